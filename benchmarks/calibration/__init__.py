@@ -1,0 +1,1 @@
+"""Each module's `PROBLEMS` lists studies with known answers."""

@@ -1,0 +1,1 @@
+"""Each module's `rows()` yields comparisons with peers."""

@@ -1,0 +1,21 @@
+"""MC Studio: a workbench for Monte Carlo simulation. Importing it loads no Qt."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from mcstudio.errors import InputError, RunError
+
+if TYPE_CHECKING:
+    from mcstudio.scripting import run, sampler
+
+__all__ = ["InputError", "RunError", "run", "sampler"]
+
+_LAZY = {"run": "mcstudio.scripting", "sampler": "mcstudio.scripting"}
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that the window can appear before NumPy has been imported.
+    if name not in _LAZY:
+        raise AttributeError(f"module 'mcstudio' has no attribute '{name}'")
+    globals()[name] = getattr(importlib.import_module(_LAZY[name]), name)
+    return globals()[name]

@@ -1,0 +1,55 @@
+"""Everything that a plugin imports, with `mcstudio.stats` and `mcstudio.formula`."""
+
+from mcstudio.api.estimator import Batch, Estimator
+from mcstudio.api.hooks import API_VERSION, hookimpl
+from mcstudio.api.parameters import Editor, Parameters, parameter
+from mcstudio.api.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps
+from mcstudio.api.report import Estimate, Findings, History, Report, Table
+from mcstudio.api.samplers import DesignSampler, NormalSampler, Sampler, SphereSampler, UniformSampler
+from mcstudio.api.schedule import Schedule, Stop
+from mcstudio.api.standard_plots import convergence_plot, error_plot
+from mcstudio.api.stream import Stream
+from mcstudio.arrays import Array
+from mcstudio.errors import InputError, RunError
+from mcstudio.kernels import kernel
+from mcstudio.records import Record, Tally
+
+__all__ = [
+    "API_VERSION",
+    "Array",
+    "Band",
+    "Bars",
+    "Batch",
+    "Curve",
+    "DesignSampler",
+    "Editor",
+    "Estimate",
+    "Estimator",
+    "Findings",
+    "History",
+    "Image",
+    "InputError",
+    "Layer",
+    "NormalSampler",
+    "Parameters",
+    "Plot",
+    "Record",
+    "Report",
+    "Rule",
+    "RunError",
+    "Sampler",
+    "Scatter",
+    "Schedule",
+    "SphereSampler",
+    "Steps",
+    "Stop",
+    "Stream",
+    "Table",
+    "Tally",
+    "UniformSampler",
+    "convergence_plot",
+    "error_plot",
+    "hookimpl",
+    "kernel",
+    "parameter",
+]

@@ -1,0 +1,85 @@
+"""The four kinds of sampler. An author writes `draw`, or `fill` to write into a block in place."""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from mcstudio.api.parameters import Parameters
+from mcstudio.arrays import Array
+
+if TYPE_CHECKING:
+    from mcstudio.api.stream import Stream
+
+KINDS = ("uniform", "normal", "sphere", "design")
+
+
+class Sampler:
+    """Turns a random stream into arrays. Each batch gets a new instance, used by one thread."""
+
+    kind: ClassVar[str]
+    name: ClassVar[str]
+    description: ClassVar[str]
+    #: True when the values do not follow the kind's distribution exactly.
+    approximate: ClassVar[bool] = False
+    #: The other kinds that it draws from, so that the window offers their pickers.
+    uses: ClassVar[tuple[str, ...]] = ("uniform",)
+    Parameters: ClassVar[type[Parameters]] = Parameters
+
+    def __init__(self, stream: "Stream", parameters: Any) -> None:
+        self.stream = stream
+        self.parameters = parameters
+
+
+class _ScalarSampler(Sampler):
+    def draw(self, count: int) -> Array:
+        """`count` float64 values."""
+        out = np.empty(count)
+        self.fill(out)
+        return out
+
+    def fill(self, out: Array) -> None:
+        """Overwrite `out`, a contiguous one-dimensional float64 array."""
+        out[:] = self.draw(len(out))
+
+
+class _PointSampler(Sampler):
+    def draw(self, count: int, dimension: int) -> Array:
+        """`count` points, one to a row."""
+        out = np.empty((count, dimension))
+        self.fill(out)
+        return out
+
+    def fill(self, out: Array) -> None:
+        """Overwrite `out`, a contiguous float64 array with one point to a row."""
+        out[:] = self.draw(*out.shape)
+
+    @classmethod
+    def check_work(cls, count: int, dimension: int) -> None:
+        """Raise `InputError` if drawing so many points of this dimension is hopeless."""
+
+
+class UniformSampler(_ScalarSampler):
+    """Independent values in [0, 1). All its randomness must come from `self.stream.seed`."""
+
+    kind = "uniform"
+    uses: ClassVar[tuple[str, ...]] = ()
+
+
+class NormalSampler(_ScalarSampler):
+    """Independent standard normal values, made from `self.stream.uniform`."""
+
+    kind = "normal"
+
+
+class SphereSampler(_PointSampler):
+    """Independent unit vectors, uniform over directions."""
+
+    kind = "sphere"
+
+
+class DesignSampler(_PointSampler):
+    """Points in [0, 1)^d, each uniform by itself. One call of `draw` is one randomisation."""
+
+    kind = "design"
+    #: True when the points are independent. If not, error bars come from independent randomisations.
+    independent: ClassVar[bool] = False

@@ -1,0 +1,68 @@
+"""How many samples each batch draws, and when a run ends."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pydantic
+
+from mcstudio.api.parameters import Parameters, parameter
+
+MAX_SAMPLES = 10**15
+
+
+class Stop(Parameters):
+    """The first rule reached ends the run."""
+
+    samples: int | None = parameter(None, help="Stop after this many samples.", ge=1, le=MAX_SAMPLES)
+    tolerance: float | None = parameter(
+        None, help="Stop when every interval's half-width is at most this.", gt=0
+    )
+    relative_tolerance: float | None = parameter(
+        None, help="Stop when every interval's half-width is at most this fraction of its estimate.", gt=0
+    )
+    seconds: float | None = parameter(None, help="Stop after this much running time.", gt=0)
+
+    @pydantic.field_validator("samples", mode="before")
+    @classmethod
+    def _accept_scientific_notation(cls, value: Any) -> Any:
+        try:
+            return float(value) if isinstance(value, str) else value
+        except ValueError:
+            return value
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The batches of one round. It fixes the result's bits, so it must not depend on the machine.
+
+    A batch is `growth` times the samples drawn so far in the round, kept between `first` and
+    `largest`. Aim for the largest to take 5 to 20 ms.
+    """
+
+    first: int = 8
+    largest: int = 1 << 20
+    growth: float = 0.25
+    #: The round's length, after which `Estimator.adapt` is called. None: the round never ends.
+    total: int | None = None
+    #: Batch sizes and final counts are multiples of this, and so must `first` and `largest` be.
+    multiple: int = 1
+    #: A run ends only where the count is `first` times a power of two; `largest` must be such a count.
+    doubling: bool = False
+    #: A run ends only when the round does.
+    whole: bool = False
+
+    def size(self, done: int) -> int:
+        """The size of the batch that follows `done` samples of this round."""
+        grown = done if self.doubling else int(done * self.growth) // self.multiple * self.multiple
+        size = min(max(grown, self.first), self.largest)
+        return size if self.total is None else min(size, self.total - done)
+
+    def round_up(self, count: int) -> int:
+        """The first count of this round, from `count` on, at which a run may end."""
+        if self.whole and self.total is not None:
+            return self.total
+        if self.doubling:
+            count = self.first << (-(-count // self.first) - 1).bit_length()
+        else:
+            count = -(-count // self.multiple) * self.multiple
+        return count if self.total is None else min(count, self.total)

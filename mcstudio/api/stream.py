@@ -1,0 +1,74 @@
+"""A stream: one independent source of randomness, seen through the study's chosen samplers."""
+
+import threading
+from collections.abc import Mapping
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from mcstudio.api.parameters import Parameters
+from mcstudio.api.samplers import DesignSampler, NormalSampler, Sampler, SphereSampler, UniformSampler
+from mcstudio.errors import RunError
+
+
+class SamplerChoice(NamedTuple):
+    sampler: type[Sampler]
+    parameters: Parameters
+
+
+class Cancelled(BaseException):
+    """Unwinds work whose result is no longer wanted."""
+
+
+class Stream:
+    """Identified by the study's seed and a key, never by the worker that happens to use it."""
+
+    def __init__(
+        self,
+        choices: Mapping[str, SamplerChoice],
+        entropy: int,
+        key: tuple[int, ...] = (),
+        cancelled: threading.Event | None = None,
+    ) -> None:
+        self._choices = choices
+        self._entropy = entropy
+        self._key = key
+        self._cancelled = cancelled
+        self._samplers: dict[str, Any] = {}
+
+    @property
+    def seed(self) -> np.random.SeedSequence:
+        return np.random.SeedSequence(self._entropy, spawn_key=self._key)
+
+    def child(self, *key: int) -> "Stream":
+        """An independent stream, the same every time for the same key."""
+        return Stream(self._choices, self._entropy, self._key + key, self._cancelled)
+
+    def raise_if_cancelled(self) -> None:
+        """Call this now and then in a step that may take more than a tenth of a second."""
+        if self._cancelled is not None and self._cancelled.is_set():
+            raise Cancelled
+
+    def sampler(self, kind: str) -> Any:
+        if kind not in self._samplers:
+            if kind not in self._choices:
+                raise RunError(f"No {kind} sampler is available. Is its plugin switched off?")
+            sampler, parameters = self._choices[kind]
+            self._samplers[kind] = sampler(self, parameters)
+        return self._samplers[kind]
+
+    @property
+    def uniform(self) -> UniformSampler:
+        return cast(UniformSampler, self.sampler("uniform"))
+
+    @property
+    def normal(self) -> NormalSampler:
+        return cast(NormalSampler, self.sampler("normal"))
+
+    @property
+    def sphere(self) -> SphereSampler:
+        return cast(SphereSampler, self.sampler("sphere"))
+
+    @property
+    def design(self) -> DesignSampler:
+        return cast(DesignSampler, self.sampler("design"))

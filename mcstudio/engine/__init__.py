@@ -1,0 +1,1 @@
+"""Runs a study: batches, workers, stop rules and run control."""

@@ -1,0 +1,154 @@
+"""The one loop behind every run. Batches merge in order, so workers and pace never change a bit."""
+
+import contextlib
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+
+from mcstudio.api.report import Report
+from mcstudio.api.schedule import Schedule
+from mcstudio.engine import stopping
+from mcstudio.engine.position import Mark, Position, report_at
+from mcstudio.engine.workers import ADAPT, START, Order, Pending, Workers, one_blas_thread
+from mcstudio.errors import blaming
+from mcstudio.study import Job
+
+#: The history gains a mark, and a tolerance is checked, when the count has grown by these factors.
+MARK_GROWTH = 1.12
+CHECK_GROWTH = 1.02
+#: Each of the first rounds gains a mark too, since a round may improve on the last by any amount.
+MARKED_ROUNDS = 100
+
+
+class Loop:
+    """Iterating yields the position after each batch, until a stop rule or the method ends the run."""
+
+    def __init__(
+        self, job: Job, workers: Workers, position: Position | None = None, *, history: bool = True
+    ) -> None:
+        self.job = job
+        self.cancelled = threading.Event()
+        self._workers = workers
+        self._from = position
+        self._history = history
+        self._has_tolerance = stopping.has_tolerance(job.stop)
+        self._time_zero = 0.0
+
+    def exclude_time(self, seconds: float) -> None:
+        """Leave a pause out of the running time."""
+        self._time_zero += seconds
+
+    def __iter__(self) -> Iterator[Position]:
+        with (
+            contextlib.closing(self._workers),
+            one_blas_thread.held(),
+            blaming(f"The estimator {self.job.estimator.name}"),
+        ):
+            try:
+                yield from self._rounds()
+            finally:
+                self.cancelled.set()
+
+    def _rounds(self) -> Iterator[Position]:
+        estimator = self.job.estimator
+        self._time_zero = time.perf_counter() - (self._from.seconds if self._from else 0.0)
+        position = self._starting_position()
+        while (schedule := estimator.schedule(position.state)) and not self._is_over(position, schedule):
+            one_blas_thread.cover_loaded_libraries()
+            this_round = position.round
+            for order, pending in self._batches(position, schedule):
+                position = self._merged(position, schedule, order, pending)
+                yield position
+                if position.round == this_round and self._is_over(position, schedule):
+                    return
+
+    def _starting_position(self) -> Position:
+        if self._from is None:
+            return Position(self.job.estimator.start(self.job.stream(START, cancelled=self.cancelled)))
+        position, count = self._from, self.job.stop.samples
+        if position.before_cut is not None and (count is None or count > position.samples):
+            position = position.before_cut
+        # The stop rule may have changed since the last check.
+        if self._has_tolerance and position.checked == position.samples > 0:
+            return self._checked(position)
+        return position.replace(excess=math.inf)
+
+    def _is_over(self, position: Position, schedule: Schedule) -> bool:
+        done, stop = position.round_samples, self.job.stop
+        if position.samples == 0:
+            return False
+        if stop.seconds is not None and position.seconds >= stop.seconds and not schedule.whole:
+            return True
+        if done and schedule.round_up(done) != done:
+            return False
+        return (
+            position.excess <= 1
+            or (stop.samples is not None and position.samples >= stop.samples)
+            or (stop.seconds is not None and position.seconds >= stop.seconds)
+        )
+
+    def _batches(self, position: Position, schedule: Schedule) -> Iterator[tuple[Order, Pending]]:
+        """The rest of this round's batches in order, with later ones already under way."""
+        end = schedule.total or math.inf
+        if (count := self.job.stop.samples) is not None:
+            wanted = count - (position.samples - position.round_samples)
+            end = schedule.round_up(max(wanted, position.round_samples + 1))
+        number, start = position.batches, position.round_samples
+        under_way: deque[tuple[Order, Pending]] = deque()
+        while start < end or under_way:
+            while start < end and len(under_way) < self._workers.lookahead:
+                order = Order(number, position.round, start, int(min(schedule.size(start), end - start)))
+                under_way.append(
+                    (order, self._workers.submit(self.job, position.state, order, self.cancelled))
+                )
+                number, start = number + 1, start + order.size
+            yield under_way.popleft()
+
+    def _merged(self, before: Position, schedule: Schedule, order: Order, pending: Pending) -> Position:
+        estimator = self.job.estimator
+        tally = pending.result()
+        if before.tally is not None:
+            tally = before.tally.merge(tally)
+        state, round_number, done = before.state, before.round, order.start + order.size
+        if done == schedule.total:
+            stream = self.job.stream(ADAPT, round_number, cancelled=self.cancelled)
+            state, tally, round_number, done = (
+                estimator.adapt(state, tally, stream),
+                None,
+                round_number + 1,
+                0,
+            )
+        samples, marks = before.samples + order.size, before.marks
+        at_rest = done == 0 or schedule.round_up(done) == done
+        due = not marks or samples >= marks[-1].samples * MARK_GROWTH
+        if self._history and (due or (done == 0 and round_number <= MARKED_ROUNDS)):
+            marks = (*marks, Mark.of(samples, estimator.tracked(state, tally)))
+        position = Position(
+            state,
+            tally,
+            round_number,
+            before.batches + 1,
+            samples,
+            done,
+            time.perf_counter() - self._time_zero,
+            marks,
+            before.checked,
+            before.excess,
+            before if order.size < schedule.size(order.start) else None,
+        )
+        if self._has_tolerance and at_rest and samples >= before.checked * CHECK_GROWTH:
+            return self._checked(position)
+        return position
+
+    def _checked(self, position: Position) -> Position:
+        estimates = self.job.estimator.findings(position.state, position.tally).estimates
+        return position.replace(checked=position.samples, excess=stopping.excess(self.job.stop, estimates))
+
+
+def run_to_end(job: Job, workers: Workers, *, history: bool = True, plots: bool = False) -> Report:
+    """Run on the calling thread."""
+    with one_blas_thread.held():
+        last = deque(Loop(job, workers, history=history), maxlen=1)
+        return report_at(job, last[0] if last else None, "finished", plots=plots, progress=1.0)

@@ -1,0 +1,47 @@
+"""Slows a short run so that it can be watched, without slowing a long one."""
+
+import enum
+
+from mcstudio.api.schedule import Schedule
+from mcstudio.engine import stopping
+from mcstudio.engine.position import Position
+from mcstudio.study import Job
+
+WATCH_SECONDS = 3.0
+LONGEST_DELAY = 0.3
+#: While a run's length cannot be told, it is paced as if it had this many batches to go.
+ASSUMED_BATCHES_LEFT = 150
+
+
+class Pace(enum.Enum):
+    STEP = "step"
+    WATCH = "watch"
+    FULL = "full"
+
+
+def watch_delay(job: Job, origin: Position | None, position: Position) -> float:
+    """Seconds to wait so that the batches since `origin` spread evenly over the time to watch.
+
+    A long run has so many batches that its tiny first ones earn next to no delay, and the rest none.
+    """
+    elapsed = position.seconds - (origin.seconds if origin else 0.0)
+    schedule = job.estimator.schedule(position.state)
+    if elapsed >= WATCH_SECONDS or job.stop.seconds is not None or schedule is None:
+        return 0.0
+    done = position.batches - (origin.batches if origin else 0)
+    fraction = stopping.progress(job, position)
+    if not fraction:
+        left: float = ASSUMED_BATCHES_LEFT
+    elif schedule.total is None:
+        left = _batch_count(schedule, position.round_samples, position.samples * (1 / fraction - 1))
+    else:
+        left = position.batches * (1 / fraction - 1)
+    return min(WATCH_SECONDS * done / (done + left) - elapsed, LONGEST_DELAY) if left else 0.0
+
+
+def _batch_count(schedule: Schedule, done: int, more: float) -> float:
+    count, end = 0, done + more
+    while done < end and count < 1000 and schedule.size(done) < schedule.largest:
+        done += schedule.size(done)
+        count += 1
+    return count + max(end - done, 0) / schedule.size(done)

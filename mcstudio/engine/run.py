@@ -1,0 +1,193 @@
+"""A run in the background, which can be paused, stepped and stopped from another thread."""
+
+import dataclasses
+import threading
+import time
+import traceback
+from collections.abc import Callable
+
+from mcstudio.api.report import Report, Status
+from mcstudio.api.stream import Cancelled
+from mcstudio.engine import stopping
+from mcstudio.engine.loop import Loop
+from mcstudio.engine.pace import Pace, watch_delay
+from mcstudio.engine.position import Position, report_at
+from mcstudio.engine.workers import Workers, one_blas_thread
+from mcstudio.errors import InputError, RunError
+from mcstudio.study import Job
+
+ENDED = ("finished", "stopped", "failed")
+FRAME_SECONDS = 1 / 32
+#: Live reports may take this fraction of one core.
+REPORT_SHARE = 0.1
+SAVE_SECONDS = 3.0
+
+
+class Run:
+    """One thread drives the loop and another turns its newest position into `report`.
+
+    Stopping never waits for the driver, so it answers at once even if a plugin hangs. To go on
+    after the end, start a new run from `position`.
+    """
+
+    def __init__(
+        self,
+        job: Job,
+        workers: Callable[[], Workers],
+        position: Position | None = None,
+        *,
+        pace: Pace = Pace.FULL,
+        plots: bool = False,
+        save: Callable[[Job, Position, Status], None] | None = None,
+    ) -> None:
+        """`workers` is called in the background; so is `save`, every few seconds and at the end."""
+        self.job = job
+        self.position = position
+        self.report = Report("running", job.seed, position.samples if position else 0, 0.0)
+        #: What ended a failed run.
+        self.failure: BaseException | None = None
+        self._origin = position
+        self._pace = pace
+        self._plots = plots
+        self._save = save
+        self._save_warning: tuple[str, ...] = ()
+        self._status: Status = "running"
+        self._steps_left: int | None = 1 if pace is Pace.STEP else None
+        self._loop: Loop | None = None
+        self._changed = threading.Condition()
+        self._status_changed = threading.Event()
+        self._reporter = threading.Thread(target=self._keep_reporting, name="mcstudio-reporter", daemon=True)
+        threading.Thread(target=self._drive, args=(workers,), name="mcstudio-driver", daemon=True).start()
+        self._reporter.start()
+
+    @property
+    def status(self) -> Status:
+        """The status now; that of `report` may lag by a moment."""
+        return self._status
+
+    def pause(self) -> None:
+        self._set_status("paused")
+
+    def resume(self) -> None:
+        with self._changed:
+            self._steps_left = None
+            self._set_status("running")
+
+    def step(self) -> None:
+        """Merge one more batch, then pause."""
+        with self._changed:
+            self._steps_left = (self._steps_left or 0) + 1
+            self._set_status("running")
+
+    def set_pace(self, pace: Pace) -> None:
+        with self._changed:
+            self._pace = pace
+            self._changed.notify_all()
+        if pace is Pace.STEP:
+            self.pause()
+
+    def stop(self) -> None:
+        """End the run, keeping the result so far."""
+        self._set_status("stopped")
+
+    def wait(self, seconds: float | None = None) -> bool:
+        """Whether the final report is ready and saved, after waiting at most `seconds` for it."""
+        self._reporter.join(seconds)
+        return not self._reporter.is_alive()
+
+    def _set_status(self, status: Status, failure: BaseException | None = None) -> None:
+        with self._changed:
+            if self._status in ENDED:
+                return
+            self._status, self.failure = status, failure
+            if status in ENDED and self._loop is not None:
+                self._loop.cancelled.set()
+            self._changed.notify_all()
+        self._status_changed.set()
+
+    def _drive(self, workers: Callable[[], Workers]) -> None:
+        try:
+            loop = self._loop = Loop(self.job, workers(), self._origin)
+            for position in loop:
+                if not self._publish(position, loop):
+                    return
+            self._set_status("finished")
+        except Cancelled:
+            pass
+        except BaseException as error:
+            self._set_status("failed", error)
+
+    def _publish(self, position: Position, loop: Loop) -> bool:
+        """Make `position` the newest once no pause holds it back. False when the run has ended."""
+        with self._changed:
+            began = time.perf_counter()
+            self._changed.wait_for(lambda: self._status != "paused")
+            loop.exclude_time(time.perf_counter() - began)
+            if self._status in ENDED:
+                return False
+            self.position = position
+            if self._steps_left is not None:
+                self._steps_left -= 1
+                if self._steps_left <= 0:
+                    self._steps_left = None
+                    if stopping.progress(self.job, position) != 1:
+                        self._set_status("paused")
+            elif self._pace is Pace.WATCH and (delay := watch_delay(self.job, self._origin, position)) > 0:
+                self._changed.wait(delay)
+            return self._status not in ENDED
+
+    def _keep_reporting(self) -> None:
+        reported: tuple[Position | None, Status] | None = None
+        saved, saved_at = self._origin, time.perf_counter()
+        with one_blas_thread.held():
+            while True:
+                self._status_changed.clear()
+                with self._changed:
+                    position, status = self.position, self._status
+                began = time.perf_counter()
+                if reported != (position, status):
+                    reported = position, status
+                    status = self._refresh(position, status)
+                cost = time.perf_counter() - began
+                if status in ENDED or (position is not saved and began - saved_at >= SAVE_SECONDS):
+                    self._store(position, status)
+                    saved, saved_at = position, time.perf_counter()
+                if status in ENDED:
+                    return
+                self._status_changed.wait(max(FRAME_SECONDS - cost, cost / REPORT_SHARE))
+
+    def _refresh(self, position: Position | None, status: Status) -> Status:
+        try:
+            fraction = stopping.progress(self.job, position) if position else None
+            fraction = 1.0 if status == "finished" else fraction
+            report = report_at(self.job, position, status, plots=self._plots, progress=fraction)
+        except Exception as error:
+            self._set_status("failed", error)
+            self._status, self.failure = "failed", self.failure or error
+            status, report = (
+                "failed",
+                Report("failed", self.job.seed, self.report.samples, self.report.seconds),
+            )
+        error_text = _describe(self.failure) if status == "failed" else ""
+        warnings = (*report.warnings, *self._save_warning)
+        self.report = dataclasses.replace(report, error=error_text, warnings=warnings)
+        return status
+
+    def _store(self, position: Position | None, status: Status) -> None:
+        if self._save is None or position is None:
+            return
+        earlier = self._save_warning
+        try:
+            self._save(self.job, position, status)
+            self._save_warning = ()
+        except Exception as error:
+            self._save_warning = (f"The run could not be saved. {error}",)
+        kept = [warning for warning in self.report.warnings if warning not in earlier]
+        if self._save_warning != earlier:
+            self.report = dataclasses.replace(self.report, warnings=(*kept, *self._save_warning))
+
+
+def _describe(failure: BaseException | None) -> str:
+    if isinstance(failure, RunError | InputError):
+        return str(failure)
+    return "".join(traceback.format_exception_only(failure)).strip()

@@ -1,0 +1,43 @@
+"""Stop rules: whether one is reached, and how far off the nearest is."""
+
+import math
+from collections.abc import Sequence
+
+from mcstudio.api.report import Estimate
+from mcstudio.api.schedule import Stop
+from mcstudio.engine.position import Position
+from mcstudio.study import Job
+
+
+def has_tolerance(stop: Stop) -> bool:
+    return stop.tolerance is not None or stop.relative_tolerance is not None
+
+
+def excess(stop: Stop, estimates: Sequence[Estimate]) -> float:
+    """The widest interval as a multiple of the width allowed, under the rule that is nearer to met."""
+    if not all(estimate.trusted for estimate in estimates):
+        return math.inf
+    widths = [(width, abs(e.value)) for e in estimates if (width := e.half_width) is not None]
+    if not widths or not all(math.isfinite(width + size) for width, size in widths):
+        return math.inf
+    ratios = [math.inf]
+    if stop.tolerance is not None:
+        ratios.append(max(width for width, _ in widths) / stop.tolerance)
+    if stop.relative_tolerance is not None:
+        worst = max(width / size if size else math.inf if width else 0.0 for width, size in widths)
+        ratios.append(worst / stop.relative_tolerance)
+    return min(ratios)
+
+
+def progress(job: Job, position: Position) -> float | None:
+    """The fraction of the run that is done, where it can be told."""
+    stop = job.stop
+    fractions = [job.estimator.progress(position.state)]
+    if stop.samples is not None:
+        fractions.append(position.samples / stop.samples)
+    if stop.seconds is not None:
+        fractions.append(position.seconds / stop.seconds)
+    if has_tolerance(stop) and math.isfinite(position.excess):
+        fractions.append(max(position.excess, 1.0) ** -2)  # Intervals shrink as 1/sqrt(n).
+    known = [fraction for fraction in fractions if fraction is not None]
+    return min(max(known), 1.0) if known else None

@@ -1,0 +1,150 @@
+"""Where batches are drawn: on this machine's threads, behind an interface that a cluster shares."""
+
+import contextlib
+import functools
+import os
+import queue
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from typing import Any, NamedTuple, Protocol
+
+from mcstudio.api.estimator import Batch
+from mcstudio.arrays import Array
+from mcstudio.errors import InputError
+from mcstudio.study import Job
+
+MAX_WORKERS = 1024
+#: Below this many seconds, handing a batch to another thread costs more than it saves.
+WORTH_A_THREAD = 3e-4
+
+# The first number of a stream's key, which keeps the four uses of a seed apart.
+BATCH, ROUND, START, ADAPT = range(4)
+
+
+class Order(NamedTuple):
+    """One batch to draw."""
+
+    number: int
+    round: int
+    start: int
+    size: int
+
+
+def draw(
+    job: Job, state: Any, order: Order, cancelled: threading.Event | None, draws: list[Array] | None = None
+) -> Any:
+    stream = job.stream(BATCH, order.number, cancelled=cancelled)
+    stream.raise_if_cancelled()
+    round_stream = job.stream(ROUND, order.round, cancelled=cancelled)
+    return job.estimator.draw(state, Batch(order.size, order.start, stream, round_stream, draws))
+
+
+class Pending(Protocol):
+    def result(self) -> Any: ...
+
+
+class Workers(Protocol):
+    #: How many batches to keep under way.
+    lookahead: int
+
+    def submit(self, job: Job, state: Any, order: Order, cancelled: threading.Event) -> Pending: ...
+
+    def close(self) -> None: ...
+
+
+class Deferred(NamedTuple):
+    """Work done by whoever asks for its result."""
+
+    result: Callable[[], Any]
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Threads:
+    """Daemon threads: `ThreadPoolExecutor` joins its own at exit, so a hung sampler would hold the process."""
+
+    def __init__(self, count: int | None = None) -> None:
+        self._count = core_count() if count is None else count
+        if not 1 <= self._count <= MAX_WORKERS:
+            raise InputError(f"Must be from 1 to {MAX_WORKERS}, not {count}.", "workers")
+        self._queue: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = queue.SimpleQueue()
+        self._started = 0
+        self._parallel = False
+        self.lookahead = 1
+
+    def submit(self, job: Job, state: Any, order: Order, cancelled: threading.Event) -> Pending:
+        work = functools.partial(draw, job, state, order, cancelled)
+        if self._count == 1:
+            return Deferred(work)
+        if not self._parallel:
+            return Deferred(functools.partial(self._timed, work))
+        future: Future[Any] = Future()
+        self._queue.put((future, work))
+        if self._started < self._count:
+            self._started += 1
+            threading.Thread(target=self._serve, name="mcstudio-worker", daemon=True).start()
+        return future
+
+    def _timed(self, work: Callable[[], Any]) -> Any:
+        began = time.perf_counter()
+        tally = work()
+        if time.perf_counter() - began > WORTH_A_THREAD:
+            self._parallel = True
+            self.lookahead = 3 * self._count
+        return tally
+
+    def _serve(self) -> None:
+        while (item := self._queue.get()) is not None:
+            future, work = item
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)
+
+    def close(self) -> None:
+        for _ in range(self._started):
+            self._queue.put(None)
+
+
+class _BlasLimit:
+    """Holds BLAS at one thread while any run is under way: more fight the workers and change last bits."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._controller: Any = None
+        self._saw_scipy = False
+        self._limits: list[Any] = []
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        with self._lock:
+            self._holders += 1
+        try:
+            self.cover_loaded_libraries()
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                while self._limits and not self._holders:
+                    self._limits.pop().restore_original_limits()
+
+    def cover_loaded_libraries(self) -> None:
+        """Searching for libraries is slow, so search again only once SciPy has brought its own BLAS."""
+        has_scipy = "scipy.linalg" in sys.modules
+        if self._limits and has_scipy == self._saw_scipy:
+            return
+        with self._lock:
+            if self._controller is None or has_scipy != self._saw_scipy:
+                from threadpoolctl import ThreadpoolController
+
+                self._controller, self._saw_scipy = ThreadpoolController(), has_scipy
+            self._limits.append(self._controller.limit(limits=1, user_api="blas"))
+
+
+one_blas_thread = _BlasLimit()

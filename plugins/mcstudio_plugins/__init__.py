@@ -1,0 +1,1 @@
+"""The built-in samplers and estimators, written against the public API alone."""

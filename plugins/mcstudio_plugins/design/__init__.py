@@ -1,0 +1,1 @@
+"""Point sets in the unit cube."""

@@ -1,0 +1,1 @@
+"""The icon, example studies and templates."""

@@ -1,0 +1,48 @@
+import os
+import textwrap
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from mcstudio import registry
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Keeps every test away from the user's own plugins, runs and settings."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("MCSTUDIO_HOME", str(folder))
+    monkeypatch.delenv("MCSTUDIO_PLUGIN_PATH", raising=False)
+    return folder
+
+
+@pytest.fixture
+def add_plugin(home):
+    """Writes a single-file plugin into the user's plugin folder and loads it."""
+
+    def add(name, source):
+        path = home / "plugins" / f"{name}.py"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(textwrap.dedent(source), encoding="utf-8")
+        registry.reload()
+        return path
+
+    yield add
+    for path in [*home.glob("plugins/*.py"), *home.glob("disabled-plugins.txt")]:
+        path.unlink()
+    registry.reload()
+
+
+@pytest.fixture
+def public_data():
+    """A folder of public matrices and tables, which are not ours to ship."""
+    folder = Path(os.environ.get("MCSTUDIO_TEST_DATA", ""))
+    if not (folder / "iris.csv").exists():
+        pytest.skip("MCSTUDIO_TEST_DATA does not name the folder of public data")
+    return folder
