@@ -1,4 +1,5 @@
 import scipy
+
 from mcstudio.api import NormalSampler, hookimpl
 
 
