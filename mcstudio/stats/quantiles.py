@@ -1,0 +1,98 @@
+"""Quantiles of a stream of any length, from a mergeable summary of bounded size."""
+
+import math
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcstudio.api.report import Estimate
+from mcstudio.arrays import Array
+from mcstudio.records import Tally
+from mcstudio.stats import knots
+
+Z_95 = 1.959963984540054
+
+
+class Sketch(Tally):
+    """A cumulative distribution, known at some thousands of knots and straight between them.
+
+    Knots are placed by rank, so location, scale and heavy tails do not matter, and a value that
+    recurs often is a knot with its exact count. Up to `knots.MOST` distinct values nothing is lost.
+    """
+
+    #: Three rows: each knot's value, ascending; how many values are below it; how many are at most it.
+    knots: Array
+
+    @classmethod
+    def of(cls, values: ArrayLike) -> Self:
+        """Summarise the finite ones among `values`. One large call is quicker than several small ones."""
+        return cls(knots.of_values(np.ascontiguousarray(values, dtype=float).ravel()))
+
+    def merge(self, later: Self) -> Self:
+        larger, smaller = (self, later) if self.count >= later.count else (later, self)
+        return type(self)(knots.merged(larger.knots, smaller.knots)) if smaller.count else larger
+
+    @property
+    def count(self) -> int:
+        return round(self.knots[2, -1]) if self.knots.size else 0
+
+    def at_rank(self, rank: ArrayLike) -> Array:
+        """The smallest value that at least `rank` values do not exceed; NaN if there are none."""
+        ranks = np.asarray(rank, dtype=float)
+        return knots.values_at(self.knots, ranks.flatten()).reshape(ranks.shape)
+
+    def quantile(self, p: ArrayLike) -> Array:
+        """The inverse of `cdf`: 0 gives the minimum and 1 the maximum."""
+        # Without the rounding, 0.07 * 100 would ask for the eighth value.
+        return self.at_rank(np.round(np.asarray(p, dtype=float) * self.count, 6))
+
+    def cdf(self, x: ArrayLike) -> Array:
+        """The share of values that are at most `x`."""
+        return self._ranks(x)[1] / max(self.count, 1)
+
+    def share_below(self, x: ArrayLike) -> Array:
+        """The share of values that are less than `x`."""
+        return self._ranks(x)[0] / max(self.count, 1)
+
+    def histogram(self, edges: ArrayLike) -> Array:
+        """Counts in bins that hold their left edge, and the last its right edge too, as in NumPy."""
+        below, at_most = self._ranks(edges)
+        return np.diff(np.append(below[:-1], at_most[-1]))
+
+    def interpolation_error(self, p: float) -> float:
+        """Roughly how far `quantile(p)` may be from that of the values themselves."""
+        return knots.interpolation_error(self.knots, p * self.count)
+
+    def _ranks(self, x: ArrayLike) -> Array:
+        points = np.asarray(x, dtype=float)
+        return knots.ranks_at(self.knots, points.flatten()).reshape(2, *points.shape)
+
+
+def quantile_estimate(
+    name: str,
+    sketch: Sketch,
+    p: float,
+    *,
+    reference: float | None = None,
+    effective_count: float | None = None,
+) -> Estimate:
+    """A quantile between two order statistics; no interval while too few values lie beyond it.
+
+    For values that are not independent, `effective_count` is the number that they are worth.
+    """
+    value = float(sketch.quantile(p))
+    count = sketch.count if effective_count is None else effective_count
+    # The binomial's 2.5% and 97.5% points, allowing for its skew.
+    centre = count * p + 0.5 + (1 - 2 * p) * (Z_95**2 - 1) / 6
+    reach = Z_95 * math.sqrt(count * p * (1 - p))
+    if not 1 <= centre - reach <= centre + reach <= count:
+        return Estimate(name, value, reference=reference, trusted=False)
+    ranks = (np.array([centre - reach, centre + reach]) - 0.5) * (sketch.count / count) + 0.5
+    whole = np.floor(ranks)
+    before, after = sketch.at_rank([whole, whole + 1])
+    low, high = (before + (ranks - whole) * (after - before)).tolist()
+    blur = sketch.interpolation_error(p)
+    low = value - math.hypot(max(value - low, 0), blur)
+    high = value + math.hypot(max(high - value, 0), blur)
+    return Estimate(name, value, low, high, (high - low) / (2 * Z_95), reference)
