@@ -1,5 +1,6 @@
 """The four kinds of sampler. An author writes `draw`, or `fill` to write into a block in place."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -83,3 +84,21 @@ class DesignSampler(_PointSampler):
     kind = "design"
     #: True when the points are independent. If not, error bars come from independent randomisations.
     independent: ClassVar[bool] = False
+    #: It is asked only for multiples of this many points, such as 2 for pairs.
+    group: ClassVar[int] = 1
+    #: True when it also defines `sequence`, so that each batch can go on where the last ended.
+    is_sequence: ClassVar[bool] = False
+    #: True when it is at its best at powers of two, so that a run should end on one.
+    doubling: ClassVar[bool] = False
+
+    def sequence(self, dimension: int) -> Callable[[int, Array], None]:
+        """Randomise an endless sequence, afresh at each call.
+
+        Returns `continue_at(start, out)`, which draws nothing more from the stream, and overwrites
+        `out`, of shape (dimension, n), with the n points from number `start` on.
+        """
+        raise NotImplementedError("A design with is_sequence = True must define sequence().")
+
+    def fill_columns(self, out: Array) -> None:
+        """As `fill`, with one point to a column. Estimators call this; override it only for speed."""
+        out[:] = self.draw(*out.shape[::-1]).T
