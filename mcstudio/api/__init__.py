@@ -9,6 +9,16 @@ from mcstudio.api.samplers import DesignSampler, NormalSampler, Sampler, SphereS
 from mcstudio.api.schedule import Schedule, Stop
 from mcstudio.api.standard_plots import convergence_plot, error_plot
 from mcstudio.api.stream import Stream
+from mcstudio.api.tables import (
+    Column,
+    Columns,
+    Data,
+    DataTable,
+    Matrix,
+    SquareMatrix,
+    SymmetricMatrix,
+    Vector,
+)
 from mcstudio.arrays import Array
 from mcstudio.errors import InputError, RunError
 from mcstudio.kernels import kernel
@@ -20,7 +30,11 @@ __all__ = [
     "Band",
     "Bars",
     "Batch",
+    "Column",
+    "Columns",
     "Curve",
+    "Data",
+    "DataTable",
     "DesignSampler",
     "Editor",
     "Estimate",
@@ -30,6 +44,7 @@ __all__ = [
     "Image",
     "InputError",
     "Layer",
+    "Matrix",
     "NormalSampler",
     "Parameters",
     "Plot",
@@ -41,12 +56,15 @@ __all__ = [
     "Scatter",
     "Schedule",
     "SphereSampler",
+    "SquareMatrix",
     "Steps",
     "Stop",
     "Stream",
+    "SymmetricMatrix",
     "Table",
     "Tally",
     "UniformSampler",
+    "Vector",
     "convergence_plot",
     "error_plot",
     "hookimpl",

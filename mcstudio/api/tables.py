@@ -1,0 +1,304 @@
+"""Matrices and data tables, and the parameter types that accept them in place or as a file."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+import pydantic
+from numpy.typing import NDArray
+
+from mcstudio.api.cells import MISSING, cell_name, column_names, not_a_number, number_in
+from mcstudio.api.parameters import Editor
+from mcstudio.arrays import Array
+from mcstudio.errors import InputError, suggestion
+from mcstudio.records import Record
+
+MAX_SIZE = 1000
+#: Mirrored cells may differ by this fraction of their scale: the rounding of a computed matrix
+#: that was then written with nine or more digits.
+SYMMETRY_TOLERANCE = 1e-8
+
+
+class Matrix(Record):
+    """Finite numbers in two dimensions. `notes` say what the reader did."""
+
+    values: Array
+    row_labels: tuple[str, ...] = ()
+    column_labels: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def cell_name(self, row: int, column: int) -> str:
+        """A zero-based cell as a message names it."""
+        return cell_name(row, column, self.row_labels, self.column_labels)
+
+
+class DataTable(Record):
+    """Named columns: float64 with NaN for gaps, or object arrays of text."""
+
+    names: tuple[str, ...]
+    columns: tuple[NDArray[Any], ...]
+    row_labels: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    #: A name, a zero-based row and a message for each column of numbers that has an unreadable
+    #: cell. Such a column is held as text, and is an error only for whoever asks for it.
+    faults: tuple[tuple[str, int, str], ...] = ()
+
+    @property
+    def row_count(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    @property
+    def numeric_names(self) -> tuple[str, ...]:
+        """Includes columns with a fault, so that taking them all never leaves one out unnoticed."""
+        faulty = {name for name, _, _ in self.faults}
+        named = zip(self.names, self.columns, strict=True)
+        return tuple(name for name, column in named if column.dtype.kind == "f" or name in faulty)
+
+    def column(self, name: str | None = None) -> Array:
+        """A column's numbers, with NaN for gaps. None stands for the only numeric column."""
+        numeric = self.numeric_names
+        if name is None:
+            if len(numeric) != 1:
+                raise InputError(f"The data has {len(numeric)} columns of numbers. {suggestion('', numeric)}")
+            name = numeric[0]
+        if name not in self.names:
+            raise InputError(f"The data has no column '{name}'. {suggestion(name, numeric)}")
+        if name not in numeric:
+            raise InputError(f"The column '{name}' holds text, not numbers. {suggestion('', numeric)}")
+        for faulty, row, message in self.faults:
+            if faulty == name:
+                raise InputError(message, cell=(row, self.names.index(name)))
+        return self.columns[self.names.index(name)]
+
+    def usable(self) -> "DataTable":
+        """This table, if at least one column gives numbers."""
+        if self.row_count == 0:
+            raise InputError("The data has no rows.")
+        if not any(column.dtype.kind == "f" for column in self.columns):
+            if self.faults:
+                self.column(self.faults[0][0])
+            raise InputError("The data has no column of numbers.")
+        return self
+
+
+def check_size(rows: int, columns: int) -> None:
+    if min(rows, columns) > MAX_SIZE:
+        raise InputError(f"The matrix is {rows:,} x {columns:,}; the limit is {MAX_SIZE:,} x {MAX_SIZE:,}.")
+
+
+def check_finite(matrix: Matrix) -> Matrix:
+    finite = np.isfinite(matrix.values)
+    if not finite.all():
+        row, column = (int(index) for index in np.argwhere(~finite)[0])
+        message = not_a_number(matrix.cell_name(row, column), str(matrix.values[row, column]))
+        raise InputError(message, cell=(row, column))
+    return matrix
+
+
+def table_of(names: Sequence[Any], columns: Sequence[Any]) -> DataTable:
+    """A table from lists or arrays of numbers, numeric text and other text."""
+    unique = column_names([str(name) for name in names])
+    arrays, faults = [], []
+    for index, (name, cells) in enumerate(zip(unique, columns, strict=True)):
+        if not _is_list(cells):
+            raise InputError(f"The column '{name}' must be a list of values.")
+        if len(cells) != len(columns[0]):
+            counts = f"{len(cells)} values, but '{unique[0]}' has {len(columns[0])}"
+            raise InputError(f"The column '{name}' has {counts}.")
+        array, bad_row = _data_column(cells)
+        arrays.append(array)
+        if bad_row is not None:
+            place = cell_name(bad_row, index, (), unique)
+            faults.append((name, bad_row, not_a_number(place, str(cells[bad_row]))))
+    return DataTable(unique, tuple(arrays), faults=tuple(faults))
+
+
+def _data_column(cells: Any) -> tuple[NDArray[Any], int | None]:
+    """The column, and the row of the first stray cell if most of it is numbers."""
+    if isinstance(cells, np.ndarray) and cells.ndim == 1 and cells.dtype.kind in "fiub":
+        values = cells.astype(float)
+    else:
+        values = np.array([number_in(cell) for cell in cells], dtype=float)
+    unread = np.flatnonzero(~np.isfinite(values)).tolist()
+    bad = [row for row in unread if cells[row] is not None and str(cells[row]).strip().lower() not in MISSING]
+    if not bad:
+        return values, None
+    text = np.array(["" if cell is None else str(cell) for cell in cells], dtype=object)
+    return text, bad[0] if len(values) - len(unread) >= len(bad) else None
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def _rows(value: Any) -> Any:
+    """Rows of equal length. A flat list is one column."""
+    if not _is_list(value):
+        raise InputError("Must be a list of numbers, a list of rows, or the path of a file.")
+    if len(value) == 0:
+        raise InputError("There are no numbers.")
+    if isinstance(value, np.ndarray) and value.dtype.kind != "O":
+        if value.ndim > 2:
+            raise InputError(f"The array has {value.ndim} dimensions; at most 2 can be used.")
+        return value[:, None] if value.ndim == 1 else value
+    rows = [row if _is_list(row) else [row] for row in value]
+    for index, row in enumerate(rows):
+        if len(row) != len(rows[0]):
+            message = f"Row {index + 1} has {len(row)} cells, but row 1 has {len(rows[0])}."
+            raise InputError(message, cell=(index, min(len(row), len(rows[0]))))
+    return rows
+
+
+def _inline_matrix(value: Any) -> Matrix:
+    rows = _rows(value)
+    check_size(len(rows), len(rows[0]))
+    if isinstance(rows, np.ndarray) and rows.dtype.kind in "fiub":
+        return Matrix(np.array(rows, dtype=float, order="C"))
+    return Matrix(np.array([[number_in(cell) for cell in row] for row in rows], dtype=float))
+
+
+def _options(value: Any) -> Mapping[str, Any]:
+    """Any form of a parameter as a mapping with "values" or "file"."""
+    if not isinstance(value, Mapping):
+        return {"file" if isinstance(value, str | os.PathLike) else "values": value}
+    keys = ("values", "file", "sheet", "labels", "row_labels", "column_labels")
+    for key in value:
+        if key not in keys:
+            raise InputError(f"Unknown key '{key}'. {suggestion(str(key), keys)}")
+    if ("values" in value) == ("file" in value):
+        raise InputError("Give either 'values' or 'file'.")
+    return value
+
+
+def _read(options: Mapping[str, Any], info: pydantic.ValidationInfo, *, table: bool) -> Any:
+    from mcstudio.files import tables
+
+    file, sheet = options["file"], options.get("sheet")
+    if not isinstance(file, str | os.PathLike) or not str(file).strip():
+        raise InputError("Give the numbers, or the path of a file.")
+    path = (info.context or {}).get("folder", Path()) / os.path.expanduser(file)  # noqa: PTH111
+    return (tables.read_table if table else tables.read_matrix)(path, None if sheet is None else str(sheet))
+
+
+def _labels(given: Any, count: int, noun: str) -> tuple[str, ...]:
+    if not _is_list(given):
+        raise InputError("Labels must be a list.")
+    if len(given) not in (0, count):
+        raise InputError(f"There are {len(given)} labels for {count} {noun}.")
+    return tuple(str(label) for label in given)
+
+
+def _matrix(value: Any, info: pydantic.ValidationInfo) -> Matrix:
+    options = _options(value)
+    source = options.get("values")
+    if "file" in options:
+        source = _read(options, info, table=False)
+    matrix = source if isinstance(source, Matrix) else _inline_matrix(source)
+    rows, columns = matrix.values.shape
+    if matrix.values.size == 0:
+        raise InputError("There are no numbers.")
+    row_labels, column_labels = matrix.row_labels, matrix.column_labels
+    if "labels" in options:
+        row_labels = options["labels"] if rows >= columns else ()
+        column_labels = options["labels"] if columns >= rows else ()
+    matrix = Matrix(
+        np.ascontiguousarray(matrix.values, dtype=float),
+        _labels(options.get("row_labels", row_labels), rows, "rows"),
+        _labels(options.get("column_labels", column_labels), columns, "columns"),
+        matrix.notes,
+    )
+    if not isinstance(source, Matrix) and not np.isfinite(matrix.values).all():
+        row, column = (int(index) for index in np.argwhere(~np.isfinite(matrix.values))[0])
+        typed = _rows(source)[row][column]
+        message = not_a_number(matrix.cell_name(row, column), "" if typed is None else str(typed))
+        raise InputError(message, cell=(row, column))
+    return check_finite(matrix)
+
+
+def _square(value: Any, info: pydantic.ValidationInfo) -> Matrix:
+    matrix = _matrix(value, info)
+    rows, columns = matrix.values.shape
+    if rows != columns:
+        raise InputError(f"The matrix must be square, but it is {rows:,} x {columns:,} (rows x columns).")
+    check_size(rows, columns)
+    return matrix
+
+
+def _symmetric(value: Any, info: pydantic.ValidationInfo) -> Matrix:
+    matrix = _square(value, info)
+    values = matrix.values
+    labels = matrix.row_labels or matrix.column_labels
+    matrix = Matrix(values, labels, matrix.column_labels or labels, matrix.notes)
+    equal = values == values.T
+    if equal.all():
+        return matrix
+    half = values / 2
+    size = np.abs(half)
+    root = np.sqrt(size.diagonal())
+    # Judged pair by pair, so that one huge variance cannot hide a typing error among small ones.
+    allowed = SYMMETRY_TOLERANCE * np.maximum(np.maximum(size, size.T), np.outer(root, root))
+    apart = np.abs(half - half.T) > np.maximum(allowed, 16 * len(values) * math.ulp(size.max()))
+    if apart.any():
+        row, column = (int(index) for index in np.argwhere(apart)[0])
+        raise InputError(
+            f"The matrix is not symmetric: {matrix.cell_name(row, column)} is {values[row, column]:.12g}, "
+            f"but {matrix.cell_name(column, row)} is {values[column, row]:.12g}.",
+            cell=(row, column),
+        )
+    note = "Mirrored cells that differed only by rounding were averaged."
+    return matrix.replace(values=np.where(equal, values, half + half.T), notes=(*matrix.notes, note))
+
+
+def _vector(value: Any, info: pydantic.ValidationInfo) -> Matrix:
+    matrix = _matrix(value, info)
+    rows, columns = matrix.values.shape
+    if columns == 1:
+        return matrix
+    if rows != 1:
+        raise InputError(f"Must be one row or one column of numbers, but it is {rows:,} x {columns:,}.")
+    return Matrix(matrix.values.reshape(-1, 1), matrix.column_labels, matrix.row_labels, matrix.notes)
+
+
+def _names_columns(value: Any) -> bool:
+    """Whether it maps names to columns, some of which may be called "file" or "values"."""
+    if not isinstance(value, Mapping) or ("file" in value and not _is_list(value["file"])):
+        return False
+    rows = value.get("values", ())
+    return not (_is_list(rows) and len(rows) > 0 and _is_list(rows[0]))
+
+
+def _data(value: Any, info: pydantic.ValidationInfo) -> DataTable:
+    if isinstance(value, DataTable):
+        return value.usable()
+    if isinstance(value, Matrix):
+        value = {"values": value.values, "labels": value.column_labels, "row_labels": value.row_labels}
+    if _names_columns(value):
+        return table_of(list(value), list(value.values())).usable()
+    options = _options(value)
+    given = options.get("column_labels", options.get("labels", ()))
+    if "file" in options:
+        table: DataTable = _read(options, info, table=True)
+        if names := column_names(_labels(given, len(table.names), "columns")):
+            faults = tuple((names[table.names.index(name)], row, text) for name, row, text in table.faults)
+            table = table.replace(names=names, faults=faults)
+    else:
+        rows = _rows(options["values"])
+        columns = list(rows.T if isinstance(rows, np.ndarray) else zip(*rows, strict=True))
+        table = table_of(_labels(given, len(columns), "columns") or [""] * len(columns), columns)
+    if "row_labels" in options:
+        table = table.replace(row_labels=_labels(options["row_labels"], table.row_count, "rows"))
+    return table.usable()
+
+
+SymmetricMatrix: TypeAlias = Annotated[
+    Matrix, pydantic.PlainValidator(_symmetric), Editor("matrix", symmetric=True)
+]
+SquareMatrix: TypeAlias = Annotated[Matrix, pydantic.PlainValidator(_square), Editor("matrix")]
+#: A matrix with one column.
+Vector: TypeAlias = Annotated[Matrix, pydantic.PlainValidator(_vector), Editor("vector")]
+Data: TypeAlias = Annotated[DataTable, pydantic.PlainValidator(_data), Editor("data")]
+Column: TypeAlias = Annotated[str | None, Editor("column", names_from=("data",))]
+Columns: TypeAlias = Annotated[list[str], Editor("columns", names_from=("data",))]
