@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 from mcstudio.errors import InputError, RunError
 
 if TYPE_CHECKING:
+    from mcstudio.comparison import compare
     from mcstudio.scripting import run, sampler
 
-__all__ = ["InputError", "RunError", "run", "sampler"]
+__all__ = ["InputError", "RunError", "compare", "run", "sampler"]
 
-_LAZY = {"run": "mcstudio.scripting", "sampler": "mcstudio.scripting"}
+_LAZY = {"compare": "mcstudio.comparison", "run": "mcstudio.scripting", "sampler": "mcstudio.scripting"}
 
 
 def __getattr__(name: str) -> Any:

@@ -64,13 +64,17 @@ class Registry:
     def _find(self, kind: str, name: str, noun: str) -> Any:
         if component := self._components.get(f"{kind}/{name}"):
             return component
-        message = f"No plugin provides the {noun} '{name}'. {suggestion(name, self.names(kind))}"
-        for plugin in self.plugins:
-            if plugin.error:
-                message += f" The plugin '{plugin.source.name}' failed to load: {plugin.error}"
-            elif not plugin.enabled:
-                message += f" The plugin '{plugin.source.name}' is switched off."
-        raise InputError(message)
+        hint = suggestion(name, self.names(kind)) + self.unavailable()
+        raise InputError(f"No plugin provides the {noun} '{name}'. {hint}")
+
+    def unavailable(self) -> str:
+        """Sentences on the plugins that might have provided a missing name."""
+        return "".join(
+            f" The plugin '{plugin.source.name}' "
+            + (f"failed to load ({plugin.error.rstrip('.')})." if plugin.error else "is switched off.")
+            for plugin in self.plugins
+            if not plugin.components
+        )
 
 
 _lock = threading.RLock()

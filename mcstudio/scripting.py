@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from mcstudio.api.report import Report
 from mcstudio.api.stream import Stream
 from mcstudio.engine.loop import run_to_end
-from mcstudio.engine.workers import Threads
+from mcstudio.engine.workers import workers_for
 from mcstudio.files.studies import read_study
 from mcstudio.study import check_kind, choose_samplers, fresh_seed, prepare
 
@@ -23,10 +23,16 @@ def load(study: StudySource) -> tuple[Mapping[str, Any], Path]:
 
 
 def run(
-    study: StudySource, *, workers: int | None = None, history: bool = True, plots: bool = False
+    study: StudySource,
+    *,
+    workers: int | None = None,
+    cluster: str | None = None,
+    history: bool = True,
+    plots: bool = False,
 ) -> Report:
     """Run a study file, or a dict of the same shape. Raises `InputError` or `RunError`."""
-    return run_to_end(prepare(*load(study)), Threads(workers), history=history, plots=plots)
+    job = prepare(*load(study))
+    return run_to_end(job, workers_for(job, workers, cluster), history=history, plots=plots)
 
 
 def sampler(name: str, *, seed: int | None = None, using: Mapping[str, str] = {}, **parameters: Any) -> Any:

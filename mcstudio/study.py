@@ -66,6 +66,8 @@ class Job:
     choices: Mapping[str, SamplerChoice]
     seed: int
     stop: Stop
+    #: The registry that its components came from, which a later reload does not change.
+    plugins: registry.Registry
 
     def stream(self, *key: int, cancelled: threading.Event | None = None) -> Stream:
         return Stream(self.choices, self.seed, key, cancelled)
@@ -103,7 +105,8 @@ def prepare(values: Mapping[str, Any], folder: Path | None = None) -> Job:
         parameters = estimator_class.Parameters.parse(study.parameters, folder)
         estimator = estimator_class(parameters, {kind: choice.sampler for kind, choice in choices.items()})
         stop = study.stop if study.stop.plain() else estimator.default_stop()
-    return Job(study.title, estimator, choices, fresh_seed() if study.seed is None else study.seed, stop)
+    seed = fresh_seed() if study.seed is None else study.seed
+    return Job(study.title, estimator, choices, seed, stop, registry.current())
 
 
 def choose_samplers(

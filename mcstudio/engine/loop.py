@@ -5,13 +5,14 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 from mcstudio.api.report import Report
 from mcstudio.api.schedule import Schedule
 from mcstudio.engine import stopping
+from mcstudio.engine.blas import one_blas_thread
 from mcstudio.engine.position import Mark, Position, report_at
-from mcstudio.engine.workers import ADAPT, START, Order, Pending, Workers, one_blas_thread
+from mcstudio.engine.workers import ADAPT, START, Order, Pending, Workers
 from mcstudio.errors import blaming
 from mcstudio.study import Job
 
@@ -40,7 +41,7 @@ class Loop:
         """Leave a pause out of the running time."""
         self._time_zero += seconds
 
-    def __iter__(self) -> Iterator[Position]:
+    def __iter__(self) -> Generator[Position, None, None]:
         with (
             contextlib.closing(self._workers),
             one_blas_thread.held(),

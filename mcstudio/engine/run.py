@@ -1,5 +1,6 @@
 """A run in the background, which can be paused, stepped and stopped from another thread."""
 
+import contextlib
 import dataclasses
 import threading
 import time
@@ -9,15 +10,17 @@ from collections.abc import Callable
 from mcstudio.api.report import Report, Status
 from mcstudio.api.stream import Cancelled
 from mcstudio.engine import stopping
+from mcstudio.engine.blas import one_blas_thread
 from mcstudio.engine.loop import Loop
 from mcstudio.engine.pace import Pace, watch_delay
 from mcstudio.engine.position import Position, report_at
-from mcstudio.engine.workers import Workers, one_blas_thread
+from mcstudio.engine.workers import Workers
 from mcstudio.errors import InputError, RunError
 from mcstudio.study import Job
 
 ENDED = ("finished", "stopped", "failed")
 FRAME_SECONDS = 1 / 32
+QUIET_SECONDS = 0.2
 #: Live reports may take this fraction of one core.
 REPORT_SHARE = 0.1
 SAVE_SECONDS = 3.0
@@ -37,10 +40,13 @@ class Run:
         position: Position | None = None,
         *,
         pace: Pace = Pace.FULL,
-        plots: bool = False,
-        save: Callable[[Job, Position, Status], None] | None = None,
+        live: bool = False,
+        save: Callable[[Job, Position, Report], None] | None = None,
     ) -> None:
-        """`workers` is called in the background; so is `save`, every few seconds and at the end."""
+        """`workers` is called in the background; so is `save`, every few seconds and at the end.
+
+        A `live` run reports at the screen's rate, with plots; any other has plots only when saved.
+        """
         self.job = job
         self.position = position
         self.report = Report("running", job.seed, position.samples if position else 0, 0.0)
@@ -48,7 +54,7 @@ class Run:
         self.failure: BaseException | None = None
         self._origin = position
         self._pace = pace
-        self._plots = plots
+        self._live = live
         self._save = save
         self._save_warning: tuple[str, ...] = ()
         self._status: Status = "running"
@@ -56,9 +62,9 @@ class Run:
         self._loop: Loop | None = None
         self._changed = threading.Condition()
         self._status_changed = threading.Event()
-        self._reporter = threading.Thread(target=self._keep_reporting, name="mcstudio-reporter", daemon=True)
+        self._done = threading.Event()
         threading.Thread(target=self._drive, args=(workers,), name="mcstudio-driver", daemon=True).start()
-        self._reporter.start()
+        threading.Thread(target=self._keep_reporting, name="mcstudio-reporter", daemon=True).start()
 
     @property
     def status(self) -> Status:
@@ -92,8 +98,7 @@ class Run:
 
     def wait(self, seconds: float | None = None) -> bool:
         """Whether the final report is ready and saved, after waiting at most `seconds` for it."""
-        self._reporter.join(seconds)
-        return not self._reporter.is_alive()
+        return self._done.wait(seconds)
 
     def _set_status(self, status: Status, failure: BaseException | None = None) -> None:
         with self._changed:
@@ -108,9 +113,10 @@ class Run:
     def _drive(self, workers: Callable[[], Workers]) -> None:
         try:
             loop = self._loop = Loop(self.job, workers(), self._origin)
-            for position in loop:
-                if not self._publish(position, loop):
-                    return
+            with contextlib.closing(iter(loop)) as positions:
+                for position in positions:
+                    if not self._publish(position, loop):
+                        return
             self._set_status("finished")
         except Cancelled:
             pass
@@ -139,28 +145,32 @@ class Run:
     def _keep_reporting(self) -> None:
         reported: tuple[Position | None, Status] | None = None
         saved, saved_at = self._origin, time.perf_counter()
-        with one_blas_thread.held():
+        with contextlib.ExitStack() as stack:
+            stack.callback(self._done.set)
+            stack.enter_context(one_blas_thread.held())
             while True:
                 self._status_changed.clear()
                 with self._changed:
                     position, status = self.position, self._status
                 began = time.perf_counter()
-                if reported != (position, status):
+                due = status in ENDED or (position is not saved and began - saved_at >= SAVE_SECONDS)
+                if due or reported != (position, status):
                     reported = position, status
-                    status = self._refresh(position, status)
+                    status = self._refresh(position, status, plots=self._live or due)
                 cost = time.perf_counter() - began
-                if status in ENDED or (position is not saved and began - saved_at >= SAVE_SECONDS):
-                    self._store(position, status)
+                if due:
+                    self._store(position)
                     saved, saved_at = position, time.perf_counter()
                 if status in ENDED:
                     return
-                self._status_changed.wait(max(FRAME_SECONDS - cost, cost / REPORT_SHARE))
+                interval = FRAME_SECONDS if self._live else QUIET_SECONDS
+                self._status_changed.wait(max(interval - cost, min(cost / REPORT_SHARE, 1.0)))
 
-    def _refresh(self, position: Position | None, status: Status) -> Status:
+    def _refresh(self, position: Position | None, status: Status, plots: bool) -> Status:
         try:
             fraction = stopping.progress(self.job, position) if position else None
             fraction = 1.0 if status == "finished" else fraction
-            report = report_at(self.job, position, status, plots=self._plots, progress=fraction)
+            report = report_at(self.job, position, status, plots=plots, progress=fraction)
         except Exception as error:
             self._set_status("failed", error)
             self._status, self.failure = "failed", self.failure or error
@@ -173,12 +183,12 @@ class Run:
         self.report = dataclasses.replace(report, error=error_text, warnings=warnings)
         return status
 
-    def _store(self, position: Position | None, status: Status) -> None:
+    def _store(self, position: Position | None) -> None:
         if self._save is None or position is None:
             return
         earlier = self._save_warning
         try:
-            self._save(self.job, position, status)
+            self._save(self.job, position, self.report)
             self._save_warning = ()
         except Exception as error:
             self._save_warning = (f"The run could not be saved. {error}",)

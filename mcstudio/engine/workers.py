@@ -1,13 +1,11 @@
 """Where batches are drawn: on this machine's threads, behind an interface that a cluster shares."""
 
-import contextlib
 import functools
 import os
 import queue
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, NamedTuple, Protocol
 
@@ -66,7 +64,7 @@ def core_count() -> int:
 
 
 class Threads:
-    """Daemon threads: `ThreadPoolExecutor` joins its own at exit, so a hung sampler would hold the process."""
+    """Daemon threads: `ThreadPoolExecutor` joins its own at exit, so a hung sampler would block that."""
 
     def __init__(self, count: int | None = None) -> None:
         self._count = core_count() if count is None else count
@@ -111,40 +109,10 @@ class Threads:
             self._queue.put(None)
 
 
-class _BlasLimit:
-    """Holds BLAS at one thread while any run is under way: more fight the workers and change last bits."""
+def workers_for(job: Job, count: int | None = None, cluster: str | None = None) -> Workers:
+    """Threads, or the Dask cluster at an address, or "local" for worker processes on this machine."""
+    if not cluster:
+        return Threads(count)
+    from mcstudio.engine.cluster import Cluster
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._controller: Any = None
-        self._saw_scipy = False
-        self._limits: list[Any] = []
-
-    @contextlib.contextmanager
-    def held(self) -> Iterator[None]:
-        with self._lock:
-            self._holders += 1
-        try:
-            self.cover_loaded_libraries()
-            yield
-        finally:
-            with self._lock:
-                self._holders -= 1
-                while self._limits and not self._holders:
-                    self._limits.pop().restore_original_limits()
-
-    def cover_loaded_libraries(self) -> None:
-        """Searching for libraries is slow, so search again only once SciPy has brought its own BLAS."""
-        has_scipy = "scipy.linalg" in sys.modules
-        if self._limits and has_scipy == self._saw_scipy:
-            return
-        with self._lock:
-            if self._controller is None or has_scipy != self._saw_scipy:
-                from threadpoolctl import ThreadpoolController
-
-                self._controller, self._saw_scipy = ThreadpoolController(), has_scipy
-            self._limits.append(self._controller.limit(limits=1, user_api="blas"))
-
-
-one_blas_thread = _BlasLimit()
+    return Cluster(job, cluster, count or core_count())

@@ -1,0 +1,76 @@
+"""Arguments that several commands share, and the study that they describe."""
+
+import os
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mcstudio import examples, registry
+from mcstudio.cli.terminal import say
+from mcstudio.errors import InputError, suggestion
+from mcstudio.files.studies import read_study
+from mcstudio.study import with_setting
+
+settings = click.option(
+    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change one key, as in samplers.normal=clt."
+)
+seed = click.option("--seed", type=int, help="The seed; without one, a fresh seed is drawn and reported.")
+samples = click.option("--samples", metavar="COUNT", help="Stop at this many samples, such as 5000 or 1e9.")
+workers = click.option(
+    "--workers", type=click.IntRange(min=1), help="Worker count; one for each core by default."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+out = click.option(
+    "--out", type=click.Path(file_okay=False, path_type=Path), help="Write the results to this folder."
+)
+overwrite = click.option("--overwrite", is_flag=True, help="Let --out replace the results already there.")
+
+
+def parse_value(text: str) -> Any:
+    """A TOML value such as 3, true or [1, 2]; anything else is text."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return text
+
+
+def split_setting(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise InputError(f"'{text}' must look like KEY=VALUE, as in samplers.normal=clt.")
+    return key.strip(), value.strip()
+
+
+def load_study(
+    source: str, settings: Sequence[str] = (), seed: int | None = None, samples: str | None = None
+) -> tuple[dict[str, Any], Path]:
+    """The study that a command's arguments describe, and the folder that its paths are relative to."""
+    study, folder = _named_study(source)
+    for key, text in map(split_setting, settings):
+        value = parse_value(text)
+        # A path typed here is relative to where it was typed, not to the study file.
+        if isinstance(value, str) and folder != Path() and Path(value).suffix and os.path.isfile(value):  # noqa: PTH113
+            value = str(Path(value).resolve())
+        study = with_setting(study, key, value)
+    if study.get("estimator") == source and "parameters" not in study:
+        study["parameters"] = dict(registry.current().estimator(source).example)
+        if study["parameters"]:
+            say(f"No parameters were given, so this is the example problem of {source}.")
+    if seed is not None:
+        study["seed"] = seed
+    return (study if samples is None else with_setting(study, "stop.samples", samples)), folder
+
+
+def _named_study(source: str) -> tuple[dict[str, Any], Path]:
+    path, estimators = Path(source), registry.current().names("estimator")
+    if source in estimators:
+        return {"estimator": source}, Path()
+    if path.is_file() or path.suffix or path.name != source:
+        return read_study(path), path.parent
+    if source in examples.paths():
+        return read_study(examples.paths()[source]), examples.FOLDER
+    hint = suggestion(source, estimators) + registry.current().unavailable()
+    raise InputError(f"'{source}' is not a study file, an estimator or an example. {hint}")

@@ -1,0 +1,20 @@
+"""mcstudio report"""
+
+from pathlib import Path
+
+import click
+
+from mcstudio import store
+from mcstudio.cli.terminal import say
+from mcstudio.files.html_report import write_report
+
+
+@click.command()
+@click.argument("run")
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+def command(run: str, file: Path | None) -> None:
+    """Write an HTML report of a saved run, by default into its folder."""
+    folder = store.find(run)
+    path = file or folder / "report.html"
+    write_report(path, store.load_job(folder), store.load_report(folder))
+    say(f"Wrote {path}")

@@ -1,0 +1,106 @@
+"""Runs a job in front of a terminal: progress, Ctrl-C, checkpoints and the files asked for."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from mcstudio import kernels, rounding
+from mcstudio.api.report import Report
+from mcstudio.cli.main import INTERRUPTED
+from mcstudio.cli.terminal import ProgressBar, say, show_json, show_report
+from mcstudio.engine.position import Position
+from mcstudio.engine.run import Run
+from mcstudio.engine.workers import workers_for
+from mcstudio.errors import InputError, RunError
+from mcstudio.store import Saver
+from mcstudio.study import Job
+
+_file = click.Path(dir_okay=False, path_type=Path)
+cluster = click.option(
+    "--cluster", metavar="ADDRESS", help='A Dask scheduler, or "local" for worker processes.'
+)
+report_file = click.option("--report", "report_file", type=_file, help="Write an HTML report to this file.")
+draws_file = click.option("--draws", "draws_file", type=_file, help="Write the raw draws to this CSV file.")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """The options that `run` and `resume` share."""
+
+    workers: int | None
+    cluster: str | None
+    as_json: bool
+    report_file: Path | None
+    draws_file: Path | None
+
+
+def execute(job: Job, position: Position | None, folder: Path | None, wishes: Wishes) -> int:
+    """Run to the end or to Ctrl-C, and return the exit status."""
+    if wishes.draws_file and not job.estimator.draw_columns():
+        raise InputError(f"The estimator {job.estimator.name} has no raw draws to export.", "--draws")
+    saver = Saver(folder)
+
+    def save(job: Job, position: Position, report: Report) -> None:
+        # A run that is over before its first checkpoint is quicker to repeat than to find again.
+        if saver.folder is not None or report.status in ("running", "stopped"):
+            saver(job, position, report)
+
+    run = Run(job, functools.partial(workers_for, job, wishes.workers, wishes.cluster), position, save=save)
+    _watch(run)
+    report = run.report
+    if isinstance(run.failure, InputError):
+        raise run.failure
+    if wishes.as_json:
+        show_json(report.to_json())
+    if report.status == "failed":
+        raise RunError(report.error) from run.failure
+    if not wishes.as_json:
+        show_report(report, job.title or job.estimator.name, job.estimator.sample_noun)
+    if report.status == "stopped" and saver.folder is not None:
+        say(f'To go on: mcstudio resume "{saver.folder}"')
+    if report.samples:
+        _write_files(job, report, folder, wishes)
+    return INTERRUPTED if report.status == "stopped" else 0
+
+
+def _watch(run: Run) -> None:
+    bar = ProgressBar(run.job.estimator.name)
+    announced = False
+    try:
+        while not run.wait(0.1):
+            if kernels.is_compiling() and not announced:
+                announced = True
+                bar.say("Compiling kernels for this processor. This happens once.")
+            report = run.report
+            detail = f"{rounding.count(report.samples)} {run.job.estimator.sample_noun}"
+            for first in list(report.estimates.values())[:1]:
+                detail += f", {first.name} = {rounding.plus_minus(first.value, first.half_width)}"
+            bar.update(report.progress, detail)
+    except KeyboardInterrupt:
+        run.stop()
+        run.wait()
+    finally:
+        bar.close()
+
+
+def _write_files(job: Job, report: Report, folder: Path | None, wishes: Wishes) -> None:
+    if folder is not None:
+        from mcstudio.files.exports import export_run
+
+        export_run(folder, job, report)
+    if wishes.report_file is not None:
+        from mcstudio.files.html_report import write_report
+
+        write_report(wishes.report_file, job, report)
+    if wishes.draws_file is not None and report.status == "finished":
+        from mcstudio.files.exports import export_draws
+
+        bar = ProgressBar("Writing draws")
+        try:
+            export_draws(
+                wishes.draws_file, job, report.samples, lambda done: bar.update(done / report.samples)
+            )
+        finally:
+            bar.close()

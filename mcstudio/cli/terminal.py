@@ -1,0 +1,92 @@
+"""Results on standard output; progress and messages on standard error."""
+
+import json
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from mcstudio import rounding
+from mcstudio.api.report import Report, Table
+
+MOST_ROWS = 60
+MOST_COLUMNS = 12
+PROGRESS_STEPS = 1000
+
+
+def say(message: str) -> None:
+    click.echo(_printable(message), err=True)
+
+
+def show(text: str = "") -> None:
+    click.echo(_printable(text))
+
+
+def _printable(text: str) -> str:
+    # A label from a file must not be able to send escape codes to the terminal.
+    return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
+
+
+def show_json(data: Any) -> None:
+    click.echo(json.dumps(data, allow_nan=False))
+
+
+def show_rows(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    for row in (header, ["-" * width for width in widths], *rows):
+        show("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def show_table(table: Table, *, whole: bool = False) -> None:
+    show(f"{table.name}: {table.caption}" if table.caption else table.name)
+    if not whole and (len(table.rows) > MOST_ROWS or len(table.columns) > MOST_COLUMNS):
+        show(f"({len(table.rows)} rows by {len(table.columns)} columns: use --out or --json to see them)")
+        return
+    rows = [[rounding.number(cell) for cell in row] for row in table.rows]
+    if table.row_labels:
+        show_rows(
+            ["", *table.columns], [[label, *row] for label, row in zip(table.row_labels, rows, strict=True)]
+        )
+    else:
+        show_rows(table.columns, rows)
+
+
+def show_report(report: Report, name: str, noun: str) -> None:
+    took = rounding.duration(report.seconds)
+    show(f"{name}: {report.status} after {report.samples:,} {noun} in {took}, seed {report.seed}\n")
+    show_rows(*rounding.estimate_rows(list(report.estimates.values())))
+    for table in report.tables.values():
+        show()
+        show_table(table)
+    remarks = [*(f"Note: {note}" for note in report.notes), *(f"Warning: {text}" for text in report.warnings)]
+    if remarks:
+        show("\n" + "\n".join(remarks))
+
+
+class ProgressBar:
+    """Appears only on a terminal, and only once the work has lasted a moment."""
+
+    def __init__(self, title: str) -> None:
+        self._bar: Any = None
+        if sys.stderr.isatty():
+            from tqdm import tqdm
+
+            layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}<{remaining}{postfix}"
+            self._bar = tqdm(
+                desc=title, total=PROGRESS_STEPS, bar_format=layout, delay=0.3, leave=False, miniters=0
+            )
+
+    def update(self, fraction: float | None, detail: str = "") -> None:
+        if self._bar is not None:
+            self._bar.set_postfix_str(_printable(detail), refresh=False)
+            self._bar.update(round((fraction or 0) * PROGRESS_STEPS) - self._bar.n)
+
+    def say(self, message: str) -> None:
+        if self._bar is not None:
+            self._bar.clear()
+        say(message)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

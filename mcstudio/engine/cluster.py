@@ -1,0 +1,130 @@
+"""The same batches on a Dask cluster. Lost work is redrawn from its seed, so the bits never change."""
+
+import contextlib
+import functools
+import logging
+import secrets
+import threading
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from mcstudio.api.stream import Cancelled
+from mcstudio.engine import remote
+from mcstudio.engine.workers import Deferred, Order, Pending
+from mcstudio.errors import InputError, RunError
+from mcstudio.files import archive
+from mcstudio.study import Job
+
+CONNECT_SECONDS = 5
+#: How long a run waits for a scheduler that has no workers.
+IDLE_SECONDS = 30
+#: Batches travel together in tasks of about this length, which hides the scheduler's overhead.
+TASK_SECONDS = 0.05
+MOST_BATCHES_IN_A_TASK = 32
+
+
+@dataclass
+class _Task:
+    orders: list[Order] = field(default_factory=list)
+    future: Any = None
+    tallies: list[Any] | None = None
+
+
+class Cluster:
+    def __init__(self, job: Job, address: str, local_workers: int) -> None:
+        try:
+            import distributed
+        except ImportError:
+            message = 'A cluster needs Dask. In the project\'s folder, run: pip install ".[cluster]"'
+            raise InputError(message, "cluster") from None
+        self._address = address
+        self._open = contextlib.ExitStack()
+        try:
+            target: Any = address
+            if address == "local":
+                # Loopback and one-off certificates, or any user of this machine could run code here.
+                local = distributed.LocalCluster(  # type: ignore[no-untyped-call]
+                    n_workers=local_workers,
+                    threads_per_worker=1,
+                    host="127.0.0.1",
+                    security=True,
+                    dashboard_address="127.0.0.1:0",
+                    scheduler_kwargs={"dashboard": False},
+                    memory_limit=None,
+                    silence_logs=logging.CRITICAL,
+                )
+                target = self._open.enter_context(local)
+            self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
+                target, timeout=CONNECT_SECONDS, set_as_default=False
+            )
+            self._open.callback(self._client.close, timeout=CONNECT_SECONDS)
+            self._threads = max(sum(self._client.nthreads().values()), 1)
+        except (OSError, ValueError, RuntimeError) as error:
+            self.close()
+            raise RunError(f"Could not reach a Dask scheduler at {address}: {error}") from None
+        self._token = secrets.token_hex(8)
+        self._job = self._shared(remote.describe(job))
+        self._round, self._state = -1, None
+        self._task = _Task()
+        self._task_size = 1
+
+    @property
+    def lookahead(self) -> int:
+        return 3 * self._threads * self._task_size
+
+    def _shared(self, data: bytes) -> Any:
+        # A task rather than `scatter`, so that the scheduler can rebuild it when a worker dies.
+        return self._client.submit(bytes, data, pure=False)
+
+    def submit(self, job: Job, state: Any, order: Order, cancelled: threading.Event) -> Pending:
+        if order.round != self._round:
+            self._round, self._state = order.round, self._shared(archive.to_bytes(state))
+        task = self._task
+        task.orders.append(order)
+        if len(task.orders) >= self._task_size:
+            self._send()
+        return Deferred(functools.partial(self._result, task, len(task.orders) - 1, cancelled))
+
+    def _send(self) -> None:
+        task, self._task = self._task, _Task()
+        orders = [tuple(order) for order in task.orders]
+        task.future = self._client.submit(_call, self._token, self._job, self._state, orders, pure=False)
+
+    def _result(self, task: _Task, index: int, cancelled: threading.Event) -> Any:
+        if task.future is None:
+            self._send()
+        if task.tallies is None:
+            error, tallies, seconds = self._wait(task.future, cancelled)
+            if error:
+                raise RunError(error)
+            task.tallies = archive.from_bytes(tallies)
+            fitting = int(TASK_SECONDS * len(task.orders) / seconds)
+            self._task_size = max(min(fitting, 2 * self._task_size, MOST_BATCHES_IN_A_TASK), 1)
+        return task.tallies[index]
+
+    def _wait(self, future: Any, cancelled: threading.Event) -> Any:
+        staffed_at = time.monotonic()
+        while not cancelled.is_set():
+            try:
+                with contextlib.suppress(TimeoutError):
+                    return future.result(timeout=0.2)
+                if threads := sum(self._client.nthreads().values()):
+                    self._threads, staffed_at = threads, time.monotonic()
+            except ModuleNotFoundError as error:
+                raise RunError(f"The cluster's workers lack a package that this run needs: {error}") from None
+            except Exception as error:
+                raise RunError(
+                    f"The cluster at {self._address} failed: {type(error).__name__}: {error}"
+                ) from None
+            if time.monotonic() - staffed_at > IDLE_SECONDS:
+                raise RunError(f"The scheduler at {self._address} has had no workers for {IDLE_SECONDS} s.")
+        raise Cancelled
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            self._open.close()
+
+
+# A lambda travels by value, so a machine without MC Studio fails in the task, with a clear cause.
+_call = lambda *arguments: __import__("mcstudio.engine.remote", fromlist=["_"]).draw_all(*arguments)  # noqa: E731

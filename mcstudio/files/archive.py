@@ -1,0 +1,86 @@
+"""Records as a zip of JSON and .npy members. Nothing is pickled, and reading imports nothing."""
+
+import io
+import json
+import zipfile
+from collections.abc import Mapping
+from typing import IO, Any
+
+import numpy as np
+
+from mcstudio.records import Record
+
+
+class UnknownRecord(ValueError):
+    """The archive holds a type that no loaded plugin defines in that shape."""
+
+
+def write(file: IO[bytes], parts: Mapping[str, Any]) -> None:
+    arrays: dict[int, tuple[str, Any]] = {}
+
+    def encoded(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return {"scalar": value.dtype.str, "value": value.item()}
+        if isinstance(value, np.ndarray):
+            if value.dtype.kind in "OT":
+                return {"texts": value.tolist()}
+            return {"array": arrays.setdefault(id(value), (f"{len(arrays)}.npy", value))[0]}
+        if isinstance(value, Record):
+            return {"record": value.stored_name(), "fields": encoded(vars(value))["dict"]}
+        if isinstance(value, Mapping):
+            return {"dict": {key: encoded(item) for key, item in value.items()}}
+        if isinstance(value, list):
+            return {"list": [encoded(item) for item in value]}
+        return [encoded(item) for item in value] if isinstance(value, tuple) else value
+
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(f"{name}.json", json.dumps(encoded(part)))
+        for name, array in arrays.values():
+            with archive.open(name, "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def read(file: IO[bytes], part: str) -> Any:
+    """One part. The zip's checksums make damage an error."""
+    with zipfile.ZipFile(file) as archive:
+        # We never compress, so a small file cannot unpack into a huge one.
+        if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+            raise ValueError("it has been repacked")
+
+        def decoded(value: Any) -> Any:
+            match value:
+                case list():
+                    return tuple(decoded(item) for item in value)
+                case {"scalar": dtype, "value": item}:
+                    return np.dtype(dtype).type(item)
+                case {"texts": texts}:
+                    return np.array(texts, dtype=object)
+                case {"array": name}:
+                    return np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+                case {"record": name, "fields": fields}:
+                    return _record(name, decoded({"dict": fields}))
+                case {"dict": items}:
+                    return {key: decoded(item) for key, item in items.items()}
+                case {"list": items}:
+                    return [decoded(item) for item in items]
+            return value
+
+        return decoded(json.loads(archive.read(f"{part}.json")))
+
+
+def _record(name: str, fields: dict[str, Any]) -> Record:
+    try:
+        return Record.types[name](**fields)
+    except (KeyError, TypeError):
+        raise UnknownRecord(name) from None
+
+
+def to_bytes(value: Any) -> bytes:
+    file = io.BytesIO()
+    write(file, {"value": value})
+    return file.getvalue()
+
+
+def from_bytes(data: bytes) -> Any:
+    return read(io.BytesIO(data), "value")
