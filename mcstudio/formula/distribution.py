@@ -1,0 +1,205 @@
+"""A distribution as users type it."""
+
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcstudio.api.stream import Stream
+from mcstudio.arrays import Array
+from mcstudio.errors import InputError, suggestion
+from mcstudio.formula.expressions import Formula, Parsed
+from mcstudio.formula.families import FAMILIES, Family
+from mcstudio.formula.laws import Discrete, Law, inside, point
+from mcstudio.formula.operations import FUNCTIONS
+from mcstudio.formula.syntax import Node, parse_expression
+from mcstudio.formula.tokens import error_at
+
+_OTHER_NAMES = {"gaussian": "normal", "n": "normal", "rectangular": "uniform", "u": "uniform", "student": "t"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Distribution(Parsed):
+    #: A key of `FAMILIES`, or "data".
+    family: str
+    #: Those that were given, by name: numbers, tuples of numbers, or for `truncate` a distribution.
+    arguments: Mapping[str, Any]
+    #: The same, as they were typed.
+    argument_texts: Mapping[str, str]
+    _law: Law
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        if not text.strip():
+            raise InputError("A distribution is needed, such as normal(mean=0, sd=1).", position=0)
+        return cls._of(text, parse_expression(text), text)
+
+    @classmethod
+    def of_data(cls, values: ArrayLike) -> "Distribution":
+        """Draws one of `values`, each as likely as any other."""
+        data = np.array(values, dtype=float).ravel()
+        if not len(data) or not np.isfinite(data).all():
+            raise InputError("Data to draw from must be one or more finite numbers.")
+        return _Data(f"data ({len(data):,} values)", "data", {"values": data}, {}, Discrete.of(data))
+
+    @classmethod
+    def _of(cls, source: str, node: Node, text: str) -> Self:
+        if node.kind not in ("call", "name") or node.text in ("pi", "e") or _is_function(node):
+            for part in node.walk():
+                if part.kind == "call" and part.text in FAMILIES:
+                    message = (
+                        "A distribution must stand alone. Do the arithmetic in its arguments or the formula."
+                    )
+                    raise error_at(source, part.position, message)
+            value = _number(source, node, "value")
+            return cls(text, "constant", {"value": value}, {"value": text.strip()}, point(value))
+        family = _family(source, node)
+        form, names = _bind(source, node, family)
+        arguments: dict[str, Any] = {}
+        for name, operand, item in zip(names, node.operands, node.items, strict=True):
+            if name == "distribution":
+                arguments[name] = cls._of(source, operand, item.text)
+            elif name in ("values", "weights"):
+                if operand.kind != "list":
+                    raise error_at(source, item.position, f"'{name}' must be a list, such as [1, 2, 3].")
+                arguments[name] = tuple(_number(source, each, name) for each in operand.operands)
+            else:
+                arguments[name] = _number(source, operand, name, infinite=family.name == "truncate")
+        given = {name: getattr(value, "_law", value) for name, value in arguments.items()}
+        try:
+            with np.errstate(all="ignore"):
+                law = family.builders[form](**given)
+        except InputError as error:
+            at_fault = node.items[names.index(error.field)] if error.field in names else node
+            raise error_at(source, at_fault.position, error.message) from None
+        texts = {name: item.text for name, item in zip(names, node.items, strict=True)}
+        return cls(text, family.name, arguments, texts, law)
+
+    @functools.cached_property
+    @np.errstate(all="ignore")
+    def _moments(self) -> tuple[float, float]:
+        return self._law.moments
+
+    @property
+    def mean(self) -> float:
+        """NaN where it is undefined."""
+        return self._moments[0]
+
+    @property
+    def sd(self) -> float:
+        """Infinite or NaN where it is undefined."""
+        return self._moments[1]
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return self._law.support
+
+    @property
+    def discrete(self) -> bool:
+        return isinstance(self._law, Discrete)
+
+    @property
+    def atoms(self) -> tuple[Array, Array] | None:
+        """If it is discrete, its values in increasing order and their probabilities."""
+        return (self._law.values, self._law.masses) if isinstance(self._law, Discrete) else None
+
+    @property
+    def sampler_kinds(self) -> tuple[str, ...]:
+        """The kinds of sampler that `draw` and `fill` use."""
+        return ("uniform", "normal") if self._law.uses_normal else ("uniform",)
+
+    @np.errstate(all="ignore")
+    def quantile(self, p: ArrayLike) -> Array:
+        """Always finite: 0 and 1 count as the nearest probabilities that a uniform sampler can tell."""
+        return self._law.quantile(inside(np.asarray(p, dtype=float)))
+
+    @np.errstate(all="ignore")
+    def cdf(self, x: ArrayLike) -> Array:
+        return self._law.cdf(np.asarray(x, dtype=float))
+
+    @np.errstate(all="ignore")
+    def density(self, x: ArrayLike) -> Array:
+        """If it is discrete, the probability of each value."""
+        return self._law.density(np.asarray(x, dtype=float))
+
+    def draw(self, stream: Stream, count: int) -> Array:
+        out = np.empty(count)
+        self.fill(stream, out)
+        return out
+
+    @np.errstate(all="ignore")
+    def fill(self, stream: Stream, out: Array) -> None:
+        """Overwrite `out`, a contiguous one-dimensional float64 array, with independent draws."""
+        self._law.fill(stream, out)
+
+
+class _Data(Distribution):
+    def plain(self) -> Any:
+        return self.arguments["values"].tolist()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Distribution.of_data, (self.arguments["values"],)
+
+
+def _is_function(node: Node) -> bool:
+    return node.kind == "call" and node.text in FUNCTIONS and node.text not in (*FAMILIES, "exp")
+
+
+def _number(source: str, node: Node, name: str, *, infinite: bool = False) -> float:
+    value = Formula.of(source, node).number()
+    if math.isnan(value) or (math.isinf(value) and not infinite):
+        raise error_at(source, node.position, f"'{name}' must be a finite number, but it comes to {value}.")
+    return value
+
+
+def _family(source: str, node: Node) -> Family:
+    if node.text not in FAMILIES:
+        advice = suggestion(_OTHER_NAMES.get(node.text.lower(), node.text), FAMILIES)
+        raise error_at(source, node.position, f"Unknown distribution '{node.text}'. {advice}")
+    return FAMILIES[node.text]
+
+
+def _bind(source: str, call: Node, family: Family) -> tuple[int, list[str]]:
+    """The form that a call uses, and the name of each of its arguments."""
+    forms = [[name for name, _ in form] for form in family.forms]
+    usage = " or ".join(family.example(form) for form in range(len(forms)))
+    names: list[str] = []
+    for place, item in enumerate(call.items):
+        name = item.name or (forms[0][place] if place < len(forms[0]) else "")
+        if not item.name and family.needs_names and name != "distribution":
+            problem = f"This is ambiguous: tools differ on what {family.name}'s arguments mean. "
+            problem += f"Name them, as in {_named(family, call)}."
+        elif not name:
+            problem = f"There are too many arguments. Write, for example, {usage}."
+        elif not item.name and any(earlier.name for earlier in call.items[:place]):
+            problem = "An argument that follows a named one needs a name too."
+        elif name in names:
+            problem = f"'{name}' is given twice."
+        elif not any(name in form for form in forms):
+            problem = f"{family.name} has no argument '{name}'. Write, for example, {usage}."
+        elif not any({*names, name} <= set(form) for form in forms):
+            problem = f"'{name}' does not go with the arguments before it. Write, for example, {usage}."
+        else:
+            names.append(name)
+            continue
+        raise error_at(source, item.position, problem)
+    form = next(number for number, known in enumerate(forms) if set(names) <= set(known))
+    if missing := [name for name in family.required(form) if name not in names]:
+        raise error_at(source, call.position, f"'{missing[0]}' is missing. Write, for example, {usage}.")
+    return form, names
+
+
+def _named(family: Family, call: Node) -> str:
+    """Each named form of a family, with the user's own values where there are enough of them."""
+
+    def written(form: Sequence[tuple[str, str]]) -> str:
+        fits = len(call.items) == len(form) and not any(item.name for item in call.items)
+        values = [item.text for item in call.items] if fits else [example for _, example in form]
+        pairs = (f"{name}={value}" for (name, _), value in zip(form, values, strict=True))
+        return f"{family.name}({', '.join(pairs)})".replace("distribution=", "")
+
+    return " or ".join(map(written, family.forms))

@@ -1,0 +1,82 @@
+"""Turns trees into steps of primitive operations, folding constants and sharing repeated parts."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from mcstudio.formula.operations import DERIVED, FUNCTIONS, PRIMITIVES
+from mcstudio.formula.syntax import Node
+
+#: Whole and half powers up to this are multiplied out, at a cost of one rounding error for each unit.
+LARGEST_MULTIPLIED_POWER = 32
+
+
+class Slot(NamedTuple):
+    """A value that varies. The inputs come first, then the result of each step."""
+
+    number: int
+
+
+Value: TypeAlias = Slot | float
+
+
+class Step(NamedTuple):
+    operation: str
+    operands: tuple[Value, ...]
+
+
+class Graph:
+    def __init__(self, input_count: int = 0) -> None:
+        self.input_count = input_count
+        self.steps: list[Step] = []
+        self._known: dict[str, Slot] = {}
+
+    def add(self, root: Node, look_up: Callable[[Node], Value]) -> Value:
+        """Add a checked tree, whose names `look_up` resolves."""
+        values: dict[Node, Value] = {}
+        for node in root.walk():
+            operands = [values[operand] for operand in node.operands]
+            if node.kind == "number":
+                values[node] = float(node.text)
+            elif node.kind == "name":
+                values[node] = look_up(node)
+            elif node.kind == "call" and FUNCTIONS[node.text].most == math.inf:
+                values[node] = functools.reduce(functools.partial(self.apply, node.text), operands)
+            else:
+                values[node] = self.apply(node.text, *operands)
+        return values[root]
+
+    def apply(self, operation: str, *operands: Value) -> Value:
+        if operation in DERIVED:
+            derived: Value = DERIVED[operation](self.apply, *operands)
+            return derived
+        if not any(isinstance(operand, Slot) for operand in operands):
+            with np.errstate(all="ignore"):
+                return float(PRIMITIVES[operation](*operands))
+        if operation == "^" and (power := self._cheaper_power(*operands)) is not None:
+            return power
+        if operation in ("+", "*"):
+            operands = tuple(sorted(operands, key=lambda v: v.number if isinstance(v, Slot) else math.inf))
+        step = Step(operation, operands)
+        key = repr(step)  # Unlike ==, this tells 0.0 from -0.0.
+        if key not in self._known:
+            self._known[key] = Slot(self.input_count + len(self.steps))
+            self.steps.append(step)
+        return self._known[key]
+
+    def _cheaper_power(self, base: Value, exponent: Value) -> Value | None:
+        if base == math.e:
+            return self.apply("exp", exponent)
+        if isinstance(exponent, Slot) or not 0 < abs(exponent) <= LARGEST_MULTIPLIED_POWER or exponent % 0.5:
+            return None
+        if exponent < 0:
+            return self.apply("/", 1.0, self.apply("^", base, -exponent))
+        if exponent == 0.5:
+            return self.apply("sqrt", base)
+        if exponent == 1:
+            return base
+        part = exponent % 1 or exponent % 2 or exponent / 2
+        return self.apply("*", self.apply("^", base, exponent - part), self.apply("^", base, part))

@@ -1,0 +1,115 @@
+"""What every probability law provides, and the laws that take separate values."""
+
+import functools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from mcstudio.api.stream import Stream
+from mcstudio.arrays import Array
+from mcstudio.errors import InputError
+
+#: Probabilities are kept within these, so that a uniform of exactly 0 or 1 gives a finite value.
+LEAST_PROBABILITY, GREATEST_PROBABILITY = 2.0**-54, 1 - 2.0**-53
+
+
+def inside(p: Array, out: Array | None = None) -> Array:
+    return np.clip(p, LEAST_PROBABILITY, GREATEST_PROBABILITY, out=out)
+
+
+class Law(ABC):
+    """The mathematics of a distribution. Callers silence NumPy's warnings."""
+
+    support: tuple[float, float]
+    #: Whether `fill` draws from the normal sampler as well as the uniform one.
+    uses_normal = False
+
+    @property
+    @abstractmethod
+    def moments(self) -> tuple[float, float]:
+        """The mean and the standard deviation."""
+
+    @abstractmethod
+    def quantile(self, p: Array) -> Array: ...
+
+    @abstractmethod
+    def cdf(self, x: Array) -> Array: ...
+
+    @abstractmethod
+    def density(self, x: Array) -> Array: ...
+
+    @abstractmethod
+    def truncated(self, low: float, high: float) -> "Law": ...
+
+    def fill(self, stream: Stream, out: Array) -> None:
+        stream.uniform.fill(out)
+        out[:] = self.quantile(inside(out, out))
+
+
+def empty_range(low: float, high: float) -> InputError:
+    return InputError(f"The distribution has no probability to speak of between {low:g} and {high:g}.")
+
+
+class Discrete(Law):
+    """Increasing values, each with a positive weight."""
+
+    def __init__(self, values: Array, weights: Array, support: tuple[float, float] | None = None) -> None:
+        self.values = values
+        self.masses = weights / weights.max()
+        self.masses /= self.masses.sum()
+        self.support = support or (float(values[0]), float(values[-1]))
+        self._cumulative = np.minimum(np.cumsum(self.masses), 1.0)
+        self._cumulative[-1] = 1.0
+
+    @classmethod
+    def of(cls, values: Array, weights: Array | None = None) -> "Discrete":
+        """From values in any order, which may repeat or have no weight."""
+        distinct, places = np.unique(values, return_inverse=True)
+        totals = np.bincount(places, None if weights is None else weights / weights.max()).astype(float)
+        return cls(distinct[totals > 0], totals[totals > 0])
+
+    @classmethod
+    def counts(cls, mean: float, sd: float, most: float, ratio: Callable[[Array], Array]) -> "Discrete":
+        """A law on 0 to `most`, from `ratio(k)` = P(k + 1) / P(k), as far out as floats can tell."""
+        reach, middle = math.ceil(38 * sd) + 300, math.floor(mean)
+        values = np.arange(max(middle - reach, 0), min(middle + reach, most) + 1, dtype=float)
+        above = np.cumprod(ratio(values[values >= middle][:-1]))
+        below = np.cumprod(1 / ratio(values[values < middle][::-1]))[::-1]
+        weights = np.concatenate([below, [1.0], above])
+        kept = weights > 1e-300
+        return cls(values[kept], weights[kept], (0.0, most))
+
+    @functools.cached_property
+    def moments(self) -> tuple[float, float]:
+        centre = self.values[self.masses.argmax()]
+        offsets = self.values - centre
+        size = np.abs(offsets).max() or 1.0
+        shift = np.sum(self.masses * offsets)
+        return float(centre + shift), float(
+            size * np.sum(self.masses * ((offsets - shift) / size) ** 2) ** 0.5
+        )
+
+    def quantile(self, p: Array) -> Array:
+        return self.values.take(np.searchsorted(self._cumulative, p), mode="clip")
+
+    def cdf(self, x: Array) -> Array:
+        count = np.searchsorted(self.values, x, side="right")
+        return np.where(count > 0, self._cumulative[count - 1], 0.0)
+
+    def density(self, x: Array) -> Array:
+        place = np.minimum(np.searchsorted(self.values, x), len(self.values) - 1)
+        return np.where(self.values[place] == x, self.masses[place], 0.0)
+
+    def truncated(self, low: float, high: float) -> Law:
+        kept = (low <= self.values) & (self.values <= high)
+        if not kept.any():
+            raise empty_range(low, high)
+        values = self.values[kept]
+        top = math.inf if min(high, self.support[1]) == math.inf else float(values[-1])
+        return Discrete(values, self.masses[kept], (float(values[0]), top))
+
+
+def point(value: float) -> Discrete:
+    return Discrete(np.array([value]), np.ones(1))

@@ -1,0 +1,130 @@
+"""The whitelist: everything that a formula can do, and what it means for single numbers or arrays."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy
+
+CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e}
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+#: The operators whose result is 0 or 1.
+LOGICAL = (*COMPARISONS, "and", "or", "not")
+
+
+def _strict(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """Undefined wherever an operand is, so that a comparison or NaN^0 cannot hide it."""
+    return lambda a, b: np.where(np.isnan(a) | np.isnan(b), np.nan, function(a, b))
+
+
+_equal, _unequal = _strict(np.equal), _strict(np.not_equal)
+
+
+def _and(a: Any, b: Any) -> Any:
+    """False if either side is, so that `x > 0 and log(x) < 1` is defined everywhere."""
+    return np.where((a == 0) | (b == 0), 0.0, _unequal(a, 0) * _unequal(b, 0))
+
+
+#: The operations that all others are written in. Constants are folded with these definitions.
+PRIMITIVES: dict[str, Callable[..., Any]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": _strict(np.power),
+    "<": _strict(np.less),
+    "<=": _strict(np.less_equal),
+    "==": _equal,
+    "and": _and,
+    "where": lambda condition, a, b: np.where(np.isnan(condition), np.nan, np.where(condition != 0, a, b)),
+    "min": np.minimum,
+    "max": np.maximum,
+    "mod": np.mod,
+    "atan2": np.arctan2,
+    "hypot": _strict(np.hypot),
+    "abs": np.abs,
+    "sqrt": np.sqrt,
+    "floor": np.floor,
+    "exp": np.exp,
+    "log": np.log,
+    "sin": np.sin,
+    "cos": np.cos,
+    "tan": np.tan,
+    "asin": np.arcsin,
+    "acos": np.arccos,
+    "atan": np.arctan,
+    "sinh": np.sinh,
+    "cosh": np.cosh,
+    "tanh": np.tanh,
+    "asinh": np.arcsinh,
+    "acosh": np.arccosh,
+    "atanh": np.arctanh,
+    "log10": np.log10,
+    "log2": np.log2,
+    "log1p": np.log1p,
+    "expm1": np.expm1,
+    "cbrt": np.cbrt,
+    "erf": lambda x: scipy.special.erf(x),
+    "erfc": lambda x: scipy.special.erfc(x),
+    "gamma": lambda x: scipy.special.gamma(x),
+    "lgamma": lambda x: scipy.special.gammaln(x),
+}
+
+#: Applies a named operation to operands, each a float or whatever the caller uses for a varying value.
+Apply = Callable[..., Any]
+
+
+def _round(do: Apply, x: Any) -> Any:
+    """Halves go away from zero, as in a spreadsheet."""
+    size = do("abs", x)
+    whole = do("floor", size)
+    return do("*", do("sign", x), do("+", whole, do("<=", do("+", whole, 0.5), size)))
+
+
+#: Operations written in terms of others.
+DERIVED: dict[str, Callable[..., Any]] = {
+    "negate": lambda do, x: do("*", x, -1.0),
+    ">": lambda do, a, b: do("<", b, a),
+    ">=": lambda do, a, b: do("<=", b, a),
+    "!=": lambda do, a, b: do("not", do("==", a, b)),
+    "not": lambda do, x: do("==", x, 0.0),
+    "or": lambda do, a, b: do("not", do("and", do("not", a), do("not", b))),
+    "ln": lambda do, x: do("log", x),
+    "pow": lambda do, a, b: do("^", a, b),
+    "ceil": lambda do, x: do("-", 0.0, do("floor", do("negate", x))),
+    "round": lambda do, x: do("where", do("<", do("abs", x), 2.0**52), _round(do, x), x),
+    "sign": lambda do, x: do("-", do(">", x, 0.0), do("<", x, 0.0)),
+    "clip": lambda do, x, low, high: do("min", do("max", x, low), high),
+    "factorial": lambda do, n: do("gamma", do("+", n, 1.0)),
+    "radians": lambda do, x: do("*", x, math.pi / 180),
+    "degrees": lambda do, x: do("*", x, 180 / math.pi),
+    "arctan2": lambda do, y, x: do("atan2", y, x),
+    **{
+        f"arc{name}": functools.partial(lambda short, do, x: do(short, x), f"a{name}")
+        for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
+    },
+}
+
+
+class Signature(NamedTuple):
+    """A function's arguments, as shown to the user, and the fewest and most that it takes."""
+
+    arguments: str = "x"
+    fewest: int = 1
+    most: float = 1
+
+
+FUNCTIONS: dict[str, Signature] = {
+    **{
+        name: Signature()
+        for name in (*PRIMITIVES, *DERIVED)
+        if name.isalnum() and name not in (*LOGICAL, "negate")
+    },
+    **dict.fromkeys(("min", "max", "hypot"), Signature("a, b, ...", 2, math.inf)),
+    **dict.fromkeys(("mod", "pow"), Signature("a, b", 2, 2)),
+    **dict.fromkeys(("atan2", "arctan2"), Signature("y, x", 2, 2)),
+    "where": Signature("condition, a, b", 3, 3),
+    "clip": Signature("x, low, high", 3, 3),
+}

@@ -1,0 +1,199 @@
+"""The grammar: from tokens to a tree. It knows no function; `expressions` holds trees to the whitelist."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from mcstudio.errors import InputError
+from mcstudio.formula.operations import COMPARISONS, FUNCTIONS
+from mcstudio.formula.tokens import Token, error_at, tokenise
+
+MAX_NESTING = 50
+
+_NOT, _COMPARISON, _SIGN = 3, 4, 7
+_BINDING = {"or": 1, "and": 2, **dict.fromkeys(COMPARISONS, _COMPARISON), "+": 5, "-": 5, "*": 6, "/": 6}
+_CLOSING = {"(": ")", "[": "]"}
+
+
+class Item(NamedTuple):
+    """How an argument was written: its name if it has one, where it starts, and its value's text."""
+
+    name: str
+    position: int
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    kind: Literal["number", "name", "operator", "call", "list"]
+    text: str
+    position: int
+    operands: tuple["Node", ...] = field(default=(), repr=False)
+    #: For a call or a list, one for each operand.
+    items: tuple[Item, ...] = ()
+
+    def walk(self) -> Iterator["Node"]:
+        """Each node once, after its operands. A long sum is a deep tree, so this does not recurse."""
+        seen: set[Node] = set()
+        waiting = [(self, False)]
+        while waiting:
+            node, ready = waiting.pop()
+            if ready:
+                yield node
+            elif node not in seen:
+                seen.add(node)
+                waiting.append((node, True))
+                waiting.extend((operand, False) for operand in reversed(node.operands))
+
+
+def parse_expression(text: str) -> Node:
+    tokens = tokenise(text)
+    if not tokens:
+        raise InputError("A formula is needed.", position=0)
+    return _Parser(text, tokens).whole()
+
+
+def parse_definitions(text: str) -> list[tuple[Token, Node]]:
+    """Each `name = formula`. One runs on until a semicolon or a line that starts the next."""
+    tokens = tokenise(text)
+    groups: list[list[Token]] = [[]]
+    for token, following in zip(tokens, [*tokens[1:], None], strict=False):
+        if token.text == ";" or (token.starts_line and following and following.text == "="):
+            groups.append([])
+        if token.text != ";":
+            groups[-1].append(token)
+    definitions = []
+    for name, *rest in filter(None, groups):
+        if name.kind != "name" or not rest or rest[0].text != "=":
+            raise error_at(text, name.start, "Start each line with a name for its result, as in Y = A + B.")
+        if len(rest) == 1:
+            raise error_at(text, rest[0].end, "A formula is needed after '='.")
+        definitions.append((name, _Parser(text, rest[1:]).whole()))
+    if not definitions:
+        raise InputError("A formula is needed, such as Y = A + B.", position=0)
+    return definitions
+
+
+class _Parser:
+    def __init__(self, text: str, tokens: Sequence[Token]) -> None:
+        self._text = text
+        self._tokens = [*tokens, Token("end", "", tokens[-1].end, tokens[-1].end)]
+        self._index = 0
+        self._depth = -1
+
+    @property
+    def _next(self) -> Token:
+        return self._tokens[self._index]
+
+    def _take(self) -> Token:
+        self._index += 1
+        return self._tokens[self._index - 1]
+
+    def _error(self, token: Token, message: str) -> InputError:
+        return error_at(self._text, token.start, message)
+
+    def whole(self) -> Node:
+        node = self._expression(0)
+        if self._next.kind != "end":
+            raise self._unexpected()
+        return node
+
+    def _expression(self, floor: int) -> Node:
+        """An operand, and the operators after it that bind more tightly than `floor`."""
+        left = self._operand(floor)
+        compared: Node | None = None
+        while (binding := _BINDING.get(self._next.text, 0)) > floor:
+            sign = self._take()
+            right = self._expression(binding)
+            if binding == _COMPARISON and compared:  # a < b < c means a < b and b < c.
+                link = Node("operator", sign.text, sign.start, (compared, right))
+                left = Node("operator", "and", sign.start, (left, link))
+            else:
+                left = Node("operator", sign.text, sign.start, (left, right))
+            compared = right if binding == _COMPARISON else None
+        return left
+
+    def _operand(self, floor: int) -> Node:
+        token = self._next
+        self._depth += 1
+        if self._depth > MAX_NESTING:
+            raise self._error(token, f"Brackets, signs and powers may be nested at most {MAX_NESTING} deep.")
+        if token.text == "not" and floor <= _NOT:
+            node = Node("operator", "not", self._take().start, (self._expression(_NOT),))
+        elif token.text in ("+", "-"):
+            self._take()
+            node = self._operand(_SIGN)
+            if token.text == "-":
+                node = Node("operator", "negate", token.start, (node,))
+        else:
+            node = self._atom()
+            if self._next.text == "^":
+                node = Node("operator", "^", self._take().start, (node, self._operand(_SIGN)))
+        self._depth -= 1
+        return node
+
+    def _atom(self) -> Node:
+        token = self._take()
+        if token.kind == "number":
+            return Node("number", token.text, token.start)
+        if token.kind == "name":
+            if self._next.text == "(":
+                return Node("call", token.text, token.start, *self._items(self._take()))
+            return Node("name", token.text, token.start)
+        if token.text == "(":
+            node = self._expression(0)
+            self._close(token)
+            return node
+        if token.text == "[":
+            return Node("list", "", token.start, *self._items(token))
+        if token.kind == "end":
+            raise self._error(token, f"A value is needed after '{self._tokens[self._index - 2].text}'.")
+        raise self._error(token, f"A number, a name or '(' is needed before '{token.text}'.")
+
+    def _items(self, opening: Token) -> tuple[tuple[Node, ...], tuple[Item, ...]]:
+        operands, items = [], []
+        while self._next.text != _CLOSING[opening.text] and self._next.kind != "end":
+            first, name = self._next, ""
+            if opening.text == "(" and first.kind == "name" and self._tokens[self._index + 1].text == "=":
+                name = first.text
+                self._index += 2
+            start = self._next.start
+            operands.append(self._expression(0))
+            items.append(Item(name, first.start, self._text[start : self._tokens[self._index - 1].end]))
+            if self._next.text != ",":
+                break
+            self._take()
+        self._close(opening)
+        return tuple(operands), tuple(items)
+
+    def _close(self, opening: Token) -> None:
+        if self._next.kind == "end":
+            raise self._error(opening, f"This '{opening.text}' is never closed.")
+        if self._next.text != _CLOSING[opening.text]:
+            raise self._unexpected()
+        self._take()
+
+    def _unexpected(self) -> InputError:
+        """Why the next token cannot follow a complete value."""
+        last, token = self._tokens[self._index - 1], self._next
+        if token.text == "=":
+            message = "Write == to compare. A single formula needs no 'y =' in front."
+        elif token.text in (")", "]"):
+            message = f"This '{token.text}' has no opening bracket to match."
+        elif token.text == ",":
+            message = "A comma only separates a function's arguments. Write decimals with a point, as in 1.5."
+        elif token.text == ";":
+            message = "Only one formula is allowed here, and arguments are separated by commas."
+        elif token.text == "[":
+            message = "Variables have no index: write x1, not x[1]. Group with round brackets."
+        elif token.text in ("if", "else"):
+            message = "Write where(condition, a, b) to choose between two values."
+        elif token.text.lower() in ("and", "or", "not"):
+            message = "Join conditions with 'and', 'or' or 'and not', in lower case."
+        elif last.kind == "name" and last.text in FUNCTIONS:
+            message = f"A function's argument goes in brackets, as in {last.text}(x)."
+        elif last.kind == token.kind == "number":
+            message = "Two numbers stand side by side. Write a number without spaces, and with one point."
+        else:
+            message = f"An operator is missing. To multiply, write {last.text[:20]}*{token.text[:20]}."
+        return self._error(token, message)

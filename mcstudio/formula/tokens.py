@@ -1,0 +1,98 @@
+"""Cuts a formula into numbers, names and signs, and points at a place in it."""
+
+import math
+import re
+from typing import Literal, NamedTuple
+
+from mcstudio.errors import InputError
+
+MAX_LENGTH = 100_000
+
+_RAISED = "¹²³⁰⁴-⁻"
+_NOT_IN_NAMES = _RAISED + "¼-¾"
+_TOKEN = re.compile(
+    rf"""(?P<space>(?:[\s\u200b\ufeff]|\#[^\n]*)+)
+    | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?|∞)
+    | (?P<name>[^\W\d{_NOT_IN_NAMES}](?:[^\W{_NOT_IN_NAMES}]|[\u0300-\u036f])*)
+    | (?P<sign>\*\*|[<>=!]=|(?!//|<>|=[<>])[-+*/^<>=(),;\[\]−–×·⋅∗÷≤≥≠])""",
+    re.VERBOSE,
+)
+#: Typeset signs, as pasted from a document, mean what they look like.
+_SPELLINGS = {
+    **dict.fromkeys("−–", "-"),
+    **dict.fromkeys("×·⋅∗", "*"),
+    **{"÷": "/", "≤": "<=", "≥": ">=", "≠": "!=", "**": "^", "∞": "inf"},
+}
+_ADVICE = {
+    "&&?|∧": "Write 'and'.",
+    r"\|\||∨": "Write 'or'.",
+    r"\|": "Write abs(x) for an absolute value, and 'or' between conditions.",
+    "!": "Write 'not' before a condition, or factorial(n).",
+    "~|¬": "Write 'not' before a condition.",
+    "%": "Write mod(a, b) for a remainder, and 0.05 for 5%.",
+    "//": "Write floor(a / b) to divide and round down. A comment starts with #.",
+    "<>": "Write != for 'is not equal to'.",
+    "=[<>]": "Write <= or >=.",
+    f"[{_RAISED}]": "Write a power with ^, as in x^2.",
+    "√": "Write sqrt(x).",
+    "[{}]": "Group with round brackets.",
+    r"[?:]": "Write where(condition, a, b) to choose between two values.",
+    r"\.": "Write a function without a prefix, as in sin(x).",
+    "°": "Angles are in radians: write radians(30).",
+}
+
+
+class Token(NamedTuple):
+    kind: Literal["number", "name", "sign", "end"]
+    text: str
+    start: int
+    end: int
+    starts_line: bool = False
+
+
+def error_at(text: str, position: int, message: str) -> InputError:
+    """An error whose message ends by quoting the place, with ▸ before the character."""
+    line_start = text.rfind("\n", 0, position) + 1
+    before, after = text[line_start:position], text[position:].partition("\n")[0].rstrip()
+    place = f"character {len(before) + 1}"
+    if "\n" in text.rstrip():
+        line = text.count("\n", 0, position) + 1
+        place = f"line {line}, {place}"
+    before = before if len(before) <= 24 else "…" + before[-24:]
+    after = after if len(after) <= 16 else after[:16] + "…"
+    quoted = "".join(c if c.isprintable() else " " for c in f"{before}▸{after}")
+    return InputError(f"{message} At {place}: {quoted}", position=position)
+
+
+def tokenise(text: str) -> list[Token]:
+    if len(text) > MAX_LENGTH:
+        message = f"The text has {len(text):,} characters; the limit is {MAX_LENGTH:,}."
+        raise InputError(message, position=MAX_LENGTH)
+    tokens: list[Token] = []
+    position, starts_line = 0, True
+    while position < len(text):
+        found = _TOKEN.match(text, position)
+        if found is None:
+            raise error_at(text, position, _refusal(text[position : position + 2]))
+        word = _SPELLINGS.get(found[0], found[0]).replace("−", "-")
+        if found.lastgroup == "space":
+            starts_line = starts_line or "\n" in word
+        else:
+            kind: Literal["number", "name", "sign"] = "name"
+            if found.lastgroup == "number" or word == "inf":
+                kind = "number"
+                if word != "inf" and math.isinf(float(word)):
+                    raise error_at(text, position, "This number is too large: the largest is about 1e308.")
+            elif found.lastgroup == "sign" or word in ("and", "or", "not"):
+                kind = "sign"
+            tokens.append(Token(kind, word, position, found.end(), starts_line))
+            starts_line = False
+        position = found.end()
+    return tokens
+
+
+def _refusal(rest: str) -> str:
+    for pattern, advice in _ADVICE.items():
+        if found := re.match(pattern, rest):
+            return f"'{found[0]}' cannot be used here. {advice}"
+    return f"The character {rest[0]!r} cannot be used in a formula."
