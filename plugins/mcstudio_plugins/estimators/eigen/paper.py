@@ -1,0 +1,258 @@
+"""The pass of Ciuiu and Costinescu (2008): normal vectors, directions, the least sum, deflation."""
+
+import functools
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from mcstudio.api import Array, Batch, InputError, Record, SphereSampler, Stream, Tally, kernel
+from mcstudio.stats.head import Head
+from mcstudio_plugins.estimators.eigen.frames import Checkpoint, Symmetric
+
+PLOTTED = 1000
+#: The most numbers that all the directions together may hold.
+MOST_COMPONENTS = 20_000_000
+#: Arrays are drawn and worked through in pieces of about this many numbers.
+PIECE = 1 << 18
+#: A direction whose squared length falls below this in deflation counts as the paper's null vector.
+NULL = 1e-8
+
+
+class Normals(Tally):
+    """Standard normal vectors Z. Sum (4) needs only their scatter matrix, since X = LZ."""
+
+    count: int
+    scatter: Array
+    #: The first of the vectors X, in the two coordinates that are plotted.
+    cloud: Head
+
+
+class Search(Record):
+    """What the plots show of a pass, in the matrix's scaled units."""
+
+    cloud: Array
+    #: The first directions, as two plotted coordinates each, and their sums (4) over the count.
+    directions: Array
+    sums: Array
+
+
+def check_directions(count: int, size: int, samplers: Mapping[str, Any]) -> None:
+    if count * size > MOST_COMPONENTS:
+        most = MOST_COMPONENTS // size
+        raise InputError(f"At size {size:,}, at most {most:,} directions fit in memory.", "directions")
+    try:
+        samplers.get("sphere", SphereSampler).check_work(count, size)
+    except InputError as error:
+        raise InputError(error.message, "samplers.sphere") from None
+
+
+def batch_limit(size: int) -> int:
+    """How many normal vectors take about 10 ms to draw and square."""
+    return max(4_000_000 // (size * (1 + size // 100)), 500)
+
+
+class PaperPass:
+    """The steps that both methods share, for B = A + shift I."""
+
+    def __init__(self, matrix: Symmetric, shift: float, directions: int) -> None:
+        self.matrix = matrix
+        self.shift = shift
+        self.direction_count = directions
+
+    @functools.cached_property
+    def factor(self) -> Array:
+        shifted = self.matrix.values.copy()
+        shifted.flat[:: self.matrix.size + 1] += self.shift
+        return np.linalg.cholesky(shifted)
+
+    @functools.cached_property
+    def plane(self) -> tuple[int, int]:
+        """The two most strongly coupled coordinates, in which the cloud's tilt shows best."""
+        coupling = np.abs(self.matrix.values)
+        coupling.flat[:: self.matrix.size + 1] = -1
+        first, second = divmod(int(coupling.argmax()), self.matrix.size)
+        return first, second
+
+    @functools.cached_property
+    def _to_plane(self) -> Array:
+        return np.ascontiguousarray(self.factor.take(self.plane, axis=0).T)
+
+    def draw_normals(self, batch: Batch, drawn: int, export: Array | None) -> Normals:
+        """`drawn` vectors came before these. Each Z is exported as `export` Z, if that is given."""
+        size = self.matrix.size
+        rows = max(PIECE // size, 512)
+        pieces = None
+        for start in range(0, batch.size, rows):
+            batch.stream.raise_if_cancelled()
+            count = min(rows, batch.size - start)
+            normals = batch.stream.normal.draw(count * size).reshape(count, size)
+            shown = normals[: max(PLOTTED - drawn - start, 0)]
+            piece = Normals(count, normals.T @ normals, Head(shown @ self._to_plane, PLOTTED))
+            pieces = piece if pieces is None else pieces.merge(piece)
+            if batch.draws is not None and export is not None:
+                batch.draws.append(normals @ export.T * math.sqrt(self.matrix.unit))
+        assert pieces is not None
+        return pieces
+
+    def draw_directions(self, stream: Stream) -> Array:
+        """Unit vectors, one to a column."""
+        size = self.matrix.size
+        directions = np.empty((size, self.direction_count))
+        rows = PIECE // size
+        for start in range(0, self.direction_count, rows):
+            stream.raise_if_cancelled()
+            count = min(rows, self.direction_count - start)
+            directions[:, start : start + count] = stream.sphere.draw(count, size).T
+        return directions
+
+    def covariance(self, normals: Normals, divisor: int, checkpoint: Checkpoint) -> Array:
+        """The matrix S for which v'Sv is sum (4) over `divisor`."""
+        half = self.factor @ normals.scatter
+        checkpoint()
+        product: Array = half @ self.factor.T
+        product /= divisor
+        return product
+
+    def minimise(self, covariance: Array, directions: Array, checkpoint: Checkpoint) -> tuple[Array, Array]:
+        """The vectors found, one to a row, and their eigenvalues of A."""
+        size, count = directions.shape
+        remaining = directions.copy()
+        sums = np.empty(count)
+        columns = max(PIECE // size, 256)
+        for start in range(0, count, columns):
+            checkpoint()
+            sums[start : start + columns] = sums_along(covariance, remaining[:, start : start + columns])
+        vectors, values = np.zeros((size, size)), np.empty(size)
+        stages = max(32 * PIECE // (size * (count + 4 * size)), 1)
+        axis = 0
+        for first in range(0, size, stages):
+            checkpoint()
+            last = min(first + stages, size)
+            axis = _deflate(covariance, remaining, sums, vectors, values, first, last, axis)
+        values -= self.shift
+        values[-1] = self.matrix.values.trace() - values[:-1].sum()
+        return vectors, values
+
+    def search(self, normals: Normals, covariance: Array, directions: Array, vectors: Array) -> Search:
+        shown = directions[:, : min(PLOTTED, max(100_000 // self.matrix.size, 200))]
+        return Search(normals.cloud.rows, chart(shown.T, vectors), sums_along(covariance, shown))
+
+
+def sums_along(covariance: Array, directions: Array) -> Array:
+    sums: Array = np.einsum("ij,ij->j", covariance @ directions, directions)
+    return sums
+
+
+def chart(directions: Array, vectors: Array) -> Array:
+    """Two coordinates for each row: an equal-area map in 3-D, else its parts along the outer vectors."""
+    if len(vectors) == 3:
+        longitude = np.degrees(np.arctan2(directions[:, 1], directions[:, 0]))
+        return np.column_stack([longitude, directions[:, 2]])
+    return directions @ vectors[[0, -1]].T
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _dot(first: Array, second: Array) -> float:
+    total = 0.0
+    for i in range(len(first)):
+        total += first[i] * second[i]
+    return total
+
+
+@kernel
+def _orthonormalise(vector: Array, vectors: Array, found: int) -> float:
+    """Gram-Schmidt against the first `found` rows. Returns the squared length that was left."""
+    left = 1.0
+    for _ in range(2):  # The second turn removes what cancellation left in the first.
+        for row in range(found):
+            other = vectors[row]
+            overlap = _dot(vector, other)
+            for i in range(len(vector)):
+                vector[i] -= overlap * other[i]
+        squared = _dot(vector, vector)
+        left *= squared
+        if left < NULL:
+            break
+        for i in range(len(vector)):
+            vector[i] /= math.sqrt(squared)
+        if squared > 0.5:
+            break
+    return left
+
+
+@kernel
+def _quadratic(covariance: Array, vector: Array, image: Array) -> float:
+    for i in range(len(vector)):
+        image[i] = _dot(covariance[i], vector)
+    return _dot(image, vector)
+
+
+@kernel
+def _deflate(
+    covariance: Array,
+    directions: Array,
+    sums: Array,
+    vectors: Array,
+    values: Array,
+    first: int,
+    last: int,
+    axis: int,
+) -> int:
+    """Find vectors `first` to `last`. `axis`, returned for the next call, is where Gram-Schmidt resumes.
+
+    Rotating a direction, dropping its first components and rotating back is a projection, so the
+    directions stay in the original coordinates and each sum is updated, not recomputed.
+    """
+    size, count = directions.shape
+    image, along, across = np.empty(size), np.empty(count), np.empty(count)
+    for stage in range(first, last):
+        vector = vectors[stage]
+        least, best = math.inf, -1
+        if stage:
+            # Every null direction becomes the first axis of the new coordinates, and one always is null.
+            while axis < size:
+                for i in range(size):
+                    vector[i] = 1.0 if i == axis else 0.0
+                if _orthonormalise(vector, vectors, stage) >= NULL:
+                    break
+                axis += 1
+            least = _quadratic(covariance, vector, image)
+        if stage < size - 1:
+            for j in range(count):
+                if sums[j] < least:
+                    least, best = sums[j], j
+        if best >= 0 or stage == 0:
+            for i in range(size):
+                vector[i] = directions[i, max(best, 0)]
+            _orthonormalise(vector, vectors, stage)
+            least = _quadratic(covariance, vector, image)
+        values[stage] = least
+        if stage < size - 2:
+            _project(directions, sums, vector, image, least, along, across)
+    return axis
+
+
+@kernel
+def _project(
+    directions: Array, sums: Array, vector: Array, image: Array, least: float, along: Array, across: Array
+) -> None:
+    """Take `vector` out of every direction and normalise it. A null direction's sum becomes infinite."""
+    size, count = directions.shape
+    for j in range(count):
+        along[j] = across[j] = 0.0
+    for i in range(size):
+        row, component, imaged = directions[i], vector[i], image[i]
+        for j in range(count):
+            along[j] += component * row[j]
+            across[j] += imaged * row[j]
+    for j in range(count):
+        left = 1.0 - along[j] * along[j]
+        alive = left >= NULL
+        sums[j] = (sums[j] + along[j] * (along[j] * least - 2.0 * across[j])) / left if alive else math.inf
+        across[j] = 1.0 / math.sqrt(left) if alive else 0.0
+    for i in range(size):
+        row, component = directions[i], vector[i]
+        for j in range(count):
+            row[j] = (row[j] - along[j] * component) * across[j]

@@ -1,0 +1,98 @@
+"""The five pictures of an eigenvalue run."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mcstudio.api import (
+    Array,
+    Band,
+    Curve,
+    Estimate,
+    History,
+    Image,
+    Layer,
+    Plot,
+    Scatter,
+    convergence_plot,
+)
+from mcstudio_plugins.estimators.eigen.frames import EPSILON, Frame
+from mcstudio_plugins.estimators.eigen.paper import PaperPass, Search, chart
+
+NOUN = "normal vectors"
+MOST_CURVES = 6
+MOST_TICKS = 12
+MOST_PIXELS = 250
+
+
+def eigenvalue_plot(history: History, estimates: Sequence[Estimate]) -> Plot:
+    """A few eigenvalues as they converge, or many as a spectrum."""
+    if len(estimates) <= MOST_CURVES:
+        return convergence_plot(history, estimates, NOUN, "Eigenvalues").replace(y_label="eigenvalue")
+    ranks = np.arange(1.0, len(estimates) + 1)
+    layers = (
+        Band(ranks, history.low[-1], history.high[-1], "guaranteed bound", 0),
+        Curve(ranks, np.array([estimate.reference for estimate in estimates]), "LAPACK", "ink", dashed=True),
+        Scatter(ranks, history.value[-1], "estimate", 0, size=7 if len(estimates) <= 50 else 3),
+    )
+    return Plot("Eigenvalues", "rank", "eigenvalue", layers)
+
+
+def error_plot(history: History, reference: Array, log_x: bool) -> Plot:
+    norm = float(np.abs(reference).max()) or 1.0
+    with np.errstate(over="ignore"):
+        worst = np.abs(history.value - reference).max(axis=1) / norm
+        bound = (history.high[:, 0] - history.low[:, 0]) / 2 / norm
+    # A zero would vanish from the log axis.
+    floor = EPSILON / 4
+    layers = (
+        Curve(history.samples, np.maximum(bound, floor), "guaranteed bound", 0),
+        Curve(history.samples, np.maximum(worst, floor), "worst error against LAPACK", 1),
+    )
+    return Plot("Error", NOUN, "error / norm", layers, log_x=log_x, log_y=True)
+
+
+def cloud_plot(paper: PaperPass, frame: Frame, search: Search | None, labels: Sequence[str]) -> Plot:
+    """The vectors X in two coordinates, under the axes that reach furthest in them, at two deviations."""
+    first, second = paper.plane
+    root_unit = math.sqrt(paper.matrix.unit)
+    cloud = search.cloud * root_unit if search else np.empty((0, 2))
+    lengths = 2 * root_unit * np.sqrt(np.maximum(frame.values + paper.shift, 0))
+    tips = frame.vectors[:, [first, second]] * lengths[:, None]
+    layers: list[Layer] = [Scatter(cloud[:, 0], cloud[:, 1], "", "muted", size=3)]
+    ends = np.array([-1.0, 1.0])
+    for colour, axis in enumerate(sorted(np.hypot(*tips.T).argsort()[-3:])):
+        layers.append(Curve(ends * tips[axis, 0], ends * tips[axis, 1], f"axis {axis + 1}", colour))
+    return Plot(
+        "Sample cloud and axes found", labels[first], labels[second], tuple(layers), equal_aspect=True
+    )
+
+
+def directions_plot(paper: PaperPass, frame: Frame, search: Search | None, labels: Sequence[str]) -> Plot:
+    title = "Directions, coloured by their sum"
+    layers: list[Layer] = []
+    if search:
+        x, y = search.directions.T
+        layers.append(Scatter(x, y, "sum / n", size=5, values=search.sums * paper.matrix.unit))
+    if len(labels) != 3:
+        return Plot(title, "along the first axis", "along the last axis", tuple(layers))
+    x, y = chart(np.array([frame.vectors[0], -frame.vectors[0]]), frame.vectors).T
+    layers.append(Scatter(x, y, "least", "ink", size=11))
+    return Plot(title, "longitude (°)", labels[2], tuple(layers), x_range=(-180, 180), y_range=(-1, 1))
+
+
+def vectors_plot(vectors: Array, names: Sequence[str], labels: Sequence[str], title: str) -> Plot:
+    """One vector to a row. In a large matrix a pixel shows the largest component of its block."""
+    rows, columns = vectors.shape
+    shown = vectors
+    if (step := -(-max(rows, columns) // MOST_PIXELS)) > 1:
+        padded = np.pad(vectors, ((0, -rows % step), (0, -columns % step)))
+        blocks = [padded[i::step, j::step] for i in range(step) for j in range(step)]
+        high, low = np.maximum.reduce(blocks), np.minimum.reduce(blocks)
+        shown = np.where(high >= -low, high, low)
+    named = max(rows, columns) <= MOST_TICKS
+    edge = -0.5 if named else 0.5
+    image = Image(shown, (edge, columns + edge, edge, rows + edge), "component", "diverging")
+    x_ticks, y_ticks = (tuple(labels), tuple(names)) if named else ((), ())
+    return Plot(title, "coordinate", "vector", (image,), x_ticks=x_ticks, y_ticks=y_ticks)

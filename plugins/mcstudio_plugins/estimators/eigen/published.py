@@ -1,0 +1,102 @@
+"""The method of Ciuiu and Costinescu (2008), step for step."""
+
+import math
+
+from mcstudio.api import Array, Batch, Record, Schedule, Stop, Stream
+from mcstudio_plugins.estimators.eigen.frames import Checkpoint, Frame, Symmetric, uninterrupted
+from mcstudio_plugins.estimators.eigen.paper import MOST_COMPONENTS, Normals, PaperPass, Search, batch_limit
+
+PAPER_VECTORS = 1000
+FIRST_BATCH = 125
+#: Up to this many multiplications, a pass is quick enough to redo for every report.
+QUICK_PASS = 5_000_000
+_DEFAULT_STOP = Stop(samples=PAPER_VECTORS)
+
+
+class Trial(Record):
+    """The directions, one to a column. When passes are slow, also the last one and what it rests on."""
+
+    directions: Array
+    normals: Normals | None = None
+    frame: Frame | None = None
+
+
+class Published:
+    def __init__(self, values: Array, directions: int, unbiased: bool) -> None:
+        self.matrix = matrix = Symmetric(values, least_unit=1.0)
+        # Beside huge entries the paper's 1 is lost in rounding, which could leave B singular.
+        margin = max(1 / matrix.unit, 1e-12 * matrix.most_norm)
+        self.paper = PaperPass(matrix, matrix.dominating_shift() + margin, directions)
+        self._unbiased = unbiased
+        self._quick = (directions + matrix.size) * matrix.size**2 <= QUICK_PASS
+        # A report, its history and its plots all ask for the same pass.
+        self._latest: tuple[Trial, Normals, Frame] | None = None
+
+    def default_stop(self) -> Stop:
+        return _DEFAULT_STOP
+
+    def start(self, stream: Stream) -> Trial:
+        return Trial(self.paper.draw_directions(stream))
+
+    def schedule(self, state: Trial) -> Schedule:
+        if self._quick:
+            return Schedule(first=FIRST_BATCH, largest=batch_limit(self.matrix.size), growth=1)
+        # Each batch is a round, so that its pass runs in `adapt`, where it can be stopped.
+        size = min(state.normals.count if state.normals else FIRST_BATCH, MOST_COMPONENTS // self.matrix.size)
+        return Schedule(first=size, largest=size, total=size)
+
+    def draw(self, state: Trial, batch: Batch) -> Normals:
+        drawn = batch.start + (state.normals.count if state.normals else 0)
+        return self.paper.draw_normals(batch, drawn, self.paper.factor)
+
+    def adapt(self, state: Trial, tally: Normals, stream: Stream) -> Trial:
+        normals = _all_normals(state, tally)
+        return Trial(state.directions, normals, self._pass(state, normals, stream.raise_if_cancelled))
+
+    def frame(self, state: Trial, tally: Normals | None) -> Frame:
+        if tally is None:
+            assert state.frame is not None
+            return state.frame
+        latest = self._latest
+        if latest is None or latest[0] is not state or latest[1] is not tally:
+            latest = self._latest = state, tally, self._pass(state, _all_normals(state, tally), uninterrupted)
+        return latest[2]
+
+    def search(self, state: Trial, tally: Normals | None) -> Search:
+        normals = _all_normals(state, tally)
+        covariance = self._covariance(normals, uninterrupted)
+        return self.paper.search(normals, covariance, state.directions, self.frame(state, tally).vectors)
+
+    def progress(self, state: Trial) -> None:
+        return None
+
+    def remarks(self, state: Trial, tally: Normals | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Warnings and notes."""
+        matrix, frame = self.matrix, self.frame(state, tally)
+        note = f"Formula (3) shifts the diagonal by {self.paper.shift * matrix.unit:.6g}."
+        norm = max(matrix.least_norm, max(-frame.values[0], frame.values[-1]) - frame.bound)
+        if frame.bound > norm / 2 and matrix.size > 1:
+            warning = (
+                f"The bound, ±{frame.bound * matrix.unit:.3g}, is too wide for these eigenvalues to be of use. "
+                "The published method suits small matrices with entries near 1: use the sequential method."
+            )
+            return (warning,), (note,)
+        trace = frame.values.sum() + matrix.size * self.paper.shift
+        if frame.bound > 10 * trace / math.sqrt(_all_normals(state, tally).count) and matrix.size > 1:
+            warning = "More normal vectors will not narrow the bound: the number of directions limits it."
+            return (warning,), (note,)
+        return (), (note,)
+
+    def _covariance(self, normals: Normals, checkpoint: Checkpoint) -> Array:
+        return self.paper.covariance(normals, max(normals.count - self._unbiased, 1), checkpoint)
+
+    def _pass(self, state: Trial, normals: Normals, checkpoint: Checkpoint) -> Frame:
+        covariance = self._covariance(normals, checkpoint)
+        vectors, values = self.paper.minimise(covariance, state.directions, checkpoint)
+        return self.matrix.frame(vectors, values, checkpoint)
+
+
+def _all_normals(state: Trial, tally: Normals | None) -> Normals:
+    normals = state.normals.merge(tally) if state.normals and tally else state.normals or tally
+    assert normals is not None
+    return normals
