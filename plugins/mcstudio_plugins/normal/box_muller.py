@@ -1,17 +1,32 @@
-"""Box-Muller: a radius and an angle give two values."""
+"""The Box-Muller transform."""
 
-import numpy as np
+import math
 
-from mcstudio.api import Array, NormalSampler, Sampler, hookimpl
+from mcstudio.api import Array, Sampler, hookimpl
+from mcstudio_plugins.elementary import log, sin_cos
+from mcstudio_plugins.feed import Done, Work, take_steps
+from mcstudio_plugins.normal.base import BLOCK, FedNormal
+from mcstudio_plugins.vectorised import inlined, lean
 
 
-class BoxMuller(NormalSampler):
+@inlined
+def _step(uniforms: Array, out: Array, constants: None) -> int:
+    for pair in range(BLOCK // 2):
+        radius = math.sqrt(-2.0 * log(1.0 - uniforms[2 * pair]))
+        sine, cosine = sin_cos(uniforms[2 * pair + 1])
+        out[2 * pair], out[2 * pair + 1] = radius * cosine, radius * sine
+    return BLOCK
+
+
+@lean
+def _pump(work: Work, constants: None) -> Done:
+    return take_steps(_step, work, constants)
+
+
+class BoxMuller(FedNormal):
     name = "box-muller"
-    description = "Box-Muller: a radius and an angle give two values."
-
-    def draw(self, count: int) -> Array:
-        u, v = self.stream.uniform.draw((count + 1) // 2 * 2).reshape(2, -1)
-        return (np.sqrt(-2 * np.log(1 - u)) * [np.cos(2 * np.pi * v), np.sin(2 * np.pi * v)]).ravel()[:count]
+    description = "Box-Muller: a random radius and angle give two exact values."
+    pump = _pump
 
 
 @hookimpl

@@ -1,21 +1,32 @@
-"""Rejection from an exponential."""
+"""Y ~ Exp(1), accepted with probability exp(-(Y - 1)^2 / 2), and a random sign."""
 
-import numpy as np
+from mcstudio.api import Array, Sampler, hookimpl
+from mcstudio_plugins.elementary import log
+from mcstudio_plugins.feed import Done, Work, take_steps
+from mcstudio_plugins.normal.base import FedNormal
+from mcstudio_plugins.normal.butcher import TRIALS, keep_accepted, split, tested
+from mcstudio_plugins.vectorised import inlined, lean
 
-from mcstudio.api import Array, NormalSampler, Sampler, hookimpl
+
+@inlined
+def _step(uniforms: Array, out: Array, constants: None) -> int:
+    for at in range(TRIALS):
+        sign, uniform = split(uniforms[at])
+        size = -log(uniform)
+        uniforms[at] = tested(sign * size, size - 1.0, uniforms[TRIALS + at])
+    return keep_accepted(uniforms, out)
 
 
-class Butcher1(NormalSampler):
+@lean
+def _pump(work: Work, constants: None) -> Done:
+    return take_steps(_step, work, constants)
+
+
+class Butcher1(FedNormal):
     name = "butcher-1"
-    description = "Rejection from an exponential."
-
-    def draw(self, count: int) -> Array:
-        kept = np.empty(0)
-        while len(kept) < count:
-            u, v, w = self.stream.uniform.draw(3 * count).reshape(3, -1)
-            y = -np.log(1 - u)
-            kept = np.append(kept, np.copysign(y, w - 0.5)[v < np.exp(-((y - 1) ** 2) / 2)])
-        return kept[:count]
+    description = "Butcher: exact rejection from an exponential, keeping 76%."
+    pump = _pump
+    gives = TRIALS
 
 
 @hookimpl

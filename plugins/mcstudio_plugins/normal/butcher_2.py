@@ -1,23 +1,38 @@
-"""Rejection from a uniform centre and an exponential tail."""
+"""Rejection from a mixture, and a random sign.
 
-import numpy as np
+With probability 2/3, Y ~ U(0, 1), accepted with probability exp(-Y^2 / 2). Otherwise
+Y = 1 + Exp(1) / 2, accepted with probability exp(-(Y - 2)^2 / 2). Each trial chooses afresh.
+"""
 
-from mcstudio.api import Array, NormalSampler, Sampler, hookimpl
+from mcstudio.api import Array, Sampler, hookimpl
+from mcstudio_plugins.elementary import log
+from mcstudio_plugins.feed import Done, Work, take_steps
+from mcstudio_plugins.normal.base import FedNormal
+from mcstudio_plugins.normal.butcher import TRIALS, keep_accepted, split, tested
+from mcstudio_plugins.vectorised import inlined, lean
 
 
-class Butcher2(NormalSampler):
+@inlined
+def _step(uniforms: Array, out: Array, constants: None) -> int:
+    for at in range(TRIALS):
+        sign, uniform = split(uniforms[at])
+        # Within the branch that it picks, the uniform is uniform still.
+        central, outer = 1.5 * (1.0 - uniform), 1.0 - 0.5 * log(3.0 * uniform)
+        size, distance = (central, central) if uniform > 1 / 3 else (outer, outer - 2.0)
+        uniforms[at] = tested(sign * size, distance, uniforms[TRIALS + at])
+    return keep_accepted(uniforms, out)
+
+
+@lean
+def _pump(work: Work, constants: None) -> Done:
+    return take_steps(_step, work, constants)
+
+
+class Butcher2(FedNormal):
     name = "butcher-2"
-    description = "Rejection from a uniform centre and an exponential tail."
-
-    def draw(self, count: int) -> Array:
-        kept = np.empty(0)
-        while len(kept) < count:
-            b, u, v, w = self.stream.uniform.draw(4 * count).reshape(4, -1)
-            y = np.where(b < 2 / 3, u, 1 - np.log(1 - u) / 2)
-            kept = np.append(
-                kept, np.copysign(y, w - 0.5)[v < np.exp(-(np.where(b < 2 / 3, y, y - 2) ** 2) / 2)]
-            )
-        return kept[:count]
+    description = "Butcher: exact rejection from a flat centre and an exponential tail, keeping 84%."
+    pump = _pump
+    gives = TRIALS
 
 
 @hookimpl

@@ -1,15 +1,37 @@
-"""Twelve uniforms less six: tails too thin, and none beyond 6."""
+"""The central limit theorem as a sampler."""
 
-from mcstudio.api import Array, NormalSampler, Sampler, hookimpl
+from mcstudio.api import Array, Sampler, hookimpl
+from mcstudio_plugins.feed import Done, Work, take_steps
+from mcstudio_plugins.normal.base import FedNormal
+from mcstudio_plugins.vectorised import inlined, lean
+
+#: Twelve uniforms sum to a variance of one.
+TERMS = 12
+VALUES = 128
 
 
-class Clt(NormalSampler):
+@inlined
+def _step(uniforms: Array, out: Array, constants: None) -> int:
+    for at in range(VALUES):
+        total = -TERMS / 2
+        for term in range(TERMS):
+            total += uniforms[term * VALUES + at]
+        out[at] = total
+    return VALUES
+
+
+@lean
+def _pump(work: Work, constants: None) -> Done:
+    return take_steps(_step, work, constants)
+
+
+class Clt(FedNormal):
     name = "clt"
-    description = "Twelve uniforms less six: tails too thin, and none beyond 6."
+    description = "Twelve uniforms less six: only roughly normal, with thin tails and nothing beyond 6."
     approximate = True
-
-    def draw(self, count: int) -> Array:
-        return self.stream.uniform.draw(12 * count).reshape(count, 12).sum(axis=1) - 6
+    pump = _pump
+    takes = TERMS * VALUES
+    gives = VALUES
 
 
 @hookimpl

@@ -1,16 +1,134 @@
-import scipy
+"""A ziggurat whose rectangles lie wholly under the bell, so that most values need no test.
 
-from mcstudio.api import NormalSampler, hookimpl
+The leading bits of a uniform pick one of `SLOTS` equal shares of the probability. Nearly all are
+rectangles, and the other bits pick a place across one. The last few stand for what the rectangles
+leave uncovered: the tail, the cap, and a sliver beside each. That part is inverted exactly, so
+every value takes one uniform.
+"""
+
+import functools
+import math
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcstudio.api import Array, Sampler, hookimpl
+from mcstudio_plugins.elementary import ROUNDER
+from mcstudio_plugins.feed import Done, Work, take_steps
+from mcstudio_plugins.normal.base import BLOCK, FedNormal
+from mcstudio_plugins.vectorised import inlined, lean
+
+SLOTS = 4096
+#: Values are searched for the rare case this many at a time.
+GROUP = 128
+#: Areas are measured under exp(-x^2/2) for x > 0, where the whole is this.
+AREA = math.sqrt(math.pi / 2)
+ROOT_HALF = math.sqrt(0.5)
+
+# The table's rows. Piece i of the uncovered part lies above HEIGHT[i], from EDGE[i + 1] out to EDGE[i].
+# BEYOND[i] is the area under the bell past EDGE[i], and BEFORE[i] is that of all earlier pieces.
+EDGE, HEIGHT, BEYOND, BEFORE = range(4)
+#: Where the tail's area is far below what a uniform can resolve.
+FAR = 12.0
+
+#: The rectangles' widths, the table, the number of rectangles, and room for a block's slots.
+Constants: TypeAlias = tuple[Array, Array, int, NDArray[np.uint16]]
 
 
-class Ziggurat(NormalSampler):
+@functools.cache
+def layers() -> tuple[Array, Array, int]:
+    """The rectangles' widths, the table, and the number of rectangles."""
+    edges, heights = [FAR], [0.0]
+    while (edge := _next_edge(min(edges[-1], 4.0), heights[-1])) is not None:
+        edges.append(edge)
+        heights.append(math.exp(-edge * edge / 2))
+    rectangles = len(edges) - 1
+    table = np.zeros((4, SLOTS + 1))
+    table[EDGE, : rectangles + 1], table[HEIGHT, : rectangles + 1] = edges, heights
+    table[BEYOND] = [AREA * math.erfc(edge * ROOT_HALF) for edge in table[EDGE].tolist()]
+    table[BEFORE, 1:] = np.cumsum(np.diff(table[BEYOND]) + table[HEIGHT, :-1] * np.diff(table[EDGE]))
+    return 2 * table[EDGE, 1:], table, rectangles
+
+
+def _next_edge(edge: float, floor: float) -> float | None:
+    """By Newton's method, the half-width of the widest rectangle of one share that fits above `floor`."""
+    for _ in range(50):
+        height = math.exp(-edge * edge / 2)
+        slope = height * (1 - edge * edge) - floor
+        if slope >= 0 and edge < 1 and height > floor:
+            return None
+        change = (edge * (height - floor) - AREA / SLOTS) / slope
+        edge -= change
+        if abs(change) < 1e-11:
+            return edge
+    return None
+
+
+@lean
+def _uncovered(uniform: float, table: Array, rectangles: int) -> float:
+    """The point with as much uncovered area beyond it as `uniform` is from the middle of its range."""
+    offset = uniform - (rectangles + SLOTS) / (2 * SLOTS)
+    area = 2 * AREA * max(abs(offset), 2.0**-54)
+    piece, stride = 0, SLOTS // 2
+    while stride:
+        piece += stride * (table[BEFORE, piece + stride] <= area)
+        stride //= 2
+    piece = min(piece, rectangles)
+    area -= table[BEFORE, piece]
+    outer, inner, floor = table[EDGE, piece], table[EDGE, piece + 1], table[HEIGHT, piece]
+    x = inner
+    if piece:  # A sliver is nearly a triangle.
+        x = outer - (outer - inner) * math.sqrt(area / (table[BEFORE, piece + 1] - table[BEFORE, piece]))
+    for _ in range(60):  # Halley's method. A sliver seldom needs a second turn.
+        bell = math.exp(-x * x / 2)
+        excess = AREA * math.erfc(x * ROOT_HALF) - table[BEYOND, piece] - floor * (outer - x) - area
+        height = bell - floor
+        if height <= 0:
+            break
+        x = min(max(x + excess / (height - excess * x * bell / (2 * height)), inner), outer)
+        if abs(excess) < 2e-4 * area:  # The error left is the cube of this.
+            break
+    return math.copysign(x, offset)
+
+
+@inlined
+def _step(uniforms: Array, out: Array, constants: Constants) -> int:
+    widths, table, rectangles, slots = constants
+    # Three loops, because a look-up in the table would stop the arithmetic from vectorising.
+    for at in range(BLOCK):
+        slots[at] = np.float64(uniforms[at] * SLOTS - 0.5 + ROUNDER).view(np.int64) & (SLOTS - 1)
+    for at in range(BLOCK):
+        out[at] = widths[slots[at]]
+    for at in range(BLOCK):
+        place = uniforms[at] * SLOTS - 0.5
+        out[at] *= place - (place + ROUNDER - ROUNDER)
+    for start in range(0, BLOCK, GROUP):
+        some = slots[start:]
+        highest = np.uint16(0)
+        for at in range(GROUP):
+            highest = max(highest, some[at])
+        if highest >= rectangles:
+            for at in range(start, start + GROUP):
+                if slots[at] >= rectangles:
+                    out[at] = _uncovered(uniforms[at], table, rectangles)
+    return BLOCK
+
+
+@lean
+def _pump(work: Work, constants: Constants) -> Done:
+    return take_steps(_step, work, constants)
+
+
+class Ziggurat(FedNormal):
     name = "ziggurat"
-    description = "Placeholder."
+    description = "A ziggurat of 4,096 layers: exact, and the fastest."
+    pump = _pump
 
-    def draw(self, count):
-        return scipy.special.ndtri(self.stream.uniform.draw(count) + 2.0**-55)
+    def constants(self) -> Constants:
+        return *layers(), np.empty(BLOCK, np.uint16)
 
 
 @hookimpl
-def mcstudio_samplers():
+def mcstudio_samplers() -> list[type[Sampler]]:
     return [Ziggurat]

@@ -1,27 +1,78 @@
-"""Points of the cube that fall in the ball, normalised."""
+"""Points of the cube that fall inside the ball, pushed out to the sphere."""
+
+import math
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mcstudio.api import Array, InputError, Sampler, SphereSampler, hookimpl
+from mcstudio.api import Array, InputError, Sampler, hookimpl
+from mcstudio_plugins.feed import Done, Feed, Work, take_steps
+from mcstudio_plugins.sphere.base import FedSphere
+from mcstudio_plugins.vectorised import inlined, lean
+
+TRIALS = 256
+#: The last dimension in which one trial in a million is kept. Past it, even a few points take long.
+MOST_DIMENSIONS = 17
+#: Where fewer than this share of trials is kept, a job may take at most so many uniforms.
+WASTEFUL = 0.01
+MOST_UNIFORMS = 1e11
+
+#: The dimension, and room for the trials' squared lengths and for the numbers of those kept.
+Constants: TypeAlias = tuple[int, Array, NDArray[np.uint16]]
 
 
-class Rejection(SphereSampler):
+def acceptance(dimension: int) -> float:
+    """The ball's share of the cube."""
+    return math.exp(dimension / 2 * math.log(math.pi / 4) - math.lgamma(dimension / 2 + 1))
+
+
+@inlined
+def _step(uniforms: Array, out: Array, constants: Constants) -> int:
+    dimension, squares, kept = constants
+    for trial in range(TRIALS):
+        squares[trial] = 0.0
+    for axis in range(dimension):
+        row = uniforms[axis * TRIALS :]
+        for trial in range(TRIALS):
+            squares[trial] += (row[trial] - 0.5) * (row[trial] - 0.5)
+    count = 0
+    for trial in range(TRIALS):
+        kept[np.uint64(count)] = trial
+        count += (squares[trial] > 0.0) & (squares[trial] < 0.25)
+    for point in range(count):
+        column, values = uniforms[kept[point] :], out[point * dimension :]
+        length = math.sqrt(squares[kept[point]])
+        for axis in range(dimension):
+            values[axis] = (column[axis * TRIALS] - 0.5) / length
+    return count * dimension
+
+
+@lean
+def _pump(work: Work, constants: Constants) -> Done:
+    return take_steps(_step, work, constants)
+
+
+class Rejection(FedSphere):
     name = "rejection"
-    description = "Points of the cube that fall in the ball, normalised."
+    description = "Points of the cube that fall in the ball: exact, but hopeless in many dimensions."
 
     @classmethod
     def check_work(cls, count: int, dimension: int) -> None:
-        if dimension > 14:
-            raise InputError("Rejection is hopeless in so many dimensions. Use gaussian.", "samplers.sphere")
+        super().check_work(count, dimension)
+        share = acceptance(dimension)
+        if dimension > MOST_DIMENSIONS or (share < WASTEFUL and count * dimension > MOST_UNIFORMS * share):
+            kept = f"about 1 point in {1 / share:.2g}" if share > 1e-99 else "practically no points"
+            raise InputError(
+                f"In {dimension} dimensions, rejection keeps {kept}, so drawing {count:,} is hopeless. "
+                "Use the sphere sampler 'gaussian', which works in any dimension.",
+                "samplers.sphere",
+            )
 
-    def draw(self, count: int, dimension: int) -> Array:
-        self.check_work(count, dimension)
-        kept = np.empty((0, dimension))
-        while len(kept) < count:
-            x = 2 * self.stream.uniform.draw(4096 * dimension).reshape(-1, dimension) - 1
-            r = np.linalg.norm(x, axis=1)
-            kept = np.concatenate([kept, x[r < 1] / r[r < 1, None]])
-        return kept[:count]
+    def feed(self, dimension: int) -> Feed:
+        constants = dimension, np.empty(TRIALS), np.empty(TRIALS, np.uint16)
+        wait = 1 + 1 / (TRIALS * acceptance(dimension))
+        return Feed(self.stream, _pump, TRIALS * dimension, TRIALS * dimension, constants, wait)
 
 
 @hookimpl

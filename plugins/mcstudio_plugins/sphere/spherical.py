@@ -1,25 +1,49 @@
-"""Spherical coordinates, each angle from its proper density."""
+"""Spherical coordinates, with latitude j drawn from the density cos^j that makes directions uniform.
 
-import numpy as np
-import scipy
+Its sine then follows a symmetric beta distribution, which sqrt(1 - U^(2/j)) cos(2 pi V) samples exactly.
+"""
 
-from mcstudio.api import Array, Sampler, SphereSampler, hookimpl
+import math
+
+from mcstudio.api import Array, Sampler, hookimpl
+from mcstudio_plugins.elementary import exp, log, sin_cos
+from mcstudio_plugins.feed import Done, Feed, Work, take_steps
+from mcstudio_plugins.sphere.angles import Angles, angle_feed, to_points
+from mcstudio_plugins.sphere.base import FedSphere
+from mcstudio_plugins.vectorised import inlined, lean
 
 
-class Spherical(SphereSampler):
+@inlined
+def _step(uniforms: Array, out: Array, angles: Angles) -> int:
+    dimension, sines, cosines = angles
+    points = sines.shape[1]
+    if dimension > 2:  # The first latitude's sine is itself uniform.
+        heights = uniforms[points:]
+        for point in range(points):
+            sines[1, point] = 2.0 * heights[point] - 1.0
+            cosines[1, point] = 2.0 * math.sqrt(heights[point] * (1.0 - heights[point]))
+    for angle in range(2, dimension - 1):
+        radii, turns = uniforms[(2 * angle - 2) * points :], uniforms[(2 * angle - 1) * points :]
+        for point in range(points):
+            radii[point] = exp(2.0 / angle * log(1.0 - radii[point]))
+        for point in range(points):
+            sine, cosine = sin_cos(turns[point])
+            sines[angle, point] = math.sqrt(1.0 - radii[point]) * cosine
+            cosines[angle, point] = math.sqrt(sine * sine + radii[point] * cosine * cosine)
+    return to_points(uniforms, angles, out)
+
+
+@lean
+def _pump(work: Work, constants: Angles) -> Done:
+    return take_steps(_step, work, constants)
+
+
+class Spherical(FedSphere):
     name = "spherical"
-    description = "Spherical coordinates, each angle from its proper density."
+    description = "Spherical coordinates, each angle from its proper density: exact in any dimension."
 
-    def draw(self, count: int, dimension: int) -> Array:
-        u = self.stream.uniform.draw(count * dimension).reshape(dimension, count)
-        if dimension == 1:
-            return np.copysign(1, u.T - 0.5)
-        out, rest = np.empty((count, dimension)), np.ones(count)
-        for axis in range(dimension - 1, 1, -1):
-            sine = 2 * scipy.special.betaincinv(axis / 2, axis / 2, u[axis]) - 1
-            out[:, axis], rest = rest * sine, rest * np.sqrt(1 - sine**2)
-        out[:, 0], out[:, 1] = rest * np.cos(2 * np.pi * u[0]), rest * np.sin(2 * np.pi * u[0])
-        return out
+    def feed(self, dimension: int) -> Feed:
+        return angle_feed(self.stream, _pump, dimension, 2 * dimension - 4)
 
 
 @hookimpl

@@ -1,25 +1,36 @@
-"""Uniform angles: not uniform above two dimensions."""
+"""Spherical coordinates with every angle uniform, as Ciuiu and Costinescu (2008) have them."""
 
-import numpy as np
+from mcstudio.api import Array, Sampler, hookimpl
+from mcstudio_plugins.elementary import sin_cos
+from mcstudio_plugins.feed import Done, Feed, Work, take_steps
+from mcstudio_plugins.sphere.angles import Angles, angle_feed, to_points
+from mcstudio_plugins.sphere.base import FedSphere
+from mcstudio_plugins.vectorised import inlined, lean
 
-from mcstudio.api import Array, Sampler, SphereSampler, hookimpl
+
+@inlined
+def _step(uniforms: Array, out: Array, angles: Angles) -> int:
+    dimension, sines, cosines = angles
+    points = sines.shape[1]
+    for angle in range(1, dimension - 1):
+        row = uniforms[angle * points :]
+        for point in range(points):
+            sines[angle, point], cosines[angle, point] = sin_cos(0.5 * row[point] - 0.25)
+    return to_points(uniforms, angles, out)
 
 
-class SphericalPublished(SphereSampler):
+@lean
+def _pump(work: Work, constants: Angles) -> Done:
+    return take_steps(_step, work, constants)
+
+
+class SphericalPublished(FedSphere):
     name = "spherical-published"
-    description = "Uniform angles: not uniform above two dimensions."
+    description = "Uniform angles, as published: not uniform above two dimensions, but crowded at the poles."
     approximate = True
 
-    def draw(self, count: int, dimension: int) -> Array:
-        u = self.stream.uniform.draw(count * dimension).reshape(dimension, count)
-        if dimension == 1:
-            return np.copysign(1, u.T - 0.5)
-        out, rest = np.empty((count, dimension)), np.ones(count)
-        for axis in range(dimension - 1, 1, -1):
-            sine = np.sin(np.pi * (u[axis] - 0.5))
-            out[:, axis], rest = rest * sine, rest * np.sqrt(1 - sine**2)
-        out[:, 0], out[:, 1] = rest * np.cos(2 * np.pi * u[0]), rest * np.sin(2 * np.pi * u[0])
-        return out
+    def feed(self, dimension: int) -> Feed:
+        return angle_feed(self.stream, _pump, dimension, dimension - 1)
 
 
 @hookimpl
