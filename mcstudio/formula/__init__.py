@@ -11,6 +11,7 @@ from mcstudio.formula.fields import (
     FormulasField,
     constant,
 )
+from mcstudio.formula.machine import run_program
 from mcstudio.formula.operations import FUNCTIONS, Signature
 from mcstudio.formula.program import Program
 from mcstudio.formula.syntax import Node
@@ -34,4 +35,5 @@ __all__ = [
     "Signature",
     "constant",
     "error_at",
+    "run_program",
 ]

@@ -7,9 +7,11 @@ import numpy as np
 
 from mcstudio.arrays import Array
 from mcstudio.errors import suggestion
+from mcstudio.formula.assembly import assemble
 from mcstudio.formula.expressions import Formula, Formulas
 from mcstudio.formula.graph import Graph, Slot, Value
-from mcstudio.formula.operations import CONSTANTS, PRIMITIVES
+from mcstudio.formula.machine import BLOCK, LINE, run_program
+from mcstudio.formula.operations import CONSTANTS
 from mcstudio.formula.syntax import Node
 from mcstudio.formula.tokens import error_at
 
@@ -37,21 +39,26 @@ class Program:
         else:
             self.outputs = tuple(formula.text for formula in formulas)
             results = [graph.add(each.root, functools.partial(look_up, each.text)) for each in formulas]
-        self._graph, self._results = graph, results
+        self.code, self.numbers, self._registers = assemble(graph, results)
+
+    def scratch(self) -> Array:
+        """Working space for `run_program`, for one thread at a time."""
+        return np.empty(self._registers * BLOCK + LINE)
 
     def evaluate(self, values: Array, out: Array | None = None) -> Array:
         """From a row for each input to a row for each output. Conditions are 0 or 1; undefined is NaN."""
+        values = np.ascontiguousarray(values, np.float64)
+        if not values.flags.writeable:  # Numba would compile the kernel again for a read-only array.
+            values = values.copy()
+        if values.ndim != 2 or len(values) != len(self.inputs):
+            raise ValueError(f"Expected {len(self.inputs)} rows of values, not the shape {values.shape}.")
+        shape = len(self.outputs), values.shape[1]
         if out is None:
-            out = np.empty((len(self.outputs), values.shape[1]))
-        with np.errstate(all="ignore"):
-            for start in range(0, values.shape[1], 8192):
-                slots = list(values[:, start : start + 8192])
-                for operation, operands in self._graph.steps:
-                    slots.append(
-                        PRIMITIVES[operation](
-                            *(slots[v.number] if isinstance(v, Slot) else v for v in operands)
-                        )
-                    )
-                for row, v in enumerate(self._results):
-                    out[row, start : start + 8192] = slots[v.number] if isinstance(v, Slot) else v
+            out = np.empty(shape)
+        elif out.shape != shape:
+            raise ValueError(f"Expected out to have the shape {shape}, not {out.shape}.")
+        target = out if out.flags.c_contiguous else np.empty(shape)
+        run_program(self.code, self.numbers, values, target, self.scratch())
+        if target is not out:
+            out[:] = target
         return out

@@ -1,0 +1,120 @@
+"""exp, log, sin and cos for use inside kernels. They have no branches or calls, so loops over them vectorise.
+
+Each reduces its argument to a short range, and sums a Taylor series there to below rounding error.
+"""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from mcstudio.kernels import kernel
+
+#: `sincos_moderate` needs an angle no larger than this.
+LARGEST_ANGLE = 1e6
+
+
+def _pieces(exact: Fraction, count: int) -> tuple[float, ...]:
+    """Floats that add up to `exact`. All but the last have 32 bits, so their small multiples are exact."""
+    if count == 1:
+        return (float(exact),)
+    fraction, exponent = math.frexp(exact)
+    head = math.ldexp(round(fraction * 2**32), exponent - 32)
+    return head, *_pieces(exact - Fraction(head), count - 1)
+
+
+_HALF_PI = _pieces(Fraction("3.14159265358979323846264338327950288419716939937510") / 2, 4)
+_LOG_2 = _pieces(Fraction("0.69314718055994530941723212145817656807550013436026"), 2)
+_EXP = tuple(1 / math.factorial(n) for n in range(2, 14))
+_SIN = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(1, 9))
+_COS = tuple((-1) ** n / math.factorial(2 * n) for n in range(1, 9))
+_ATANH = tuple(2 / (2 * n + 1) for n in range(1, 10))
+
+#: Adding this rounds a float to a whole number, and leaves that number in its lowest bits.
+ROUNDER = 1.5 * 2.0**52
+_ROUNDER_BITS = int(np.float64(ROUNDER).view(np.int64))
+_ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+_LEAST_NORMAL = 2.0**-1022
+
+_inlined = kernel(forceinline=True, fastmath={"contract"}, no_cfunc_wrapper=True)
+
+
+@_inlined
+def _eight_terms(x: float, c: tuple[float, ...]) -> float:
+    """A polynomial, summed in pairs so that the processor can work on several at once."""
+    square = x * x
+    low = c[0] + x * c[1] + square * (c[2] + x * c[3])
+    high = c[4] + x * c[5] + square * (c[6] + x * c[7])
+    return low + square * square * high
+
+
+@_inlined
+def exp(x: float) -> float:
+    """For any argument."""
+    x = 710.0 if x > 710.0 else x
+    x = -746.0 if x < -746.0 else x
+    rounded = x * (1 / math.log(2.0)) + ROUNDER
+    twos = rounded - ROUNDER
+    r = x - twos * _LOG_2[0] - twos * _LOG_2[1]
+    square = r * r
+    last = _EXP[8] + r * _EXP[9] + square * (_EXP[10] + r * _EXP[11])
+    fourth = square * square
+    near_one = 1 + (r + square * (_eight_terms(r, _EXP[:8]) + fourth * fourth * last))
+    # The power of two goes in as two factors, since by itself it may overflow or underflow.
+    biased = np.float64(rounded).view(np.uint64) - np.uint64(_ROUNDER_BITS - 2 * 1023)
+    half = biased >> np.uint64(1)
+    first = np.uint64(half << np.uint64(52)).view(np.float64)
+    second = np.uint64((biased - half) << np.uint64(52)).view(np.float64)
+    return near_one * first * second
+
+
+@_inlined
+def log_normal(x: float) -> float:
+    """For a finite argument of at least 2^-1022."""
+    bits = np.float64(x).view(np.int64)
+    exponent = (bits - _ROOT_HALF_BITS) >> 52
+    f = np.int64(bits - (exponent << 52)).view(np.float64) - 1
+    twos = np.int64(exponent + _ROUNDER_BITS).view(np.float64) - ROUNDER
+    # log(1 + f) = 2 atanh(s), and 2s = f - sf.
+    s = f / (2 + f)
+    square = float(s * s)
+    rest = square * (_ATANH[0] + square * _eight_terms(square, _ATANH[1:]))
+    return float(twos * _LOG_2[0] + (f + (twos * _LOG_2[1] + s * (rest - f))))
+
+
+@_inlined
+def log(x: float) -> float:
+    """For any argument."""
+    tiny = x < _LEAST_NORMAL
+    value = log_normal(x * (2.0**54 if tiny else 1.0)) - (54 * math.log(2.0) if tiny else 0.0)
+    value = value if x < math.inf else x
+    value = -math.inf if x == 0 else value
+    return math.nan if x < 0 else value
+
+
+@_inlined
+def _sincos_turned(r: float, rounded: float) -> tuple[float, float]:
+    """At an angle `r`, within pi/4 of zero, plus the quarter turns held in the lowest bits of `rounded`."""
+    square = r * r
+    sine = r + r * square * _eight_terms(square, _SIN)
+    cosine = 1 + square * _eight_terms(square, _COS)
+    quarters = np.float64(rounded).view(np.int64)
+    odd = (quarters & 1) != 0
+    first = cosine if odd else sine
+    second = sine if odd else cosine
+    return -first if quarters & 2 else first, -second if (quarters + 1) & 2 else second
+
+
+@_inlined
+def sincos_moderate(x: float) -> tuple[float, float]:
+    """The sine and cosine of an angle up to `LARGEST_ANGLE`."""
+    rounded = x * (2 / math.pi) + ROUNDER
+    k = rounded - ROUNDER
+    return _sincos_turned(x - k * _HALF_PI[0] - k * _HALF_PI[1] - k * _HALF_PI[2] - k * _HALF_PI[3], rounded)
+
+
+@_inlined
+def sincos_turns(u: float) -> tuple[float, float]:
+    """The sine and cosine of 2 pi u."""
+    rounded = 4 * u + ROUNDER
+    return _sincos_turned((4 * u - (rounded - ROUNDER)) * (math.pi / 2), rounded)
