@@ -112,7 +112,7 @@ def _components(module: object) -> tuple[Component, ...]:
         if not caller.has_spec():
             raise PluginError(f"There is no hook '{caller.name}'. {suggestion(caller.name, HOOKS)}")
     found = [
-        _checked(component, base)
+        checked(component, base)
         for hook, base in HOOKS.items()
         for returned in getattr(manager.hook, hook)()
         for component in returned
@@ -122,20 +122,20 @@ def _components(module: object) -> tuple[Component, ...]:
     return tuple(found)
 
 
-def _checked(component: Any, base: type) -> Component:
+def checked(component: Any, base: type) -> Component:
     if not (isinstance(component, type) and issubclass(component, base)):
         raise PluginError(f"A hook returned {component!r}, which is not a subclass of {base.__name__}.")
-    checked: Any = component
+    found: Any = component
     for attribute in ("name", "description"):
-        if not isinstance(getattr(checked, attribute, None), str):
-            raise PluginError(f"{checked.__name__} needs a '{attribute}'.")
-    if not re.fullmatch(r"\w[\w.-]*", checked.name):
-        raise PluginError(f"The name '{checked.name}' may hold only letters, digits, '-', '_' and '.'.")
-    if inspect.isabstract(checked):
-        raise PluginError(f"{checked.__name__} must define {', '.join(sorted(checked.__abstractmethods__))}.")
+        if not isinstance(getattr(found, attribute, None), str):
+            raise PluginError(f"{found.__name__} needs a '{attribute}'.")
+    if not re.fullmatch(r"\w[\w.-]*", found.name):
+        raise PluginError(f"The name '{found.name}' may hold only letters, digits, '-', '_' and '.'.")
+    if inspect.isabstract(found):
+        raise PluginError(f"{found.__name__} must define {', '.join(sorted(found.__abstractmethods__))}.")
     if base is Sampler:
-        if getattr(checked, "kind", None) not in KINDS:
-            raise PluginError(f"{checked.__name__} must subclass one kind of sampler, such as NormalSampler.")
-        if checked.draw.__module__ == checked.fill.__module__ == Sampler.__module__:
-            raise PluginError(f"{checked.__name__} must define draw or fill.")
-    return checked  # type: ignore[no-any-return]
+        if getattr(found, "kind", None) not in KINDS:
+            raise PluginError(f"{found.__name__} must subclass one kind of sampler, such as NormalSampler.")
+        if found.draw.__module__ == found.fill.__module__ == Sampler.__module__:
+            raise PluginError(f"{found.__name__} must define draw or fill.")
+    return found  # type: ignore[no-any-return]

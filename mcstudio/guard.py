@@ -40,9 +40,20 @@ def guarded(sampler: type[Sampler]) -> type[Sampler]:
         check(values)
         return np.require(values, np.float64, ["C", "W"])
 
-    def fill(self: Any, out: Array) -> None:
-        call(original.fill, self, out)
-        check(out)
+    def filling(method: Callable[..., None]) -> Callable[..., None]:
+        def fill(*arguments: Any) -> None:
+            call(method, *arguments)
+            check(arguments[-1])
 
-    members = {"__init__": __init__, "draw": draw, "fill": fill, "__module__": sampler.__module__}
+        return fill
+
+    members = {
+        "__init__": __init__,
+        "draw": draw,
+        "fill": filling(original.fill),
+        "__module__": sampler.__module__,
+    }
+    if sampler.kind == "design":
+        members["fill_columns"] = filling(original.fill_columns)
+        members["sequence"] = lambda self, dimension: filling(call(original.sequence, self, dimension))
     return cast(type[Sampler], type(sampler.__name__, (sampler,), members))

@@ -99,6 +99,10 @@ class Estimator(ABC, Generic[P, S, T]):
         """The live plots, most telling first. It may be called 30 times a second."""
         return [convergence_plot(history, findings.estimates, self.sample_noun)]
 
+    def is_settled(self, state: S) -> bool:
+        """For a method without intervals: True ends a run that has no count or time to reach."""
+        return False
+
     def progress(self, state: S) -> float | None:
         """For a method that ends by itself, how far it has come, from 0 to 1."""
         return None

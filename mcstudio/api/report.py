@@ -28,6 +28,8 @@ class Estimate(Record):
     guaranteed: bool = False
     #: False when the interval cannot be relied on yet. Such an estimate never meets a tolerance.
     trusted: bool = True
+    #: False for an estimate that a tolerance rule ignores, such as one that converges far more slowly.
+    binding: bool = True
 
     @property
     def half_width(self) -> float | None:

@@ -1,5 +1,6 @@
 """A stream: one independent source of randomness, seen through the study's chosen samplers."""
 
+import functools
 import threading
 from collections.abc import Mapping
 from typing import Any, NamedTuple, cast
@@ -9,6 +10,8 @@ import numpy as np
 from mcstudio.api.parameters import Parameters
 from mcstudio.api.samplers import DesignSampler, NormalSampler, Sampler, SphereSampler, UniformSampler
 from mcstudio.errors import RunError
+
+_GENERATOR_KEY = 2**32 - 1
 
 
 class SamplerChoice(NamedTuple):
@@ -39,6 +42,11 @@ class Stream:
     @property
     def seed(self) -> np.random.SeedSequence:
         return np.random.SeedSequence(self._entropy, spawn_key=self._key)
+
+    @functools.cached_property
+    def generator(self) -> np.random.Generator:
+        """A NumPy generator, independent of `seed`, of the samplers and of every child."""
+        return np.random.default_rng(self.child(_GENERATOR_KEY).seed)
 
     def child(self, *key: int) -> "Stream":
         """An independent stream, the same every time for the same key."""

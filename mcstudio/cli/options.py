@@ -1,7 +1,6 @@
 """Arguments that several commands share, and the study that they describe."""
 
 import os
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from mcstudio.cli.terminal import say
 from mcstudio.errors import InputError, suggestion
 from mcstudio.files.studies import read_study
 from mcstudio.study import with_setting
+from mcstudio.typed import parse_value
 
 settings = click.option(
     "--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change one key, as in samplers.normal=clt."
@@ -27,14 +27,6 @@ out = click.option(
     "--out", type=click.Path(file_okay=False, path_type=Path), help="Write the results to this folder."
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Let --out replace the results already there.")
-
-
-def parse_value(text: str) -> Any:
-    """A TOML value such as 3, true or [1, 2]; anything else is text."""
-    try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
-        return text
 
 
 def split_setting(text: str) -> tuple[str, str]:

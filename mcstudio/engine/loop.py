@@ -82,6 +82,12 @@ class Loop:
             return False
         if stop.seconds is not None and position.seconds >= stop.seconds and not schedule.whole:
             return True
+        if (
+            not done
+            and stop.samples is stop.seconds is None
+            and self.job.estimator.is_settled(position.state)
+        ):
+            return True
         if done and schedule.round_up(done) != done:
             return False
         return (

@@ -15,6 +15,7 @@ def has_tolerance(stop: Stop) -> bool:
 
 def excess(stop: Stop, estimates: Sequence[Estimate]) -> float:
     """The widest interval as a multiple of the width allowed, under the rule that is nearer to met."""
+    estimates = [estimate for estimate in estimates if estimate.binding]
     if not all(estimate.trusted for estimate in estimates):
         return math.inf
     widths = [(width, abs(e.value)) for e in estimates if (width := e.half_width) is not None]
