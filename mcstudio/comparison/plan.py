@@ -1,0 +1,192 @@
+"""A study's [compare] table, and the valid jobs that it describes."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pydantic
+
+from mcstudio.api.parameters import Parameters
+from mcstudio.errors import InputError, suggestion
+from mcstudio.rounding import number
+from mcstudio.study import Job, Study, fresh_seed, prepare, with_setting
+
+DEFAULT_REPEATS = 100
+MAX_REPEATS = 100_000
+MAX_COMBINATIONS = 256
+VARIABLE = ("samplers", "sampler_parameters", "parameters", "stop", "estimator")
+LONGEST_LABEL = 60
+
+
+def _dotted(table: Any) -> Any:
+    """TOML reads an unquoted `a.b = 1` as a table in a table; this makes it the key "a.b" again."""
+    return dict(_leaves(table)) if isinstance(table, Mapping) else table
+
+
+def _leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+class Printed(Parameters):
+    """One result from elsewhere, such as a paper, and the settings that gave it."""
+
+    when: dict[str, Any] = {}
+    values: dict[str, float]
+
+    _flatten = pydantic.field_validator("when", "values", mode="before")(_dotted)
+
+
+class Settings(Parameters):
+    vary: dict[str, list[Any]] = {}
+    repeats: int = pydantic.Field(DEFAULT_REPEATS, ge=2, le=MAX_REPEATS)
+    truth: dict[str, float] = {}
+    printed: list[Printed] = []
+
+    _flatten = pydantic.field_validator("vary", "truth", mode="before")(_dotted)
+
+    @classmethod
+    def of(
+        cls,
+        study: Mapping[str, Any],
+        vary: Mapping[str, Sequence[Any]] | None = None,
+        repeats: int | None = None,
+    ) -> "Settings":
+        """The study's own settings, with any that are given in their place."""
+        given = {key: value for key, value in (("vary", vary), ("repeats", repeats)) if value is not None}
+        table = Study.parse(study).compare
+        try:
+            return cls.parse({**table, **given})
+        except InputError as error:
+            raise error.within("compare") from None
+
+
+@dataclass(frozen=True)
+class Combination:
+    #: The value of each varied key, for the tables.
+    cells: tuple[str | int | float, ...]
+    #: Empty when nothing is varied.
+    label: str
+    job: Job
+    printed: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: Mapping[str, Any]
+    settings: Settings
+    seed: int
+    combinations: tuple[Combination, ...]
+
+    @property
+    def headings(self) -> tuple[str, ...]:
+        """The varied keys, without their first parts where that confuses none."""
+        keys = tuple(self.settings.vary)
+        short = tuple(key.rpartition(".")[2] for key in keys)
+        return short if len(set(short)) == len(keys) else keys
+
+    def seeds(self) -> list[int]:
+        """One for each repeat, the same in every combination, and short enough for a spreadsheet."""
+        words = np.random.SeedSequence(self.seed).generate_state(self.settings.repeats, np.uint64)
+        return [int(word) >> 15 for word in words]
+
+    def warnings(self) -> Iterator[str]:
+        jobs = [combination.job for combination in self.combinations]
+        used = {kind for job in jobs for kind in job.kinds_in_use()}
+        for key in self.settings.vary:
+            section, kind, *_ = [*key.split("."), ""]
+            if section.startswith("sampler") and kind and kind not in used:
+                yield f"This study draws from no {kind} sampler, so varying {key} changes nothing."
+        if any(job.stop.seconds is not None for job in jobs):
+            yield "Runs that stop by time vary in length, so the seed does not fix these figures."
+
+
+def plan(study: Mapping[str, Any], settings: Settings, folder: Path | None) -> Plan:
+    """Validates every combination. Raises `InputError`."""
+    for key, values in settings.vary.items():
+        _check_varied(key, values)
+    count = math.prod(map(len, settings.vary.values()))
+    if count > MAX_COMBINATIONS:
+        raise InputError(
+            f"That makes {count:,} combinations; the limit is {MAX_COMBINATIONS}.", "compare.vary"
+        )
+    columns = [list(zip(values, _cells(values), strict=True)) for values in settings.vary.values()]
+    combinations = tuple(
+        _combination(study, settings, chosen, folder) for chosen in itertools.product(*columns)
+    )
+    seed = Study.parse(study).seed
+    return Plan(study, settings, fresh_seed() if seed is None else seed, combinations)
+
+
+def _check_varied(key: str, values: list[Any]) -> None:
+    section = key.partition(".")[0]
+    if section not in VARIABLE:
+        hint = f"A key looks like samplers.normal, parameters.{key} or stop.samples."
+        if "." in key:
+            hint = suggestion(section, VARIABLE)
+        raise InputError(f"'{key}' cannot be varied. {hint}", "compare.vary")
+    if not values:
+        raise InputError(f"Give at least one value for {key}.", "compare.vary")
+
+
+def _cells(values: list[Any]) -> list[str | int | float]:
+    cells: list[str | int | float] = []
+    for place, value in enumerate(values, 1):
+        text = " ".join(str(value).split())
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            cells.append(value)
+        else:
+            cells.append(text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 20]}… ({place})")
+    return cells
+
+
+def _combination(
+    study: Mapping[str, Any], settings: Settings, chosen: Sequence[tuple[Any, Any]], folder: Path | None
+) -> Combination:
+    cells = tuple(cell for _, cell in chosen)
+    named = [f"{key} = {cell}" for key, cell in zip(settings.vary, cells, strict=True)]
+    try:
+        for key, (value, _) in zip(settings.vary, chosen, strict=True):
+            study = with_setting(study, key, value)
+        job = prepare(study, folder)
+    except InputError as error:
+        context = f" (with {', '.join(named)})" if named else ""
+        raise InputError(
+            error.message + context, error.field, cell=error.cell, position=error.position
+        ) from None
+    # A printed result says nothing about settings that it does not name.
+    flat = _dotted(study)
+    matching = (
+        entry.values
+        for entry in settings.printed
+        if entry.when.keys() >= settings.vary.keys() and all(flat.get(k) == v for k, v in entry.when.items())
+    )
+    return Combination(cells, label_of(dict(zip(settings.vary, cells, strict=True))), job, next(matching, {}))
+
+
+def label_of(cells: Mapping[str, str | int | float]) -> str:
+    """A name speaks for itself, but a number needs its key."""
+    return ", ".join(
+        cell if isinstance(cell, str) else f"{key.rpartition('.')[2]} {number(cell)}"
+        for key, cell in cells.items()
+    )
+
+
+def split_values(text: str) -> list[str]:
+    """Split typed values at each comma that is outside brackets and quotes."""
+    pieces, depth = [""], 0
+    for token in re.findall(r"""'[^']*'|"[^"]*"|.""", text, re.DOTALL):
+        depth += (token in "([{") - (token in ")]}")
+        if token == "," and depth == 0:
+            pieces.append("")
+        else:
+            pieces[-1] += token
+    return [piece.strip() for piece in pieces if piece.strip()]

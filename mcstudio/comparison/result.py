@@ -1,0 +1,94 @@
+"""A comparison at one moment: immutable, with its tables and plots made when first asked for."""
+
+import math
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from mcstudio.api.plots import Plot
+from mcstudio.api.report import Status, Table, strict
+from mcstudio.comparison import plots, tables
+from mcstudio.comparison.ledger import Outcome
+from mcstudio.comparison.plan import Plan
+
+FEW_REPEATS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    #: "failed" when some combination did; the others' figures still stand.
+    status: Status
+    plan: Plan = field(repr=False)
+    outcomes: tuple[Outcome, ...] = field(repr=False)
+    #: From 0 to 1.
+    progress: float
+    #: Why each combination that failed did so. `warnings` includes these.
+    errors: tuple[str, ...] = ()
+    run_warnings: tuple[str, ...] = field(default=(), repr=False)
+
+    @property
+    def seed(self) -> int:
+        return self.plan.seed
+
+    @property
+    def summary(self) -> str:
+        runs, count = sum(len(outcome.costs) for outcome in self.outcomes), len(self.plan.combinations)
+        wanted = f"{count} combination{'s' * (count != 1)} × {self.plan.settings.repeats:,} repeats"
+        return f"{self.status.capitalize()}: {runs:,} runs of {wanted}, seed {self.seed}"
+
+    @cached_property
+    def table(self) -> Table:
+        """At full precision, with a row for each combination and estimate."""
+        return tables.exact(self.plan, self.outcomes)
+
+    @cached_property
+    def display_table(self) -> Table:
+        """As text, each figure rounded to its own error."""
+        return tables.rounded(self.plan, self.outcomes)
+
+    @cached_property
+    def plots(self) -> tuple[Plot, ...]:
+        return plots.of(self.plan, self.outcomes)
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        return (*self.errors, *self._doubts(), *self.run_warnings)
+
+    def _doubts(self) -> Iterator[str]:
+        rows = [(name, found) for outcome in self.outcomes for name, found in outcome.estimates.items()]
+        if unknown := [name for name, found in rows if found.count and math.isnan(found.truth)]:
+            yield (
+                f"There is no reference answer for {_listed(unknown)}, so bias, RMSE and coverage "
+                "cannot be measured. If you know the true value, give it under [compare.truth]."
+            )
+        if gaps := [name for name, found in rows if found.count < len(found.results)]:
+            yield f"Some repeats gave no finite value for {_listed(gaps)}. The figures leave those repeats out."
+        if self.status != "running" and any(len(outcome.costs) < FEW_REPEATS for outcome in self.outcomes):
+            yield f"With fewer than {FEW_REPEATS} repeats, the ± errors are themselves rough."
+
+    def to_json(self) -> dict[str, Any]:
+        """Data for strict JSON: None stands for a figure that cannot be measured."""
+        table = self.table
+        return {
+            "status": self.status,
+            "seed": self.seed,
+            "repeats": self.plan.settings.repeats,
+            "vary": list(self.plan.settings.vary),
+            "rows": [dict(zip(table.columns, map(strict, row), strict=True)) for row in table.rows],
+            "warnings": list(self.warnings),
+            "error": " ".join(self.errors) or None,
+        }
+
+    def export(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write comparison.csv, repeats.csv and a study.toml that gives this comparison again anywhere."""
+        from mcstudio.comparison.export import export
+
+        return export(self, Path(folder))
+
+
+def _listed(names: list[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    return ", ".join(distinct[:5]) + (f" and {len(distinct) - 5:,} more" if len(distinct) > 5 else "")

@@ -1,0 +1,138 @@
+"""Runs a comparison. Combinations take turns, so a partial result is balanced and any drift is shared."""
+
+import re
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from mcstudio.api.report import Status
+from mcstudio.api.stream import Cancelled
+from mcstudio.comparison.ledger import Ledger
+from mcstudio.comparison.plan import Plan, Settings, plan
+from mcstudio.comparison.result import Comparison
+from mcstudio.engine.blas import one_blas_thread
+from mcstudio.engine.workers import Threads
+from mcstudio.errors import InputError, RunError, suggestion
+from mcstudio.scripting import StudySource, load
+
+#: Combinations times repeats times estimates. Each result takes 32 bytes.
+MAX_RESULTS = 10_000_000
+PROGRESS_SECONDS = 0.1
+MOST_RUN_WARNINGS = 10
+_NUMBER = re.compile(r"[-+]?\d[\d,.]*(e[-+]?\d+)?")
+
+
+def compare(
+    study: StudySource,
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    repeats: int | None = None,
+    *,
+    workers: int | None = None,
+    folder: Path | None = None,
+    progress: Callable[[Comparison], None] | None = None,
+    cancelled: threading.Event | None = None,
+) -> Comparison:
+    """Run a study `repeats` times in every combination of the values in `vary`.
+
+    `vary` maps dotted keys such as "samplers.normal" to values. Both default to the study's [compare]
+    table. `folder` is what the study's paths are relative to. Setting `cancelled`, or Ctrl-C, gives
+    the result so far with the status "stopped". Raises `InputError`, or `RunError` if nothing ran.
+    """
+    values, own_folder = load(study)
+    Threads(workers)  # Refuses a bad count.
+    contest = _Contest(plan(values, Settings.of(values, vary, repeats), folder or own_folder))
+    try:
+        with one_blas_thread.held():
+            contest.run(workers, progress, cancelled or threading.Event())
+    except (Cancelled, KeyboardInterrupt):
+        return contest.snapshot("stopped")
+    return contest.snapshot("failed" if contest.errors else "finished")
+
+
+class _Contest:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        settings = plan.settings
+        self._ledgers = [
+            Ledger(combination, settings.repeats, settings.truth) for combination in plan.combinations
+        ]
+        self.errors: list[str] = []
+        self._plan_warnings = list(plan.warnings())
+        #: Warnings that differ only in their numbers count as one.
+        self._wording: dict[str, str] = {}
+        self._warned: Counter[str] = Counter()
+
+    def run(
+        self, workers: int | None, progress: Callable[[Comparison], None] | None, cancelled: threading.Event
+    ) -> None:
+        due = 0.0
+        for number, seed in enumerate(self._plan.seeds()):
+            for ledger in self._ledgers:
+                if cancelled.is_set():
+                    raise Cancelled
+                if not ledger.error:
+                    self._repeat(ledger, seed, workers, cancelled)
+                if number == 0:
+                    self._check_size(ledger)
+                if progress and (began := time.monotonic()) >= due:
+                    progress(self.snapshot("running"))
+                    due = time.monotonic() + max(PROGRESS_SECONDS, 10 * (time.monotonic() - began))
+            if number == 0:
+                self._check_names()
+
+    def _repeat(self, ledger: Ledger, seed: int, workers: int | None, cancelled: threading.Event) -> None:
+        try:
+            report = ledger.repeat(seed, workers, cancelled)
+        except (RunError, InputError) as error:
+            subject = ledger.combination.label or "The study"
+            ledger.error = f"{subject} failed in repeat {ledger.done + 1:,} (seed {seed}): {error}"
+            self.errors.append(ledger.error)
+            if all(other.error and not other.done for other in self._ledgers):
+                raise
+            return
+        for warning in report.warnings:
+            pattern = _NUMBER.sub("#", warning)
+            if pattern in self._wording or len(self._wording) < MOST_RUN_WARNINGS:
+                self._wording.setdefault(pattern, warning)
+                self._warned[pattern] += 1
+
+    def _check_size(self, ledger: Ledger) -> None:
+        each_repeat = len(ledger.results) * len(self._ledgers)
+        if each_repeat * self._plan.settings.repeats > MAX_RESULTS:
+            raise InputError(
+                f"A comparison keeps at most {MAX_RESULTS:,} results. With {each_repeat:,} in each "
+                f"repeat, that allows {MAX_RESULTS // each_repeat:,} repeats.",
+                "compare.repeats",
+            )
+
+    def _check_names(self) -> None:
+        """An estimator's names are known only once it has run."""
+        known = dict.fromkeys(name for ledger in self._ledgers for name in ledger.results)
+        for name in self._plan.settings.truth:
+            if name not in known:
+                raise InputError(f"There is no estimate '{name}'. {suggestion(name, known)}", "compare.truth")
+        for ledger in self._ledgers:
+            for name in ledger.combination.printed:
+                if name not in known:
+                    raise InputError(
+                        f"There is no estimate '{name}'. {suggestion(name, known)}", "compare.printed"
+                    )
+
+    def snapshot(self, status: Status) -> Comparison:
+        runs = sum(ledger.done for ledger in self._ledgers)
+        repeats = self._plan.settings.repeats
+        settled = sum(repeats if ledger.error else ledger.done for ledger in self._ledgers)
+        from_runs = [
+            f"In {self._warned[key]:,} of {runs:,} runs: {text}" for key, text in self._wording.items()
+        ]
+        return Comparison(
+            status,
+            self._plan,
+            tuple(ledger.outcome() for ledger in self._ledgers if ledger.done),
+            settled / (repeats * len(self._ledgers)),
+            tuple(self.errors),
+            (*self._plan_warnings, *from_runs),
+        )

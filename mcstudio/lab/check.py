@@ -1,0 +1,145 @@
+"""Puts one sampler through every test, on a thread that can be left behind if the sampler hangs."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from concurrent import futures
+from typing import Any
+
+import numpy as np
+
+from mcstudio import discovery, registry
+from mcstudio.api.samplers import KINDS, Sampler
+from mcstudio.api.stream import SamplerChoice
+from mcstudio.engine.blas import one_blas_thread
+from mcstudio.errors import InputError, RunError, blaming, suggestion
+from mcstudio.guard import guarded
+from mcstudio.kernels import is_compiling
+from mcstudio.lab import conduct, designs, scalars, spheres
+from mcstudio.lab.bench import Bench
+from mcstudio.lab.report import LabReport, Verdict
+from mcstudio.study import MAX_SEED, check_kind, choose_samplers, fresh_seed
+
+EXAMINERS = {
+    "uniform": (scalars.examine_uniform, ()),
+    "normal": (scalars.examine_normal, ()),
+    "sphere": (spheres.examine, spheres.DIMENSIONS),
+    "design": (designs.examine, designs.DIMENSIONS),
+}
+DRAWING_SECONDS = 4.0
+#: A sampler that takes this long over a few draws has hung.
+PATIENCE = 20.0
+
+
+def check_sampler(
+    name: str | type[Sampler],
+    *,
+    parameters: Mapping[str, Any] = {},
+    using: Mapping[str, str] = {},
+    seed: int | None = 1,
+    seconds: float = DRAWING_SECONDS,
+    progress: Callable[[float], None] | None = None,
+    cancelled: threading.Event | None = None,
+) -> LabReport:
+    """Test a sampler, given as a name such as "normal/clt" or as a class that need not be registered.
+
+    `using` names the samplers that it draws from, by kind. Drawing stops after `seconds`, so a slow
+    sampler is tested on fewer values. Raises `InputError` for a bad argument, but any fault of the
+    sampler's is a failed verdict.
+    """
+    if seed is not None and not 0 <= seed <= MAX_SEED:
+        raise InputError(f"Must be from 0 to {MAX_SEED}, not {seed}.", "seed")
+    if not seconds > 0:
+        raise InputError(f"Must be greater than 0, not {seconds}.", "seconds")
+    sampler = _named(name) if isinstance(name, str) else _unregistered(name)
+    key = discovery.key_of(sampler)
+    for kind in using:
+        check_kind(kind)
+    with blaming(f"The sampler {key}"):
+        choice = SamplerChoice(sampler, sampler.Parameters.parse(parameters))
+    choices = {**choose_samplers(using, {}), sampler.kind: choice}
+    bench = Bench(sampler.kind, choices, fresh_seed() if seed is None else seed, seconds)
+    try:
+        return _watched(bench, key, progress or (lambda fraction: None), cancelled or threading.Event())
+    finally:
+        bench.abandoned.set()
+
+
+def _named(name: str) -> type[Sampler]:
+    plugins = registry.current()
+    kind, slash, short_name = name.partition("/")
+    if slash:
+        check_kind(kind)
+        return plugins.sampler(kind, short_name)
+    known = [f"{kind}/{found}" for kind in KINDS for found in plugins.names(kind)]
+    matches = [key for key in known if key.endswith(f"/{name}")]
+    if len(matches) == 1:
+        return _named(matches[0])
+    raise InputError(f"Name a sampler as KIND/NAME, not '{name}'. {suggestion(name, matches or known)}")
+
+
+def _unregistered(sampler: type[Sampler]) -> type[Sampler]:
+    try:
+        discovery.checked(sampler, Sampler)
+    except discovery.PluginError as error:
+        raise InputError(str(error)) from None
+    return guarded(sampler)
+
+
+def _watched(
+    bench: Bench, key: str, progress: Callable[[float], None], cancelled: threading.Event
+) -> LabReport:
+    result: futures.Future[LabReport] = futures.Future()
+
+    def work() -> None:
+        try:
+            result.set_result(_examined(bench, key))
+        except BaseException as error:
+            result.set_exception(error)
+
+    threading.Thread(target=work, name="mcstudio-lab", daemon=True).start()
+    while not cancelled.is_set():
+        if futures.wait([result], timeout=0.05).done:
+            progress(1.0)
+            return result.result()
+        progress(bench.progress)
+        if is_compiling():
+            bench.breathe()
+        if time.monotonic() - bench.last_sign_of_life > PATIENCE:
+            complaint = f"A call had not returned after {PATIENCE:g} seconds. Does a loop in it never end?"
+            return LabReport(key, bench.seed, (Verdict("Output", False, complaint),))
+    return LabReport(key, bench.seed, stopped=True)
+
+
+def _examined(bench: Bench, key: str) -> LabReport:
+    examine, dimensions = EXAMINERS[bench.kind]
+    try:
+        # Overflow and the like show in the verdicts, so NumPy need not warn of them too.
+        with np.errstate(all="ignore"), one_blas_thread.held():
+            with blaming(f"The sampler {key}"):
+                shapes = conduct.usable_shapes(bench, dimensions)
+                verdicts = [conduct.output(bench, shapes), conduct.repeatability(bench, shapes[0])]
+            if bench.kind != "uniform":
+                verdicts.append(conduct.extremes(bench, shapes[0]))
+            bench.progress = 0.05
+            samples, statistical, plots = examine(bench, shapes)
+    except (RunError, InputError) as error:
+        return LabReport(key, bench.seed, (Verdict("Output", False, str(error)),))
+    values = sum(sample.values.size for sample in samples)
+    usual = sum(sample.wanted * sample.values[0].size for sample in samples)
+    if values < usual:
+        bench.notes.append(
+            f"To save time, this sampler was tested on {values:,} values instead of {usual:,}, "
+            "so a small fault could have been missed. Allow more seconds for the full test."
+        )
+    if bench.sampler_class.approximate:
+        bench.notes.append("This sampler declares itself approximate, so failures are to be expected.")
+    return LabReport(
+        key,
+        bench.seed,
+        (*verdicts, *statistical),
+        values,
+        samples[0].nanoseconds,
+        tuple(bench.notes),
+        tuple(plots),
+    )

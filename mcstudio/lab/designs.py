@@ -1,0 +1,103 @@
+"""The statistical tests of designs.
+
+The points of one design may depend on each other. What it promises is that each point by itself is
+uniform in the cube, and that separate randomisations are independent. So these tests follow single
+points across many randomisations.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from mcstudio.arrays import Array
+from mcstudio.errors import blaming
+from mcstudio.lab import plots, uniformity
+from mcstudio.lab.bench import PROBE, Bench, Examination
+from mcstudio.lab.evidence import Finding, cells_of, evenness, grid_side, judge, located
+from mcstudio.lab.report import Verdict
+
+DIMENSIONS = (3,)
+RANDOMISATIONS = 1 << 13
+POINTS = 16
+SHOWN_POINTS = 256
+
+
+def examine(bench: Bench, shapes: list[tuple[int, ...]]) -> Examination:
+    (dimension,) = shapes[0]
+    size = math.lcm(POINTS, bench.group)
+    small = bench.sample(RANDOMISATIONS * size, size, dimension, share=0.7, fewest=512 * size)
+    large = bench.sample(1 << 17, bench.affordable(1 << 12, shapes[0]), dimension, share=0.3)
+    designs = small.values.reshape(-1, size, dimension)
+    # One point from each randomisation, so the rows are independent. Taking turns covers every position.
+    followed = {
+        "for the first point": designs[:, 0],
+        "for the last point": designs[:, -1],
+        "for points taken in turn": designs[np.arange(len(designs)), np.arange(len(designs)) % size],
+    }
+    if bench.sampler_class.independent:
+        followed["among points that it declares independent"] = large.values
+
+    def verdict(test: str, find: Callable[[Array], Iterable[Finding]], praise: str) -> Verdict:
+        found = (located(where, find(points)) for where, points in followed.items())
+        return judge(test, itertools.chain(*found), praise)
+
+    def by_axis(
+        find: Callable[[Array, str], Iterable[Finding]], noun: str
+    ) -> Callable[[Array], list[Finding]]:
+        return lambda points: [
+            f for i, u in enumerate(points.T, 1) for f in find(u, f"{noun} of coordinate {i}")
+        ]
+
+    unrelated = "Its points are" if bench.sampler_class.independent else "Separate randomisations are"
+    verdicts = [
+        verdict("Moments", by_axis(uniformity.moments, ""), "Each point has the moments of a uniform one."),
+        verdict(
+            "Tails", by_axis(uniformity.tails, "values"), "The faces of the cube get their share of points."
+        ),
+        verdict(
+            "Goodness of fit", by_axis(uniformity.fit, "the values"), "Each coordinate of a point is uniform."
+        ),
+        verdict(
+            "Joint uniformity", _joint, "The coordinates of a point are unrelated, so averages are unbiased."
+        ),
+        verdict(
+            "Serial dependence", by_axis(uniformity.serial, "values"), f"{unrelated} unrelated to each other."
+        ),
+        verdict(
+            "Repeated values", lambda points: [uniformity.repeats(points[:, 0])], "Points do not repeat."
+        ),
+    ]
+    if bench.sampler_class.is_sequence:
+        verdicts.append(_continuation(bench, dimension))
+    shown = bench.sampler(PROBE).draw(math.lcm(SHOWN_POINTS, bench.group), dimension)
+    return Examination(
+        [large, small], verdicts, plots.of_design(shown, followed["for points taken in turn"][:, 0])
+    )
+
+
+def _continuation(bench: Bench, dimension: int) -> Verdict:
+    """A run draws a sequence in pieces, in any order, from one randomisation."""
+    whole, pieces = np.full((2, dimension, 64 * bench.group), np.nan)
+    with blaming(f"The sampler design/{bench.sampler_class.name}"):
+        bench.sampler(PROBE).sequence(dimension)(0, whole)
+        continue_at = bench.sampler(PROBE).sequence(dimension)
+        for start, end in np.array([(32, 64), (0, 8), (16, 32), (8, 16)]) * bench.group:
+            piece = np.empty((dimension, end - start))
+            continue_at(int(start), piece)
+            pieces[:, start:end] = piece
+    if np.allclose(whole, pieces, rtol=0, atol=1e-12):
+        return Verdict(
+            "Continuation", True, "Drawn in pieces, the sequence has the same points as in one go."
+        )
+    return Verdict("Continuation", False, "Drawn in pieces, the sequence has other points than in one go.")
+
+
+def _joint(points: Array) -> Iterator[Finding]:
+    side = grid_side(len(points), 2, 8)
+    cells = cells_of(points.T, side)
+    for i, j in itertools.combinations(range(len(cells)), 2):
+        yield evenness(f"coordinates {i + 1} and {j + 1} together", cells[i] * side + cells[j], side**2)
+    octants = (points >= 0.5) @ (1 << np.arange(points.shape[1]))
+    yield evenness("all coordinates together", octants, 1 << points.shape[1])
