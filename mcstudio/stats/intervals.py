@@ -69,11 +69,11 @@ def mean_estimate(
         return Estimate(name, mean * scale, reference=reference, trusted=False)
     stderr, t = sd / count**0.5, t_quantile(count - 1)
     skewness = float(moments.skewness[series]) / count**0.5 if sd else 0.0
-    low, high = (mean - stderr * _skewed_quantile(end, skewness) for end in (t, -t))
+    low, high = (mean - stderr * skewed_quantile(end, skewness) for end in (t, -t))
     return _scaled(name, mean, low, high, stderr, scale, reference, not mean_doubt(moments, series))
 
 
-def _skewed_quantile(quantile: float, skewness: float) -> float:
+def skewed_quantile(quantile: float, skewness: float) -> float:
     """The inverse of Hall's cubic, which removes the skew of a studentised mean."""
     shifted = quantile - skewness / 6
     root = math.cbrt(1 + skewness * shifted)
