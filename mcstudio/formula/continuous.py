@@ -9,9 +9,12 @@ from mcstudio.api.stream import Stream
 from mcstudio.arrays import Array
 from mcstudio.formula.laws import Law, empty_range
 from mcstudio.formula.shapes import Shape
+from mcstudio.formula.variates import by_rejection, stretch, transform
 
 #: The least probability that truncation may keep; it leaves room for the tails of what is kept.
 LEAST_MASS = 1e-280
+#: Where truncation keeps this much, drawing again is quicker than inverting the cdf.
+LEAST_REJECTION_MASS = 0.25
 
 
 class Continuous(Law):
@@ -50,10 +53,7 @@ class Continuous(Law):
 
     def fill(self, stream: Stream, out: Array) -> None:
         self._shape.fill(stream, out)
-        out *= self._scale
-        out += self._shift
-        if math.isfinite(self.support[0]) or math.isfinite(self.support[1]):
-            np.clip(out, *self.support, out=out)
+        stretch(out, self._shift, self._scale, *self.support)
 
 
 class Truncated(Shape):
@@ -65,6 +65,7 @@ class Truncated(Shape):
         self._below, self._above = whole.cdf(ends), whole.survival(ends)
         self._in_upper_half = self._below[0] > 0.5
         self.mass = float(-np.diff(self._above)[0] if self._in_upper_half else np.diff(self._below)[0])
+        self.uses_normal = whole.uses_normal and self.mass >= LEAST_REJECTION_MASS
 
     def moments(self) -> tuple[float, float]:
         # The tanh-sinh rule over the quantile function, which may be unbounded at either end.
@@ -90,6 +91,16 @@ class Truncated(Shape):
 
     def quantile(self, p: Array) -> Array:
         return self._between(p, 1 - p)
+
+    def fill(self, stream: Stream, out: Array) -> None:
+        def propose(candidates: Array) -> None:
+            self.whole.fill(stream, candidates)
+            transform(f"where({self.support[0]} <= x <= {self.support[1]}, x, 0/0)", candidates, x=candidates)
+
+        if self.mass >= LEAST_REJECTION_MASS:
+            by_rejection(out, propose)
+        else:
+            super().fill(stream, out)
 
     def _between(self, p: Array, q: Array) -> Array:
         """The values that have the shares `p` below them and `q` above."""

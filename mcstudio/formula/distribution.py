@@ -14,7 +14,7 @@ from mcstudio.arrays import Array
 from mcstudio.errors import InputError, suggestion
 from mcstudio.formula.expressions import Formula, Parsed
 from mcstudio.formula.families import FAMILIES, Family
-from mcstudio.formula.laws import Discrete, Law, inside, point
+from mcstudio.formula.laws import Discrete, Empirical, Law, inside, point
 from mcstudio.formula.operations import FUNCTIONS
 from mcstudio.formula.syntax import Node, parse_expression
 from mcstudio.formula.tokens import error_at
@@ -44,7 +44,7 @@ class Distribution(Parsed):
         data = np.array(values, dtype=float).ravel()
         if not len(data) or not np.isfinite(data).all():
             raise InputError("Data to draw from must be one or more finite numbers.")
-        return _Data(f"data ({len(data):,} values)", "data", {"values": data}, {}, Discrete.of(data))
+        return _Data(f"data ({len(data):,} values)", "data", {"values": data}, {}, Empirical(data))
 
     @classmethod
     def _of(cls, source: str, node: Node, text: str) -> Self:

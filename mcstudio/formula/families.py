@@ -10,7 +10,7 @@ import numpy as np
 from mcstudio.errors import InputError
 from mcstudio.formula import shapes
 from mcstudio.formula.continuous import Continuous
-from mcstudio.formula.laws import Discrete, Law, point
+from mcstudio.formula.laws import Discrete, Empirical, Law, point
 
 #: The largest variance of a count. Its probabilities are held in a table, which grows with the sd.
 MAX_COUNT_VARIANCE = 1e9
@@ -117,7 +117,7 @@ def _binomial(n: float, p: float) -> Law:
 def _discrete(values: tuple[float, ...], weights: tuple[float, ...] | None = None) -> Law:
     _require(len(values) > 0, "values", "a list of at least one number")
     if weights is None:
-        return Discrete.of(np.array(values))
+        return Empirical(np.array(values))
     _require(len(weights) == len(values), "weights", f"a list of {len(values)} numbers, one for each value")
     _require(min(weights) >= 0 and max(weights) > 0, "weights", "0 or more, and not all 0")
     return Discrete.of(np.array(values), np.array(weights))

@@ -6,10 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcstudio.api.stream import Stream
 from mcstudio.arrays import Array
 from mcstudio.errors import InputError
+from mcstudio.formula.variates import pick, pick_evenly
 
 #: Probabilities are kept within these, so that a uniform of exactly 0 or 1 gives a finite value.
 LEAST_PROBABILITY, GREATEST_PROBABILITY = 2.0**-54, 1 - 2.0**-53
@@ -43,9 +45,8 @@ class Law(ABC):
     @abstractmethod
     def truncated(self, low: float, high: float) -> "Law": ...
 
-    def fill(self, stream: Stream, out: Array) -> None:
-        stream.uniform.fill(out)
-        out[:] = self.quantile(inside(out, out))
+    @abstractmethod
+    def fill(self, stream: Stream, out: Array) -> None: ...
 
 
 def empty_range(low: float, high: float) -> InputError:
@@ -64,10 +65,10 @@ class Discrete(Law):
         self._cumulative[-1] = 1.0
 
     @classmethod
-    def of(cls, values: Array, weights: Array | None = None) -> "Discrete":
+    def of(cls, values: Array, weights: Array) -> "Discrete":
         """From values in any order, which may repeat or have no weight."""
         distinct, places = np.unique(values, return_inverse=True)
-        totals = np.bincount(places, None if weights is None else weights / weights.max()).astype(float)
+        totals = np.bincount(places, weights / weights.max()).astype(float)
         return cls(distinct[totals > 0], totals[totals > 0])
 
     @classmethod
@@ -109,6 +110,31 @@ class Discrete(Law):
         values = self.values[kept]
         top = math.inf if min(high, self.support[1]) == math.inf else float(values[-1])
         return Discrete(values, self.masses[kept], (float(values[0]), top))
+
+    @functools.cached_property
+    def _guide(self) -> NDArray[np.intp]:
+        cells = 1 << max(len(self.values).bit_length(), 10)
+        return np.searchsorted(self._cumulative, np.arange(cells) / cells, side="right")
+
+    def fill(self, stream: Stream, out: Array) -> None:
+        if len(self.values) == 1:
+            out[:] = self.values[0]
+        else:
+            stream.uniform.fill(out)
+            pick(out, self.values, self._cumulative, self._guide)
+
+
+class Empirical(Discrete):
+    """The values of a data set, each as likely as any other."""
+
+    def __init__(self, data: Array) -> None:
+        self._data = data
+        values, counts = np.unique(data, return_counts=True)
+        super().__init__(values, counts.astype(float))
+
+    def fill(self, stream: Stream, out: Array) -> None:
+        stream.uniform.fill(out)
+        pick_evenly(out, self._data)
 
 
 def point(value: float) -> Discrete:

@@ -10,6 +10,7 @@ import scipy
 from mcstudio.api.stream import Stream
 from mcstudio.arrays import Array
 from mcstudio.formula.laws import inside
+from mcstudio.formula.variates import EXPONENTIAL, fill_gamma, from_uniform, transform
 
 
 class Shape(ABC):
@@ -114,6 +115,9 @@ class Arcsine(_OnUnitInterval):
     def quantile(self, p: Array) -> Array:
         return np.sin(p * (math.pi / 2)) ** 2
 
+    def fill(self, stream: Stream, out: Array) -> None:
+        from_uniform(stream, out, "sin(pi/2 * u)^2")
+
 
 @dataclass
 class Triangular(_OnUnitInterval):
@@ -136,6 +140,11 @@ class Triangular(_OnUnitInterval):
         rising = p < self.mode
         root = np.sqrt(np.where(rising, p * self.mode, (1 - p) * (1 - self.mode)))
         return np.where(rising, root, 1 - root)
+
+    def fill(self, stream: Stream, out: Array) -> None:
+        m = self.mode
+        root = f"sqrt(where(u < {m}, u * {m}, (1 - u) * (1 - {m})))"
+        from_uniform(stream, out, f"where(u < {m}, {root}, 1 - {root})")
 
 
 @dataclass
@@ -161,6 +170,16 @@ class Beta(_OnUnitInterval):
     def quantile(self, p: Array) -> Array:
         return _special("betaincinv", self.a, self.b, p)
 
+    def fill(self, stream: Stream, out: Array) -> None:
+        if max(self.a, self.b) < 0.1:  # Both gamma values could underflow to zero.
+            super().fill(stream, out)
+            return
+        other = np.empty_like(out)
+        fill_gamma(stream, out, self.a)
+        fill_gamma(stream, other, self.b)
+        other += out
+        out /= other
+
 
 @dataclass
 class StudentT(Shape):
@@ -181,6 +200,10 @@ class StudentT(Shape):
 
     def quantile(self, p: Array) -> Array:
         return _special("stdtrit", self.df, p)
+
+    def fill(self, stream: Stream, out: Array) -> None:
+        fill_gamma(stream, out, self.df / 2)
+        transform(f"z * sqrt({self.df / 2} / g)", out, g=out, z=stream.normal.draw(len(out)))
 
 
 @dataclass
@@ -210,8 +233,7 @@ class Lognormal(Shape):
 
     def fill(self, stream: Stream, out: Array) -> None:
         stream.normal.fill(out)
-        out *= self.log_sd
-        np.exp(out, out=out)
+        transform(f"exp({self.log_sd} * z)", out, z=out)
 
 
 @dataclass
@@ -238,6 +260,9 @@ class Gamma(Shape):
     def upper_quantile(self, q: Array) -> Array:
         return _special("gammainccinv", self.shape, q)
 
+    def fill(self, stream: Stream, out: Array) -> None:
+        fill_gamma(stream, out, self.shape)
+
 
 @dataclass
 class Weibull(Shape):
@@ -247,6 +272,8 @@ class Weibull(Shape):
     support = (0.0, math.inf)
 
     def moments(self) -> tuple[float, float]:
+        if self.shape == 1:
+            return 1.0, 1.0
         first, second = math.lgamma(1 + 1 / self.shape), math.lgamma(1 + 2 / self.shape)
         return np.exp(first), np.exp(first) * np.sqrt(np.expm1(second - 2 * first))
 
@@ -264,6 +291,9 @@ class Weibull(Shape):
 
     def upper_quantile(self, q: Array) -> Array:
         return np.asarray((-np.log(q)) ** (1 / self.shape))
+
+    def fill(self, stream: Stream, out: Array) -> None:
+        from_uniform(stream, out, f"{EXPONENTIAL}^{1 / self.shape}")
 
 
 class Gumbel(Shape):
@@ -286,3 +316,6 @@ class Gumbel(Shape):
 
     def upper_quantile(self, q: Array) -> Array:
         return -np.log(-np.log1p(-q))
+
+    def fill(self, stream: Stream, out: Array) -> None:
+        from_uniform(stream, out, f"-log({EXPONENTIAL})")

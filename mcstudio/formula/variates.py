@@ -1,0 +1,94 @@
+"""Fast exact ways to turn uniform and normal values into others."""
+
+import functools
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcstudio.api.stream import Stream
+from mcstudio.arrays import Array
+from mcstudio.errors import RunError
+from mcstudio.formula.expressions import Formula
+from mcstudio.formula.program import Program
+from mcstudio.kernels import kernel
+
+#: A standard exponential value from a uniform one, u. It is positive and finite for any u in [0, 1).
+EXPONENTIAL = "(2^-54 - log(1 - u))"
+#: Far more rounds of rejection than random values ever need.
+MOST_ROUNDS = 200
+
+
+@functools.lru_cache(maxsize=1024)
+def _program(formula: str, inputs: tuple[str, ...]) -> Program:
+    return Program([Formula.parse(formula)], inputs)
+
+
+def transform(formula: str, out: Array, **inputs: Array) -> None:
+    """Write a formula's values to `out`, which may be one of the inputs."""
+    values = next(iter(inputs.values()))[None] if len(inputs) == 1 else np.array(list(inputs.values()))
+    _program(formula, tuple(inputs)).evaluate(values, out[None])
+
+
+def from_uniform(stream: Stream, out: Array, formula: str) -> None:
+    stream.uniform.fill(out)
+    transform(formula, out, u=out)
+
+
+def by_rejection(out: Array, propose: Callable[[Array], None]) -> None:
+    """`propose` fills an array with candidates, and puts NaN for those that it rejects."""
+    propose(out)
+    gaps = np.flatnonzero(np.isnan(out))
+    for _ in range(MOST_ROUNDS):
+        if not len(gaps):
+            return
+        spare = np.empty(len(gaps) * 3 // 2 + 8)
+        propose(spare)
+        spare = spare[~np.isnan(spare)][: len(gaps)]
+        out[gaps[: len(spare)]] = spare
+        gaps = gaps[len(spare) :]
+    raise RunError("A distribution rejected every value that it was offered. Are the samplers random?")
+
+
+def fill_gamma(stream: Stream, out: Array, shape: float) -> None:
+    """By the method of Marsaglia and Tsang (2000). A shape below 1 is reached from the shape above it."""
+    d = shape + (shape < 1) - 1 / 3
+    v = f"(1 + {1 / math.sqrt(9 * d)} * z)^3"
+    formula = f"where({v} > 0 and log(u) < z^2 * 0.5 + {d} * (1 - {v} + log({v})), {d} * {v}, 0/0)"
+
+    def propose(candidates: Array) -> None:
+        stream.normal.fill(candidates)
+        transform(formula, candidates, z=candidates, u=stream.uniform.draw(len(candidates)))
+
+    by_rejection(out, propose)
+    if shape < 1:
+        transform(f"g * exp(log(1 - u) / {shape})", out, g=out, u=stream.uniform.draw(len(out)))
+
+
+@kernel
+def stretch(out: Array, shift: float, scale: float, low: float, high: float) -> None:
+    for i in range(len(out)):
+        value = shift + scale * out[i]
+        value = low if value < low else value
+        out[i] = high if value > high else value
+
+
+@kernel
+def pick_evenly(out: Array, values: Array) -> None:
+    """Replace each uniform by one of `values`."""
+    count, last = float(len(values)), np.uint64(len(values) - 1)
+    for i in range(len(out)):
+        out[i] = values[min(np.uint64(np.int64(out[i] * count)), last)]
+
+
+@kernel
+def pick(out: Array, values: Array, cumulative: Array, guide: NDArray[np.intp]) -> None:
+    """Replace each uniform by its quantile. `guide` says where to start looking in each equal cell."""
+    cells, last = float(len(guide)), len(values) - 1
+    for i in range(len(out)):
+        u = out[i]
+        place = guide[min(np.uint64(np.int64(u * cells)), np.uint64(len(guide) - 1))]
+        while cumulative[place] <= u and place < last:
+            place += 1
+        out[i] = values[place]
