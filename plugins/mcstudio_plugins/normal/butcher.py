@@ -2,8 +2,10 @@
 
 import math
 
+import numpy as np
+
 from mcstudio.api import Array
-from mcstudio_plugins.elementary import exp
+from mcstudio_plugins.elementary import log
 from mcstudio_plugins.normal.base import BLOCK
 from mcstudio_plugins.vectorised import inlined
 
@@ -22,7 +24,9 @@ def split(uniform: float) -> tuple[float, float]:
 def tested(value: float, distance: float, uniform: float) -> float:
     """`value` with probability exp(-distance^2 / 2), and otherwise NaN."""
     # Folded so that both ends of the range accept: a source stuck at either still gives values.
-    return value if 2.0 * min(uniform, 1.0 - uniform) < exp(-0.5 * distance * distance) else math.nan
+    test = max(2.0 * min(uniform, 1.0 - uniform), 2.0**-54)
+    # Unlike an exponential, this logarithm need not wait for the proposal's.
+    return value if distance * distance < -2.0 * log(test) else math.nan
 
 
 @inlined
@@ -30,6 +34,7 @@ def keep_accepted(trials: Array, out: Array) -> int:
     kept = 0
     for at in range(TRIALS):
         # No branch: it would be mispredicted too often.
-        out[kept] = trials[at]
-        kept += not math.isnan(trials[at])
+        value = trials[at]
+        out[np.uint64(kept)] = value
+        kept += not math.isnan(value)
     return kept

@@ -52,11 +52,11 @@ def layers() -> tuple[Array, Array, int]:
 
 
 def _next_edge(edge: float, floor: float) -> float | None:
-    """By Newton's method, the half-width of the widest rectangle of one share that fits above `floor`."""
+    """By Newton's method, the half-width of the next rectangle of one share, standing on `floor`."""
     for _ in range(50):
         height = math.exp(-edge * edge / 2)
         slope = height * (1 - edge * edge) - floor
-        if slope >= 0 and edge < 1 and height > floor:
+        if slope >= 0 or edge <= 0:  # Past the largest rectangle, which is too small.
             return None
         change = (edge * (height - floor) - AREA / SLOTS) / slope
         edge -= change
@@ -105,13 +105,13 @@ def _step(uniforms: Array, out: Array, constants: Constants) -> int:
         out[at] *= place - (place + ROUNDER - ROUNDER)
     for start in range(0, BLOCK, GROUP):
         some = slots[start:]
-        highest = np.uint16(0)
+        rare = False
         for at in range(GROUP):
-            highest = max(highest, some[at])
-        if highest >= rectangles:
-            for at in range(start, start + GROUP):
-                if slots[at] >= rectangles:
-                    out[at] = _uncovered(uniforms[at], table, rectangles)
+            rare |= some[at] >= np.uint16(rectangles)
+        if rare:
+            for at in range(GROUP):
+                if some[at] >= rectangles:
+                    out[start + at] = _uncovered(uniforms[start + at], table, rectangles)
     return BLOCK
 
 

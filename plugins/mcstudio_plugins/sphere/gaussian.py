@@ -1,27 +1,11 @@
 """A vector of independent normal values points in a uniform direction."""
 
-import math
-
 from mcstudio.api import Array, Sampler, hookimpl
 from mcstudio_plugins.sphere.base import Sphere
-from mcstudio_plugins.vectorised import lean
+from mcstudio_plugins.sphere.normalise import normalise
 
 #: Values are normalised this many at a time, while they are still in cache.
 BLOCK = 1 << 17
-
-
-@lean
-def _normalise(points: Array) -> None:
-    count, dimension = points.shape
-    for row in range(count):
-        square = 0.0
-        for axis in range(dimension):
-            square += points[row, axis] * points[row, axis]
-        if square == 0:
-            points[row, 0] = square = 1.0
-        length = math.sqrt(square)
-        for axis in range(dimension):
-            points[row, axis] /= length
 
 
 class Gaussian(Sphere):
@@ -34,8 +18,9 @@ class Gaussian(Sphere):
         self.check_work(count, dimension)
         rows = BLOCK // dimension + 1
         for start in range(0, count, rows):
-            self.stream.normal.fill(out[start : start + rows].reshape(-1))
-            _normalise(out[start : start + rows])
+            values = out[start : start + rows].reshape(-1)
+            self.stream.normal.fill(values)
+            normalise(values, dimension)
 
 
 @hookimpl

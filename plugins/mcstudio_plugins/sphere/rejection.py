@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from mcstudio.api import Array, InputError, Sampler, hookimpl
 from mcstudio_plugins.feed import Done, Feed, Work, take_steps
 from mcstudio_plugins.sphere.base import FedSphere
+from mcstudio_plugins.sphere.normalise import normalise
 from mcstudio_plugins.vectorised import inlined, lean
 
 TRIALS = 256
@@ -36,16 +37,19 @@ def _step(uniforms: Array, out: Array, constants: Constants) -> int:
         row = uniforms[axis * TRIALS :]
         for trial in range(TRIALS):
             squares[trial] += (row[trial] - 0.5) * (row[trial] - 0.5)
-    count = 0
     for trial in range(TRIALS):
-        kept[np.uint64(count)] = trial
-        count += (squares[trial] > 0.0) & (squares[trial] < 0.25)
-    for point in range(count):
-        column, values = uniforms[kept[point] :], out[point * dimension :]
-        length = math.sqrt(squares[kept[point]])
-        for axis in range(dimension):
-            values[axis] = (column[axis * TRIALS] - 0.5) / length
-    return count * dimension
+        kept[trial] = squares[trial] < 0.25
+    count = np.uint64(0)
+    for trial in range(TRIALS):
+        inside = kept[trial]
+        kept[count] = trial
+        count += inside
+    for axis in range(dimension):
+        row = uniforms[axis * TRIALS :]
+        for point in range(np.int64(count)):
+            out[np.uint64(point * dimension + axis)] = row[kept[point]] - 0.5
+    normalise(out[: np.int64(count) * dimension], dimension)
+    return np.int64(count) * dimension
 
 
 @lean
