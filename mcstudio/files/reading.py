@@ -1,0 +1,38 @@
+"""A file's bytes, and bytes as text."""
+
+import locale
+import os
+import stat
+from pathlib import Path
+
+from mcstudio.errors import InputError
+
+#: Left free to choose among every code page, the detector mistakes short Western files for others.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+ENCODINGS += [locale.getencoding()] if os.name == "nt" else ["cp1252", "latin_1"]
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a device or a pipe"
+            raise InputError(f"{path} is {kind}, not a file.")
+        if status.st_size > limit:
+            raise InputError(
+                f"{path} has {status.st_size / 1e6:,.0f} MB; the limit is {limit / 1e6:,.0f} MB."
+            )
+        return path.read_bytes()
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise InputError(f"Could not read {path}: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def decode(data: bytes) -> str:
+    import charset_normalizer
+
+    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
+    if match is None:
+        raise InputError("This is not text in a known encoding. Save it as UTF-8.")
+    return str(match)

@@ -1,0 +1,99 @@
+"""One reader for every matrix, vector and table, from a file or the clipboard.
+
+Text and sheets become a `Grid` of cells; `layout` finds the header and the body in it, and `shapes`
+makes a matrix or a table of those. Binary formats give numbers directly. Modules that need polars
+are imported on first use, to keep it off the path to the first window.
+"""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from mcstudio.api.tables import DataTable, Matrix
+from mcstudio.errors import InputError
+from mcstudio.files.reading import decode, read_bytes
+from mcstudio.files.tables import binary, workbooks
+from mcstudio.files.tables.limits import MAX_BYTES
+
+if TYPE_CHECKING:
+    from mcstudio.files.tables.grid import Grid
+
+__all__ = ["SUFFIXES", "parse_matrix", "parse_table", "read_matrix", "read_table", "sheet_names"]
+
+#: For file dialogs. The reader itself goes by content.
+SUFFIXES = ("csv", "tsv", "txt", "dat", "xlsx", "xlsm", "xls", "ods", "mtx", "npy", "parquet")
+
+Source: TypeAlias = "Grid | Matrix | DataTable"
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def read_matrix(path: PathLike, sheet: str | None = None) -> Matrix:
+    """Finite numbers in any rectangular shape. A triangle is mirrored."""
+    with _opened(path) as data:
+        return _matrix(_file_source(data, sheet))
+
+
+def parse_matrix(text: str) -> Matrix:
+    return _matrix(_text_source(text))
+
+
+def read_table(path: PathLike, sheet: str | None = None) -> DataTable:
+    """Named columns, at least one of them numbers."""
+    with _opened(path) as data:
+        return _table(_file_source(data, sheet))
+
+
+def parse_table(text: str) -> DataTable:
+    return _table(_text_source(text))
+
+
+def sheet_names(path: PathLike) -> list[str]:
+    """Empty unless the file is a workbook."""
+    with _opened(path) as data:
+        return workbooks.sheet_names(data) if workbooks.is_workbook(data) else []
+
+
+@contextlib.contextmanager
+def _opened(path: PathLike) -> Iterator[bytes]:
+    data = read_bytes(Path(path), MAX_BYTES)
+    try:
+        yield data
+    except InputError as error:
+        raise InputError(f"{Path(path).name}: {error.message}", cell=error.cell) from None
+
+
+def _file_source(data: bytes, sheet: str | None) -> Source:
+    if workbooks.is_workbook(data):
+        return workbooks.read_sheet(data, sheet)
+    if sheet:
+        raise InputError(f"This is not a workbook, so it has no sheet '{sheet}'.")
+    if data.startswith(binary.NPY_MAGIC):
+        return binary.read_npy(data)
+    if data.startswith(binary.PARQUET_MAGIC) and data.endswith(binary.PARQUET_MAGIC):
+        return binary.read_parquet(data)
+    return _text_source(decode(data))
+
+
+def _text_source(text: str) -> Source:
+    from mcstudio.files.tables import delimited, market, printed
+
+    if len(text) > MAX_BYTES:
+        raise InputError(f"The text has {len(text):,} characters; the limit is {MAX_BYTES:,}.")
+    text = delimited.tidy(text)
+    if market.BANNER.match(text):
+        return market.read(text)
+    return printed.read(text) or delimited.read(text)
+
+
+def _matrix(source: Source) -> Matrix:
+    from mcstudio.files.tables import shapes
+
+    return shapes.as_matrix(source)
+
+
+def _table(source: Source) -> DataTable:
+    from mcstudio.files.tables import shapes
+
+    return shapes.as_table(source).usable()
