@@ -3,7 +3,7 @@
 import math
 
 from mcstudio.api import Array, Sampler, hookimpl
-from mcstudio_plugins.elementary import log, sin_cos
+from mcstudio.stats.elementary import log_normal, sincos_turns
 from mcstudio_plugins.feed import Done, Work, take_steps
 from mcstudio_plugins.normal.base import BLOCK, FedNormal
 from mcstudio_plugins.vectorised import inlined, lean
@@ -12,8 +12,8 @@ from mcstudio_plugins.vectorised import inlined, lean
 @inlined
 def _step(uniforms: Array, out: Array, constants: None) -> int:
     for pair in range(BLOCK // 2):
-        radius = math.sqrt(-2.0 * log(1.0 - uniforms[2 * pair]))
-        sine, cosine = sin_cos(uniforms[2 * pair + 1])
+        radius = math.sqrt(-2.0 * log_normal(1.0 - uniforms[2 * pair]))
+        sine, cosine = sincos_turns(uniforms[2 * pair + 1])
         out[2 * pair], out[2 * pair + 1] = radius * cosine, radius * sine
     return BLOCK
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mcstudio.api import Array
-from mcstudio_plugins.elementary import log
+from mcstudio.stats.elementary import log_normal
 from mcstudio_plugins.normal.base import BLOCK
 from mcstudio_plugins.vectorised import inlined
 
@@ -26,7 +26,7 @@ def tested(value: float, distance: float, uniform: float) -> float:
     # Folded so that both ends of the range accept: a source stuck at either still gives values.
     test = max(2.0 * min(uniform, 1.0 - uniform), 2.0**-54)
     # Unlike an exponential, this logarithm need not wait for the proposal's.
-    return value if distance * distance < -2.0 * log(test) else math.nan
+    return value if distance * distance < -2.0 * log_normal(test) else math.nan
 
 
 @inlined

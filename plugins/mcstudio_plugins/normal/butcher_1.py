@@ -1,7 +1,7 @@
 """Y ~ Exp(1), accepted with probability exp(-(Y - 1)^2 / 2), and a random sign."""
 
 from mcstudio.api import Array, Sampler, hookimpl
-from mcstudio_plugins.elementary import log
+from mcstudio.stats.elementary import log_normal
 from mcstudio_plugins.feed import Done, Work, take_steps
 from mcstudio_plugins.normal.base import FedNormal
 from mcstudio_plugins.normal.butcher import TRIALS, keep_accepted, split, tested
@@ -12,7 +12,7 @@ from mcstudio_plugins.vectorised import inlined, lean
 def _step(uniforms: Array, out: Array, constants: None) -> int:
     for at in range(TRIALS):
         sign, uniform = split(uniforms[at])
-        size = -log(uniform)
+        size = -log_normal(uniform)
         uniforms[at] = tested(sign * size, size - 1.0, uniforms[TRIALS + at])
     return keep_accepted(uniforms, out)
 

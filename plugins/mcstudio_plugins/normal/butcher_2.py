@@ -5,7 +5,7 @@ Y = 1 + Exp(1) / 2, accepted with probability exp(-(Y - 2)^2 / 2). Each trial ch
 """
 
 from mcstudio.api import Array, Sampler, hookimpl
-from mcstudio_plugins.elementary import log
+from mcstudio.stats.elementary import log_normal
 from mcstudio_plugins.feed import Done, Work, take_steps
 from mcstudio_plugins.normal.base import FedNormal
 from mcstudio_plugins.normal.butcher import TRIALS, keep_accepted, split, tested
@@ -17,7 +17,7 @@ def _step(uniforms: Array, out: Array, constants: None) -> int:
     for at in range(TRIALS):
         sign, uniform = split(uniforms[at])
         # Within the branch that it picks, the uniform is uniform still.
-        central, outer = 1.5 * (1.0 - uniform), 1.0 - 0.5 * log(3.0 * uniform)
+        central, outer = 1.5 * (1.0 - uniform), 1.0 - 0.5 * log_normal(3.0 * uniform)
         size, distance = (central, central) if uniform > 1 / 3 else (outer, outer - 2.0)
         uniforms[at] = tested(sign * size, distance, uniforms[TRIALS + at])
     return keep_accepted(uniforms, out)

@@ -3,7 +3,7 @@
 import math
 
 from mcstudio.api import Array, Sampler, hookimpl
-from mcstudio_plugins.elementary import log, polynomial
+from mcstudio.stats.elementary import log_normal
 from mcstudio_plugins.feed import Done, Work, take_steps
 from mcstudio_plugins.normal.base import BLOCK, FedNormal
 from mcstudio_plugins.vectorised import inlined, lean
@@ -45,7 +45,10 @@ FAR_TAIL = (
 
 @inlined
 def _fraction(parts: tuple[tuple[float, ...], ...], x: float) -> tuple[float, float]:
-    return polynomial(parts[0], x), polynomial(parts[1], x)
+    above, below = parts[0][0], parts[1][0]
+    for term in range(1, 8):
+        above, below = above * x + parts[0][term], below * x + parts[1][term]
+    return above, below
 
 
 @inlined
@@ -54,7 +57,7 @@ def _step(uniforms: Array, out: Array, constants: None) -> int:
         uniform = uniforms[at]
         offset = abs(uniform - 0.5)
         # A uniform of zero stands for the middle of the lowest step of 2^-53.
-        depth = math.sqrt(-log(max(min(uniform, 1.0 - uniform), 2.0**-54)))
+        depth = math.sqrt(-log_normal(max(min(uniform, 1.0 - uniform), 2.0**-54)))
         if offset <= 0.425:
             above, below = _fraction(CENTRE, 0.180625 - offset * offset)
             above *= offset

@@ -14,12 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, Sampler, hookimpl
-from mcstudio_plugins.elementary import ROUNDER
+from mcstudio.stats.elementary import ROUNDER
 from mcstudio_plugins.feed import Done, Work, take_steps
 from mcstudio_plugins.normal.base import BLOCK, FedNormal
 from mcstudio_plugins.vectorised import inlined, lean
 
-SLOTS = 4096
+SLOTS = 8192
 #: Values are searched for the rare case this many at a time.
 GROUP = 128
 #: Areas are measured under exp(-x^2/2) for x > 0, where the whole is this.
@@ -31,24 +31,27 @@ ROOT_HALF = math.sqrt(0.5)
 EDGE, HEIGHT, BEYOND, BEFORE = range(4)
 #: Where the tail's area is far below what a uniform can resolve.
 FAR = 12.0
+#: Edges are multiples of this, so a float32 holds each width exactly and their table stays in cache.
+GRAIN = 2.0**-21
 
-#: The rectangles' widths, the table, the number of rectangles, and room for a block's slots.
-Constants: TypeAlias = tuple[Array, Array, int, NDArray[np.uint16]]
+Widths: TypeAlias = NDArray[np.float32]
+#: What `layers` returns, and room for a block's slots and their widths.
+Constants: TypeAlias = tuple[Widths, Array, int, NDArray[np.uint16], Widths]
 
 
 @functools.cache
-def layers() -> tuple[Array, Array, int]:
+def layers() -> tuple[Widths, Array, int]:
     """The rectangles' widths, the table, and the number of rectangles."""
     edges, heights = [FAR], [0.0]
     while (edge := _next_edge(min(edges[-1], 4.0), heights[-1])) is not None:
         edges.append(edge)
-        heights.append(math.exp(-edge * edge / 2))
+        heights.append(heights[-1] + AREA / SLOTS / edge)
     rectangles = len(edges) - 1
     table = np.zeros((4, SLOTS + 1))
     table[EDGE, : rectangles + 1], table[HEIGHT, : rectangles + 1] = edges, heights
     table[BEYOND] = [AREA * math.erfc(edge * ROOT_HALF) for edge in table[EDGE].tolist()]
     table[BEFORE, 1:] = np.cumsum(np.diff(table[BEYOND]) + table[HEIGHT, :-1] * np.diff(table[EDGE]))
-    return 2 * table[EDGE, 1:], table, rectangles
+    return (2 * table[EDGE, 1:]).astype(np.float32), table, rectangles
 
 
 def _next_edge(edge: float, floor: float) -> float | None:
@@ -60,8 +63,8 @@ def _next_edge(edge: float, floor: float) -> float | None:
             return None
         change = (edge * (height - floor) - AREA / SLOTS) / slope
         edge -= change
-        if abs(change) < 1e-11:
-            return edge
+        if abs(change) < GRAIN:
+            return edge // GRAIN * GRAIN
     return None
 
 
@@ -87,22 +90,22 @@ def _uncovered(uniform: float, table: Array, rectangles: int) -> float:
         if height <= 0:
             break
         x = min(max(x + excess / (height - excess * x * bell / (2 * height)), inner), outer)
-        if abs(excess) < 2e-4 * area:  # The error left is the cube of this.
+        if abs(excess) < 2e-3 * area:  # The error left is the cube of this.
             break
     return math.copysign(x, offset)
 
 
 @inlined
 def _step(uniforms: Array, out: Array, constants: Constants) -> int:
-    widths, table, rectangles, slots = constants
+    widths, table, rectangles, slots, picked = constants
     # Three loops, because a look-up in the table would stop the arithmetic from vectorising.
     for at in range(BLOCK):
         slots[at] = np.float64(uniforms[at] * SLOTS - 0.5 + ROUNDER).view(np.int64) & (SLOTS - 1)
     for at in range(BLOCK):
-        out[at] = widths[slots[at]]
+        picked[at] = widths[slots[at]]
     for at in range(BLOCK):
         place = uniforms[at] * SLOTS - 0.5
-        out[at] *= place - (place + ROUNDER - ROUNDER)
+        out[at] = picked[at] * (place - (place + ROUNDER - ROUNDER))
     for start in range(0, BLOCK, GROUP):
         some = slots[start:]
         rare = False
@@ -122,11 +125,11 @@ def _pump(work: Work, constants: Constants) -> Done:
 
 class Ziggurat(FedNormal):
     name = "ziggurat"
-    description = "A ziggurat of 4,096 layers: exact, and the fastest."
+    description = "A ziggurat of 8,192 layers: exact, and the fastest."
     pump = _pump
 
     def constants(self) -> Constants:
-        return *layers(), np.empty(BLOCK, np.uint16)
+        return *layers(), np.empty(BLOCK, np.uint16), np.empty(BLOCK, np.float32)
 
 
 @hookimpl

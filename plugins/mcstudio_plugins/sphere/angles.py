@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from mcstudio.api import Array, Stream
-from mcstudio_plugins.elementary import sin_cos
+from mcstudio.stats.elementary import sincos_turns
 from mcstudio_plugins.feed import Feed, Pump
 from mcstudio_plugins.vectorised import inlined
 
@@ -31,7 +31,7 @@ def to_points(longitudes: Array, angles: Angles, out: Array) -> int:
     dimension, sines, cosines = angles
     points = sines.shape[1]
     for point in range(points):
-        sines[0, point], cosines[0, point] = sin_cos(longitudes[point])
+        sines[0, point], cosines[0, point] = sincos_turns(longitudes[point])
     if dimension == 1:
         for point in range(points):
             out[point] = math.copysign(1.0, longitudes[point] - 0.5)

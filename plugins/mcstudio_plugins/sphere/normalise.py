@@ -15,11 +15,11 @@ def _normalise(values: Array, dimension: int) -> None:
         square = 0.0
         for axis in range(dimension):
             square += values[np.uint64(first + axis)] * values[np.uint64(first + axis)]
-        # The origin has no direction, so it gets the first axis.
-        values[np.uint64(first)] += square == 0
         scale = 1.0 / math.sqrt(square + (square == 0))
         for axis in range(dimension):
             values[np.uint64(first + axis)] *= scale
+        # The origin has no direction, so it gets the first axis.
+        values[np.uint64(first)] += square == 0
 
 
 @lean

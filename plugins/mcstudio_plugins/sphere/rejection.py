@@ -12,15 +12,15 @@ from mcstudio_plugins.sphere.base import FedSphere
 from mcstudio_plugins.sphere.normalise import normalise
 from mcstudio_plugins.vectorised import inlined, lean
 
-TRIALS = 256
+TRIALS = 512
 #: The last dimension in which one trial in a million is kept. Past it, even a few points take long.
 MOST_DIMENSIONS = 17
 #: Where fewer than this share of trials is kept, a job may take at most so many uniforms.
 WASTEFUL = 0.01
 MOST_UNIFORMS = 1e11
 
-#: The dimension, and room for the trials' squared lengths and for the numbers of those kept.
-Constants: TypeAlias = tuple[int, Array, NDArray[np.uint16]]
+#: The dimension, and room for the trials' squared lengths, their verdicts, and the numbers of those kept.
+Constants: TypeAlias = tuple[int, Array, NDArray[np.uint8], NDArray[np.uint16]]
 
 
 def acceptance(dimension: int) -> float:
@@ -30,26 +30,27 @@ def acceptance(dimension: int) -> float:
 
 @inlined
 def _step(uniforms: Array, out: Array, constants: Constants) -> int:
-    dimension, squares, kept = constants
+    dimension, squares, inside, kept = constants
     for trial in range(TRIALS):
         squares[trial] = 0.0
     for axis in range(dimension):
         row = uniforms[axis * TRIALS :]
         for trial in range(TRIALS):
-            squares[trial] += (row[trial] - 0.5) * (row[trial] - 0.5)
+            row[trial] -= 0.5
+            squares[trial] += row[trial] * row[trial]
     for trial in range(TRIALS):
-        kept[trial] = squares[trial] < 0.25
-    count = np.uint64(0)
+        inside[trial] = squares[trial] < 0.25
+    count = 0
     for trial in range(TRIALS):
-        inside = kept[trial]
-        kept[count] = trial
-        count += inside
+        # No branch: in a few dimensions it would be mispredicted too often.
+        kept[np.uint64(count)] = trial
+        count += inside[trial]
     for axis in range(dimension):
         row = uniforms[axis * TRIALS :]
-        for point in range(np.int64(count)):
-            out[np.uint64(point * dimension + axis)] = row[kept[point]] - 0.5
-    normalise(out[: np.int64(count) * dimension], dimension)
-    return np.int64(count) * dimension
+        for point in range(count):
+            out[np.uint64(point * dimension + axis)] = row[kept[point]]
+    normalise(out[: count * dimension], dimension)
+    return count * dimension
 
 
 @lean
@@ -74,7 +75,7 @@ class Rejection(FedSphere):
             )
 
     def feed(self, dimension: int) -> Feed:
-        constants = dimension, np.empty(TRIALS), np.empty(TRIALS, np.uint16)
+        constants = dimension, np.empty(TRIALS), np.empty(TRIALS, np.uint8), np.empty(TRIALS, np.uint16)
         wait = 1 + 1 / (TRIALS * acceptance(dimension))
         return Feed(self.stream, _pump, TRIALS * dimension, TRIALS * dimension, constants, wait)
 

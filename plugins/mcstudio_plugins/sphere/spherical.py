@@ -6,7 +6,7 @@ Its sine then follows a symmetric beta distribution, which sqrt(1 - U^(2/j)) cos
 import math
 
 from mcstudio.api import Array, Sampler, hookimpl
-from mcstudio_plugins.elementary import exp, log, sin_cos
+from mcstudio.stats.elementary import exp, log_normal, sincos_turns
 from mcstudio_plugins.feed import Done, Feed, Work, take_steps
 from mcstudio_plugins.sphere.angles import Angles, angle_feed, to_points
 from mcstudio_plugins.sphere.base import FedSphere
@@ -25,9 +25,9 @@ def _step(uniforms: Array, out: Array, angles: Angles) -> int:
     for angle in range(2, dimension - 1):
         radii, turns = uniforms[(2 * angle - 2) * points :], uniforms[(2 * angle - 1) * points :]
         for point in range(points):
-            radii[point] = exp(2.0 / angle * log(1.0 - radii[point]))
+            radii[point] = exp(2.0 / angle * log_normal(1.0 - radii[point]))
         for point in range(points):
-            sine, cosine = sin_cos(turns[point])
+            sine, cosine = sincos_turns(turns[point])
             sines[angle, point] = math.sqrt(1.0 - radii[point]) * cosine
             cosines[angle, point] = math.sqrt(sine * sine + radii[point] * cosine * cosine)
     return to_points(uniforms, angles, out)

@@ -1,7 +1,7 @@
 """Spherical coordinates with every angle uniform, as Ciuiu and Costinescu (2008) have them."""
 
 from mcstudio.api import Array, Sampler, hookimpl
-from mcstudio_plugins.elementary import sin_cos
+from mcstudio.stats.elementary import sincos_turns
 from mcstudio_plugins.feed import Done, Feed, Work, take_steps
 from mcstudio_plugins.sphere.angles import Angles, angle_feed, to_points
 from mcstudio_plugins.sphere.base import FedSphere
@@ -15,7 +15,7 @@ def _step(uniforms: Array, out: Array, angles: Angles) -> int:
     for angle in range(1, dimension - 1):
         row = uniforms[angle * points :]
         for point in range(points):
-            sines[angle, point], cosines[angle, point] = sin_cos(0.5 * row[point] - 0.25)
+            sines[angle, point], cosines[angle, point] = sincos_turns(0.5 * row[point] - 0.25)
     return to_points(uniforms, angles, out)
 
 
