@@ -15,7 +15,7 @@ from mcstudio.kernels import kernel
 #: More knots than this are thinned to about half as many.
 MOST = 8192
 #: Fewer values than this are simply sorted.
-WORTH_BINNING = 40_000
+WORTH_BINNING = 60_000
 CELLS = 8192
 PROBED = 2048
 
@@ -253,6 +253,8 @@ def interpolation_error(knots: Array, rank: float) -> float:
     # The next knots out show the curvature, and with it how far the curve sags from the chord.
     near = slice(i - 2, i + 2)
     ranks = (below[near] + at_most[near]) / 2
+    if (ranks[1:] <= ranks[:-1]).any():
+        return width  # A gap in the distribution begins here.
     slopes = np.diff(values[near]) / np.diff(ranks)
     curvature = abs(slopes[2] - slopes[0]) / (ranks[3] + ranks[2] - ranks[1] - ranks[0])
     return min(float(curvature * (ranks[2] - ranks[1]) ** 2 / 2), width)

@@ -10,8 +10,7 @@ from mcstudio.api.report import Estimate
 from mcstudio.arrays import Array
 from mcstudio.records import Tally
 from mcstudio.stats import knots
-
-Z_95 = 1.959963984540054
+from mcstudio.stats.intervals import Z95
 
 
 class Sketch(Tally):
@@ -84,8 +83,8 @@ def quantile_estimate(
     value = float(sketch.quantile(p))
     count = sketch.count if effective_count is None else effective_count
     # The binomial's 2.5% and 97.5% points, allowing for its skew.
-    centre = count * p + 0.5 + (1 - 2 * p) * (Z_95**2 - 1) / 6
-    reach = Z_95 * math.sqrt(count * p * (1 - p))
+    centre = count * p + 0.5 + (1 - 2 * p) * (Z95**2 - 1) / 6
+    reach = Z95 * math.sqrt(count * p * (1 - p))
     if not 1 <= centre - reach <= centre + reach <= count:
         return Estimate(name, value, reference=reference, trusted=False)
     ranks = (np.array([centre - reach, centre + reach]) - 0.5) * (sketch.count / count) + 0.5
@@ -95,4 +94,4 @@ def quantile_estimate(
     blur = sketch.interpolation_error(p)
     low = value - math.hypot(max(value - low, 0), blur)
     high = value + math.hypot(max(high - value, 0), blur)
-    return Estimate(name, value, low, high, (high - low) / (2 * Z_95), reference)
+    return Estimate(name, value, low, high, (high - low) / (2 * Z95), reference)

@@ -1,0 +1,124 @@
+"""The inputs' joint distribution, and drawing from it."""
+
+import numpy as np
+import scipy
+
+from mcstudio.api import Array, InputError, Stream
+from mcstudio.formula import Distribution
+from mcstudio_plugins.estimators.model.copula import Copula
+from mcstudio_plugins.estimators.model.parameters import DataColumn, ModelParameters
+
+
+class Inputs:
+    """Each input is one row of a block of trials, so every formula that names it sees the same draw."""
+
+    def __init__(self, parameters: ModelParameters) -> None:
+        sources = parameters.inputs
+        self.names = tuple(sources)
+        self.notes: list[str] = []
+        data = {name: source for name, source in sources.items() if isinstance(source, DataColumn)}
+        columns = {name: _column(name, source) for name, source in data.items()}
+        paired = [name for name, source in data.items() if source.paired]
+        #: The paired inputs. One alone has nothing to be paired with.
+        self.paired = paired if len(paired) > 1 else []
+        for group in [self.paired, *([name] for name in data if name not in self.paired)]:
+            columns |= self._without_gaps({name: columns[name] for name in group})
+        by_name = {
+            name: source if isinstance(source, Distribution) else Distribution.of_data(columns[name])
+            for name, source in sources.items()
+        }
+        self.distributions = tuple(by_name.values())
+        self.copula = Copula(parameters.correlations, by_name, self.paired)
+
+        self._paired_data = np.array([columns[name] for name in self.paired])
+        self._paired_rows = [self.names.index(name) for name in self.paired]
+        self._correlated_rows = [self.names.index(name) for name in self.copula.names]
+        #: The rows of the inputs that are not constant.
+        self.varying = [row for row, each in enumerate(self.distributions) if each.sd != 0]
+        self._constant_rows = sorted(set(range(len(self.names))) - set(self.varying))
+        self._free_rows = sorted(set(self.varying) - {*self._paired_rows, *self._correlated_rows})
+        #: How many uniform numbers `from_points` turns into one trial.
+        self.dimension = max(len(self._free_rows) + len(self._correlated_rows) + bool(self.paired), 1)
+        self._standard_normal = Distribution.parse("normal(0, 1)")
+
+    @property
+    def dependent(self) -> list[str]:
+        """The inputs that are not drawn independently of the rest."""
+        return [*self.copula.names, *self.paired]
+
+    def fill(self, stream: Stream, out: Array) -> None:
+        """Independent trials, each input drawn in its fastest way."""
+        for row in self._free_rows:
+            self.distributions[row].fill(stream, out[row])
+        if self._correlated_rows:
+            normals = stream.normal.draw(len(self._correlated_rows) * out.shape[1])
+            self._fill_correlated(normals.reshape(-1, out.shape[1]), out)
+        if self.paired:
+            self._fill_paired(stream.uniform.draw(out.shape[1]), out)
+        self._fill_constants(out)
+
+    def from_points(self, points: Array, out: Array) -> None:
+        """Trials from a design's points, by the inverse of each distribution function."""
+        for row, uniforms in zip(self._free_rows, points, strict=False):
+            out[row] = self.distributions[row].quantile(uniforms)
+        if self._correlated_rows:
+            uniforms = points[len(self._free_rows) :][: len(self._correlated_rows)]
+            self._fill_correlated(self._standard_normal.quantile(uniforms), out)
+        if self.paired:
+            self._fill_paired(points[-1], out)
+        self._fill_constants(out)
+
+    def correlation_matrix(self) -> Array:
+        matrix = np.eye(len(self.names))
+        for first, second, value in self.copula.correlations:
+            row, column = self.names.index(first), self.names.index(second)
+            matrix[row, column] = matrix[column, row] = value
+        if self.paired:
+            with np.errstate(all="ignore"):  # A constant column has no correlation.
+                of_data = np.nan_to_num(np.corrcoef(self._paired_data))
+            matrix[np.ix_(self._paired_rows, self._paired_rows)] = of_data
+        return matrix
+
+    def _fill_correlated(self, normals: Array, out: Array) -> None:
+        for row, scores in zip(self._correlated_rows, self.copula.factor @ normals, strict=True):
+            distribution = self.distributions[row]
+            if distribution.family == "normal":
+                np.multiply(scores, distribution.sd, out=out[row])
+                out[row] += distribution.mean
+            else:
+                out[row] = distribution.quantile(scipy.special.ndtr(scores))
+
+    def _fill_paired(self, uniforms: Array, out: Array) -> None:
+        picked = (uniforms * self._paired_data.shape[1]).astype(np.intp)
+        for row, column in zip(self._paired_rows, self._paired_data, strict=True):
+            column.take(picked, out=out[row], mode="clip")
+
+    def _fill_constants(self, out: Array) -> None:
+        for row in self._constant_rows:
+            out[row] = self.distributions[row].mean
+
+    def _without_gaps(self, columns: dict[str, Array]) -> dict[str, Array]:
+        """Columns that are drawn together, less the rows in which any has a gap."""
+        if not columns:
+            return {}
+        first, *_ = names = list(columns)
+        for name, column in columns.items():
+            if len(column) != len(columns[first]):
+                counts = f"{name} has {len(column):,} and {first} has {len(columns[first]):,}"
+                raise InputError(
+                    f"Paired inputs need the same number of rows, but {counts}.", f"inputs.{name}"
+                )
+        complete = np.isfinite(list(columns.values())).all(axis=0)
+        if not complete.any():
+            raise InputError(f"No row has a number for {' and '.join(names)}.", f"inputs.{first}")
+        if not complete.all():
+            left_out = f"{np.count_nonzero(~complete):,} of {len(complete):,}"
+            self.notes.append(f"Rows with gaps were left out of {', '.join(names)}: {left_out}.")
+        return {name: column[complete] for name, column in columns.items()}
+
+
+def _column(name: str, source: DataColumn) -> Array:
+    try:
+        return source.data.column(source.column or None)
+    except InputError as error:
+        raise error.within(f"inputs.{name}") from None

@@ -1,0 +1,154 @@
+"""One output's estimates, each with its own Monte Carlo error, and the reasons to doubt them."""
+
+import math
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mcstudio.api import Array, Estimate
+from mcstudio.stats import intervals
+from mcstudio.stats.quantiles import Sketch, quantile_estimate
+from mcstudio.stats.tails import KEPT, Tail
+from mcstudio_plugins.estimators.model.outputs import Output
+from mcstudio_plugins.estimators.model.shortest import shortest_interval
+from mcstudio_plugins.estimators.model.spread import sd_estimate
+from mcstudio_plugins.estimators.model.tally import AT_MOST, BELOW, COUNT, SQUARES, SUM, ModelTally, Pilot
+
+QUANTILES = ("low", "median", "high")
+#: A design's replicates give the error of a probability once each has about this many hits and misses.
+HITS_A_REPLICATE = 3
+
+
+def probabilities(coverage: float) -> tuple[float, float, float]:
+    """Those of `QUANTILES`."""
+    return (1 - coverage) / 2, 0.5, (1 + coverage) / 2
+
+
+@dataclass
+class Reading:
+    output: Output
+    tally: ModelTally
+    pilot: Pilot | None
+    coverage: float
+
+    def __post_init__(self) -> None:
+        own = self.tally.outputs[self.output.row]
+        self.name, self.moments = self.output.name, own.moments
+        self.sketch = own.sketch or Sketch.of([])
+        self.undefined = self.tally.count - own.moments.count
+        self.is_flat = self.moments.count == 0 or self.moments.min[0] == self.moments.max[0]
+        # Replicates are equally good estimates only while none has lost trials.
+        sums = None if self.undefined or self.is_flat else self.tally.replicates
+        self._sums = None if sums is None else sums[:, self.output.row]
+
+    def estimates(self) -> list[Estimate]:
+        if self.output.is_condition:
+            return [self._judged(self.mean)]
+        mean, sd = self.mean, self.sd
+        if self.tail.infinite:
+            mean, sd = mean.replace(trusted=False), Estimate(sd.name, sd.value, trusted=False)
+        if self.tail.infinite == "mean":
+            mean = Estimate(mean.name, mean.value, trusted=False)
+        low, median, high = map(self.quantile, range(3))
+        shortest = shortest_interval(self.name, self.sketch, self.coverage)
+        return [self._judged(estimate) for estimate in (mean, sd, median, low, high, *shortest)]
+
+    def _judged(self, estimate: Estimate) -> Estimate:
+        if not (self.output.drivers or self.undefined):  # No input varies, so it is exact.
+            value = 0.0 if estimate.name.endswith(".sd") else estimate.value
+            return Estimate(estimate.name, value, value, value, 0.0)
+        if self.undefined:
+            return estimate.replace(trusted=False, binding=True)
+        if self.is_flat and not self.output.is_condition:
+            return Estimate(estimate.name, estimate.value, trusted=False)
+        return estimate
+
+    @cached_property
+    def mean(self) -> Estimate:
+        name, count = f"{self.name}.mean", self.moments.count
+        if self.output.is_condition:
+            hits = round(self.moments.mean[0] * count) if count else 0
+            plain = intervals.proportion_estimate(name, hits, count)
+            if self._sums is None or min(hits, count - hits) < HITS_A_REPLICATE * len(self._sums):
+                return plain
+        else:
+            plain = intervals.mean_estimate(name, self.moments)
+        if self._sums is None or self.pilot is None:
+            return plain
+        scale, counts = float(self.pilot.scale[self.output.row]), self._sums[:, COUNT]
+        step = float(self.moments.max[0] - self.moments.min[0]) / scale / counts[0]
+        spread = intervals.replicate_estimate(name, self._sums[:, SUM] / counts, resolution=step)
+        # A design can be exact, as antithetic pairs are for a sum. Then only rounding is left.
+        rounding = math.ulp(plain.value) + 4 * sys.float_info.epsilon * float(self.moments.sd[0])
+        width, stderr = (spread.half_width or 0.0) * scale + rounding, (spread.stderr or 0.0) * scale
+        return plain.replace(low=plain.value - width, high=plain.value + width, stderr=stderr)
+
+    @cached_property
+    def sd(self) -> Estimate:
+        variances = None
+        if self._sums is not None and self.pilot is not None:
+            counts, sums, squares = (self._sums[:, column] for column in (COUNT, SUM, SQUARES))
+            mean = sums.sum() / counts.sum()
+            variances = (squares - 2 * mean * sums) / counts + mean**2
+        return sd_estimate(f"{self.name}.sd", self.moments, self.sketch, self.tail, variances)
+
+    def quantile(self, which: int) -> Estimate:
+        name, p = f"{self.name}.{QUANTILES[which]}", probabilities(self.coverage)[which]
+        plain = quantile_estimate(name, self.sketch, p)
+        if self._sums is None or not plain.trusted:
+            return plain
+        gain = min(
+            _gain(self._sums[:, COUNT], self._sums[:, column + which], p) for column in (BELOW, AT_MOST)
+        )
+        gain = gain if math.isfinite(gain) else 1.0
+        return quantile_estimate(name, self.sketch, p, effective_count=self.sketch.count * gain)
+
+    @cached_property
+    def tail(self) -> Tail:
+        count = self.sketch.count
+        ranks = np.arange(1.0, min(count, 2 * KEPT) + 1)
+        ranks[KEPT:] += count - len(ranks)
+        return Tail(count, float(self.sketch.quantile(0.5)), self.sketch.at_rank(ranks))
+
+    def warning(self, inputs: tuple[str, ...], estimates: list[Estimate]) -> str:
+        """The main reason why some of `estimates` are not trusted; empty if all are."""
+        name, count = self.name, self.tally.count
+        if self.undefined:
+            *values, result = self.tally.outputs[self.output.row].first_undefined.rows[0].tolist()
+            shown = [f"{inputs[row]} = {values[row]:.6g}" for row in self.output.uses]
+            example = ", ".join(shown[:8] + ["…"] * (len(shown) > 8))
+            return (
+                f"{name} is undefined or infinite in {self.undefined:,} of {count:,} trials "
+                f"({100 * self.undefined / count:.3g}%)"
+                + (f"; for example, it is {result} at {example}." if shown else ".")
+                + (" Its results describe only the other trials." if self.moments.count else "")
+            )
+        if all(estimate.trusted for estimate in estimates):
+            return ""
+        if self.is_flat and self.output.is_condition:
+            held = "every one" if self.mean.value else "none"
+            return f"{name} held in {held} of {count:,} trials, so its probability is only bounded."
+        if self.is_flat:
+            return f"{name} was the same in all {count:,} trials; a rare other value cannot be ruled out."
+        if not self.output.is_condition and (moment := self.tail.infinite):
+            spoiled = "mean and sd" if moment == "mean" else "sd, and the interval of its mean,"
+            return (
+                f"The tails of {name} are so heavy that its {moment} may be infinite, and its {spoiled} "
+                "cannot be relied on. Use the median and the coverage intervals."
+            )
+        doubted = ", ".join(estimate.name for estimate in estimates if not estimate.trusted)
+        return f"{count:,} trials are too few for a reliable interval for {doubted}."
+
+
+def _gain(counts: Array, beyond: Array, p: float) -> float:
+    """How many independent trials one of a design's is worth, judged by the replicates' counts at a
+    value near the quantile `p`. Infinite if the counts cannot tell."""
+    replicates, share = len(counts), beyond.sum() / counts.sum()
+    if min(share, 1 - share) < 0.1 * min(p, 1 - p):
+        return math.inf
+    # Counts are whole numbers, so they hide about this much variance.
+    variance = max(float(beyond.var(ddof=1)), 1 / 6)
+    widening = (intervals.t_quantile(replicates - 1) / intervals.Z95) ** 2
+    return float(counts[0] * share * (1 - share) / (variance * widening))

@@ -1,0 +1,99 @@
+"""Sobol indices, from pairs of independent trials that swap one input at a time."""
+
+import math
+
+import numpy as np
+
+from mcstudio.api import Array, Estimate, kernel
+from mcstudio.formula import Program
+from mcstudio.stats.intervals import t_quantile
+from mcstudio_plugins.estimators.model.outputs import Output
+from mcstudio_plugins.estimators.model.tally import Pilot, scaled
+
+#: Each index is a ratio of sums, of a term over a term for the variance. The columns hold the
+#: variance's terms and their squares, and for each index its terms, squares and cross products.
+VARIANCE, VARIANCE_SQUARES, FIRST, TOTAL, COLUMNS = 0, 1, 2, 5, 8
+#: An interval is trusted when the variance rests on at least this many trials.
+FEWEST_BEHIND_VARIANCE = 50
+
+
+def add_swaps(
+    program: Program,
+    pilot: Pilot,
+    rows: list[int],
+    trials: Array,
+    results: Array,
+    partners: Array,
+    sums: Array,
+) -> None:
+    """`results` are those of `trials`, and `partners` are as many independent trials."""
+    of_partners, of_swapped = program.evaluate(partners), np.empty_like(results)
+    for row in rows:
+        own = trials[row].copy()
+        trials[row] = partners[row]
+        program.evaluate(trials, of_swapped)
+        trials[row] = own
+        _add_terms(results, of_partners, of_swapped, pilot.centre, pilot.scale, row, sums)
+
+
+@kernel(fastmath={"reassoc"})
+def _add_terms(
+    own: Array, partner: Array, swapped: Array, centre: Array, scale: Array, row: int, sums: Array
+) -> None:
+    """Saltelli's (2010) term for the first-order index, and Jansen's for the total."""
+    for output in range(own.shape[0]):
+        middle, per_unit = centre[output], 1 / scale[output]
+        v = vv = f = ff = fv = t = tt = tv = 0.0
+        for i in range(own.shape[1]):
+            change = scaled(swapped[output, i], own[output, i], per_unit)
+            variance = scaled(partner[output, i], own[output, i], per_unit) ** 2 / 2
+            first = scaled(partner[output, i], middle, per_unit) * change
+            total = change * change / 2
+            v, vv = v + variance, vv + variance * variance
+            f, ff, fv = f + first, ff + first * first, fv + first * variance
+            t, tt, tv = t + total, tt + total * total, tv + total * variance
+        for column, term in enumerate((v, vv, f, ff, fv, t, tt, tv)):
+            sums[output, row, column] += term
+
+
+def indices(
+    output: Output, names: tuple[str, ...], rows: list[int], sums: Array, *, trusted: bool
+) -> list[Estimate]:
+    """The indices of the inputs in `rows`, with intervals by the delta method."""
+    parts = sums[:, output.row][:, rows]
+    whole, count = parts.sum(axis=0), len(parts)
+    variance = whole[:, VARIANCE]
+    estimates = []
+    for kind, column in (("first", FIRST), ("total", TOTAL)):
+        with np.errstate(all="ignore"):
+            values = whole[:, column] / variance
+            if count == 1:
+                squares = whole[:, column + 1] - 2 * values * whole[:, column + 2]
+                squares += values**2 * whole[:, VARIANCE_SQUARES]
+            else:
+                squares = (
+                    ((parts[..., column] - values * parts[..., VARIANCE]) ** 2).sum(0) * count / (count - 1)
+                )
+            errors = np.sqrt(np.maximum(squares, 0)) / variance
+            enough = variance**2 >= FEWEST_BEHIND_VARIANCE * whole[:, VARIANCE_SQUARES]
+        factor = t_quantile(count - 1 if count > 1 else math.inf)
+        for row, value, error, settled in zip(
+            rows, values.tolist(), errors.tolist(), enough.tolist(), strict=True
+        ):
+            name = f"{output.name}.{kind}.{names[row]}"
+            if math.isfinite(error):
+                low, high = value - factor * error, value + factor * error
+                estimates.append(
+                    Estimate(name, value, low, high, error, trusted=trusted and settled, binding=False)
+                )
+            else:
+                estimates.append(Estimate(name, math.nan, trusted=False, binding=False))
+    return estimates
+
+
+def warning(output: str, estimates: list[Estimate]) -> str:
+    if any(math.isnan(estimate.value) for estimate in estimates):
+        return f"{output} has no Sobol indices, since it is sometimes undefined or has not varied."
+    if not all(estimate.trusted for estimate in estimates):
+        return f"The Sobol indices of {output} rest on too few trials to be relied on."
+    return ""

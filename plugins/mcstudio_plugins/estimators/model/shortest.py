@@ -1,0 +1,75 @@
+"""The shortest coverage interval of JCGM 101, 7.7.2, with the Monte Carlo error of its ends."""
+
+import math
+
+import numpy as np
+
+from mcstudio.api import Array, Estimate
+from mcstudio.stats.intervals import Z95
+from mcstudio.stats.quantiles import Sketch, quantile_estimate
+
+#: The valley of the lengths ends where they exceed the shortest by this many standard errors.
+VALLEY_DEPTH = 4.0
+#: Near their minimum the lengths are a parabola plus Brownian motion (Chernoff's problem), whose
+#: shape does not depend on the distribution. There the true minimum lies within this share of the
+#: valley's width from the sample's 95% of the time. It was found by simulation.
+VALLEY_SHARE = 0.22
+#: The gaps between this many extreme values show how far beyond them the distribution may end.
+END_GAPS = 5
+#: Sliding over this many values without meeting the valley's wall shows a flat density.
+FLAT_OVER = 500
+
+
+def shortest_interval(name: str, sketch: Sketch, coverage: float) -> list[Estimate]:
+    """Its two ends. They converge as the cube root of the count, so no tolerance waits for them."""
+    count, names = sketch.count, (f"{name}.shortest_low", f"{name}.shortest_high")
+    if count == 0:
+        return [Estimate(each, math.nan, trusted=False, binding=False) for each in names]
+    span = min(int(coverage * count + 0.5), count - 1)
+    _, below, at_most = sketch.knots
+    # The length is straight between knots, so its minimum has one end on a knot.
+    starts = np.concatenate([below + 1, at_most - span, [count - span]])
+    starts = np.unique(starts[(starts >= 1) & (starts <= count - span)])
+    ends = sketch.at_rank([starts, starts + span])
+    best = int(np.argmin(ends[1] - ends[0]))
+    first, last = _plausible_starts(starts, ends, best)
+    earliest, latest = sketch.at_rank([[first, first + span], [last, last + span]])
+
+    estimates = []
+    for side in range(2):
+        value = float(ends[side, best])
+        # Where the interval lies is in doubt, and so is the quantile at any one place.
+        fixed = quantile_estimate("", sketch, (starts[best] - 0.5 + side * span) / count)
+        down = math.hypot(value - earliest[side], 0.0 if fixed.low is None else fixed.value - fixed.low)
+        up = math.hypot(latest[side] - value, 0.0 if fixed.high is None else fixed.high - fixed.value)
+        if side == 0 and first <= 1:
+            down = max(down, value - _end_of_support(sketch.at_rank([1, 1 + END_GAPS])))
+        if side == 1 and last >= count - span:
+            up = max(up, _end_of_support(sketch.at_rank([count, count - END_GAPS])) - value)
+        enough = count - span > 4 * END_GAPS
+        errors = (value - down, value + up, (down + up) / (2 * Z95)) if enough else (None, None, None)
+        estimates.append(Estimate(names[side], value, *errors, trusted=enough, binding=False))
+    return estimates
+
+
+def _plausible_starts(starts: Array, ends: Array, best: int) -> tuple[float, float]:
+    """The first and last ranks at which, within sampling error, the shortest interval could start."""
+    # Sliding an end past k values moves it by a sum of k gaps, with a relative error of 1 / sqrt(k).
+    moves = ends - ends[:, best, None]
+    longer = (moves[1] - moves[0]) * np.sqrt(np.abs(starts - starts[best]))
+    error = np.hypot(*moves)
+    walls = np.flatnonzero(longer > VALLEY_DEPTH * error)
+    if len(walls) == 0 and starts[-1] > FLAT_OVER:
+        return starts[0], starts[-1]
+    left, right = walls[walls < best].max(initial=0), walls[walls > best].min(initial=len(starts) - 1)
+    reach = VALLEY_SHARE * (starts[right] - starts[left])
+    rivals = longer <= Z95 * error  # Another valley may be as deep.
+    rivals[left : right + 1] = False
+    plausible = np.append(starts[rivals], [starts[best] - reach, starts[best] + reach])
+    return max(plausible.min(), starts[0]), min(plausible.max(), starts[-1])
+
+
+def _end_of_support(extreme_and_inner: Array) -> float:
+    """A 95% bound on where a distribution ends, if its density there is not zero."""
+    extreme, inner = extreme_and_inner.tolist()
+    return float(extreme + (extreme - inner) * (0.05 ** (-1 / END_GAPS) - 1))
