@@ -45,16 +45,18 @@ class Saver:
     def __init__(self, folder: Path | None = None) -> None:
         """Without a folder, one is made in the data folder at the first save."""
         self.folder = folder
-        self._identity: dict[str, Any] | None = None
+        self._job: Job | None = None
+        self._identity: dict[str, Any] = {}
 
     def __call__(self, job: Job, position: Position, report: Report) -> None:
         if self.folder is None:
             runs_folder().mkdir(parents=True, exist_ok=True)
             prefix = f"{datetime.now():%Y%m%d-%H%M%S}-{job.estimator.name}-"
             self.folder = Path(tempfile.mkdtemp(prefix=prefix, dir=runs_folder()))
-        if self._identity is None:
+        if job is not self._job:
             write_study(self.folder / STUDY, job.study())
             self._identity = {"inputs": fingerprint.inputs(job), "plugins": fingerprint.plugins(job)}
+            self._job = job
         header = {
             "format": FORMAT,
             "stop": job.stop.plain(),

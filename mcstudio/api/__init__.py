@@ -20,7 +20,7 @@ from mcstudio.api.tables import (
     Vector,
 )
 from mcstudio.arrays import Array
-from mcstudio.errors import InputError, RunError
+from mcstudio.errors import InputError, RunError, suggestion
 from mcstudio.kernels import kernel
 from mcstudio.records import Record, Tally
 
@@ -70,4 +70,5 @@ __all__ = [
     "hookimpl",
     "kernel",
     "parameter",
+    "suggestion",
 ]

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypeVar
 
 from mcstudio.api.parameters import Parameters
 from mcstudio.api.plots import Plot
@@ -17,6 +17,10 @@ from mcstudio.records import Record, Tally
 P = TypeVar("P", bound=Parameters)
 S = TypeVar("S", bound=Record | None)
 T = TypeVar("T", bound=Tally)
+
+
+class DrawSink(Protocol):
+    def append(self, rows: Array, /) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Batch:
     round_stream: Stream
     #: Not None while raw draws are being exported. Append arrays with one row for each draw and
     #: one column for each of `Estimator.draw_columns`.
-    draws: list[Array] | None = None
+    draws: DrawSink | None = None
 
 
 class Estimator(ABC, Generic[P, S, T]):

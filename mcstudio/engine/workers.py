@@ -9,8 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, NamedTuple, Protocol
 
-from mcstudio.api.estimator import Batch
-from mcstudio.arrays import Array
+from mcstudio.api.estimator import Batch, DrawSink
 from mcstudio.errors import InputError
 from mcstudio.study import Job
 
@@ -32,7 +31,7 @@ class Order(NamedTuple):
 
 
 def draw(
-    job: Job, state: Any, order: Order, cancelled: threading.Event | None, draws: list[Array] | None = None
+    job: Job, state: Any, order: Order, cancelled: threading.Event | None, draws: DrawSink | None = None
 ) -> Any:
     stream = job.stream(BATCH, order.number, cancelled=cancelled)
     stream.raise_if_cancelled()
