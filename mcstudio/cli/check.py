@@ -8,6 +8,7 @@ import click
 from mcstudio.cli import options, terminal
 from mcstudio.lab import LabReport, check_sampler
 from mcstudio.lab.check import DRAWING_SECONDS
+from mcstudio.typed import parse_value
 
 
 @click.command()
@@ -23,7 +24,7 @@ def command(
     sampler: str, settings: tuple[str, ...], using: tuple[str, ...], as_json: bool, **rest: Any
 ) -> int:
     """Test a sampler, such as normal/box-muller. Exits with 1 if it fails."""
-    parameters = {key: options.parse_value(text) for key, text in map(options.split_setting, settings)}
+    parameters = {key: parse_value(text) for key, text in map(options.split_setting, settings)}
     others = dict(map(options.split_setting, using))
     with contextlib.closing(terminal.ProgressBar(sampler)) as bar:
         report = check_sampler(sampler, parameters=parameters, using=others, progress=bar.update, **rest)

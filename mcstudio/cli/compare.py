@@ -10,6 +10,7 @@ from mcstudio import store
 from mcstudio.cli import options, terminal
 from mcstudio.cli.main import FAILED, INTERRUPTED
 from mcstudio.comparison import compare, split_values
+from mcstudio.typed import parse_value
 
 
 @click.command()
@@ -41,7 +42,7 @@ def command(
     study, folder = options.load_study(**described)
     varied: dict[str, list[Any]] = {}
     for key, text in map(options.split_setting, vary):
-        varied.setdefault(key, []).extend(map(options.parse_value, split_values(text)))
+        varied.setdefault(key, []).extend(map(parse_value, split_values(text)))
     if out is not None:
         store.claim(out, overwrite=overwrite)
     with contextlib.closing(terminal.ProgressBar("compare")) as bar:

@@ -1,7 +1,6 @@
 """Runs one combination again and again, and keeps what each repeat gave."""
 
 import contextlib
-import math
 import threading
 import time
 from collections.abc import Mapping
@@ -49,14 +48,11 @@ class Ledger:
     def repeat(self, seed: int, workers: int | None, cancelled: threading.Event) -> Report:
         job = self.combination.job.replace(seed=seed)
         report, seconds = _timed_run(job, workers, cancelled)
-        if self.done == 0:
-            seconds = math.nan  # It compiles kernels and computes the reference.
-        else:
-            # A kernel that is seldom needed may be compiled later. The same seed does the same work again.
-            usual = self._timed_seconds / (self.done - 1) if self.done > 1 else math.inf
-            if seconds > SUSPECT_FACTOR * usual + SUSPECT_SECONDS:
-                _, seconds = _timed_run(job, workers, cancelled)
-            self._timed_seconds += seconds
+        # The first run compiles kernels, and one that is seldom needed may be compiled later. The same
+        # seed does the same work again, without that.
+        if self.done == 0 or seconds > SUSPECT_FACTOR * self._timed_seconds / self.done + SUSPECT_SECONDS:
+            _, seconds = _timed_run(job, workers, cancelled)
+        self._timed_seconds += seconds
         for name, estimate in report.estimates.items():
             if name not in self.results:
                 self.results[name] = np.full((len(self._costs), len(KEPT)), np.nan)
@@ -71,7 +67,7 @@ class Ledger:
         costs = self._costs[: self.done]
         estimates = {name: Performance.of(rows[: self.done]) for name, rows in self.results.items()}
         return Outcome(
-            self.combination, estimates, costs, figures.mean(costs[1:, 0]), figures.mean(costs[:, 1])
+            self.combination, estimates, costs, figures.mean(costs[:, 0]), figures.mean(costs[:, 1])
         )
 
 

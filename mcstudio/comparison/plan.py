@@ -15,6 +15,7 @@ from mcstudio.api.parameters import Parameters
 from mcstudio.errors import InputError, suggestion
 from mcstudio.rounding import number
 from mcstudio.study import Job, Study, fresh_seed, prepare, with_setting
+from mcstudio.typed import text_of
 
 DEFAULT_REPEATS = 100
 MAX_REPEATS = 100_000
@@ -140,7 +141,7 @@ def _check_varied(key: str, values: list[Any]) -> None:
 def _cells(values: list[Any]) -> list[str | int | float]:
     cells: list[str | int | float] = []
     for place, value in enumerate(values, 1):
-        text = " ".join(str(value).split())
+        text = " ".join(text_of(value).split())
         if isinstance(value, int | float) and not isinstance(value, bool):
             cells.append(value)
         else:
@@ -173,9 +174,11 @@ def _combination(
 
 
 def label_of(cells: Mapping[str, str | int | float]) -> str:
-    """A name speaks for itself, but a number needs its key."""
+    """A name speaks for itself, but a number or a switch needs its key."""
     return ", ".join(
-        cell if isinstance(cell, str) else f"{key.rpartition('.')[2]} {number(cell)}"
+        cell
+        if isinstance(cell, str) and cell not in ("true", "false")
+        else f"{key.rpartition('.')[2]} {number(cell)}"
         for key, cell in cells.items()
     )
 

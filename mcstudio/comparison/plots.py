@@ -27,7 +27,7 @@ def of(plan: Plan, outcomes: Sequence[Outcome]) -> tuple[Plot, ...]:
     plots: list[Plot] = []
     for name in sorted(known, key=lambda name: not known[name])[:MOST_ESTIMATES]:
         having = [outcome for outcome in outcomes if name in outcome.estimates]
-        plots += [_error_against_cost(plan, having, name), _repeats(having[:MOST_STRIPS], name)]
+        plots += [_error_against_cost(plan, having, name), _repeats(plan, having[:MOST_STRIPS], name)]
     return tuple(plots)
 
 
@@ -65,19 +65,25 @@ def _error_against_cost(plan: Plan, outcomes: Sequence[Outcome], name: str) -> P
     return Plot(f"Error against cost: {name}", "milliseconds a run", y_label, tuple(layers), log_x, log_y)
 
 
-def _repeats(outcomes: Sequence[Outcome], name: str) -> Plot:
+def _repeats(plan: Plan, outcomes: Sequence[Outcome], name: str) -> Plot:
     rows = list(reversed(outcomes))  # The first combination goes on top, as in the table.
     each = PLOTTED_POINTS // len(rows)
     # Multiples of the golden ratio spread the points across their strip without using randomness.
     offsets = (np.arange(each) * 0.618034 % 1 - 0.5) * 0.6
-    strips = [outcome.estimates[name].results[:each, 0] for outcome in rows]
-    heights = np.concatenate([row + offsets[: len(values)] for row, values in enumerate(strips)])
-    layers: list[Layer] = [Scatter(np.concatenate(strips), heights, "our repeats", 0, size=3)]
+    colours = {
+        member: colour
+        for colour, family in enumerate(_families(plan, outcomes).values())
+        for member in family
+    }
+    layers: list[Layer] = []
+    for row, outcome in enumerate(rows):
+        values = outcome.estimates[name].results[:each, 0]
+        layers.append(Scatter(values, row + offsets[: len(values)], colour=colours[outcome], size=3))
     truths = {outcome.estimates[name].truth for outcome in rows}
     if len(truths) == 1 and math.isfinite(truth := truths.pop()):
         layers.append(Rule(truth, "truth", vertical=True))
     printed = np.array([outcome.combination.printed.get(name, np.nan) for outcome in rows])
     if (where := np.flatnonzero(np.isfinite(printed))).size:
-        layers.append(Scatter(printed[where], where.astype(float), "printed", 1, size=10))
+        layers.append(Scatter(printed[where], where.astype(float), "printed", "ink", size=10))
     ticks = tuple(outcome.combination.label or "the study" for outcome in rows)
     return Plot(f"Every repeat: {name}", name, "", tuple(layers), y_ticks=ticks)

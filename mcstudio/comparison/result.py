@@ -65,7 +65,7 @@ class Comparison:
                 "cannot be measured. If you know the true value, give it under [compare.truth]."
             )
         if gaps := [name for name, found in rows if found.count < len(found.results)]:
-            yield f"Some repeats gave no finite value for {_listed(gaps)}. The figures leave those repeats out."
+            yield f"Some repeats gave no finite value for {_listed(gaps)}. The figures leave them out."
         if self.status != "running" and any(len(outcome.costs) < FEW_REPEATS for outcome in self.outcomes):
             yield f"With fewer than {FEW_REPEATS} repeats, the ± errors are themselves rough."
 

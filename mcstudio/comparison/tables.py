@@ -53,7 +53,7 @@ def exact(plan: Plan, outcomes: Sequence[Outcome]) -> Table:
 
 
 def rounded(plan: Plan, outcomes: Sequence[Outcome]) -> Table:
-    slowest = max((outcome.seconds.value for outcome in outcomes if len(outcome.costs) > 1), default=1.0)
+    slowest = max((outcome.seconds.value for outcome in outcomes), default=1.0)
     unit, scale = ("s", 1.0) if slowest >= 1 else ("ms", 1e3) if slowest >= 1e-3 else ("µs", 1e6)
     columns = ["Mean", "Bias", "Spread", "RMSE", "Coverage %", f"Time, {unit}", "Printed"]
     keys, cells = [], []

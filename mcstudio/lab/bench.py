@@ -19,7 +19,7 @@ from mcstudio.lab.report import Verdict
 SAMPLE, PROBE = range(2)
 #: With fewer draws than this, a pass would mean nothing.
 FEWEST_DRAWS = 1024
-LONGEST_CALL = 0.1
+LONGEST_CALL = 2.0
 
 
 class Sample(NamedTuple):
@@ -72,11 +72,13 @@ class Bench:
     def affordable(self, most: int, shape: tuple[int, ...]) -> int:
         """The largest call, found by doubling up to `most`, that returns promptly."""
         sampler, count = self.sampler(PROBE), 16 * self.group
+        limit = min(self.seconds / 16, LONGEST_CALL)
         while count < most:
             # The quicker of two tries, so that a busy moment does not change which values are drawn.
-            if all(_seconds_for(sampler, count, shape) > LONGEST_CALL / 2 for _ in range(2)):
+            if all(_seconds_for(sampler, count, shape) > limit / 2 for _ in range(2)):
                 break
             count *= 2
+            self.breathe()
         return count
 
     def sample(
@@ -98,7 +100,9 @@ class Bench:
                 break
         count = len(times) * call
         if count < fewest:
-            raise RunError(f"It is too slow to test: it gave only {count:,} draws in the time allowed.")
+            raise RunError(
+                f"It gave only {count:,} draws in the time allowed, too few to test. Allow more seconds."
+            )
         return Sample(values[:count], call, float(np.median(times)) * 1e9 / values[:call].size, wanted)
 
     def _callers(self, shape: tuple[int, ...]) -> Iterator[Any]:

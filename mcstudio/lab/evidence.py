@@ -41,14 +41,18 @@ def located(where: str, findings: Iterable[Finding]) -> list[Finding]:
     return [Finding(chance, f"{where}, {complaint}") for chance, complaint in findings]
 
 
+def off_by(errors: float) -> str:
+    return f"{errors:,.0f} standard errors off" if errors < 1e6 else "over a million standard errors off"
+
+
 def mean_finding(
     subject: str, observed: float, count: int, expected: float, variance: float, reach: float, hint: str = ""
 ) -> Finding:
     """Bernstein's bound, for the mean of independent terms that lie within `reach` of `expected`."""
     gap = abs(observed - expected)
-    exponent = count * gap**2 / (2 * (variance + reach * gap / 3))
+    exponent = count * gap * gap / (2 * (variance + reach * gap / 3))
     errors = gap / math.sqrt(variance / count)
-    complaint = f"{subject} is {observed:.4g} instead of {expected:.4g}, {errors:,.0f} standard errors off."
+    complaint = f"{subject} is {observed:.4g} instead of {expected:.4g}, {off_by(errors)}."
     return Finding(2 * math.exp(-exponent), f"{complaint} {hint}".strip())
 
 

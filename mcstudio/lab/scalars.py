@@ -9,7 +9,7 @@ import scipy
 from mcstudio.arrays import Array
 from mcstudio.lab import plots, uniformity
 from mcstudio.lab.bench import Bench, Examination
-from mcstudio.lab.evidence import Finding, chi_square_finding, count_finding, judge, mean_finding
+from mcstudio.lab.evidence import Finding, chi_square_finding, count_finding, judge, mean_finding, off_by
 from mcstudio.lab.report import Verdict
 
 #: Enough to expect a hundred values beyond 4.2 standard deviations.
@@ -57,7 +57,7 @@ def _shared(values: Array, uniforms: Array, call: int) -> list[Verdict]:
         judge(
             "Serial dependence",
             uniformity.serial(uniforms, call=call),
-            "Values are unrelated to their neighbours, near and far, and to those of other calls and batches.",
+            "Values are unrelated to near and far neighbours, and to those of other calls and batches.",
         ),
         judge(
             "Repeated values", [uniformity.repeats(values)], "No more values repeat than rounding explains."
@@ -71,7 +71,7 @@ def _moments(normals: Array) -> Iterator[Finding]:
     yield mean_finding("the mean", normals.mean(), count, 0, 1, 0)
     total = float(normals @ normals)
     sd, errors = math.sqrt(total / count), abs(total - count) / math.sqrt(2 * count)
-    spread = f"the standard deviation is {sd:.5g} instead of 1, {errors:,.0f} standard errors off."
+    spread = f"the standard deviation is {sd:.5g} instead of 1, {off_by(errors)}."
     yield chi_square_finding(total, count, "", "")._replace(complaint=spread)
     # Hermite polynomials, which a small error in the mean or the scale leaves alone. Cutting them off
     # moves their means by less than a thousandth of a standard error.

@@ -115,6 +115,8 @@ def repeats(values: Array) -> Finding:
         f"{len(repeated):,} of {len(values):,} values repeat an earlier one; "
         f"{distinct[extra.argmax()]:.6g} occurs {extra.max() + 1:,} times."
     )
+    if np.array_equal(repeated, repeated.astype(np.float32)) and len(distinct) > 100:
+        complaint += " They have only single precision; draw float64 values."
     # The union bound on one value occurring so often, and Poisson's tail for repeats in all.
     piled = math.exp(min(0.0, math.log(RESOLUTION) + (extra.max() + 1) * math.log(len(values) / RESOLUTION)))
     scattered = scipy.special.pdtrc(len(repeated) - 1, len(values) ** 2 / 2 / RESOLUTION)

@@ -11,7 +11,7 @@ from mcstudio.stats.head import Head
 from mcstudio.stats.intervals import proportion_estimate
 
 BOARDS = 4
-SHOWN_NEEDLES = 300
+SHOWN_NEEDLES = 120
 
 
 class Needle(api.Parameters):
@@ -65,7 +65,7 @@ class Buffon(api.Estimator[Needle, None, Drops]):
         assert tally is not None
         rows, pi = tally.first.rows, findings.estimates[0]
         floor = (
-            *(api.Rule(line, colour="muted") for line in range(BOARDS + 1)),
+            *(api.Rule(line) for line in range(BOARDS + 1)),
             _needles(rows[rows[:, 4] == 0], "misses", 0),
             _needles(rows[rows[:, 4] == 1], "crosses", 1),
         )
