@@ -18,6 +18,7 @@ import pluggy
 from mcstudio import home
 from mcstudio.api import hooks
 from mcstudio.api.estimator import AnyEstimator, Estimator
+from mcstudio.api.parameters import Parameters
 from mcstudio.api.samplers import KINDS, Sampler
 from mcstudio.errors import suggestion
 
@@ -126,16 +127,21 @@ def checked(component: Any, base: type) -> Component:
     if not (isinstance(component, type) and issubclass(component, base)):
         raise PluginError(f"A hook returned {component!r}, which is not a subclass of {base.__name__}.")
     found: Any = component
-    for attribute in ("name", "description"):
+    for attribute in ("name", "description", *(() if base is Sampler else ("title",))):
         if not isinstance(getattr(found, attribute, None), str):
             raise PluginError(f"{found.__name__} needs a '{attribute}'.")
     if not re.fullmatch(r"\w[\w.-]*", found.name):
         raise PluginError(f"The name '{found.name}' may hold only letters, digits, '-', '_' and '.'.")
     if inspect.isabstract(found):
         raise PluginError(f"{found.__name__} must define {', '.join(sorted(found.__abstractmethods__))}.")
+    if not (isinstance(found.Parameters, type) and issubclass(found.Parameters, Parameters)):
+        raise PluginError(f"{found.__name__}.Parameters must be a subclass of mcstudio.api.Parameters.")
     if base is Sampler:
+        if isinstance(found.uses, str) or not set(found.uses) <= set(KINDS):
+            raise PluginError(f"{found.__name__}.uses must be a tuple of kinds, such as ('normal',).")
         if getattr(found, "kind", None) not in KINDS:
             raise PluginError(f"{found.__name__} must subclass one kind of sampler, such as NormalSampler.")
-        if found.draw.__module__ == found.fill.__module__ == Sampler.__module__:
+        inherits_both = found.draw.__module__ == found.fill.__module__ == Sampler.__module__
+        if inherits_both and not getattr(found, "is_sequence", False):
             raise PluginError(f"{found.__name__} must define draw or fill.")
     return found  # type: ignore[no-any-return]

@@ -33,7 +33,7 @@ def _numba() -> Any:
             _compiling.append(started)
 
         def on_end(self, ended: object) -> None:
-            _compiling.pop()
+            del _compiling[-1:]
 
     event.register("numba:compile", Announcer())
     if not numba.config.CACHE_DIR and not os.access(Path(__file__).parent, os.W_OK):

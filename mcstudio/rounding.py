@@ -66,18 +66,29 @@ def rounded(estimate: Estimate) -> Rounded:
     )
 
 
+def estimate_header(estimates: list[Estimate]) -> list[str]:
+    kinds = {"Guaranteed bound" if e.guaranteed else "95% interval" for e in estimates if e.low is not None}
+    header = ["Estimate", "Value", "±", kinds.pop() if len(kinds) == 1 else "Interval"]
+    return [*header, "Reference", "Error"] if any(e.reference is not None for e in estimates) else header
+
+
+def estimate_row(estimate: Estimate) -> list[str]:
+    value, half_width, interval, reference = rounded(estimate)
+    error = "" if estimate.reference is None else f"{estimate.value - estimate.reference:.2g}"
+    return [
+        estimate.name,
+        value,
+        half_width,
+        interval + " (unreliable)" * (not estimate.trusted),
+        reference,
+        error,
+    ]
+
+
 def estimate_rows(estimates: list[Estimate]) -> tuple[list[str], list[list[str]]]:
     """The header and the cells of the results table."""
-    kinds = {"Guaranteed bound" if e.guaranteed else "95% interval" for e in estimates if e.low is not None}
-    header = ["Estimate", "Value", "±", kinds.pop() if len(kinds) == 1 else "Interval", "Reference", "Error"]
-    rows = []
-    for estimate in estimates:
-        value, half_width, interval, reference = rounded(estimate)
-        error = "" if estimate.reference is None else f"{estimate.value - estimate.reference:.2g}"
-        interval += "" if estimate.trusted else " (unreliable)"
-        rows.append([estimate.name, value, half_width, interval, reference, error])
-    width = 6 if any(estimate.reference is not None for estimate in estimates) else 4
-    return header[:width], [row[:width] for row in rows]
+    header = estimate_header(estimates)
+    return header, [estimate_row(estimate)[: len(header)] for estimate in estimates]
 
 
 def count(value: float) -> str:

@@ -1,6 +1,7 @@
 """Saved runs: a folder with a study and a checkpoint, named by the user or kept in the data folder."""
 
 import contextlib
+import itertools
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -105,6 +106,11 @@ def find(name: str) -> Path:
     """A run's folder, from its path or from its name in the data folder."""
     stored = runs_folder() / name
     return stored if not Path(name).exists() and stored.is_dir() else Path(name)
+
+
+def unused_path(parent: Path, name: str) -> Path:
+    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+    return next(parent / name for name in names if not (parent / name).exists())
 
 
 def holds_results(folder: Path) -> bool:

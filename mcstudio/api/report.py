@@ -30,6 +30,8 @@ class Estimate(Record):
     trusted: bool = True
     #: False for an estimate that a tolerance rule ignores, such as one that converges far more slowly.
     binding: bool = True
+    #: What a relative tolerance is a fraction of while the interval holds zero, where none could be met.
+    scale: float | None = None
 
     @property
     def half_width(self) -> float | None:

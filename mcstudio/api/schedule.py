@@ -1,5 +1,6 @@
 """How many samples each batch draws, and when a run ends."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,20 +14,25 @@ MAX_SAMPLES = 10**15
 class Stop(Parameters):
     """The first rule reached ends the run."""
 
-    samples: int | None = parameter(None, help="Stop after this many samples.", ge=1, le=MAX_SAMPLES)
+    samples: int | None = parameter(
+        None, label="Samples", help="Stop after this many samples, such as 5000 or 1e9.", ge=1, le=MAX_SAMPLES
+    )
     tolerance: float | None = parameter(
         None, help="Stop when every interval's half-width is at most this.", gt=0
     )
     relative_tolerance: float | None = parameter(
-        None, help="Stop when every interval's half-width is at most this fraction of its estimate.", gt=0
+        None,
+        label="Relative tolerance",
+        help="Stop when every interval's half-width is at most this fraction of its estimate.",
+        gt=0,
     )
     seconds: float | None = parameter(None, help="Stop after this much running time.", gt=0)
 
     @pydantic.field_validator("samples", mode="before")
     @classmethod
-    def _accept_scientific_notation(cls, value: Any) -> Any:
+    def _accept_typed_counts(cls, value: Any) -> Any:
         try:
-            return float(value) if isinstance(value, str) else value
+            return float(re.sub(r"[, ](?=\d{3}\b)", "", value)) if isinstance(value, str) else value
         except ValueError:
             return value
 

@@ -18,7 +18,7 @@ def excess(stop: Stop, estimates: Sequence[Estimate]) -> float:
     estimates = [estimate for estimate in estimates if estimate.binding]
     if not all(estimate.trusted for estimate in estimates):
         return math.inf
-    widths = [(width, abs(e.value)) for e in estimates if (width := e.half_width) is not None]
+    widths = [(width, _size(e)) for e in estimates if (width := e.half_width) is not None]
     if not widths or not all(math.isfinite(width + size) for width, size in widths):
         return math.inf
     ratios = [math.inf]
@@ -28,6 +28,11 @@ def excess(stop: Stop, estimates: Sequence[Estimate]) -> float:
         worst = max(width / size if size else math.inf if width else 0.0 for width, size in widths)
         ratios.append(worst / stop.relative_tolerance)
     return min(ratios)
+
+
+def _size(estimate: Estimate) -> float:
+    holds_zero = estimate.low is not None and estimate.high is not None and estimate.low <= 0 <= estimate.high
+    return estimate.scale if estimate.scale and holds_zero else abs(estimate.value)
 
 
 def progress(job: Job, position: Position) -> float | None:
