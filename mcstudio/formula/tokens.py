@@ -51,17 +51,17 @@ class Token(NamedTuple):
 
 
 def error_at(text: str, position: int, message: str) -> InputError:
-    """An error whose message ends by quoting the place, with ▸ before the character."""
+    """An error whose message has two more lines: the text at fault, and a caret under the character."""
     line_start = text.rfind("\n", 0, position) + 1
     before, after = text[line_start:position], text[position:].partition("\n")[0].rstrip()
     place = f"character {len(before) + 1}"
     if "\n" in text.rstrip():
         line = text.count("\n", 0, position) + 1
         place = f"line {line}, {place}"
-    before = before if len(before) <= 24 else "…" + before[-24:]
-    after = after if len(after) <= 16 else after[:16] + "…"
-    quoted = "".join(c if c.isprintable() else " " for c in f"{before}▸{after}")
-    return InputError(f"{message} At {place}: {quoted}", position=position)
+    before = before if len(before) <= 40 else "…" + before[-40:]
+    after = after if len(after) <= 30 else after[:30] + "…"
+    quoted = "".join(c if c.isprintable() else " " for c in before + after)
+    return InputError(f"{message} See {place}.\n  {quoted}\n  {' ' * len(before)}^", position=position)
 
 
 def tokenise(text: str) -> list[Token]:

@@ -1,0 +1,78 @@
+"""Efron's bias-corrected and accelerated bootstrap interval (BCa)."""
+
+import math
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from mcstudio.api import Array, Stream
+from mcstudio_plugins.estimators.statistic.statistic import Statistic
+
+#: The jackknife is exact up to this many distinct values, and costs no more than this many resamples.
+MOST_LEFT_OUT = 1024
+#: For large data, about as many as make up this many values, but not fewer than the next.
+_BUDGET, _FEWEST_LEFT_OUT = 1 << 25, 192
+_BLOCK = 1 << 16
+_NORMAL = NormalDist()
+
+
+def acceleration(statistic: Statistic, data: Array, stream: Stream) -> float:
+    """From the skew of the leave-one-out statistics. NaN if they are all the same, or undefined."""
+    if len(data) <= statistic.least_size:
+        return math.nan
+    ordered = np.sort(data)
+    ranks = _ranks_to_leave_out(ordered)
+    at_once = max(_BLOCK // len(data), 1)
+    pieces = []
+    for start in range(0, len(ranks), at_once):
+        stream.raise_if_cancelled()
+        before = np.arange(len(data) - 1) < ranks[start : start + at_once, None]
+        pieces.append(statistic.of_samples(np.where(before, ordered[:-1], ordered[1:])))
+    results = np.concatenate(pieces)
+    with np.errstate(all="ignore"):
+        spread = np.ptp(results)
+        if not 4 * math.ulp(np.abs(results).max()) < spread < math.inf:
+            return math.nan
+    # The statistic without a value is a function of that value, so the rest can be interpolated.
+    influence = np.interp(ordered, ordered[ranks], (results[0] - results) / spread)
+    influence -= influence.mean()
+    return float(np.sum(influence**3) / (6 * np.sum(influence**2) ** 1.5))
+
+
+def _ranks_to_leave_out(ordered: Array) -> "np.typing.NDArray[np.intp]":
+    """One of each distinct value, or else a selection that is densest at the two ends."""
+    first = np.flatnonzero(np.diff(ordered, prepend=-math.inf))
+    most = min(max(_BUDGET // len(ordered), _FEWEST_LEFT_OUT), MOST_LEFT_OUT)
+    if len(first) <= most:
+        return first
+    last = len(ordered) - 1
+    from_end = np.geomspace(1, last, most // 4) - 1
+    ranks = np.concatenate([from_end, np.linspace(0, last, most // 2), last - from_end]).round().astype(int)
+    return np.unique(np.searchsorted(ordered, ordered[ranks]))
+
+
+class Level(NamedTuple):
+    """The probability at which an end is read from the resampled statistics."""
+
+    p: float
+    #: What one resample is worth for that end, given that the level was estimated from them too.
+    efficiency: float = 1.0
+
+
+def corrected_level(p: float, below: float, acceleration: float) -> Level | None:
+    """The level that takes the place of `p`, when the share `below` of resamples is under the data's value."""
+    bias = _NORMAL.inv_cdf(below)
+    shifted = bias + _NORMAL.inv_cdf(p)
+    divisor = 1 - acceleration * shifted
+    if divisor <= 0:
+        return None
+    score = bias + shifted / divisor
+    level = _NORMAL.cdf(score)
+    if not 0 < level < 1:
+        return None
+    # The delta method, for the two correlated proportions behind the end.
+    slope = _NORMAL.pdf(score) / _NORMAL.pdf(bias) * (1 + divisor**-2)
+    alone = level * (1 - level)
+    variance = alone + slope**2 * below * (1 - below) - 2 * slope * (min(level, below) - level * below)
+    return Level(level, alone / variance)

@@ -1,0 +1,78 @@
+"""What follows from a population without sampling: the value that a statistic estimates, and exact answers."""
+
+import math
+
+import numpy as np
+import scipy
+
+from mcstudio.formula import Distribution
+from mcstudio_plugins.estimators.statistic.reductions import Weighted
+from mcstudio_plugins.estimators.statistic.statistic import Stage, Statistic
+
+#: Two grids, as (cells, the log-odds that they reach). What they disagree by measures their error.
+FINE, COARSE = (1 << 16, 36.0), (23_457, 27.0)
+
+
+def true_value(statistic: Statistic, population: Distribution, size: int) -> tuple[float, float]:
+    """The statistic of the whole population, which is not finite if there is none, and its error."""
+    exact = {stage.name: _exact(stage, population, size) for stage in statistic.stages}
+    known = {name: value for name, value in exact.items() if value is not None}
+    if len(known) == len(exact):
+        return statistic.of_population(Weighted(np.zeros(1), np.ones(1), size), known), 0.0
+    if population.atoms is not None and math.isfinite(population.support[1]):
+        return statistic.of_population(Weighted(*population.atoms, size), known), 0.0
+    fine, coarse = (statistic.of_population(_grid(population, size, *grid), known) for grid in (FINE, COARSE))
+    return fine, abs(fine - coarse)
+
+
+def _exact(stage: Stage, population: Distribution, size: int) -> float | None:
+    if stage.program is not None:
+        return None
+    if stage.function in ("median", "quantile"):
+        p = stage.settings[0] if stage.settings else 0.5
+        if p in (0, 1):
+            return population.support[int(p)]
+        return None if population.discrete else float(population.quantile(p))
+    return {
+        "mean": population.mean,
+        "sum": population.mean * size,
+        "sd": population.sd,
+        "var": population.sd * population.sd,
+        "min": population.support[0],
+        "max": population.support[1],
+    }.get(stage.function)
+
+
+def _grid(population: Distribution, size: int, cells: int, reach: float) -> Weighted:
+    """The population in narrow cells, which are finest in probability far out in the tails."""
+    if population.atoms is not None:
+        values, masses = population.atoms
+        kept = masses > math.exp(-reach)
+        return Weighted(values[kept], masses[kept] / masses[kept].sum(), size)
+    log_odds = np.sinh(np.linspace(-1, 1, 2 * cells + 1) * math.asinh(reach))
+    probabilities = 1 / (1 + np.exp(-log_odds))
+    weights = np.diff(probabilities[::2])
+    values = population.quantile(probabilities[1::2])
+    return Weighted(values[weights > 0], weights[weights > 0] / weights.sum(), size)
+
+
+def references(statistic: Statistic, population: Distribution, size: int, tail: float) -> dict[str, float]:
+    """The estimates that theory gives. `low` and `high` are the quantiles at `tail` and 1 - `tail`."""
+    function = statistic.simple.function if statistic.simple else ""
+    ends = np.array([tail, 1 - tail])
+    found: dict[str, float] = {}
+    if function in ("mean", "sum"):
+        factor = size if function == "sum" else 1
+        mean, sd = population.mean * factor, population.sd * factor / math.sqrt(size)
+        found = {"mean": mean, "sd": sd}
+        if population.family == "normal":
+            found["low"], found["high"] = mean + sd * scipy.special.ndtri(ends)
+    elif function == "var":
+        found = {"mean": population.sd * population.sd}
+    elif function in ("min", "max") or (function == "median" and size % 2):
+        # An order statistic of uniform values has a beta distribution.
+        rank = {"min": 1, "max": size, "median": (size + 1) // 2}[function]
+        found["low"], found["high"] = population.quantile(
+            scipy.special.betaincinv(rank, size + 1 - rank, ends)
+        )
+    return {name: float(value) for name, value in found.items() if math.isfinite(value)}

@@ -1,0 +1,83 @@
+"""The functions that turn a sample into a number, and what each one tends to in a whole population."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from mcstudio.api import Array
+from mcstudio.formula import Signature
+
+
+class Weighted(NamedTuple):
+    """A population: values, their probabilities, and the size of the samples drawn from it."""
+
+    values: Array
+    weights: Array
+    size: int
+
+    def mean(self) -> float:
+        centre = self.values[self.weights.argmax()]
+        return float(centre + np.sum(self.weights * (self.values - centre)))
+
+    def variance(self) -> float:
+        return float(np.sum(self.weights * (self.values - self.mean()) ** 2))
+
+    def ascending(self) -> tuple[Array, Array]:
+        """The values in order, and the probability up to and including each."""
+        order = np.argsort(self.values, kind="stable")
+        return self.values[order], np.cumsum(self.weights[order])
+
+    def quantile(self, p: float) -> float:
+        """Where a whole gap between two values qualifies, its middle."""
+        values, cumulative = self.ascending()
+        places = np.searchsorted(cumulative, [p - 1e-12, p + 1e-12])
+        return float(values.take(places, mode="clip").mean())
+
+    def trimmed_mean(self, share: float) -> float:
+        values, cumulative = self.ascending()
+        kept = np.diff(np.clip(cumulative, share, 1 - share), prepend=share)
+        return Weighted(values[kept > 0], kept[kept > 0] / kept.sum(), self.size).mean()
+
+
+def _quantile(rows: Array, p: float) -> Array:
+    """Straight between order statistics, as in NumPy, R and spreadsheets."""
+    rank, fraction = divmod(p * (rows.shape[1] - 1), 1)
+    rows.partition(int(rank), axis=1)
+    below = rows[:, int(rank)].copy()
+    return below + fraction * (rows[:, int(rank) + 1 :].min(axis=1) - below) if fraction else below
+
+
+def _trimmed_mean(rows: Array, share: float) -> Array:
+    size = rows.shape[1]
+    cut = min(math.floor(share * size + 1e-9), (size - 1) // 2)
+    rows.sort(axis=1)
+    return np.asarray(rows[:, cut : size - cut].mean(axis=1))
+
+
+def _variance(rows: Array) -> Array:
+    deviations = rows - rows[:, :1]  # Exactly zero when all the values are the same.
+    deviations -= deviations.mean(axis=1, keepdims=True)
+    return np.asarray(np.einsum("ij,ij->i", deviations, deviations) / (rows.shape[1] - 1))
+
+
+class Reducer(NamedTuple):
+    #: Takes one sample to a row, and may reorder each row.
+    of_samples: Callable[..., Array]
+    of_population: Callable[..., float]
+    signature: Signature = Signature()
+    least_size: int = 1
+
+
+REDUCERS = {
+    "mean": Reducer(lambda rows: rows.mean(axis=1), Weighted.mean),
+    "sum": Reducer(lambda rows: rows.sum(axis=1), lambda whole: whole.size * whole.mean()),
+    "var": Reducer(_variance, Weighted.variance, least_size=2),
+    "sd": Reducer(lambda rows: np.sqrt(_variance(rows)), lambda whole: whole.variance() ** 0.5, least_size=2),
+    "min": Reducer(lambda rows: rows.min(axis=1), lambda whole: whole.values.min()),
+    "max": Reducer(lambda rows: rows.max(axis=1), lambda whole: whole.values.max()),
+    "median": Reducer(lambda rows: _quantile(rows, 0.5), lambda whole: whole.quantile(0.5)),
+    "quantile": Reducer(_quantile, Weighted.quantile, Signature("x, p", 2, 2)),
+    "trimmed_mean": Reducer(_trimmed_mean, Weighted.trimmed_mean, Signature("x, share", 2, 2)),
+}

@@ -1,0 +1,104 @@
+"""A statistic: the formula language, with functions that reduce the sample `x` to a number."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from mcstudio.api import Array, InputError
+from mcstudio.formula import Formula, Program, Reduction, error_at
+from mcstudio_plugins.estimators.statistic.reductions import REDUCERS, Weighted
+
+_SIGNATURES = {name: reducer.signature for name, reducer in REDUCERS.items()}
+
+
+class Stage(NamedTuple):
+    name: str
+    function: str
+    #: Computes what is reduced. None where that is x itself.
+    program: Program | None
+    #: The quantile's probability or the trimmed share, if there is one.
+    settings: tuple[float, ...]
+
+    def is_extreme(self, size: int) -> bool:
+        """Whether it rests on the last two or three values at one end of a sample."""
+        if self.function == "quantile":
+            return min(self.settings[0], 1 - self.settings[0]) * size < 3
+        return self.function in ("min", "max")
+
+
+class Statistic:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        formula, reductions = Formula.parse_reducing(text, _SIGNATURES)
+        names = {"x", "n", *(reduction.name for reduction in reductions)}
+        for part in (*(reduction.arguments[0] for reduction in reductions), formula):
+            for name in part.variables:
+                if name not in names:
+                    raise part.error_at(name, f"Unknown name '{name}'. The sample is x, and its size is n.")
+        if "x" in formula.variables:
+            raise formula.error_at("x", "x is the whole sample. Reduce it to a number, as in mean(x).")
+        if not reductions:
+            raise InputError("A statistic must use the sample, as in mean(x).", position=0)
+        self.stages = tuple(self._stage(reduction) for reduction in reductions)
+        self.least_size = max(REDUCERS[stage.function].least_size for stage in self.stages)
+        self._program = Program([formula], formula.variables)
+        last = self.stages[-1]
+        #: The one stage, if the statistic is just one function of x itself.
+        self.simple = last if formula.root.kind == "name" and last.program is None else None
+
+    def plain(self) -> str:
+        return self.text
+
+    def _stage(self, reduction: Reduction) -> Stage:
+        argument, *rest = reduction.arguments
+        if "x" not in argument.variables:
+            raise error_at(self.text, reduction.position, f"{reduction.function} needs a formula in x.")
+        settings = tuple(setting.number() for setting in rest)
+        if reduction.function == "quantile" and not 0 <= settings[0] <= 1:
+            message = "The probability must be between 0 and 1, as in quantile(x, 0.9)."
+            raise error_at(self.text, rest[0].root.position, message)
+        if reduction.function == "trimmed_mean" and not 0 <= settings[0] < 0.5:
+            message = "The share cut from each end must be from 0 to below 0.5, as in trimmed_mean(x, 0.1)."
+            raise error_at(self.text, rest[0].root.position, message)
+        program = None if argument.root.kind == "name" else Program([argument], argument.variables)
+        return Stage(reduction.name, reduction.function, program, settings)
+
+    def of_samples(self, samples: Array) -> Array:
+        """The statistic of each row; NaN where it is undefined. The rows may be reordered."""
+
+        def reduce(stage: Stage, rows: Array) -> Array:
+            return REDUCERS[stage.function].of_samples(rows, *stage.settings)
+
+        return self._evaluate(samples, samples.shape[1], reduce)
+
+    def of_population(self, whole: Weighted, known: Mapping[str, float]) -> float:
+        """The value that it estimates. `known` gives the results of some stages exactly."""
+
+        def reduce(stage: Stage, rows: Array) -> Array:
+            if stage.name in known:
+                return np.array([known[stage.name]])
+            reducer = REDUCERS[stage.function].of_population
+            return np.array([reducer(whole._replace(values=rows[0]), *stage.settings)])
+
+        return float(self._evaluate(whole.values[None], whole.size, reduce)[0])
+
+    @np.errstate(all="ignore")
+    def _evaluate(self, samples: Array, size: int, reduce: Callable[[Stage, Array], Array]) -> Array:
+        if self.simple:
+            return reduce(self.simple, samples)
+        results: dict[str, Array] = {"n": np.full(len(samples), float(size))}
+        for stage in self.stages:
+            if stage.program is None:
+                results[stage.name] = reduce(stage, samples)
+                continue
+            inputs = np.empty((len(stage.program.inputs), *samples.shape))
+            for row, name in enumerate(stage.program.inputs):
+                inputs[row] = samples if name == "x" else results[name][:, None]
+            rows = stage.program.evaluate(inputs.reshape(len(inputs), -1)).reshape(samples.shape)
+            # Sorting would move undefined values to the end, out of a median's sight.
+            results[stage.name] = np.where(np.isnan(rows).any(axis=1), math.nan, reduce(stage, rows))
+        return np.asarray(
+            self._program.evaluate(np.array([results[name] for name in self._program.inputs]))[0]
+        )

@@ -1,0 +1,39 @@
+"""What is known before sampling, and what is kept of the samples."""
+
+import math
+from typing import Self
+
+from mcstudio.api import Array, Record, Tally
+from mcstudio.stats.moments import Moments
+from mcstudio.stats.quantiles import Sketch
+from mcstudio.stats.tails import Tail
+
+
+class Target(Record):
+    """The value that the statistic estimates: the whole population's, or the data's own."""
+
+    value: float
+    #: How far numerical integration may have missed it.
+    error: float = 0.0
+    #: For BCa. NaN where the jackknife cannot give it.
+    acceleration: float = math.nan
+
+
+class Latest(Tally):
+    """The newest sample, or the start of it, and its statistic."""
+
+    values: Array
+    statistic: float
+
+    def merge(self, later: Self) -> Self:
+        return later
+
+
+class Statistics(Tally):
+    """Of the samples whose statistic is finite, with a count of the others."""
+
+    moments: Moments
+    sketch: Sketch
+    tail: Tail
+    undefined: int
+    latest: Latest
