@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 import pydantic
@@ -47,7 +47,7 @@ def is_hit(x: Any, y: Any) -> Any:
 _is_hit = kernel(forceinline=True, fastmath=False)(is_hit)
 
 
-@kernel(forceinline=True)
+@kernel
 def _count_hits(x: Array, y: Array) -> int:
     hits = 0
     for at in range(len(x)):
@@ -119,7 +119,7 @@ class Pi(Estimator[PiParameters, None, Hits]):
         )
         if points_are_needed or not self._fused:
             return self._draw_in_blocks(batch)
-        hits = float(_draw_and_count_hits(batch.stream.uniform.lanes, batch.size))
+        hits = float(_draw_and_count_hits(cast(Sfc64, batch.stream.uniform).lanes, batch.size))
         return Hits(batch.size, np.array([hits]), np.array([hits * (row >= end) for row in self._rows]), None)
 
     def _draw_in_blocks(self, batch: Batch) -> Hits:

@@ -71,7 +71,7 @@ def _next_edge(edge: float, floor: float) -> float | None:
 @lean
 def _uncovered(uniform: float, table: Array, rectangles: int) -> float:
     """The point with as much uncovered area beyond it as `uniform` is from the middle of its range."""
-    offset = uniform - (rectangles + SLOTS) / (2 * SLOTS)
+    offset = uniform - (rectangles + SLOTS - 1) / (2 * SLOTS)
     area = 2 * AREA * max(abs(offset), 2.0**-54)
     piece, stride = 0, SLOTS // 2
     while stride:
@@ -99,12 +99,13 @@ def _uncovered(uniform: float, table: Array, rectangles: int) -> float:
 def _step(uniforms: Array, out: Array, constants: Constants) -> int:
     widths, table, rectangles, slots, picked = constants
     # Three loops, because a look-up in the table would stop the arithmetic from vectorising.
+    # Rounding to the nearest slot keeps the values symmetric even over a source of few bits.
     for at in range(BLOCK):
-        slots[at] = np.float64(uniforms[at] * SLOTS - 0.5 + ROUNDER).view(np.int64) & (SLOTS - 1)
+        slots[at] = np.float64(uniforms[at] * SLOTS + ROUNDER).view(np.int64) & (SLOTS - 1)
     for at in range(BLOCK):
         picked[at] = widths[slots[at]]
     for at in range(BLOCK):
-        place = uniforms[at] * SLOTS - 0.5
+        place = uniforms[at] * SLOTS
         out[at] = picked[at] * (place - (place + ROUNDER - ROUNDER))
     for start in range(0, BLOCK, GROUP):
         some = slots[start:]

@@ -29,7 +29,7 @@ def angle_feed(stream: Stream, pump: Pump, dimension: int, uniforms_per_point: i
 def to_points(longitudes: Array, angles: Angles, out: Array) -> int:
     """Finish a step whose latitudes are in `angles`. `longitudes` are in turns."""
     dimension, sines, cosines = angles
-    points = sines.shape[1]
+    points = len(sines[0])
     for point in range(points):
         sines[0, point], cosines[0, point] = sincos_turns(longitudes[point])
     if dimension == 1:

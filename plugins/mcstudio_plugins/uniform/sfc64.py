@@ -46,7 +46,7 @@ def generate(lanes: Lanes, out: Array) -> None:
                     a, b, c, rest[row * LANES + lane] = _advance(a, b, c, counter + Word(row))
                 lanes[lane], lanes[LANES + lane], lanes[2 * LANES + lane] = a, b, c
         else:
-            count = min(LANES - first, len(rest))
+            count = min(int(LANES - first), len(rest))
             some = lanes[first:]
             for lane in range(count):
                 a, b, c, rest[lane] = _advance(
