@@ -93,7 +93,12 @@ PROBLEMS = [
         Problem(
             f"skewed product, {design} design",
             study("Y = exp(0.3 * A + 0.4 * B)", dict.fromkeys("AB", UNIT), 2048, design),
-            lognormal(0.5),
+            # Antithetic pairs straddle this median, so they leave it no error to measure.
+            {
+                name: value
+                for name, value in lognormal(0.5).items()
+                if (design, name) != ("antithetic", "Y.median")
+            },
         )
         for design in ("antithetic", "latin-hypercube", "sobol", "halton")
     ),

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from mcstudio.api import Array, InputError
+from mcstudio.api import Array, InputError, suggestion
 from mcstudio.formula import Distribution
 from mcstudio_plugins.estimators.model.parameters import Correlation
 from mcstudio_plugins.estimators.model.pearson import Marginal, Pair
@@ -93,7 +93,7 @@ def _check(
         for column, name in enumerate((first, second)):
             problem = ""
             if name not in distributions:
-                problem = f"'{name}' is not an input."
+                problem = f"'{name}' is not an input. {suggestion(name, distributions)}"
             elif value != 0 and name in paired:
                 problem = f"'{name}' is paired data, so its rows already fix its correlations."
             elif value != 0 and distributions[name].sd == 0:

@@ -39,7 +39,7 @@ from mcstudio_plugins.estimators.model.tally import (
 
 PLOTTED_OUTPUTS = 4
 #: A block of trials holds about this many numbers, so that it stays in the cache.
-BLOCK_NUMBERS = 1 << 17
+BLOCK_NUMBERS = 1 << 18
 #: A model that is undefined in this many trials, and defined in none, has failed.
 HOPELESS = 10_000
 
@@ -101,8 +101,7 @@ class Model(Estimator[ModelParameters, Pilot | None, ModelTally]):
         swaps = np.zeros((self._replicates, outputs, inputs, sensitivity.COLUMNS)) if self._sobol else None
         done = 0
         for replicate, trials, partners in self._blocks(batch):
-            block = self._program.evaluate(trials)
-            results[:, done : done + block.shape[1]] = block
+            block = self._program.evaluate(trials, results[:, done : done + trials.shape[1]])
             if (room := PLOTTED_POINTS - batch.start - done) > 0:
                 head = head.merge(Head(np.vstack([trials[:, :room], block[:, :room]]).T))
             if batch.draws is not None:
@@ -112,6 +111,8 @@ class Model(Estimator[ModelParameters, Pilot | None, ModelTally]):
                     at = finite[row].argmin()
                     example = Head(np.append(trials[:, at], block[row, at])[None], 1)
                     first_undefined[row] = first_undefined[row].merge(example)
+            if state is not None:
+                block = np.ascontiguousarray(block)
             if state is not None and sums is not None:
                 add_to_replicate(block, state.centre, state.scale, state.quantiles, sums[replicate])
             if state is not None and swaps is not None:
@@ -160,8 +161,11 @@ class Model(Estimator[ModelParameters, Pilot | None, ModelTally]):
     def tracked(self, state: Pilot | None, tally: ModelTally | None) -> Sequence[Estimate]:
         assert tally is not None
         main, *others = self._readings(state, tally)
-        more = [] if main.output.is_condition else [main.sd, *map(main.quantile, range(3))]
-        return [main.mean, *more, *(reading.mean for reading in others)]
+        estimates = [reading.mean for reading in (main, *others)]
+        if not main.output.is_condition:
+            # The sd's interval costs more than all the rest.
+            estimates += [Estimate(f"{main.name}.sd", main.moments.sd[0]), main.quantile(0), main.quantile(2)]
+        return estimates
 
     def findings(self, state: Pilot | None, tally: ModelTally | None) -> Findings:
         assert tally is not None

@@ -10,10 +10,10 @@ import numpy as np
 from mcstudio.api import Array, Estimate
 from mcstudio.stats import intervals
 from mcstudio.stats.quantiles import Sketch, quantile_estimate
+from mcstudio.stats.spread import sd_estimate
 from mcstudio.stats.tails import KEPT, Tail
 from mcstudio_plugins.estimators.model.outputs import Output
 from mcstudio_plugins.estimators.model.shortest import shortest_interval
-from mcstudio_plugins.estimators.model.spread import sd_estimate
 from mcstudio_plugins.estimators.model.tally import AT_MOST, BELOW, COUNT, SQUARES, SUM, ModelTally, Pilot
 
 QUANTILES = ("low", "median", "high")
@@ -48,12 +48,14 @@ class Reading:
             return [self._judged(self.mean)]
         mean, sd = self.mean, self.sd
         if self.tail.infinite:
-            mean, sd = mean.replace(trusted=False), Estimate(sd.name, sd.value, trusted=False)
+            mean = mean.replace(trusted=False)
         if self.tail.infinite == "mean":
             mean = Estimate(mean.name, mean.value, trusted=False)
         low, median, high = map(self.quantile, range(3))
+        # No run could know a mean or a quantile of zero to a fraction of itself.
+        places = [estimate.replace(scale=sd.value) for estimate in (mean, median, low, high)]
         shortest = shortest_interval(self.name, self.sketch, self.coverage)
-        return [self._judged(estimate) for estimate in (mean, sd, median, low, high, *shortest)]
+        return [self._judged(estimate) for estimate in (places[0], sd, *places[1:], *shortest)]
 
     def _judged(self, estimate: Estimate) -> Estimate:
         if not (self.output.drivers or self.undefined):  # No input varies, so it is exact.

@@ -7,7 +7,7 @@ from statistics import NormalDist
 from mcstudio.api import Estimate, Table
 from mcstudio.stats.intervals import mean_doubt, mean_estimate
 from mcstudio.stats.quantiles import quantile_estimate
-from mcstudio_plugins.estimators.model.spread import sd_estimate
+from mcstudio.stats.spread import sd_estimate
 from mcstudio_plugins.estimators.statistic.bca import Level, corrected_level
 from mcstudio_plugins.estimators.statistic.tally import Statistics, Target
 

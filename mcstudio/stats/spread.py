@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from mcstudio.api import Array, Estimate
+from mcstudio.api.report import Estimate
+from mcstudio.arrays import Array
 from mcstudio.stats import intervals
 from mcstudio.stats.moments import Moments
 from mcstudio.stats.quantiles import Sketch
@@ -12,11 +13,13 @@ from mcstudio.stats.tails import INFINITE_VARIANCE_INDEX, Tail
 
 #: The variance that lies beyond the largest draw is extrapolated from the draw of this rank.
 ANCHOR = 5
-UNSEEN = 2.0
+#: That is an average, and this multiple of it made the interval hold 95% of the time in simulations
+#: of lognormal and Student's t values.
+UNSEEN = 3.0
 
 
 def sd_estimate(
-    name: str, moments: Moments, sketch: Sketch, tail: Tail, replicates: Array | None
+    name: str, moments: Moments, sketch: Sketch, tail: Tail, replicates: Array | None = None
 ) -> Estimate:
     """The variance is the mean of the squared deviations, so it gets the interval of a skewed mean.
 
@@ -37,6 +40,8 @@ def sd_estimate(
         down = up = intervals.t_quantile(len(replicates) - 1) * error + 1 / count
     up = math.hypot(up, _unseen_share(tail, sd))
     low, high = sd * math.sqrt(max(1 - down, 0)), sd * math.sqrt(1 + up)
+    if tail.infinite:
+        return Estimate(name, sd, low, math.inf, trusted=False)
     return Estimate(name, sd, low, high, sd * error / 2, trusted=not intervals.mean_doubt(moments))
 
 
