@@ -41,7 +41,7 @@ def to_error(value: float | None, error: float | None, rounding: str = ROUND_HAL
     )
     rounded = _EXACT.plus(exact.quantize(Decimal(1).scaleb(place), rounding, _EXACT))
     size = max(rounded.adjusted(), place)
-    if -5 < size < 12 and place < 4:
+    if -6 < size < 12 and place < 4:
         return f"{rounded:f}"
     return f"{rounded:e}".replace("e+", "e") if rounded else "0"
 

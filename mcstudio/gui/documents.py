@@ -1,0 +1,42 @@
+"""A study as the window holds it, and reading one without the window's thread."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mcstudio import registry
+from mcstudio.errors import InputError, suggestion
+from mcstudio.files.studies import read_study
+from mcstudio.gui.forms.fields import with_tables_read
+from mcstudio.study import Study, choose_samplers
+
+
+@dataclass(frozen=True)
+class Document:
+    study: Mapping[str, Any]
+    #: What the study's paths are relative to.
+    folder: Path = Path()
+    #: Where Save writes; None until it has a file of its own.
+    path: Path | None = None
+    modified: bool = False
+
+
+def read_document(path: Path, *, own_file: bool = True) -> Document:
+    """Refuses only what a form has no place for. Bad values are shown beside their fields."""
+    study = read_study(path)
+    outline = Study.parse({key: value for key, value in study.items() if key not in ("seed", "stop")})
+    model = registry.current().estimator(outline.estimator).Parameters
+    choose_samplers(outline.samplers, outline.sampler_parameters, path.parent)
+    Study.parse({"estimator": outline.estimator, "stop": study.get("stop", {})})
+    for key in outline.parameters.keys() - model.model_fields.keys():
+        raise InputError(f"Unknown key '{key}'. {suggestion(key, model.model_fields)}", f"parameters.{key}")
+    study["parameters"] = with_tables_read(model, outline.parameters, path.parent)
+    return Document(study, path.parent, path if own_file else None)
+
+
+def blank_document(estimator: str) -> Document:
+    found = registry.current().estimator(estimator)
+    return Document(
+        {"estimator": estimator, "parameters": with_tables_read(found.Parameters, found.example, Path())}
+    )

@@ -1,0 +1,1 @@
+"""Forms generated from parameters, and the editors in them."""

@@ -1,0 +1,147 @@
+"""Editors for a table of data, and for choosing among its columns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QInputDialog, QListWidget, QListWidgetItem, QWidget
+
+from mcstudio import rounding
+from mcstudio.api.tables import DataTable
+from mcstudio.files import tables
+from mcstudio.gui.forms.base import FieldEditor
+from mcstudio.gui.forms.scalars import ChoiceEditor
+from mcstudio.gui.forms.sources import Source
+from mcstudio.gui.tables import Content, TableView
+from mcstudio.gui.widgets import Text, column, link, row
+
+PREVIEW_ROWS = 4
+LISTED_COLUMNS = 6
+
+
+class DataEditor(FieldEditor):
+    wide = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._value: Any = None
+        self._described = ""
+        self.source = Source(self, tables.read_table, tables.parse_table, self._take)
+        self.preview = TableView("Data")
+        self.summary = Text(style="help")
+        self.source.reading.connect(lambda text: self.summary.say(text or self._described))
+        column(self.preview, self.summary, on=self, spacing=3)
+        self.set_value(None)
+
+    def tools(self) -> Sequence[QWidget]:
+        return [
+            link("Open…", self.source.choose_file, "Read a CSV, text, spreadsheet or NumPy file."),
+            link("Paste", self.source.paste, "Take cells copied from a spreadsheet."),
+            link("Type…", self._type, "Type the values in."),
+            link("Clear", lambda: self._take(None, "")),
+        ]
+
+    def value(self) -> Any:
+        return self._value
+
+    def set_value(self, value: Any, origin: str = "") -> None:
+        self._value = value
+        self._described = "No data."
+        self.preview.setVisible(isinstance(value, DataTable))
+        if isinstance(value, DataTable):
+            size = f"{value.row_count:,} rows, {len(value.names):,} column{'s' * (len(value.names) != 1)}"
+            self._described = " ".join([f"{size} from {origin}." if origin else f"{size}.", *value.notes])
+
+            def cell(row: int, column: int) -> str:
+                return rounding.number(value.columns[column][row], 12)
+
+            self.preview.present(Content(value.names, value.row_count, cell, value.row_labels))
+            lines = min(value.row_count, PREVIEW_ROWS) + 1
+            self.preview.setFixedHeight(lines * self.preview.verticalHeader().defaultSectionSize() + 12)
+        self.summary.say(self._described)
+
+    def _take(self, table: DataTable | None, origin: str) -> None:
+        self.set_value(table, origin)
+        self.changed.emit()
+
+    def _type(self) -> None:
+        question = "One row to a line, with the columns' names above if you like:"
+        text, accepted = QInputDialog.getMultiLineText(self, "Data", question, self.property("typed") or "")
+        if accepted:
+            self.setProperty("typed", text)
+            self.source.take_text(text, "what you typed")
+
+
+def _numeric_names(siblings: Sequence[Any]) -> tuple[str, ...]:
+    return next((table.numeric_names for table in siblings if isinstance(table, DataTable)), ())
+
+
+class ColumnEditor(ChoiceEditor):
+    def __init__(self) -> None:
+        super().__init__([None])
+        self._names: tuple[str, ...] | None = None
+
+    def follow(self, siblings: Sequence[Any]) -> None:
+        names, chosen = _numeric_names(siblings), self.value()
+        if names == self._names:
+            return
+        # A name that came with the study stays even if it is wrong, so that validation can say so.
+        keep = chosen in names or (self._names is None and chosen is not None)
+        self._names = names
+        self.choice.blockSignals(True)
+        self.choice.clear()
+        self.choice.add("(the only column)" if len(names) == 1 else "(choose)", None)
+        for name in names:
+            self.choice.add(name, name)
+        self.set_value(chosen if keep else None)
+        self.choice.blockSignals(False)
+
+
+class ColumnsEditor(FieldEditor):
+    """Every column ticked is passed on as an empty list, which stands for all of them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._names: tuple[str, ...] | None = None
+        self._chosen: list[str] = []
+        self.list = QListWidget()
+        self.list.itemChanged.connect(lambda: self._read_ticks())
+        self.setFocusProxy(self.list)
+        row(self.list, on=self)
+
+    def value(self) -> list[str]:
+        return list(self._chosen)
+
+    def set_value(self, value: Any) -> None:
+        self._chosen, self._names = [str(name) for name in value] if isinstance(value, list) else [], None
+
+    def follow(self, siblings: Sequence[Any]) -> None:
+        names = _numeric_names(siblings)
+        if names == self._names:
+            return
+        if self._names is not None and not set(self._chosen) <= set(names):
+            self._chosen = []
+        self._names = names
+        self._show_ticks()
+
+    def _show_ticks(self) -> None:
+        self.list.blockSignals(True)
+        self.list.clear()
+        for name in self._names or ():
+            ticked = not self._chosen or name in self._chosen
+            QListWidgetItem(name, self.list).setCheckState(
+                Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
+            )
+        self.list.blockSignals(False)
+        self.list.setFixedHeight(
+            max(min(self.list.count(), LISTED_COLUMNS) * self.list.sizeHintForRow(0), 16) + 4
+        )
+
+    def _read_ticks(self) -> None:
+        items = [self.list.item(index) for index in range(self.list.count())]
+        ticked = [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]
+        if not ticked:
+            self.complained.emit("With no column ticked, all of them are used.")
+        self._chosen = [] if len(ticked) == len(items) else ticked
+        if ticked:
+            self.changed.emit()

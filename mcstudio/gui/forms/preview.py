@@ -1,0 +1,68 @@
+"""A thumbnail of a distribution, and the figures that it implies."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+from PySide6.QtWidgets import QWidget
+
+from mcstudio.arrays import Array
+from mcstudio.formula import Distribution
+from mcstudio.gui import theme
+
+BINS = 48
+
+
+class Preview(NamedTuple):
+    #: Each from 0 to 1.
+    heights: Array
+    figures: str
+
+
+def preview_of(distribution: Distribution) -> Preview:
+    first, low, high, last = (
+        float(end) for end in distribution.quantile(np.array([0.003, 0.025, 0.975, 0.997]))
+    )
+    margin = (last - first) / 12 or abs(first) or 1.0
+    # Differences of the cumulative curve treat densities, masses and data alike.
+    masses = np.diff(distribution.cdf(np.linspace(first - margin, last + margin, BINS + 1)))
+    size = max(abs(low), abs(high))
+    digits = (
+        min(4 + max(math.ceil(math.log10(size / (high - low))), 0), 15) if 0 < high - low < math.inf else 10
+    )
+
+    def shown(value: float, digits: int) -> str:
+        return "undefined" if math.isnan(value) else f"{value:.{digits}g}"
+
+    figures = f"mean {shown(distribution.mean, digits)}, sd {shown(distribution.sd, 4)}"
+    return Preview(masses / (masses.max() or 1), f"{figures}, 95% in [{low:.{digits}g}, {high:.{digits}g}]")
+
+
+class Thumbnail(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.heights: Array = np.empty(0)
+        self.setFixedSize(76, 24)
+        self.setAccessibleName("Shape of the distribution")
+
+    def present(self, heights: Array) -> None:
+        self.heights = np.nan_to_num(heights)
+        self.update()
+
+    def paintEvent(self, event: object) -> None:
+        if len(self.heights) == 0:
+            return
+        width, base = self.width(), self.height() - 1
+        points = [
+            QPointF((index + 0.5) * width / len(self.heights), base - height * (base - 1))
+            for index, height in enumerate(self.heights.tolist())
+        ]
+        fill = QColor(theme.colour("accent"))
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(fill, 1, Qt.PenStyle.SolidLine))
+            fill.setAlpha(70)
+            painter.setBrush(fill)
+            painter.drawPolygon(QPolygonF([QPointF(0, base), *points, QPointF(width, base)]))

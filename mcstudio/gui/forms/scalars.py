@@ -1,0 +1,77 @@
+"""Editors for numbers, text, switches and choices."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtWidgets import QCheckBox, QLineEdit
+
+from mcstudio.errors import InputError
+from mcstudio.gui.forms.base import FieldEditor
+from mcstudio.gui.widgets import Choice, restyle, row
+from mcstudio.typed import parse_value, text_of
+
+
+class LineEditor(FieldEditor):
+    """One line. Unless it is `textual`, what reads as a TOML value is passed on as one."""
+
+    def __init__(self, *, textual: bool = False, listed: bool = False) -> None:
+        super().__init__()
+        self._textual, self._listed = textual, listed
+        self.line = QLineEdit()
+        self.line.textEdited.connect(self.changed)
+        self.setFocusProxy(self.line)
+        row(self.line, on=self)
+
+    def value(self) -> Any:
+        text = self.line.text()
+        if not text.strip():
+            return [] if self._listed else None
+        if self._textual:
+            return text
+        if self._listed and isinstance(items := parse_value(f"[{text.strip().strip('[]')}]"), list):
+            return items
+        return parse_value(text.strip())
+
+    def set_value(self, value: Any) -> None:
+        text = text_of(value)
+        self.line.setText(text.strip("[]") if self._listed else text)
+        self.line.setCursorPosition(0)
+
+    def mark(self, error: InputError | None) -> bool:
+        restyle(self.line, "invalid", error is not None)
+        return False
+
+
+class ChoiceEditor(FieldEditor):
+    def __init__(self, options: Sequence[Any]) -> None:
+        super().__init__()
+        self.choice = Choice()
+        for option in options:
+            self.choice.add("(none)" if option is None else str(option), option)
+        self.choice.currentIndexChanged.connect(self.changed)
+        self.setFocusProxy(self.choice)
+        row(self.choice, on=self)
+
+    def value(self) -> Any:
+        return self.choice.currentData()
+
+    def set_value(self, value: Any) -> None:
+        if value is None:
+            self.choice.setCurrentIndex(0)
+        else:
+            self.choice.choose(value)
+
+
+class SwitchEditor(FieldEditor):
+    def __init__(self) -> None:
+        super().__init__()
+        self.box = QCheckBox(" ")
+        self.box.toggled.connect(self.changed)
+        self.setFocusProxy(self.box)
+        row(self.box, on=self)
+
+    def value(self) -> bool:
+        return self.box.isChecked()
+
+    def set_value(self, value: Any) -> None:
+        self.box.setChecked(value is True)

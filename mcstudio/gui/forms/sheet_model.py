@@ -1,0 +1,121 @@
+"""A sheet behind a Qt table, with undo."""
+
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QObject, Qt, Signal
+from PySide6.QtGui import QColor
+
+from mcstudio.gui import theme
+from mcstudio.gui.forms.sheet import Sheet
+from mcstudio.gui.tables import ROOT, Index
+
+UNDO_BYTES = 300_000_000
+_Role = Qt.ItemDataRole
+_DISPLAY, _EDIT, _BACKGROUND, _ALIGNMENT = map(
+    int, (_Role.DisplayRole, _Role.EditRole, _Role.BackgroundRole, _Role.TextAlignmentRole)
+)
+_RIGHT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+_FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsEditable
+
+
+class SheetModel(QAbstractTableModel):
+    edited = Signal()
+
+    def __init__(self, parent: QObject, sheet: Sheet, mirror: bool) -> None:
+        super().__init__(parent)
+        self.sheet = sheet
+        self.mirror = mirror
+        self.digits = 5
+        self._fault: tuple[int, int] | None = None
+        self._past: list[Sheet] = []
+        self._future: list[Sheet] = []
+
+    @property
+    def mirrored(self) -> bool:
+        rows, columns = self.sheet.values.shape
+        return self.mirror and rows == columns
+
+    def load(self, sheet: Sheet) -> None:
+        """Start afresh, with nothing to undo."""
+        self._past, self._future = [], []
+        self._show(sheet)
+
+    def change(self, sheet: Sheet) -> None:
+        self._past.append(self.sheet)
+        self._future.clear()
+        while len(self._past) > 1 and sum(old.values.nbytes for old in self._past) > UNDO_BYTES:
+            del self._past[0]
+        self._show(sheet)
+
+    def undo(self) -> None:
+        self._travel(self._past, self._future)
+
+    def redo(self) -> None:
+        self._travel(self._future, self._past)
+
+    def _travel(self, source: list[Sheet], destination: list[Sheet]) -> None:
+        if source:
+            destination.append(self.sheet)
+            self._show(source.pop())
+
+    def _show(self, sheet: Sheet) -> None:
+        old = self.sheet
+        if (old.values.shape, old.row_labels, old.column_labels) == (
+            sheet.values.shape,
+            sheet.row_labels,
+            sheet.column_labels,
+        ):
+            self.sheet = sheet
+            self._repaint()
+        else:
+            self.beginResetModel()
+            self.sheet = sheet
+            self.endResetModel()
+        self.edited.emit()
+
+    def mark(self, cell: tuple[int, int] | None) -> None:
+        if cell != self._fault:
+            self._fault = cell
+            self._repaint()
+
+    def _repaint(self) -> None:
+        # Naming the role spares an open cell editor from being refilled while the user types.
+        self.dataChanged.emit(
+            self.index(0, 0), self.index(self.rowCount() - 1, self.columnCount() - 1), [_DISPLAY]
+        )
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return int(self.sheet.values.shape[0])
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return int(self.sheet.values.shape[1])
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return _FLAGS
+
+    def data(self, index: Index, role: int = _DISPLAY) -> Any:
+        if role == _ALIGNMENT:
+            return _RIGHT
+        if role not in (_DISPLAY, _EDIT, _BACKGROUND):
+            return None
+        cell = index.row(), index.column()
+        if role == _BACKGROUND:
+            if cell == self._fault or cell in self.sheet.strays:
+                return QColor(theme.colour("error_tint"))
+            return QColor(theme.colour("window")) if cell[0] == cell[1] and self.columnCount() > 1 else None
+        if role == _EDIT or cell in self.sheet.strays:
+            return self.sheet.text(*cell)
+        return f"{self.sheet.values[cell]:.{self.digits}g}"
+
+    def setData(self, index: Index, value: Any, role: int = _EDIT) -> bool:
+        if value != self.sheet.text(index.row(), index.column()):
+            self.change(self.sheet.with_text(index.row(), index.column(), str(value), self.mirrored))
+        return True
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
+        if role != _DISPLAY:
+            return None
+        labels = (
+            self.sheet.column_labels if orientation == Qt.Orientation.Horizontal else self.sheet.row_labels
+        )
+        return labels[section][:16] if section < len(labels) else str(section + 1)

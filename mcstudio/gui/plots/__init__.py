@@ -1,0 +1,1 @@
+"""Draws plot descriptions with pyqtgraph."""

@@ -1,0 +1,105 @@
+"""A report's plots: an overview of the first few, and a tab to enlarge each."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QTabBar, QWidget
+
+from mcstudio.api.plots import Plot
+from mcstudio.gui.plots.card import PlotCard
+from mcstudio.gui.widgets import Text, column, discard, menu_text
+
+#: The width in pixels from which the overview has three columns.
+WIDE = 1150
+
+
+class PlotGrid(QWidget):
+    save_wanted = Signal(object)
+
+    def __init__(self, placeholder: str) -> None:
+        super().__init__()
+        self.plots: Sequence[Plot] = ()
+        self.cards: list[PlotCard] = []
+        self.tabs = QTabBar(expanding=False, drawBase=False)
+        self.tabs.setAccessibleName("Plots")
+        self.tabs.currentChanged.connect(lambda: self._draw())
+        self.placeholder = Text(placeholder, "help")
+        self.placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._grid = QGridLayout()
+        self._grid.setSpacing(6)
+        self._columns = 0
+        self._moving = False
+        layout = column(self.tabs, self.placeholder, self._grid, on=self, spacing=4)
+        layout.setStretch(1, 1)
+        layout.setStretch(2, 1)
+        self.tabs.hide()
+
+    def present(self, plots: Sequence[Plot], *, moving: bool = False) -> None:
+        titles = [plot.title for plot in plots]
+        before = [plot.title for plot in self.plots]
+        self.plots, self._moving = plots, moving
+        if titles != before:
+            enlarged = before[self.tabs.currentIndex() - 1] if self.tabs.currentIndex() > 0 else None
+            self.tabs.blockSignals(True)
+            while self.tabs.count():
+                self.tabs.removeTab(0)
+            for title in ("Overview", *titles):
+                self.tabs.addTab(menu_text(title))
+            self.tabs.setCurrentIndex(titles.index(enlarged) + 1 if enlarged in titles else 0)
+            self.tabs.blockSignals(False)
+            self.tabs.setVisible(len(plots) > 1)
+            self.placeholder.setVisible(not plots)
+        self._draw()
+
+    def fit_views(self) -> None:
+        for card in self.cards:
+            card.reset_view()
+
+    def follow_theme(self) -> None:
+        while self.cards:
+            discard(self.cards.pop())
+        self._draw()
+
+    def _draw(self) -> None:
+        if not self.isVisible():
+            return
+        index, wide = self.tabs.currentIndex(), self.width() >= WIDE
+        shown = self.plots[index - 1 : index] if index > 0 else self.plots[: 6 if wide else 4]
+        self._arrange(len(shown), 3 if len(shown) > 4 else min(len(shown), 2))
+        for card, plot in zip(self.cards, shown, strict=False):
+            card.present(plot, moving=self._moving)
+
+    def _arrange(self, count: int, columns: int) -> None:
+        if count == sum(not card.isHidden() for card in self.cards) and columns == self._columns:
+            return
+        self._columns = columns
+        while len(self.cards) < count:
+            card, number = PlotCard(), len(self.cards)
+            card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            card.double_clicked.connect(lambda at=number: self._toggle(at))
+            card.save_wanted.connect(self.save_wanted)
+            self.cards.append(card)
+        # With an odd number, the first plot takes a whole column.
+        tall = count > columns and count % 2 == 1
+        for number, card in enumerate(self.cards):
+            self._grid.removeWidget(card)
+            if number < count:
+                if tall and number == 0:
+                    self._grid.addWidget(card, 0, 0, 2, 1)
+                elif tall:
+                    line, place = divmod(number - 1, columns - 1)
+                    self._grid.addWidget(card, line, place + 1)
+                else:
+                    self._grid.addWidget(card, *divmod(number, columns))
+            card.setVisible(number < count)
+
+    def _toggle(self, number: int) -> None:
+        self.tabs.setCurrentIndex(0 if self.tabs.currentIndex() > 0 else number + 1)
+
+    def showEvent(self, event: object) -> None:
+        self._draw()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if (event.size().width() >= WIDE) != (event.oldSize().width() >= WIDE):
+            self._draw()

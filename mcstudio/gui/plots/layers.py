@@ -1,0 +1,181 @@
+"""One pyqtgraph item for each layer of a plot, kept from frame to frame."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainterPath, QPen
+from PySide6.QtWidgets import QGraphicsPathItem
+
+from mcstudio.api.plots import Band, Bars, Curve, Image, Layer, Rule, Scatter, Steps
+from mcstudio.arrays import Array
+from mcstudio.gui import theme
+from mcstudio.gui.plots.scales import FARTHEST, Range, Scale
+
+SHADES = 16
+#: A layer that has moved by less than this fraction of the view, about half a pixel, is not redrawn.
+INVISIBLE = 1e-3
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The scales and ranges of a plot's two axes."""
+
+    scales: tuple[Scale, Scale]
+    ranges: tuple[Range, Range]
+
+    def place(self, axis: int, values: Array | float, floor: bool = False) -> Array:
+        """Drawn coordinates. With `floor`, what a log axis cannot show goes far below the view."""
+        low, high = self.ranges[axis]
+        reach = (high - low) * FARTHEST
+        placed = self.scales[axis](values)
+        if floor:
+            placed = np.where(np.asarray(values) <= 0, np.nan_to_num(placed, nan=-np.inf), placed)
+        return np.clip(placed, low - reach, high + reach)
+
+
+def colour_stops(layer: Layer) -> tuple[str, ...]:
+    stops: tuple[str, ...] = getattr(
+        theme.plot_palette(), layer.scale if isinstance(layer, Image) else "sequential"
+    )
+    return stops
+
+
+def value_range(layer: Image | Scatter) -> Range:
+    values = np.asarray(layer.values, dtype=float)
+    finite = values[np.isfinite(values)]
+    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
+    if isinstance(layer, Image) and layer.scale == "diverging":
+        return -max(-low, high), max(-low, high)
+    return low, high
+
+
+def style_of(layer: Layer) -> tuple[object, ...]:
+    """What an item is made with; anything else can change from frame to frame."""
+    names = ("colour", "dashed", "size", "scale", "vertical")
+    return type(layer), *(getattr(layer, name, None) for name in names)
+
+
+def _colour(colour: int | str, alpha: int = 255) -> QColor:
+    made = QColor(theme.plot_palette().colour(colour))
+    made.setAlpha(alpha)
+    return made
+
+
+def _pen(colour: int | str, width: float, dashed: bool = False) -> QPen:
+    pen = QPen(_colour(colour), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
+    pen.setCosmetic(True)
+    return pen
+
+
+def _fractions(layer: Image | Scatter) -> Array:
+    low, high = value_range(layer)
+    return np.clip((np.asarray(layer.values, dtype=float) - low) / ((high - low) or 1), 0, 1)
+
+
+def _table(layer: Layer, size: int) -> Any:
+    return pg.ColorMap(None, list(colour_stops(layer))).getLookupTable(nPts=size, alpha=True)
+
+
+def _outline(x: Array, y: Array) -> QPainterPath:
+    kept = np.isfinite(x) & np.isfinite(y)
+    path: QPainterPath = pg.arrayToQPath(x[kept], y[kept], finiteCheck=False)
+    return path
+
+
+class LayerItem:
+    def __init__(self, layer: Layer) -> None:
+        self._drawn: tuple[Array, ...] = ()
+        self._shades: Any = None
+        self.items: list[Any]
+        match layer:
+            case Curve():
+                pen = _pen(layer.colour, 1 if layer.dashed else 1.8, layer.dashed)
+                self.items = [pg.PlotCurveItem(pen=pen, antialias=True, connect="finite")]
+            case Rule():
+                self.items = [
+                    pg.InfiniteLine(angle=90 * layer.vertical, pen=_pen(layer.colour, 1, dashed=True))
+                ]
+            case Scatter():
+                self.items = [pg.ScatterPlotItem(size=layer.size, pen=None, brush=_colour(layer.colour, 200))]
+            case Image():
+                self.items = [pg.ImageItem(axisOrder="row-major")]
+            case _:
+                shape = QGraphicsPathItem()
+                shape.setPen(Qt.PenStyle.NoPen)
+                shape.setBrush(_colour(layer.colour, {Band: 55, Steps: 150}.get(type(layer), 215)))
+                self.items = [shape]
+                if isinstance(layer, Bars):
+                    self.items.append(pg.PlotCurveItem(pen=_pen("ink", 1), connect="pairs"))
+
+    def draw(self, layer: Layer, frame: Frame) -> None:
+        x, y, *rest = geometry = _geometry(layer, frame)
+        if self._looks_the_same(geometry, frame):
+            return
+        self._drawn = geometry
+        item = self.items[0]
+        match layer:
+            case Curve():
+                item.setData(x, y, connect="finite")
+            case Rule():
+                item.setVisible(bool(np.isfinite(x + y).all()))
+                item.setPos(np.nan_to_num(x + y).item())
+            case Scatter():
+                kept = np.isfinite(x) & np.isfinite(y)
+                shading = {}
+                if rest:
+                    self._shades = self._shades or [pg.mkBrush(*shade) for shade in _table(layer, SHADES)]
+                    steps = np.rint(np.nan_to_num(rest[0][kept]) * (SHADES - 1)).astype(int)
+                    shading["brush"] = [self._shades[step] for step in steps.tolist()]
+                item.setData(x=x[kept], y=y[kept], **shading)
+            case Image():
+                self._shades = _table(layer, 256) if self._shades is None else self._shades
+                pixels = self._shades[(np.nan_to_num(rest[0]) * 255).astype(np.uint8)]
+                pixels[np.isnan(rest[0]), 3] = 0
+                item.setImage(pixels, autoLevels=False)
+                item.setRect(QRectF(x[0], y[0], x[1] - x[0], y[1] - y[0]))
+            case _:
+                item.setPath(_outline(x, y))
+                if isinstance(layer, Bars):
+                    self.items[1].setData(*rest, connect="pairs")
+
+    def _looks_the_same(self, geometry: tuple[Array, ...], frame: Frame) -> bool:
+        if [part.shape for part in geometry] != [part.shape for part in self._drawn]:
+            return False
+        x_span, y_span = (high - low for low, high in frame.ranges)
+        spans = (x_span, y_span, x_span, y_span) if len(geometry) == 4 else (x_span, y_span, 4.0)
+        return all(
+            not (np.abs(new - old) > INVISIBLE * span).any() and (np.isnan(new) == np.isnan(old)).all()
+            for new, old, span in zip(geometry, self._drawn, spans, strict=False)
+        )
+
+
+def _geometry(layer: Layer, frame: Frame) -> tuple[Array, ...]:
+    """x and y in drawn coordinates; then shades from 0 to 1, or the x and y of error bars."""
+    match layer:
+        case Scatter() if layer.values is not None:
+            return frame.place(0, layer.x), frame.place(1, layer.y), _fractions(layer)
+        case Curve() | Scatter():
+            return frame.place(0, layer.x), frame.place(1, layer.y)
+        case Rule():
+            at, zero = frame.place(int(not layer.vertical), np.array([layer.at])), np.zeros(1)
+            return (at, zero) if layer.vertical else (zero, at)
+        case Image():
+            extent = np.array(layer.extent)
+            return frame.place(0, extent[:2]), frame.place(1, extent[2:]), _fractions(layer)
+        case Band():
+            x, y = np.concatenate([layer.x, layer.x[::-1]]), np.concatenate([layer.low, layer.high[::-1]])
+            return frame.place(0, x), frame.place(1, y, floor=True)
+        case Steps():
+            y = np.concatenate([[0], np.repeat(np.nan_to_num(layer.heights), 2), [0]])
+            return frame.place(0, np.repeat(layer.edges, 2)), frame.place(1, y, floor=True)
+        case Bars():
+            x = (np.asarray(layer.x)[:, None] + np.array([-1, -1, 1, 1]) * layer.width / 2).ravel()
+            y = (np.nan_to_num(layer.heights)[:, None] * np.array([0, 1, 1, 0])).ravel()
+            ends = np.empty((0, 2)) if layer.low is None else np.column_stack([layer.low, layer.high])  # type: ignore[list-item]
+            known = ~np.isnan(ends).any(axis=1)
+            centres = np.repeat(np.asarray(layer.x)[: len(ends)][known], 2)
+            whiskers = frame.place(0, centres), frame.place(1, ends[known].ravel(), floor=True)
+            return frame.place(0, x), frame.place(1, y, floor=True), *whiskers

@@ -1,0 +1,124 @@
+"""Light and dark looks, and the icons that follow them."""
+
+from pathlib import Path
+from string import Template
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPixmap, QPolygonF
+from PySide6.QtWidgets import QApplication
+
+import mcstudio_resources
+from mcstudio.palette import DARK, LIGHT, Palette
+
+RESOURCES = Path(mcstudio_resources.__file__).parent
+CHOICES = ("system", "light", "dark")
+
+_COLOURS = {
+    "panel": (LIGHT.background, DARK.background),
+    "ink": (LIGHT.ink, DARK.ink),
+    "window": ("#f1f3f7", "#161a21"),
+    "field": ("#ffffff", "#282e39"),
+    "line": ("#dde1e8", "#313845"),
+    "border": ("#c2c8d3", "#465062"),
+    "muted": ("#5f6878", "#9ba5b5"),
+    "faded": ("#a5acb8", "#5d6677"),
+    "accent": ("#0067a3", "#56b4e9"),
+    "on_accent": ("#ffffff", "#0d1620"),
+    "tint": ("#e4f0f9", "#24384a"),
+    "error": ("#b3261e", "#ff8a80"),
+    "error_tint": ("#fdeceb", "#432526"),
+    "caution": ("#8a5a00", "#f0c05a"),
+    "caution_tint": ("#fff5dc", "#3b3220"),
+}
+_ROLES = {
+    QPalette.ColorRole.Window: "window",
+    QPalette.ColorRole.Base: "panel",
+    QPalette.ColorRole.AlternateBase: "window",
+    QPalette.ColorRole.Button: "field",
+    QPalette.ColorRole.ToolTipBase: "panel",
+    QPalette.ColorRole.WindowText: "ink",
+    QPalette.ColorRole.Text: "ink",
+    QPalette.ColorRole.ButtonText: "ink",
+    QPalette.ColorRole.ToolTipText: "ink",
+    QPalette.ColorRole.PlaceholderText: "muted",
+    QPalette.ColorRole.Highlight: "accent",
+    QPalette.ColorRole.HighlightedText: "on_accent",
+    QPalette.ColorRole.Link: "accent",
+}
+_BAR = [(3, 3), (6, 3), (6, 13), (3, 13)]
+_SHAPES = {
+    "run": [[(4, 2.5), (13.5, 8), (4, 13.5)]],
+    "pause": [[(x + 0.5, y) for x, y in _BAR], [(x + 6.5, y) for x, y in _BAR]],
+    "step": [[(3, 3), (10.5, 8), (3, 13)], [(11, 3), (13, 3), (13, 13), (11, 13)]],
+    "stop": [[(3.5, 3.5), (12.5, 3.5), (12.5, 12.5), (3.5, 12.5)]],
+    "more": [[(2, 3.5), (8, 8), (2, 12.5)], [(8, 3.5), (14, 8), (8, 12.5)]],
+}
+_dark = False
+
+
+def is_dark() -> bool:
+    return _dark
+
+
+def colour(name: str) -> str:
+    return _COLOURS[name][_dark]
+
+
+def plot_palette() -> Palette:
+    return DARK if _dark else LIGHT
+
+
+def apply(choice: str) -> None:
+    global _dark
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    _dark = choice == "dark" or (choice != "light" and system_is_dark)
+    sheet = Template((RESOURCES / "style.qss").read_text("utf-8")).substitute(
+        {name: colour(name) for name in _COLOURS},
+        icons=(RESOURCES / "icons").as_posix(),
+        small=small_font().pointSizeF(),
+    )
+    if sheet == application.styleSheet():
+        return
+    if not application.styleSheet():
+        application.setStyle("Fusion")
+    palette = QPalette(QColor(colour("field")), QColor(colour("window")))
+    for role, name in _ROLES.items():
+        palette.setColor(role, QColor(colour(name)))
+        if name == "ink":
+            palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(colour("faded")))
+    application.setPalette(palette)
+    application.setStyleSheet(sheet)
+
+
+def small_font() -> QFont:
+    font = QApplication.font()
+    font.setPointSizeF(max(font.pointSizeF() * 0.9, 8))
+    return font
+
+
+def fixed_font() -> QFont:
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    font.setStyleHint(QFont.StyleHint.Monospace)
+    font.setPointSizeF(QApplication.font().pointSizeF())
+    return font
+
+
+def application_icon() -> QIcon:
+    return QIcon(str(RESOURCES / "icons" / "app.svg"))
+
+
+def icon(name: str, tint: str = "ink") -> QIcon:
+    made = QIcon()
+    for mode, shade in ((QIcon.Mode.Normal, tint), (QIcon.Mode.Disabled, "faded")):
+        pixmap = QPixmap(64, 64)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colour(shade)))
+            for shape in _SHAPES[name]:
+                painter.drawPolygon(QPolygonF([QPointF(4 * x, 4 * y) for x, y in shape]))
+        made.addPixmap(pixmap, mode)
+    return made

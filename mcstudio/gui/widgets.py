@@ -1,0 +1,224 @@
+"""Small widgets that every view uses. Labels are plain text, so users' text is never markup."""
+
+import html
+from collections.abc import Callable
+from typing import Literal
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMenu,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QSpinBox,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+STRETCH = None
+LONGEST_MESSAGE = 900
+
+
+class Text(QLabel):
+    """A wrapping label that takes no room while it is empty."""
+
+    def __init__(self, text: str = "", style: str = "") -> None:
+        super().__init__()
+        self.setObjectName(style)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(True)
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        # Otherwise one long word, such as a path, widens the whole window.
+        self.setMinimumWidth(40)
+        self.say(text)
+
+    def say(self, text: str) -> None:
+        self.setText(text if len(text) <= LONGEST_MESSAGE else text[:LONGEST_MESSAGE] + "…")
+        if not text or self.parent() is not None:
+            self.setVisible(bool(text))
+
+
+class Line(QLabel):
+    """One line of text that is cut off, rather than resizing anything, when it is long."""
+
+    def __init__(self, text: str = "", style: str = "") -> None:
+        super().__init__(text)
+        self.setObjectName(style)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(10, super().minimumSizeHint().height())
+
+
+class Banner(QFrame):
+    """A message across the top of a view, which stays until dismissed or replaced."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.message = Text()
+        close = link("Dismiss", self.hide)
+        row(self.message, close, on=self, margins=(10, 5, 6, 5)).setStretch(0, 1)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.hide()
+
+    def say(self, text: str, level: Literal["error", "warning", "note"] = "error") -> None:
+        self.message.say(text)
+        restyle(self, "level", level)
+        self.setVisible(bool(text))
+
+
+class Choice(QComboBox):
+    """A combo box whose items carry values, and which scrolling past cannot change."""
+
+    def __init__(self, name: str = "") -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(6)
+        self.setMaxVisibleItems(24)
+
+    def add(self, text: str, value: object, tip: str = "") -> None:
+        self.addItem(text, value)
+        self.setItemData(self.count() - 1, tooltip(tip), Qt.ItemDataRole.ToolTipRole)
+
+    def choose(self, value: object) -> None:
+        """Select `value`. One that is not on offer is added, so that validation can say why not."""
+        if self.findData(value) < 0:
+            self.add(str(value), value)
+        self.setCurrentIndex(self.findData(value))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Counter(QSpinBox):
+    def __init__(self, name: str, low: int, high: int, value: int) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setToolTip(name)
+        self.setRange(low, high)
+        self.setValue(value)
+        self.setKeyboardTracking(False)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+def tooltip(text: str) -> str:
+    return f"<p>{html.escape(text)}</p>" if text else ""
+
+
+def menu_text(text: str) -> str:
+    """Text for a menu, tab or button, in which "&" would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Set a property that the style sheet selects on."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def button(text: str, action: Callable[[], object], *, primary: bool = False) -> QPushButton:
+    made = QPushButton(text)
+    made.setObjectName("primary" if primary else "")
+    made.setAutoDefault(False)
+    made.clicked.connect(lambda: action())
+    return made
+
+
+def link(text: str, action: Callable[[], object] | QMenu, tip: str = "") -> QToolButton:
+    """A quiet button, for the tools of one field."""
+    made = QToolButton()
+    made.setText(text)
+    made.setObjectName("flat")
+    made.setToolTip(tooltip(tip))
+    if isinstance(action, QMenu):
+        made.setMenu(action)
+        made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    else:
+        made.clicked.connect(lambda: action())
+    return made
+
+
+Margins = tuple[int, int, int, int]
+
+
+def row(
+    *items: QWidget | QLayout | None,
+    on: QWidget | None = None,
+    margins: Margins = (0, 0, 0, 0),
+    spacing: int = 6,
+) -> QBoxLayout:
+    return _filled(QHBoxLayout(), items, on, margins, spacing)
+
+
+def column(
+    *items: QWidget | QLayout | None,
+    on: QWidget | None = None,
+    margins: Margins = (0, 0, 0, 0),
+    spacing: int = 6,
+) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, on, margins, spacing)
+
+
+def _filled(
+    layout: QBoxLayout,
+    items: tuple[QWidget | QLayout | None, ...],
+    on: QWidget | None,
+    margins: Margins,
+    spacing: int,
+) -> QBoxLayout:
+    if on is not None:
+        on.setLayout(layout)
+    layout.setContentsMargins(*margins)
+    layout.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+def discard(widget: QWidget) -> None:
+    widget.hide()
+    widget.deleteLater()
+
+
+def chain_tab_order(root: QWidget) -> None:
+    """Make Tab follow the layout under `root`, whatever the order in which its widgets were made."""
+    previous: QWidget | None = None
+
+    def visit(item: QWidget | QLayout) -> None:
+        nonlocal previous
+        if isinstance(item, QLayout):
+            for child in (item.itemAt(index) for index in range(item.count())):
+                if child is not None and (inner := child.widget() or child.layout()) is not None:
+                    visit(inner)
+        elif isinstance(item, QScrollArea) and (content := item.widget()) is not None:
+            visit(content)
+        elif item.focusPolicy() & Qt.FocusPolicy.TabFocus:
+            if previous is not None:
+                QWidget.setTabOrder(previous, item)
+            previous = item
+        elif (layout := item.layout()) is not None:
+            visit(layout)
+
+    visit(root)

@@ -1,0 +1,403 @@
+"""The main window: joins the study on the left to the run and the views on the right."""
+
+import functools
+from collections.abc import Callable
+from importlib import metadata
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QInputDialog,
+    QMainWindow,
+    QMessageBox,
+    QSplitter,
+    QStackedWidget,
+    QTabBar,
+    QWidget,
+)
+
+from mcstudio import examples, store
+from mcstudio.api.schedule import Stop
+from mcstudio.engine.pace import Pace
+from mcstudio.errors import InputError
+from mcstudio.gui import dialogs, theme
+from mcstudio.gui.commands import Commands
+from mcstudio.gui.compare import CompareView
+from mcstudio.gui.control import Result, RunControl, read_result
+from mcstudio.gui.documents import Document, read_document
+from mcstudio.gui.drafts import Drafts
+from mcstudio.gui.exporting import Exporter
+from mcstudio.gui.lab import LabView
+from mcstudio.gui.library import Library
+from mcstudio.gui.page import StudyPage
+from mcstudio.gui.panel import StudyPanel
+from mcstudio.gui.plots.grid import PlotGrid
+from mcstudio.gui.plugins import PluginsDialog, PluginTools
+from mcstudio.gui.reference import ReferenceDialog
+from mcstudio.gui.results import ResultsView
+from mcstudio.gui.runs import RunsView
+from mcstudio.gui.status import RunStatus
+from mcstudio.gui.tasks import Collector, Tasks
+from mcstudio.gui.widgets import Banner, column
+
+#: How long closing waits for a stopped run's last checkpoint.
+CLOSING_SECONDS = 2.0
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, study: Path | None = None) -> None:
+        super().__init__()
+        settings = dialogs.settings()
+        theme.apply(str(settings.value("theme", "system")))
+        self.setWindowIcon(theme.application_icon())
+        self.setAcceptDrops(True)
+        self._tasks = Tasks(self)
+        self._may_close = False
+        #: The page, its revision and its stop rule when the result in view was started.
+        self._source: tuple[StudyPage, int, object] | None = None
+        self.control = RunControl(self)
+        self._collector = Collector(self, lambda: self.control.is_settled)
+        self.exporter = Exporter(self)
+        self.panel = StudyPanel()
+        self.library = Library(self.panel, self.exporter)
+        self.plugin_tools = PluginTools(self)
+        self.drafts = Drafts(
+            self, lambda: [page.document() for page in self.panel.pages.values() if page.modified]
+        )
+        self._build_views()
+        self.commands = Commands(self)
+        self._connect()
+        self._restore_layout()
+        self._open_first(study)
+
+    def _build_views(self) -> None:
+        self.banner, self.status = Banner(), RunStatus()
+        self.results = ResultsView()
+        self.runs = RunsView(self.exporter)
+        self.compare = CompareView(self.panel, self.exporter)
+        self.lab = LabView(self.plugin_tools.new_sampler, self.plugin_tools.reload)
+        self._views = self.results, self.runs, self.compare, self.lab
+        self.tabs, stack = (
+            QTabBar(objectName="views", drawBase=False, usesScrollButtons=False),
+            QStackedWidget(),
+        )
+        self.tabs.setAccessibleName("Views")
+        for title, view in zip(("Results", "Runs", "Compare", "Sampler lab"), self._views, strict=True):
+            self.tabs.addTab(title)
+            stack.addWidget(view)
+            view.plots.save_wanted.connect(self.exporter.plot)
+        self.tabs.currentChanged.connect(stack.setCurrentIndex)
+        right = QWidget()
+        column(self.banner, stack, on=right, margins=(3, 6, 8, 6)).setStretch(1, 1)
+        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=5)
+        self._splitter.addWidget(self.panel)
+        self._splitter.addWidget(right)
+        self._splitter.setStretchFactor(1, 1)
+        self.setCentralWidget(self._splitter)
+        self.setStatusBar(self.status)
+
+    def _connect(self) -> None:
+        self.control.changed.connect(self._refresh)
+        self.control.refused.connect(self._refuse)
+        self.control.stored.connect(self.runs.refresh)
+        self.panel.switched.connect(self._after_switch)
+        self.panel.edited.connect(self._after_edit)
+        self.library.saved.connect(self._after_edit)
+        self.library.opened.connect(self._after_open)
+        self.runs.open_wanted.connect(self.open_run)
+        self.runs.deleted.connect(self._forget_runs)
+        self.plugin_tools.reloaded.connect(self._follow_plugins)
+        self.plugin_tools.said.connect(self.banner.say)
+        self.exporter.succeeded.connect(lambda text: self.banner.say(text, "note"))
+        for source in (self.panel, self.runs, self.compare, self.lab):
+            source.complained.connect(self.banner.say)
+        for writer in (self.exporter, self.library, self.drafts):
+            writer.failed.connect(self.banner.say)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
+        # Compiling has no report to announce it.
+        ticker = QTimer(self, interval=250)
+        ticker.timeout.connect(lambda: self.status.present(self.control.state, self.control.result))
+        ticker.start()
+
+    def _restore_layout(self) -> None:
+        settings = dialogs.settings()
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self._splitter.setSizes([400, 1000])
+        for key, restore in self._layout_parts().items():
+            if isinstance(stored := settings.value(key), QByteArray):
+                restore[1](stored)
+        self.commands.pace.setCurrentIndex(self.commands.pace.findData(Pace.WATCH.value))
+        self.panel.cluster.setText(str(settings.value("cluster", "")))
+        self.set_theme(str(settings.value("theme", "system")))
+
+    def _layout_parts(self) -> dict[str, tuple[Callable[[], QByteArray], Callable[[QByteArray], object]]]:
+        return {
+            "geometry": (self.saveGeometry, self.restoreGeometry),
+            "columns": (self._splitter.saveState, self._splitter.restoreState),
+            "rows": (self.results.splitter.saveState, self.results.splitter.restoreState),
+        }
+
+    def _open_first(self, study: Path | None) -> None:
+        try:
+            self.library.show(read_document(examples.paths()[examples.FIRST], own_file=False))
+        except InputError:  # Its plugin is switched off.
+            self.panel.follow_plugins()
+        self.plugin_tools.announce_failures()
+        if recovered := self.drafts.recover():
+            for document in recovered:
+                self.library.show(document)
+            self.banner.say(
+                "MC Studio did not close properly, so your unsaved edits were brought back.", "note"
+            )
+        if study is not None:
+            self.open_file(study)
+        self._refresh()
+
+    # Running
+
+    def run(self, *, stepping: bool = False) -> None:
+        stepping = stepping or self.control.pace is Pace.STEP
+        if self.control.state == "paused":
+            self.control.resume()
+        elif (page := self._page_as_typed()) is not None:
+            self._before_running(page, page.problem_revision)
+            self.control.start(page.document(), page.kept.get("title") or page.name, stepping=stepping)
+
+    def step(self) -> None:
+        result = self.control.result
+        if self.control.state != "idle":
+            self.control.step()
+        elif result and result.report.status == "stopped" and result.can_continue and not self._is_stale():
+            self.control.go_on(stepping=True)
+        else:
+            self.run(stepping=True)
+
+    def stop(self) -> None:
+        self.control.stop()
+
+    def go_on(self, factor: int = 2) -> None:
+        """Continue the result in view; to the form's stop rule, if that was changed since."""
+        stop, source = None, self._source
+        if (
+            source is not None
+            and source[0] is self.panel.page
+            and (typed := source[0].stop.values()) != source[2]
+        ):
+            try:
+                stop = Stop.parse(typed) if typed else None
+            except InputError as error:
+                self._refuse(error.within("stop"))
+                return
+        if source is not None and source[0] is self.panel.page:
+            self._before_running(source[0], source[1])
+        self.control.go_on(stop, factor)
+
+    def _before_running(self, page: StudyPage, revision: int) -> None:
+        self.banner.hide()
+        self.tabs.setCurrentIndex(self._views.index(self.results))
+        self._source = page, revision, page.stop.values()
+        self.control.workers, self.control.cluster = (
+            self.panel.workers.value(),
+            self.panel.cluster.text().strip(),
+        )
+
+    def _page_as_typed(self) -> StudyPage | None:
+        """The page in view, once a cell or counter that is still being edited has handed over its text."""
+        if (focused := QApplication.focusWidget()) is not None and self.panel.isAncestorOf(focused):
+            focused.clearFocus()
+            focused.setFocus()
+        return self.panel.page
+
+    def _refuse(self, error: BaseException) -> None:
+        self._source = None
+        self.panel.point_at(error)
+        self.banner.say(f"The study was not run. {error}".partition("\n")[0])
+
+    def play_example(self) -> None:
+        """An example that is a comparison runs at a click."""
+        if self.panel.page is not None and "compare" in self.panel.page.kept:
+            self.compare.start()
+
+    def keep_seed(self) -> None:
+        if self.panel.page is not None and self.control.result is not None:
+            self.panel.page.seed.set_value(self.control.result.report.seed)
+            self.panel.page.note_edit(changes_problem=False)
+
+    def _is_stale(self) -> bool:
+        page = self.panel.page
+        return page is None or self._source is None or self._source[:2] != (page, page.problem_revision)
+
+    def _refresh(self) -> None:
+        result = self.control.result
+        report = result.report if result else None
+        if report is not None and report is not self.results.report and report.status == "failed":
+            self.banner.say(f"The run failed. {report.error}")
+        self.results.present(report)
+        stale = report is not None and self._is_stale()
+        self.results.stale.setText("These results are for other settings" if stale else "")
+        self.status.present(self.control.state, result)
+        self.commands.follow_state()
+
+    # Studies and stored runs
+
+    def choose_file(self) -> None:
+        if path := dialogs.file_to_open(self, "Open a study or a table", dialogs.ANYTHING):
+            self.open_file(path)
+
+    def open_file(self, path: Path) -> None:
+        """A study, a saved run, or a table for the first field that takes one."""
+        if path.is_dir() or path.name == store.CHECKPOINT:
+            self.open_run(path if path.is_dir() else path.parent)
+        elif path.suffix.lower() == ".toml":
+            self.library.open(path)
+        elif self.panel.page is None or not self.panel.page.form.open_table(path):
+            self.banner.say(f"{path.name} is not a study (.toml), and this estimator takes no table.")
+
+    def choose_run(self) -> None:
+        if folder := dialogs.folder_to_fill(self, "Choose the folder of a saved run"):
+            self.open_run(folder)
+
+    def open_run(self, folder: Path) -> None:
+        def show(result: Result) -> None:
+            self._source = None
+            self.control.show(result)
+            self.tabs.setCurrentIndex(self._views.index(self.results))
+            self.banner.say(result.obstacle, "warning")
+
+        def show_with_study(result: Result) -> None:
+            def link() -> None:
+                show(result)
+                if (page := self.panel.page) is not None:
+                    self._source = page, page.problem_revision, page.stop.values()
+                self._refresh()
+
+            show(result)
+            if result.job is not None:
+                self.library.open(folder / store.STUDY, own_file=False, then=link)
+
+        work = functools.partial(read_result, folder)
+        self._tasks.start("run", work, show_with_study, lambda error: self.banner.say(str(error)))
+
+    def _forget_runs(self, folders: list[Path]) -> None:
+        if self.control.result is not None and self.control.result.saver.folder in folders:
+            self.control.close(CLOSING_SECONDS)
+            self.control.show(None)
+
+    def save(self, *, ask_name: bool = False) -> None:
+        if (page := self._page_as_typed()) is not None:
+            self.library.save(page, ask_name=ask_name)
+
+    def retitle(self) -> None:
+        if (page := self.panel.page) is not None:
+            question = "The title, for reports and the list of runs:"
+            title, accepted = QInputDialog.getText(
+                self, "MC Studio", question, text=page.kept.get("title", "")
+            )
+            if accepted:
+                page.kept["title"] = title.strip()
+                page.note_edit(changes_problem=False)
+
+    def _after_open(self, document: Document) -> None:
+        self.banner.hide()
+        self.tabs.setCurrentIndex(
+            self._views.index(self.compare if "compare" in document.study else self.results)
+        )
+
+    def _after_switch(self) -> None:
+        self.compare.follow_study()
+        self._after_edit()
+
+    def _after_edit(self) -> None:
+        if (page := self.panel.page) is not None:
+            self.setWindowTitle(f"{page.name.replace('[*]', '')}[*] – MC Studio")
+            self.setWindowModified(page.modified)
+        self.drafts.note_change()
+        self._refresh()
+
+    # Exports, plugins and looks
+
+    def export(self, how: Callable[[Result], None]) -> None:
+        if self.control.result is not None:
+            how(self.control.result)
+
+    def plots_in_view(self) -> PlotGrid:
+        return self._views[self.tabs.currentIndex()].plots
+
+    def export_plot(self) -> None:
+        grid = self.plots_in_view()
+        if not grid.plots:
+            self.banner.say("There is no plot yet. Press Run first.", "note")
+        else:
+            index = grid.tabs.currentIndex()
+            self.exporter.one_of(grid.plots[index - 1 : index] if index > 0 else grid.plots)
+
+    def _follow_plugins(self, created: str) -> None:
+        self.panel.follow_plugins()
+        self.lab.follow_plugins(created)
+        self.commands.examples.clear()
+        if created:
+            self.tabs.setCurrentIndex(self._views.index(self.lab))
+
+    def show_plugins(self) -> QDialog:
+        return _shown(PluginsDialog(self, self.plugin_tools))
+
+    def show_reference(self) -> QDialog:
+        return _shown(ReferenceDialog(self))
+
+    def show_about(self) -> None:
+        about = (
+            f"MC Studio {metadata.version('mcstudio')}\nA workbench for Monte Carlo simulation.\nMIT licence."
+        )
+        QMessageBox.about(self, "About MC Studio", about)
+
+    def set_theme(self, choice: str) -> None:
+        dialogs.settings().setValue("theme", choice)
+        theme.apply(choice)
+        self.commands.themes.get(choice, self.commands.themes["system"]).setChecked(True)
+        self.commands.follow_theme()
+        self.results.follow_theme()
+        for view in self._views[1:]:
+            view.plots.follow_theme()
+
+    def _follow_system_theme(self) -> None:
+        self.set_theme(str(dialogs.settings().value("theme", "system")))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open_file(next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_close:
+            self._page_as_typed()
+            self.library.settle(list(self.panel.pages.values()), self._allow_closing)
+        if not self._may_close or self.exporter.is_busy:
+            event.ignore()
+            return
+        settings = dialogs.settings()
+        for key, (save, _) in self._layout_parts().items():
+            settings.setValue(key, save())
+        settings.setValue("cluster", self.panel.cluster.text())
+        settings.sync()
+        self.compare.stop()
+        self.lab.stop()
+        self.control.close(CLOSING_SECONDS)
+        self.drafts.close()
+
+    def _allow_closing(self) -> None:
+        """Also called later, once a save has finished; closing is tried until no file is half written."""
+        self._may_close = True
+        self.exporter.cancel_draws()
+        retry = QTimer(self, interval=50)
+        retry.timeout.connect(lambda: self.close() and retry.stop())
+        retry.start()
+
+
+def _shown(dialog: QDialog) -> QDialog:
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.show()
+    return dialog
