@@ -77,7 +77,7 @@ class Published:
         norm = max(matrix.least_norm, max(-frame.values[0], frame.values[-1]) - frame.bound)
         if frame.bound > norm / 2 and matrix.size > 1:
             warning = (
-                f"The bound, ±{frame.bound * matrix.unit:.3g}, is too wide for these eigenvalues to be of use. "
+                f"The bound, ±{frame.bound * matrix.unit:.3g}, is so wide that the answer is useless. "
                 "The published method suits small matrices with entries near 1: use the sequential method."
             )
             return (warning,), (note,)

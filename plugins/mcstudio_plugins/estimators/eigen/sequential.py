@@ -73,6 +73,14 @@ class Sequential:
             frame=frame, rounds=state.rounds + 1, converged=stalled or residual <= self._goal
         )
 
+    def solve(self, stream: Stream) -> Refinement:
+        """Every round at once, for an estimator to which the eigenvalues are only a first step."""
+        state = self.start(stream)
+        while self.schedule(state):
+            own = stream.child(state.rounds)
+            state = self.adapt(state, self.draw(state, Batch(self._round_size, 0, own, own)), own)
+        return state
+
     def frame(self, state: Refinement, tally: Normals | None) -> Frame:
         return state.frame
 
