@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -179,7 +180,14 @@ def _read(options: Mapping[str, Any], info: pydantic.ValidationInfo, *, table: b
     file, sheet = options["file"], options.get("sheet")
     if not isinstance(file, str | os.PathLike) or not str(file).strip():
         raise InputError("Give the numbers, or the path of a file.")
-    path = (info.context or {}).get("folder", Path()) / os.path.expanduser(file)  # noqa: PTH111
+    if re.search("[\b\t\n\f\r]", str(file)):
+        raise InputError(
+            f"The path {file!r} has a backslash, which is special between double quotes. "
+            "Put the path in single quotes, or write / for each backslash."
+        )
+    # A study written on Windows should open anywhere.
+    relative = os.path.expanduser(file.replace("\\", "/") if isinstance(file, str) else file)  # noqa: PTH111
+    path = (info.context or {}).get("folder", Path()) / relative
     return (tables.read_table if table else tables.read_matrix)(path, None if sheet is None else str(sheet))
 
 
