@@ -55,21 +55,13 @@ PRIMITIVES: dict[str, Callable[..., Any]] = {
     "asin": np.arcsin,
     "acos": np.arccos,
     "atan": np.arctan,
-    "sinh": np.sinh,
-    "cosh": np.cosh,
-    "tanh": np.tanh,
     "asinh": np.arcsinh,
     "acosh": np.arccosh,
-    "atanh": np.arctanh,
-    "log10": np.log10,
-    "log2": np.log2,
-    "log1p": np.log1p,
-    "expm1": np.expm1,
     "cbrt": np.cbrt,
     "erf": lambda x: scipy.special.erf(x),
     "erfc": lambda x: scipy.special.erfc(x),
     "gamma": lambda x: scipy.special.gamma(x),
-    "lgamma": lambda x: scipy.special.gammaln(x),
+    "lgamma": lambda x: np.where(np.isinf(x), np.inf, scipy.special.gammaln(x)),
 }
 
 #: Applies a named operation to operands, each a float or whatever the caller uses for a varying value.
@@ -83,7 +75,47 @@ def _round(do: Apply, x: Any) -> Any:
     return do("*", do("sign", x), do("+", whole, do("<=", do("+", whole, 0.5), size)))
 
 
-#: Operations written in terms of others.
+def _log1p(do: Apply, x: Any) -> Any:
+    """The rounding of 1 + x is undone by the same rounding in the divisor."""
+    rounded = do("+", x, 1.0)
+    near = do("*", do("log", rounded), do("/", x, do("-", rounded, 1.0)))
+    return do("where", do("==", rounded, 1.0), x, do("where", do("<", x, 1.0), near, do("log", rounded)))
+
+
+def _expm1(do: Apply, x: Any) -> Any:
+    """The rounding of exp(x) is undone by dividing by its logarithm (Kahan's method)."""
+    grown = do("exp", x)
+    far = do("-", grown, 1.0)
+    near = do("*", far, do("/", x, do("log", grown)))
+    return do("where", do("==", grown, 1.0), x, do("where", do("<", do("abs", x), 1.0), near, far))
+
+
+def _half_exp(do: Apply, x: Any) -> Any:
+    """exp(x) / 2, which is still finite where exp(x) overflows."""
+    root = do("exp", do("*", x, 0.5))
+    return do("*", do("*", root, 0.5), root)
+
+
+def _cosh(do: Apply, x: Any) -> Any:
+    half = _half_exp(do, do("abs", x))
+    return do("+", half, do("/", 0.25, half))
+
+
+def _tanh(do: Apply, x: Any) -> Any:
+    grown = do("expm1", do("*", do("min", x, 20.0), 2.0))
+    return do("/", grown, do("+", grown, 2.0))
+
+
+def _logarithm(base: float, do: Apply, x: Any) -> Any:
+    """A result within rounding of a whole number is that number, so that log10(1000) is 3."""
+    value = do("*", do("log", x), 1 / math.log(base))
+    whole = do("floor", do("+", do("clip", value, -2000.0, 2000.0), 0.5))
+    return do(
+        "where", do("<", do("abs", do("-", value, whole)), do("*", do("abs", whole), 4e-16)), whole, value
+    )
+
+
+#: Operations written in terms of others. They run vectorised, and add nothing for Numba to compile.
 DERIVED: dict[str, Callable[..., Any]] = {
     "negate": lambda do, x: do("*", x, -1.0),
     ">": lambda do, a, b: do("<", b, a),
@@ -96,6 +128,14 @@ DERIVED: dict[str, Callable[..., Any]] = {
     "ceil": lambda do, x: do("-", 0.0, do("floor", do("negate", x))),
     "round": lambda do, x: do("where", do("<", do("abs", x), 2.0**52), _round(do, x), x),
     "sign": lambda do, x: do("-", do(">", x, 0.0), do("<", x, 0.0)),
+    "log1p": _log1p,
+    "expm1": _expm1,
+    "log10": functools.partial(_logarithm, 10.0),
+    "log2": functools.partial(_logarithm, 2.0),
+    "cosh": _cosh,
+    "tanh": _tanh,
+    "sinh": lambda do, x: do("*", do("tanh", x), do("cosh", x)),
+    "atanh": lambda do, x: do("*", do("-", do("log1p", x), do("log1p", do("negate", x))), 0.5),
     "clip": lambda do, x, low, high: do("min", do("max", x, low), high),
     "factorial": lambda do, n: do("gamma", do("+", n, 1.0)),
     "radians": lambda do, x: do("*", x, math.pi / 180),

@@ -5,15 +5,14 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcstudio.api import Array, Stream
 from mcstudio_plugins.estimators.statistic.statistic import Statistic
 
 #: The jackknife is exact up to this many distinct values, and costs no more than this many resamples.
-MOST_LEFT_OUT = 1024
-#: For large data, about as many as make up this many values, but not fewer than the next.
-_BUDGET, _FEWEST_LEFT_OUT = 1 << 25, 192
-_BLOCK = 1 << 16
+MOST_LEFT_OUT = 256
+_BLOCK = 1 << 15
 _NORMAL = NormalDist()
 
 
@@ -40,15 +39,18 @@ def acceleration(statistic: Statistic, data: Array, stream: Stream) -> float:
     return float(np.sum(influence**3) / (6 * np.sum(influence**2) ** 1.5))
 
 
-def _ranks_to_leave_out(ordered: Array) -> "np.typing.NDArray[np.intp]":
+def _ranks_to_leave_out(ordered: Array) -> NDArray[np.intp]:
     """One of each distinct value, or else a selection that is densest at the two ends."""
     first = np.flatnonzero(np.diff(ordered, prepend=-math.inf))
-    most = min(max(_BUDGET // len(ordered), _FEWEST_LEFT_OUT), MOST_LEFT_OUT)
-    if len(first) <= most:
+    if len(first) <= MOST_LEFT_OUT:
         return first
     last = len(ordered) - 1
-    from_end = np.geomspace(1, last, most // 4) - 1
-    ranks = np.concatenate([from_end, np.linspace(0, last, most // 2), last - from_end]).round().astype(int)
+    from_end = np.geomspace(1, last, MOST_LEFT_OUT // 4) - 1
+    ranks = (
+        np.concatenate([from_end, np.linspace(0, last, MOST_LEFT_OUT // 2), last - from_end])
+        .round()
+        .astype(int)
+    )
     return np.unique(np.searchsorted(ordered, ordered[ranks]))
 
 
@@ -61,7 +63,7 @@ class Level(NamedTuple):
 
 
 def corrected_level(p: float, below: float, acceleration: float) -> Level | None:
-    """The level that takes the place of `p`, when the share `below` of resamples is under the data's value."""
+    """What takes the place of `p`, when the share `below` of resamples is under the data's value."""
     bias = _NORMAL.inv_cdf(below)
     shifted = bias + _NORMAL.inv_cdf(p)
     divisor = 1 - acceleration * shifted

@@ -1,99 +1,103 @@
-"""From the tally to estimates, with their reasons for doubt."""
+"""The estimates with what they mean, and the reasons to doubt them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator
 from statistics import NormalDist
 
-from mcstudio.api import Estimate, Table
-from mcstudio.stats.intervals import mean_doubt, mean_estimate
-from mcstudio.stats.quantiles import quantile_estimate
-from mcstudio.stats.spread import sd_estimate
-from mcstudio_plugins.estimators.statistic.bca import Level, corrected_level
+from mcstudio.api import Findings, Table
+from mcstudio.stats.intervals import mean_doubt
+from mcstudio_plugins.estimators.statistic.estimates import Reading, Setting, read
 from mcstudio_plugins.estimators.statistic.tally import Statistics, Target
 
-#: A true value counts as found when two integrations agree to this fraction of the statistic's spread.
-LARGEST_TARGET_ERROR = 0.02
+#: With fewer values than this, bootstrap intervals cover noticeably less than they claim.
+FEWEST_FOR_BOOTSTRAP = 15
 
 
-def spread_of(tally: Statistics) -> float:
-    """The width of the bulk of the sampling distribution, whatever its tails."""
-    low, high = tally.sketch.quantile([0.05, 0.95])
-    return float(high - low or tally.moments.max[0] - tally.moments.min[0]) / 3.3
+def findings(setting: Setting, target: Target, tally: Statistics) -> Findings:
+    reading = read(setting, target, tally)
+    infinite = tally.tail.infinite
+    doubted = 5 if tally.undefined else 3 if infinite else 0
+    estimates = tuple(
+        estimate.replace(trusted=False) if place < doubted else estimate
+        for place, estimate in enumerate(reading.estimates)
+    )
+    warnings = (*_simulation_doubts(setting, tally, reading, infinite), *_bootstrap_doubts(setting, reading))
+    table = _intervals(setting, target, tally, reading)
+    return Findings(estimates, (table,), warnings, _meaning(setting, target, reading))
 
 
-def has_target(target: Target, tally: Statistics) -> bool:
-    if not math.isfinite(target.value):
-        return False
-    return target.error <= 1e-9 * abs(target.value) or target.error <= LARGEST_TARGET_ERROR * spread_of(tally)
-
-
-def moment_estimates(
-    target: Target, tally: Statistics, references: Mapping[str, float]
-) -> tuple[tuple[Estimate, ...], str]:
-    """The mean, sd and bias, and why they are not to be trusted, if they are not."""
-    mean = mean_estimate("mean", tally.moments, reference=references.get("mean"))
-    sd = sd_estimate("sd", tally.moments, tally.sketch, tally.tail, None)
-    sd = sd.replace(reference=references.get("sd"))
-    doubt = mean_doubt(tally.moments)
-    if infinite := tally.tail.infinite:
-        doubt = (
+def _simulation_doubts(setting: Setting, tally: Statistics, reading: Reading, infinite: str) -> Iterator[str]:
+    if tally.undefined:
+        yield (
+            f"The statistic is undefined or infinite for {tally.undefined:,} of "
+            f"{tally.undefined + tally.moments.count:,} samples. The estimates describe only the others."
+        )
+    if setting.constant:
+        yield "Every value is the same, so the statistic does not vary."
+        return
+    if infinite:
+        yield (
             f"The statistic's tails are so heavy that its {infinite} looks infinite. "
             "Do not rely on mean, sd or bias; low and high still hold."
         )
-        mean, sd = (each.replace(trusted=False) for each in (mean, sd))
-    elif not (doubt or sd.trusted):
-        doubt = "A few extreme samples dominate the spread, so the interval for sd may be too narrow."
-    return (mean, sd, _bias(mean, target, tally)), doubt
+    elif doubt := mean_doubt(tally.moments):
+        yield doubt
+    elif not reading.estimates[1].trusted:
+        yield "A few extreme samples dominate the spread, so the interval for sd may be too narrow."
+    if not all(end.trusted for end in reading.estimates[3:]):
+        yield "Too few samples lie beyond low or high to say how precise they are."
 
 
-def _bias(mean: Estimate, target: Target, tally: Statistics) -> Estimate:
-    if not has_target(target, tally):
-        return Estimate("bias", math.nan, binding=False)
-    low, high = mean.low, mean.high
-    return mean.replace(
-        name="bias",
-        value=mean.value - target.value,
-        low=None if low is None else low - target.value - target.error,
-        high=None if high is None else high - target.value + target.error,
-        reference=None if mean.reference is None else mean.reference - target.value,
-        # It has the width of the mean, and is often zero, which no relative tolerance could meet.
-        binding=False,
-    )
-
-
-def bca_levels(target: Target, tally: Statistics, tail: float) -> tuple[Level, Level] | str:
-    """The two levels, or why there are none."""
-    if math.isnan(target.acceleration):
-        return "leaving out one value at a time does not change the statistic, or makes it undefined"
-    # Resamples that tie with the data, up to rounding, count half.
-    margin = 4 * math.ulp(target.value) + 1e-9 * spread_of(tally)
-    below = (
-        float(tally.sketch.share_below(target.value - margin) + tally.sketch.cdf(target.value + margin)) / 2
-    )
-    if not 0 < below < 1:
-        return "every resample so far falls on the same side of the data's own value"
-    low, high = (corrected_level(p, below, target.acceleration) for p in (tail, 1 - tail))
-    return (low, high) if low and high else "its correction for skew is too large at this coverage"
-
-
-def end_estimates(
-    tally: Statistics, levels: tuple[Level, Level], references: Mapping[str, float]
-) -> tuple[Estimate, ...]:
-    sketch = tally.sketch
-    return tuple(
-        quantile_estimate(
-            name, sketch, p, reference=references.get(name), effective_count=sketch.count * worth
+def _bootstrap_doubts(setting: Setting, reading: Reading) -> Iterator[str]:
+    if setting.bootstrap is None:
+        return
+    if reading.fallback:
+        yield f"BCa is undefined, because {reading.fallback}. The percentile interval is given instead."
+    if setting.size < FEWEST_FOR_BOOTSTRAP:
+        yield f"With only {setting.size} values, a bootstrap interval tends to be too narrow."
+    if any(stage.is_extreme(setting.size) for stage in setting.statistic.stages):
+        yield (
+            "A resample cannot go beyond the data, so for a minimum, a maximum or a quantile near one, "
+            "low and high are not a valid confidence interval."
         )
-        for name, (p, worth) in zip(("low", "high"), levels, strict=True)
-    )
+    low, high = reading.estimates[3:]
+    if low.value == high.value and low.trusted and not setting.constant:
+        yield "Ties give nearly every resample the same statistic, so the interval is too narrow."
 
 
-def interval_table(
-    tally: Statistics, tail: float, centre: float, bca: tuple[Estimate, ...], caption: str
-) -> Table:
-    """The interval by each method. The normal approximation is centred on `centre`."""
-    reach = -NormalDist().inv_cdf(tail) * float(tally.moments.sd[0])
-    rows = {"BCa": tuple(end.value for end in bca)} if bca else {}
-    rows["percentile"] = tuple(tally.sketch.quantile([tail, 1 - tail]).tolist())
+def _is_bca(setting: Setting, reading: Reading) -> bool:
+    return setting.bootstrap == "bca" and not reading.fallback
+
+
+def _percent(setting: Setting) -> str:
+    return f"{100 - 200 * setting.tail:.10g}%"
+
+
+def _intervals(setting: Setting, target: Target, tally: Statistics, reading: Reading) -> Table:
+    mean, sd, _, low, high = (estimate.value for estimate in reading.estimates)
+    centre = target.value if setting.bootstrap else mean
+    reach = -NormalDist().inv_cdf(setting.tail) * sd
+    rows = {"BCa": (low, high)} if _is_bca(setting, reading) else {}
+    rows["percentile"] = tuple(tally.sketch.quantile([setting.tail, 1 - setting.tail]).tolist())
     rows["normal approximation"] = (centre - reach, centre + reach)
+    caption = f"{_percent(setting)} intervals for {setting.statistic.label}, by each method."
     return Table("intervals", ("low", "high"), tuple(rows.values()), tuple(rows), caption)
+
+
+def _meaning(setting: Setting, target: Target, reading: Reading) -> tuple[str, ...]:
+    label, percent = setting.statistic.label, _percent(setting)
+    if setting.bootstrap:
+        method = "BCa" if _is_bca(setting, reading) else "percentile"
+        return (
+            f"For the {setting.size:,} values of the data, {label} is {target.value:.13g}.",
+            f"low to high is its {percent} {method} confidence interval, and sd its standard error: "
+            "the data's uncertainty. Each ± is only the simulation's error.",
+        )
+    about_range = f"In {percent} of samples of {setting.size:,}, {label} is between low and high."
+    if math.isnan(reading.estimates[2].value):
+        return (
+            about_range,
+            f"There is no bias to report: for the whole population, {label} has no known finite value.",
+        )
+    digits = 5 if target.error else 12
+    return about_range, f"bias is measured from the population's own value, {target.value:.{digits}g}."

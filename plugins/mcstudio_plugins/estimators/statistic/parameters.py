@@ -12,7 +12,7 @@ from mcstudio_plugins.estimators.statistic.statistic import Statistic
 MAX_SIZE = 10_000_000
 _FOR_POPULATION = {"source": ("auto", "population")}
 _FOR_DATA = {"source": ("auto", "data")}
-_UNUSED = {"population": ("data", "column"), "data": ("population", "size")}
+_UNUSED = {"population": ("data", "column"), "data": ("population", "size", "true_value")}
 
 
 def _statistic(value: Any) -> Statistic:
@@ -59,6 +59,12 @@ class StatisticParameters(Parameters):
         help="The bootstrap's confidence interval. BCa corrects the percentiles for bias and skew.",
         shown_when=_FOR_DATA,
     )
+    true_value: float | None = parameter(
+        None,
+        label="True value",
+        help="What bias is measured from. If empty, the statistic of the whole population.",
+        shown_when=_FOR_POPULATION,
+    )
     coverage: float = parameter(
         0.95, label="Coverage", help="The probability that goes with low and high.", gt=0, lt=1
     )
@@ -78,4 +84,6 @@ class StatisticParameters(Parameters):
             raise InputError("Give a population and a sample size, or data to resample.", field)
         if self.population is not None and self.size is None:
             raise InputError("Give the number of values in each sample.", "size")
+        if self.data is not None and self.true_value is not None:
+            raise InputError("The bootstrap measures bias from the data's own value.", "true_value")
         return self

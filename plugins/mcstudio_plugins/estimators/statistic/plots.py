@@ -106,7 +106,8 @@ def distribution_plot(tally: Statistics, findings: Findings, name: str) -> Plot:
         return Plot("Sampling distribution", name, "samples", ())
     low, high = _view(sketch.quantile([0.0002, 0.05, 0.95, 0.9998]))
     edges = _edges(low, high, _distinct(sketch), round(min(max(count**0.5 * 1.5, 12), MOST_BARS)))
-    layers.append(Steps(edges, sketch.histogram(edges), colour=STATISTIC))
+    counts = sketch.histogram(edges)
+    layers.append(Steps(edges, counts, colour=STATISTIC))
     mean, sd = float(tally.moments.mean[0]), float(tally.moments.sd[0])
     view = _widened(edges[0], edges[-1], 0.08)
     if count >= 10 and sd > 0:
@@ -117,5 +118,9 @@ def distribution_plot(tally: Statistics, findings: Findings, name: str) -> Plot:
         if end.low is not None:
             layers.append(Rule(end.value, label, 3, vertical=True))
     if view[0] <= tally.latest.statistic <= view[1]:
-        layers.append(Scatter(np.array([tally.latest.statistic]), np.zeros(1), "latest", SAMPLE, size=10))
+        layers.append(
+            Scatter(
+                np.array([tally.latest.statistic]), counts.max(keepdims=True) / 20, "latest", SAMPLE, size=10
+            )
+        )
     return Plot("Sampling distribution", name, "samples", tuple(layers), x_range=view)

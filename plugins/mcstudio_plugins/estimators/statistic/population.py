@@ -1,4 +1,4 @@
-"""What follows from a population without sampling: the value that a statistic estimates, and exact answers."""
+"""What needs no sampling: the value that a statistic estimates, and the answers that theory gives."""
 
 import math
 

@@ -31,6 +31,8 @@ class Stage(NamedTuple):
 class Statistic:
     def __init__(self, text: str) -> None:
         self.text = text
+        #: Short enough for a sentence or an axis.
+        self.label = " ".join(text.split()) if len(text) <= 30 else "the statistic"
         formula, reductions = Formula.parse_reducing(text, _SIGNATURES)
         names = {"x", "n", *(reduction.name for reduction in reductions)}
         for part in (*(reduction.arguments[0] for reduction in reductions), formula):

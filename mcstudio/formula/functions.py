@@ -1,0 +1,94 @@
+"""The machine's costlier functions: vectorised where that serves, and otherwise from the C library."""
+
+import math
+
+import numpy as np
+
+from mcstudio.arrays import Array
+from mcstudio.kernels import kernel
+from mcstudio.stats.elementary import LARGEST_ANGLE, exp, log, sincos_moderate
+
+#: In the order of their codes. Those after "^" always come from the library.
+NAMES = (
+    *("exp", "log", "sin", "cos", "tan", "^", "mod", "hypot", "atan2", "atan"),
+    *("asin", "acos", "asinh", "acosh", "cbrt", "erf", "erfc", "gamma", "lgamma"),
+)
+EXP, LOG, SIN, COS, TAN, POWER, MOD, HYPOT, ATAN2, ATAN = range(10)
+ASIN, ACOS, ASINH, ACOSH, CBRT, ERF, ERFC, GAMMA, LGAMMA = range(10, 19)
+
+#: exp(b log a) is used for a power only while b log a, which multiplies its rounding error, is below this.
+_LARGEST_LOGARITHM = 24.0
+
+_inner = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath=False)
+
+
+@_inner
+def _from_library(function: int, a: float, b: float) -> float:
+    if function == SIN:
+        return math.sin(a)
+    if function == COS:
+        return math.cos(a)
+    if function == TAN:
+        return math.tan(a)
+    if function == POWER:
+        return math.nan if a != a or b != b else math.pow(a, b)
+    if function == MOD:
+        return a % b
+    if function == ATAN2:
+        return math.atan2(a, b)
+    if function == HYPOT:
+        return math.nan if a != a or b != b else math.hypot(a, b)
+    if function == ASIN:
+        return math.asin(a)
+    if function == ACOS:
+        return math.acos(a)
+    if function == ATAN:
+        return math.atan(a)
+    if function == ASINH:
+        return math.asinh(a)
+    if function == ACOSH:
+        return math.acosh(a)
+    if function == CBRT:
+        root = math.copysign(math.pow(abs(a), 1 / 3), a)
+        # A step of Newton's method makes up for 1/3 not being a float.
+        return root - (root - a / (root * root)) / 3 if 0 < abs(a) < math.inf else a
+    if function == ERF:
+        return math.erf(a)
+    if function == ERFC:
+        return math.erfc(a)
+    if function == GAMMA:
+        return math.gamma(a)
+    return math.lgamma(a)
+
+
+@_inner
+def apply_function(function: int, out: Array, a: Array, b: Array) -> None:
+    """Each loop leaves NaN where it cannot serve, or where users count on an exact result, as for 2^3."""
+    count = len(out)
+    if function == EXP:
+        for i in range(count):
+            out[i] = exp(a[i])
+        return
+    if function == LOG:
+        for i in range(count):
+            out[i] = log(a[i])
+        return
+    if function <= TAN:
+        for i in range(count):
+            x = a[i]
+            sine, cosine = sincos_moderate(x if 0 < abs(x) <= LARGEST_ANGLE else math.nan)
+            out[i] = sine if function == SIN else cosine if function == COS else sine / cosine
+    elif function == POWER:
+        for i in range(count):
+            logarithm = b[i] * log(a[i])
+            usable = (abs(logarithm) <= _LARGEST_LOGARITHM) & (b[i] != np.floor(b[i]))
+            out[i] = exp(logarithm if usable else math.nan)
+    else:
+        for i in range(count):
+            out[i] = math.nan
+    gaps = 0
+    for i in range(count):
+        gaps += out[i] != out[i]
+    for i in range(count if gaps else 0):
+        if out[i] != out[i]:
+            out[i] = _from_library(function, a[i], b[i])
