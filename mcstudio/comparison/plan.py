@@ -12,6 +12,7 @@ import numpy as np
 import pydantic
 
 from mcstudio.api.parameters import Parameters
+from mcstudio.engine import fingerprint
 from mcstudio.errors import InputError, suggestion
 from mcstudio.rounding import number
 from mcstudio.study import Job, Study, fresh_seed, prepare, with_setting
@@ -51,8 +52,10 @@ class Settings(Parameters):
     repeats: int = pydantic.Field(DEFAULT_REPEATS, ge=2, le=MAX_REPEATS)
     truth: dict[str, float] = {}
     printed: list[Printed] = []
+    #: Settings that all the printed results share.
+    printed_for: dict[str, Any] = {}
 
-    _flatten = pydantic.field_validator("vary", "truth", mode="before")(_dotted)
+    _flatten = pydantic.field_validator("vary", "truth", "printed_for", mode="before")(_dotted)
 
     @classmethod
     def of(
@@ -106,6 +109,8 @@ class Plan:
             section, kind, *_ = [*key.split("."), ""]
             if section.startswith("sampler") and kind and kind not in used:
                 yield f"This study draws from no {kind} sampler, so varying {key} changes nothing."
+        if self.settings.printed and not any(combination.printed for combination in self.combinations):
+            yield "The study's printed results are for other settings than these, so they are not shown."
         if any(job.stop.seconds is not None for job in jobs):
             yield "Runs that stop by time vary in length, so the seed does not fix these figures."
 
@@ -155,22 +160,40 @@ def _combination(
     cells = tuple(cell for _, cell in chosen)
     named = [f"{key} = {cell}" for key, cell in zip(settings.vary, cells, strict=True)]
     try:
-        for key, (value, _) in zip(settings.vary, chosen, strict=True):
-            study = with_setting(study, key, value)
+        study = with_settings(
+            study, {key: value for key, (value, _) in zip(settings.vary, chosen, strict=True)}
+        )
         job = prepare(study, folder)
     except InputError as error:
         context = f" (with {', '.join(named)})" if named else ""
         raise InputError(
             error.message + context, error.field, cell=error.cell, position=error.position
         ) from None
-    # A printed result says nothing about settings that it does not name.
+    label = label_of(dict(zip(settings.vary, cells, strict=True)))
+    return Combination(cells, label, job, _printed(study, job, settings, folder))
+
+
+def _printed(
+    study: Mapping[str, Any], job: Job, settings: Settings, folder: Path | None
+) -> Mapping[str, float]:
+    """A result from elsewhere is shown only beside the very settings that gave it."""
     flat = _dotted(study)
-    matching = (
-        entry.values
-        for entry in settings.printed
-        if entry.when.keys() >= settings.vary.keys() and all(flat.get(k) == v for k, v in entry.when.items())
-    )
-    return Combination(cells, label_of(dict(zip(settings.vary, cells, strict=True))), job, next(matching, {}))
+    for entry in settings.printed:
+        named = {*entry.when, *settings.printed_for} >= settings.vary.keys()
+        if named and all(flat.get(key) == value for key, value in entry.when.items()):
+            try:
+                theirs = prepare(with_settings({**study, "seed": job.seed}, settings.printed_for), folder)
+            except InputError:
+                break
+            if (theirs.stop, fingerprint.inputs(theirs)) == (job.stop, fingerprint.inputs(job)):
+                return entry.values
+    return {}
+
+
+def with_settings(study: Mapping[str, Any], changes: Mapping[str, Any]) -> Mapping[str, Any]:
+    for key, value in changes.items():
+        study = with_setting(study, key, value)
+    return study
 
 
 def label_of(cells: Mapping[str, str | int | float]) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from mcstudio.api.plots import Plot
 from mcstudio.api.report import Status, Table, strict
 from mcstudio.comparison import plots, tables
+from mcstudio.comparison.export import export
 from mcstudio.comparison.ledger import Outcome
 from mcstudio.comparison.plan import Plan
 
@@ -83,10 +84,8 @@ class Comparison:
         }
 
     def export(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Write comparison.csv, repeats.csv and a study.toml that gives this comparison again anywhere."""
-        from mcstudio.comparison.export import export
-
-        return export(self, Path(folder))
+        """Write the figures and every repeat as CSV, and a study.toml that gives them again anywhere."""
+        return export(Path(folder), self.plan, self.outcomes, self.warnings)
 
 
 def _listed(names: list[str]) -> str:

@@ -18,8 +18,8 @@ from mcstudio.engine.workers import Threads
 from mcstudio.errors import InputError, RunError, suggestion
 from mcstudio.scripting import StudySource, load
 
-#: Combinations times repeats times estimates. Each result takes 32 bytes.
-MAX_RESULTS = 10_000_000
+#: Combinations times repeats times estimates.
+MAX_RESULTS = 2_000_000
 PROGRESS_SECONDS = 0.1
 MOST_RUN_WARNINGS = 10
 _NUMBER = re.compile(r"[-+]?\d[\d,.]*(e[-+]?\d+)?")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from mcstudio import rounding
-from mcstudio.api.report import Cell, Table, strict
+from mcstudio.api.report import Table, strict
 from mcstudio.comparison.figures import KEPT, Figure, Performance
 from mcstudio.comparison.ledger import Outcome
 from mcstudio.comparison.plan import Plan
@@ -82,13 +82,15 @@ def _text(figure: Figure, scale: float = 1.0) -> str:
     return rounding.plus_minus(figure.value * scale, figure.error * scale)
 
 
-def repeat_columns(plan: Plan) -> tuple[str, ...]:
-    return (*plan.settings.vary, "estimate", "repeat", "seed", *KEPT, "seconds", "samples")
-
-
-def repeat_rows(plan: Plan, outcomes: Sequence[Outcome]) -> Iterator[tuple[Cell, ...]]:
+def repeats(plan: Plan, outcomes: Sequence[Outcome]) -> Table:
     seeds = plan.seeds()
-    for outcome, name, found in _rows(outcomes):
-        runs = zip(seeds, found.results.tolist(), outcome.costs.tolist(), strict=False)
-        for number, (seed, result, (seconds, samples)) in enumerate(runs, 1):
-            yield *outcome.combination.cells, name, number, seed, *result, seconds, int(samples)
+    rows = tuple(
+        (*outcome.combination.cells, name, number + 1, seeds[number], *result, seconds, int(samples))
+        for outcome, name, found in _rows(outcomes)
+        for number, (result, (seconds, samples)) in enumerate(
+            zip(found.results.tolist(), outcome.costs.tolist(), strict=True)
+        )
+    )
+    return Table(
+        "repeats", (*plan.settings.vary, "estimate", "repeat", "seed", *KEPT, "seconds", "samples"), rows
+    )

@@ -120,11 +120,12 @@ class _ExtremeSource(UniformSampler):
     drawn = 0
 
     def draw(self, count: int) -> Array:
-        values, lots = self.stream.generator.random((2, count))
+        values, lots = self.stream.generator.random(count), self.stream.generator.random(count)
         places = np.arange(self.drawn, self.drawn + count)
         self.drawn += count
         chosen = lots < 1 / 8 if self.parameters.place is None else places == self.parameters.place
-        return np.where(chosen, self.parameters.value, values)
+        values[chosen] = self.parameters.value
+        return values
 
 
 def _guard(bench: Bench) -> dict[str, Any]:

@@ -7,7 +7,7 @@ points across many randomisations.
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from mcstudio.arrays import Array
 from mcstudio.errors import blaming
 from mcstudio.lab import plots, uniformity
 from mcstudio.lab.bench import PROBE, Bench, Examination
-from mcstudio.lab.evidence import Finding, cells_of, evenness, grid_side, judge, located
+from mcstudio.lab.evidence import Finding, cells_of, evenness, grid_side, judge_parts
 from mcstudio.lab.report import Verdict
 
 DIMENSIONS = (3,)
@@ -38,36 +38,15 @@ def examine(bench: Bench, shapes: list[tuple[int, ...]]) -> Examination:
     }
     if bench.sampler_class.independent:
         followed["among points that it declares independent"] = large.values
-
-    def verdict(test: str, find: Callable[[Array], Iterable[Finding]], praise: str) -> Verdict:
-        found = (located(where, find(points)) for where, points in followed.items())
-        return judge(test, itertools.chain(*found), praise)
-
-    def by_axis(
-        find: Callable[[Array, str], Iterable[Finding]], noun: str
-    ) -> Callable[[Array], list[Finding]]:
-        return lambda points: [
-            f for i, u in enumerate(points.T, 1) for f in find(u, f"{noun} of coordinate {i}")
-        ]
-
-    unrelated = "Its points are" if bench.sampler_class.independent else "Separate randomisations are"
+    columns = {
+        where: {f"coordinate {axis}": column for axis, column in enumerate(points.T, 1)}
+        for where, points in followed.items()
+    }
+    unrelated = "Points" if bench.sampler_class.independent else "Separate randomisations"
     verdicts = [
-        verdict("Moments", by_axis(uniformity.moments, ""), "Each point has the moments of a uniform one."),
-        verdict(
-            "Tails", by_axis(uniformity.tails, "values"), "The faces of the cube get their share of points."
-        ),
-        verdict(
-            "Goodness of fit", by_axis(uniformity.fit, "the values"), "Each coordinate of a point is uniform."
-        ),
-        verdict(
-            "Joint uniformity", _joint, "The coordinates of a point are unrelated, so averages are unbiased."
-        ),
-        verdict(
-            "Serial dependence", by_axis(uniformity.serial, "values"), f"{unrelated} unrelated to each other."
-        ),
-        verdict(
-            "Repeated values", lambda points: [uniformity.repeats(points[:, 0])], "Points do not repeat."
-        ),
+        judge_parts("Moments", columns, _moments, "Each point has the moments of a uniform one."),
+        judge_parts("Joint uniformity", followed, _joint, "The coordinates of a point are unrelated."),
+        *uniformity.judge_coordinates(columns, unrelated),
     ]
     if bench.sampler_class.is_sequence:
         verdicts.append(_continuation(bench, dimension))
@@ -92,6 +71,11 @@ def _continuation(bench: Bench, dimension: int) -> Verdict:
             "Continuation", True, "Drawn in pieces, the sequence has the same points as in one go."
         )
     return Verdict("Continuation", False, "Drawn in pieces, the sequence has other points than in one go.")
+
+
+def _moments(columns: Mapping[str, Array]) -> Iterator[Finding]:
+    for name, column in columns.items():
+        yield from uniformity.moments(column, f" of {name}")
 
 
 def _joint(points: Array) -> Iterator[Finding]:

@@ -8,8 +8,8 @@ at least FEWEST_EXPECTED values to a cell.
 """
 
 import math
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import scipy
@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 
 from mcstudio.arrays import Array
 from mcstudio.lab.report import Verdict
+
+T = TypeVar("T")
 
 LEVEL = 2e-5
 FEWEST_EXPECTED = 50
@@ -37,8 +39,14 @@ def judge(test: str, findings: Iterable[Finding], praise: str) -> Verdict:
     return Verdict(test, True, praise)
 
 
-def located(where: str, findings: Iterable[Finding]) -> list[Finding]:
-    return [Finding(chance, f"{where}, {complaint}") for chance, complaint in findings]
+def judge_parts(
+    test: str, parts: Mapping[str, T], find: Callable[[T], Iterable[Finding]], praise: str
+) -> Verdict:
+    """One verdict on several samples, each named by a phrase such as "in 3 dimensions"."""
+    found = (
+        Finding(chance, f"{where}, {text}") for where, part in parts.items() for chance, text in find(part)
+    )
+    return judge(test, found, praise)
 
 
 def off_by(errors: float) -> str:

@@ -77,7 +77,7 @@ def _moments(normals: Array) -> Iterator[Finding]:
     # moves their means by less than a thousandth of a standard error.
     inner = normals[np.abs(normals) < REACH]
     squares = inner * inner
-    third, fourth = inner @ (squares - 3), squares @ (squares - 6) + 3 * len(inner)
+    third, fourth = float(inner @ (squares - 3)), float(squares @ (squares - 6)) + 3 * len(inner)
     yield mean_finding("the skewness", third / count, count, 0, 6, REACH**3)
     yield mean_finding("the excess kurtosis", fourth / count, count, 0, 24, REACH**4)
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import scipy
@@ -10,7 +10,7 @@ import scipy
 from mcstudio.arrays import Array
 from mcstudio.lab import plots, uniformity
 from mcstudio.lab.bench import Bench, Examination
-from mcstudio.lab.evidence import Finding, cells_of, evenness, grid_side, judge, located, mean_finding
+from mcstudio.lab.evidence import Finding, cells_of, evenness, grid_side, judge_parts, mean_finding
 from mcstudio.lab.report import Verdict
 
 #: Three comes first because a fault is easiest to picture there.
@@ -42,32 +42,13 @@ class Cloud:
 def examine(bench: Bench, shapes: list[tuple[int, ...]]) -> Examination:
     samples = [bench.sample(POINTS, bench.affordable(CALL, s), *s, share=1 / len(shapes)) for s in shapes]
     clouds = [Cloud(sample.values) for sample in samples]
-
-    def verdict(test: str, find: Callable[[Cloud], Iterable[Finding]], praise: str) -> Verdict:
-        bench.breathe()
-        found = (located(f"in {cloud.dimension} dimensions", find(cloud)) for cloud in clouds)
-        return judge(test, itertools.chain(*found), praise)
-
-    def by_axis(
-        find: Callable[[Array, str], Iterable[Finding]], noun: str
-    ) -> Callable[[Cloud], list[Finding]]:
-        return lambda cloud: [f for name, u in cloud.uniforms.items() for f in find(u, f"{noun} of {name}")]
-
+    parts = {f"in {cloud.dimension} dimensions": cloud for cloud in clouds}
     tested = ", ".join(str(dimension) for (dimension,) in sorted(shapes))
     verdicts = [
         _norms(clouds),
-        verdict("Isotropy", _isotropy, f"No direction is favoured (dimensions tested: {tested})."),
-        verdict("Moments", _moments, "The first four moments of every coordinate are right."),
-        verdict("Tails", by_axis(uniformity.tails, "values"), "The poles get their share of the points."),
-        verdict(
-            "Goodness of fit", by_axis(uniformity.fit, "the values"), "Every coordinate has its distribution."
-        ),
-        verdict(
-            "Serial dependence", by_axis(uniformity.serial, "values"), "Points are unrelated to earlier ones."
-        ),
-        verdict(
-            "Repeated values", lambda cloud: [uniformity.repeats(cloud.axes[0])], "Points do not repeat."
-        ),
+        judge_parts("Isotropy", parts, _isotropy, f"No direction is favoured (dimensions tested: {tested})."),
+        judge_parts("Moments", parts, _moments, "The first four moments of every coordinate are right."),
+        *uniformity.judge_coordinates({where: cloud.uniforms for where, cloud in parts.items()}, "Points"),
     ]
     return Examination(samples, verdicts, plots.of_sphere(samples[0].values, clouds[0].names))
 
@@ -109,4 +90,4 @@ def _isotropy(cloud: Cloud) -> Iterator[Finding]:
         turns = np.arctan2(cloud.axes[j], cloud.axes[i]) / (2 * np.pi) + 0.5
         yield evenness(f"the angles in the {names[i]}-{names[j]} plane", cells_of(turns, side), side)
     diagonal = cloud.made_uniform(cloud.axes.sum(axis=0) / math.sqrt(dimension))
-    yield from uniformity.fit(diagonal, "the projections on the diagonal")
+    yield from uniformity.fit(diagonal, "projections on the diagonal")

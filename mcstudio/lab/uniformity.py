@@ -4,7 +4,7 @@ Every kind of sampler comes down to these, through its distribution function.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 import scipy
@@ -18,13 +18,32 @@ from mcstudio.lab.evidence import (
     count_finding,
     evenness,
     grid_side,
+    judge_parts,
     mean_finding,
 )
+from mcstudio.lab.report import Verdict
 
 #: Powers of two are where vectorised generators and the halves of a block meet.
 LAGS = (1, 2, 3, 4, 5, 6, 7, *(2**power for power in range(3, 17)))
 #: A generator with this many distinct values is good enough, so the repeats that it causes are allowed.
 RESOLUTION = 2.0**31
+
+
+def judge_coordinates(parts: Mapping[str, Mapping[str, Array]], independent: str) -> list[Verdict]:
+    """For samples of points, each given as its named coordinates. `independent` names what should be."""
+
+    def verdict(test: str, find: Callable[[Array, str], Iterable[Finding]], praise: str) -> Verdict:
+        def in_each(columns: Mapping[str, Array]) -> list[Finding]:
+            return [found for name, column in columns.items() for found in find(column, f"values of {name}")]
+
+        return judge_parts(test, parts, in_each, praise)
+
+    return [
+        verdict("Tails", tails, "Every coordinate reaches its ends as often as it should."),
+        verdict("Goodness of fit", fit, "Every coordinate follows its distribution."),
+        verdict("Serial dependence", serial, f"{independent} are unrelated to each other."),
+        verdict("Repeated values", lambda column, _: [repeats(column)], "Points do not repeat."),
+    ]
 
 
 def moments(uniforms: Array, subject: str = "") -> Iterator[Finding]:
@@ -34,24 +53,31 @@ def moments(uniforms: Array, subject: str = "") -> Iterator[Finding]:
     yield mean_finding(f"the mean{subject}", uniforms.mean(), count, 1 / 2, 1 / 12, 1 / 2)
     yield mean_finding(f"the variance{subject}", squares.mean(), count, 1 / 12, 1 / 180, 1 / 6)
     yield mean_finding(
-        f"the third central moment{subject}", squares @ centred / count, count, 0, 1 / 448, 1 / 8
+        f"the third central moment{subject}", float(squares @ centred) / count, count, 0, 1 / 448, 1 / 8
     )
     yield mean_finding(
-        f"the fourth central moment{subject}", squares @ squares / count, count, 1 / 80, 1 / 3600, 1 / 20
+        f"the fourth central moment{subject}",
+        float(squares @ squares) / count,
+        count,
+        1 / 80,
+        1 / 3600,
+        1 / 20,
     )
 
 
-def fit(uniforms: Array, subject: str = "the values") -> Iterator[Finding]:
+def fit(uniforms: Array, subject: str = "values") -> Iterator[Finding]:
     """Kolmogorov's distance on a fine grid, by the Dvoretzky-Kiefer-Wolfowitz bound, then Pearson's test."""
     count, fine = len(uniforms), 4096
     cumulative = np.bincount(cells_of(uniforms, fine), minlength=fine).cumsum() / count
     gaps = np.abs(cumulative - np.arange(1, fine + 1) / fine)
     at = int(gaps.argmax())
     exponent = 2 * count * gaps[at] ** 2
-    complaint = f"{cumulative[at]:.2%} of {subject} lie below the point that {(at + 1) / fine:.2%} should."
+    complaint = (
+        f"{cumulative[at]:.2%} of the {subject} lie below the point that {(at + 1) / fine:.2%} should."
+    )
     yield Finding(2 * math.exp(-exponent), complaint)
     for side in sorted({grid_side(count, 1, 32), grid_side(count, 1, 1024)}):
-        yield evenness(subject, cells_of(uniforms, side), side)
+        yield evenness(f"the {subject}", cells_of(uniforms, side), side)
 
 
 def tails(uniforms: Array, subject: str = "values") -> Iterator[Finding]:
@@ -87,8 +113,8 @@ def serial(uniforms: Array, subject: str = "values", call: int | None = None) ->
         pairs = cells[used].reshape(-1, 2, lag)
         yield evenness(f"pairs of {subject} {lag:,} apart", pairs[:, 0] * side + pairs[:, 1], side**2)
     side = grid_side(len(uniforms) // 3, 3, 24)
-    first, second, third = cells_of(uniforms[: len(uniforms) // 3 * 3], side).reshape(-1, 3).T
-    yield evenness(f"triples of consecutive {subject}", (first * side + second) * side + third, side**3)
+    x, y, z = cells_of(uniforms[: len(uniforms) // 3 * 3], side).reshape(-1, 3).T
+    yield evenness(f"triples of consecutive {subject}", (x * side + y) * side + z, side**3)
     if call is not None:
         yield _call_means(uniforms, call)
 

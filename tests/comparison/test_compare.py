@@ -11,6 +11,8 @@ import pytest
 import mcstudio
 from mcstudio import InputError, RunError, examples
 from mcstudio.comparison import compare, ledger, running, split_values
+from mcstudio.files.studies import read_study
+from mcstudio.study import with_setting
 
 PLUGIN = """
 from mcstudio import api
@@ -202,6 +204,12 @@ def test_typed_values_split_only_outside_brackets_and_quotes():
     assert split_values('a, normal(0, 1),[[1, 2]], "x, y",') == ["a", "normal(0, 1)", "[[1, 2]]", '"x, y"']
 
 
+def test_the_paper_example_keeps_its_printed_results_when_exported(tmp_path):
+    first = compare(examples.paths()["eigen-compare-paper"], repeats=2)
+    first.export(tmp_path)
+    assert rows(compare(tmp_path / "study.toml"), timeless=True) == rows(first, timeless=True)
+
+
 def test_an_export_reruns_elsewhere_with_its_input_data(tmp_path):
     for name, text in (("a.csv", "2,1\n1,3\n"), ("b.csv", "5,2\n2,1\n")):
         (tmp_path / name).write_text(text)
@@ -234,4 +242,11 @@ def test_the_paper_example_sets_its_six_results_among_ours():
     # The paper takes its last eigenvalue from the trace, which checks how its figures were copied.
     assert np.reshape([row["printed"] for row in found], (3, 6)).sum(axis=0) == pytest.approx(1, abs=2e-5)
     assert comparison.plots[1].layers[-1].label == "printed"
-    assert "printed" not in compare(path, {"stop.samples": [10]}, 2).table.columns
+
+
+@pytest.mark.parametrize(("key", "other"), [("stop.samples", 10), ("parameters.matrix", [[1, 0], [0, 2]])])
+def test_printed_results_are_not_shown_beside_another_problem(key, other):
+    study = with_setting(read_study(examples.paths()["eigen-compare-paper"]), key, other)
+    comparison = compare(study, repeats=2)
+    assert "printed" not in comparison.table.columns
+    assert any("for other settings" in warning for warning in comparison.warnings)

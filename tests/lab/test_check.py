@@ -176,8 +176,11 @@ def test_a_sequence_must_continue_where_it_is_asked_to(small):
 
         return from_the_beginning
 
-    members = {"name": "trial", "description": "On trial.", "is_sequence": True, "sequence": sequence}
-    assert "Continuation" in failures(type("Trial", (api.DesignSampler,), members))
+    def draw(self, count, dimension):
+        return self.stream.generator.random((count, dimension))
+
+    trial = sampler(api.DesignSampler, draw, is_sequence=True, sequence=sequence)
+    assert set(failures(trial)) == {"Continuation"}
 
 
 def reseeding_numpy(self, count):

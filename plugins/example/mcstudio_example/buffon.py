@@ -64,7 +64,7 @@ class Buffon(api.Estimator[Needle, None, Drops]):
     ) -> list[api.Plot]:
         assert tally is not None
         rows, pi = tally.first.rows, findings.estimates[0]
-        floor = (
+        floor: tuple[api.Layer, ...] = (
             *(api.Rule(line) for line in range(BOARDS + 1)),
             _needles(rows[rows[:, 4] == 0], "misses", 0),
             _needles(rows[rows[:, 4] == 1], "crosses", 1),

@@ -1,0 +1,55 @@
+"""A comparison as files."""
+
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mcstudio.api.report import Table
+from mcstudio.comparison import tables
+from mcstudio.comparison.ledger import Outcome
+from mcstudio.comparison.plan import Plan
+from mcstudio.files.exports import write_table
+from mcstudio.files.provenance import versions
+from mcstudio.files.studies import write_study
+from mcstudio.records import Record
+from mcstudio.study import FORMAT
+
+
+def export(folder: Path, plan: Plan, outcomes: Sequence[Outcome], warnings: Sequence[str]) -> list[Path]:
+    messages = Table("messages", ("kind", "text"), tuple(("warning", text) for text in warnings))
+    paths = []
+    for table in (tables.repeats(plan, outcomes), tables.exact(plan, outcomes), messages):
+        paths.append(folder / f"{table.name}.csv")
+        write_table(paths[-1], table)
+    write_study(folder / "study.toml", _portable_study(plan))
+    return [*paths, folder / "study.toml"]
+
+
+def _portable_study(plan: Plan) -> dict[str, Any]:
+    """Input data takes the place of paths. Defaults stay unwritten, as they can differ by combination."""
+    jobs = [combination.job for combination in plan.combinations]
+    loaded = [job.estimator.parameters.plain() for job in jobs]
+    parameters = {
+        name: loaded[0].get(name, given) for name, given in plan.study.get("parameters", {}).items()
+    }
+    vary = {key: list(values) for key, values in plan.settings.vary.items()}
+    positions = itertools.product(*(range(len(values)) for values in vary.values()))
+    for position, values in zip(positions, loaded, strict=True):
+        for key, index in zip(vary, position, strict=True):
+            section, _, rest = key.partition(".")
+            name, _, part = rest.partition(".")
+            if section == "parameters" and isinstance(values.get(name), Record):
+                if part:  # Such as the sheets of one file, which must then travel with the study.
+                    parameters[name] = plan.study.get("parameters", {}).get(name, {})
+                else:
+                    vary[key][index] = values[name]
+    settings = {key: value for key, value in {**plan.settings.plain(), "vary": vary}.items() if value}
+    return {
+        "format": FORMAT,
+        **plan.study,
+        "seed": plan.seed,
+        "parameters": parameters,
+        "compare": settings,
+        "versions": {name: version for job in jobs for name, version in versions(job).items()},
+    }
