@@ -23,6 +23,8 @@ INDICES = {
 }
 FOUR_UNIFORMS = {"Y.mean": 0.0, "Y.sd": 2.0, "Y.median": 0.0, "Y.high": 3.879407}
 SUMMARY = {"Y.mean": 3.5, "Y.sd": math.sqrt(_variance), "Y.median": 3.5}
+#: Antithetic pairs straddle the median of a monotone model, which leaves it no error to measure.
+EXACT = ("antithetic", "Y.median")
 
 
 def lognormal(log_sd):
@@ -77,8 +79,8 @@ PROBLEMS = [
         {"fail.mean": 0.02919819},
     ),
     Problem(
-        "lognormal, to a tolerance of 0.3",
-        study("Y = exp(X / 2)", {"X": UNIT}, {"tolerance": 0.3}),
+        "lognormal, to a tolerance of 0.06",
+        study("Y = exp(X / 2)", {"X": UNIT}, {"tolerance": 0.06}),
         lognormal(0.5),
     ),
     Problem(
@@ -93,12 +95,7 @@ PROBLEMS = [
         Problem(
             f"skewed product, {design} design",
             study("Y = exp(0.3 * A + 0.4 * B)", dict.fromkeys("AB", UNIT), 2048, design),
-            # Antithetic pairs straddle this median, so they leave it no error to measure.
-            {
-                name: value
-                for name, value in lognormal(0.5).items()
-                if (design, name) != ("antithetic", "Y.median")
-            },
+            {name: value for name, value in lognormal(0.5).items() if (design, name) != EXACT},
         )
         for design in ("antithetic", "latin-hypercube", "sobol", "halton")
     ),

@@ -38,7 +38,7 @@ def sd_estimate(
         error = float(replicates.std(ddof=1) / replicates.mean()) / math.sqrt(len(replicates))
         # The divisor n - 1 suits independent trials; a design's mean is better than theirs.
         down = up = intervals.t_quantile(len(replicates) - 1) * error + 1 / count
-    up = math.hypot(up, _unseen_share(tail, sd))
+    up = math.hypot(up, _unseen_squares(tail, sd) / count)
     low, high = sd * math.sqrt(max(1 - down, 0)), sd * math.sqrt(1 + up)
     if tail.infinite:
         return Estimate(name, sd, low, math.inf, trusted=False)
@@ -56,10 +56,10 @@ def _skewness_of_squares(sketch: Sketch, mean: float, sd: float) -> float:
     return float(weighted @ squares) / variance**1.5 if variance > 1e-12 else 0.0
 
 
-def _unseen_share(tail: Tail, sd: float) -> float:
-    """The share of the variance in a power-law tail that is too far out to have been drawn yet."""
+def _unseen_squares(tail: Tail, sd: float) -> float:
+    """The expected sum of squares, in variances, from a power-law tail beyond the largest draw."""
     index = min(tail.index, INFINITE_VARIANCE_INDEX)
     if index == 0:
         return 0.0
     anchor = float(np.sort(np.abs(tail.extremes - tail.centre))[-ANCHOR]) / sd
-    return float(UNSEEN * (anchor * ANCHOR**index) ** 2 * 2 * index / (1 - 2 * index) / tail.count)
+    return float(UNSEEN * (anchor * ANCHOR**index) ** 2 * 2 * index / (1 - 2 * index))

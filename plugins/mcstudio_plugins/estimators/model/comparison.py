@@ -26,7 +26,7 @@ def tables(
         budget += [*result.budget, (name, "(combined)", "Monte Carlo", mean, sd, None, None, None)]
     return (
         Table(
-            "gum",
+            "first_order",
             ("output", "method", "value", "standard uncertainty", "low", "high"),
             tuple(methods),
             caption=f"Symmetric {100 * coverage:g}% coverage intervals. "
@@ -60,7 +60,7 @@ def notes(results: Mapping[str, FirstOrder], estimates: Mapping[str, Estimate]) 
             if not math.isclose(result.uncertainty, sd.value, rel_tol=AGREEMENT):
                 cause = f"it has a standard uncertainty of {result.uncertainty:.3g} against {sd.value:.3g}"
             found.append(
-                f"The first-order (GUM) interval for {name} is off: {cause}. Use the Monte Carlo one."
+                f"The first-order (GUM) interval for {name} is not valid: {cause}. Use the Monte Carlo one."
             )
     if len(found) > MOST_NOTES:
         found[MOST_NOTES:] = [f"The first-order result fails for {len(found) - MOST_NOTES} more outputs."]

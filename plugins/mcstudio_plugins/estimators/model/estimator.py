@@ -72,6 +72,10 @@ class Model(Estimator[ModelParameters, Pilot | None, ModelTally]):
     def sampler_kinds(cls, values: Mapping[str, Any]) -> tuple[str, ...]:
         return ("uniform", "normal", "design")
 
+    def fewest_for_tolerance(self) -> int:
+        # As in JCGM 101, 7.9.4. Fewer cannot tell an infinite variance, which no probability has.
+        return 0 if all(output.is_condition for output in self._outputs) else 10_000
+
     def start(self, stream: Stream) -> Pilot | None:
         if self._replicates == 1 and not self._sobol:
             return None
@@ -96,7 +100,7 @@ class Model(Estimator[ModelParameters, Pilot | None, ModelTally]):
         inputs, outputs = len(self._inputs.names), len(self._outputs)
         results = np.empty((outputs, batch.size))
         head = Head(np.empty((0, inputs + outputs)))
-        first_undefined = [Head(np.empty((0, inputs + 1)), 1)] * outputs
+        first_undefined = [Head(np.empty((0, inputs)), 1)] * outputs
         sums = np.zeros((self._replicates, outputs, REPLICATE_COLUMNS)) if self._replicates > 1 else None
         swaps = np.zeros((self._replicates, outputs, inputs, sensitivity.COLUMNS)) if self._sobol else None
         done = 0
@@ -108,8 +112,7 @@ class Model(Estimator[ModelParameters, Pilot | None, ModelTally]):
                 batch.draws.append(np.vstack([trials, block]).T)
             if not (finite := np.isfinite(block)).all():
                 for row in np.flatnonzero(~finite.all(axis=1)):
-                    at = finite[row].argmin()
-                    example = Head(np.append(trials[:, at], block[row, at])[None], 1)
+                    example = Head(trials.T[[finite[row].argmin()]], 1)
                     first_undefined[row] = first_undefined[row].merge(example)
             if state is not None:
                 block = np.ascontiguousarray(block)
@@ -119,6 +122,8 @@ class Model(Estimator[ModelParameters, Pilot | None, ModelTally]):
                 rows = self._inputs.varying
                 sensitivity.add_swaps(self._program, state, rows, trials, block, partners, swaps[replicate])
             done += block.shape[1]
+        if swaps is not None:
+            swaps[np.isinf(swaps)] = np.nan  # Infinities of both signs would warn when merged.
         tallies = []
         for name, values, undefined in zip(self._program.outputs, results, first_undefined, strict=True):
             defined = values[np.isfinite(values)] if len(undefined.rows) else values
@@ -214,16 +219,18 @@ class Model(Estimator[ModelParameters, Pilot | None, ModelTally]):
         assert tally is not None
         estimates = {estimate.name: estimate for estimate in findings.estimates}
         drawn: list[Plot] = []
-        for place, reading in enumerate(self._readings(state, tally)[:PLOTTED_OUTPUTS]):
+        readings = self._readings(state, tally)[:PLOTTED_OUTPUTS]
+        rows = [reading.output.row for reading in readings]
+        effects = sensitivity.rough_effects(self._program, self._inputs.varying, tally.head, rows)
+        for reading, own in zip(readings, effects, strict=True):
             name, is_condition = reading.name, reading.output.is_condition
-            title = f"Probability of {name}" if is_condition else f"Mean of {name}"
+            title = f"{name}: probability" if is_condition else f"{name}: mean"
             mean = convergence_plot(history, [estimates[f"{name}.mean"]], self.sample_noun, title)
             if is_condition:
                 drawn.append(mean)
             else:
                 drawn += plots.distribution_plots(reading, estimates, self._first_order[name])
-            if reading.output.drivers:
-                drawn += plots.driver_plots(reading.output, self._inputs.names, tally.head, estimates)
-            if place == 0 and not is_condition:
+            drawn += plots.driver_plots(reading.output, self._inputs.names, tally.head, own, estimates)
+            if reading is readings[0] and not is_condition:
                 drawn.append(mean)
         return drawn

@@ -82,9 +82,13 @@ def propagate(
         )
         ends = value - factor * combined, value + factor * combined
         results[output.name] = FirstOrder(
-            value, combined, *ends, tuple((output.name, *row) for row in budget)
+            value, combined, *ends, tuple((output.name, *map(_plain, row)) for row in budget)
         )
     return results
+
+
+def _plain(cell: float | str | None) -> float | str | None:
+    return float(cell) if isinstance(cell, float) else cell
 
 
 def _described(inputs: Inputs, row: int) -> str:
@@ -124,4 +128,7 @@ def _slopes(program: Program, centre: Array, values: Array, row: int, unit: floa
     each = np.arange(len(values))
     slope, error = estimates[each, best + 1], errors[each, best]
     exists = error <= 0.01 * steepest[each, best] + 2 * rounding[each, best]
-    return np.where(exists, np.where(np.abs(slope) <= error, 0.0, slope), np.nan)
+    # Only the digits that stand above the error are kept.
+    digits = np.clip(np.nan_to_num(np.log10(np.abs(slope) / error)) - 1, 1, 11).astype(int)
+    rounded = [float(f"{value:.{places}e}") for value, places in zip(slope, digits, strict=True)]
+    return np.where(exists, np.where(np.abs(slope) <= error, 0.0, rounded), np.nan)

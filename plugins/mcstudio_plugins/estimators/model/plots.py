@@ -39,8 +39,8 @@ def distribution_plots(reading: Reading, estimates: Mapping[str, Estimate], line
     ends = Rule(low, f"{100 * reading.coverage:g}% interval", vertical=True), Rule(high, vertical=True)
     shown = float(edges[0] - offset), float(edges[-1] - offset)
     return [
-        Plot(f"Distribution of {name}", label, "density", (*histogram, *ends), x_range=shown),
-        Plot(f"Cumulative probability of {name}", label, "probability", (*cumulative, *ends), x_range=shown),
+        Plot(f"{name}: histogram", label, "density", (*histogram, *ends), x_range=shown),
+        Plot(f"{name}: cumulative", label, "probability", tuple(cumulative), x_range=shown),
     ]
 
 
@@ -70,25 +70,26 @@ def _offset(name: str, low: float, high: float) -> tuple[float, str]:
 
 
 def driver_plots(
-    output: Output, inputs: tuple[str, ...], head: Head, estimates: Mapping[str, Estimate]
+    output: Output, inputs: tuple[str, ...], head: Head, effects: Array, estimates: Mapping[str, Estimate]
 ) -> list[Plot]:
     """A scatter against the input that matters most, and the ranking of the inputs."""
     name, results = output.name, head.rows[:, len(inputs) + output.row]
     defined = np.isfinite(results)
-    if not defined.any():
+    if not (defined.any() and output.drivers):
         return []
     trials, results = head.rows[defined][:, output.drivers].T, results[defined]
     drivers = [inputs[row] for row in output.drivers]
     if f"{name}.total.{drivers[0]}" in estimates:
         order, ranking = _sobol_ranking(name, drivers, estimates)
+        measure = "share of variance"
     else:
-        shares = _explained_shares(trials, results)
-        order = np.argsort(-shares, kind="stable")[:MOST_DRIVERS].tolist()
-        ranking = (Bars(np.arange(float(len(order))), shares[order]),)
+        own = effects[list(output.drivers)]
+        order = np.argsort(-own, kind="stable")[:MOST_DRIVERS].tolist()
+        ranking, measure = (Bars(np.arange(float(len(order))), own[order]),), "sd due to the input"
     ticks = tuple(drivers[index] for index in order)
     return [
         _scatter(output, drivers, order, trials, results),
-        Plot(f"Drivers of {name}", "input", "share of variance", ranking, x_ticks=ticks),
+        Plot(f"{name}: drivers", "input", measure, ranking, x_ticks=ticks),
     ]
 
 
@@ -99,9 +100,9 @@ def _scatter(output: Output, drivers: list[str], order: list[int], trials: Array
         y, y_label = _shifted(drivers[order[1]], trials[order[1]])
         held = results == 1
         layers = Scatter(x[~held], y[~held], "false", "muted", 3), Scatter(x[held], y[held], "true", 1)
-        return Plot(f"Where {name} holds", x_label, y_label, layers)
+        return Plot(f"{name}: scatter", x_label, y_label, layers)
     y, y_label = _shifted(name, results)
-    return Plot(f"{name} against its main driver", x_label, y_label, (Scatter(x, y, size=3),))
+    return Plot(f"{name}: scatter", x_label, y_label, (Scatter(x, y, size=3),))
 
 
 def _shifted(name: str, values: Array) -> tuple[Array, str]:
@@ -121,22 +122,3 @@ def _sobol_ranking(
         x = np.arange(len(order)) + 0.4 * colour - 0.2
         layers.append(Bars(x, np.nan_to_num(value), label, colour, 0.4, low, high))
     return order, tuple(layers)
-
-
-def _explained_shares(trials: Array, results: Array) -> Array:
-    """The share of the variance between slices of each input. Unlike a correlation, it sees curves."""
-    count = len(results)
-    slices = min(count // 20, 20)
-    # One outlier would otherwise be all of the variance.
-    ordered = np.sort(results)
-    low, high = ordered[count // 500], ordered[-1 - count // 500]
-    clipped = np.clip(results, low, high) if low < high else results
-    if slices < 2 or ordered[0] == ordered[-1]:
-        return np.zeros(len(trials))
-    scores = (clipped - clipped.mean()) / np.ptp(clipped)
-    starts = np.arange(slices) * count // slices
-    sums = np.add.reduceat(scores[np.argsort(trials, axis=1)], starts, axis=1)
-    between = (sums**2 / np.diff(starts, append=count)).sum(axis=1) / (scores @ scores)
-    by_chance = (slices - 1) / (count - 1)
-    shares: Array = np.clip((between - by_chance) / (1 - by_chance), 0, 1)
-    return shares

@@ -19,6 +19,7 @@ from mcstudio_plugins.estimators.model.tally import AT_MOST, BELOW, COUNT, SQUAR
 QUANTILES = ("low", "median", "high")
 #: A design's replicates give the error of a probability once each has about this many hits and misses.
 HITS_A_REPLICATE = 3
+ENOUGH_TO_SEE_A_GAP = 500_000
 
 
 def probabilities(coverage: float) -> tuple[float, float, float]:
@@ -51,11 +52,20 @@ class Reading:
             mean = mean.replace(trusted=False)
         if self.tail.infinite == "mean":
             mean = Estimate(mean.name, mean.value, trusted=False)
-        low, median, high = map(self.quantile, range(3))
+        low, median, high = (self._released(self.quantile(which)) for which in range(3))
         # No run could know a mean or a quantile of zero to a fraction of itself.
         places = [estimate.replace(scale=sd.value) for estimate in (mean, median, low, high)]
         shortest = shortest_interval(self.name, self.sketch, self.coverage)
         return [self._judged(estimate) for estimate in (places[0], sd, *places[1:], *shortest)]
+
+    def _released(self, quantile: Estimate) -> Estimate:
+        """A quantile that falls in a gap, as a fair coin's median does, could never meet a tolerance."""
+        if quantile.low is None or quantile.high is None or self.sketch.count < ENOUGH_TO_SEE_A_GAP:
+            return quantile
+        # A few values are allowed for, since the sketch spreads those at a gap's edge across it.
+        quarters = self.sketch.histogram(np.linspace(quantile.low, quantile.high, 5))
+        in_gap = quantile.low < quantile.high and quarters[1:3].sum() <= quarters.sum() / 20
+        return quantile.replace(binding=not in_gap)
 
     def _judged(self, estimate: Estimate) -> Estimate:
         if not (self.output.drivers or self.undefined):  # No input varies, so it is exact.
@@ -112,19 +122,22 @@ class Reading:
         count = self.sketch.count
         ranks = np.arange(1.0, min(count, 2 * KEPT) + 1)
         ranks[KEPT:] += count - len(ranks)
-        return Tail(count, float(self.sketch.quantile(0.5)), self.sketch.at_rank(ranks))
+        # Where most trials give one value, as in max(X, 0), only the rest say anything of the tail.
+        median = float(self.sketch.quantile(0.5))
+        others = count * float(1 - self.sketch.cdf(median) + self.sketch.share_below(median))
+        return Tail(round(others), median, self.sketch.at_rank(ranks))
 
     def warning(self, inputs: tuple[str, ...], estimates: list[Estimate]) -> str:
         """The main reason why some of `estimates` are not trusted; empty if all are."""
         name, count = self.name, self.tally.count
         if self.undefined:
-            *values, result = self.tally.outputs[self.output.row].first_undefined.rows[0].tolist()
+            values = self.tally.outputs[self.output.row].first_undefined.rows[0].tolist()
             shown = [f"{inputs[row]} = {values[row]:.6g}" for row in self.output.uses]
             example = ", ".join(shown[:8] + ["…"] * (len(shown) > 8))
             return (
                 f"{name} is undefined or infinite in {self.undefined:,} of {count:,} trials "
                 f"({100 * self.undefined / count:.3g}%)"
-                + (f"; for example, it is {result} at {example}." if shown else ".")
+                + (f", such as the one with {example}." if shown else ".")
                 + (" Its results describe only the other trials." if self.moments.count else "")
             )
         if all(estimate.trusted for estimate in estimates):
@@ -132,7 +145,7 @@ class Reading:
         if self.is_flat and self.output.is_condition:
             held = "every one" if self.mean.value else "none"
             return f"{name} held in {held} of {count:,} trials, so its probability is only bounded."
-        if self.is_flat:
+        if self.is_flat and count > 1:
             return f"{name} was the same in all {count:,} trials; a rare other value cannot be ruled out."
         if not self.output.is_condition and (moment := self.tail.infinite):
             spoiled = "mean and sd" if moment == "mean" else "sd, and the interval of its mean,"
@@ -141,7 +154,7 @@ class Reading:
                 "cannot be relied on. Use the median and the coverage intervals."
             )
         doubted = ", ".join(estimate.name for estimate in estimates if not estimate.trusted)
-        return f"{count:,} trials are too few for a reliable interval for {doubted}."
+        return f"More trials are needed for a reliable interval for {doubted}."
 
 
 def _gain(counts: Array, beyond: Array, p: float) -> float:

@@ -1,11 +1,14 @@
 """Sobol indices, from pairs of independent trials that swap one input at a time."""
 
 import math
+import sys
+from collections.abc import Iterator
 
 import numpy as np
 
 from mcstudio.api import Array, Estimate, kernel
 from mcstudio.formula import Program
+from mcstudio.stats.head import Head
 from mcstudio.stats.intervals import t_quantile
 from mcstudio_plugins.estimators.model.outputs import Output
 from mcstudio_plugins.estimators.model.tally import Pilot, scaled
@@ -15,6 +18,8 @@ from mcstudio_plugins.estimators.model.tally import Pilot, scaled
 VARIANCE, VARIANCE_SQUARES, FIRST, TOTAL, COLUMNS = 0, 1, 2, 5, 8
 #: An interval is trusted when the variance rests on at least this many trials.
 FEWEST_BEHIND_VARIANCE = 50
+#: The rough ranking is redrawn live, so its trials times its inputs are at most this.
+ROUGH_WORK = 50_000
 
 
 def add_swaps(
@@ -27,13 +32,39 @@ def add_swaps(
     sums: Array,
 ) -> None:
     """`results` are those of `trials`, and `partners` are as many independent trials."""
-    of_partners, of_swapped = program.evaluate(partners), np.empty_like(results)
+    of_partners = program.evaluate(partners)
+    for row, swapped in _swaps(program, rows, trials, partners):
+        _add_terms(results, of_partners, swapped, pilot.centre, pilot.scale, row, sums)
+
+
+@np.errstate(all="ignore")
+def rough_effects(program: Program, rows: list[int], head: Head, outputs: list[int]) -> Array:
+    """From the first trials, the sd that each input causes in each of `outputs` with the others held.
+
+    It is a budget's contribution, but it sees curvature and interactions too.
+    """
+    inputs = len(program.inputs)
+    count = min(len(head.rows), ROUGH_WORK // max(inputs, 1))
+    trials, results = head.rows[:count, :inputs].T.copy(), head.rows[:count, inputs:].T[outputs]
+    changes = np.zeros((len(outputs), inputs, count))
+    for row, swapped in _swaps(program, rows, trials, np.roll(trials, count // 2, axis=1)):
+        np.subtract(swapped[outputs], results, out=changes[:, row])
+    changes[~np.isfinite(changes)] = 0
+    size = np.maximum(np.abs(changes).max(axis=(1, 2), initial=0), sys.float_info.min)[:, None]
+    changes /= size[..., None]
+    effects: Array = size * np.sqrt(np.einsum("ijk,ijk->ij", changes, changes) / (2 * count))
+    return effects
+
+
+def _swaps(program: Program, rows: list[int], trials: Array, partners: Array) -> Iterator[tuple[int, Array]]:
+    """Each of `rows`, and the results when that input alone comes from the partner."""
+    results = np.empty((len(program.outputs), trials.shape[1]))
     for row in rows:
         own = trials[row].copy()
         trials[row] = partners[row]
-        program.evaluate(trials, of_swapped)
+        program.evaluate(trials, results)
         trials[row] = own
-        _add_terms(results, of_partners, of_swapped, pilot.centre, pilot.scale, row, sums)
+        yield row, results
 
 
 @kernel(fastmath={"reassoc"})

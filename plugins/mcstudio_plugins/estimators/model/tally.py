@@ -41,7 +41,7 @@ class OutputTally(Tally):
     moments: Moments
     #: None for a condition.
     sketch: Sketch | None
-    #: The inputs of the first trial in which it is not, followed by its value there.
+    #: The inputs of the first trial in which it is not.
     first_undefined: Head
 
 
