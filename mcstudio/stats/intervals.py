@@ -13,6 +13,7 @@ from mcstudio.stats.moments import Moments
 
 Z95 = NormalDist().inv_cdf(0.975)
 FEWEST_SAMPLES = 30
+SMALL_COUNT = 50
 #: Kurtosis over count is about one over the number of samples that the variance really rests on.
 FEWEST_BEHIND_VARIANCE = 8
 #: The skewness of the mean itself, up to which correcting for it works.
@@ -98,9 +99,12 @@ def _lowest_share(hits: int, count: int) -> float:
         return 0.0
     if hits == count:
         return math.exp(-UNSEEN_EVENTS / count)
-    spread = Z95 * math.sqrt(hits * (count - hits) / count + Z95**2 / 4)
-    wilson = (hits + Z95**2 / 2 - spread) / (count + Z95**2)
-    return min(wilson, _FEW_HITS_LOW[hits - 1] / count) if hits <= len(_FEW_HITS_LOW) else wilson
+    centre = (hits + Z95**2 / 2) / (count + Z95**2)
+    if count < SMALL_COUNT:  # Agresti and Coull's wider form, where Wilson's coverage dips.
+        low = max(centre - Z95 * math.sqrt(centre * (1 - centre) / (count + Z95**2)), 0.0)
+    else:
+        low = centre - Z95 * math.sqrt(hits * (count - hits) / count + Z95**2 / 4) / (count + Z95**2)
+    return min(low, _FEW_HITS_LOW[hits - 1] / count) if hits <= len(_FEW_HITS_LOW) else low
 
 
 def replicate_estimate(
