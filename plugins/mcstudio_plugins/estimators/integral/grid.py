@@ -1,0 +1,179 @@
+"""The map from the unit cube to the bounds, which VEGAS bends so that points gather where they matter.
+
+Each axis has bins that get equal shares of the points. Inside them the map is a rational quadratic,
+with no jump in its slope to spoil the evenness of Sobol points. An end bin follows a power law where
+it reaches to infinity or to a singularity.
+"""
+
+import math
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcstudio.api import Array, Record, kernel
+
+BINS = 64
+EDGE = 2.0**-53
+#: Above this power, the spacing of the last knots means a singularity at the bound.
+SINGULAR_POWER = 1.1
+#: An end bin is made to reach further than its knots suggest, since falling short costs far more.
+OVERREACH = 1.3
+MOST_POWER, LEAST_TAIL, MOST_TAIL = 16.0, 0.15, 8.0
+
+
+class Grid(Record):
+    #: For each axis, the edges of its bins. The first and last are the bounds.
+    knots: Array
+    #: False for an axis that is sampled uniformly.
+    bent: NDArray[np.bool_]
+    #: For each bin, its edges and the slopes there over its width; for a power law, its base and factor.
+    pieces: Array
+    #: For each axis's two ends, the power law's exponent, or 0.
+    powers: Array
+    #: For each axis, the least and greatest coordinate given: never a bound itself.
+    limits: Array
+    #: Jacobians are multiplied by these, whose product is 2^-exponent, so that they stay near 1.
+    factors: Array
+    exponent: int
+
+    @classmethod
+    def through(cls, knots: Array, bent: NDArray[np.bool_]) -> Self:
+        # Infinite and empty bins give NaN in entries that are then replaced or never read.
+        with np.errstate(all="ignore"):
+            widths = np.diff(knots)
+            slopes = np.empty_like(knots)
+            slopes[:, 1:-1] = 2 / (1 / widths[:, :-1] + 1 / widths[:, 1:])
+            ends = [_end(knots[:, ::step], slopes[:, ::step]) for step in (1, -1)]
+            pieces = np.stack(
+                [knots[:, :-1], knots[:, 1:], slopes[:, :-1] / widths, slopes[:, 1:] / widths], axis=2
+            )
+            typical = np.where(
+                bent, np.log2(widths[:, 1:-1] * BINS).mean(axis=1), np.log2(knots[:, -1] - knots[:, 0])
+            )
+        for index, (power, law) in zip((0, -1), ends, strict=True):
+            pieces[power != 0, index, :2] = law[power != 0]
+        powers = np.column_stack([power * bent for power, _ in ends])
+        running = np.rint(np.cumsum(typical))
+        factors = 2.0 ** -np.diff(running, prepend=0)
+        limits = np.nextafter(knots[:, [0, -1]], knots[:, [-1, 0]]).copy()
+        return cls(knots, bent, pieces, powers, limits, factors, int(running[-1]))
+
+    @classmethod
+    def spanning(cls, bounds: Array) -> Self:
+        """Uniform on finite axes, and spread about the origin on the others."""
+        finite = np.isfinite(bounds).all(axis=1)
+        knots = cls.knots_about(bounds, np.clip(0, *bounds.T), 1.0)
+        knots[finite] = np.linspace(*bounds[finite].T, BINS + 1, axis=1)
+        return cls.through(knots, ~finite)
+
+    @staticmethod
+    def knots_about(bounds: Array, anchors: Array, zoom: float) -> Array:
+        """Knots that gather about `anchors`, within about `zoom` times each finite range."""
+        with np.errstate(all="ignore"):
+            ranges, anchors = np.diff(bounds), anchors[:, None]
+            scale = zoom * np.where(np.isfinite(ranges), ranges, np.maximum(1, np.abs(anchors) / 1000))
+            # With many axes, long tails would put some coordinate of every point far out.
+            reach = 1 + 3 / len(bounds)
+            ends = np.tanh(np.arcsinh((bounds - anchors) / scale) / reach)
+            even = np.linspace(*ends.T, BINS + 1, axis=1)
+            knots = np.ascontiguousarray(anchors + scale * np.sinh(reach * np.arctanh(even)))
+        knots[:, [0, -1]] = bounds
+        return knots
+
+    def place(self, points: Array) -> Array:
+        """Move `points`, one to a column, from the unit cube to the bounds. Returns the Jacobians."""
+        jacobians = np.ones(points.shape[1])
+        _place(self.knots, self.bent, self.pieces, self.powers, self.limits, self.factors, points, jacobians)
+        return jacobians
+
+    def locate(self, points: Array) -> Array:
+        """The points of the unit cube that `place` takes to `points`."""
+        out = np.empty(points.shape)
+        with np.errstate(all="ignore"):
+            for axis, (x, knots) in enumerate(zip(points, self.knots, strict=True)):
+                if not self.bent[axis]:
+                    out[axis] = (x - knots[0]) / (knots[-1] - knots[0])
+                    continue
+                bins = np.searchsorted(knots[1:-1], x)
+                left, right, rise, fall = self.pieces[axis, bins].T
+                before, after = (x - left) / (right - left), (right - x) / (right - left)
+                middle = rise * after - fall * before
+                root = np.sqrt(middle * middle + 4 * before * after)
+                odds = np.where(middle > 0, (middle + root) / (2 * before), 2 * after / (root - middle))
+                out[axis] = (bins + 1 / (1 + odds)) / BINS
+                for side, power in enumerate(self.powers[axis]):
+                    if power and (there := bins == side * (BINS - 1)).any():
+                        depth = ((x[there] - left[there]) / right[there]) ** (1 / power)
+                        out[axis, there] = np.abs(side - depth / BINS)
+        return out.clip(0, 1)
+
+
+def _end(knots: Array, slopes: Array) -> tuple[Array, Array]:
+    """Set the first two slopes, and return the first bin's power, and its base and factor.
+
+    Bins hold equal mass, so under a power law the spacing of the first few gives its exponent.
+    """
+    bound, first, second, _, fourth = knots[:, :5].T
+    infinite = np.isinf(bound)
+    tail = np.log2((first - second) / (second - fourth)).clip(-0.5, MOST_TAIL)
+    tail_slope = np.abs(first - second) * np.where(tail == 0, 1 / math.log(2), tail / (1 - 2**-tail))
+    tail = np.minimum(np.maximum(tail, 0) * OVERREACH + LEAST_TAIL, MOST_TAIL)
+    tail_factor = np.sign(bound) * tail_slope / tail
+    power = np.log2((second - bound) / (first - bound))
+    power = np.where(power > SINGULAR_POWER, np.minimum(power * OVERREACH, MOST_POWER), 0)
+    width = np.abs(first - bound)
+    slopes[:, 1] = np.where(infinite, tail_slope, np.where(power > 0, power * width, slopes[:, 1]))
+    slopes[:, 0] = width * (width / slopes[:, 1])
+    law = np.where(infinite, [first - tail_factor, tail_factor], [bound, first - bound])
+    return np.where(infinite, -tail, power), law.T
+
+
+@kernel
+def _place(
+    knots: Array,
+    bent: NDArray[np.bool_],
+    pieces: Array,
+    powers: Array,
+    limits: Array,
+    factors: Array,
+    points: Array,
+    jacobians: Array,
+) -> None:
+    for axis in range(len(points)):
+        row, least, most = points[axis], limits[axis, 0], limits[axis, 1]
+        if bent[axis]:
+            _bend(pieces[axis], powers[axis], least, most, factors[axis] * BINS, row, jacobians)
+            continue
+        low, width = knots[axis, 0], knots[axis, BINS] - knots[axis, 0]
+        slope = width * factors[axis]
+        for i in range(len(row)):
+            row[i] = min(max(low + width * row[i], least), most)
+            jacobians[i] *= slope
+
+
+@kernel
+def _bend(
+    pieces: Array, powers: Array, least: float, most: float, factor: float, row: Array, jacobians: Array
+) -> None:
+    low_power, high_power = powers[0], powers[1]
+    low_bin, high_bin = 0 if low_power else -1, BINS - 1 if high_power else -1
+    for i in range(len(row)):
+        position = min(max(row[i], EDGE), 1 - EDGE) * BINS
+        index = int(position) & (BINS - 1)
+        before = position - index
+        after = 1 - before
+        left, right, rise, fall = pieces[index, 0], pieces[index, 1], pieces[index, 2], pieces[index, 3]
+        if index == low_bin or index == high_bin:  # noqa: SIM109
+            depth, power = (after, high_power) if index else (before, low_power)
+            distance = right * depth**power
+            x, slope = left + distance, abs(distance * power) / depth
+        else:
+            towards_right, towards_left = before * (before + rise * after), after * (after + fall * before)
+            inverse = 1 / (towards_right + towards_left)
+            # A weighted mean of the edges stays accurate beside either, however far off the other is.
+            x = left * (towards_left * inverse) + right * (towards_right * inverse)
+            bend = before * (fall * before + 2 * after) + rise * after * after
+            slope = (right - left) * (bend * inverse * inverse)
+        row[i] = min(max(x, least), most)
+        jacobians[i] *= slope * factor

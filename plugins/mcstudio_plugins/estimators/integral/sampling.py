@@ -1,0 +1,134 @@
+"""Drawing a batch of points and tallying their scores, by whichever method the pilot has settled on."""
+
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+
+from mcstudio.api import Array, Batch, DesignSampler, Record, Tally
+from mcstudio.stats import designs
+from mcstudio.stats.head import PLOTTED_POINTS, Head
+from mcstudio.stats.moments import Moments
+from mcstudio.stats.tails import Tail
+from mcstudio_plugins.estimators.integral.edges import Unreached
+from mcstudio_plugins.estimators.integral.grid import Grid
+from mcstudio_plugins.estimators.integral.integrand import Integrand, Undefined
+from mcstudio_plugins.estimators.integral.scouts import Scouts
+
+#: Coordinates in a block, which stays in the processor's cache.
+BLOCK = 1 << 16
+POINTS_PER_SCOUT = 32
+FEWEST_SCOUTS = 256
+
+
+class Scores(Tally):
+    """A score is what one point says that the integral is, in units of 2^exponent of the grid."""
+
+    #: The mean of each replicate.
+    means: Array
+    moments: Moments
+    tail: Tail
+    #: Scores that are not 0, and for hit-or-miss, points where the integrand left the box.
+    hits: int
+    overflows: int
+    undefined: Undefined
+    scouts: Scouts | None
+    #: Rows of the first two coordinates, the formula, the region, the score and hit-or-miss's height.
+    head: Head
+
+    @property
+    def heaviest(self) -> float:
+        return float(max(-self.moments.min[0], self.moments.max[0]))
+
+    @property
+    def typical(self) -> float:
+        return float(np.hypot(self.moments.mean[0], np.nan_to_num(self.moments.sd[0])))
+
+    def merge(self, later: Self) -> Self:
+        merged = super().merge(later)
+        share = later.moments.count / merged.moments.count
+        return merged.replace(means=self.means + (later.means - self.means) * share)
+
+
+class Plan(Record):
+    """What the pilot has decided. It stays fixed through the run, so every score is unbiased."""
+
+    method: str
+    grid: Grid
+    #: The unadapted grid, when scouts are to be sent through it.
+    whole: Grid | None = None
+    #: For hit-or-miss, the bottom and top of the box.
+    box: tuple[float, float] | None = None
+    unreached: tuple[Unreached, ...] = ()
+    #: The pilot's trial of this plan: evidence on whether to trust the run, never part of its estimate.
+    trial: Scores | None = None
+    #: Whether only the scouts found some part of the integral.
+    elusive: bool = False
+    pilot_points: int = 0
+    #: Why `auto` chose this method.
+    reason: str = ""
+
+
+def draw(integrand: Integrand, plan: Plan, design: type[DesignSampler], batch: Batch) -> Scores:
+    scores, undefined = np.empty(batch.size), Undefined()
+    replicates = designs.replicates(design)
+    # Only a single replicate of a sequence shows how evenly it spreads.
+    shown = replicates if design.is_sequence else 1
+    room = min(PLOTTED_POINTS - batch.start // shown, batch.size // shown)
+    head, done, overflows = Head(np.empty((0, 6))), 0, 0
+    for cube in _packed(batch, integrand.dimension + (plan.box is not None), design):
+        points = cube[: integrand.dimension]
+        jacobians = plan.grid.place(points)
+        weights, failures = integrand.weigh(points, jacobians)
+        undefined = undefined.merge(failures)
+        if plan.box is not None:
+            cube[-1] = plan.box[0] + cube[-1] * (plan.box[1] - plan.box[0])
+            overflows += int(np.count_nonzero(weights != weights.clip(*plan.box)))
+            weights = _hit_or_miss(weights, cube[-1], *plan.box)
+        scores[done : done + len(weights)] = weights
+        if done < room:
+            first = slice(room - done)
+            rows = _plotted(integrand, points[:, first], weights[first], cube[-1, first] / jacobians[first])
+            head = head.merge(Head(rows))
+        if batch.draws is not None:
+            with np.errstate(over="ignore"):
+                exported = [*points, integrand.values(points), np.ldexp(weights, plan.grid.exponent)]
+            batch.draws.append(np.column_stack(exported))
+        done += len(weights)
+    means = scores.reshape(replicates, -1).mean(axis=1)
+    hits = int(np.count_nonzero(scores != 0))
+    tally = Scores(means, Moments.of(scores), Tail.of(scores), hits, overflows, undefined, None, head)
+    if plan.whole is None or batch.size < POINTS_PER_SCOUT * FEWEST_SCOUTS:
+        return tally
+    probe = integrand.probe(plan.whole, batch.stream, batch.size // POINTS_PER_SCOUT)
+    return tally.replace(scouts=Scouts.of(probe, plan.whole, plan.grid, tally.heaviest, tally.typical))
+
+
+def _packed(batch: Batch, dimension: int, design: type[DesignSampler]) -> Iterator[Array]:
+    """The design's blocks, one replicate after another, with small ones joined to save calls."""
+    size = max(BLOCK // max(dimension, 4), 1024)
+    waiting: list[Array] = []
+    count = 0
+    for _, block in designs.blocks(batch, dimension, size, design):
+        waiting.append(block)
+        count += block.shape[1]
+        if 2 * count >= size:
+            yield np.concatenate(waiting, axis=1) if len(waiting) > 1 else block
+            waiting, count = [], 0
+    if waiting:
+        yield np.concatenate(waiting, axis=1)
+
+
+def _hit_or_miss(weights: Array, heights: Array, bottom: float, top: float) -> Array:
+    """A hit between the axis and the curve scores the box's height, with the curve's sign.
+
+    Any part of the curve outside the box is added as it is, so a box that is too low gives no bias.
+    """
+    signs = ((heights >= 0) & (heights < weights)).astype(float) - ((heights < 0) & (heights >= weights))
+    return np.asarray(signs * (top - bottom) + (weights - weights.clip(bottom, top)))
+
+
+def _plotted(integrand: Integrand, points: Array, scores: Array, heights: Array) -> Array:
+    formula, *region = integrand.program.evaluate(points)
+    inside = region[0] if region else np.ones_like(formula)
+    return np.column_stack([points[0], points[:2][-1], formula, inside, scores, heights])
