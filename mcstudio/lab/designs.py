@@ -47,6 +47,7 @@ def examine(bench: Bench, shapes: list[tuple[int, ...]]) -> Examination:
         judge_parts("Moments", columns, _moments, "Each point has the moments of a uniform one."),
         judge_parts("Joint uniformity", followed, _joint, "The coordinates of a point are unrelated."),
         *uniformity.judge_coordinates(columns, unrelated),
+        uniformity.judge_repeats(followed),
     ]
     if bench.sampler_class.is_sequence:
         verdicts.append(_continuation(bench, dimension))

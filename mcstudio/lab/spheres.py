@@ -49,6 +49,7 @@ def examine(bench: Bench, shapes: list[tuple[int, ...]]) -> Examination:
         judge_parts("Isotropy", parts, _isotropy, f"No direction is favoured (dimensions tested: {tested})."),
         judge_parts("Moments", parts, _moments, "The first four moments of every coordinate are right."),
         *uniformity.judge_coordinates({where: cloud.uniforms for where, cloud in parts.items()}, "Points"),
+        uniformity.judge_repeats({where: cloud.axes.T for where, cloud in parts.items()}),
     ]
     return Examination(samples, verdicts, plots.of_sphere(samples[0].values, clouds[0].names))
 

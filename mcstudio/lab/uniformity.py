@@ -4,7 +4,7 @@ Every kind of sampler comes down to these, through its distribution function.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 import scipy
@@ -32,7 +32,7 @@ RESOLUTION = 2.0**31
 def judge_coordinates(parts: Mapping[str, Mapping[str, Array]], independent: str) -> list[Verdict]:
     """For samples of points, each given as its named coordinates. `independent` names what should be."""
 
-    def verdict(test: str, find: Callable[[Array, str], Iterable[Finding]], praise: str) -> Verdict:
+    def verdict(test: str, find: Callable[[Array, str], Iterator[Finding]], praise: str) -> Verdict:
         def in_each(columns: Mapping[str, Array]) -> list[Finding]:
             return [found for name, column in columns.items() for found in find(column, f"values of {name}")]
 
@@ -42,8 +42,14 @@ def judge_coordinates(parts: Mapping[str, Mapping[str, Array]], independent: str
         verdict("Tails", tails, "Every coordinate reaches its ends as often as it should."),
         verdict("Goodness of fit", fit, "Every coordinate follows its distribution."),
         verdict("Serial dependence", serial, f"{independent} are unrelated to each other."),
-        verdict("Repeated values", lambda column, _: [repeats(column)], "Points do not repeat."),
     ]
+
+
+def judge_repeats(parts: Mapping[str, Array]) -> Verdict:
+    """For points as they were drawn: a distribution function can round distinct ones together."""
+    return judge_parts(
+        "Repeated values", parts, lambda points: [repeats(points[:, 0])], "Points do not repeat."
+    )
 
 
 def moments(uniforms: Array, subject: str = "") -> Iterator[Finding]:

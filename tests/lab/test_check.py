@@ -79,7 +79,7 @@ def test_uniform_angles_fail_and_the_verdict_says_why():
     found = failures("sphere/spherical-published")
     assert "crowd towards the poles" in found["Isotropy"]
     assert "instead of 0.3333" in found["Isotropy"]
-    assert "Norms" not in found
+    assert set(found) == {"Isotropy", "Moments", "Tails", "Goodness of fit"}
 
 
 def autoregressive(values):
