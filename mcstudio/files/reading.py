@@ -1,6 +1,7 @@
 """A file's bytes, and bytes as text."""
 
 import locale
+import math
 import os
 import stat
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from mcstudio.errors import InputError
 
 #: Left free to choose among every code page, the detector mistakes short Western files for others.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+ENCODINGS = ["utf_8", "utf_16", "utf_32"]
 ENCODINGS += [locale.getencoding()] if os.name == "nt" else ["cp1252", "latin_1"]
 
 
@@ -32,7 +33,11 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def decode(data: bytes) -> str:
     import charset_normalizer
 
-    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
+    # With next to nothing to judge plausibility by, it takes the first encoding that is valid.
+    # Otherwise it finds signs such as − and √ less likely than their garbled Windows reading.
+    match = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=ENCODINGS
+    ).best()
     if match is None:
         raise InputError("This is not text in a known encoding. Save it as UTF-8.")
     return str(match)

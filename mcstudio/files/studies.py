@@ -57,9 +57,9 @@ def _explained(message: str, text: str) -> str:
     cause, _, place = message.rpartition(" (at ")
     number = min(int(found[1]), len(lines)) if (found := re.match(r"line (\d+)", place)) else len(lines)
     line = lines[number - 1].strip(" \t")[:200]
-    hint = next((f" {hint}" for pattern, hint in _HINTS.items() if re.search(pattern, line)), "")
+    hint = next((hint for pattern, hint in _HINTS.items() if re.search(pattern, line)), "")
     shown = "".join(character if character.isprintable() else " " for character in line)
-    return f"{cause} on line {number}: {shown}\n{hint.strip()}".strip()
+    return " ".join(filter(None, (f"{cause} on line {number}.", hint, f"The line is: {shown}")))
 
 
 def write_study(path: Path, study: Mapping[str, Any]) -> None:

@@ -83,7 +83,9 @@ def _evened(text: str, separator: str) -> str:
 
 
 def _rows(text: str, separator: str, first_line: int = 1) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text + "\n\0"), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(
+        io.StringIO(text.removesuffix("\n") + "\n\0"), delimiter=separator, skipinitialspace=True
+    )
     line = first_line
     try:
         for row in reader:
@@ -129,8 +131,10 @@ def _separator(lines: list[str]) -> tuple[str, list[str]]:
         return best, []
     body = list(itertools.dropwhile(lambda line: not re.fullmatch(r"[-+−\d,]+", line.strip()), lines))
     above = lines[: len(lines) - len(body)]
-    if len(body) < 3 or not all(re.fullmatch(r"[-+−]?\d+(,\d+)?", line.strip()) for line in body):
+    if len(body) < 2 or not all(re.fullmatch(r"[-+−]?\d+(,\d+)?", line.strip()) for line in body):
         return best, []
+    if len(body) == 2 and (not above or body[0].partition(",")[2] == body[1].partition(",")[0]):
+        return best, []  # The smallest matrix, or its triangle.
     # One column with decimal commas looks like two columns of whole numbers.
     if above and "," in above[-1] and ", " not in above[-1]:
         return best, []
@@ -145,11 +149,14 @@ def _merit(lines: list[str], separator: str) -> tuple[bool | int, ...] | None:
     """How well the separator splits the lines, to compare with others; None if it does not."""
     rows = [_split_line(line, separator) for line in lines]
     body = [row for row, line in zip(rows, lines, strict=True) if re.search(r"\d", line)]
-    if not body or 2 * sum(len(row) > 1 for row in body) < len(body):
+    split = sum(len(row) > 1 for row in body)
+    if not split or 2 * split < len(body):
         return None
     block = Block.of(body)
     cells = read_cells(block, SPACES)
     suspect = (cells.kinds == TEXT).ravel()
+    if 2 * split == len(body) and suspect.any() and separator == SPACES:
+        return None
     if separator == ",":  # In "1,5 234,5", the space is likelier to part cells than thousands.
         suspect |= cells.text.str.contains(" ", literal=True).to_numpy()
 

@@ -59,12 +59,14 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     #: False when rows no longer match the source's lines.
     keeps_lines: bool = True
+    #: True for a form that has no titles or labels, so that none are looked for.
+    bare: bool = False
 
     @classmethod
-    def of(cls, rows: Iterable[Row], separator: str, *notes: str, keeps_lines: bool = True) -> "Grid":
+    def of(cls, rows: Iterable[Row], separator: str, *notes: str, **traits: bool) -> "Grid":
         remaining = iter(rows)
         head = list(itertools.islice(remaining, HEAD_ROWS))
-        return cls(head, list(blocks_of(remaining)), separator, list(notes), keeps_lines)
+        return cls(head, list(blocks_of(remaining)), separator, list(notes), **traits)
 
 
 def blocks_of(rows: Iterable[Row]) -> Iterator[Block]:

@@ -17,7 +17,7 @@ from mcstudio.files.tables.numbers import BLANK, GAP, NUMBER, TEXT, UNCLEAR, Cel
 Indices = NDArray[np.intp]
 
 _RULE = re.compile(r"[-=:_+| ]*[-=]{3}[-=:_+| ]*")
-_BROKEN_NUMBER = re.compile(r"[<>~≈≤≥ ]*[-+.]?\d[^a-zA-Z]*[a-zA-Z]?")
+_BROKEN_NUMBER = re.compile(r"[<>~≈≤≥( ]*[-+.]?\d[^a-zA-Z]*[a-zA-Z]?|#[A-Z/0]+[!?]")
 _SUMMARY = r"(?i)^(grand )?(totals?|sum|mean|average):?$"
 
 
@@ -37,6 +37,8 @@ class Body:
     labels: tuple[str, ...] = ()
     #: A row that looked like a header but is too short for the body.
     short_header: Row = field(default_factory=list)
+    #: The header fits only if the first column of numbers is row names.
+    unsure_of_header: bool = False
 
     @property
     def values(self) -> Array:
@@ -91,12 +93,15 @@ def increasing_integers(values: Array) -> bool:
 
 def find_body(grid: Grid) -> Body:
     head = [_trimmed(row) for row in grid.head]
-    start, header = _top(head, grid)
+    start, header = (0, None) if grid.bare else _top(head, grid)
     cells = read_cells(Block.stacked([Block.of(head[start:]), *grid.rest]), grid.separator)
-    rows = _data_rows(cells)
+    rows = np.arange(len(cells.kinds)) if grid.bare else _data_rows(cells)
     if not len(rows):
         raise InputError("There are no numbers.")
     body = Body(grid, cells, start, rows, np.arange(0), [*grid.notes, *cells.notes])
+    if grid.bare:
+        body.columns = np.arange(cells.kinds.shape[1])
+        return body
     _drop_footer(body)
     filled = (cells.kinds[body.rows] != BLANK).any(axis=0)
     body.columns = np.flatnonzero(filled)
@@ -144,6 +149,7 @@ def _top(head: list[Row], grid: Grid) -> tuple[int, int | None]:
     rule = np.array([bool(_RULE.fullmatch("".join(row))) for row in head], dtype=bool)
     # A bad cell must not turn the first row of numbers into a header.
     is_data = ((numbers + gaps > 0) & (words == 0)) | ((numbers >= np.maximum(words, 1)) & (filled >= usual))
+    is_data |= numeric[:, 0] & (filled == usual)
     if of_numbers.sum() == 1:
         at = int(of_numbers.argmax())
         is_data |= [len(row) > at and bool(_BROKEN_NUMBER.fullmatch(row[at])) for row in head]
@@ -162,7 +168,11 @@ def _top(head: list[Row], grid: Grid) -> tuple[int, int | None]:
     above = above or np.flatnonzero(is_header[:start]).tolist()[-1:]
     if len(above) > 1 and above[-2] == above[-1] - 1 and _are_units(head[above[-1]], head[above[-2]]):
         return start, above[-2]
-    return start, above[-1] if above else None
+    if not above:
+        return start, None
+    # Rows that have a label but only blanks for numbers are data too.
+    labelled = [row for row in range(above[-1] + 1, start) if head[row] and not (rule[row] or comment[row])]
+    return labelled[0] if labelled and not words[labelled].any() else start, above[-1]
 
 
 def _no_numbers(head: list[Row]) -> str:
@@ -199,12 +209,18 @@ def _drop_footer(body: Body) -> None:
     if not len(with_numbers):
         raise InputError("There are no numbers.")
     last = int(with_numbers[-1])
-    wide = (kinds[rows[last]] != BLANK).sum() > 1
+    usual = kinds[rows[last]]
+    width = (usual != BLANK).sum()
     for index in range(last + 1, len(rows)):
         row = kinds[rows[index]]
         apart = rows[index] > rows[index - 1] + 1
-        sentence = body.grid.separator == SPACES and GAP not in row
-        if TEXT in row and (apart or (wide and (sentence or (row != BLANK).sum() == 1))):
+        count, first = (row != BLANK).sum(), int((row != BLANK).argmax())
+        if body.grid.separator == SPACES:
+            remark = count != width and GAP not in row
+        else:
+            text = body.cells.text[int(rows[index]) * len(row) + first]
+            remark = count == 1 < width and (usual[first] != TEXT or ":" in text or text.count(" ") > 2)
+        if TEXT in row and (apart or remark):
             body.notes.append(f"Skipped the text below the numbers, from {body.line(index)}.")
             body.rows = rows[:index]
             return
@@ -215,6 +231,7 @@ def _name_columns(body: Body, header: Row) -> bool:
     span = int(body.columns[-1]) + 1
     if len(header) == span - 1 and header and header[0] and body.columns[0] == 0 and _has_row_names(body):
         header = ["", *header]  # R writes no name above its row names.
+        body.unsure_of_header = TEXT not in body.column_kinds(0)
     fits = len(header) == span if body.grid.separator == SPACES else len(header) > body.columns[0]
     if not fits or (len(header) == 1 and span > 1):
         return False
@@ -235,6 +252,8 @@ def _widened(body: Body, width: int) -> Cells:
 
 
 def _has_row_names(body: Body) -> bool:
+    if 2 * (body.column_kinds(-1) != BLANK).sum() <= len(body.rows) != len(body.columns) - 1:
+        return False  # The header is right and a few rows are too long. A triangle is no such case.
     if (body.column_kinds(0) == TEXT).any():
         return body.column_text(0).n_unique() == len(body.rows)
     return len(body.rows) > 1 and increasing_integers(body.column_values(0))
@@ -245,10 +264,20 @@ def drop_summary_row(body: Body) -> None:
     if len(body.rows) > 2 and body.column_kinds(0)[-1] == TEXT:
         summary = body.column_text(0).str.contains(_SUMMARY).to_numpy()
         count = int(summary[::-1].argmin())
-        if count and not summary[:-count].any():
+        if count and not summary[:-count].any() and _summarises(body, count):
             label = body.row_text(-count)[0]
             body.notes.append(f"Skipped the summary from {body.line(len(body.rows) - count)}: '{label}'.")
             body.rows = body.rows[:-count]
+
+
+def _summarises(body: Body, count: int) -> bool:
+    """Whether the first of the last rows is a sum or a mean, and not just an item of that name."""
+    values = body.values
+    sums, present = np.nansum(values[:-count], axis=0), np.isfinite(values[:-count]).sum(axis=0)
+    candidates = np.stack([sums, sums / np.maximum(present, 1)])
+    return "total" in body.row_text(-count)[0].lower() or bool(
+        np.isclose(candidates, values[-count], rtol=0.01, atol=0).any()
+    )
 
 
 def is_label_column(body: Body) -> bool:

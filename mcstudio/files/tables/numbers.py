@@ -67,9 +67,9 @@ def read_cells(block: Block, separator: str) -> Cells:
     shape = block.height, block.width
     if separator == ";" or marks.any():
         pointed = np.flatnonzero(_mask(plain.is_not_null() & text.str.contains(".", literal=True)))
-        if separator != SHEET:  # A sheet's own numbers say nothing of those that it holds as text.
-            either = _mask(text.gather(pointed).str.contains(_EITHER_WAY))
-            marks[pointed] = np.where(either, _POINT_OR_GROUP, _POINT)
+        either = _mask(text.gather(pointed).str.contains(_EITHER_WAY))
+        # A sheet's own numbers say nothing of those that it holds as text.
+        marks[pointed] = np.where(either, _POINT_OR_GROUP, 0 if separator == SHEET else _POINT)
         notes += _settle_marks(values.reshape(shape), kinds.reshape(shape), marks.reshape(shape), separator)
     return Cells(text, values.reshape(shape), kinds.reshape(shape), tuple(notes))
 

@@ -18,7 +18,7 @@ _MATLAB_COLUMNS = re.compile(r"\s*Columns? (\d+)(?: (?:through|and) (\d+))?:?\s*
 _R_ROW, _R_COLUMN = re.compile(r"\s*\[\d+,\]"), re.compile(r"\s*\[,\d+\]")
 _R_VECTOR = re.compile(r"\s*\[(\d+)\]\s+(?=\S)")
 _ELIDED = (
-    "The printout leaves out some numbers ({}). Print it in full, as with "
+    "The printout leaves out some numbers (...). Print it in full, as with "
     "numpy.set_printoptions(threshold=sys.maxsize), or save it to a file."
 )
 
@@ -35,18 +35,22 @@ def read(text: str) -> Grid | None:
     if any(_MATLAB_SCALE.fullmatch(line) or _MATLAB_COLUMNS.fullmatch(line) for line in head[:4]):
         return _grid(_matlab(_content(text.split("\n"))), "MATLAB output")
     if (top := _header_line(head)) is not None and (rows := _aligned(_content(text.split("\n"))[top:])):
-        return _grid(rows, "a printed table")
+        return _grid(
+            rows, "a printed table", bare=bool(rows[0][0]) and _R_COLUMN.match(head[top]) is not None
+        )
+    if re.search(r"(^|\n|, )dtype: \w+\s*$", text[-100:]):
+        return _grid(_series(_content(text.split("\n"))), "a pandas series", bare=False)
     if _LITERAL.match("\n".join(head[:2])) and (rows := _literal("\n".join(_content(text.split("\n"))))):
         return _grid(rows, "an array in brackets")
     if len(head) == 1 and re.fullmatch(r"([-+.\deE]+( +[-+.\deE]+)+(; *|$)){2,}", head[0].strip()):
         return _grid(_flat_rows(head[0]), "MATLAB rows")
     if any("..." in line.split() for line in head[1:]):
-        raise InputError(_ELIDED.format("..."))
+        raise InputError(_ELIDED)
     return None
 
 
-def _grid(rows: list[Row], form: str) -> Grid:
-    return Grid.of(rows, SHEET, f"Read as {form}.", keeps_lines=False)
+def _grid(rows: list[Row], form: str, *, bare: bool = True) -> Grid:
+    return Grid.of(rows, SHEET, f"Read as {form}.", keeps_lines=False, bare=bare)
 
 
 def _content(lines: list[str]) -> list[str]:
@@ -64,6 +68,14 @@ def _r_vector(lines: list[str]) -> list[Row]:
             raise InputError(f"The R vector should go on with [{len(rows) + 1}], not '{line[:20]}'.")
         rows += [[cell] for cell in line[tag.end() :].split()]
     return rows
+
+
+def _series(lines: list[str]) -> list[Row]:
+    if "Length: " in lines[-1]:
+        raise InputError(_ELIDED)
+    name = re.match(r"Name: (.*), dtype", lines[-1])
+    rows = [line.rsplit(maxsplit=1) for line in lines[:-1]]
+    return [["", name[1] if name else "value"], *(row for row in rows if len(row) == 2)]
 
 
 def _matlab(lines: list[str]) -> list[Row]:
@@ -123,7 +135,7 @@ def _aligned(lines: list[str]) -> list[Row] | None:
         if not rows or not (tagged or all(len(line) == len(header) for line in body)):
             return None
         if "..." in names or any(set(row[1:]) == {"..."} for row in rows):
-            raise InputError(_ELIDED.format("..."))
+            raise InputError(_ELIDED)
         if any(len(row) != len(names) + 1 for row in rows):
             return None
         block = [["", *names], *([row[0].strip(), *row[1:]] for row in rows)]
@@ -152,7 +164,7 @@ def _literal(text: str) -> list[Row] | None:
     if ";" in inside:
         inside = re.sub(r"\.\.\.[ \t]*\n", " ", inside)  # MATLAB's line continuation.
     if "..." in inside:
-        raise InputError(_ELIDED.format("..."))
+        raise InputError(_ELIDED)
     if "[" not in inside and "]" not in inside:
         rows = _flat_rows(inside)
     else:

@@ -12,7 +12,7 @@ from mcstudio.errors import InputError
 from mcstudio.files.tables import layout
 from mcstudio.files.tables.grid import SHEET, SPACES, Grid
 from mcstudio.files.tables.layout import Body, counts_up, increasing_integers
-from mcstudio.files.tables.numbers import BLANK, GAP, NUMBER, TEXT, Mask
+from mcstudio.files.tables.numbers import BLANK, GAP, NUMBER, TEXT, UNCLEAR, Mask
 
 _NUMBERED_HEADER = "The numbers in the first row were read as column names."
 
@@ -34,12 +34,8 @@ def as_table(source: Grid | Matrix | DataTable) -> DataTable:
 
 
 def _matrix(body: Body) -> Matrix:
-    if body.short_header:
-        body.names = []
-    if not body.names:
-        _find_numbered_labels(body)
-    if len(body.columns) > 1 and _has_matrix_labels(body):
-        body.take_first_column_as_labels()
+    if not body.grid.bare:
+        _find_matrix_labels(body)
     check_size(len(body.rows), len(body.columns))
     values, kinds = body.values, body.kinds
     if len(values) == len(body.columns) > 1 and (kinds != NUMBER).any():
@@ -48,13 +44,25 @@ def _matrix(body: Body) -> Matrix:
         row, column = (int(index) for index in np.argwhere(kinds != NUMBER)[0])
         lengths = (kinds != BLANK).sum(axis=1)
         message = body.complaint(row, column)
-        if (kinds[row, column:] == BLANK).all():
+        if (kinds[row, column:] == BLANK).all() and lengths[row] < lengths.max():
             message += (
                 f" That row has {lengths[row]} cells, and row {lengths.argmax() + 1} has {lengths.max()}."
             )
         raise InputError(message, cell=(row, column))
     names = tuple(body.names) if any(body.names) else ()
     return Matrix(np.ascontiguousarray(values), body.labels, names, tuple(body.notes))
+
+
+def _find_matrix_labels(body: Body) -> None:
+    if body.short_header or (body.unsure_of_header and len(body.rows) == len(body.columns)):
+        body.notes.append("Skipped the title above the numbers.")
+        body.names = []
+    if not body.names:
+        _find_numbered_labels(body)
+    if len(body.rows) >= len(body.columns):
+        layout.drop_summary_row(body)
+    if len(body.columns) > 1 and _has_matrix_labels(body):
+        body.take_first_column_as_labels()
 
 
 def _has_matrix_labels(body: Body) -> bool:
@@ -85,7 +93,9 @@ def _find_numbered_labels(body: Body) -> None:
         whole = increasing_integers(top) and not (values[1:, 1:] % 1 == 0).all()
         ordered = width > 4 and bool((np.diff(top) > 0).all())
         default = counts_up(top) and counts_up(side) and (width > 2 or top[0] == 0)
-        named = (kinds[1:, 0] == TEXT).all() and (kinds[0, 0] == BLANK or height == width)
+        named = (kinds[1:, 0] == TEXT).all() and (
+            kinds[0, 0] == BLANK or (height == width > 2 and increasing_integers(top))
+        )
         found = default or named or (mirrored and (whole or ordered or TEXT in kinds[0, 1:]))
     else:
         found = height == width + 1 and counts_up(values[0])
@@ -130,7 +140,7 @@ def _mirrored(body: Body, values: NDArray[Any], kinds: NDArray[Any]) -> tuple[ND
 
 
 def _table(body: Body) -> DataTable:
-    if not body.names and not _shift_short_header(body):
+    if not (body.names or body.grid.bare or _shift_short_header(body)):
         _find_numbered_names(body)
     _check_row_lengths(body)
     layout.drop_summary_row(body)
@@ -179,6 +189,8 @@ def _text_column(body: Body, index: int, *, numeric: bool) -> NDArray[Any]:
             .cast(pl.String)
             .zip_with(pl.Series(body.column_kinds(index) == NUMBER), text)
         )
+        unclear = np.flatnonzero(body.column_kinds(index) == UNCLEAR)
+        text = text.scatter(unclear, text.gather(unclear) + " (?)")
     return text.to_numpy()
 
 
@@ -200,10 +212,11 @@ def _find_numbered_names(body: Body) -> None:
     floats = all(
         "." in cell or not cell for row in range(1, min(len(kinds), 20)) for cell in body.row_text(row)
     )
-    if indexed or years or (default and floats and "." not in "".join(body.row_text(0))):
+    headed = kinds[0, 0] == TEXT and len(top) > 1 and (kinds[1:, 0] == NUMBER).all()
+    if indexed or years or headed or (default and floats and "." not in "".join(body.row_text(0))):
         body.take_first_row_as_names()
         body.notes.append(_NUMBERED_HEADER)
-    elif default and len(top) > 2 and body.grid.keeps_lines and "." not in "".join(body.row_text(0)):
+    elif default and len(top) > 2 and "." not in "".join(body.row_text(0)):
         raise InputError(
             f"The first row, on {body.line(0)}, is ambiguous: 0, 1, 2... may be column names or data. "
             "Put names such as x0, x1, x2 in its place or above it.",

@@ -68,7 +68,8 @@ def _rows(sheet: Any) -> Iterator[list[str]]:
 
 def _text(cell: Any) -> str:
     if type(cell) is float:
-        return repr(cell).removesuffix(".0")
+        text = repr(cell).removesuffix(".0")
+        return f"{text}0" if text[-4:-3] == "." and text[-3:].isdigit() else text  # Never thousands.
     return str(getattr(cell, "value", cell))  # An error such as #DIV/0! has its text in `value`.
 
 
