@@ -200,8 +200,7 @@ def _scatter_plot(points: Array) -> Plot:
         Scatter(x[~hit], y[~hit], "miss", 1),
         Curve(np.cos(angles), np.sin(angles), colour="ink"),
     )
-    title = f"Hits and misses (up to {PLOTTED_POINTS:,} shown)"
-    return Plot(title, "x", "y", layers, equal_aspect=True, x_range=(0, 1), y_range=(0, 1))
+    return Plot("Hits and misses", "x", "y", layers, equal_aspect=True, x_range=(0, 1), y_range=(0, 1))
 
 
 @hookimpl

@@ -126,7 +126,7 @@ def _pump(work: Work, constants: Constants) -> Done:
 
 class Ziggurat(FedNormal):
     name = "ziggurat"
-    description = "A ziggurat of 8,192 layers: exact, and the fastest."
+    description = "A ziggurat of 8,192 layers: exact, and fast on any processor."
     pump = _pump
 
     def constants(self) -> Constants:
