@@ -11,7 +11,7 @@ from mcstudio.gui.plots.grid import PlotGrid
 from mcstudio.gui.results import Remarks
 from mcstudio.gui.tables import TableView
 from mcstudio.gui.tasks import Tasks
-from mcstudio.gui.widgets import Line, button
+from mcstudio.gui.widgets import Text, button
 
 Work = Callable[[Callable[[Any], None], threading.Event], Any]
 #: How long stopped work may take to hand over its result so far, before it is abandoned.
@@ -27,7 +27,7 @@ class Bench(QWidget):
         self.stop_button = button("Stop", self.stop)
         self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.progress.setFixedWidth(110)
-        self.summary = Line(style="heading")
+        self.summary = Text(style="heading")
         self.table = TableView(f"{verb}: results")
         self.plots = PlotGrid(placeholder)
         self.remarks = Remarks()
@@ -72,12 +72,12 @@ class Bench(QWidget):
 
         def fail(error: BaseException) -> None:
             self._rest()
-            self.summary.setText("")
+            self.summary.say("")
             self.complained.emit(str(error))
 
         self._tasks.start("work", lambda: work(news.append, cancelled), done, fail)
         self.complained.emit("")
-        self.summary.setText("Starting…")
+        self.summary.say("Starting…")
         self.progress.setValue(0)
         self.progress.show()
         self.start_button.setEnabled(False)

@@ -78,19 +78,21 @@ class Commands:
 
     def _fill_run_menu(self, menu: QMenu) -> None:
         window = self._window
-        self.run = _add(menu, "&Run", window.run, "Ctrl+R", "Ctrl+Return", tip="Run the study, or resume it")
+        self.run = _add(
+            menu, "&Run", window.session.run, "Ctrl+R", "Ctrl+Return", tip="Run the study, or resume it"
+        )
         self.pause = _add(menu, "&Pause", window.control.pause, "F7", tip="Pause the run")
-        self.step = _add(menu, "S&tep", window.step, "F8", tip="Draw one more batch")
+        self.step = _add(menu, "S&tep", window.session.step, "F8", tip="Draw one more batch")
         self.stop = _add(
-            menu, "&Stop", window.stop, "Ctrl+.", "Shift+F5", tip="Stop, keeping the result so far"
+            menu, "&Stop", window.control.stop, "Ctrl+.", "Shift+F5", tip="Stop, keeping the result so far"
         )
         tip = "Finish a stopped run, or double a finished one, or go on to a new stop rule"
-        self.more = _add(menu, "&Continue", window.go_on, "Ctrl+G", tip=tip)
+        self.more = _add(menu, "&Continue", window.session.go_on, "Ctrl+G", tip=tip)
         self.much_more = _add(
-            menu, "Continue to ten &times the samples", lambda: window.go_on(10), "Ctrl+Shift+G"
+            menu, "Continue to ten &times the samples", lambda: window.session.go_on(10), "Ctrl+Shift+G"
         )
         menu.addSeparator()
-        self.keep_seed = _add(menu, "&Keep this run's seed", window.keep_seed)
+        self.keep_seed = _add(menu, "&Keep this run's seed", window.session.keep_seed)
 
     def _fill_view_menu(self, menu: QMenu) -> None:
         window = self._window
@@ -154,7 +156,7 @@ class Commands:
         control = self._window.control
         state, result = control.state, control.result
         has_page = self._window.panel.page is not None
-        self.run.setText("&Resume" if state == "paused" else "&Run")
+        self.run.setText("&Resume" if state == "paused" and not self._window.session.is_stale else "&Run")
         self.run.setEnabled(has_page and state != "preparing")
         self.pause.setEnabled(state == "running")
         self.step.setEnabled(has_page and state != "preparing")

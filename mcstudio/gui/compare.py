@@ -96,6 +96,7 @@ class CompareView(Bench):
             link("Vary more", self._add_next),
         )
         tools.addWidget(self.summary, 1)
+        tools.addStretch()
         tools.addWidget(self.progress)
         tools.addWidget(self.export_button)
         column(self._rows, tools, stacked(self.plots, self.table, (1, 1)), self.remarks, on=self).setStretch(
@@ -168,7 +169,7 @@ class CompareView(Bench):
         self.launch(work)
 
     def show_progress(self, news: Comparison) -> None:
-        self.summary.setText(news.summary)
+        self.summary.say(news.summary)
         self.progress.setValue(round(1000 * news.progress))
         self.table.present(Content.of_table(news.display_table))
         self.plots.present(news.plots, moving=news.status == "running")

@@ -1,6 +1,7 @@
 """Starts, steers and watches the window's one run. A timer reads its newest report."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from mcstudio.gui.tasks import Tasks
 from mcstudio.study import Job, prepare
 
 POLL_MILLISECONDS = 8
+#: How long closing waits for a stopped run's last checkpoint.
+CLOSING_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -82,10 +85,14 @@ class RunControl(QObject):
         """Whether nothing is running, and every result is shown and saved."""
         return self.state == "idle" and not self._unsaved
 
-    def start(self, document: Document, title: str, *, stepping: bool = False) -> None:
+    def start(
+        self, document: Document, title: str, accepted: Callable[[], object], *, stepping: bool
+    ) -> None:
+        """`accepted` is called if the study proves valid, just before its run begins."""
         self.stop()
 
         def begin(job: Job) -> None:
+            accepted()
             self._begin(job.replace(title=title), None, store.Saver(), stepping)
 
         def refuse(error: BaseException) -> None:
@@ -149,12 +156,11 @@ class RunControl(QObject):
             self._run.set_pace(pace)
         self.changed.emit()
 
-    def close(self, seconds: float) -> None:
+    def close(self) -> None:
         """Stop, and give the last checkpoint a moment to be written."""
         self.stop()
         for run in self._unsaved:
-            run.wait(seconds)
-        self._timer.stop()
+            run.wait(CLOSING_SECONDS)
 
     def _poll(self) -> None:
         saved = [run for run in self._unsaved if run.wait(0)]

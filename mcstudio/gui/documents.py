@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from mcstudio import registry
+from mcstudio.api.parameters import Parameters
+from mcstudio.api.schedule import Stop
 from mcstudio.errors import InputError, suggestion
 from mcstudio.files.studies import read_study
 from mcstudio.gui.forms.fields import with_tables_read
-from mcstudio.study import Study, choose_samplers
+from mcstudio.study import Study
 
 
 @dataclass(frozen=True)
@@ -26,13 +28,24 @@ def read_document(path: Path, *, own_file: bool = True) -> Document:
     """Refuses only what a form has no place for. Bad values are shown beside their fields."""
     study = read_study(path)
     outline = Study.parse({key: value for key, value in study.items() if key not in ("seed", "stop")})
-    model = registry.current().estimator(outline.estimator).Parameters
-    choose_samplers(outline.samplers, outline.sampler_parameters, path.parent)
-    Study.parse({"estimator": outline.estimator, "stop": study.get("stop", {})})
-    for key in outline.parameters.keys() - model.model_fields.keys():
-        raise InputError(f"Unknown key '{key}'. {suggestion(key, model.model_fields)}", f"parameters.{key}")
+    plugins = registry.current()
+    model = plugins.estimator(outline.estimator).Parameters
+    _refuse_unknown_keys("parameters", outline.parameters, model)
+    _refuse_unknown_keys("stop", study.get("stop", {}), Stop)
+    for kind in {*outline.samplers, *outline.sampler_parameters}:
+        sampler = plugins.sampler(kind, outline.samplers.get(kind, registry.DEFAULT_SAMPLERS[kind]))
+        _refuse_unknown_keys(
+            f"sampler_parameters.{kind}", outline.sampler_parameters.get(kind, {}), sampler.Parameters
+        )
     study["parameters"] = with_tables_read(model, outline.parameters, path.parent)
     return Document(study, path.parent, path if own_file else None)
+
+
+def _refuse_unknown_keys(section: str, values: Any, model: type[Parameters]) -> None:
+    if not isinstance(values, Mapping):
+        raise InputError(f"Must be a table, such as [{section}].", section)
+    for key in values.keys() - model.model_fields.keys():
+        raise InputError(f"Unknown key '{key}'. {suggestion(key, model.model_fields)}", f"{section}.{key}")
 
 
 def blank_document(estimator: str) -> Document:

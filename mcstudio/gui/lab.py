@@ -3,17 +3,17 @@
 import functools
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QHeaderView
+from PySide6.QtWidgets import QHeaderView, QWidget
 
 from mcstudio.api.samplers import KINDS
 from mcstudio.gui.bench import Bench
 from mcstudio.gui.forms.samplers import SamplerPicker
-from mcstudio.gui.results import stacked
-from mcstudio.gui.tables import Content
+from mcstudio.gui.tables import Content, TableView
 from mcstudio.gui.widgets import STRETCH, button, column, discard, link, row
 from mcstudio.lab import LabReport, check_sampler
 from mcstudio.registry import DEFAULT_SAMPLERS
 
+SIDE_WIDTH = 470
 PLACEHOLDER = (
     "Pick a sampler and press Check.\nIt is tested for moments, fit, tails, dependence and repeatability."
 )
@@ -25,25 +25,26 @@ class LabView(Bench):
         self.report: LabReport | None = None
         self.picker = SamplerPicker(KINDS)
         self.picker.set_value(f"normal/{DEFAULT_SAMPLERS['normal']}")
+        reload_link = link("Reload plugins", reload, "Read the plugin files again after an edit (F5).")
         buttons = row(
-            *(self.start_button, self.stop_button),
-            button("Write a sampler…", new_sampler),
-            link("Reload plugins", reload, "Read the plugin files again after an edit."),
+            self.start_button, self.stop_button, STRETCH, button("Write a sampler…", new_sampler), reload_link
         )
-        self._top = row(self.picker, column(buttons, STRETCH))
-        self._top.setStretch(0, 1)
         self.table.setWordWrap(True)
         self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        verdict = row(self.summary, STRETCH, self.progress)
-        column(self._top, verdict, stacked(self.plots, self.table, (6, 4)), self.remarks, on=self).setStretch(
-            2, 1
+        self.table.setVerticalScrollMode(TableView.ScrollMode.ScrollPerPixel)
+        side = QWidget()
+        side.setFixedWidth(SIDE_WIDTH)
+        self._side = column(
+            self.picker, buttons, self.progress, self.summary, self.table, self.remarks, on=side
         )
+        self.progress.setFixedWidth(SIDE_WIDTH)
+        row(side, self.plots, on=self, margins=(8, 4, 0, 0), spacing=10).setStretch(1, 1)
 
     def follow_plugins(self, chosen: str = "") -> None:
         old, self.picker = self.picker, SamplerPicker(KINDS)
         self.picker.choice.setCurrentIndex(max(self.picker.choice.findData(chosen or old.value()), 0))
         self.picker.set_parameters({} if chosen else old.parameters())
-        self._top.replaceWidget(old, self.picker)
+        self._side.replaceWidget(old, self.picker)
         discard(old)
 
     def start(self) -> None:
@@ -52,7 +53,7 @@ class LabView(Bench):
         self.plots.present(())
         self.remarks.present(())
         self.launch(lambda tell, cancelled: check(progress=tell, cancelled=cancelled))
-        self.summary.setText(f"Checking {self.picker.value()}…")
+        self.summary.say(f"Checking {self.picker.value()}…")
 
     def show_progress(self, news: float) -> None:
         self.progress.setValue(round(1000 * news))
@@ -60,7 +61,7 @@ class LabView(Bench):
     def show_result(self, result: LabReport) -> None:
         self.report = result
         speed = "" if result.nanoseconds is None else f" Speed: {result.nanoseconds:.3g} ns a value."
-        self.summary.setText(result.summary + speed)
+        self.summary.say(result.summary + speed)
         verdicts = sorted(result.verdicts, key=lambda verdict: verdict.passed)
         rows = [
             [verdict.test, "✓ passed" if verdict.passed else "✗ failed", verdict.explanation]

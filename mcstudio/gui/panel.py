@@ -1,7 +1,7 @@
 """The window's left side: the estimator picker over one page for each estimator that has been used."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QScrollArea, QWidget
 
 from mcstudio import registry
 from mcstudio.engine.workers import MAX_WORKERS, core_count
@@ -124,6 +124,13 @@ class StudyPanel(QWidget):
             self.switch_to(self.page.estimator.name)
         elif available:
             self.switch_to(available[0])
+
+    def page_as_typed(self) -> StudyPage | None:
+        """The page in view, once a cell or counter that is still being edited has handed over its text."""
+        if (focused := QApplication.focusWidget()) is not None and self.isAncestorOf(focused):
+            focused.clearFocus()
+            focused.setFocus()
+        return self.page
 
     def point_at(self, error: BaseException) -> None:
         if self.page is not None:

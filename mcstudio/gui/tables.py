@@ -156,9 +156,11 @@ class TableView(QTableView):
 
     def _fit_columns(self, may_shrink: bool) -> None:
         content, metrics = self.content, self.fontMetrics()
-        for column, name in enumerate(content.columns[:MEASURED_COLUMNS]):
+        for column, name in enumerate(
+            content.columns[: min(MEASURED_COLUMNS, len(content.columns) - self.wordWrap())]
+        ):
             cells = [content.cell(row, column) for row in range(min(content.row_count, MEASURED_ROWS))]
-            width = min(metrics.horizontalAdvance(max([name, *cells], key=len)) + 24, WIDEST_COLUMN)
+            width = min(metrics.horizontalAdvance(max([name, *cells], key=len)) + 16, WIDEST_COLUMN)
             if may_shrink or width > self.columnWidth(column):
                 self.setColumnWidth(column, width)
 

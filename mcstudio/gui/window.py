@@ -1,6 +1,5 @@
 """The main window: joins the study on the left to the run and the views on the right."""
 
-import functools
 from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
@@ -8,7 +7,6 @@ from pathlib import Path
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import (
-    QApplication,
     QDialog,
     QInputDialog,
     QMainWindow,
@@ -20,31 +18,27 @@ from PySide6.QtWidgets import (
 )
 
 from mcstudio import examples, store
-from mcstudio.api.schedule import Stop
 from mcstudio.engine.pace import Pace
 from mcstudio.errors import InputError
 from mcstudio.gui import dialogs, theme
 from mcstudio.gui.commands import Commands
 from mcstudio.gui.compare import CompareView
-from mcstudio.gui.control import Result, RunControl, read_result
+from mcstudio.gui.control import Result, RunControl
 from mcstudio.gui.documents import Document, read_document
 from mcstudio.gui.drafts import Drafts
 from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.lab import LabView
 from mcstudio.gui.library import Library
-from mcstudio.gui.page import StudyPage
 from mcstudio.gui.panel import StudyPanel
 from mcstudio.gui.plots.grid import PlotGrid
 from mcstudio.gui.plugins import PluginsDialog, PluginTools
 from mcstudio.gui.reference import ReferenceDialog
 from mcstudio.gui.results import ResultsView
 from mcstudio.gui.runs import RunsView
+from mcstudio.gui.session import Session
 from mcstudio.gui.status import RunStatus
-from mcstudio.gui.tasks import Collector, Tasks
+from mcstudio.gui.tasks import Collector
 from mcstudio.gui.widgets import Banner, column
-
-#: How long closing waits for a stopped run's last checkpoint.
-CLOSING_SECONDS = 2.0
 
 
 class MainWindow(QMainWindow):
@@ -54,15 +48,13 @@ class MainWindow(QMainWindow):
         theme.apply(str(settings.value("theme", "system")))
         self.setWindowIcon(theme.application_icon())
         self.setAcceptDrops(True)
-        self._tasks = Tasks(self)
         self._may_close = False
-        #: The page, its revision and its stop rule when the result in view was started.
-        self._source: tuple[StudyPage, int, object] | None = None
         self.control = RunControl(self)
         self._collector = Collector(self, lambda: self.control.is_settled)
         self.exporter = Exporter(self)
         self.panel = StudyPanel()
         self.library = Library(self.panel, self.exporter)
+        self.session = Session(self.panel, self.control, self.library)
         self.plugin_tools = PluginTools(self)
         self.drafts = Drafts(
             self, lambda: [page.document() for page in self.panel.pages.values() if page.modified]
@@ -101,14 +93,16 @@ class MainWindow(QMainWindow):
 
     def _connect(self) -> None:
         self.control.changed.connect(self._refresh)
-        self.control.refused.connect(self._refuse)
+        self.session.said.connect(self.banner.say)
+        self.session.showing.connect(lambda: self._show_view(self.results))
+        self.tabs.currentChanged.connect(lambda at: self.panel.setHidden(self._views[at] is self.lab))
         self.control.stored.connect(self.runs.refresh)
         self.panel.switched.connect(self._after_switch)
         self.panel.edited.connect(self._after_edit)
         self.library.saved.connect(self._after_edit)
         self.library.opened.connect(self._after_open)
-        self.runs.open_wanted.connect(self.open_run)
-        self.runs.deleted.connect(self._forget_runs)
+        self.runs.open_wanted.connect(self.session.open_run)
+        self.runs.deleted.connect(self.session.forget_runs)
         self.plugin_tools.reloaded.connect(self._follow_plugins)
         self.plugin_tools.said.connect(self.banner.say)
         self.exporter.succeeded.connect(lambda text: self.banner.say(text, "note"))
@@ -156,79 +150,13 @@ class MainWindow(QMainWindow):
             self.open_file(study)
         self._refresh()
 
-    # Running
-
-    def run(self, *, stepping: bool = False) -> None:
-        stepping = stepping or self.control.pace is Pace.STEP
-        if self.control.state == "paused":
-            self.control.resume()
-        elif (page := self._page_as_typed()) is not None:
-            self._before_running(page, page.problem_revision)
-            self.control.start(page.document(), page.kept.get("title") or page.name, stepping=stepping)
-
-    def step(self) -> None:
-        result = self.control.result
-        if self.control.state != "idle":
-            self.control.step()
-        elif result and result.report.status == "stopped" and result.can_continue and not self._is_stale():
-            self.control.go_on(stepping=True)
-        else:
-            self.run(stepping=True)
-
-    def stop(self) -> None:
-        self.control.stop()
-
-    def go_on(self, factor: int = 2) -> None:
-        """Continue the result in view; to the form's stop rule, if that was changed since."""
-        stop, source = None, self._source
-        if (
-            source is not None
-            and source[0] is self.panel.page
-            and (typed := source[0].stop.values()) != source[2]
-        ):
-            try:
-                stop = Stop.parse(typed) if typed else None
-            except InputError as error:
-                self._refuse(error.within("stop"))
-                return
-        if source is not None and source[0] is self.panel.page:
-            self._before_running(source[0], source[1])
-        self.control.go_on(stop, factor)
-
-    def _before_running(self, page: StudyPage, revision: int) -> None:
-        self.banner.hide()
-        self.tabs.setCurrentIndex(self._views.index(self.results))
-        self._source = page, revision, page.stop.values()
-        self.control.workers, self.control.cluster = (
-            self.panel.workers.value(),
-            self.panel.cluster.text().strip(),
-        )
-
-    def _page_as_typed(self) -> StudyPage | None:
-        """The page in view, once a cell or counter that is still being edited has handed over its text."""
-        if (focused := QApplication.focusWidget()) is not None and self.panel.isAncestorOf(focused):
-            focused.clearFocus()
-            focused.setFocus()
-        return self.panel.page
-
-    def _refuse(self, error: BaseException) -> None:
-        self._source = None
-        self.panel.point_at(error)
-        self.banner.say(f"The study was not run. {error}".partition("\n")[0])
-
     def play_example(self) -> None:
         """An example that is a comparison runs at a click."""
         if self.panel.page is not None and "compare" in self.panel.page.kept:
             self.compare.start()
 
-    def keep_seed(self) -> None:
-        if self.panel.page is not None and self.control.result is not None:
-            self.panel.page.seed.set_value(self.control.result.report.seed)
-            self.panel.page.note_edit(changes_problem=False)
-
-    def _is_stale(self) -> bool:
-        page = self.panel.page
-        return page is None or self._source is None or self._source[:2] != (page, page.problem_revision)
+    def _show_view(self, view: QWidget) -> None:
+        self.tabs.setCurrentIndex(next(at for at, known in enumerate(self._views) if known is view))
 
     def _refresh(self) -> None:
         result = self.control.result
@@ -236,7 +164,7 @@ class MainWindow(QMainWindow):
         if report is not None and report is not self.results.report and report.status == "failed":
             self.banner.say(f"The run failed. {report.error}")
         self.results.present(report)
-        stale = report is not None and self._is_stale()
+        stale = report is not None and self.session.is_stale
         self.results.stale.setText("These results are for other settings" if stale else "")
         self.status.present(self.control.state, result)
         self.commands.follow_state()
@@ -250,7 +178,7 @@ class MainWindow(QMainWindow):
     def open_file(self, path: Path) -> None:
         """A study, a saved run, or a table for the first field that takes one."""
         if path.is_dir() or path.name == store.CHECKPOINT:
-            self.open_run(path if path.is_dir() else path.parent)
+            self.session.open_run(path if path.is_dir() else path.parent)
         elif path.suffix.lower() == ".toml":
             self.library.open(path)
         elif self.panel.page is None or not self.panel.page.form.open_table(path):
@@ -258,36 +186,10 @@ class MainWindow(QMainWindow):
 
     def choose_run(self) -> None:
         if folder := dialogs.folder_to_fill(self, "Choose the folder of a saved run"):
-            self.open_run(folder)
-
-    def open_run(self, folder: Path) -> None:
-        def show(result: Result) -> None:
-            self._source = None
-            self.control.show(result)
-            self.tabs.setCurrentIndex(self._views.index(self.results))
-            self.banner.say(result.obstacle, "warning")
-
-        def show_with_study(result: Result) -> None:
-            def link() -> None:
-                show(result)
-                if (page := self.panel.page) is not None:
-                    self._source = page, page.problem_revision, page.stop.values()
-                self._refresh()
-
-            show(result)
-            if result.job is not None:
-                self.library.open(folder / store.STUDY, own_file=False, then=link)
-
-        work = functools.partial(read_result, folder)
-        self._tasks.start("run", work, show_with_study, lambda error: self.banner.say(str(error)))
-
-    def _forget_runs(self, folders: list[Path]) -> None:
-        if self.control.result is not None and self.control.result.saver.folder in folders:
-            self.control.close(CLOSING_SECONDS)
-            self.control.show(None)
+            self.session.open_run(folder)
 
     def save(self, *, ask_name: bool = False) -> None:
-        if (page := self._page_as_typed()) is not None:
+        if (page := self.panel.page_as_typed()) is not None:
             self.library.save(page, ask_name=ask_name)
 
     def retitle(self) -> None:
@@ -302,9 +204,7 @@ class MainWindow(QMainWindow):
 
     def _after_open(self, document: Document) -> None:
         self.banner.hide()
-        self.tabs.setCurrentIndex(
-            self._views.index(self.compare if "compare" in document.study else self.results)
-        )
+        self._show_view(self.compare if "compare" in document.study else self.results)
 
     def _after_switch(self) -> None:
         self.compare.follow_study()
@@ -339,7 +239,7 @@ class MainWindow(QMainWindow):
         self.lab.follow_plugins(created)
         self.commands.examples.clear()
         if created:
-            self.tabs.setCurrentIndex(self._views.index(self.lab))
+            self._show_view(self.lab)
 
     def show_plugins(self) -> QDialog:
         return _shown(PluginsDialog(self, self.plugin_tools))
@@ -373,7 +273,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close:
-            self._page_as_typed()
+            self.panel.page_as_typed()
             self.library.settle(list(self.panel.pages.values()), self._allow_closing)
         if not self._may_close or self.exporter.is_busy:
             event.ignore()
@@ -385,7 +285,7 @@ class MainWindow(QMainWindow):
         settings.sync()
         self.compare.stop()
         self.lab.stop()
-        self.control.close(CLOSING_SECONDS)
+        self.control.close()
         self.drafts.close()
 
     def _allow_closing(self) -> None:

@@ -29,9 +29,7 @@ def preview_of(distribution: Distribution) -> Preview:
     # Differences of the cumulative curve treat densities, masses and data alike.
     masses = np.diff(distribution.cdf(np.linspace(first - margin, last + margin, BINS + 1)))
     size = max(abs(low), abs(high))
-    digits = (
-        min(4 + max(math.ceil(math.log10(size / (high - low))), 0), 15) if 0 < high - low < math.inf else 10
-    )
+    digits = min(4 + max(round(math.log10(size / (high - low))), 0), 15) if 0 < high - low < math.inf else 10
 
     def shown(value: float, digits: int) -> str:
         return "undefined" if math.isnan(value) else f"{value:.{digits}g}"

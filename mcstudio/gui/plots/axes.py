@@ -5,12 +5,13 @@ import math
 from typing import Any
 
 import pyqtgraph as pg
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QFontMetrics
 
 from mcstudio.gui import theme
 
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-LONGEST_NAME = 14
+LONGEST_NAME = 22
 
 
 class Axis(pg.AxisItem):  # type: ignore[misc]
@@ -28,6 +29,11 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         if not self._upright:
             self.setHeight(2 * QFontMetrics(theme.small_font()).height() + 1)
 
+    def boundingRect(self) -> QRectF:
+        # Otherwise the label of a tick at either end is left out.
+        bounds: QRectF = super().boundingRect()
+        return bounds.adjusted(0, -8, 0, 8) if self._upright else bounds.adjusted(-14, 0, 14, 0)
+
     def describe(self, label: str, log: bool, names: tuple[str, ...]) -> None:
         if (label, log, names) != self._setting:
             self._setting = label, log, names
@@ -38,7 +44,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         _, log, names = self._setting
         low, high = sorted((minVal, maxVal))
         longest = min(max(map(len, names), default=7), LONGEST_NAME)
-        room = (15 if names else 26) if self._upright else 7 * longest + 12
+        room = (13 if names else 24) if self._upright else 7 * longest + 12
         rough = (high - low) / max(size / room, 1)
         if not 0 < rough < math.inf:
             return []

@@ -133,13 +133,15 @@ class PlotCard(QFrame):
 
 
 def _legend_entry(layer: Layer) -> str:
-    label = html.escape(layer.label[:40]).replace(" ", "&nbsp;")
+    label = html.escape(layer.label[:40]).replace(" ", "&nbsp;").replace("-", "-&#8288;")
     if isinstance(layer, Image) or (isinstance(layer, Scatter) and layer.values is not None):
         low, high = value_range(layer)
         ramp = "".join(f'<span style="background:{stop}">&nbsp;&nbsp;</span>' for stop in colour_stops(layer))
         return f"{label}:&nbsp;{low:.3g}&nbsp;{ramp}&nbsp;{high:.3g}"
     if isinstance(layer, Rule) or (isinstance(layer, Curve) and layer.dashed):
-        glyph = "<b>-&#8288;-</b>"
+        glyph = "╍"
     else:
         glyph = "━" if isinstance(layer, Curve) else "●" if isinstance(layer, Scatter) else "■"
-    return f'<span style="color:{theme.plot_palette().colour(layer.colour)}">{glyph}</span>&nbsp;{label}'
+    return (
+        f'<span style="color:{theme.plot_palette().colour(layer.colour)}">{glyph}</span>&#8288;&nbsp;{label}'
+    )

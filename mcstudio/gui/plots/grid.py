@@ -1,8 +1,9 @@
 """A report's plots: an overview of the first few, and a tab to enlarge each."""
 
+import textwrap
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QTabBar, QWidget
 
@@ -10,8 +11,9 @@ from mcstudio.api.plots import Plot
 from mcstudio.gui.plots.card import PlotCard
 from mcstudio.gui.widgets import Text, column, discard, menu_text
 
-#: The width in pixels from which the overview has three columns.
-WIDE = 1150
+#: The least room, in pixels, that a plot in the overview may have.
+LEAST_WIDTH, LEAST_HEIGHT = 385, 175
+LONGEST_TAB = 24
 
 
 class PlotGrid(QWidget):
@@ -45,7 +47,7 @@ class PlotGrid(QWidget):
             while self.tabs.count():
                 self.tabs.removeTab(0)
             for title in ("Overview", *titles):
-                self.tabs.addTab(menu_text(title))
+                self.tabs.addTab(menu_text(textwrap.shorten(title, LONGEST_TAB, placeholder="…")))
             self.tabs.setCurrentIndex(titles.index(enlarged) + 1 if enlarged in titles else 0)
             self.tabs.blockSignals(False)
             self.tabs.setVisible(len(plots) > 1)
@@ -64,9 +66,9 @@ class PlotGrid(QWidget):
     def _draw(self) -> None:
         if not self.isVisible():
             return
-        index, wide = self.tabs.currentIndex(), self.width() >= WIDE
-        shown = self.plots[index - 1 : index] if index > 0 else self.plots[: 6 if wide else 4]
-        self._arrange(len(shown), 3 if len(shown) > 4 else min(len(shown), 2))
+        index, (rows, columns) = self.tabs.currentIndex(), _room(self.size())
+        shown = self.plots[index - 1 : index] if index > 0 else self.plots[: rows * columns]
+        self._arrange(len(shown), len(shown) if rows == 1 or len(shown) <= 2 else (len(shown) + 1) // 2)
         for card, plot in zip(self.cards, shown, strict=False):
             card.present(plot, moving=self._moving)
 
@@ -101,5 +103,10 @@ class PlotGrid(QWidget):
         self._draw()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if (event.size().width() >= WIDE) != (event.oldSize().width() >= WIDE):
+        if _room(event.size()) != _room(event.oldSize()):
             self._draw()
+
+
+def _room(size: QSize) -> tuple[int, int]:
+    """How many rows and columns of plots fit."""
+    return 1 + (size.height() >= 2 * LEAST_HEIGHT + 30), 2 + (size.width() >= 3 * LEAST_WIDTH)

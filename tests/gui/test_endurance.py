@@ -1,0 +1,83 @@
+"""Hundreds of seeded random actions, with the window checked after each."""
+
+import random
+import threading
+import time
+
+import pytest
+
+import mcstudio
+from mcstudio import registry
+from mcstudio.engine.pace import Pace
+from tests.toys import bits
+
+ACTIONS = 250
+EXAMPLES = ["eigen-paper", "eigen-published", "pi-primer", "model-four-uniforms", "statistic-dice"]
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_random_use_leaves_no_crash_hang_stale_result_or_thread(add_plugin, open_window, tmp_path, seed):
+    threads = set(threading.enumerate())
+    chance = random.Random(seed)
+    user = open_window()
+    window, commands = user.window, user.window.commands
+    user.answer(ask="Discard", folder_to_fill=tmp_path, file_to_save=tmp_path / "study.toml", pick=None)
+
+    def edit():
+        if "matrix" in user.page.form.rows and not window.panel.isHidden():
+            user.edit_cell(user.page.form.editor("matrix"), 0, 0, chance.choice(["0.1", "0.25", "x"]))
+        else:
+            user.type_in(user.page.seed.line, str(chance.randrange(100)))
+
+    def reload_plugins():
+        before = user.page
+        commands.reload.trigger()
+        user.wait_until(lambda: user.page is not before)
+
+    def linger():
+        until = time.monotonic() + chance.choice([0.01, 0.1])
+        user.wait_until(lambda: time.monotonic() > until)
+
+    weighted = {
+        commands.run.trigger: 6,
+        commands.pause.trigger: 2,
+        commands.step.trigger: 3,
+        commands.stop.trigger: 3,
+        commands.more.trigger: 2,
+        commands.export_tables.trigger: 1,
+        commands.save.trigger: 1,
+        edit: 3,
+        reload_plugins: 0.5,
+        linger: 8,
+        lambda: user.pick_estimator(chance.choice(registry.current().names("estimator"))): 2,
+        lambda: user.open_example(chance.choice(EXAMPLES)): 2,
+        lambda: user.set_pace(chance.choice(list(Pace))): 2,
+        lambda: user.type_in(user.page.stop.editor("samples").line, chance.choice(["500", "20000", ""])): 1,
+        lambda: window.tabs.setCurrentIndex(chance.randrange(4)): 1,
+        lambda: window.results.plots.tabs.setCurrentIndex(chance.randrange(3)): 1,
+        lambda: window.set_theme(chance.choice(["light", "dark"])): 0.3,
+    }
+    verified = set()
+    for action in chance.choices(list(weighted), list(weighted.values()), k=ACTIONS):
+        action()
+        report = user.report
+        assert report is None or report.status != "failed", report.error
+        # Whatever is shown as the form's own result must be just what the form gives.
+        if (
+            report
+            and report.samples
+            and report not in verified
+            and window.control.is_settled
+            and not window.session.is_stale
+        ):
+            verified.add(report)
+            assert window.results.stale.text() == ""
+            study = {**user.page.study(), "seed": report.seed, "stop": {"samples": report.samples}}
+            if (again := mcstudio.run(study)).samples == report.samples:
+                assert bits(again)[1] == bits(report)[1]
+    assert verified
+    user.open_example("pi-billion")
+    commands.run.trigger()
+    linger()
+    window.close()
+    user.wait_until(lambda: window.isHidden() and set(threading.enumerate()) <= threads)

@@ -1,0 +1,119 @@
+from PySide6.QtCore import QLockFile
+
+import mcstudio
+from mcstudio import store
+from mcstudio.engine.pace import Pace
+from tests.toys import bits
+
+
+def test_a_saved_study_opens_again_and_reruns_from_python(open_window, tmp_path):
+    user = open_window()
+    user.edit_cell(user.page.form.editor("matrix"), 0, 1, "0.1")
+    assert user.window.isWindowModified()
+    user.answer(file_to_save=tmp_path / "mine.toml")
+    user.window.commands.save.trigger()
+    user.finish()
+    assert not user.window.isWindowModified()
+    assert bits(user.run()) == bits(mcstudio.run(tmp_path / "mine.toml"))
+    user.window.set_theme("dark")
+    user.window.close()
+    again = open_window()
+    again.window.commands.recent.aboutToShow.emit()
+    again.window.commands.recent.actions()[0].trigger()
+    again.wait_until(lambda: again.page.path == tmp_path / "mine.toml")
+    assert again.page.form.editor("matrix").value().values[1, 0] == 0.1
+    assert again.window.commands.themes["dark"].isChecked()
+
+
+def test_a_study_with_a_mistake_is_saved_and_opened_as_typed(user, tmp_path):
+    user.edit_cell(user.page.form.editor("matrix"), 0, 0, "oops")
+    user.type_in(user.page.stop.editor("samples").line, "lots")
+    user.answer(file_to_save=tmp_path / "draft.toml")
+    user.window.commands.save.trigger()
+    user.finish()
+    user.window.banner.hide()
+    user.open(tmp_path / "draft.toml")
+    assert user.banner == ""
+    assert user.page.form.editor("matrix").model.sheet.text(0, 0) == "oops"
+    assert user.page.stop.values() == {"samples": "lots"}
+
+
+def test_closing_asks_about_unsaved_edits_and_stays_open_if_saving_fails(user, tmp_path):
+    user.type_in(user.page.seed.line, "77")
+    user.answer(ask=None)
+    assert not user.window.close()
+    (tmp_path / "file").touch()
+    user.answer(ask="Save", file_to_save=tmp_path / "file" / "impossible.toml")
+    user.window.close()
+    user.finish()
+    assert user.window.isVisible()
+    assert "Could not write" in user.banner
+    user.answer(file_to_save=tmp_path / "kept.toml")
+    user.window.close()
+    user.wait_until(user.window.isHidden)
+    assert "seed = 77" in (tmp_path / "kept.toml").read_text()
+
+
+def test_unsaved_edits_come_back_after_a_crash_but_are_not_taken_from_a_live_window(open_window, home):
+    first = open_window()
+    first.edit_cell(first.page.form.editor("matrix"), 2, 2, "half typed")
+    first.wait_until(lambda: list(home.glob("drafts/*.zip")))
+    assert not open_window().page.modified
+    (draft,) = home.glob("drafts/*.zip")
+    assert not QLockFile(str(draft.with_suffix(".lock"))).tryLock(0)
+    draft.rename(draft.with_stem("crashed"))
+    later = open_window()
+    assert "brought back" in later.banner
+    assert later.page.modified
+    assert later.page.form.editor("matrix").model.sheet.text(2, 2) == "half typed"
+
+
+def test_a_bad_study_file_is_refused_and_the_form_stays(user, tmp_path):
+    before = user.page
+    for text, words in {
+        'estimator = "gone"': "No plugin provides the estimator 'gone'",
+        'estimator = "eigen"\n[parameters]\nmetod = "published"': "Did you mean 'method'?",
+        "format = 9": "newer MC Studio",
+    }.items():
+        (tmp_path / "bad.toml").write_text(text)
+        user.window.banner.hide()
+        user.open(tmp_path / "bad.toml")
+        assert words in user.banner
+        assert user.page is before
+
+
+def test_a_run_cut_off_by_closing_goes_on_in_the_next_window_to_the_same_bits(open_window):
+    user = open_window()
+    user.open_example("pi-primer")
+    study = user.page.study()
+    user.set_pace(Pace.STEP)
+    user.press("run")
+    user.wait_until(lambda: user.window.control.state == "paused")
+    assert user.window.close()
+    later = open_window()
+    runs = later.window.runs
+    later.window.tabs.setCurrentIndex(1)
+    later.wait_until(lambda: runs.runs)
+    later.click("Open", runs)
+    later.wait_until(lambda: later.report and not later.window.session.is_stale)
+    assert later.report.status == "stopped"
+    later.press("more")
+    assert bits(later.finish()) == bits(mcstudio.run(study))
+    assert [run.status for run in store.stored_runs()] == ["finished"]
+
+
+def test_runs_overlay_export_and_delete(user, tmp_path):
+    user.pick_estimator("pi")
+    seeds = {user.run().seed for _ in range(2)}
+    runs = user.window.runs
+    user.window.tabs.setCurrentIndex(1)
+    user.wait_until(lambda: {run.seed for run in runs.runs} == seeds)
+    runs.table.selectAll()
+    user.wait_until(lambda: runs.plots.plots and len(runs.plots.plots[1].layers) == 2)
+    user.answer(folder_to_fill=tmp_path, ask="Delete")
+    user.click("Export CSV…", runs)
+    user.finish()
+    assert len(list(tmp_path.glob("*/estimates.csv"))) == 2
+    user.click("Delete…", runs)
+    user.wait_until(lambda: not runs.runs)
+    assert store.stored_runs() == []

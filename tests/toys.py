@@ -1,0 +1,68 @@
+"""Small plugins for testing the engine and the window, as the text of single files."""
+
+MEAN = """
+import time
+from mcstudio.api import *
+
+class Sum(Tally):
+    count: int
+    total: float
+
+class Mean(Estimator):
+    name = "mean"
+    title = "Mean"
+    description = "The mean of normal values."
+
+    class Parameters(Parameters):
+        fail_after: int = parameter(0, help="Raise once this many samples are drawn.", ge=0)
+        trusted: bool = parameter(True, help="Whether the interval can be relied on.")
+
+    @classmethod
+    def sampler_kinds(cls, values):
+        return ("normal",)
+
+    def schedule(self, state):
+        return Schedule(first=8, largest=1 << 17)
+
+    def draw(self, state, batch):
+        if 0 < self.parameters.fail_after <= batch.start:
+            raise ZeroDivisionError("as planned")
+        time.sleep(0.0005 * (batch.size % 3))  # Makes batches finish out of order.
+        return Sum(batch.size, batch.stream.normal.draw(batch.size).sum())
+
+    def findings(self, state, tally):
+        mean, width = tally.total / tally.count, 1.96 / tally.count**0.5
+        return Findings((Estimate("mean", mean, mean - width, mean + width, trusted=self.parameters.trusted),))
+
+@hookimpl
+def mcstudio_estimators():
+    return [Mean]
+"""
+
+
+def normal_sampler(name, body):
+    """A normal sampler whose `draw(self, count)` has this one-line body."""
+    return f"""
+import threading
+import numpy as np
+from mcstudio.api import NormalSampler, hookimpl
+
+class Toy(NormalSampler):
+    name = "{name}"
+    description = "A sampler for a test."
+
+    def draw(self, count):
+        {body}
+
+@hookimpl
+def mcstudio_samplers():
+    return [Toy]
+"""
+
+
+def bits(report):
+    """All that must agree between two runs of the same study."""
+    estimates = [
+        (e.name, repr(float(e.value)), repr(e.low and float(e.low))) for e in report.estimates.values()
+    ]
+    return report.samples, estimates, report.history.samples.tolist(), report.history.value.tobytes()
