@@ -55,7 +55,7 @@ def exact(plan: Plan, outcomes: Sequence[Outcome]) -> Table:
 def rounded(plan: Plan, outcomes: Sequence[Outcome]) -> Table:
     slowest = max((outcome.seconds.value for outcome in outcomes), default=1.0)
     unit, scale = ("s", 1.0) if slowest >= 1 else ("ms", 1e3) if slowest >= 1e-3 else ("µs", 1e6)
-    columns = ["Mean", "Bias", "Spread", "RMSE", "Coverage %", f"Time, {unit}", "Printed"]
+    columns = ["Mean", "Printed", "Bias", "Spread", "RMSE", "Coverage %", f"Time, {unit}"]
     keys, cells = [], []
     for outcome, name, found in _rows(outcomes):
         printed, distance = _printed(outcome, name, found)
@@ -63,10 +63,10 @@ def rounded(plan: Plan, outcomes: Sequence[Outcome]) -> Table:
         cells.append(
             [
                 _text(found.mean),
+                rounding.number(printed, 10) + (f" ({distance:+.1f}σ)" if math.isfinite(distance) else ""),
                 *map(_text, (found.bias, found.spread, found.rmse)),
                 _text(found.coverage, 100),
                 _text(outcome.seconds, scale),
-                rounding.number(printed, 10) + (f" ({distance:+.1f} sd)" if math.isfinite(distance) else ""),
             ]
         )
     shown = [at for at in range(len(columns)) if any(row[at] != rounding.MISSING for row in cells)]
