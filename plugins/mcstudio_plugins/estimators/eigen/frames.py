@@ -78,9 +78,12 @@ class Symmetric:
         step = -1 if descending else 1
         # Scaling back can underflow, which moves a number by up to the smallest float.
         bound = frame.bound * self.unit + (math.ulp(0.0) if frame.bound else 0.0)
+        norm = self.least_norm * self.unit
         pairs = zip((frame.values * self.unit).tolist()[::step], self.lapack.tolist()[::step], strict=True)
         return tuple(
-            Estimate(f"lambda_{number}", value, value - bound, value + bound, None, reference, True)
+            Estimate(
+                f"lambda_{number}", value, value - bound, value + bound, None, reference, True, scale=norm
+            )
             for number, (value, reference) in enumerate(pairs, 1)
         )
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from mcstudio.api import Array, Batch, InputError, Record, SphereSampler, Stream, Tally, kernel
 from mcstudio.stats.head import Head
-from mcstudio_plugins.estimators.eigen.frames import Checkpoint, Symmetric
+from mcstudio_plugins.estimators.eigen.frames import Checkpoint, Frame, Symmetric
 
 PLOTTED = 1000
 #: The most numbers that all the directions together may hold.
@@ -18,6 +18,8 @@ MOST_COMPONENTS = 20_000_000
 PIECE = 1 << 18
 #: A direction whose squared length falls below this in deflation counts as the paper's null vector.
 NULL = 1e-8
+#: Up to this many multiplications, a pass is quick enough to redo whenever more vectors arrive.
+QUICK_PASS = 5_000_000
 
 
 class Normals(Tally):
@@ -27,6 +29,23 @@ class Normals(Tally):
     scatter: Array
     #: The first of the vectors X, in the two coordinates that are plotted.
     cloud: Head
+
+
+class Trial(Record):
+    """A pass under way: its directions, one to a column, and the vectors of finished rounds."""
+
+    directions: Array
+    normals: Normals | None = None
+    frame: Frame | None = None
+
+    @property
+    def count(self) -> int:
+        return self.normals.count if self.normals else 0
+
+    def with_tally(self, tally: Normals | None) -> Normals:
+        normals = self.normals.merge(tally) if self.normals and tally else self.normals or tally
+        assert normals is not None
+        return normals
 
 
 class Search(Record):
@@ -60,6 +79,7 @@ class PaperPass:
         self.matrix = matrix
         self.shift = shift
         self.direction_count = directions
+        self.quick = (directions + matrix.size) * matrix.size**2 <= QUICK_PASS
 
     @functools.cached_property
     def factor(self) -> Array:
@@ -73,7 +93,9 @@ class PaperPass:
         coupling = np.abs(self.matrix.values)
         coupling.flat[:: self.matrix.size + 1] = -1
         first, second = divmod(int(coupling.argmax()), self.matrix.size)
-        return first, second
+        # A plot is wider than it is high.
+        diagonal = self.matrix.values.diagonal()
+        return (first, second) if diagonal[first] >= diagonal[second] else (second, first)
 
     @functools.cached_property
     def _to_plane(self) -> Array:

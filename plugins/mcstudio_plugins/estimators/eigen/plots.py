@@ -54,23 +54,21 @@ def error_plot(history: History, reference: Array, log_x: bool) -> Plot:
 
 
 def cloud_plot(paper: PaperPass, frame: Frame, search: Search | None, labels: Sequence[str]) -> Plot:
-    """The vectors X in two coordinates, under the axes that reach furthest in them, at two deviations."""
+    """The vectors X in two coordinates, under the axes that reach furthest in them, to 3 deviations."""
     first, second = paper.plane
     root_unit = math.sqrt(paper.matrix.unit)
     cloud = search.cloud * root_unit if search else np.empty((0, 2))
-    lengths = 2 * root_unit * np.sqrt(np.maximum(frame.values + paper.shift, 0))
+    lengths = 3 * root_unit * np.sqrt(np.maximum(frame.values + paper.shift, 0))
     tips = frame.vectors[:, [first, second]] * lengths[:, None]
     layers: list[Layer] = [Scatter(cloud[:, 0], cloud[:, 1], "", "muted", size=3)]
     ends = np.array([-1.0, 1.0])
     for colour, axis in enumerate(sorted(np.hypot(*tips.T).argsort()[-3:])):
         layers.append(Curve(ends * tips[axis, 0], ends * tips[axis, 1], f"axis {axis + 1}", colour))
-    return Plot(
-        "Sample cloud and axes found", labels[first], labels[second], tuple(layers), equal_aspect=True
-    )
+    return Plot("Sample cloud", labels[first], labels[second], tuple(layers), equal_aspect=True)
 
 
 def directions_plot(paper: PaperPass, frame: Frame, search: Search | None, labels: Sequence[str]) -> Plot:
-    title = "Directions, coloured by their sum"
+    title = "Directions tried"
     layers: list[Layer] = []
     if search:
         x, y = search.directions.T
@@ -78,7 +76,7 @@ def directions_plot(paper: PaperPass, frame: Frame, search: Search | None, label
     if len(labels) != 3:
         return Plot(title, "along the first axis", "along the last axis", tuple(layers))
     x, y = chart(np.array([frame.vectors[0], -frame.vectors[0]]), frame.vectors).T
-    layers.append(Scatter(x, y, "least", "ink", size=11))
+    layers.append(Scatter(x, y, "least", 1, size=11))
     return Plot(title, "longitude (°)", labels[2], tuple(layers), x_range=(-180, 180), y_range=(-1, 1))
 
 

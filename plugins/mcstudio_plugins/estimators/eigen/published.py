@@ -2,23 +2,22 @@
 
 import math
 
-from mcstudio.api import Array, Batch, Record, Schedule, Stop, Stream
+from mcstudio.api import Array, Batch, Schedule, Stop, Stream
 from mcstudio_plugins.estimators.eigen.frames import Checkpoint, Frame, Symmetric, uninterrupted
-from mcstudio_plugins.estimators.eigen.paper import MOST_COMPONENTS, Normals, PaperPass, Search, batch_limit
+from mcstudio_plugins.estimators.eigen.paper import (
+    MOST_COMPONENTS,
+    Normals,
+    PaperPass,
+    Search,
+    Trial,
+    batch_limit,
+)
 
 PAPER_VECTORS = 1000
-FIRST_BATCH = 125
-#: Up to this many multiplications, a pass is quick enough to redo for every report.
-QUICK_PASS = 5_000_000
+#: Seeding a batch costs as much as drawing thousands of vectors, so the paper's 1,000 take only four.
+FIRST_BATCH, GROWTH = 16, 3
+FIRST_ROUND = 125
 _DEFAULT_STOP = Stop(samples=PAPER_VECTORS)
-
-
-class Trial(Record):
-    """The directions, one to a column. When passes are slow, also the last one and what it rests on."""
-
-    directions: Array
-    normals: Normals | None = None
-    frame: Frame | None = None
 
 
 class Published:
@@ -28,7 +27,6 @@ class Published:
         margin = max(1 / matrix.unit, 1e-12 * matrix.most_norm)
         self.paper = PaperPass(matrix, matrix.dominating_shift() + margin, directions)
         self._unbiased = unbiased
-        self._quick = (directions + matrix.size) * matrix.size**2 <= QUICK_PASS
         # A report, its history and its plots all ask for the same pass.
         self._latest: tuple[Trial, Normals, Frame] | None = None
 
@@ -39,18 +37,17 @@ class Published:
         return Trial(self.paper.draw_directions(stream))
 
     def schedule(self, state: Trial) -> Schedule:
-        if self._quick:
-            return Schedule(first=FIRST_BATCH, largest=batch_limit(self.matrix.size), growth=1)
+        if self.paper.quick:
+            return Schedule(first=FIRST_BATCH, largest=batch_limit(self.matrix.size), growth=GROWTH)
         # Each batch is a round, so that its pass runs in `adapt`, where it can be stopped.
-        size = min(state.normals.count if state.normals else FIRST_BATCH, MOST_COMPONENTS // self.matrix.size)
+        size = min(state.count or FIRST_ROUND, MOST_COMPONENTS // self.matrix.size)
         return Schedule(first=size, largest=size, total=size)
 
     def draw(self, state: Trial, batch: Batch) -> Normals:
-        drawn = batch.start + (state.normals.count if state.normals else 0)
-        return self.paper.draw_normals(batch, drawn, self.paper.factor)
+        return self.paper.draw_normals(batch, state.count + batch.start, self.paper.factor)
 
     def adapt(self, state: Trial, tally: Normals, stream: Stream) -> Trial:
-        normals = _all_normals(state, tally)
+        normals = state.with_tally(tally)
         return Trial(state.directions, normals, self._pass(state, normals, stream.raise_if_cancelled))
 
     def frame(self, state: Trial, tally: Normals | None) -> Frame:
@@ -59,11 +56,11 @@ class Published:
             return state.frame
         latest = self._latest
         if latest is None or latest[0] is not state or latest[1] is not tally:
-            latest = self._latest = state, tally, self._pass(state, _all_normals(state, tally), uninterrupted)
+            latest = self._latest = state, tally, self._pass(state, state.with_tally(tally), uninterrupted)
         return latest[2]
 
     def search(self, state: Trial, tally: Normals | None) -> Search:
-        normals = _all_normals(state, tally)
+        normals = state.with_tally(tally)
         covariance = self._covariance(normals, uninterrupted)
         return self.paper.search(normals, covariance, state.directions, self.frame(state, tally).vectors)
 
@@ -82,7 +79,7 @@ class Published:
             )
             return (warning,), (note,)
         trace = frame.values.sum() + matrix.size * self.paper.shift
-        if frame.bound > 10 * trace / math.sqrt(_all_normals(state, tally).count) and matrix.size > 1:
+        if frame.bound > 10 * trace / math.sqrt(state.with_tally(tally).count) and matrix.size > 1:
             warning = "More normal vectors will not narrow the bound: the number of directions limits it."
             return (warning,), (note,)
         return (), (note,)
@@ -94,9 +91,3 @@ class Published:
         covariance = self._covariance(normals, checkpoint)
         vectors, values = self.paper.minimise(covariance, state.directions, checkpoint)
         return self.matrix.frame(vectors, values, checkpoint)
-
-
-def _all_normals(state: Trial, tally: Normals | None) -> Normals:
-    normals = state.normals.merge(tally) if state.normals and tally else state.normals or tally
-    assert normals is not None
-    return normals

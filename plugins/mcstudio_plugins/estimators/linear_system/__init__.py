@@ -90,7 +90,7 @@ class LinearSystem(Estimator[LinearSystemParameters, Illustrations, Moments]):
         )
         self._names = [f"x_{number + 1}" for number in range(size)]
         self._units, self._surprises = method.units, method.surprises
-        self._roundings = ROUNDING * self._system.sizes
+        self._sizes = self._system.sizes
         if self._weights is not None:
             with np.errstate(over="ignore"):
                 terms = self._weights * method.units
@@ -99,7 +99,7 @@ class LinearSystem(Estimator[LinearSystemParameters, Illustrations, Moments]):
                 raise InputError(f"The product may pass {LARGEST:g}. Scale the weights down.", "weights")
             self._mix = terms / unit
             self._names.append("product")
-            self._roundings = np.append(self._roundings, np.abs(self._weights) @ self._roundings)
+            self._sizes = np.append(self._sizes, np.abs(self._weights) @ self._sizes)
             self._units = np.append(method.units, unit)
             self._surprises = np.append(method.surprises, np.abs(self._mix * method.surprises).max())
 
@@ -172,15 +172,15 @@ class LinearSystem(Estimator[LinearSystemParameters, Illustrations, Moments]):
 
     def _estimate(self, tally: Moments, series: int, reference: float) -> Estimate:
         """The usual interval, widened where paths too rare to have been seen could matter."""
-        unit = float(self._units[series])
+        unit, size = float(self._units[series]), float(self._sizes[series])
         usual = mean_estimate(self._names[series], tally, series, scale=unit, reference=reference)
         if usual.low is None or usual.high is None:
             return usual
         unseen = UNSEEN_EVENTS * float(self._surprises[series]) * unit / tally.count
         covered = usual.trusted and 2 * unseen < usual.high - usual.low
-        margin = float(self._roundings[series]) + (0.0 if covered else unseen)
+        margin = ROUNDING * size + (0.0 if covered else unseen)
         trusted = tally.count >= FEWEST_SAMPLES
-        return usual.replace(low=usual.low - margin, high=usual.high + margin, trusted=trusted)
+        return usual.replace(low=usual.low - margin, high=usual.high + margin, trusted=trusted, scale=size)
 
 
 def _entries(vector: Matrix, size: int, field: str) -> Array:

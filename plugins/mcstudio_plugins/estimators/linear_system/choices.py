@@ -29,7 +29,7 @@ def alias_table(weights: Array, outcomes: NDArray[np.int64]) -> Choices:
 
 
 @kernel
-def choose(table: Choices, row: int, uniform: float) -> int:
+def choose(table: Choices, row: int | np.uint32, uniform: float) -> int:
     """Indices are unsigned here and in the callers, which spares Numba its test for negative ones."""
     place = np.int64(uniform * float(table.shape[1] << CUTOFF_BITS))
     slot = table[row, np.uint64(place >> CUTOFF_BITS)]

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, Curve, InputError, Plot, Stream, kernel
-from mcstudio_plugins.estimators.linear_system.choices import Choices, alias_table, choose
+from mcstudio_plugins.estimators.linear_system.choices import OUTCOME_BITS, Choices, alias_table, choose
 from mcstudio_plugins.estimators.linear_system.system import System, series_sum
 
-Indices: TypeAlias = NDArray[np.uint32]
+#: A walker is one word: its number in the block, then the state that it is in, then its weight's sign.
+Walkers: TypeAlias = NDArray[np.uint32]
+PLACE_MASK = (1 << OUTCOME_BITS) - 1
 
 #: Unknowns whose sizes differ by more than this are rescaled, lest walks rarely meet what matters.
 MOST_CONTRAST = 100
@@ -41,7 +43,8 @@ class Walks:
             matrix = matrix * self.units / self.units[:, None]
             self.notes = ("Each unknown was rescaled by a bound on its size, which steers the walks.",)
         self._matrix = matrix
-        self._sources = np.append(system.source / self.units, 0.0)
+        #: What a visit scores, for each state and sign. The last state is the end of the walk.
+        self._sources = np.outer(np.append(system.source / self.units, 0.0), [1, -1]).ravel()
         self._survival = np.minimum(np.abs(matrix).sum(axis=1), 1.0)
         visits = series_sum(np.abs(matrix), np.ones(system.size))
         if visits is None:
@@ -52,66 +55,48 @@ class Walks:
         self.surprises = np.where(self._survival > 0, (system.sizes / self.units).max(), 0.0)
 
     @functools.cached_property
-    def _moves(self) -> tuple[Choices, Array, Array]:
-        """The alias table; what leaving each state multiplies the weight by; and what each move does.
-
-        A move is twice the state that it leads to, plus 1 if its entry is negative.
-        """
+    def _table(self) -> Choices:
+        """An outcome is twice the state that it leads to, plus 1 if its entry is negative."""
         ending = (self._survival == 0) * 1.0 if self._ergodic else 1 - self._survival
-        moves = 2 * np.arange(self._size + 1) + np.pad(self._matrix < 0, ((0, 0), (0, 1)))
-        table = alias_table(np.column_stack([np.abs(self._matrix), ending]), moves)
-        signs = np.append(np.tile([1.0, -1.0], self._size), 0.0)
-        return table, self._survival if self._ergodic else np.ones(self._size), signs
+        outcomes = 2 * np.arange(self._size + 1) + np.pad(self._matrix < 0, ((0, 0), (0, 1)))
+        return alias_table(np.column_stack([np.abs(self._matrix), ending]), outcomes)
 
     def scores(self, count: int, stream: Stream, out: Array) -> None:
         """Fill `out`, which has a row for each unknown and `count` columns."""
+        out[:] = self._sources[:-2:2, None]
         scores = out.reshape(-1)
-        walkers = min(WALKERS, len(scores))
-        uniforms = np.empty(min(4 * WALKERS, walkers + math.ceil(self.cost * count * 1.2)))
-        states, numbers = np.empty((2, walkers), dtype=np.uint32)
-        weights, floors = np.empty(walkers), np.zeros(walkers)
+        walkers = np.empty(min(WALKERS, len(scores)), dtype=np.uint32)
+        uniforms = np.empty(min(4 * WALKERS, len(walkers) + math.ceil(self.cost * count * 1.2)))
         used = len(uniforms)
-        for first in range(0, len(scores), walkers):
-            block = scores[first : first + walkers]
+        for first in range(0, len(scores), WALKERS):
+            block = scores[first : first + WALKERS]
             live = len(block)
-            _launch(first, count, self._sources, states, numbers, weights, block)
-            if self._ergodic:
-                stream.uniform.fill(floors)
+            _launch(first, count, walkers[:live])
+            chain = self._chain(live, stream)
             while live:
                 if used + live > len(uniforms):
                     stream.raise_if_cancelled()
                     stream.uniform.fill(uniforms)
                     used = 0
-                live, used = _advance(
-                    *self._moves, self._sources, uniforms, used, live, states, numbers, weights, floors, block
-                )
+                live, used = _advance(*chain, uniforms, used, live, walkers, block)
+
+    def _chain(self, walks: int, stream: Stream) -> tuple[Choices, Array, Array, Array, Array]:
+        """The absorbing chain's weights are all 1, and are left out."""
+        weights = np.ones(walks if self._ergodic else 0)
+        floors = ROULETTE * stream.uniform.draw(walks) if self._ergodic else weights
+        return self._table, self._sources, self._survival, weights, floors
 
     def illustrate(self, stream: Stream) -> tuple[Plot, ...]:
         """A few walks of their own, followed step by step."""
         starts = np.arange(SHOWN_WALKS) * self._size // SHOWN_WALKS
-        states, numbers = starts.astype(np.uint32), np.arange(SHOWN_WALKS, dtype=np.uint32)
-        weights, floors, scores = (
-            np.ones(SHOWN_WALKS),
-            stream.uniform.draw(SHOWN_WALKS),
-            self._sources[starts],
-        )
+        walkers = (np.arange(SHOWN_WALKS) << OUTCOME_BITS | 2 * starts).astype(np.uint32)
+        chain, scores = self._chain(SHOWN_WALKS, stream), self._sources[2 * starts]
         paths, totals = np.full((2, SHOWN_STEPS, SHOWN_WALKS), np.nan)
         live = SHOWN_WALKS
         for step, uniforms in enumerate(stream.uniform.draw(paths.size).reshape(paths.shape)):
-            walking = numbers[:live]
-            paths[step, walking], totals[step, walking] = states[:live], scores[walking]
-            live, _ = _advance(
-                *self._moves,
-                self._sources,
-                uniforms[:live],
-                0,
-                live,
-                states,
-                numbers,
-                weights,
-                floors,
-                scores,
-            )
+            numbers = walkers[:live] >> OUTCOME_BITS
+            paths[step, numbers], totals[step, numbers] = (walkers[:live] & PLACE_MASK) >> 1, scores[numbers]
+            live, _ = _advance(*chain, uniforms[:live], 0, live, walkers, scores)
             if not live:
                 break
         # Each visit is a level stretch, so that a walk of one visit shows, and walks are set a little apart.
@@ -130,33 +115,28 @@ class Walks:
 
 
 @kernel
-def _launch(
-    first: int, count: int, sources: Array, states: Indices, numbers: Indices, weights: Array, scores: Array
-) -> None:
+def _launch(first: int, count: int, walkers: Walkers) -> None:
     """Start walks `first` onwards, of `count` from each unknown in turn."""
     start = 0
-    while start < len(scores):
+    while start < len(walkers):
         state = (first + start) // count
-        end = min((state + 1) * count - first, len(scores))
-        source = sources[state]
-        for walker in range(np.uint32(start), np.uint32(end)):
-            states[walker], numbers[walker], weights[walker], scores[walker] = state, walker, 1.0, source
+        end = min((state + 1) * count - first, len(walkers))
+        for number in range(np.uint32(start), np.uint32(end)):
+            walkers[number] = number << OUTCOME_BITS | 2 * state
         start = end
 
 
 @kernel
 def _advance(
     table: Choices,
-    factors: Array,
-    signs: Array,
     sources: Array,
+    survival: Array,
+    weights: Array,
+    floors: Array,
     uniforms: Array,
     used: int,
     live: int,
-    states: Indices,
-    numbers: Indices,
-    weights: Array,
-    floors: Array,
+    walkers: Walkers,
     scores: Array,
 ) -> tuple[int, int]:
     """Step all live walkers together while `uniforms` last. Returns the new `live` and `used`.
@@ -164,17 +144,22 @@ def _advance(
     Survivors are packed to the front without a branch, so that the processor overlaps their steps.
     A weight never grows, so comparing it with one uniform floor for the whole walk is Russian roulette.
     """
+    ended = 2 * len(table)
     while live and used + live <= len(uniforms):
         fresh = uniforms[used : used + live]
-        kept = np.uint64(0)
-        for walker in range(len(fresh)):
-            state, number = states[walker], numbers[walker]
-            move = np.uint64(choose(table, state, fresh[walker]))
-            target, weight = move >> np.uint64(1), weights[walker] * factors[state] * signs[move]
-            alive = abs(weight) > ROULETTE * floors[number]
-            scores[number] += alive * math.copysign(max(abs(weight), ROULETTE), weight) * sources[target]
-            states[kept], numbers[kept], weights[kept] = target, number, weight
-            kept += np.uint64(alive)
+        kept = np.uint32(0)
+        for index in range(len(fresh)):
+            walker = walkers[index]
+            number, state = np.uint32(walker >> OUTCOME_BITS), np.uint32((walker & PLACE_MASK) >> 1)
+            place = np.uint32(choose(table, state, fresh[index]) ^ (walker & 1))
+            alive, score = place < ended, sources[place]
+            if len(weights):
+                weights[number] *= survival[state]
+                alive &= weights[number] > floors[number]
+                score *= alive * max(weights[number], ROULETTE)
+            scores[number] += score
+            walkers[kept] = walker & ~PLACE_MASK | place
+            kept = np.uint32(kept + alive)
         used += live
-        live = np.intp(kept)
+        live = int(np.intp(kept))
     return live, used

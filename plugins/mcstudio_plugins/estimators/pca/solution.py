@@ -43,7 +43,7 @@ def solve(selection: Selection, standardise: bool, dimension: int, stream: Strea
     groups, additions = group_sums(table, stream)
     model = Model(origins, selection.units, standardise)
     centres, scales, (matrix,) = model.moments(groups.sum(axis=0)[None])
-    method = Sequential((matrix + matrix.T) / 2, DIRECTIONS)
+    method = Sequential((matrix + matrix.T) / 2, DIRECTIONS, unfold=False)
     state = method.solve(stream)
     # The bound also answers for rounding in the sums behind the matrix.
     rounding = (additions + 16) * EPSILON * float(method.matrix.values.trace())
