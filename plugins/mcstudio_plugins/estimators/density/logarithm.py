@@ -1,0 +1,138 @@
+"""Rewrites a density as its logarithm, so that exp(-1e6) still has a slope to follow and exp(1e6) a value."""
+
+import functools
+import math
+from typing import NamedTuple
+
+from mcstudio.formula import Node
+from mcstudio_plugins.estimators.trees import build, number
+
+MOST_TERMS = 48
+_ONE = number(1.0)
+_LOGS = ("log", "ln")
+
+
+class Form(NamedTuple):
+    """Trees that describe one part of the formula."""
+
+    value: Node
+    #: The logarithm of its absolute value, and its sign as 1 or -1.
+    log: Node
+    sign: Node
+    #: Whether its value can easily leave the range of floating point.
+    extreme: bool
+    #: The logarithms of the terms that add up to it. Each may be a mode that is hard to find in the sum.
+    terms: tuple[Node, ...]
+    #: The same for its exponential.
+    exponents: tuple[Node, ...]
+
+
+def in_logs(root: Node) -> Form:
+    forms: dict[Node, Form] = {}
+    for node in root.walk():
+        parts = [forms[operand] for operand in node.operands]
+        operation = node.text if parts else ""
+        value = build(operation, *(part.value for part in parts)) if parts else node
+        if operation in _LOGS and parts[0].extreme:
+            value = build("+", parts[0].log, build("log", parts[0].sign))
+        log, sign, extreme = _logarithm(operation, value, parts)
+        terms, exponents = _terms(operation, parts), _exponents(operation, parts)
+        forms[node] = Form(value, log, sign, extreme, _few(terms, log), _few(exponents, value))
+    return forms[root]
+
+
+def _logarithm(operation: str, value: Node, parts: list[Form]) -> tuple[Node, Node, bool]:
+    extreme = any(part.extreme for part in parts)
+    match operation, parts:
+        case "exp", [a]:
+            return a.value, _ONE, True
+        case "*" | "/", [a, b]:
+            return build("+" if operation == "*" else "-", a.log, b.log), build("*", a.sign, b.sign), extreme
+        case "^" | "pow", [a, b]:
+            small = b.value.kind == "number" and float(b.value.text) <= 8
+            return build("*", b.value, a.log), build("^", a.sign, b.value), a.extreme or not small
+        case "sqrt", [a]:
+            return build("*", 0.5, a.log), build("sqrt", a.sign), extreme
+        case "abs", [a]:
+            return a.log, _ONE, extreme
+        case "negate", [a]:
+            return a.log, build("negate", a.sign), extreme
+        case "+" | "-", [a, b] if extreme:
+            return *_sum(a.log, a.sign, operation, b.log, b.sign), True
+        case "where", [condition, a, b]:
+            choose = functools.partial(build, "where", condition.value)
+            return choose(a.log, b.log), choose(a.sign, b.sign), extreme
+        case "max" | "min", [first, *others] if extreme:
+            log, sign = first.log, first.sign
+            for other in others:
+                ahead = build(
+                    ">" if operation == "max" else "<", _sum(log, sign, "-", other.log, other.sign)[1], 0
+                )
+                log, sign = build("where", ahead, log, other.log), build("where", ahead, sign, other.sign)
+            return log, sign, True
+        case "cosh", [a]:
+            twice = _sum(a.value, _ONE, "+", build("negate", a.value), _ONE)[0]
+            return build("-", twice, math.log(2)), _ONE, True
+        case "gamma" | "factorial", [a]:
+            x = a.value if operation == "gamma" else build("+", a.value, 1)
+            return build("lgamma", x), build("^", -1, build("floor", build("min", x, 0))), True
+    return build("log", build("abs", value)), _sign(value), False
+
+
+def _sum(log_a: Node, sign_a: Node, operation: str, log_b: Node, sign_b: Node) -> tuple[Node, Node]:
+    larger = build("clip", build("max", log_a, log_b), -1e308, 1e308)
+    a = build("*", sign_a, build("exp", build("-", log_a, larger)))
+    b = build("*", sign_b, build("exp", build("-", log_b, larger)))
+    scaled = build(operation, a, b)
+    return build("+", larger, build("log", build("abs", scaled))), _sign(scaled)
+
+
+def _sign(value: Node) -> Node:
+    return build("where", build("<", value, 0), -1, 1)
+
+
+def _terms(operation: str, parts: list[Form]) -> list[Node]:
+    match operation, parts:
+        case "+" | "max", _:
+            return [term for part in parts for term in part.terms]
+        case "*", [a, b]:
+            return _each_with_each(a.terms, b.terms)
+        case "/", [a, b]:
+            return [build("-", term, b.log) for term in a.terms]
+        case "exp", [a]:
+            return list(a.exponents)
+        case "where", [condition, a, b]:
+            return _branches(condition.value, a.terms, b.terms)
+    return []
+
+
+def _exponents(operation: str, parts: list[Form]) -> list[Node]:
+    match operation, parts:
+        case "log" | "ln", [a]:
+            return list(a.terms)
+        case "+", [a, b]:
+            return _each_with_each(a.exponents, b.exponents)
+        case "-", [a, b]:
+            return [build("-", term, b.value) for term in a.exponents]
+        case "max", _:
+            return [term for part in parts for term in part.exponents]
+        case "negate", [a] if a.value.text == "min" and a.value.operands:
+            return [build("negate", operand) for operand in a.value.operands]
+        case "where", [condition, a, b]:
+            return _branches(condition.value, a.exponents, b.exponents)
+    return []
+
+
+def _each_with_each(first: tuple[Node, ...], second: tuple[Node, ...]) -> list[Node]:
+    return [build("+", a, b) for a in first for b in second] if len(first) * len(second) <= MOST_TERMS else []
+
+
+def _branches(condition: Node, first: tuple[Node, ...], second: tuple[Node, ...]) -> list[Node]:
+    return [
+        *(build("where", condition, term, -math.inf) for term in first),
+        *(build("where", condition, -math.inf, term) for term in second),
+    ]
+
+
+def _few(terms: list[Node], whole: Node) -> tuple[Node, ...]:
+    return tuple(terms) if 1 < len(terms) <= MOST_TERMS else (whole,)

@@ -1,0 +1,89 @@
+"""Rejection sampling: independent draws, valid only while the density stays under the envelope."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from mcstudio.api import Array, InputError, RunError, Stream
+from mcstudio.formula import Distribution
+from mcstudio_plugins.estimators.density.exploration import Survey
+from mcstudio_plugins.estimators.density.target import Target
+
+BLOCK = 1 << 13
+LOWEST_ACCEPTANCE = 1e-4
+#: A ceiling that is the density's very maximum may be passed by this much, through rounding.
+ROUNDING = 1e-9
+
+
+class Envelope:
+    """The ceiling times the density of independent proposals. Where none is named, that density counts as 1."""
+
+    def __init__(self, plain: Target, proposals: Mapping[str, Distribution], log_ceiling: float) -> None:
+        box = plain.box
+        if unknown := [name for name in proposals if name not in box.names]:
+            raise InputError(f"'{unknown[0]}' is not one of the variables.", f"envelope.{unknown[0]}")
+        for name, finite in zip(box.names, box.finite, strict=True):
+            if name in proposals and proposals[name].discrete:
+                raise InputError("An envelope must be a continuous distribution.", f"envelope.{name}")
+            if name not in proposals and not finite:
+                raise InputError(
+                    f"{name} has an infinite bound, so it needs an envelope distribution.", "envelope"
+                )
+        self._plain, self._log_ceiling = plain, log_ceiling
+        self._proposals = {box.names.index(name): proposal for name, proposal in proposals.items()}
+
+    def acceptance(self, found: Survey, stream: Stream) -> float:
+        """The share of proposals that will be kept. Also checks the envelope wherever the density matters."""
+        pilot, middle = found.pilot, found.pilot.mean(axis=1, keepdims=True)
+        points = np.hstack([found.peaks, pilot, *(middle + (pilot - middle) * wider for wider in (2, 5, 30))])
+        logs = self._plain.at(points)[1]
+        matters = logs > np.median(self._plain.at(pilot)[1]) - 20 - len(pilot)
+        self._log_chances(points[:, matters], logs[matters])
+        total = tried = 0.0
+        while total < 10 and tried * LOWEST_ACCEPTANCE < 10:
+            points = self._propose(stream, BLOCK if tried else 512)
+            total += float(np.exp(self._log_chances(points, self._plain.at(points)[1])).sum())
+            tried += points.shape[1]
+        if total < LOWEST_ACCEPTANCE * tried:
+            raise InputError(
+                f"Fewer than 1 in {1 / LOWEST_ACCEPTANCE:,.0f} proposals would be accepted. Lower the ceiling, "
+                "fit the envelope more closely, or use the method 'metropolis'.",
+                "parameters.ceiling",
+            )
+        return total / tried
+
+    def draws(self, machine: object, count: int, rate: float, stream: Stream) -> Iterator[tuple[Array, int]]:
+        """Blocks of accepted points, `count` in all, each with the number of proposals that it took."""
+        while count:
+            stream.raise_if_cancelled()
+            points = self._propose(stream, min(int(1.2 * count / rate) + 16, BLOCK))
+            chances = np.exp(self._log_chances(points, self._plain.at(points, machine)[1]))
+            kept = np.flatnonzero(stream.uniform.draw(len(chances)) < chances)[:count]
+            count -= len(kept)
+            yield points[:, kept], len(chances) if count else int(kept[-1]) + 1
+
+    def log_height(self, points: Array) -> Array:
+        heights = np.full(points.shape[1], self._log_ceiling)
+        with np.errstate(divide="ignore"):
+            for row, proposal in self._proposals.items():
+                heights += np.log(proposal.density(points[row]))
+        return heights
+
+    def _propose(self, stream: Stream, count: int) -> Array:
+        points = self._plain.box.scatter(stream, count)
+        for row, proposal in self._proposals.items():
+            points[row] = proposal.draw(stream, count)
+        return points
+
+    def _log_chances(self, points: Array, logs: Array) -> Array:
+        with np.errstate(invalid="ignore"):
+            chances = np.where(logs > -np.inf, logs - self.log_height(points), -np.inf)
+        if (worst := float(chances.max())) > ROUNDING:
+            excess = f"{math.exp(worst):.7g} times" if worst < 700 else "far above"
+            raise RunError(
+                f"The envelope is violated: at {self._plain.box.describe(points[:, chances.argmax()])} the "
+                f"density is {excess} the envelope, so the draws would be wrong. Raise the ceiling or widen "
+                "the envelope."
+            )
+        return chances

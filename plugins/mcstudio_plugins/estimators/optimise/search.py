@@ -1,0 +1,70 @@
+"""One search: a population that a method moves until it has converged, and is then started afresh."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mcstudio.api import Array, Record, Stream
+from mcstudio_plugins.estimators.optimise.objective import Objective
+
+#: A search's memory: its generation, the generations since it improved, and then the method's own.
+GENERATION, IDLE, OWN = range(3)
+RANDOMS_AT_ONCE = 1 << 15
+
+
+class Search(Record):
+    #: How many searches came before it in its lane. Later ones are larger or slower.
+    restart: int
+    points: Array
+    costs: Array
+    memory: Array
+    #: The best point, then its cost.
+    best: Array
+    #: The least and the median finite cost of the first points.
+    opening: tuple[float, float]
+    evaluations: int
+
+
+@dataclass(frozen=True)
+class Method:
+    #: Takes (machine, limits, points, costs, memory, best, randoms), with a row of randoms for each
+    #: evaluation. Works in place, and returns how many it used and whether the search has ended.
+    move: Callable[[Any, Array, Array, Array, Array, Array, Array], tuple[int, bool]]
+    #: From the dimension and the restart.
+    population: Callable[[int, int], int]
+    #: The method's own part of the memory, from the first points, their costs and the restart.
+    memory: Callable[[Array, Array, int], Array]
+    #: Uniforms for each evaluation, from the dimension.
+    uniforms: Callable[[int], int]
+    #: Searches whose results differ by less than this fraction have found the same optimum.
+    precision: float
+
+    def begin(self, objective: Objective, restart: int, known: Array, most: int, stream: Stream) -> Search:
+        """Spend at most `most` evaluations on random points. `known` stands in if none has a value."""
+        points = objective.box.scatter(stream, self.population(objective.box.dimension, restart))
+        costs, count = np.full(points.shape[1], np.inf), min(most, points.shape[1])
+        costs[:count] = objective.costs(points[:, :count])
+        if costs.min() == np.inf:
+            points[:, 0], costs[0] = known[:-1], known[-1]
+        ranked = np.sort(costs[costs < np.inf])
+        best = np.append(points[:, costs.argmin()], ranked[0])
+        memory = np.concatenate([np.zeros(OWN), self.memory(points, ranked, restart)])
+        opening = float(ranked[0]), float(ranked[len(ranked) // 2])
+        return Search(restart, points, costs, memory, best, opening, count)
+
+    def advance(self, objective: Objective, search: Search, most: int, stream: Stream) -> tuple[Search, bool]:
+        """The search after at most `most` more evaluations, and whether it has ended."""
+        points, costs = search.points.copy(), search.costs.copy()
+        memory, best = search.memory.copy(), search.best.copy()
+        machine, width = objective.machine(), self.uniforms(len(points))
+        at_once = max(RANDOMS_AT_ONCE // width // len(costs), 1) * len(costs)
+        spent, ended = 0, False
+        while spent < most and not ended:
+            stream.raise_if_cancelled()
+            randoms = stream.uniform.draw(min(at_once, most - spent) * width).reshape(-1, width)
+            used, ended = self.move(machine, objective.limits, points, costs, memory, best, randoms)
+            spent += used
+        evaluations = search.evaluations + spent
+        return Search(search.restart, points, costs, memory, best, search.opening, evaluations), ended
