@@ -190,6 +190,8 @@ class _Parser:
             message = "Write where(condition, a, b) to choose between two values."
         elif token.text.lower() in ("and", "or", "not"):
             message = "Join conditions with 'and', 'or' or 'and not', in lower case."
+        elif token.starts_line:
+            message = "A line that goes on needs an operator. A new result needs a name, as in Y = A + B."
         elif last.kind == "name" and last.text in FUNCTIONS:
             message = f"A function's argument goes in brackets, as in {last.text}(x)."
         elif last.kind == token.kind == "number":

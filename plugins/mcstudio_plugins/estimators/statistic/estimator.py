@@ -72,6 +72,11 @@ class SamplingDistribution(Estimator[StatisticParameters, Target, Statistics]):
         else:
             self._data = self._read_data()
             self._population, self._size = Distribution.of_data(self._data), len(self._data)
+            self._observed = float(self._statistic.of_samples(self._data[None].copy())[0])
+            if not math.isfinite(self._observed):
+                raise InputError(
+                    f"For the data itself, the statistic comes to {self._observed}.", "statistic"
+                )
 
     def _read_data(self) -> Array:
         table = self.parameters.data
@@ -100,12 +105,9 @@ class SamplingDistribution(Estimator[StatisticParameters, Target, Statistics]):
     def start(self, stream: Stream) -> Target:
         if self._data is None:
             return Target(*self._true_value)
-        observed = float(self._statistic.of_samples(self._data[None].copy())[0])
-        if not math.isfinite(observed):
-            raise InputError(f"For the data itself, the statistic comes to {observed}.", "statistic")
         if self.parameters.method == "percentile":
-            return Target(observed)
-        return Target(observed, acceleration=bca.acceleration(self._statistic, self._data, stream))
+            return Target(self._observed)
+        return Target(self._observed, acceleration=bca.acceleration(self._statistic, self._data, stream))
 
     def schedule(self, state: Target) -> Schedule:
         values = (self._size + 30) * len(self._statistic.stages)  # A sample costs about 30 values more.

@@ -39,11 +39,20 @@ def draw_resampled_means(stream: Stream, data: Array, out: Array) -> Array:
     return data.take((uniforms[-1, :SHOWN_VALUES] * len(data)).astype(np.intp), mode="clip")
 
 
-@kernel(fastmath={"reassoc", "nsz"})
+@kernel
 def _mean_of_picks(uniforms: Array, data: Array, out: Array) -> None:
-    size, last = float(len(data)), np.uint32(len(data) - 1)
+    size, last = len(data), np.uint32(len(data) - 1)
+    picks = np.empty(size, np.uint32)
     for row in range(len(uniforms)):
-        total = 0.0
-        for i in range(len(data)):
-            total += data[min(np.uint32(np.int32(uniforms[row, i] * size)), last)]
-        out[row] = total / size
+        for i in range(size):
+            picks[i] = min(np.uint32(np.int32(uniforms[row, i] * size)), last)
+        # Four plain sums side by side are quicker than the processor's gather instructions.
+        a = b = c = d = 0.0
+        for i in range(size // 4):
+            a += data[picks[4 * i]]
+            b += data[picks[4 * i + 1]]
+            c += data[picks[4 * i + 2]]
+            d += data[picks[4 * i + 3]]
+        for i in range(size // 4 * 4, size):
+            a += data[picks[i]]
+        out[row] = (a + b + c + d) / size

@@ -1,0 +1,198 @@
+import math
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import mcstudio
+from mcstudio.errors import InputError
+from mcstudio.formula import FAMILIES, Distribution
+
+LAWS = {
+    "normal(3, sqrt(4))": stats.norm(3, 2),
+    "uniform(high=5, low=-1)": stats.uniform(-1, 6),
+    "triangular(1, 2, 5)": stats.triang(0.25, 1, 4),
+    "triangular(0, 0, 1)": stats.triang(0),
+    "triangular(0, 1, 1)": stats.triang(1),
+    "t(5, 1, 2)": stats.t(5, 1, 2),
+    "lognormal(log_mean=1, log_sd=0.4)": stats.lognorm(0.4, scale=math.e),
+    "lognormal(mean=2, sd=2)": stats.lognorm(math.log(2) ** 0.5, scale=2**0.5),
+    "exponential(mean=4)": stats.expon(scale=4),
+    "exponential(rate=4)": stats.expon(scale=0.25),
+    "gamma(shape=2.5, scale=3)": stats.gamma(2.5, scale=3),
+    "gamma(shape=0.3, rate=2)": stats.gamma(0.3, scale=0.5),
+    "beta(2, 0.7, 1, 3)": stats.beta(2, 0.7, 1, 2),
+    "weibull(shape=1.7, scale=2)": stats.weibull_min(1.7, scale=2),
+    "gumbel(mode=1, scale=2)": stats.gumbel_r(1, 2),
+    "arcsine(-1, 3)": stats.arcsine(-1, 4),
+    "poisson(3.5)": stats.poisson(3.5),
+    "poisson(1e5)": stats.poisson(1e5),
+    "binomial(20, 0.9)": stats.binom(20, 0.9),
+    "binomial(1e9, 2e-9)": stats.binom(10**9, 2e-9),
+    "discrete([5, 1, 2, 1, 9], [3, 1, 5, 2, 0])": stats.rv_discrete(
+        values=([1, 2, 5], np.array([3, 5, 3]) / 11)
+    ),
+    "truncate(normal(1, 2), low=0)": stats.truncnorm(-0.5, np.inf, 1, 2),
+    "truncate(normal(0, 1), low=30)": stats.truncnorm(30, np.inf),
+    "truncate(normal(0, 1), low=-9, high=-8)": stats.truncnorm(-9, -8),
+    "truncate(truncate(normal(0, 1), low=1), high=2)": stats.truncnorm(1, 2),
+    "truncate(exponential(rate=1), low=500)": stats.expon(500),
+    "truncate(gamma(shape=1, scale=1), low=100, high=102)": stats.truncexpon(2, 100),
+}
+COUNT = 100_000
+#: By the Dvoretzky-Kiefer-Wolfowitz inequality, true draws stray further than this once in a million.
+LARGEST_GAP = math.sqrt(math.log(2e6) / (2 * COUNT))
+P = np.array([1e-6, 0.013, 0.31, 0.52, 0.87, 1 - 1e-6])
+
+
+def stream():
+    return mcstudio.sampler("normal", seed=1).stream
+
+
+def gap(draws, law):
+    probes = law.ppf(np.linspace(0.001, 0.999, 101))
+    return np.abs(np.searchsorted(np.sort(draws), probes, "right") / COUNT - law.cdf(probes)).max()
+
+
+@pytest.mark.parametrize("text", LAWS)
+def test_agrees_with_scipy(text):
+    ours, law = Distribution.parse(text), LAWS[text]
+    x = law.ppf(P)
+    np.testing.assert_allclose(ours.quantile(P), x, rtol=1e-8)
+    np.testing.assert_allclose(ours.cdf(x), law.cdf(x), rtol=1e-6)
+    np.testing.assert_allclose(ours.density(x), law.pmf(x) if ours.discrete else law.pdf(x), rtol=1e-6)
+    np.testing.assert_allclose([ours.mean, ours.sd], [law.mean(), law.std()], rtol=1e-6)
+    np.testing.assert_allclose(ours.support, law.support())
+    assert ours.cdf([-np.inf, np.inf]).tolist() == [0, 1]
+    assert ours.density([-np.inf, np.inf, ours.support[0] - 1]).tolist() == [0, 0, 0]
+
+
+@pytest.mark.parametrize("text", LAWS)
+def test_draws_follow_the_law(text):
+    ours = Distribution.parse(text)
+    draws = ours.draw(stream(), COUNT)
+    assert gap(draws, LAWS[text]) < LARGEST_GAP
+    assert ours.support[0] <= draws.min() <= draws.max() <= ours.support[1]
+
+
+def test_the_check_on_draws_sees_a_slightly_wrong_law():
+    draws = Distribution.parse("gamma(shape=2.6, scale=3)").draw(stream(), COUNT)
+    assert gap(draws, LAWS["gamma(shape=2.5, scale=3)"]) > LARGEST_GAP
+
+
+@pytest.mark.parametrize("edge", [0.0, 1 - 2.0**-53])
+@pytest.mark.parametrize("text", LAWS)
+def test_the_extreme_uniforms_give_finite_values(text, edge):
+    real = stream()
+
+    def fill(out):
+        real.uniform.fill(out)
+        out[::2] = edge
+        return out
+
+    uniform = SimpleNamespace(fill=fill, draw=lambda count: fill(np.empty(count)))
+    ours = Distribution.parse(text)
+    assert np.isfinite(ours.draw(SimpleNamespace(uniform=uniform, normal=real.normal), 100)).all()
+    assert np.isfinite(ours.quantile([0, 1])).all()
+
+
+def test_moments_that_do_not_exist():
+    assert Distribution.parse("t(2)").sd == math.inf
+    assert math.isnan(Distribution.parse("t(1)").mean)
+    assert Distribution.parse("truncate(t(1), low=0)").mean == math.inf
+    assert Distribution.parse("truncate(t(2), low=0)").mean == pytest.approx(2**0.5)
+    assert Distribution.parse("truncate(t(1), low=-1, high=1)").sd == pytest.approx((4 / math.pi - 1) ** 0.5)
+
+
+def test_truncating_a_count_keeps_both_ends():
+    values, masses = Distribution.parse("truncate(poisson(1), low=50, high=51)").atoms
+    assert values.tolist() == [50, 51]
+    np.testing.assert_allclose(masses, [51 / 52, 1 / 52])
+
+
+@pytest.mark.parametrize(
+    "text", ["constant(2)", "2", "sqrt(4)", "normal(2, 0)", "uniform(2, 2)", "binomial(2, 1)"]
+)
+def test_constants(text):
+    ours = Distribution.parse(text)
+    assert (ours.mean, ours.sd, ours.support, ours.draw(stream(), 2).tolist()) == (2, 0, (2, 2), [2, 2])
+
+
+def test_data_is_resampled_and_keeps_its_digits():
+    data = 1e9 + np.array([0, 0, 1e-3, 3e-3])
+    ours = Distribution.of_data(data)
+    assert ours.sd == pytest.approx(np.std(data - 1e9), rel=1e-12)
+    values, counts = np.unique(ours.draw(stream(), COUNT), return_counts=True)
+    assert values.tolist() == data[1:].tolist()
+    np.testing.assert_allclose(counts / COUNT, [0.5, 0.25, 0.25], atol=2 * LARGEST_GAP)
+
+
+def test_every_form_has_an_example_that_parses():
+    for family in FAMILIES.values():
+        for number, form in enumerate(family.forms):
+            parsed = Distribution.parse(family.example(number))
+            assert (parsed.family, parsed.argument_texts) == (family.name, dict(form))
+
+
+@pytest.mark.parametrize(
+    ("text", "position", "advice"),
+    [
+        ("lognormal(5, 0.4)", 10, "lognormal(mean=5, sd=0.4) or lognormal(log_mean=5, log_sd=0.4)"),
+        ("exponential(2)", 12, "exponential(mean=2) or exponential(rate=2)"),
+        ("gamma(2, scale=1)", 6, "ambiguous"),
+        ("weibull(1, 2)", 8, "ambiguous"),
+        ("gumbel(1, 2)", 7, "ambiguous"),
+        ("truncate(normal(0, 1), 0)", 23, "low="),
+        ("lognormal(mean=1, log_sd=1)", 18, "does not go with"),
+        ("normal(mu=0, sigma=1)", 7, "normal(mean=0, sd=1)"),
+        ("normal(0)", 0, "'sd' is missing"),
+        ("normal(0, 1, 2)", 13, "too many"),
+        ("normal(0, mean=1)", 10, "twice"),
+        ("normal(sd=1, 0)", 13, "needs a name"),
+        ("normal(0, -1)", 10, "0 or more"),
+        ("normal(0, s)", 10, "'s'"),
+        ("normal(0, 1/0)", 11, "finite"),
+        ("gaussian(0, 1)", 0, "'normal'"),
+        ("exp(2)", 0, "exponential"),
+        ("2 * normal(0, 1)", 4, "stand alone"),
+        ("uniform(2, 1)", 11, "at least 'low'"),
+        ("triangular(0, 2, 1)", 14, "between"),
+        ("binomial(2.5, 0.5)", 9, "whole"),
+        ("poisson(1e30)", 8, "use normal"),
+        ("discrete([1, 2], [1])", 17, "2 numbers"),
+        ("discrete(1, 2)", 9, "list"),
+        ("truncate(uniform(0, 1), low=2)", 0, "no probability"),
+        ("truncate(poisson(3), low=1.2, high=1.8)", 0, "no probability"),
+    ],
+)
+def test_mistakes_are_placed_and_explained(text, position, advice):
+    with pytest.raises(InputError) as caught:
+        Distribution.parse(text)
+    assert caught.value.position == position
+    assert advice in caught.value.message
+
+
+NUMBERS = st.sampled_from([0, 1, -1, 0.5, 3, 0.002, 0.2, 1e-320, 1e-30, 1e6, 1e12, 1e299, -1e308, 1e308])
+FORMS = [
+    (family.name, [name for name, _ in form])
+    for family in FAMILIES.values()
+    for form in family.forms
+    if family.name not in ("discrete", "truncate")
+]
+
+
+@pytest.mark.parametrize(("family", "names"), FORMS)
+@settings(max_examples=40)
+@given(st.lists(NUMBERS, min_size=4, max_size=4))
+def test_any_arguments_are_refused_or_give_finite_draws(family, names, numbers):
+    arguments = ", ".join(f"{name}={number}" for name, number in zip(names, numbers, strict=False))
+    try:
+        ours = Distribution.parse(f"{family}({arguments})")
+    except InputError as error:
+        assert "must be" in error.message
+    else:
+        assert np.isfinite([*ours.draw(stream(), 50), *ours.quantile([0, 0.5, 1])]).all()
+        assert not ours.sd < 0

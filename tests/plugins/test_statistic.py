@@ -1,0 +1,260 @@
+import math
+from importlib import resources
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import mcstudio
+from mcstudio.api import Batch, InputError, RunError
+from mcstudio.formula import Distribution
+from mcstudio.study import prepare
+from mcstudio_plugins.estimators.statistic import bca, sampling
+from mcstudio_plugins.estimators.statistic.population import true_value
+from mcstudio_plugins.estimators.statistic.statistic import Statistic
+
+SKEWED = np.random.default_rng(1).lognormal(size=40)
+NORMAL = {"population": "normal(0, 1)", "size": 10}
+
+
+def study(samples=20_000, stop=None, **parameters):
+    return {
+        "estimator": "statistic",
+        "seed": 1,
+        "stop": stop or {"samples": samples},
+        "parameters": parameters,
+    }
+
+
+def run(*arguments, **parameters):
+    return mcstudio.run(study(*arguments, **parameters), workers=1, history=False, plots=True)
+
+
+def stream():
+    return mcstudio.sampler("uniform", seed=1).stream
+
+
+def agrees(estimate, truth):
+    """Within four standard errors, which a right answer misses once in 16,000."""
+    return abs(estimate.value - truth) <= 4 * estimate.stderr
+
+
+def warns(report, words):
+    return any(words in warning for warning in report.warnings)
+
+
+@pytest.mark.parametrize("size", [2, 7, 300])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("mean(x)", np.mean),
+        ("sum(x) / n", np.mean),
+        ("median(x)", np.median),
+        ("var(x)", lambda x: x.var(ddof=1)),
+        ("sd(x) / sqrt(n)", stats.sem),
+        ("max(x) - min(x)", np.ptp),
+        ("max(min(x), 0) + quantile(x, 1)", lambda x: max(x.min(), 0) + x.max()),
+        ("quantile(x, 3/4) - quantile(x, 1/4)", stats.iqr),
+        ("trimmed_mean(x, 0.2)", lambda x: stats.trim_mean(x, 0.2)),
+        ("median(abs(x - median(x)))", stats.median_abs_deviation),
+        ("mean(x > 0.5)", lambda x: np.mean(x > 0.5)),
+        ("median(log(x + 1))", lambda x: np.median(np.log(np.where(x > -1, x + 1, np.nan)))),
+    ],
+)
+def test_statistics_of_rows(text, expected, size):
+    rows = np.random.default_rng(size).normal(size=(20, size))
+    wanted = [expected(row) for row in rows]
+    np.testing.assert_allclose(Statistic(text).of_samples(rows), wanted, rtol=1e-12, atol=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("population", "text", "truth"),
+    [
+        ("exponential(mean=1)", "sd(x) / median(x)", 1 / math.log(2)),
+        ("exponential(mean=1)", "mean(log(x))", -np.euler_gamma),
+        ("normal(0, 1)", "median(abs(x - median(x)))", stats.norm.ppf(0.75)),
+        ("normal(0, 1)", "mean(x > 1)", stats.norm.sf(1)),
+        ("exponential(mean=1)", "trimmed_mean(x, 0.25)", 1 + 1.5 * math.log(4 / 3) - math.log(2)),
+        ("discrete([1, 2, 3, 4, 5, 6])", "median(x)", 3.5),
+        ("poisson(3)", "mean(x^2)", 12),
+    ],
+)
+def test_the_value_for_the_whole_population(population, text, truth):
+    assert true_value(Statistic(text), Distribution.parse(population), 10)[0] == pytest.approx(
+        truth, abs=1e-4
+    )
+
+
+def test_the_mean_of_exponential_values_has_a_gamma_distribution():
+    found = run(population="exponential(mean=1)", size=5, coverage=0.9).estimates
+    law = stats.gamma(5, scale=0.2)
+    truths = {"mean": 1, "sd": law.std(), "bias": 0, "low": law.ppf(0.05), "high": law.ppf(0.95)}
+    assert list(found) == list(truths)
+    assert all(agrees(found[name], truth) for name, truth in truths.items())
+    assert found["sd"].reference == pytest.approx(law.std())
+    assert not agrees(found["high"], stats.norm(1, law.std()).ppf(0.95))
+
+
+def test_bias():
+    assert agrees(run(population="uniform(0, 1)", size=9, statistic="max(x)").estimates["bias"], -0.1)
+    assert agrees(run(**NORMAL, statistic="var(x) * (n - 1) / n", true_value=1).estimates["bias"], -0.1)
+
+
+@pytest.mark.parametrize("text", ["max(x)", "max(abs(x))", "mean(1 / x^2)"])
+def test_there_is_no_bias_without_a_finite_true_value(text):
+    report = run(2000, **NORMAL, statistic=text)
+    assert math.isnan(report.estimates["bias"].value)
+    assert "no bias to report" in report.notes[1]
+
+
+@pytest.mark.parametrize(("text", "function"), [("mean(x)", np.mean), ("sd(x)", stats.tstd)])
+def test_bca_agrees_with_scipy_and_the_percentile_interval_does_not(text, function):
+    # SciPy's own error adds a tenth to the standard error of the difference.
+    theirs = stats.bootstrap((SKEWED,), function, n_resamples=100_000, rng=2).confidence_interval
+    ours = run(data={"v": SKEWED}, statistic=text).estimates
+    assert agrees(ours["low"], theirs.low)
+    assert agrees(ours["high"], theirs.high)
+    plain = run(data={"v": SKEWED}, statistic=text, method="percentile").estimates
+    assert not agrees(plain["high"], theirs.high)
+
+
+def test_the_quick_path_for_a_mean_draws_the_same_resamples():
+    data, quick, general = SKEWED[:39], np.empty(3000), np.empty(3000)
+    shown = sampling.draw_resampled_means(stream(), data, quick)
+    same = sampling.draw_statistics(stream(), Distribution.of_data(data), 39, Statistic("mean(x)"), general)
+    np.testing.assert_allclose(quick, general, rtol=1e-14)
+    np.testing.assert_array_equal(shown, same)
+
+
+def test_the_jackknife_of_large_data_is_near_exact_and_not_quadratic(monkeypatch):
+    data, statistic, rows = np.random.default_rng(3).lognormal(size=20_000), Statistic("var(x)"), []
+    of_samples = statistic.of_samples
+    monkeypatch.setattr(statistic, "of_samples", lambda block: rows.append(len(block)) or of_samples(block))
+    exact = stats.skew((data - data.mean()) ** 2) / (6 * math.sqrt(len(data)))
+    assert bca.acceleration(statistic, data, stream()) == pytest.approx(exact, rel=1e-3)
+    assert sum(rows) <= bca.MOST_LEFT_OUT
+
+
+@pytest.mark.parametrize(
+    ("data", "text"),
+    [([1, 2, 2, 2, 2, 3, 9], "median(x)"), ([0.1] * 20, "mean(x)"), ([0.1] * 20, "sd(x)"), ([1, 2], "sd(x)")],
+)
+def test_undefined_bca_falls_back_to_a_finite_percentile_interval(data, text):
+    report = run(2000, data={"v": data}, statistic=text)
+    assert warns(report, "BCa is undefined")
+    assert all(math.isfinite(estimate.value) for estimate in report.estimates.values())
+    assert report.tables["intervals"].rows[0] == (
+        report.estimates["low"].value,
+        report.estimates["high"].value,
+    )
+
+
+def test_the_bootstrap_says_where_it_is_not_valid():
+    assert warns(run(2000, data={"v": SKEWED}, statistic="max(x)"), "not a valid")
+    assert warns(run(2000, data={"v": SKEWED[:6]}), "only 6 values")
+    assert not run(data={"v": SKEWED}).warnings
+
+
+@pytest.mark.parametrize(("shift", "scale"), [(1e9, 1e-3), (0, 1e-30)])
+@pytest.mark.parametrize("text", ["mean(x)", "median(x)"])
+def test_location_and_scale_do_not_matter(shift, scale, text):
+    plain = run(4000, data={"v": SKEWED}, statistic=text).estimates
+    moved = run(4000, data={"v": shift + scale * SKEWED}, statistic=text).estimates
+    assert moved["sd"].value / scale == pytest.approx(plain["sd"].value, rel=1e-3)
+    assert (moved["high"].value - shift) / scale == pytest.approx(plain["high"].value, rel=1e-2)
+
+
+def test_gaps_are_left_out_and_counted():
+    report = run(1000, data={"name": list("abcd"), "v": [1, None, 2, 6]}, column="v")
+    assert report.estimates["mean"].reference == 3
+    assert any("1 of the 4" in note for note in report.notes)
+
+
+def test_heavy_tails_are_stated_and_never_meet_a_tolerance():
+    report = run(stop={"samples": 20_000, "tolerance": 1000}, population="t(1)", size=10)
+    assert report.samples == 20_000
+    assert warns(report, "looks infinite")
+    assert [estimate.trusted for estimate in report.estimates.values()] == [False] * 3 + [True] * 2
+
+
+def test_a_relative_tolerance_ends_even_where_the_mean_is_zero():
+    assert run(stop={"relative_tolerance": 0.05, "samples": 10**6}, **NORMAL).samples < 20_000
+
+
+def test_undefined_statistics_are_counted_or_fail_the_run():
+    report = run(2000, population="normal(2, 1)", size=10, statistic="median(log(x))")
+    assert warns(report, "undefined or infinite for")
+    assert not any(estimate.trusted for estimate in report.estimates.values())
+    with pytest.raises(RunError, match="for all"):
+        run(2000, population="uniform(-2, -1)", size=3, statistic="mean(log(x))")
+
+
+@pytest.mark.parametrize(
+    ("parameters", "field", "advice"),
+    [
+        ({}, "population", "Give a population"),
+        ({"population": "t(3)"}, "size", "number of values"),
+        ({**NORMAL, "data": [1, 2]}, "data", "not both"),
+        ({**NORMAL, "size": 1, "statistic": "sd(x)"}, "size", "at least 2"),
+        ({**NORMAL, "statistic": "x + mean(x)"}, "statistic", "whole sample"),
+        ({**NORMAL, "statistic": "mean(y)"}, "statistic", "Unknown name 'y'"),
+        ({**NORMAL, "statistic": "std(x)"}, "statistic", "Did you mean 'sd'"),
+        ({**NORMAL, "statistic": "2"}, "statistic", "must use the sample"),
+        ({**NORMAL, "statistic": "mean(mean(x))"}, "statistic", "formula in x"),
+        ({**NORMAL, "statistic": "quantile(x, 95)"}, "statistic", "between 0 and 1"),
+        ({**NORMAL, "statistic": "trimmed_mean(x, 0.5)"}, "statistic", "below 0.5"),
+        ({"data": [1]}, "data", "at least 2"),
+        ({"data": {"a": [1, 2], "b": [3, 4]}}, "column", "a, b"),
+        ({"data": [-1, 2], "statistic": "mean(log(x))"}, "statistic", "data itself"),
+    ],
+)
+def test_refusals(parameters, field, advice):
+    with pytest.raises(InputError, match=advice) as caught:
+        prepare(study(**parameters))
+    assert caught.value.field == f"parameters.{field}"
+
+
+def test_source_chooses_between_a_population_and_data():
+    both = {**NORMAL, "data": [4, 6]}
+    assert run(100, source="data", **both).estimates["mean"].reference == 5
+    assert run(100, source="population", **both).estimates["mean"].reference == 0
+
+
+def test_the_first_steps_add_one_sample_each_and_draws_are_exported():
+    job = prepare(study(**NORMAL))
+    state, draws = job.estimator.start(stream()), []
+    assert {job.estimator.schedule(state).size(done) for done in range(30)} == {1}
+    tally = job.estimator.draw(state, Batch(5, 0, job.stream(0), job.stream(1), draws))
+    assert draws[0].shape == (5, 1)
+    assert draws[0][-1, 0] == tally.latest.statistic == pytest.approx(tally.latest.values.mean())
+
+
+@pytest.mark.parametrize("samples", [1, 2, 3, 40])
+@pytest.mark.parametrize(
+    "parameters",
+    [NORMAL, {"population": "3", "size": 1}, {"population": "poisson(500)", "size": 500}, {"data": SKEWED}],
+)
+def test_every_early_step_shows_all_three_pictures(samples, parameters):
+    report = run(samples, **parameters)
+    histogram = report.plots[2].layers[0]
+    assert all(plot.layers for plot in report.plots)
+    assert histogram.heights.sum() == samples
+
+
+def test_bins_hold_equally_many_points_of_a_lattice():
+    edges = (
+        run(population="discrete([1, 2, 3, 4, 5, 6])", size=5, statistic="sum(x)").plots[2].layers[0].edges
+    )
+    np.testing.assert_allclose(edges % 1, 0.5)
+
+
+def test_workers_do_not_change_a_bit():
+    given = study(30_000, data={"v": SKEWED}, statistic="median(x) / sd(x)")
+    one, two = (mcstudio.run(given, workers=count).to_json()["estimates"] for count in (1, 2))
+    assert one == two
+
+
+def test_the_examples_run_without_warnings():
+    examples = list((resources.files("mcstudio_resources") / "examples").glob("statistic-*.toml"))
+    assert len(examples) == 4
+    assert not any(mcstudio.run(path, history=False).warnings for path in examples)
