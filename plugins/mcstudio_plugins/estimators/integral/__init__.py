@@ -36,6 +36,8 @@ from mcstudio_plugins.estimators.integral.sampling import Plan, Scores
 BATCH_COORDINATES = 1 << 22
 #: After a pilot of thousands of points, batches of a few would only waste time.
 FIRST_AUTO_BATCH = 256
+#: Half-widths between the estimate and quadrature, beyond which quadrature is no reference.
+IRRECONCILABLE = 5
 
 
 class IntegralParameters(Parameters):
@@ -109,11 +111,14 @@ class Integral(Estimator[IntegralParameters, Plan, Scores]):
     def findings(self, state: Plan, tally: Scores | None) -> Findings:
         assert tally is not None
         estimate, warnings = verdict.judge(self._integrand, state, self._design, tally)
-        reference = self.parameters.exact
-        # Quadrature would miss a narrow peak more easily than sampling, and not notice.
-        if reference is None and estimate.low is not None and not state.elusive:
+        reference, notes = self.parameters.exact, self._notes(state, tally)
+        if reference is None and estimate.half_width is not None:
             reference = self._quadrature
-        return Findings((estimate.replace(reference=reference),), (), warnings, self._notes(state, tally))
+            gap = abs((estimate.value if reference is None else reference) - estimate.value)
+            if estimate.trusted and gap > IRRECONCILABLE * estimate.half_width + 1e-12 * abs(estimate.value):
+                notes += (f"Quadrature gives {reference:.10g}: one of the two has missed a narrow feature.",)
+                reference = None
+        return Findings((estimate.replace(reference=reference),), (), warnings, notes)
 
     def _notes(self, plan: Plan, tally: Scores) -> tuple[str, ...]:
         notes = []

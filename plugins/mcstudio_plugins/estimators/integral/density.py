@@ -34,7 +34,7 @@ def wanted_density(cube: Array, sizes: Array, wanted: float) -> tuple[Array, Arr
     density = density * (1 - kept) / density.sum(axis=1, keepdims=True) + kept / BINS
     prior = PRIOR_POINTS / len(sizes) * len(cube) ** 0.5
     crowding = (ends[0] + prior) / (ends[1] + prior)
-    return density, crowding
+    return density, 1 / (1 + root * (1 / crowding - 1))
 
 
 def _tempered(sizes: Array, wanted: float) -> tuple[Array, float]:

@@ -45,7 +45,7 @@ class Pilot:
                 plan, stray = self._scouted(self._tried(method, grid), probe)
         if self._method == "auto":
             plan = plan.replace(reason="a narrow peak was found") if elusive else self._better_of(plan, probe)
-        return plan.replace(elusive=elusive, pilot_points=trainer.points + self._trials * TRIAL_POINTS)
+        return plan.replace(pilot_points=trainer.points + self._trials * TRIAL_POINTS)
 
     def _scouted(self, plan: Plan, probe: Probe) -> tuple[Plan, Array | None]:
         """The plan with the scouts' evidence, and a point of any part that matters and that it misses."""

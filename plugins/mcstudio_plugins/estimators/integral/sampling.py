@@ -62,8 +62,6 @@ class Plan(Record):
     unreached: tuple[Unreached, ...] = ()
     #: The pilot's trial of this plan: evidence on whether to trust the run, never part of its estimate.
     trial: Scores | None = None
-    #: Whether only the scouts found some part of the integral.
-    elusive: bool = False
     pilot_points: int = 0
     #: Why `auto` chose this method.
     reason: str = ""

@@ -24,8 +24,9 @@ FINEST_BIN = 2.0**-27
 MOST_ZOOM = 1e70
 FEWEST_HITS = 8
 COVER_ZOOM = 0.01
-#: Rounds that are spent on a long tail of weights, and the tail index that counts as long.
-PATIENCE, SPIKY_INDEX = 10, 0.3
+#: Rounds that are spent on a long tail of weights, which is one whose index, times the largest weight
+#: over the root mean square, is above SPIKINESS.
+PATIENCE, SPIKINESS = 10, 1.2
 NEGLIGIBLE_VARIANCE = 1e-4
 
 #: Grids, each with the share of every axis's points that it is sure of.
@@ -167,4 +168,5 @@ def _is_sound(knots: Array, narrowest: float, widest: float) -> NDArray[np.bool_
 
 def _is_spiky(sizes: Array) -> bool:
     """Whether weights, the largest of which is 1, have a long tail that stands well above the rest."""
-    return bool(sizes @ sizes < len(sizes) / 9 and Tail.of(sizes).index > SPIKY_INDEX)
+    prominence = math.sqrt(len(sizes) / (sizes @ sizes))
+    return prominence > 3 and prominence * Tail.of(sizes).index > SPIKINESS
