@@ -62,7 +62,7 @@ def _style(palette: Palette) -> dict[str, Any]:
             ("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), palette.ink
         ),
         **dict.fromkeys(("axes.edgecolor", "xtick.color", "ytick.color", "grid.color"), palette.muted),
-        "font.size": 9.5,
+        "font.size": 10,
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.axisbelow": True,
@@ -107,11 +107,13 @@ def _figure(plot: Plot, palette: Palette) -> "Figure":
     axes.set_aspect("equal" if plot.equal_aspect else "auto")
     if entries := [(handle, label) for handle, label in drawn if handle and label][:MOST_LEGEND_ENTRIES]:
         labels = [_printable(label, 40) for _, label in entries]
+        lines = -(-len(entries) // max(1, 78 // (max(map(len, labels)) + 8)))
         legend = figure.legend(
             [handle for handle, _ in entries],
             [" "] * len(entries),  # Matplotlib would drop a label that begins with an underscore.
             loc="outside lower center",
-            ncols=max(1, min(len(entries), 80 // (max(map(len, labels)) + 7))),
+            ncols=-(-len(entries) // lines),
+            columnspacing=1.4,
             frameon=False,
             markerscale=1.5,
         )

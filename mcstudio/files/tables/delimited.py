@@ -49,15 +49,16 @@ def first_lines(text: str) -> list[str]:
     while start < len(text) and len(lines) < HEAD_ROWS:
         end = text.find("\n", start)
         end = len(text) if end < 0 else end
-        if end - start > LONGEST_LINE:
-            raise InputError(f"Line {len(lines) + 1} is too long: the limit is {MAX_COLUMNS:,} columns.")
         lines.append(text[start:end])
         start = end + 1
     return lines
 
 
 def read(text: str) -> Grid:
-    notes = []
+    for number, line in enumerate(first_lines(text), 1):
+        if len(line) > LONGEST_LINE:
+            raise InputError(f"Line {number} is too long: the limit is {MAX_COLUMNS:,} columns.")
+    notes: list[str] = []
     if declared := _DECLARED.match(text):
         separator, text = declared[1], text[declared.end() - 1 :]
         if separator == '"' or not separator.isascii():

@@ -16,7 +16,7 @@ from mcstudio.files.tables.numbers import BLANK, GAP, NUMBER, TEXT, UNCLEAR, Cel
 
 Indices = NDArray[np.intp]
 
-_RULE = re.compile(r"[-=:_+| ]*[-=]{3}[-=:_+| ]*")
+_RULE = re.compile(r"(?=.*[-=]{3})[-=:_+| ]+")
 _BROKEN_NUMBER = re.compile(r"[<>~≈≤≥( ]*[-+.]?\d[^a-zA-Z]*[a-zA-Z]?|#[A-Z/0]+[!?]")
 _SUMMARY = r"(?i)^(grand )?(totals?|sum|mean|average):?$"
 

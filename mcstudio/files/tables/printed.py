@@ -42,7 +42,11 @@ def read(text: str) -> Grid | None:
         return _grid(_series(_content(text.split("\n"))), "a pandas series", bare=False)
     if _LITERAL.match("\n".join(head[:2])) and (rows := _literal("\n".join(_content(text.split("\n"))))):
         return _grid(rows, "an array in brackets")
-    if len(head) == 1 and re.fullmatch(r"([-+.\deE]+( +[-+.\deE]+)+(; *|$)){2,}", head[0].strip()):
+    if (
+        len(head) == 1
+        and ";" in head[0]
+        and re.fullmatch(r"([-+.\deE]+( +[-+.\deE]+)+(; *|$)){2,}", head[0].strip())
+    ):
         return _grid(_flat_rows(head[0]), "MATLAB rows")
     if any("..." in line.split() for line in head[1:]):
         raise InputError(_ELIDED)
@@ -151,12 +155,12 @@ def _literal(text: str) -> list[Row] | None:
     start = _LITERAL.match(text)
     assert start is not None
     text = re.sub(r"[%#].*", "", text[start.end() :])
-    text = re.sub(r"(?:np|numpy)\.(?:\w+\(([^()]*)\)|(?=nan|inf))", lambda found: found[1] or "", text)
+    text = re.sub(r"\b(?:np|numpy)\.(?:\w+\(([^()]*)\)|(?=nan|inf))", lambda found: found[1] or "", text)
     text = text.translate(str.maketrans("{}", "[]")) if text[0] != "(" else f"[{text[1:]}".replace(")", "]")
     if not re.match(r"[\[\s]*(?:[-+−.\d\]]|nan|inf)", text, re.IGNORECASE):
         return None  # A title or a header in brackets.
     inside, closed, after = text[1:].rpartition("]")
-    ending = _LITERAL_END.fullmatch(after.strip())
+    ending = _LITERAL_END.fullmatch(" ".join(after.split()))
     if not closed or not ending or inside.count("[") != inside.count("]"):
         if closed and "\n" in after and "[" not in inside:
             return None
