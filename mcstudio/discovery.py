@@ -141,7 +141,6 @@ def checked(component: Any, base: type) -> Component:
             raise PluginError(f"{found.__name__}.uses must be a tuple of kinds, such as ('normal',).")
         if getattr(found, "kind", None) not in KINDS:
             raise PluginError(f"{found.__name__} must subclass one kind of sampler, such as NormalSampler.")
-        inherits_both = found.draw.__module__ == found.fill.__module__ == Sampler.__module__
-        if inherits_both and not getattr(found, "is_sequence", False):
+        if found.draw.__module__ == found.fill.__module__ == Sampler.__module__:
             raise PluginError(f"{found.__name__} must define draw or fill.")
     return found  # type: ignore[no-any-return]

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FunctionType
@@ -15,12 +16,41 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _building = threading.RLock()
-_compiling: list[object] = []
+
+
+class _Compilations:
+    """Numba compiles under one lock, so these calls nest and never overlap."""
+
+    def __init__(self) -> None:
+        self._depth = 0
+        #: The seconds spent so far, and when the compilation under way began. One tuple, for other threads.
+        self.account: tuple[float, float | None] = (0.0, None)
+
+    def begin(self) -> None:
+        self._depth += 1
+        if self._depth == 1:
+            self.account = self.account[0], time.perf_counter()
+
+    def end(self) -> None:
+        # Listening may have begun inside a compilation of the user's own.
+        self._depth = max(self._depth - 1, 0)
+        spent, began = self.account
+        if self._depth == 0 and began is not None:
+            self.account = spent + time.perf_counter() - began, None
+
+
+_compilations = _Compilations()
 
 
 def is_compiling() -> bool:
     """Whether some thread is compiling a kernel now, as opposed to loading one from the cache."""
-    return bool(_compiling)
+    return _compilations.account[1] is not None
+
+
+def clock() -> float:
+    """Seconds, standing still during compilation so that it never counts as a run's time."""
+    spent, began = _compilations.account
+    return (time.perf_counter() if began is None else began) - spent
 
 
 @functools.cache
@@ -30,10 +60,10 @@ def _numba() -> Any:
 
     class Announcer(event.Listener):  # type: ignore[misc]
         def on_start(self, started: object) -> None:
-            _compiling.append(started)
+            _compilations.begin()
 
         def on_end(self, ended: object) -> None:
-            del _compiling[-1:]
+            _compilations.end()
 
     event.register("numba:compile", Announcer())
     if not numba.config.CACHE_DIR and not os.access(Path(__file__).parent, os.W_OK):

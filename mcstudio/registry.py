@@ -7,7 +7,9 @@ from typing import Any
 
 from mcstudio import discovery, home
 from mcstudio.api.estimator import AnyEstimator
+from mcstudio.api.parameters import Parameters
 from mcstudio.api.samplers import Sampler
+from mcstudio.api.stream import SamplerChoice
 from mcstudio.discovery import Plugin, key_of
 from mcstudio.errors import InputError, suggestion
 from mcstudio.files.atomic import write_text
@@ -22,6 +24,8 @@ class Registry:
     def __init__(self) -> None:
         self.plugins: list[Plugin] = []
         self._components: dict[str, Any] = {}
+        #: The samplers that take no parameters, ready for use: most studies name only these.
+        self.without_parameters: dict[str, SamplerChoice] = {}
         self._owners: dict[str, Plugin] = {}
         switched_off = _switched_off()
         for source in discovery.sources():
@@ -43,6 +47,8 @@ class Registry:
             if issubclass(component, Sampler) and not plugin.source.built_in:
                 component = guarded(component)
             self._components[key] = component
+            if issubclass(component, Sampler) and component.Parameters is Parameters:
+                self.without_parameters[key] = SamplerChoice(component, Parameters.model_construct())
 
     def names(self, kind: str) -> list[str]:
         """The names of one kind of sampler, default first, or of the kind "estimator"."""

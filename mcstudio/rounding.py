@@ -40,7 +40,7 @@ def to_error(value: float | None, error: float | None, rounding: str = ROUND_HAL
         exact.adjusted() - FLOAT_DIGITS,
     )
     rounded = _EXACT.plus(exact.quantize(Decimal(1).scaleb(place), rounding, _EXACT))
-    size = max(rounded.adjusted(), place)
+    size = max(rounded.adjusted(), place + ERROR_DIGITS - 1)
     if -6 < size < 12 and place < 4:
         return f"{rounded:f}"
     return f"{rounded:e}".replace("e+", "e") if rounded else "0"

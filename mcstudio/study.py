@@ -17,6 +17,7 @@ from mcstudio.api.parameters import Parameters
 from mcstudio.api.samplers import KINDS, Sampler
 from mcstudio.api.schedule import Stop
 from mcstudio.api.stream import SamplerChoice, Stream
+from mcstudio.engine.blas import one_blas_thread
 from mcstudio.errors import InputError, blaming, suggestion
 
 FORMAT = 1
@@ -101,10 +102,10 @@ def prepare(values: Mapping[str, Any], folder: Path | None = None) -> Job:
     with _field("estimator"):
         estimator_class = registry.current().estimator(study.estimator)
     choices = choose_samplers(study.samplers, study.sampler_parameters, folder)
-    with _field("parameters"), blaming(f"The estimator {study.estimator}"):
+    with _field("parameters"), blaming(f"The estimator {study.estimator}"), one_blas_thread.held():
         parameters = estimator_class.Parameters.parse(study.parameters, folder)
         estimator = estimator_class(parameters, {kind: choice.sampler for kind, choice in choices.items()})
-        stop = study.stop if study.stop.plain() else estimator.default_stop()
+        stop = study.stop if study.stop.has_rule else estimator.default_stop()
     seed = fresh_seed() if study.seed is None else study.seed
     return Job(study.title, estimator, choices, seed, stop, registry.current())
 
@@ -116,12 +117,16 @@ def choose_samplers(
     plugins = registry.current()
     choices = {}
     for kind, default in registry.DEFAULT_SAMPLERS.items():
+        name, given = names.get(kind, default), parameters.get(kind)
+        if not given and (plain := plugins.without_parameters.get(f"{kind}/{name}")):
+            choices[kind] = plain
+            continue
         if kind not in names and default not in plugins.names(kind):
             continue  # A default that is switched off matters only to a study that draws from it.
         with _field(f"samplers.{kind}"):
-            sampler = plugins.sampler(kind, names.get(kind, default))
+            sampler = plugins.sampler(kind, name)
         with _field(f"sampler_parameters.{kind}"), blaming(f"The sampler {kind}/{sampler.name}"):
-            choices[kind] = SamplerChoice(sampler, sampler.Parameters.parse(parameters.get(kind, {}), folder))
+            choices[kind] = SamplerChoice(sampler, sampler.Parameters.parse(given or {}, folder))
     return choices
 
 

@@ -32,7 +32,8 @@ class Mean(Estimator):
 
     def findings(self, state, tally):
         mean, width = tally.total / tally.count, 1.96 / tally.count**0.5
-        return Findings((Estimate("mean", mean, mean - width, mean + width, trusted=self.parameters.trusted),))
+        trusted = self.parameters.trusted
+        return Findings((Estimate("mean", mean, mean - width, mean + width, trusted=trusted),))
 
 @hookimpl
 def mcstudio_estimators():

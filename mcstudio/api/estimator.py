@@ -103,6 +103,10 @@ class Estimator(ABC, Generic[P, S, T]):
         """The live plots, most telling first. It may be called 30 times a second."""
         return [convergence_plot(history, findings.estimates, self.sample_noun)]
 
+    def fewest_for_tolerance(self) -> int:
+        """No tolerance is met below this count, where warning signs could not have shown yet."""
+        return 0
+
     def is_settled(self, state: S) -> bool:
         """For a method without intervals: True ends a run that has no count or time to reach."""
         return False

@@ -27,6 +27,15 @@ class Stop(Parameters):
         gt=0,
     )
     seconds: float | None = parameter(None, help="Stop after this much running time.", gt=0)
+    exact: bool | None = parameter(
+        None,
+        help="Do not round the count up for a design or a round. Exports of stopped runs need this.",
+        shown_when={"exact": [True]},
+    )
+
+    @property
+    def has_rule(self) -> bool:
+        return bool(self.samples or self.tolerance or self.relative_tolerance or self.seconds)
 
     @pydantic.field_validator("samples", mode="before")
     @classmethod

@@ -1,46 +1,55 @@
 """Keeps BLAS to one thread during runs: more fight the workers, and can change the last bits."""
 
-import contextlib
 import sys
 import threading
-from collections.abc import Iterator
 from typing import Any
 
 
 class _BlasLimit:
-    """Shared by all runs: the last to end restores the limits that the first found."""
+    """A context shared by all runs: the last to leave restores the thread counts that the first found."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._holders = 0
-        self._controller: Any = None
+        self._libraries: list[Any] | None = None
         self._saw_scipy = False
-        self._limits: list[Any] = []
+        self._lowered: list[tuple[Any, int]] = []
 
-    @contextlib.contextmanager
-    def held(self) -> Iterator[None]:
+    def held(self) -> "_BlasLimit":
+        return self
+
+    def __enter__(self) -> None:
         with self._lock:
             self._holders += 1
-        try:
-            self.cover_loaded_libraries()
-            yield
-        finally:
-            with self._lock:
-                self._holders -= 1
-                while self._limits and not self._holders:
-                    self._limits.pop().restore_original_limits()
+            if self._holders == 1 or self._is_outdated():
+                self._lower()
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            while self._lowered and not self._holders:
+                library, threads = self._lowered.pop()
+                library.set_num_threads(threads)
 
     def cover_loaded_libraries(self) -> None:
-        """Searching for libraries is slow, so search again only once SciPy has brought its own BLAS."""
-        has_scipy = "scipy.linalg" in sys.modules
-        if self._limits and has_scipy == self._saw_scipy:
-            return
-        with self._lock:
-            if self._controller is None or has_scipy != self._saw_scipy:
-                from threadpoolctl import ThreadpoolController
+        if self._is_outdated():
+            with self._lock:
+                self._lower()
 
-                self._controller, self._saw_scipy = ThreadpoolController(), has_scipy
-            self._limits.append(self._controller.limit(limits=1, user_api="blas"))
+    def _is_outdated(self) -> bool:
+        """Searching for libraries is slow, so search again only once SciPy has brought its own BLAS."""
+        return self._libraries is None or self._saw_scipy != ("scipy.linalg._fblas" in sys.modules)
+
+    def _lower(self) -> None:
+        if self._is_outdated():
+            from threadpoolctl import ThreadpoolController
+
+            self._saw_scipy = "scipy.linalg._fblas" in sys.modules
+            self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+        for library in self._libraries or ():
+            if (threads := library.get_num_threads()) not in (1, None):
+                self._lowered.append((library, threads))
+                library.set_num_threads(1)
 
 
 one_blas_thread = _BlasLimit()

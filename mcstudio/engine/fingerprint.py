@@ -32,8 +32,8 @@ def differences(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
 
 def _digest(value: Any) -> str:
     if isinstance(value, Record):
-        # A reader's notes describe the file that the numbers came from, not the numbers.
-        value = {name: item for name, item in vars(value).items() if name != "notes"}
+        # A reader's notes and faults describe the file that the numbers came from, not the numbers.
+        value = {name: item for name, item in vars(value).items() if name not in ("notes", "faults")}
     if isinstance(value, np.ndarray) and value.dtype.kind == "f":
         content = repr(value.shape).encode() + np.where(np.isnan(value), np.nan, value).tobytes()
     elif isinstance(value, np.ndarray):

@@ -3,7 +3,6 @@
 import contextlib
 import math
 import threading
-import time
 from collections import deque
 from collections.abc import Generator, Iterator
 
@@ -14,6 +13,7 @@ from mcstudio.engine.blas import one_blas_thread
 from mcstudio.engine.position import Mark, Position, report_at
 from mcstudio.engine.workers import ADAPT, START, Order, Pending, Workers
 from mcstudio.errors import blaming
+from mcstudio.kernels import clock
 from mcstudio.study import Job
 
 #: The history gains a mark, and a tolerance is checked, when the count has grown by these factors.
@@ -34,7 +34,9 @@ class Loop:
         self._workers = workers
         self._from = position
         self._history = history
-        self._has_tolerance = stopping.has_tolerance(job.stop)
+        self._first_check = (
+            job.estimator.fewest_for_tolerance() if stopping.has_tolerance(job.stop) else math.inf
+        )
         self._time_zero = 0.0
 
     def exclude_time(self, seconds: float) -> None:
@@ -54,7 +56,7 @@ class Loop:
 
     def _rounds(self) -> Iterator[Position]:
         estimator = self.job.estimator
-        self._time_zero = time.perf_counter() - (self._from.seconds if self._from else 0.0)
+        self._time_zero = clock() - (self._from.seconds if self._from else 0.0)
         position = self._starting_position()
         while (schedule := estimator.schedule(position.state)) and not self._is_over(position, schedule):
             one_blas_thread.cover_loaded_libraries()
@@ -72,7 +74,7 @@ class Loop:
         if position.before_cut is not None and (count is None or count > position.samples):
             position = position.before_cut
         # The stop rule may have changed since the last check.
-        if self._has_tolerance and position.checked == position.samples > 0:
+        if position.checked == position.samples >= max(self._first_check, 1):
             return self._checked(position)
         return position.replace(excess=math.inf)
 
@@ -80,6 +82,8 @@ class Loop:
         done, stop = position.round_samples, self.job.stop
         if position.samples == 0:
             return False
+        if stop.exact and stop.samples is not None and position.samples >= stop.samples:
+            return True
         if stop.seconds is not None and position.seconds >= stop.seconds and not schedule.whole:
             return True
         if (
@@ -101,7 +105,8 @@ class Loop:
         end = schedule.total or math.inf
         if (count := self.job.stop.samples) is not None:
             wanted = count - (position.samples - position.round_samples)
-            end = schedule.round_up(max(wanted, position.round_samples + 1))
+            wanted = max(wanted, position.round_samples + 1)
+            end = min(wanted, end) if self.job.stop.exact else schedule.round_up(wanted)
         number, start = position.batches, position.round_samples
         under_way: deque[tuple[Order, Pending]] = deque()
         while start < end or under_way:
@@ -139,13 +144,13 @@ class Loop:
             before.batches + 1,
             samples,
             done,
-            time.perf_counter() - self._time_zero,
+            clock() - self._time_zero,
             marks,
             before.checked,
             before.excess,
             before if order.size < schedule.size(order.start) else None,
         )
-        if self._has_tolerance and at_rest and samples >= before.checked * CHECK_GROWTH:
+        if at_rest and samples >= max(before.checked * CHECK_GROWTH, self._first_check):
             return self._checked(position)
         return position
 

@@ -16,6 +16,7 @@ from mcstudio.engine.pace import Pace, watch_delay
 from mcstudio.engine.position import Position, report_at
 from mcstudio.engine.workers import Workers
 from mcstudio.errors import InputError, RunError
+from mcstudio.kernels import clock
 from mcstudio.study import Job
 
 ENDED = ("finished", "stopped", "failed")
@@ -126,9 +127,9 @@ class Run:
     def _publish(self, position: Position, loop: Loop) -> bool:
         """Make `position` the newest once no pause holds it back. False when the run has ended."""
         with self._changed:
-            began = time.perf_counter()
+            began = clock()
             self._changed.wait_for(lambda: self._status != "paused")
-            loop.exclude_time(time.perf_counter() - began)
+            loop.exclude_time(clock() - began)
             if self._status in ENDED:
                 return False
             self.position = position

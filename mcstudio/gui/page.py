@@ -161,8 +161,8 @@ class StudyPage(QWidget):
     def _accept(self, job: Job) -> None:
         self.mark(None)
         ruled = bool(self.stop.values())
-        for name, value in job.stop:
-            default = "when converged" if name == "samples" and not job.stop.plain() else ""
+        for name, value in job.stop.model_dump(exclude={"exact"}).items():
+            default = "when converged" if name == "samples" and not job.stop.has_rule else ""
             self.stop.editor(name).line.setPlaceholderText(
                 default if ruled or value is None else f"{value:,}"
             )

@@ -38,7 +38,14 @@ def test_random_use_leaves_no_crash_hang_stale_result_or_thread(add_plugin, open
         until = time.monotonic() + chance.choice([0.01, 0.1])
         user.wait_until(lambda: time.monotonic() > until)
 
+    def run_briefly():
+        user.set_pace(Pace.FULL)
+        user.type_in(user.page.stop.editor("samples").line, "2000")
+        commands.stop.trigger()
+        user.run()
+
     weighted = {
+        run_briefly: 1.5,
         commands.run.trigger: 6,
         commands.pause.trigger: 2,
         commands.step.trigger: 3,

@@ -78,7 +78,7 @@ def test_every_estimator_runs_from_a_new_form_and_draws_every_plot(user):
     for name in registry.current().names("estimator"):
         user.pick_estimator(name)
         report = user.run()
-        assert (report.status, user.banner) == ("finished", ""), name
+        assert (user.banner, report and report.status) == ("", "finished"), name
         assert user.window.results.table.content.row_count == len(report.estimates)
         for plot in report.plots:
             card.present(plot.replace(layers=()))

@@ -51,7 +51,7 @@ def editor_for(field: Field) -> FieldEditor:
     if field.options:
         return ChoiceEditor([None, *field.options] if field.optional else field.options)
     if bool in field.types:
-        return SwitchEditor()
+        return SwitchEditor(optional=field.optional and not field.default)
     listed = any(get_origin(part) in (list, tuple) for part in field.types)
     editor = LineEditor(textual=str in field.types and not listed, listed=listed)
     editor.line.setPlaceholderText(text_of(field.default) if not listed else "")

@@ -63,15 +63,16 @@ class ChoiceEditor(FieldEditor):
 
 
 class SwitchEditor(FieldEditor):
-    def __init__(self) -> None:
+    def __init__(self, *, optional: bool = False) -> None:
         super().__init__()
+        self._off = None if optional else False
         self.box = QCheckBox(" ")
         self.box.toggled.connect(self.changed)
         self.setFocusProxy(self.box)
         row(self.box, on=self)
 
-    def value(self) -> bool:
-        return self.box.isChecked()
+    def value(self) -> bool | None:
+        return self.box.isChecked() or self._off
 
     def set_value(self, value: Any) -> None:
         self.box.setChecked(value is True)
