@@ -86,8 +86,8 @@ class Truncated(Shape):
 
     def cdf(self, x: Array) -> Array:
         if self._in_upper_half:
-            return np.asarray(self._above[0] - self.whole.survival(x)) / self.mass
-        return np.asarray(self.whole.cdf(x) - self._below[0]) / self.mass
+            return np.asarray((self._above[0] - self.whole.survival(x)) / self.mass)
+        return np.asarray((self.whole.cdf(x) - self._below[0]) / self.mass)
 
     def quantile(self, p: Array) -> Array:
         return self._between(p, 1 - p)
@@ -108,4 +108,4 @@ class Truncated(Shape):
         lower = x <= 0.5
         x[lower] = self.whole.quantile(x[lower])
         x[~lower] = self.whole.upper_quantile(self._above[1] + np.asarray(q)[~lower] * self.mass)
-        return np.clip(x, *self.support)
+        return np.asarray(np.clip(x, *self.support))

@@ -162,7 +162,7 @@ def _check(text: str, root: Node) -> None:
 
 def _check_call(text: str, call: Node, *tables: Mapping[str, Signature]) -> Mapping[str, Signature]:
     """The first table that allows the call."""
-    name, count = call.text, len(call.operands)
+    name, count = call.text[:60], len(call.operands)
     holding = [table for table in tables if name in table]
     if not holding:
         advice = suggestion(name, sorted({known for table in tables for known in table}))

@@ -105,6 +105,8 @@ class Discrete(Law):
 
     def truncated(self, low: float, high: float) -> Law:
         kept = (low <= self.values) & (self.values <= high)
+        if kept.all() and low <= self.support[0] and self.support[1] <= high:
+            return self
         if not kept.any():
             raise empty_range(low, high)
         values = self.values[kept]

@@ -155,8 +155,8 @@ def test_the_bootstrap_says_where_it_is_not_valid():
     assert not run(data={"v": SKEWED}).warnings
 
 
-@pytest.mark.parametrize(("shift", "scale"), [(1e9, 1e-3), (0, 1e-30)])
-@pytest.mark.parametrize("text", ["mean(x)", "median(x)"])
+@pytest.mark.parametrize(("shift", "scale"), [(1e9, 1e-3), (0, 1e-200)])
+@pytest.mark.parametrize("text", ["mean(x)", "median(x)", "sd(x) + min(x)"])
 def test_location_and_scale_do_not_matter(shift, scale, text):
     plain = run(4000, data={"v": SKEWED}, statistic=text).estimates
     moved = run(4000, data={"v": shift + scale * SKEWED}, statistic=text).estimates

@@ -100,7 +100,7 @@ class SamplingDistribution(Estimator[StatisticParameters, Target, Statistics]):
 
     def default_stop(self) -> Stop:
         usual = 100_000 if self._data is None else 10_000
-        return Stop(samples=min(usual, max(round(1e9 / self._size, -3), 1000)))
+        return Stop(samples=min(usual, max(round(10**9 // self._size, -3), 1000)))
 
     def start(self, stream: Stream) -> Target:
         if self._data is None:
@@ -118,11 +118,7 @@ class SamplingDistribution(Estimator[StatisticParameters, Target, Statistics]):
     def draw(self, state: Target, batch: Batch) -> Statistics:
         results, simple = np.empty(batch.size), self._statistic.simple
         if self._data is not None and simple and simple.function == "mean":
-            # A plain sum of the data itself would lose the digits of a small spread about a large mean.
-            shown = (
-                sampling.draw_resampled_means(batch.stream, self._data - state.value, results) + state.value
-            )
-            results += state.value
+            shown = sampling.draw_resampled_means(batch.stream, self._data, results)
         else:
             shown = sampling.draw_statistics(
                 batch.stream, self._population, self._size, self._statistic, results

@@ -66,7 +66,7 @@ class StatisticParameters(Parameters):
         shown_when=_FOR_POPULATION,
     )
     coverage: float = parameter(
-        0.95, label="Coverage", help="The probability that goes with low and high.", gt=0, lt=1
+        0.95, label="Coverage", help="The probability that goes with low and high.", ge=0.01, le=0.999999
     )
 
     @pydantic.model_validator(mode="before")

@@ -62,6 +62,15 @@ def _variance(rows: Array) -> Array:
     return np.asarray(np.einsum("ij,ij->i", deviations, deviations) / (rows.shape[1] - 1))
 
 
+def _sd(rows: Array) -> Array:
+    sd = np.sqrt(_variance(rows))
+    extreme = ~((sd > 1e-140) & (sd < 1e140))  # Squares may have underflowed or overflowed.
+    if extreme.any():
+        unit = np.abs(rows[extreme]).max(axis=1) + 1e-300
+        sd[extreme] = unit * np.sqrt(_variance(rows[extreme] / unit[:, None]))
+    return sd
+
+
 class Reducer(NamedTuple):
     #: Takes one sample to a row, and may reorder each row.
     of_samples: Callable[..., Array]
@@ -74,7 +83,7 @@ REDUCERS = {
     "mean": Reducer(lambda rows: rows.mean(axis=1), Weighted.mean),
     "sum": Reducer(lambda rows: rows.sum(axis=1), lambda whole: whole.size * whole.mean()),
     "var": Reducer(_variance, Weighted.variance, least_size=2),
-    "sd": Reducer(lambda rows: np.sqrt(_variance(rows)), lambda whole: whole.variance() ** 0.5, least_size=2),
+    "sd": Reducer(_sd, lambda whole: whole.variance() ** 0.5, least_size=2),
     "min": Reducer(lambda rows: rows.min(axis=1), lambda whole: whole.values.min()),
     "max": Reducer(lambda rows: rows.max(axis=1), lambda whole: whole.values.max()),
     "median": Reducer(lambda rows: _quantile(rows, 0.5), lambda whole: whole.quantile(0.5)),

@@ -31,11 +31,15 @@ def draw_statistics(
 
 def draw_resampled_means(stream: Stream, data: Array, out: Array) -> Array:
     """The same for the commonest case, the mean of resampled data, without storing the resamples."""
+    # Sums of offsets keep the digits of a small spread about a large mean, and zeros stay exact.
+    origin = np.clip(0.0, data.min(), data.max())
+    offsets = data - origin
     block = _block(len(data), len(out))
     for start in range(0, len(out), len(block)):
         uniforms = block[: len(out) - start]
         stream.uniform.fill(uniforms.reshape(-1))
-        _mean_of_picks(uniforms, data, out[start:])
+        _mean_of_picks(uniforms, offsets, out[start:])
+    out += origin
     return data.take((uniforms[-1, :SHOWN_VALUES] * len(data)).astype(np.intp), mode="clip")
 
 
