@@ -84,14 +84,14 @@ def test_butcher_accepts_at_its_known_rate(name, rate):
 
 
 def test_the_ziggurats_rectangles_are_equal_shares_under_the_bell():
-    widths, table, count = ziggurat.layers()
-    heights, edges = table[ziggurat.HEIGHT, : count + 1], widths[:count].astype(float) / 2
+    widths, table, _, count = ziggurat.layers()
+    heights, edges = table[: count + 1, ziggurat.HEIGHT], widths[:count].astype(float) / 2
     np.testing.assert_allclose(edges * np.diff(heights), ziggurat.AREA / ziggurat.SLOTS, rtol=1e-11)
     assert (heights[1:] <= np.exp(-(edges**2) / 2) + 1e-13).all()
 
 
 def test_the_ziggurats_rare_values_make_up_exactly_what_the_rectangles_lack():
-    widths, _, count = ziggurat.layers()
+    widths, _, _, count = ziggurat.layers()
     edges, slots = widths[:count].astype(float) / 2, ziggurat.SLOTS
     middle, reach = (count + slots - 1) / 2 / slots, (slots - count) / 2 / slots
     offsets = np.concatenate([np.geomspace(2.0**-53, reach / 2, 300), np.linspace(0, reach, 1700)[1:-1]])

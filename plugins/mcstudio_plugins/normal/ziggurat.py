@@ -26,32 +26,37 @@ GROUP = 128
 AREA = math.sqrt(math.pi / 2)
 ROOT_HALF = math.sqrt(0.5)
 
-# The table's rows. Piece i of the uncovered part lies above HEIGHT[i], from EDGE[i + 1] out to EDGE[i].
+# The table's columns. Piece i of the uncovered part lies above HEIGHT[i], from EDGE[i + 1] out to EDGE[i].
 # BEYOND[i] is the area under the bell past EDGE[i], and BEFORE[i] is that of all earlier pieces.
 EDGE, HEIGHT, BEYOND, BEFORE = range(4)
 #: Where the tail's area is far below what a uniform can resolve.
 FAR = 12.0
 #: Edges are multiples of this, so a float32 holds each width exactly and their table stays in cache.
 GRAIN = 2.0**-21
+#: A guide names the piece at each multiple of this uncovered area, which spares a search of the table.
+GUIDE_STEP = AREA / SLOTS / 1024
 
 Widths: TypeAlias = NDArray[np.float32]
+Indices: TypeAlias = NDArray[np.uint16]
 #: What `layers` returns, and room for a block's slots and their widths.
-Constants: TypeAlias = tuple[Widths, Array, int, NDArray[np.uint16], Widths]
+Constants: TypeAlias = tuple[Widths, Array, Indices, int, Indices, Widths]
 
 
 @functools.cache
-def layers() -> tuple[Widths, Array, int]:
-    """The rectangles' widths, the table, and the number of rectangles."""
+def layers() -> tuple[Widths, Array, Indices, int]:
+    """The rectangles' widths, the table, its guide, and the number of rectangles."""
     edges, heights = [FAR], [0.0]
     while (edge := _next_edge(min(edges[-1], 4.0), heights[-1])) is not None:
         edges.append(edge)
         heights.append(heights[-1] + AREA / SLOTS / edge)
     rectangles = len(edges) - 1
-    table = np.zeros((4, SLOTS + 1))
-    table[EDGE, : rectangles + 1], table[HEIGHT, : rectangles + 1] = edges, heights
-    table[BEYOND] = [AREA * math.erfc(edge * ROOT_HALF) for edge in table[EDGE].tolist()]
-    table[BEFORE, 1:] = np.cumsum(np.diff(table[BEYOND]) + table[HEIGHT, :-1] * np.diff(table[EDGE]))
-    return (2 * table[EDGE, 1:]).astype(np.float32), table, rectangles
+    table = np.zeros((SLOTS + 1, 4))
+    table[: rectangles + 1, EDGE], table[: rectangles + 1, HEIGHT] = edges, heights
+    table[:, BEYOND] = [AREA * math.erfc(edge * ROOT_HALF) for edge in table[:, EDGE].tolist()]
+    table[1:, BEFORE] = np.cumsum(np.diff(table[:, BEYOND]) + table[:-1, HEIGHT] * np.diff(table[:, EDGE]))
+    guide = np.searchsorted(table[:, BEFORE], np.arange(0, table[-1, BEFORE], GUIDE_STEP), "right") - 1
+    widths = 2 * table[1:, EDGE]
+    return widths.astype(np.float32), table, guide.clip(max=rectangles).astype(np.uint16), rectangles
 
 
 def _next_edge(edge: float, floor: float) -> float | None:
@@ -69,23 +74,21 @@ def _next_edge(edge: float, floor: float) -> float | None:
 
 
 @lean
-def _uncovered(uniform: float, table: Array, rectangles: int) -> float:
+def _uncovered(uniform: float, table: Array, guide: Indices, rectangles: int) -> float:
     """The point with as much uncovered area beyond it as `uniform` is from the middle of its range."""
     offset = uniform - (rectangles + SLOTS - 1) / (2 * SLOTS)
     area = 2 * AREA * max(abs(offset), 2.0**-54)
-    piece, stride = 0, SLOTS // 2
-    while stride:
-        piece += stride * (table[BEFORE, piece + stride] <= area)
-        stride //= 2
-    piece = min(piece, rectangles)
-    area -= table[BEFORE, piece]
-    outer, inner, floor = table[EDGE, piece], table[EDGE, piece + 1], table[HEIGHT, piece]
+    piece = np.int64(guide[min(int(area / GUIDE_STEP), len(guide) - 1)])
+    while piece < rectangles and table[piece + 1, BEFORE] <= area:
+        piece += 1
+    area = max(area - table[piece, BEFORE], 0.0)
+    outer, inner, floor = table[piece, EDGE], table[piece + 1, EDGE], table[piece, HEIGHT]
     x = inner
     if piece:  # A sliver is nearly a triangle.
-        x = outer - (outer - inner) * math.sqrt(area / (table[BEFORE, piece + 1] - table[BEFORE, piece]))
+        x = outer - (outer - inner) * math.sqrt(area / (table[piece + 1, BEFORE] - table[piece, BEFORE]))
     for _ in range(60):  # Halley's method. A sliver seldom needs a second turn.
         bell = math.exp(-x * x / 2)
-        excess = AREA * math.erfc(x * ROOT_HALF) - table[BEYOND, piece] - floor * (outer - x) - area
+        excess = AREA * math.erfc(x * ROOT_HALF) - table[piece, BEYOND] - floor * (outer - x) - area
         height = bell - floor
         if height <= 0:
             break
@@ -97,7 +100,7 @@ def _uncovered(uniform: float, table: Array, rectangles: int) -> float:
 
 @inlined
 def _step(uniforms: Array, out: Array, constants: Constants) -> int:
-    widths, table, rectangles, slots, picked = constants
+    widths, table, guide, rectangles, slots, picked = constants
     # Three loops, because a look-up in the table would stop the arithmetic from vectorising.
     # Rounding to the nearest slot keeps the values symmetric even over a source of few bits.
     for at in range(BLOCK):
@@ -115,7 +118,7 @@ def _step(uniforms: Array, out: Array, constants: Constants) -> int:
         if rare:
             for at in range(GROUP):
                 if some[at] >= rectangles:
-                    out[start + at] = _uncovered(uniforms[start + at], table, rectangles)
+                    out[start + at] = _uncovered(uniforms[start + at], table, guide, rectangles)
     return BLOCK
 
 
