@@ -53,7 +53,9 @@ class IntegralParameters(Parameters):
         "mean: average the integrand. hit-or-miss: count points under it. vegas: gather points where it is large.",
     )
     exact: float | None = parameter(
-        None, label="Known answer", help="Optional. Shown as the reference, and used only to plot the true error."
+        None,
+        label="Known answer",
+        help="Optional. Shown as the reference, and used only to plot the true error.",
     )
 
     @pydantic.field_validator("region", mode="before")
@@ -125,6 +127,11 @@ class Integral(Estimator[IntegralParameters, Plan, Scores]):
         if self.parameters.method == "auto":
             design = f"{'and' if self._picks_design else 'with your'} design {self._design.name}"
             notes.append(f"auto chose method {plan.method} {design}: in the pilot, {plan.reason}.")
+        if normal := [
+            name for name, (_, sd) in zip(self._integrand.names, plan.grid.normals, strict=True) if sd
+        ]:
+            which = "All variables" if len(normal) == self._integrand.dimension else ", ".join(normal)
+            notes.append(f"{which}: drawn from normal distributions that match the integrand's tails.")
         if plan.box is not None or (self._integrand.region is not None and not plan.grid.bent.any()):
             notes.append(f"{tally.hits:,} of {tally.moments.count:,} points were hits.")
         if tally.overflows:
@@ -134,7 +141,9 @@ class Integral(Estimator[IntegralParameters, Plan, Scores]):
         notes.append(f"A pilot of {plan.pilot_points:,} further points is not part of the estimate.")
         return tuple(notes)
 
-    def plots(self, state: Plan, tally: Scores | None, findings: Findings, history: History) -> Sequence[Plot]:
+    def plots(
+        self, state: Plan, tally: Scores | None, findings: Findings, history: History
+    ) -> Sequence[Plot]:
         assert tally is not None
         return [
             plots.points_plot(self._integrand, state, tally.head.rows),

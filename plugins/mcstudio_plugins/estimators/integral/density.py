@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mcstudio.api import Array, kernel
-from mcstudio_plugins.estimators.integral.grid import BINS, EDGE
+from mcstudio_plugins.estimators.integral.placing import BINS, EDGE
 
 #: An end bin's crowding is drawn towards 1 as if by this many points.
 PRIOR_POINTS = 2

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from mcstudio.api import Array, Record, Stream
-from mcstudio_plugins.estimators.integral.grid import BINS, Grid
+from mcstudio_plugins.estimators.integral.grid import Grid
+from mcstudio_plugins.estimators.integral.placing import BINS
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 
 POINTS = 8
@@ -52,4 +53,6 @@ def _beyond(distances: Array, masses: Array) -> float:
     if not (far and near):
         return 0.0
     decay = math.log(far / near) / math.log(distances[-5] / distances[-3])
-    return float(near * (distances[-1] / distances[-3]) ** decay / decay) if decay > SLOWEST_DECAY else math.inf
+    return (
+        float(near * (distances[-1] / distances[-3]) ** decay / decay) if decay > SLOWEST_DECAY else math.inf
+    )

@@ -11,10 +11,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mcstudio.api import Array, Record, kernel
+from mcstudio.api import Array, Record
+from mcstudio_plugins.estimators.integral.placing import BINS, EDGE, place
 
-BINS = 64
-EDGE = 2.0**-53
 #: Above this power, the spacing of the last knots means a singularity at the bound.
 SINGULAR_POWER = 1.1
 #: An end bin is made to reach further than its knots suggest, since falling short costs far more.
@@ -36,6 +35,8 @@ class Grid(Record):
     #: Jacobians are multiplied by these, whose product is 2^-exponent, so that they stay near 1.
     factors: Array
     exponent: int
+    #: For each axis, the mean and sd of a normal distribution that takes the bins' place, or zeros.
+    normals: Array
 
     @classmethod
     def through(cls, knots: Array, bent: NDArray[np.bool_]) -> Self:
@@ -57,7 +58,7 @@ class Grid(Record):
         running = np.rint(np.cumsum(typical))
         factors = 2.0 ** -np.diff(running, prepend=0)
         limits = np.nextafter(knots[:, [0, -1]], knots[:, [-1, 0]]).copy()
-        return cls(knots, bent, pieces, powers, limits, factors, int(running[-1]))
+        return cls(knots, bent, pieces, powers, limits, factors, int(running[-1]), np.zeros((len(knots), 2)))
 
     @classmethod
     def spanning(cls, bounds: Array) -> Self:
@@ -83,12 +84,21 @@ class Grid(Record):
 
     def place(self, points: Array) -> Array:
         """Move `points`, one to a column, from the unit cube to the bounds. Returns the Jacobians."""
-        jacobians = np.ones(points.shape[1])
-        _place(self.knots, self.bent, self.pieces, self.powers, self.limits, self.factors, points, jacobians)
+        jacobians = np.empty(points.shape[1])
+        tables = self.knots, self.bent, self.pieces, self.powers, self.limits, self.factors, self.normals
+        place(*tables, points, jacobians)
         return jacobians
 
+    def jacobians_at(self, points: Array) -> Array:
+        """The Jacobians that `place` gives where it yields `points`."""
+        normal = self.normals[:, 1] > 0
+        cube = self.locate(points)
+        cube[normal] = 0.5
+        scores = (points[normal] - self.normals[normal, :1]) / self.normals[normal, 1:]
+        return np.asarray(self.place(cube) * np.exp((scores * scores).sum(axis=0) / 2))
+
     def locate(self, points: Array) -> Array:
-        """The points of the unit cube that `place` takes to `points`."""
+        """The points of the unit cube that `place` takes to `points`; only roughly on a normal axis."""
         out = np.empty(points.shape)
         with np.errstate(all="ignore"):
             for axis, (x, knots) in enumerate(zip(points, self.knots, strict=True)):
@@ -106,7 +116,7 @@ class Grid(Record):
                     if power and (there := bins == side * (BINS - 1)).any():
                         depth = ((x[there] - left[there]) / right[there]) ** (1 / power)
                         out[axis, there] = np.abs(side - depth / BINS)
-        return out.clip(0, 1)
+        return out.clip(0, 1 - EDGE)
 
 
 def _end(knots: Array, slopes: Array) -> tuple[Array, Array]:
@@ -127,53 +137,3 @@ def _end(knots: Array, slopes: Array) -> tuple[Array, Array]:
     slopes[:, 0] = width * (width / slopes[:, 1])
     law = np.where(infinite, [first - tail_factor, tail_factor], [bound, first - bound])
     return np.where(infinite, -tail, power), law.T
-
-
-@kernel
-def _place(
-    knots: Array,
-    bent: NDArray[np.bool_],
-    pieces: Array,
-    powers: Array,
-    limits: Array,
-    factors: Array,
-    points: Array,
-    jacobians: Array,
-) -> None:
-    for axis in range(len(points)):
-        row, least, most = points[axis], limits[axis, 0], limits[axis, 1]
-        if bent[axis]:
-            _bend(pieces[axis], powers[axis], least, most, factors[axis] * BINS, row, jacobians)
-            continue
-        low, width = knots[axis, 0], knots[axis, BINS] - knots[axis, 0]
-        slope = width * factors[axis]
-        for i in range(len(row)):
-            row[i] = min(max(low + width * row[i], least), most)
-            jacobians[i] *= slope
-
-
-@kernel
-def _bend(
-    pieces: Array, powers: Array, least: float, most: float, factor: float, row: Array, jacobians: Array
-) -> None:
-    low_power, high_power = powers[0], powers[1]
-    low_bin, high_bin = 0 if low_power else -1, BINS - 1 if high_power else -1
-    for i in range(len(row)):
-        position = min(max(row[i], EDGE), 1 - EDGE) * BINS
-        index = int(position) & (BINS - 1)
-        before = position - index
-        after = 1 - before
-        left, right, rise, fall = pieces[index, 0], pieces[index, 1], pieces[index, 2], pieces[index, 3]
-        if index == low_bin or index == high_bin:  # noqa: SIM109
-            depth, power = (after, high_power) if index else (before, low_power)
-            distance = right * depth**power
-            x, slope = left + distance, abs(distance * power) / depth
-        else:
-            towards_right, towards_left = before * (before + rise * after), after * (after + fall * before)
-            inverse = 1 / (towards_right + towards_left)
-            # A weighted mean of the edges stays accurate beside either, however far off the other is.
-            x = left * (towards_left * inverse) + right * (towards_right * inverse)
-            bend = before * (fall * before + 2 * after) + rise * after * after
-            slope = (right - left) * (bend * inverse * inverse)
-        row[i] = min(max(x, least), most)
-        jacobians[i] *= slope * factor

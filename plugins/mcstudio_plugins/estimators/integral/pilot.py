@@ -5,6 +5,7 @@ import numpy as np
 from mcstudio.api import Array, Batch, DesignSampler, Stream
 from mcstudio_plugins.estimators.integral import sampling, verdict
 from mcstudio_plugins.estimators.integral.edges import keep_off_singular_bounds
+from mcstudio_plugins.estimators.integral.gaussian import with_normal_axes
 from mcstudio_plugins.estimators.integral.grid import Grid
 from mcstudio_plugins.estimators.integral.integrand import Integrand, Probe
 from mcstudio_plugins.estimators.integral.sampling import Plan
@@ -16,7 +17,7 @@ SCOUTED_COORDINATES = 1 << 18
 #: A grid that has turned away from this share of the integral is trained again.
 TOLERATED_MISS = 1e-3
 #: VEGAS must cut the trial's error by this factor: its points cost more, and even ones gain less with n.
-VEGAS_HANDICAP = 1.5
+VEGAS_HANDICAP = 2.5
 HEADROOM = 1.05
 #: The most grids that are trained apart and then mixed.
 MOST_PARTS = 4
@@ -25,7 +26,9 @@ FEWEST_COVERED = 8
 
 
 class Pilot:
-    def __init__(self, integrand: Integrand, method: str, design: type[DesignSampler], stream: Stream) -> None:
+    def __init__(
+        self, integrand: Integrand, method: str, design: type[DesignSampler], stream: Stream
+    ) -> None:
         self._integrand, self._method, self._design, self._stream = integrand, method, design, stream
         self._adaptive = method in ("auto", "vegas")
         # Whatever the method, an infinite axis needs a map that suits the integrand.
@@ -75,10 +78,11 @@ class Pilot:
 
     def _better_of(self, vegas: Plan, probe: Probe) -> Plan:
         finite, whole = self._integrand.finite, self._trainer.whole
-        if not finite.any():
-            return vegas.replace(reason="infinite ranges need an adapted grid")
         knots = np.where(finite[:, None], whole.knots, vegas.grid.knots)
-        plain, stray = self._scouted(self._tried("mean", Grid.through(knots, ~finite)), probe)
+        grid = with_normal_axes(self._integrand, Grid.through(knots, ~finite), self._stream)
+        if not (finite.any() or grid.normals.any()):
+            return vegas.replace(reason="the infinite ranges needed an adapted grid")
+        plain, stray = self._scouted(self._tried("mean", grid), probe)
         if not (vegas.trial and vegas.trial.hits):
             return plain.replace(reason="VEGAS found nothing to adapt to")
         assert plain.trial is not None
@@ -87,9 +91,11 @@ class Pilot:
             for plan, trial in ((plain, plain.trial), (vegas, vegas.trial))
         )
         if ours.half_width is None or theirs.half_width is None or (theirs.trusted and not ours.trusted):
-            return vegas.replace(reason="evenly spread points gave no reliable interval")
+            return vegas.replace(reason="the plain mean gave no reliable interval")
         if stray is not None or abs(ours.value - theirs.value) > 2 * (ours.half_width + theirs.half_width):
-            return vegas.replace(reason="evenly spread points missed part of the integral")
+            return vegas.replace(reason="the plain mean missed part of the integral")
         if ours.half_width > VEGAS_HANDICAP * theirs.half_width > 0:
-            return vegas.replace(reason=f"its error was {ours.half_width / theirs.half_width:,.1f} times smaller")
+            return vegas.replace(
+                reason=f"its error was {ours.half_width / theirs.half_width:,.1f} times smaller"
+            )
         return plain.replace(reason="VEGAS did not do clearly better")

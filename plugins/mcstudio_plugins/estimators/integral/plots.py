@@ -3,7 +3,7 @@
 import numpy as np
 
 from mcstudio.api import Array, Curve, Image, Layer, Plot, Scatter
-from mcstudio_plugins.estimators.integral.grid import BINS
+from mcstudio_plugins.estimators.integral.placing import BINS
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 from mcstudio_plugins.estimators.integral.sampling import Plan
 

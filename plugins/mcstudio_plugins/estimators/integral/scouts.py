@@ -30,11 +30,11 @@ class Scouts(Tally):
             sizes = np.ldexp(np.abs(probe.weights), whole.exponent - grid.exponent)
             notable = np.flatnonzero(sizes > NEGLIGIBLE * typical)
             # The largest suffice, and of the rest a fair part: looking up a point costs more than weighing it.
-            if len(notable) > 2 * KEPT * KEPT:
-                largest = np.argpartition(sizes[notable], -KEPT * 4)[-KEPT * 4 :]
-                notable = np.union1d(notable[largest], notable[: KEPT * KEPT])
+            most = max(4 * KEPT, len(sizes) // 32)
+            if len(notable) > 2 * most:
+                notable = np.union1d(notable[np.argpartition(sizes[notable], -most)[-most:]], notable[:most])
             points = probe.points[:, notable]
-            weights = np.abs(probe.weights[notable]) / probe.jacobians[notable] * grid.place(grid.locate(points))
+            weights = np.abs(probe.weights[notable]) / probe.jacobians[notable] * grid.jacobians_at(points)
         stray = weights > STRAY_FACTOR * heaviest
         rows = np.column_stack([sizes[notable][stray], weights[stray], points[:, stray].T])
         return cls(len(sizes), _largest(rows), probe.undefined)

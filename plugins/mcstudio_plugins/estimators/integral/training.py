@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from mcstudio.api import Array, Stream
 from mcstudio.stats.tails import Tail
 from mcstudio_plugins.estimators.integral.density import effective_count, wanted_density
-from mcstudio_plugins.estimators.integral.grid import BINS, Grid
+from mcstudio_plugins.estimators.integral.grid import Grid
+from mcstudio_plugins.estimators.integral.placing import BINS
 from mcstudio_plugins.estimators.integral.integrand import Integrand, Probe
 
 MOST_ROUNDS = 60
@@ -115,9 +116,13 @@ class Trainer:
             if np.any(share):
                 masses += np.diff(other.locate(grid.knots[:, 1:-1]), prepend=0, append=1) * share
         below = np.cumsum(np.insert(masses, 0, 0, axis=1), axis=1)
-        inner = np.array([np.interp(np.arange(1, BINS) / BINS * row[-1], row, range(BINS + 1)) for row in below])
+        inner = np.array(
+            [np.interp(np.arange(1, BINS) / BINS * row[-1], row, range(BINS + 1)) for row in below]
+        )
         inner = np.where(inner < 1, np.minimum(inner, 1) ** crowding[:, :1], inner)
-        inner = np.where(inner > BINS - 1, BINS - np.minimum(BINS - inner, 1) ** crowding[:, 1:], inner) / BINS
+        inner = (
+            np.where(inner > BINS - 1, BINS - np.minimum(BINS - inner, 1) ** crowding[:, 1:], inner) / BINS
+        )
         grid.place(inner)
         knots = grid.knots.copy()
         knots[:, 1:-1] = inner

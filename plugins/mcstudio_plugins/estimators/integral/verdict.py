@@ -21,7 +21,9 @@ def judge(
 ) -> tuple[Estimate, tuple[str, ...]]:
     """The estimate and its warnings. It is trusted exactly when there are none."""
     seen = scores if plan.trial is None else scores.merge(plan.trial)
-    estimate = _sampling_estimate(integrand, design, scores) if scores.hits else _no_hits(integrand, plan, scores)
+    estimate = (
+        _sampling_estimate(integrand, design, scores) if scores.hits else _no_hits(integrand, plan, scores)
+    )
     warnings = list(_undefined(integrand, scores, seen))
     # Each coordinate's Jacobian is rounded, and so is the formula.
     allowance = (8 + 2 * integrand.dimension) * sys.float_info.epsilon * abs(estimate.value)
@@ -43,9 +45,15 @@ def judge(
     else:
         numbers = [estimate.value, estimate.low - allowance, estimate.high + allowance, estimate.stderr]
     value, *rest = (None if number is None else _unscaled(number, plan.grid.exponent) for number in numbers)
-    if estimate.value and numbers[1] is not None and not (value and sys.float_info.min < abs(value) < math.inf):
+    if (
+        estimate.value
+        and numbers[1] is not None
+        and not (value and sys.float_info.min < abs(value) < math.inf)
+    ):
         decades = math.log10(abs(estimate.value)) + plan.grid.exponent * math.log10(2)
-        raise RunError(f"The integral is about 1e{decades:.0f}, which a float cannot hold. Rescale the variables.")
+        raise RunError(
+            f"The integral is about 1e{decades:.0f}, which a float cannot hold. Rescale the variables."
+        )
     low, high, stderr = rest
     return Estimate(NAME, value or 0.0, low, high, stderr, trusted=not warnings), tuple(warnings)
 
@@ -72,7 +80,9 @@ def _sampling_estimate(integrand: Integrand, design: type[DesignSampler], scores
         step = float(moments.max[0] - moments.min[0]) or heaviest
         return intervals.replicate_estimate(NAME, scores.means, resolution=step * len(scores.means) / count)
     if math.isclose(abs(mean), heaviest * (scores.hits / count), rel_tol=1e-13):  # Every hit scores the same.
-        estimate = intervals.proportion_estimate(NAME, scores.hits, count, scale=math.copysign(heaviest, mean))
+        estimate = intervals.proportion_estimate(
+            NAME, scores.hits, count, scale=math.copysign(heaviest, mean)
+        )
         return estimate.replace(value=mean)
     return intervals.mean_estimate(NAME, moments)
 
@@ -96,14 +106,18 @@ def _undefined(integrand: Integrand, scores: Scores, seen: Scores) -> Iterator[s
     if checks.example is None:
         return
     count = scores.moments.count
-    where = f"{scores.undefined.count:,} of {count:,}" if scores.undefined.count else f"{checks.count:,} pilot"
+    where = (
+        f"{scores.undefined.count:,} of {count:,}" if scores.undefined.count else f"{checks.count:,} pilot"
+    )
     yield (
         f"The integrand is undefined or infinite at {where} points, such as "
         f"{integrand.describe(checks.example)}. They count as 0; leave them out with the bounds or a region."
     )
 
 
-def _unsampled(integrand: Integrand, plan: Plan, seen: Scores, half_width: float) -> Iterator[tuple[float, str]]:
+def _unsampled(
+    integrand: Integrand, plan: Plan, seen: Scores, half_width: float
+) -> Iterator[tuple[float, str]]:
     """Parts of the integral that the points do not reach: the size of each, and a warning if it matters."""
     for part in plan.unreached:
         place = f"{integrand.names[part.axis]} = {part.bound:g}"
