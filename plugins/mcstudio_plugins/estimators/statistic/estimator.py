@@ -24,7 +24,6 @@ from mcstudio.api import (
     convergence_plot,
 )
 from mcstudio.formula import Distribution
-from mcstudio.stats.intervals import FEWEST_SAMPLES
 from mcstudio.stats.moments import Moments
 from mcstudio.stats.quantiles import Sketch
 from mcstudio.stats.tails import Tail
@@ -37,6 +36,8 @@ from mcstudio_plugins.estimators.statistic.tally import Latest, Statistics, Targ
 BATCH_VALUES = 1 << 22
 #: The run fails when so many samples have not given one finite statistic.
 UNDEFINED_TO_FAIL = 100
+#: The history has intervals from this many samples on.
+FEWEST_TRACKED = 100
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ class SamplingDistribution(Estimator[StatisticParameters, Target, Statistics]):
     def schedule(self, state: Target) -> Schedule:
         values = (self._size + 30) * len(self._statistic.stages)  # A sample costs about 30 values more.
         # Small samples are the ones that a class watches arrive.
-        steps, growth = (30, 0.5) if self._size <= plots.MOST_DOTS else (10, 1.0)
+        steps, growth = (30, 0.5) if self._size <= plots.MOST_DOTS else (10, 2.0)
         return OneByOneAtFirst(1, max(BATCH_VALUES // values, 1), growth, single_steps=steps)
 
     def draw(self, state: Target, batch: Batch) -> Statistics:
@@ -150,7 +151,7 @@ class SamplingDistribution(Estimator[StatisticParameters, Target, Statistics]):
 
     def tracked(self, state: Target, tally: Statistics | None) -> Sequence[Estimate]:
         assert tally is not None
-        if tally.moments.count < FEWEST_SAMPLES:
+        if tally.moments.count < FEWEST_TRACKED:
             return estimates.without_intervals(state, tally)
         return estimates.read(self._setting, state, tally).estimates
 
