@@ -52,20 +52,24 @@ def _fraction(parts: tuple[tuple[float, ...], ...], x: float) -> tuple[float, fl
 
 
 @inlined
+def quantile(uniform: float) -> float:
+    offset = abs(uniform - 0.5)
+    # A uniform of zero stands for the middle of the lowest step of 2^-53.
+    depth = math.sqrt(-log_normal(max(min(uniform, 1.0 - uniform), 2.0**-54)))
+    if offset <= 0.425:
+        above, below = _fraction(CENTRE, 0.180625 - offset * offset)
+        above *= offset
+    elif depth <= 5.0:
+        above, below = _fraction(TAIL, depth - 1.6)
+    else:
+        above, below = _fraction(FAR_TAIL, depth - 5.0)
+    return math.copysign(above / below, uniform - 0.5)
+
+
+@inlined
 def _step(uniforms: Array, out: Array, constants: None) -> int:
     for at in range(BLOCK):
-        uniform = uniforms[at]
-        offset = abs(uniform - 0.5)
-        # A uniform of zero stands for the middle of the lowest step of 2^-53.
-        depth = math.sqrt(-log_normal(max(min(uniform, 1.0 - uniform), 2.0**-54)))
-        if offset <= 0.425:
-            above, below = _fraction(CENTRE, 0.180625 - offset * offset)
-            above *= offset
-        elif depth <= 5.0:
-            above, below = _fraction(TAIL, depth - 1.6)
-        else:
-            above, below = _fraction(FAR_TAIL, depth - 5.0)
-        out[at] = math.copysign(above / below, uniform - 0.5)
+        out[at] = quantile(uniforms[at])
     return BLOCK
 
 

@@ -29,6 +29,14 @@ def acceptance(dimension: int) -> float:
 
 
 @inlined
+def _collect(coordinates: Array, kept: NDArray[np.uint16], dimension: int, out: Array) -> None:
+    for point in range(len(kept)):
+        trial = kept[point]
+        for axis in range(dimension):
+            out[np.uint64(point * dimension + axis)] = coordinates[np.uint64(axis * TRIALS + trial)]
+
+
+@inlined
 def _step(uniforms: Array, out: Array, constants: Constants) -> int:
     dimension, squares, inside, kept = constants
     for trial in range(TRIALS):
@@ -45,10 +53,10 @@ def _step(uniforms: Array, out: Array, constants: Constants) -> int:
         # No branch: in a few dimensions it would be mispredicted too often.
         kept[np.uint64(count)] = trial
         count += inside[trial]
-    for axis in range(dimension):
-        row = uniforms[axis * TRIALS :]
-        for point in range(count):
-            out[np.uint64(point * dimension + axis)] = row[kept[point]]
+    if dimension == 3:  # The usual case, and much faster when the compiler knows it.
+        _collect(uniforms, kept[:count], 3, out)
+    else:
+        _collect(uniforms, kept[:count], dimension, out)
     normalise(out[: count * dimension], dimension)
     return count * dimension
 
