@@ -18,6 +18,7 @@ from mcstudio.engine.position import Position
 from mcstudio.errors import InputError
 from mcstudio.files import archive
 from mcstudio.files.atomic import WriteError, replacing
+from mcstudio.files.exports import table_files
 from mcstudio.files.studies import read_study, write_study
 from mcstudio.study import Job, prepare
 
@@ -113,23 +114,33 @@ def unused_path(parent: Path, name: str) -> Path:
     return next(parent / name for name in names if not (parent / name).exists())
 
 
-def holds_results(folder: Path) -> bool:
-    return any((folder / name).exists() for name in (CHECKPOINT, STUDY, "estimates.csv", "convergence.csv"))
-
-
 def claim(folder: Path, *, overwrite: bool) -> None:
     """Make sure, before any work is done, that a run's results can go into `folder`."""
-    if not overwrite and holds_results(folder):
+    # A run's tables are not known until it ends, so any CSV file there could be in the way.
+    in_the_way = [path.name for pattern in (CHECKPOINT, STUDY, "*.csv") for path in folder.glob(pattern)]
+    if in_the_way and not overwrite:
+        resume = f', or continue it with: mcstudio resume "{folder}"' if CHECKPOINT in in_the_way else "."
+        what = (
+            "a run"
+            if CHECKPOINT in in_the_way
+            else f"files that a run might replace, such as {in_the_way[0]}"
+        )
         raise InputError(
-            f"{folder} already holds a run. Choose another folder, pass --overwrite, "
-            f'or continue that run with: mcstudio resume "{folder}"',
-            "--out",
+            f"{folder} already holds {what}. Choose another folder, or pass --overwrite{resume}", "--out"
         )
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise WriteError(f"Could not write to {folder}: {error.strerror}.") from error
+
+
+def files_of_run(folder: Path) -> set[Path]:
+    """The tables that the run saved in `folder` exports."""
+    try:
+        return {folder / name for name in table_files(load_report(folder))}
+    except InputError:
+        return set()
 
 
 def delete(folder: Path) -> None:

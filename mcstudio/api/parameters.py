@@ -21,6 +21,7 @@ EditorKind = Literal[
     "distribution",
     "bounds",
     "inputs",
+    "distributions",
     "correlations",
 ]
 

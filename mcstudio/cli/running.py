@@ -14,7 +14,8 @@ from mcstudio.engine.position import Position
 from mcstudio.engine.run import Run
 from mcstudio.engine.workers import workers_for
 from mcstudio.errors import InputError, RunError
-from mcstudio.store import Saver
+from mcstudio.files.exports import export_draws, export_run
+from mcstudio.store import Saver, files_of_run
 from mcstudio.study import Job
 
 _file = click.Path(dir_okay=False, path_type=Path)
@@ -41,6 +42,7 @@ def execute(job: Job, position: Position | None, folder: Path | None, wishes: Wi
     if wishes.draws_file and not job.estimator.draw_columns():
         raise InputError(f"The estimator {job.estimator.name} has no raw draws to export.", "--draws")
     saver = Saver(folder)
+    outdated = files_of_run(folder) if folder else set()
 
     def save(job: Job, position: Position, report: Report) -> None:
         # A run that is over before its first checkpoint is quicker to repeat than to find again.
@@ -61,7 +63,7 @@ def execute(job: Job, position: Position | None, folder: Path | None, wishes: Wi
     if report.status == "stopped" and saver.folder is not None:
         say(f'To go on: mcstudio resume "{saver.folder}"')
     if report.samples:
-        _write_files(job, report, folder, wishes)
+        _write_files(job, report, folder, outdated, wishes)
     return INTERRUPTED if report.status == "stopped" else 0
 
 
@@ -85,18 +87,15 @@ def _watch(run: Run) -> None:
         bar.close()
 
 
-def _write_files(job: Job, report: Report, folder: Path | None, wishes: Wishes) -> None:
+def _write_files(job: Job, report: Report, folder: Path | None, outdated: set[Path], wishes: Wishes) -> None:
     if folder is not None:
-        from mcstudio.files.exports import export_run
-
-        export_run(folder, job, report)
+        for path in outdated - set(export_run(folder, job, report)):
+            path.unlink(missing_ok=True)
     if wishes.report_file is not None:
         from mcstudio.files.html_report import write_report
 
         write_report(wishes.report_file, job, report)
     if wishes.draws_file is not None and report.status == "finished":
-        from mcstudio.files.exports import export_draws
-
         bar = ProgressBar("Writing draws")
         try:
             export_draws(

@@ -59,7 +59,7 @@ class Cluster:
                 target, timeout=CONNECT_SECONDS, set_as_default=False
             )
             self._open.callback(self._client.close, timeout=CONNECT_SECONDS)
-            self._threads = max(sum(self._client.nthreads().values()), 1)
+            self._threads = self._thread_count() or 1
         except (OSError, ValueError, RuntimeError) as error:
             self.close()
             raise RunError(f"Could not reach a Dask scheduler at {address}: {error}") from None
@@ -72,6 +72,9 @@ class Cluster:
     @property
     def lookahead(self) -> int:
         return 3 * self._threads * self._task_size
+
+    def _thread_count(self) -> int:
+        return int(sum(self._client.nthreads().values()))
 
     def _shared(self, data: bytes) -> Any:
         # A task rather than `scatter`, so that the scheduler can rebuild it when a worker dies.
@@ -109,7 +112,7 @@ class Cluster:
             try:
                 with contextlib.suppress(TimeoutError):
                     return future.result(timeout=0.2)
-                if threads := sum(self._client.nthreads().values()):
+                if threads := self._thread_count():
                     self._threads, staffed_at = threads, time.monotonic()
             except ModuleNotFoundError as error:
                 raise RunError(f"The cluster's workers lack a package that this run needs: {error}") from None

@@ -44,8 +44,9 @@ class Pending(Protocol):
 
 
 class Workers(Protocol):
-    #: How many batches to keep under way.
-    lookahead: int
+    @property
+    def lookahead(self) -> int:
+        """How many batches to keep under way."""
 
     def submit(self, job: Job, state: Any, order: Order, cancelled: threading.Event) -> Pending: ...
 

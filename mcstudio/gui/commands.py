@@ -1,5 +1,6 @@
 """The window's menus and toolbar, and when each command is available."""
 
+import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -100,23 +101,21 @@ class Commands:
             _add(
                 menu,
                 window.tabs.tabText(index),
-                lambda at=index: window.tabs.setCurrentIndex(at),
+                functools.partial(window.tabs.setCurrentIndex, index),
                 f"Ctrl+{index + 1}",
-            )  # type: ignore[misc]
+            )
         menu.addSeparator()
         _add(menu, "&Fit the plots to their data", lambda: window.plots_in_view().fit_views(), "Ctrl+0")
         menu.addSeparator()
         group = QActionGroup(menu)
         self.themes = {}
         for choice in theme.CHOICES:
-            action = _add(
-                menu, f"{choice.capitalize()} theme", lambda choice=choice: window.set_theme(choice)
-            )  # type: ignore[misc]
+            action = _add(menu, f"{choice.capitalize()} theme", functools.partial(window.set_theme, choice))
             action.setCheckable(True)
             self.themes[choice] = group.addAction(action)
 
     def _toolbar(self) -> QToolBar:
-        bar = QToolBar("Run", movable=False, objectName="run-toolbar", iconSize=QSize(14, 14))
+        bar = QToolBar("Run", movable=False, iconSize=QSize(14, 14))
         bar.toggleViewAction().setVisible(False)
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.buttons: dict[str, QWidget] = {}
@@ -136,7 +135,8 @@ class Commands:
         )
         label = Line("&Pace")
         label.setBuddy(self.pace)
-        export = QToolButton(text="Export ▾", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        export = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        export.setText("Export ▾")
         export.setMenu(self.export)
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)

@@ -116,7 +116,7 @@ class CompareView(Bench):
         try:
             settings = Settings.parse(page.kept.get("compare", {}))
         except InputError as error:
-            settings = Settings()
+            settings = Settings.parse({})
             self.complained.emit(str(error.within("compare")))
         self.repeats.setValue(settings.repeats)
         for key, values in (settings.vary or dict([next(iter(_offers(page).items()))])).items():

@@ -30,7 +30,7 @@ SWITCH_SECONDS = 1e-4
 
 
 def launch(study: Path | None) -> NoReturn:
-    application = _application()
+    application = start_application()
     from mcstudio.gui.warming import warm_up
     from mcstudio.gui.window import MainWindow
 
@@ -53,7 +53,7 @@ def launch(study: Path | None) -> NoReturn:
     os._exit(status)
 
 
-def _application() -> Any:
+def start_application() -> Any:
     gc.disable()
     sys.setswitchinterval(SWITCH_SECONDS)
     if sys.platform == "linux" and not any(
@@ -77,6 +77,6 @@ def _application() -> Any:
 
     qInstallMessageHandler(listen)
     application = QApplication(["mcstudio"])
-    qInstallMessageHandler(None)  # type: ignore[arg-type]
+    qInstallMessageHandler(None)
     application.setApplicationName("MC Studio")
     return application

@@ -35,19 +35,20 @@ class Library(QObject):
 
         def adopt(document: Document) -> None:
             replaced = self._panel.pages.get(document.study["estimator"])
-            self.settle([replaced] if replaced else [], lambda: (self.show(document), then()))
+            self.settle([replaced] if replaced else [], functools.partial(self.show, document, then))
 
         def fail(error: BaseException) -> None:
             self.failed.emit(f"{path.name} was not opened. {error}")
 
         self._tasks.start("open", functools.partial(read_document, path, own_file=own_file), adopt, fail)
 
-    def show(self, document: Document) -> None:
+    def show(self, document: Document, then: Callable[[], object] = bool) -> None:
         self._panel.put(document)
         self._panel.switch_to(document.study["estimator"])
         if document.path is not None:
             _remember(document.path)
         self.opened.emit(document)
+        then()
 
     def save(self, page: StudyPage, *, ask_name: bool = False, then: Callable[[], object] = bool) -> None:
         """`then` is called once it is safely on disk."""
@@ -84,7 +85,7 @@ class Library(QObject):
     def fill_recent(self, menu: QMenu) -> None:
         menu.clear()
         for name in _recent():
-            menu.addAction(menu_text(name), lambda name=name: self.open(Path(name)))
+            menu.addAction(menu_text(name), functools.partial(self.open, Path(name)))
         if menu.isEmpty():
             menu.addAction("No recent studies").setEnabled(False)
 
@@ -98,7 +99,7 @@ class Library(QObject):
                 group = menu.addMenu(menu_text(plugins.estimator(name).title))
                 for path in own:
                     opening = functools.partial(self.open, path, own_file=False, then=then)
-                    group.addAction(menu_text(studies[path]["title"]), lambda opening=opening: opening())
+                    group.addAction(menu_text(studies[path]["title"]), opening)
 
 
 def _recent() -> list[str]:

@@ -46,7 +46,8 @@ class StudyPanel(QWidget):
         for line in computing:
             line.itemAt(0).widget().setFixedWidth(LABEL_WIDTH)  # type: ignore[union-attr]
         self._stack = column()
-        content = QWidget(objectName="panel")
+        content = QWidget()
+        content.setObjectName("panel")
         column(
             self._stack,
             Line("Computing", "section"),

@@ -79,7 +79,8 @@ class PluginsDialog(QDialog):
         self.setWindowTitle("Plugins")
         self.resize(900, 560)
         self._plugins: list[Plugin] = []
-        self.tree = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.tree = QTreeWidget()
+        self.tree.setRootIsDecorated(False)
         self.tree.setAccessibleName("Plugins")
         self.tree.setHeaderLabels(["Plugin", "Status", "Version", "Components", "Origin"])
         self.tree.currentItemChanged.connect(lambda: self._describe())
@@ -106,7 +107,7 @@ class PluginsDialog(QDialog):
         self._list()
 
     def _list(self) -> None:
-        chosen = self.tree.currentItem().text(0) if self.tree.currentItem() else ""
+        chosen = current.text(0) if (current := self.tree.currentItem()) else ""
         self._plugins = sorted(
             registry.current().plugins, key=lambda plugin: (not plugin.error, plugin.source.built_in)
         )

@@ -109,7 +109,7 @@ class Session(QObject):
                 self._library.open(
                     folder / store.STUDY,
                     own_file=False,
-                    then=lambda: show(result, panel.page and _Source.of(panel.page)),
+                    then=lambda: show(result, _Source.of(panel.page) if panel.page else None),
                 )
 
         work = functools.partial(read_result, folder)

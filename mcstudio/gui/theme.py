@@ -45,8 +45,8 @@ _ROLES = {
     QPalette.ColorRole.HighlightedText: "on_accent",
     QPalette.ColorRole.Link: "accent",
 }
-_BAR = [(3, 3), (6, 3), (6, 13), (3, 13)]
-_SHAPES = {
+_BAR: list[tuple[float, float]] = [(3, 3), (6, 3), (6, 13), (3, 13)]
+_SHAPES: dict[str, list[list[tuple[float, float]]]] = {
     "run": [[(4, 2.5), (13.5, 8), (4, 13.5)]],
     "pause": [[(x + 0.5, y) for x, y in _BAR], [(x + 6.5, y) for x, y in _BAR]],
     "step": [[(3, 3), (10.5, 8), (3, 13)], [(11, 3), (13, 3), (13, 13), (11, 13)]],

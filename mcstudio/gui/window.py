@@ -21,6 +21,7 @@ from mcstudio import examples, store
 from mcstudio.engine.pace import Pace
 from mcstudio.errors import InputError
 from mcstudio.gui import dialogs, theme
+from mcstudio.gui.bench import Bench
 from mcstudio.gui.commands import Commands
 from mcstudio.gui.compare import CompareView
 from mcstudio.gui.control import Result, RunControl
@@ -71,11 +72,17 @@ class MainWindow(QMainWindow):
         self.runs = RunsView(self.exporter)
         self.compare = CompareView(self.panel, self.exporter)
         self.lab = LabView(self.plugin_tools.new_sampler, self.plugin_tools.reload)
-        self._views = self.results, self.runs, self.compare, self.lab
+        self._views: tuple[ResultsView | RunsView | Bench, ...] = (
+            self.results,
+            self.runs,
+            self.compare,
+            self.lab,
+        )
         self.tabs, stack = (
-            QTabBar(objectName="views", drawBase=False, usesScrollButtons=False),
+            QTabBar(drawBase=False, usesScrollButtons=False),
             QStackedWidget(),
         )
+        self.tabs.setObjectName("views")
         self.tabs.setAccessibleName("Views")
         for title, view in zip(("Results", "Runs", "Compare", "Sampler lab"), self._views, strict=True):
             self.tabs.addTab(title)
@@ -293,7 +300,7 @@ class MainWindow(QMainWindow):
         self._may_close = True
         self.exporter.cancel_draws()
         retry = QTimer(self, interval=50)
-        retry.timeout.connect(lambda: self.close() and retry.stop())
+        retry.timeout.connect(lambda: retry.stop() if self.close() else None)
         retry.start()
 
 

@@ -79,6 +79,14 @@ def test_out_never_overwrites_another_run_unasked(command):
     assert Path("out/estimates.csv").read_bytes() != before
 
 
+def test_overwriting_leaves_no_table_of_the_earlier_run_and_spares_other_files(command):
+    command("run", "eigen-paper", "--out", "out")
+    Path("out/mine.csv").write_text("1")
+    command("run", "pi", "--samples", 100, "--out", "out", "--overwrite")
+    assert not Path("out/eigenvectors.csv").exists()
+    assert Path("out/mine.csv").exists()
+
+
 def test_resume_with_more_samples_equals_a_longer_run(command):
     command("run", "pi", "--seed", 1, "--samples", 1001, "--out", "out")
     resumed = estimates(command("resume", "out", "--samples", 5000, "--json"))

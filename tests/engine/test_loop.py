@@ -84,7 +84,7 @@ def test_memory_does_not_grow_with_the_sample_count():
         return size
 
     peak(10**6)
-    assert peak(10**9) < peak(10**8) + 200_000
+    assert peak(2 * 10**9) < 2_000_000  # A bit for every hundred points would be more.
 
 
 @pytest.mark.parametrize("name", examples.paths())

@@ -46,6 +46,8 @@ def editor_for(field: Field) -> FieldEditor:
             return VariablesEditor(RangeEditor, spacing=3)
         case "inputs":
             return VariablesEditor(lambda: DistributionEditor(allow_data=True), spacing=9)
+        case "distributions":
+            return VariablesEditor(lambda: DistributionEditor(optional=True), spacing=9)
         case "correlations":
             return CorrelationsEditor()
     if field.options:

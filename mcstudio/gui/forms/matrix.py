@@ -1,5 +1,6 @@
 """The editor for a matrix or a vector."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -73,9 +74,7 @@ class MatrixEditor(FieldEditor):
             return made
         presets = QMenu(self)
         for name in PRESETS:
-            presets.addAction(
-                name, lambda name=name: self.model.change(Sheet(PRESETS[name](self.model.rowCount())))
-            )
+            presets.addAction(name, functools.partial(self._fill, name))
         return [*made, link("Presets", presets, "Fill it, at its present size.")]
 
     def _new_view(self, parent: QWidget) -> QTableView:
@@ -133,6 +132,9 @@ class MatrixEditor(FieldEditor):
             min(rows, VISIBLE_ROWS) * self.view.verticalHeader().defaultSectionSize() + extra
         )
         self.changed.emit()
+
+    def _fill(self, preset: str) -> None:
+        self.model.change(Sheet(PRESETS[preset](self.model.rowCount())))
 
     def _resize(self, size: int) -> None:
         self.model.change(self.model.sheet.resized(size, 1 if self._vector else size))

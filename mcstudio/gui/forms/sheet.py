@@ -1,6 +1,6 @@
 """The cells of a matrix while it is being edited, valid or not. Each edit gives a new sheet."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -119,7 +119,7 @@ def _random_symmetric(size: int) -> Array:
     return np.round((values + values.T) / 2, 2)
 
 
-PRESETS = {
+PRESETS: dict[str, Callable[[int], Array]] = {
     "Identity": np.eye,
     "Zeros": lambda size: np.zeros((size, size)),
     "Second difference (2, −1)": lambda size: 2.0 * (_distances(size) == 0) - (_distances(size) == 1),

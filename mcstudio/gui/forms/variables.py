@@ -79,7 +79,8 @@ class VariablesEditor(FieldEditor):
         return [name for name in self.rows if name in self._in_formulas or name in self._pinned]
 
     def value(self) -> dict[str, Any]:
-        return {name: self.rows[name].editor.value() for name in self._in_use()}
+        values = {name: self.rows[name].editor.value() for name in self._in_use()}
+        return {name: value for name, value in values.items() if value is not None}
 
     def set_value(self, value: Any) -> None:
         while self.rows:

@@ -72,7 +72,7 @@ def _pen(colour: int | str, width: float, dashed: bool = False) -> QPen:
 
 def _fractions(layer: Image | Scatter) -> Array:
     low, high = value_range(layer)
-    return np.clip((np.asarray(layer.values, dtype=float) - low) / ((high - low) or 1), 0, 1)
+    return np.asarray((np.asarray(layer.values, dtype=float) - low) / ((high - low) or 1)).clip(0, 1)
 
 
 def _table(layer: Layer, size: int) -> Any:

@@ -39,7 +39,7 @@ def fit(plot: Plot, axis: int, previous: Scale) -> tuple[Scale, Range]:
     log = (plot.log_x, plot.log_y)[axis]
     given = (plot.x_range, plot.y_range)[axis]
     parts = [given] if given else [part for layer in plot.layers for part in _extent(layer, axis)]
-    values = np.concatenate([np.ravel(part) for part in parts] or [[]]).astype(float)
+    values = np.concatenate([np.empty(0), *(np.ravel(part) for part in parts)])
     values = values[np.isfinite(values) & ((values > 0) | (not log))]
     if len(values) == 0:
         return Scale(log), (0.0, 1.0)
