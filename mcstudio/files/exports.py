@@ -40,8 +40,8 @@ def inert(text: str) -> str:
     return f"'{text}" if is_formula else text
 
 
-def export_run(folder: Path, job: Job, report: Report) -> list[Path]:
-    """Write a run's results and a study that repeats it. No file changes until all are written."""
+def table_files(report: Report) -> dict[str, Table]:
+    """The tables that a run exports, by file name."""
     tables = {"estimates": _estimates(report), "convergence": _convergence(report)}
     tables["messages"] = _messages(report)
     for table in report.tables.values():
@@ -51,7 +51,12 @@ def export_run(folder: Path, job: Job, report: Report) -> list[Path]:
             copy += 1
             name = f"{stem}-{copy}"
         tables[name] = table
-    contents = {folder / f"{name}.csv": _table_bytes(table) for name, table in tables.items()}
+    return {f"{name}.csv": table for name, table in tables.items()}
+
+
+def export_run(folder: Path, job: Job, report: Report) -> list[Path]:
+    """Write a run's results and a study that repeats it. No file changes until all are written."""
+    contents = {folder / name: _table_bytes(table) for name, table in table_files(report).items()}
     study = rerun_study(job, report)
     path = folder / "study.toml"
     contents[path] = _stop_comment(job, study) + study_bytes(path, {**study, "versions": versions(job)})

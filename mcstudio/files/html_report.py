@@ -79,7 +79,9 @@ def _estimates(report: Report) -> Shown:
 
 def _cut(count: int, most: int, noun: str) -> list[str]:
     return (
-        [f"The first {most:,} of {count:,} {noun} are shown; the CSV export has all."] if count > most else []
+        [f"The first {most:,} of {count:,} {noun} are shown; the exported files have all."]
+        if count > most
+        else []
     )
 
 

@@ -25,4 +25,6 @@ def rerun_study(job: Job, report: Report) -> dict[str, Any]:
     ended_by_itself = report.status == "finished" and not job.stop.plain()
     if report.samples and not ended_by_itself:
         study["stop"] = {"samples": report.samples}
+        if report.status != "finished" or job.stop.seconds is not None or job.stop.exact:
+            study["stop"]["exact"] = True  # It may have ended inside a round.
     return study

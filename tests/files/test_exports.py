@@ -55,7 +55,12 @@ def test_an_export_reruns_elsewhere_without_the_input_file(tmp_path):
     "study",
     [
         {**PI, "stop": {"seconds": 100}},
-        {**PI, "stop": {"samples": 10**9}, "samplers": {"design": "sobol"}},
+        {
+            "estimator": "integral",
+            "stop": {"tolerance": 1e-15},
+            "samplers": {"design": "sobol"},
+            "parameters": {"formula": "x^2", "bounds": {"x": [0, 1]}},
+        },
         {"estimator": "eigen", "parameters": {"matrix": [[2, 1], [1, 3]], "method": "published"}},
         {"estimator": "model", "parameters": {"formulas": "Y = A^2", "inputs": {"A": "normal(0, 1)"}}},
     ],

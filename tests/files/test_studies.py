@@ -20,7 +20,7 @@ class Inner(Parameters):
 class Fields(Parameters):
     matrix: SquareMatrix | None = None
     vector: Vector | None = None
-    inputs: dict[str, Inner] = {}  # noqa: RUF012
+    inputs: dict[str, Inner] = {}
 
 
 def round_trip(folder, **values):

@@ -23,6 +23,7 @@ COMMENT = re.compile(r"\s*(#+(?![A-Z/]{2}|\d)|%+(\s|$)|//)")
 
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 _OPENING_FENCE = re.compile(r"\A(\s*)```\w*[ \t]*(?=\n)")
+_DECIMAL_COMMA = re.compile(r"\s*[-+−]?\d+(,\d+)?([eE][-+]?\d+)?\s*")
 _DANGLING = r"^[-+.0-9eE]*[0-9.][,;]$|^[,;|]$"
 _GLUED = r"^[-+−.0-9eEdD]*[0-9.]([ ,;\t]+[-+−.0-9eEdD]*[0-9.])+$"
 
@@ -130,16 +131,16 @@ def _separator(lines: list[str]) -> tuple[str, list[str]]:
     best = max(merits, key=merits.__getitem__, default=NO_SEPARATOR)
     if best != ",":
         return best, []
-    body = list(itertools.dropwhile(lambda line: not re.fullmatch(r"[-+−\d,]+", line.strip()), lines))
+    body = list(itertools.dropwhile(lambda line: not _DECIMAL_COMMA.fullmatch(line), lines))
     above = lines[: len(lines) - len(body)]
-    if len(body) < 2 or not all(re.fullmatch(r"[-+−]?\d+(,\d+)?", line.strip()) for line in body):
+    if len(body) < 2 or not all(_DECIMAL_COMMA.fullmatch(line) for line in body):
         return best, []
     if len(body) == 2 and (not above or body[0].partition(",")[2] == body[1].partition(",")[0]):
         return best, []  # The smallest matrix, or its triangle.
     # One column with decimal commas looks like two columns of whole numbers.
     if above and "," in above[-1] and ", " not in above[-1]:
         return best, []
-    if any("," not in line or re.search(r",0\d|[-−]0,", line) for line in body) or (
+    if any("," not in line or re.search(r",0\d|[-−]0,|,\d\d+[eE]", line) for line in body) or (
         above and "," not in above[-1]
     ):
         return NO_SEPARATOR, []

@@ -42,11 +42,11 @@ class Body:
 
     @property
     def values(self) -> Array:
-        return self.cells.values[self.rows][:, self.columns]
+        return self.cells.values.take(self.rows, axis=0).take(self.columns, axis=1)
 
     @property
     def kinds(self) -> NDArray[np.uint8]:
-        return self.cells.kinds[self.rows][:, self.columns]
+        return self.cells.kinds.take(self.rows, axis=0).take(self.columns, axis=1)
 
     def column_values(self, column: int) -> Array:
         return self.cells.values[self.rows, self.columns[column]]
@@ -156,6 +156,12 @@ def _top(head: list[Row], grid: Grid) -> tuple[int, int | None]:
     is_data &= ~comment & ~rule
     is_header = (words > 0) & ~is_data & ~rule & (2 * filled >= usual)
     is_header &= (filled > 1) | (usual <= 2)
+    # A first line such as "Results, 2024" stands apart from the table, and unlike its rows.
+    title, *below = np.flatnonzero(filled)[:3]
+    if len(below) == 2 and title + 1 < below[0] == below[1] - 1 and text[title, 0] and numeric[title].any():
+        unlike = filled[title] != usual or not text[below[1], 0] or not (is_data & text[:, 0])[below[0]]
+        if unlike and numeric[title].sum() == 1:
+            is_data[title] = is_header[title] = False
     start = int(is_data.argmax()) if is_data.any() else int(sample[0])
     # Short lines such as "Year;2024" above a full header are part of the title.
     for index in range(start, min(start + 50, int(sample[-1]))):
@@ -229,7 +235,8 @@ def _drop_footer(body: Body) -> None:
 def _name_columns(body: Body, header: Row) -> bool:
     """False if the header does not fit, and so is a title."""
     span = int(body.columns[-1]) + 1
-    if len(header) == span - 1 and header and header[0] and body.columns[0] == 0 and _has_row_names(body):
+    one_short = len(header) == span - 1 > 0 and header[0] and body.columns[0] == 0
+    if one_short and not (span == 2 and " " in header[0]) and _has_row_names(body):
         header = ["", *header]  # R writes no name above its row names.
         body.unsure_of_header = TEXT not in body.column_kinds(0)
     fits = len(header) == span if body.grid.separator == SPACES else len(header) > body.columns[0]

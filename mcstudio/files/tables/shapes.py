@@ -145,8 +145,8 @@ def _table(body: Body) -> DataTable:
     _check_row_lengths(body)
     layout.drop_summary_row(body)
     if len(body.columns) > 1 and body.names and body.names[0] in ("", "Unnamed: 0"):
-        index = body.column_values(0)
-        if layout.is_label_column(body) or (np.isfinite(index).all() and (index % 1 == 0).all()):
+        first = body.column_values(0)
+        if layout.is_label_column(body) or (np.isfinite(first).all() and (first % 1 == 0).all()):
             body.take_first_column_as_labels()
     if not body.names:
         body.notes.append("There is no header, so the columns are numbered.")
@@ -157,8 +157,9 @@ def _table(body: Body) -> DataTable:
     bad &= kinds != NUMBER
     columns: dict[str, NDArray[Any]] = {}
     faults = []
-    for index, (name, has_bad) in enumerate(zip(body.names, bad.any(axis=0), strict=True)):
-        if has_bad:
+    has_bad = bad.sum(axis=0)
+    for index, name in enumerate(body.names):
+        if has_bad[index]:
             columns[name] = _text_column(body, index, numeric=numbers[index] >= words[index])
             if numbers[index] >= words[index]:
                 row = int(bad[:, index].argmax())
@@ -196,7 +197,7 @@ def _text_column(body: Body, index: int, *, numeric: bool) -> NDArray[Any]:
 
 def _find_numbered_names(body: Body) -> None:
     """Names such as 0, 1, 2 or years look like one more row of data."""
-    if len(body.rows) < 2 or len(body.columns) < 2:
+    if len(body.rows) < 2:
         return
     kinds = body.cells.kinds[body.rows[:200]][:, body.columns]
     values = body.cells.values[body.rows[:200]][:, body.columns]
@@ -207,19 +208,21 @@ def _find_numbered_names(body: Body) -> None:
     indexed = kinds[0, 0] == BLANK and (counts_up(values[1:, 0]) or (kinds[1:, 0] == TEXT).all())
     are_years = [(part >= 1800) & (part <= 2200) for part in (top, below)]
     years = len(top) > 1 and are_years[0].all() and are_years[1].mean() < 0.1
-    default = len(top) > 1 and counts_up(top, (0,)) and numbered.all()
+    default = body.row_text(0) == [str(index) for index in range(len(body.columns))]
     # pandas writes every float with a point, so its header stands out from them.
     floats = all(
-        "." in cell or not cell for row in range(1, min(len(kinds), 20)) for cell in body.row_text(row)
+        "." in cell or "," in cell or not cell
+        for row in range(1, min(len(kinds), 20))
+        for cell in body.row_text(row)
     )
     headed = kinds[0, 0] == TEXT and len(top) > 1 and (kinds[1:, 0] == NUMBER).all()
-    if indexed or years or headed or (default and floats and "." not in "".join(body.row_text(0))):
+    if indexed or years or headed or (default and floats and len(top) > 1):
         body.take_first_row_as_names()
         body.notes.append(_NUMBERED_HEADER)
-    elif default and len(top) > 2 and "." not in "".join(body.row_text(0)):
+    elif default and (len(top) > 2 or (floats and len(kinds) > 3)):
         raise InputError(
-            f"The first row, on {body.line(0)}, is ambiguous: 0, 1, 2... may be column names or data. "
-            "Put names such as x0, x1, x2 in its place or above it.",
+            f"The first row, on {body.line(0)}, is ambiguous: it may be data, or the column numbers that "
+            "pandas writes. Put names in its place if it is a header, or above it if it is data.",
             cell=(0, 0),
         )
 

@@ -115,7 +115,7 @@ def _check_archive(data: bytes, whole: bool) -> None:
             with archive.open(member) as file:
                 if member.filename == "content.xml":
                     _check_ods(file)
-                elif whole and member.filename.startswith("xl/"):
+                elif whole:
                     _check_xlsx(file)
 
 
@@ -155,6 +155,6 @@ def _check_ods(file: IO[bytes]) -> None:
                 row, column = row + count, 0
             else:
                 column += count
-                if b"value" in attributes and (column > width or column == count):
+                if b"value" in attributes:
                     width = max(width, column)
                     check_shape(row, width)

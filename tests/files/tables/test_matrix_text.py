@@ -59,7 +59,8 @@ UNLABELLED_FORMS = {
     "  300.0000    0.5000    6.0000\n",
     "MATLAB scaled blocks": "A =\n\n   1.0e+02 *\n\n  Columns 1 through 2\n\n    0.0150   -0.0200\n"
     "   -0.0200    0.0425\n    3.0000    0.0050\n\n  Column 3\n\n    3.0000\n    0.0050\n    0.0600\n",
-    "R": "> A\n      [,1]  [,2]  [,3]\n[1,]   1.5 -2.00 300.0\n[2,]  -2.0  4.25   0.5\n[3,] 300.0  0.50   6.0",
+    "R": "> A\n      [,1]  [,2]  [,3]\n"
+    "[1,]   1.5 -2.00 300.0\n[2,]  -2.0  4.25   0.5\n[3,] 300.0  0.50   6.0",
     "R wrapped": "[,1]  [,2]\n[1,]   1.5 -2.00\n[2,]  -2.0  4.25\n[3,] 300.0  0.50\n"
     "      [,3]\n[1,] 300.0\n[2,]   0.5\n[3,]   6.0",
 }
@@ -76,7 +77,8 @@ LABELLED_FORMS = {
     "pandas print": str(FRAME),
     "pandas print, stripped": str(FRAME).strip(),
     "pandas print, wrapped": FRAME.to_string(line_width=16),
-    "R wrapped": "      a     b\na   1.5 -2.00\nb  -2.0  4.25\nc 300.0  0.50\n      c\na 300.0\nb   0.5\nc   6.0",
+    "R wrapped": "      a     b\na   1.5 -2.00\nb  -2.0  4.25\nc 300.0  0.50\n"
+    "      c\na 300.0\nb   0.5\nc   6.0",
     "Markdown": "| | a | b | c |\n|--|--:|---|---|\n| a | 1.5 | -2 | 300 |\n|b|-2|4.25|0.5|\n|c|300|0.5|6|",
 }
 

@@ -49,6 +49,9 @@ def test_forms(form):
         ("Body mass, g\n1.5\n2.5\n3", "Body mass, g", [1.5, 2.5, 3]),
         ("x\n1,5\n2,5\n3,5", "x", [1.5, 2.5, 3.5]),
         ("x\n1,5\n2,5", "x", [1.5, 2.5]),
+        ("1,25e-3\n2,5e-3\n3,5e-3", None, [1.25e-3, 2.5e-3, 3.5e-3]),
+        ("Results, 2024\n\nx,y\n1,2\n3,4", "x", [1, 3]),
+        ("a,1\n\nb,2\nc,3", None, [1, 2, 3]),
         ("1,5\n2\n3,25", None, [1.5, 2, 3.25]),
         ("x,y\n1,5\n2,5\n3,5", "x", [1, 2, 3]),
         ("x,y\nNA,1\n,2\n#N/A,3\n-,4\n5,5", "x", [np.nan] * 4 + [5]),
@@ -107,6 +110,7 @@ def test_a_stray_cell_leaves_other_columns_usable():
         ("x\ty\n1,234\t1\n2,345\t2", "ambiguous"),
         ("x;y\n1.234;1\n567;2", "ambiguous"),
         ("0,1,2\n4,5,6\n7,8,9", "ambiguous"),
+        ("0\n0.53\n1.2\n7.0", "ambiguous"),
     ],
 )
 def test_ambiguity_is_refused(text, words):
