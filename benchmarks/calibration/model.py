@@ -79,8 +79,8 @@ PROBLEMS = [
         {"fail.mean": 0.02919819},
     ),
     Problem(
-        "lognormal, to a tolerance of 0.06",
-        study("Y = exp(X / 2)", {"X": UNIT}, {"tolerance": 0.06}),
+        "lognormal, to a tolerance of 0.08",
+        study("Y = exp(X / 2)", {"X": UNIT}, {"tolerance": 0.08}),
         lognormal(0.5),
     ),
     Problem(

@@ -12,6 +12,9 @@ from mcstudio.records import Tally
 from mcstudio.stats import knots
 from mcstudio.stats.intervals import Z95
 
+#: With fewer values than this beyond a quantile, the width of its interval is itself noisy.
+STEADY_BEYOND = 300
+
 
 class Sketch(Tally):
     """A cumulative distribution, known at some thousands of knots and straight between them.
@@ -48,11 +51,11 @@ class Sketch(Tally):
 
     def cdf(self, x: ArrayLike) -> Array:
         """The share of values that are at most `x`."""
-        return self._ranks(x)[1] / max(self.count, 1)
+        return self._ranks(x)[1, ...] / max(self.count, 1)
 
     def share_below(self, x: ArrayLike) -> Array:
         """The share of values that are less than `x`."""
-        return self._ranks(x)[0] / max(self.count, 1)
+        return self._ranks(x)[0, ...] / max(self.count, 1)
 
     def histogram(self, edges: ArrayLike) -> Array:
         """Counts in bins that hold their left edge, and the last its right edge too, as in NumPy."""
@@ -91,7 +94,21 @@ def quantile_estimate(
     whole = np.floor(ranks)
     before, after = sketch.at_rank([whole, whole + 1])
     low, high = (before + (ranks - whole) * (after - before)).tolist()
+    stretch = max(_least_width(sketch, p, count, reach) / (high - low), 1) if high > low else 1
     blur = sketch.interpolation_error(p)
-    low = value - math.hypot(max(value - low, 0), blur)
-    high = value + math.hypot(max(high - value, 0), blur)
+    low = value - math.hypot(stretch * max(value - low, 0), blur)
+    high = value + math.hypot(stretch * max(high - value, 0), blur)
     return Estimate(name, value, low, high, (high - low) / (2 * Z95), reference)
+
+
+def _least_width(sketch: Sketch, p: float, count: float, reach: float) -> float:
+    """Most of the width that a longer stretch of the tail implies, taking it to be exponential there.
+
+    A tolerance rule would otherwise tend to stop on an interval that is narrow by luck.
+    """
+    tail = min(p, 1 - p)
+    if tail > 0.25 or not reach < count * tail < STEADY_BEYOND:
+        return 0.0
+    levels = np.array([tail / 2, tail * 2])
+    slope = float(np.ptp(sketch.quantile(levels if p < 0.5 else 1 - levels))) / math.log(4)
+    return 0.9 * slope * 2 * reach / (count * tail)

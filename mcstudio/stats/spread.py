@@ -13,9 +13,9 @@ from mcstudio.stats.tails import INFINITE_VARIANCE_INDEX, Tail
 
 #: The variance that lies beyond the largest draw is extrapolated from the draw of this rank.
 ANCHOR = 5
-#: That is an average, and this multiple of it made the interval hold 95% of the time in simulations
-#: of lognormal and Student's t values.
-UNSEEN = 3.0
+#: That is an average. These multiples of it made the interval hold about 95% of the time in simulations
+#: of lognormal and Student's t values. A design spreads its points, so it misses less of a tail.
+UNSEEN, UNSEEN_BY_DESIGN = 2.5, 1.0
 
 
 def sd_estimate(
@@ -38,7 +38,8 @@ def sd_estimate(
         error = float(replicates.std(ddof=1) / replicates.mean()) / math.sqrt(len(replicates))
         # The divisor n - 1 suits independent trials; a design's mean is better than theirs.
         down = up = intervals.t_quantile(len(replicates) - 1) * error + 1 / count
-    up = math.hypot(up, _unseen_squares(tail, sd) / count)
+    unseen = UNSEEN if replicates is None else UNSEEN_BY_DESIGN
+    up = math.hypot(up, unseen * _unseen_squares(tail, sd) / count)
     low, high = sd * math.sqrt(max(1 - down, 0)), sd * math.sqrt(1 + up)
     if tail.infinite:
         return Estimate(name, sd, low, math.inf, trusted=False)
@@ -62,4 +63,4 @@ def _unseen_squares(tail: Tail, sd: float) -> float:
     if index == 0:
         return 0.0
     anchor = float(np.sort(np.abs(tail.extremes - tail.centre))[-ANCHOR]) / sd
-    return float(UNSEEN * (anchor * ANCHOR**index) ** 2 * 2 * index / (1 - 2 * index))
+    return float((anchor * ANCHOR**index) ** 2 * 2 * index / (1 - 2 * index))

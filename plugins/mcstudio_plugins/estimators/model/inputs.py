@@ -112,7 +112,7 @@ class Inputs:
         if not complete.any():
             raise InputError(f"No row has a number for {' and '.join(names)}.", f"inputs.{first}")
         if not complete.all():
-            left_out = f"{np.count_nonzero(~complete):,} of {len(complete):,}"
+            left_out = f"{np.count_nonzero(~complete):,} of {complete.size:,}"
             self.notes.append(f"Rows with gaps were left out of {', '.join(names)}: {left_out}.")
         return {name: column[complete] for name, column in columns.items()}
 

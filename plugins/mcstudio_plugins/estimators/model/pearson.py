@@ -45,8 +45,8 @@ class Marginal:
         scores, steps = self._scores, np.diff(self.values)
         if len(scores) > len(SCORES):  # A long column of data: pool the steps that lie close together.
             cells = SCORES.searchsorted(scores)
-            moments, steps = np.bincount(cells, steps * scores), np.bincount(cells, steps)
-            scores, steps = moments[steps > 0] / steps[steps > 0], steps[steps > 0]
+            moments, pooled = np.bincount(cells, steps * scores), np.bincount(cells, steps).astype(float)
+            scores, steps = moments[pooled > 0] / pooled[pooled > 0], pooled[pooled > 0]
         previous, current = np.zeros_like(scores), steps * np.exp(-(scores**2) / 2) / math.sqrt(math.tau)
         coefficients: list[float] = []
         for degree in range(1, MOST_TERMS + 1):

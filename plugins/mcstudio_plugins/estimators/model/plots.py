@@ -29,7 +29,8 @@ def distribution_plots(reading: Reading, estimates: Mapping[str, Estimate], line
     offset, label = _offset(name, edges[0], edges[-1])
     density = sketch.histogram(edges) / sketch.count / np.diff(edges)
     histogram: list[Layer] = [Steps(edges - offset, density)]
-    curve = np.clip(sketch.quantile(_LEVELS), edges[0], edges[-1])
+    # Outliers are pulled in to just beyond the view, so that the curve leaves it rather than jumps.
+    curve = np.clip(sketch.quantile(_LEVELS), edges[0] - 10 * np.ptp(edges), edges[-1] + 10 * np.ptp(edges))
     cumulative: list[Layer] = [Curve(curve - offset, _LEVELS, "Monte Carlo")]
     if 0 < linear.uncertainty < math.inf:
         x = linear.value - offset + linear.uncertainty * _SCORES
@@ -50,7 +51,7 @@ def _edges(sketch: Sketch) -> Array:
     if high > low:
         lowest, highest = max(lowest, low - (high - low) / 2), min(highest, high + (high - low) / 2)
     if highest == lowest:
-        return lowest + (abs(lowest) or 1.0) * np.array([-0.05, -0.005, 0.005, 0.05])
+        return np.array([lowest + part * (abs(lowest) or 1) for part in (-0.05, -0.005, 0.005, 0.05)])
     bins = min(max(round(2 * sketch.count ** (1 / 3)), 6), MOST_BINS)
     values, below, at_most = sketch.knots
     if np.median(at_most - below) > 1.5:
@@ -102,7 +103,11 @@ def _scatter(output: Output, drivers: list[str], order: list[int], trials: Array
         layers = Scatter(x[~held], y[~held], "false", "muted", 3), Scatter(x[held], y[held], "true", 1)
         return Plot(f"{name}: scatter", x_label, y_label, layers)
     y, y_label = _shifted(name, results)
-    return Plot(f"{name}: scatter", x_label, y_label, (Scatter(x, y, size=3),))
+    # A few far outliers would flatten all the other points into a line.
+    low, high = np.sort(y)[[len(y) // 40, -1 - len(y) // 40]].tolist()
+    shown = max(y.min(), 3 * low - 2 * high), min(y.max(), 3 * high - 2 * low)
+    y_range = shown if 0 < shown[1] - shown[0] < np.ptp(y) / 2 else None
+    return Plot(f"{name}: scatter", x_label, y_label, (Scatter(x, y, size=3),), y_range=y_range)
 
 
 def _shifted(name: str, values: Array) -> tuple[Array, str]:

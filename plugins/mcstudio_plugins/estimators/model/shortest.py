@@ -47,8 +47,10 @@ def shortest_interval(name: str, sketch: Sketch, coverage: float) -> list[Estima
         if side == 1 and last >= count - span:
             up = max(up, _end_of_support(sketch.at_rank([count, count - END_GAPS])) - value)
         enough = count - span > 4 * END_GAPS
-        errors = (value - down, value + up, (down + up) / (2 * Z95)) if enough else (None, None, None)
-        estimates.append(Estimate(names[side], value, *errors, trusted=enough, binding=False))
+        estimate = Estimate(names[side], value, trusted=enough, binding=False)
+        if enough:
+            estimate = estimate.replace(low=value - down, high=value + up, stderr=(down + up) / (2 * Z95))
+        estimates.append(estimate)
     return estimates
 
 
