@@ -53,7 +53,8 @@ def _distribution(value: Any) -> Distribution:
 
 def constant(value: Any) -> float:
     """A number, or a formula without variables such as "2*pi" or "-inf". It is never NaN."""
-    number = _parsed(Formula, value, "2*pi").number()
+    is_plain = isinstance(value, float) or (_is_number(value) and abs(value) < 1e308)
+    number = float(value) if is_plain else _parsed(Formula, value, "2*pi").number()
     if math.isnan(number):
         raise InputError(f"{value} is undefined.", position=0)
     return number
