@@ -145,10 +145,11 @@ class Integral(Estimator[IntegralParameters, Plan, Scores]):
         self, state: Plan, tally: Scores | None, findings: Findings, history: History
     ) -> Sequence[Plot]:
         assert tally is not None
+        (estimate,) = findings.estimates
         return [
             plots.points_plot(self._integrand, state, tally.head.rows),
             convergence_plot(history, findings.estimates, self.sample_noun),
-            error_plot(history, findings.estimates[0], self.sample_noun),
+            *([error_plot(history, estimate, self.sample_noun)] if estimate.low is not None else []),
             *([plots.grid_plot(self._integrand, state)] if state.grid.bent.any() else []),
         ]
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from mcstudio.api import Array, Record, Stream
 from mcstudio_plugins.estimators.integral.grid import Grid
-from mcstudio_plugins.estimators.integral.placing import BINS
 from mcstudio_plugins.estimators.integral.integrand import Integrand
+from mcstudio_plugins.estimators.integral.placing import BINS
 
 POINTS = 8
 #: A formula that fails further than this share of its first bin from the bound is really undefined there.

@@ -38,7 +38,9 @@ class Pilot:
     def plan(self) -> Plan:
         trainer, method = self._trainer, "vegas" if self._adaptive else self._method
         plan = self._tried(method, trainer.train() if trainer.free.any() else trainer.whole)
-        size = power_of_two(SCOUTED_COORDINATES / self._integrand.dimension)
+        # A method that cannot act on what the scouts find needs fewer of them.
+        coordinates = SCOUTED_COORDINATES if trainer.free.any() else SCOUTED_COORDINATES // 4
+        size = power_of_two(coordinates / self._integrand.dimension)
         probe = trainer.probe(trainer.whole, size)
         plan, stray = self._scouted(plan, probe)
         elusive = stray is not None

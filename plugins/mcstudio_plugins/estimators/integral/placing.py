@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from mcstudio.api import Array, kernel
 from mcstudio.stats.elementary import exp, log_normal
-from mcstudio_plugins.normal.inverse import _step
+from mcstudio_plugins.normal.inverse import quantile
 
 BINS = 64
 EDGE = 2.0**-53
 #: Points that are placed at a time, a power of two whose scratch space fits the nearest cache.
-CHUNK = 1024
-#: Where each row starts in the scratch space. The gaps keep them out of each other's cache sets.
-LEFT, RIGHT, RISE, FALL, PLACED, SLOPE, SQUARES = range(0, 7 * (CHUNK + 40), CHUNK + 40)
+CHUNK = 256
+#: Where each row starts in the scratch space.
+LEFT, RIGHT, RISE, FALL, PLACED, SLOPE, SQUARES = range(0, 7 * CHUNK, CHUNK)
 
 
 @kernel
@@ -36,7 +36,7 @@ def place(
     points: Array,
     jacobians: Array,
 ) -> None:
-    scratch, ends = np.zeros(SQUARES + CHUNK), np.empty(CHUNK, np.uint32)
+    scratch, ends = np.empty(SQUARES + CHUNK), np.empty(CHUNK, np.uint32)
     for start in range(0, len(jacobians), CHUNK):
         slopes, squares, common = jacobians[start : start + CHUNK], scratch[SQUARES:], 1.0
         slopes[:] = 1.0
@@ -44,7 +44,7 @@ def place(
         for axis in range(len(points)):
             row = points[axis, start : start + CHUNK]
             if normals[axis, 1]:
-                _spread_normally(normals[axis, 0], normals[axis, 1], row, squares, scratch)
+                _spread_normally(normals[axis, 0], normals[axis, 1], row, squares)
                 common *= normals[axis, 1] * factors[axis] * math.sqrt(2 * math.pi)
             elif bent[axis]:
                 _bend(
@@ -66,13 +66,9 @@ def place(
 
 
 @kernel
-def _spread_normally(mean: float, sd: float, row: Array, squares: Array, scratch: Array) -> None:
-    uniforms, scores = scratch[:CHUNK], scratch[RIGHT:]
+def _spread_normally(mean: float, sd: float, row: Array, squares: Array) -> None:
     for i in range(len(row)):
-        uniforms[i] = row[i]
-    _step(uniforms, scores, None)
-    for i in range(len(row)):
-        z = scores[i]
+        z = quantile(row[i])
         row[i] = mean + sd * z
         squares[i] += z * z
 
@@ -98,7 +94,7 @@ def _bend(
         found += (index == low_bin) | (index == high_bin)
     for i in range(len(row) & (2 * CHUNK - 1)):  # The mask shows the compiler that no index is negative.
         left, right, rise, fall = scratch[LEFT + i], scratch[RIGHT + i], scratch[RISE + i], scratch[FALL + i]
-        before = row[i] * BINS - np.floor(row[i] * BINS)
+        before = row[i] * BINS - np.int32(row[i] * BINS)
         after = 1 - before
         towards_right, towards_left = before * (before + rise * after), after * (after + fall * before)
         inverse = 1 / (towards_right + towards_left)

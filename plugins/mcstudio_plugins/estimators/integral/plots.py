@@ -3,8 +3,8 @@
 import numpy as np
 
 from mcstudio.api import Array, Curve, Image, Layer, Plot, Scatter
-from mcstudio_plugins.estimators.integral.placing import BINS
 from mcstudio_plugins.estimators.integral.integrand import Integrand
+from mcstudio_plugins.estimators.integral.placing import BINS
 from mcstudio_plugins.estimators.integral.sampling import Plan
 
 CURVE_POINTS, IMAGE_SIDE, MOST_AXES = 400, 128, 6
@@ -68,7 +68,8 @@ def _centres(view: tuple[float, float], count: int) -> Array:
 def _over_curve(integrand: Integrand, plan: Plan, rows: Array, view: tuple[float, float]) -> Plot:
     x, _, values, inside, scores, heights = rows.T
     # The knots lie close together wherever the curve has a peak that even steps could pass over.
-    along = np.union1d(_centres(view, CURVE_POINTS), plan.grid.knots[0, 4:-4])
+    even = _centres(view, CURVE_POINTS)
+    along = np.union1d(even, plan.grid.knots[0, 4:-4])
     curve = _defined(integrand.values(along[None]))
     y_range = None
     if plan.box is not None:
@@ -77,7 +78,7 @@ def _over_curve(integrand: Integrand, plan: Plan, rows: Array, view: tuple[float
         values = _defined(np.where(inside == 0, 0, values))
         layers = [Scatter(x[np.isfinite(values)], values[np.isfinite(values)], "points", 0, 5)]
         if (plan.grid.powers > 0).any() and np.isfinite(curve).any():  # A singularity would flatten the rest.
-            low, high = np.nanquantile(np.append(curve, 0), [0.02, 0.9])
+            low, high = np.nanquantile(np.append(curve[np.isin(along, even)], 0), [0.02, 0.98])
             y_range = min(float(low), 0.0), max(float(high), 0.0)
     layers.append(Curve(along, curve, "integrand", "ink"))
     name = integrand.names[0]

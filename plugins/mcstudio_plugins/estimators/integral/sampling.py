@@ -17,7 +17,7 @@ from mcstudio_plugins.estimators.integral.scouts import Scouts
 
 #: Coordinates in a block, which stays in the processor's cache.
 BLOCK = 1 << 16
-POINTS_PER_SCOUT = 32
+POINTS_PER_SCOUT = 64
 FEWEST_SCOUTS = 256
 
 

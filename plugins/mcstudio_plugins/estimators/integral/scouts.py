@@ -27,9 +27,10 @@ class Scouts(Tally):
     def of(cls, probe: Probe, whole: Grid, grid: Grid, heaviest: float, typical: float) -> Self:
         """`probe` came from `whole`. `heaviest` and `typical` are sizes of weights under `grid`."""
         with np.errstate(all="ignore"):
-            sizes = np.ldexp(np.abs(probe.weights), whole.exponent - grid.exponent)
-            notable = np.flatnonzero(sizes > NEGLIGIBLE * typical)
-            # The largest suffice, and of the rest a fair part: looking up a point costs more than weighing it.
+            sizes = np.abs(probe.weights) * np.exp2(whole.exponent - grid.exponent)
+            # Where neither grid is bent, a scout's weight is its weight under the grid.
+            least = NEGLIGIBLE * typical if grid.bent.any() else STRAY_FACTOR * heaviest
+            notable = np.flatnonzero(sizes > least)
             most = max(4 * KEPT, len(sizes) // 32)
             if len(notable) > 2 * most:
                 notable = np.union1d(notable[np.argpartition(sizes[notable], -most)[-most:]], notable[:most])

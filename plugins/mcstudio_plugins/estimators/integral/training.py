@@ -11,8 +11,8 @@ from mcstudio.api import Array, Stream
 from mcstudio.stats.tails import Tail
 from mcstudio_plugins.estimators.integral.density import effective_count, wanted_density
 from mcstudio_plugins.estimators.integral.grid import Grid
-from mcstudio_plugins.estimators.integral.placing import BINS
 from mcstudio_plugins.estimators.integral.integrand import Integrand, Probe
+from mcstudio_plugins.estimators.integral.placing import BINS
 
 MOST_ROUNDS = 60
 #: In coordinates: the most in one probe, and in the whole pilot.

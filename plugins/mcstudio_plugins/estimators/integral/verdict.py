@@ -8,6 +8,7 @@ import numpy as np
 
 from mcstudio.api import DesignSampler, Estimate, RunError
 from mcstudio.stats import intervals
+from mcstudio.stats.tails import Tail
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 from mcstudio_plugins.estimators.integral.sampling import Plan, Scores
 
@@ -30,7 +31,7 @@ def judge(
     for mass, warning in _unsampled(integrand, plan, seen, estimate.half_width or 0.0):
         allowance += mass
         warnings += [warning] if warning else []
-    infinite = seen.tail.infinite if seen.hits else ""
+    infinite = _outward(seen.tail).infinite
     if not scores.hits:
         warnings.append(
             f"None of the {scores.moments.count:,} points met a value other than 0. The integral may be 0, "
@@ -64,6 +65,13 @@ _HEAVY_TAIL = {
     "variance": "The scores appear to have infinite variance, from a singularity, a slow tail or a peak "
     "that is not yet resolved, so the interval may be too narrow. Splitting the range at a singularity helps.",
 }
+
+
+def _outward(tail: Tail) -> Tail:
+    """Scores that fall away towards 0 are bounded, however slowly they thin out."""
+    return tail.replace(
+        extremes=np.where(np.abs(tail.extremes) > abs(tail.centre), tail.extremes, tail.centre)
+    )
 
 
 def _unscaled(number: float, exponent: int) -> float:

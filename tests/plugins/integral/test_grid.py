@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from mcstudio_plugins.estimators.integral.grid import Grid
+from mcstudio_plugins.estimators.integral.placing import BINS
+
+SHARES = np.linspace(0, 1, BINS + 1)
+BENT = np.array([True])
+WHOLE_LINE = Grid.spanning(np.array([[-np.inf, np.inf]]))
+GRIDS = {
+    "uniform": Grid.spanning(np.array([[-3.0, 1e6]])),
+    "whole line": WHOLE_LINE,
+    "half line": Grid.spanning(np.array([[-np.inf, 5.0]])),
+    "singular below": Grid.through(SHARES[None] ** 4, BENT),
+    "singular above": Grid.through(-((1 - SHARES[None]) ** 3), BENT),
+    "zoomed": Grid.through(Grid.knots_about(np.array([[-1e9, 1e9]]), np.zeros(1), 1e-9), BENT),
+    "normal": WHOLE_LINE.replace(normals=np.array([[3.0, 2.0]])),
+}
+CUBE = (np.arange(1000)[None] + 0.37) / 1000
+
+
+def placed(grid, cube):
+    points = cube.copy()
+    return points, np.ldexp(grid.place(points), grid.exponent)
+
+
+@pytest.mark.parametrize("name", GRIDS)
+def test_the_jacobian_is_the_slope_of_the_map(name):
+    step = 1e-8
+    above, below = (placed(GRIDS[name], CUBE + sign * step)[0][0] for sign in (1, -1))
+    np.testing.assert_allclose(placed(GRIDS[name], CUBE)[1], (above - below) / (2 * step), rtol=1e-5)
+
+
+@pytest.mark.parametrize("name", GRIDS)
+def test_the_map_leaves_no_gap_between_bins(name):
+    edges = SHARES[None, 1:-1]
+    (before, slopes), (after, _) = placed(GRIDS[name], edges - 1e-12), placed(GRIDS[name], edges)
+    assert (np.abs(after - before) <= 1e-11 * slopes + 1e-14 * np.abs(after)).all()
+
+
+@pytest.mark.parametrize("name", GRIDS)
+def test_jacobians_can_be_found_from_the_points(name):
+    points = CUBE.copy()
+    jacobians = GRIDS[name].place(points)
+    np.testing.assert_allclose(GRIDS[name].jacobians_at(points), jacobians, rtol=1e-7)
+
+
+@pytest.mark.parametrize("name", GRIDS)
+def test_the_ends_of_the_cube_stay_strictly_inside_the_bounds(name):
+    ((low, high),), jacobians = placed(GRIDS[name], np.array([[0, 1 - 2.0**-53]]))
+    assert GRIDS[name].knots[0, 0] < low < high < GRIDS[name].knots[0, -1]
+    assert np.isfinite(jacobians).all()

@@ -1,0 +1,258 @@
+import math
+import re
+import tomllib
+from importlib.resources import files
+from math import inf, pi, sqrt
+
+import numpy as np
+import pytest
+
+import mcstudio
+from benchmarks import integrals
+from benchmarks.calibration.__main__ import coverage
+from benchmarks.calibration.integral import PROBLEMS
+from mcstudio.api import InputError, RunError
+from mcstudio.engine.loop import Loop
+from mcstudio.engine.position import report_at
+from mcstudio.engine.workers import Order, Threads, draw
+from mcstudio.study import prepare
+from mcstudio_plugins.estimators.integral.grid import Grid
+from mcstudio_plugins.estimators.integral.training import Trainer
+
+UNIT, LINE = {"x": [0, 1]}, {"x": [-inf, inf]}
+METHODS = ["auto", "mean", "hit-or-miss", "vegas"]
+DESIGNS = ["random", "antithetic", "latin-hypercube", "sobol", "halton"]
+
+
+def box(dimension, low=0, high=1):
+    return {f"x{axis}": [low, high] for axis in range(dimension)}
+
+
+def total(dimension, term):
+    return "(" + " + ".join(term.replace("X", f"x{axis}") for axis in range(dimension)) + ")"
+
+
+def study(formula, bounds, stop=None, design="random", **parameters):
+    return {
+        "estimator": "integral",
+        "seed": 1,
+        "stop": stop or {"samples": 1 << 16},
+        "samplers": {"design": design},
+        "parameters": {"formula": formula, "bounds": bounds, **parameters},
+    }
+
+
+def run(*arguments, **named):
+    report = mcstudio.run(study(*arguments, **named), workers=1, history=False, plots=True)
+    return report.estimates["integral"], report
+
+
+def assert_right(estimate, exact, precision):
+    """Two and a half half-widths are over five standard errors."""
+    assert estimate.trusted
+    assert abs(estimate.value - exact) <= 2.5 * estimate.half_width
+    assert estimate.half_width <= precision * abs(exact)
+
+
+TWO_PEAKS = f"exp(-400*{total(4, '(X - 0.25)^2')}) + 81*exp(-3600*{total(4, '(X - 0.8)^2')})"
+SOLVED = {
+    "half line": ("exp(x)", {"x": [-inf, 0]}, 1, 1e-4),
+    "slow tail": ("x^-1.2", {"x": [1, inf]}, 5, 1e-4),
+    "Cauchy": ("1/(1 + x^2)", LINE, pi, 1e-4),
+    "overflows far out": ("x^4*exp(x)/(exp(x) - 1)^2", {"x": [0, inf]}, 4 * pi**4 / 15, 1e-4),
+    "strong singularity": ("x^-0.9", UNIT, 10, 1e-3),
+    "singular away from 0": ("1/sqrt(1 - x^2)", {"x": [-1, 1]}, pi, 1e-4),
+    "singular and cancelling": ("sqrt(x)/(exp(x) - 1)", {"x": [0, inf]}, 2.315157373394117, 1e-4),
+    "singular corner": ("1/sqrt(x0^2 + x1^2)", box(2), 2 * math.asinh(1), 3e-3),
+    "very wide": ("exp(-(x/1e30)^2)", LINE, 1e30 * sqrt(pi), 1e-4),
+    "very thin": ("exp(-(x/1e-30)^2)", LINE, 1e-30 * sqrt(pi), 1e-4),
+    "far away": ("exp(-(x - 1000)^2)", LINE, sqrt(pi), 1e-4),
+    "mixed scales": ("exp(-(x0*1e6)^2 - (x1/1e6)^2)", box(2, -inf, inf), pi, 1e-3),
+    "a vast box": (f"exp(-{total(3, 'X^2')})", box(3, -1e9, 1e9), pi**1.5, 2e-3),
+    "tiny": ("1e-100*x", {"x": [0, 1e-50]}, 0.5e-200, 1e-5),
+    "huge": ("1e100*x", {"x": [0, 1e50]}, 0.5e200, 1e-5),
+    "a volume beyond floats": ("1e-200*x0", box(100, 0, 1e4), 0.5e204, 1e-4),
+    "100 dimensions": (total(100, "X^2"), box(100), 100 / 3, 1e-5),
+    "a peak on a plain": ("1 + 1e5*exp(-1e10*(x - 0.3)^2)", UNIT, 1 + sqrt(pi), 1e-2),
+    "a thin peak beside a broad one": (TWO_PEAKS, box(4), 2 * (pi / 400) ** 2, 2e-2),
+    "a constant": ("3", {"x": [0, 2]}, 6, 1e-14),
+    "a condition": ("x < 0.5", UNIT, 0.5, 1e-3),
+}
+
+
+@pytest.mark.parametrize("name", SOLVED)
+def test_default_settings_solve(name):
+    formula, bounds, exact, precision = SOLVED[name]
+    assert_right(run(formula, bounds)[0], exact, precision)
+
+
+@pytest.mark.parametrize("case", integrals.genz(), ids=lambda case: case.name)
+def test_genz_families(case):
+    assert_right(mcstudio.run({**case.study(1 << 16), "seed": 1}).estimates["integral"], case.exact, 1e-3)
+
+
+@pytest.mark.parametrize(
+    "name", ["lake", "disc", "keister-3", "keister-9", "peak", "peak-wide", "hit-or-miss"]
+)
+def test_examples(name):
+    text = (files("mcstudio_resources") / "examples" / f"integral-{name}.toml").read_text(encoding="utf-8")
+    estimate = mcstudio.run({**tomllib.loads(text), "stop": {"samples": 1 << 17}}).estimates["integral"]
+    assert_right(estimate, estimate.reference, 0.01)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_under_every_design(method, design):
+    region, bounds = "x0^2 + x1^2 <= 1", box(2, -1, 1)
+    estimate, report = run("sqrt(1 - x0^2 - x1^2) - 0.3", bounds, design=design, method=method, region=region)
+    assert_right(estimate, pi * (2 / 3 - 0.3), 0.03)
+    assert len(report.plots) >= 3
+
+
+@pytest.mark.parametrize("method", METHODS[1:])
+def test_every_method_takes_infinite_bounds(method):
+    assert_right(run("exp(-x^2/1e6)*y", {**LINE, "y": [0, 1]}, method=method)[0], 500 * sqrt(pi), 0.03)
+
+
+def test_a_tiny_region_in_many_dimensions_is_found():
+    assert_right(run("1", box(12), region=f"{total(12, 'X')} < 1")[0], 1 / math.factorial(12), 0.05)
+
+
+def test_plain_sampling_has_the_textbook_error():
+    estimate, report = run("1", box(2, -1, 1), {"samples": 27_000}, region="x0^2 + x1^2 <= 1", method="mean")
+    assert report.samples == 27_000
+    assert estimate.stderr == pytest.approx(0.01, rel=0.02)
+
+
+def test_hit_or_miss_stays_unbiased_when_the_curve_leaves_its_box():
+    job = prepare(study("x", UNIT, method="hit-or-miss"))
+    plan = job.estimator.start(job.stream(0)).replace(box=(0.0, 0.5))
+    findings = job.estimator.findings(plan, draw(job, plan, Order(0, 0, 0, 50_000), None))
+    assert_right(findings.estimates[0], 0.5, 0.02)
+    assert any("left the box" in note for note in findings.notes)
+
+
+def test_auto_says_what_it_chose_and_honours_a_chosen_design():
+    assert "method mean and design sobol" in run("x", UNIT)[1].notes[0]
+    assert "method vegas" in run("exp(-1e4*(x0 - 0.5)^2 - 1e4*(x1 - 0.5)^2)", box(2))[1].notes[0]
+    report = run("x", UNIT, {"samples": 640}, design="antithetic")[1]
+    assert "your design antithetic" in report.notes[0] and report.samples == 640
+
+
+DIVERGENT = [
+    ("1/x", UNIT),
+    ("1/(1 - x)", UNIT),
+    ("1/x", {"x": [1, inf]}),
+    ("1/x", {"x": [-1, 1]}),
+    ("1/abs(x^2 - 2)", {"x": [0, 2]}),
+    ("1 + 1e-4/x", UNIT),
+    ("1", {"x": [0, inf]}),
+    ("1/(x0^2 + x1^2)", box(2)),
+]
+
+
+@pytest.mark.parametrize("method", ["auto", "mean"])
+@pytest.mark.parametrize(("formula", "bounds"), DIVERGENT)
+def test_divergence_is_stated(formula, bounds, method):
+    estimate, report = run(formula, bounds, method=method)
+    assert not estimate.trusted
+    assert re.search("diverge|infinite variance", " ".join(report.warnings))
+
+
+@pytest.mark.parametrize(
+    ("formula", "bounds", "parameters", "warning"),
+    [
+        ("1/x", UNIT, {}, "diverge at x = 0"),
+        ("x^-0.6", UNIT, {"method": "mean"}, "infinite variance"),
+        ("(1 - x)^-0.9", UNIT, {}, "closer to x = 1"),
+        ("sqrt(x)", {"x": [-1, 1]}, {}, "undefined or infinite at 8,192 of 16,384 points, such as x = -"),
+        ("1", {"x": [-1, 1]}, {"region": "log(x) < 0"}, "undefined"),
+        ("1", UNIT, {"region": "x > 2", "method": "mean"}, "None of the 16,384"),
+        ("1 + 1e5*exp(-1e10*(x - 0.3)^2)", UNIT, {"method": "mean"}, "peak"),
+        ("exp(x)", {"x": [0, inf]}, {}, "infinite"),
+    ],
+)
+def test_a_doubtful_result_is_stated_and_never_meets_a_tolerance(formula, bounds, parameters, warning):
+    estimate, report = run(formula, bounds, {"samples": 16_384, "tolerance": 1e305}, **parameters)
+    assert not estimate.trusted and report.samples == 16_384
+    assert warning in " ".join(report.warnings)
+
+
+def test_no_hits_give_an_upper_limit():
+    estimate, _ = run("5", {"x": [0, 2]}, {"samples": 1000}, region="x > 3", method="hit-or-miss")
+    assert (estimate.value, estimate.low) == (0, 0)
+    assert estimate.high == pytest.approx(10 * (1 - 0.025**0.001))
+
+
+def test_a_grid_that_has_lost_a_peak_is_caught(monkeypatch):
+    bounds = np.array([[0.0, 1.0]] * 3)
+    on_one_peak = Grid.through(Grid.knots_about(bounds, np.full(3, 0.2), 0.003), np.ones(3, bool))
+    monkeypatch.setattr(Trainer, "train", lambda self: on_one_peak)
+    monkeypatch.setattr(Trainer, "is_spent", True)
+    peaks = " + ".join(f"exp(-5000*{total(3, f'(X - {centre})^2')})" for centre in (0.2, 0.8))
+    estimate, report = run(peaks, box(3), method="vegas")
+    assert not estimate.trusted
+    assert re.search(r"missed a peak near x0 = 0\.[78]", " ".join(report.warnings))
+
+
+def test_an_integral_that_no_float_holds_fails_the_run():
+    with pytest.raises(RunError, match="about 1e400"):
+        run("1", box(4, 0, 1e100), method="mean")
+
+
+def test_reference_comes_from_quadrature_and_never_feeds_the_estimate():
+    found, given = run("exp(-x^2)", LINE)[0], run("exp(-x^2)", LINE, exact=7)[0]
+    assert found.reference == pytest.approx(sqrt(pi), rel=1e-13)
+    assert (given.reference, given.value) == (7, found.value)
+    assert run("1 + 1e5*exp(-1e10*(x - 0.3)^2)", UNIT)[0].reference is None
+
+
+@pytest.mark.parametrize(
+    ("formula", "bounds", "field", "message"),
+    [
+        ("x + y", UNIT, "formula", "'y' needs bounds"),
+        ("1", {}, "bounds", "at least one"),
+        ("1", box(101), "bounds", "At most 100"),
+        ("x", {"x": [1, 0]}, "bounds.x", "must be below"),
+        ("x", {"x": [1, 1]}, "bounds.x", "must be below"),
+        ("x", {"x": [-1e308, 1e308]}, "bounds.x", "Write inf"),
+    ],
+)
+def test_bad_input_is_refused(formula, bounds, field, message):
+    with pytest.raises(InputError, match=message) as refusal:
+        prepare(study(formula, bounds))
+    assert refusal.value.field == f"parameters.{field}"
+
+
+def test_stop_rules():
+    estimate, report = run("exp(x0*x1)", box(2), {"tolerance": 1e-6})
+    assert estimate.half_width <= 1e-6 and report.samples < 1 << 20
+    assert run("exp(x0*x1)", box(2), {"seconds": 1e-9})[1].samples > 0
+
+
+@pytest.mark.parametrize("method", ["auto", "vegas"])
+def test_workers_and_continuing_leave_the_bits_alone(method):
+    short, long = (
+        prepare(study("exp(-9*x0*x1)", box(2), {"samples": count}, method=method))
+        for count in (5000, 1 << 18)
+    )
+    *_, position = Loop(short, Threads(1))
+    *_, continued = Loop(long, Threads(3), position)
+    *_, direct = Loop(long, Threads(1))
+    first, second = (report_at(long, each, "finished").estimates["integral"] for each in (continued, direct))
+    assert vars(first) == vars(second)
+
+
+def test_raw_draws_average_to_the_estimate():
+    job, draws = prepare(study("x^2", {"x": [0, 3]}, method="vegas")), []
+    plan = job.estimator.start(job.stream(0))
+    tally = draw(job, plan, Order(0, 0, 0, 1000), None, draws)
+    x, values, scores = np.vstack(draws).T
+    np.testing.assert_allclose(values, x**2)
+    assert scores.mean() == pytest.approx(job.estimator.findings(plan, tally).estimates[0].value)
+
+
+def test_a_wrong_jacobian_would_fail_calibration(monkeypatch):
+    place = Grid.place
+    monkeypatch.setattr(Grid, "place", lambda self, points: 1.001 * place(self, points))
+    assert coverage(PROBLEMS[-1], 5)["integral"].held == 0
