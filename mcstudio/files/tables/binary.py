@@ -43,7 +43,10 @@ def read_npy(data: bytes) -> Matrix | DataTable:
         raise InputError("The NumPy file is cut short: it holds fewer numbers than its header declares.")
     array = np.frombuffer(data, dtype, rows * columns, file.tell())
     if dtype.names:
-        return table_of(dtype.names, [array[name] for name in dtype.names])
+        try:
+            return table_of(dtype.names, [array[name] for name in dtype.names])
+        except SystemError:  # NumPy's answer to a code point beyond Unicode.
+            raise InputError("The NumPy file is damaged: its text is not Unicode.") from None
     with np.errstate(all="ignore"):
         values = array.reshape((rows, columns), order="F" if fortran_order else "C")
         return Matrix(np.array(values, dtype=float, order="C"))

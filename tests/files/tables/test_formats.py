@@ -140,6 +140,9 @@ def test_npy(array, tmp_path):
 def test_npy_with_fields_is_a_table(tmp_path):
     np.save(tmp_path / "t.npy", np.array([(1.5, "a"), (np.nan, "b")], dtype=[("x", "f8"), ("name", "U1")]))
     np.testing.assert_array_equal(read_table(tmp_path / "t.npy").column(), [1.5, np.nan])
+    (tmp_path / "t.npy").write_bytes((tmp_path / "t.npy").read_bytes()[:-1] + b"\x7f")
+    with pytest.raises(InputError, match="damaged"):
+        read_table(tmp_path / "t.npy")
 
 
 @pytest.mark.parametrize(
