@@ -14,7 +14,7 @@ PLOTTED_POINTS = 1500
 
 
 class Scale(Record):
-    """Fixed before the first draw. Sums are taken about `centre` in units of `spread`, to keep their digits."""
+    """Fixed before the first draw. Sums are about `centre`, in units of `spread`, to keep their digits."""
 
     centre: Array
     spread: Array

@@ -45,20 +45,20 @@ class DensityParameters(api.Parameters):
     )
     method: Literal["metropolis", "rejection"] = parameter(
         "metropolis",
-        help="metropolis: many chains, for any density. rejection: independent draws under an envelope.",
+        help="metropolis: chains, for any density. rejection: independent draws under an envelope.",
     )
     ceiling: float | None = parameter(
         None,
-        help="The density is nowhere above this times the envelope's density. A logarithm, if the formula is.",
+        help="The formula never passes this times the envelope's density.",
         shown_when=FOR_REJECTION,
     )
-    envelope: Annotated[dict[str, DistributionField], api.Editor("inputs", names_from=("formula",))] = (
-        parameter(
-            {},
-            help="The distribution that proposes each variable. Without one, it is uniform between its bounds, "
-            "and its density counts as 1.",
-            shown_when=FOR_REJECTION,
-        )
+    envelope: Annotated[
+        dict[str, DistributionField], api.Editor("distributions", names_from=("formula",))
+    ] = parameter(
+        {},
+        help="What proposes each variable. Without one, it is uniform between its bounds, "
+        "and its density counts as 1.",
+        shown_when=FOR_REJECTION,
     )
 
 

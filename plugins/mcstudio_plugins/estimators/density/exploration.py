@@ -43,7 +43,8 @@ class Survey(Record):
     ran_away: bool
     #: False if random walks pass freely between the peaks, or there were too many to keep.
     has_separate_modes: bool
-    forgot_start: bool = False
+    #: The sweeps in which the chains forgot where they began; infinite if they never did.
+    memory: float = math.inf
 
 
 def explore(target: Target, terms: Sequence[Program], stream: Stream) -> Survey:
@@ -117,7 +118,7 @@ def _covers(fit: Fit, peak: Peak) -> bool:
 
 
 def _fit_each(target: Target, peaks: list[Peak], stream: Stream) -> list[Fit]:
-    """Chains that wander over several peaks give one wide component; each of those peaks keeps its own too."""
+    """Chains that wander over several peaks give one wide component; each such peak keeps its own too."""
     fits: list[Fit] = []
     wide: list[Fit] = []
     for peak in peaks:

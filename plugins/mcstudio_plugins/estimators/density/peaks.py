@@ -37,7 +37,8 @@ def find_peaks(target: Target, machine: Any, most_tries: int, stream: Stream) ->
     )
     logs = _climb(machine, z, 1e-4 * sizes)
     order = np.argsort(-logs, kind="stable")
-    z, logs, peaks = z[:, order], logs[order], []
+    z, logs = z[:, order], logs[order]
+    peaks: list[Peak] = []
     while len(logs) and len(peaks) < MOST_PEAKS:
         peaks.append(Peak(z[:, 0], float(logs[0]), _widths(target, z[:, 0], logs[0])))
         apart = is_apart(target, z[:, 0], z, logs)
@@ -56,8 +57,8 @@ def is_apart(target: Target, top: Array, others: Array, lower_logs: Array) -> An
 
 def _starts(target: Target, machine: Any, most_tries: int, stream: Stream) -> Array:
     """Half are the best of a scatter, and half any that have a density, since low basins count too."""
-    box, tried, found, found_logs = target.box, 0, [], []
-    while tried < most_tries and sum(map(len, found_logs)) < 8:
+    box, tried, hits, found, found_logs = target.box, 0, 0, [], []
+    while tried < most_tries and hits < 8:
         stream.raise_if_cancelled()
         count, decades = (1 << 14, (-9, 9)) if tried else (2048, (-1, 3))
         z = target.coordinates(box.scatter(stream, count, decades))
@@ -69,7 +70,7 @@ def _starts(target: Target, machine: Any, most_tries: int, stream: Stream) -> Ar
         logs = target.at(z, machine)[1]
         found.append(z[:, logs > -np.inf])
         found_logs.append(logs[logs > -np.inf])
-        tried += count
+        tried, hits = tried + count, hits + len(found_logs[-1])
     z, logs = np.hstack(found), np.concatenate(found_logs)
     if len(logs) > CLIMBERS:
         best = np.argpartition(-logs, CLIMBERS // 2)[: CLIMBERS // 2]
@@ -79,7 +80,7 @@ def _starts(target: Target, machine: Any, most_tries: int, stream: Stream) -> Ar
 
 @kernel
 def _climb(machine: Any, z: Array, steps: Array) -> Array:
-    """Move one coordinate at a time, each with a step of its own: longer after a gain, else back and shorter."""
+    """Each coordinate in turn takes its own step: longer after a gain, else reversed and shorter."""
     dimension, count = z.shape
     x, work, trial, logs = np.empty(z.shape), np.empty((3, count)), z.copy(), np.empty(count)
     log_density(machine, z, x, work)

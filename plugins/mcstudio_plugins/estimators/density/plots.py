@@ -43,7 +43,8 @@ def trace(name: str, draws: Draws) -> Plot:
 
 def under_envelope(plain: Target, envelope: Envelope, setting: Setting) -> Plot:
     """The density under the envelope, along the first variable through the highest peak."""
-    grid = np.linspace(*setting.scale.window[:, 0], 402)[1:-1]
+    low, high = setting.scale.window[:, 0]
+    grid = np.linspace(low, high, 402)[1:-1]
     points = np.repeat(setting.survey.peaks[:, :1], len(grid), axis=1)
     points[0] = grid
     logs, ceiling = plain.at(points)[1], envelope.log_height(points)

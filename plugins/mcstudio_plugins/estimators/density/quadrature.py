@@ -21,18 +21,20 @@ class Reference(Record):
 def integrate(target: Target, mixture: Mixture) -> Reference | None:
     if target.box.dimension > 2:
         return None
-    step = 0.1 if target.box.dimension == 1 else 0.5
-    offsets = np.sinh(np.arange(-14, 14.01, step) if step < 0.5 else np.arange(-4, 4.01, step))
-    widths = np.sqrt((mixture.factors**2).sum(axis=2))
-    edges = [
-        np.unique(c[:, None] + w[:, None] * offsets) for c, w in zip(mixture.centres.T, widths.T, strict=True)
-    ]
+    offsets = np.sinh(np.linspace(-14, 14, 281) if target.box.dimension == 1 else np.linspace(-4, 4, 21))
+    # The grid follows the first component's axes. It could step over a thin one that lies across them.
+    origin, axes, inverse = mixture.centres[0], mixture.factors[0], mixture.inverses[0]
+    centres, factors = inverse @ (mixture.centres - origin).T, inverse @ mixture.factors
+    widths = np.sqrt((factors**2).sum(axis=2))
+    if (widths > 10 * factors.diagonal(axis1=1, axis2=2)).any():
+        return None
+    edges = [np.unique(c[:, None] + w[:, None] * offsets) for c, w in zip(centres, widths.T, strict=True)]
     if np.prod([len(each) * 6 for each in edges]) > MOST_NODES:
         return None
     with np.errstate(all="ignore"):
         # The coarser rule also stops short, so that a tail that matters spoils the agreement.
-        coarse = _moments(target, [each[1:-1] for each in edges], 5)
-        fine = _moments(target, edges, 6)
+        coarse = _moments(target, origin, axes, [each[1:-1] for each in edges], 5)
+        fine = _moments(target, origin, axes, edges, 6)
         agree = np.abs([coarse.means - fine.means, coarse.sds - fine.sds]) < AGREEMENT * fine.sds
     return fine if agree.all() else None
 
@@ -43,12 +45,15 @@ def _rule(order: int) -> tuple[Array, Array]:
     return (nodes + 1) / 2, weights
 
 
-def _moments(target: Target, edges: list[Array], order: int) -> Reference:
+def _moments(target: Target, origin: Array, axes: Array, edges: list[Array], order: int) -> Reference:
     nodes, weights = _rule(order)
-    axes = [(each[:-1, None] + np.diff(each)[:, None] * nodes).ravel() for each in edges]
-    volumes = functools.reduce(np.outer, [np.outer(np.diff(each), weights).ravel() for each in edges])
-    x, logs = target.at(np.array(np.meshgrid(*axes, indexing="ij")).reshape(len(edges), -1))
+    lines = [(each[:-1, None] + np.diff(each)[:, None] * nodes).ravel() for each in edges]
+    lengths = [np.outer(np.diff(each), weights).ravel() for each in edges]
+    volumes = np.prod(np.meshgrid(*lengths, indexing="ij"), axis=0)
+    grid = np.array(np.meshgrid(*lines, indexing="ij")).reshape(len(edges), -1)
+    x, logs = target.at(origin[:, None] + axes @ grid)
     masses = np.exp(logs - logs.max()) * volumes.ravel()
     x, masses = x[:, masses > 0], masses[masses > 0] / masses.sum()
     means = x @ masses
-    return Reference(means, np.sqrt((x - means[:, None]) ** 2 @ masses))
+    sds = np.sqrt((x - means[:, None]) ** 2 @ masses)
+    return Reference(np.where(np.abs(means) < 1e-12 * sds, 0.0, means), sds)

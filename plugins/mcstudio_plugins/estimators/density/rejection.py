@@ -17,7 +17,7 @@ ROUNDING = 1e-9
 
 
 class Envelope:
-    """The ceiling times the density of independent proposals. Where none is named, that density counts as 1."""
+    """The ceiling times the density of independent proposals. An unnamed one's density counts as 1."""
 
     def __init__(self, plain: Target, proposals: Mapping[str, Distribution], log_ceiling: float) -> None:
         box = plain.box
@@ -34,7 +34,7 @@ class Envelope:
         self._proposals = {box.names.index(name): proposal for name, proposal in proposals.items()}
 
     def acceptance(self, found: Survey, stream: Stream) -> float:
-        """The share of proposals that will be kept. Also checks the envelope wherever the density matters."""
+        """The share of proposals that will be kept. Also checks the envelope where the density matters."""
         pilot, middle = found.pilot, found.pilot.mean(axis=1, keepdims=True)
         points = np.hstack([found.peaks, pilot, *(middle + (pilot - middle) * wider for wider in (2, 5, 30))])
         logs = self._plain.at(points)[1]
@@ -47,8 +47,8 @@ class Envelope:
             tried += points.shape[1]
         if total < LOWEST_ACCEPTANCE * tried:
             raise InputError(
-                f"Fewer than 1 in {1 / LOWEST_ACCEPTANCE:,.0f} proposals would be accepted. Lower the ceiling, "
-                "fit the envelope more closely, or use the method 'metropolis'.",
+                f"Fewer than 1 in {1 / LOWEST_ACCEPTANCE:,.0f} proposals would be accepted. Lower the "
+                "ceiling, fit the envelope more closely, or use the method 'metropolis'.",
                 "parameters.ceiling",
             )
         return total / tried

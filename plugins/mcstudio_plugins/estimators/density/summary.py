@@ -85,7 +85,7 @@ class Summary:
             ),
             (
                 np.array([coarse, coarse]),
-                "Floating point is too coarse here for {}. Shift the variable towards 0.",
+                "Floating point is too coarse for {}. Shift the variable to 0.",
             ),
         ):
             names = [each.name for each, mark in zip(estimates, marked.T.ravel(), strict=True) if mark]
@@ -119,13 +119,13 @@ class Summary:
 
     def _not_mixed(self, r_hat: float) -> str:
         limit = MIXED
-        if self._setting.survey.forgot_start:
+        if self._setting.survey.memory < math.inf:
             limit = min(max(1 + 10 / self._counts.mean(), MIXED), MIXED_IF_SHORT)
         if self._setting.acceptance is not None or (r_hat <= limit and self._counts.max() > 1):
             return ""
         return (
-            f"The chains have not mixed: R-hat is {r_hat:.3f}, and should be at most {limit:.3f}. The estimates "
-            "and the weights of the modes cannot be relied on. Draw more."
+            f"The chains have not mixed: R-hat is {r_hat:.3f}, and should be at most {limit:.3f}. The "
+            "estimates and the weights of the modes cannot be relied on. Draw more."
         )
 
     def _unvisited_mode(self) -> str:

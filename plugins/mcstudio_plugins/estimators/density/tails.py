@@ -55,10 +55,11 @@ def _along(plain: Target, base: Array, directions: Array, radii: Array) -> Array
 
 def _decay(logs: Array) -> Array:
     """The power at which each ray falls off. A decade's median stands for it, in case it oscillates."""
-    near = np.median(logs[:, -9 * _DECADE : -8 * _DECADE], axis=1)
-    far = np.median(logs[:, -_DECADE:], axis=1)
+    near = np.sort(logs[:, -9 * _DECADE : -8 * _DECADE])[:, _DECADE // 2]
+    far = np.sort(logs[:, -_DECADE:])[:, _DECADE // 2]
     with np.errstate(invalid="ignore"):
-        return np.where(far > -np.inf, (near - far) / np.log(1e8), np.inf)
+        powers: Array = np.where(far > -np.inf, (near - far) / np.log(1e8), np.inf)
+    return powers
 
 
 def _reach(logs: Array, base: Array, spread: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The log density as the chains see it: in coordinates that may stretch a bounded range over the whole line."""
+"""The log density as the chains see it: in coordinates that may stretch a range over the whole line."""
 
 import math
 from typing import Any
@@ -53,7 +53,10 @@ class Target:
         if not kinds.any():
             return x
         above, below = np.log(np.maximum(x - low, 1e-300)), np.log(np.maximum(high - x, 1e-300))
-        return np.select([kinds == ABOVE, kinds == BELOW, kinds == BETWEEN], [above, below, above - below], x)
+        z: Array = np.select(
+            [kinds == ABOVE, kinds == BELOW, kinds == BETWEEN], [above, below, above - below], x
+        )
+        return z
 
     def refuse_if_negative(self, machine: Any, usual_log: float) -> None:
         *point, log = machine[-1][NEGATIVE]

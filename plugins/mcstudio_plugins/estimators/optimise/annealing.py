@@ -1,4 +1,4 @@
-"""Simulated annealing: walkers move one variable at a time, and accept a worse point less often as they cool."""
+"""Simulated annealing: walkers move one variable at a time, and climb less often as they cool."""
 
 import math
 from typing import Any

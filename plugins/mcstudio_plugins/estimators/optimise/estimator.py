@@ -13,7 +13,7 @@ from mcstudio_plugins.estimators.box import Box
 from mcstudio_plugins.estimators.optimise import plots, verdict
 from mcstudio_plugins.estimators.optimise.annealing import ANNEALING
 from mcstudio_plugins.estimators.optimise.evolution import EVOLUTION
-from mcstudio_plugins.estimators.optimise.objective import Objective
+from mcstudio_plugins.estimators.optimise.objective import NEGLIGIBLE, Objective
 from mcstudio_plugins.estimators.optimise.search import Search
 
 MOST_VARIABLES = 200
@@ -57,7 +57,7 @@ class Found(api.Tally):
         results = np.hstack([self.results, later.results]) if later.ended else self.results
         full = self.tried.shape[1] >= KEPT_POINTS
         return type(self)(
-            later.best if later.best[-1] < self.best[-1] else self.best,
+            later.best if later.best[-1] <= self.best[-1] else self.best,
             self.evaluations + later.evaluations,
             self.lanes + later.lanes,
             results[:, np.argsort(results[-2], kind="stable")[:KEPT_RESULTS]] if later.ended else results,
@@ -110,7 +110,12 @@ class Optimise(api.Estimator[OptimiseParameters, State, Found]):
         if found.evaluations and target is not None and found.best[-1] <= self._sign * target:
             return None
         lanes, done = len(found.lanes), found.evaluations
-        share = min(max(256, min(2 * done, 2048), done // 2 // lanes), 1_000_000 // (5 + self._box.dimension))
+        if self._box.dimension <= 2:
+            # The whole landscape is on show, so short rounds let the population be watched.
+            share = max(24, done // 5 // lanes)
+        else:
+            share = max(256, min(3 * done, 3072), done // 2 // lanes)
+        share = min(share, 1_000_000 // (5 + self._box.dimension))
         return api.Schedule(first=share, largest=share, total=share * lanes)
 
     def is_settled(self, state: State) -> bool:
@@ -126,6 +131,7 @@ class Optimise(api.Estimator[OptimiseParameters, State, Found]):
             return self._random_search(state, batch)
         lane = state.found.lanes[1 if batch.start else 0]
         best, left, depth, results, tried = state.known, batch.size, 0.0, [], []
+        rival = float(state.found.results[-2].min(initial=math.inf)), self._margin(state.found)
         while left:
             if isinstance(lane, int):
                 search = self._method.begin(self._objective, lane, state.known, left, batch.stream)
@@ -133,9 +139,9 @@ class Optimise(api.Estimator[OptimiseParameters, State, Found]):
                 tried.append(np.vstack([search.points, search.costs]))
             else:
                 search = lane
-            moved, ended = self._method.advance(self._objective, search, left, batch.stream)
+            moved, ended = self._method.advance(self._objective, search, rival, left, batch.stream)
             left -= moved.evaluations - search.evaluations
-            best = moved.best if moved.best[-1] < best[-1] else best
+            best = moved.best if moved.best[-1] <= best[-1] else best
             depth = max(depth, moved.opening[1] - float(moved.best[-1]))
             lane = moved.restart + 1 if ended else moved
             # A search that never left a plateau confirms nothing.
@@ -148,9 +154,10 @@ class Optimise(api.Estimator[OptimiseParameters, State, Found]):
         )
 
     def adapt(self, state: State, tally: Found, stream: api.Stream) -> State:
-        # A second lane opens once the first search has had its chance alone.
-        second = (1,) if len(tally.lanes) == 1 and tally.ended else ()
-        return State(state.known, state.found.merge(tally).replace(lanes=tally.lanes + second))
+        # A second lane opens only for a problem that the first few searches have not settled.
+        found = state.found.merge(tally)
+        second = (2,) if len(tally.lanes) == 1 and found.ended >= CONFIRMATIONS else ()
+        return State(state.known, found.replace(lanes=tally.lanes + second))
 
     def tracked(self, state: State, tally: Found | None) -> Sequence[Estimate]:
         *point, cost = _so_far(state, tally).best.tolist()
@@ -211,11 +218,16 @@ class Optimise(api.Estimator[OptimiseParameters, State, Found]):
         latest = np.vstack([points[:, :200], costs[:200]])
         return Found(best, batch.size, (0,), state.found.results, 0, 0.0, latest, latest)
 
-    def _agreeing(self, found: Found) -> Array:
-        """For each kept result, whether it has the best value."""
+    def _margin(self, found: Found) -> float:
+        """How near to the best cost another must be to count as the same."""
         best, precision = float(found.best[-1]), self._method.precision if self._method else 0.0
-        allowed = precision * (1e-3 * abs(best) + min(found.depth, 1.0)) if best > -math.inf else 0.0
-        agreeing: Array = found.results[-2] <= best + allowed
+        return precision * (1e-3 * abs(best) + min(found.depth, 1.0)) if best > -math.inf else 0.0
+
+    def _agreeing(self, found: Found) -> Array:
+        """For each kept result, whether it has the best value or, at a cusp, at least the best place."""
+        point = found.best[:-1]
+        near = np.abs(found.results[:-2].T - point) <= NEGLIGIBLE * self._objective.sizes(point)
+        agreeing: Array = near.all(axis=1) | (found.results[-2] <= found.best[-1] + self._margin(found))
         return agreeing
 
     def _counted(self, found: Found) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from mcstudio.api import Array, kernel
 from mcstudio_plugins.estimators.optimise.objective import heavy_tailed, inside, score
-from mcstudio_plugins.estimators.optimise.search import GENERATION, IDLE, OWN, Method
+from mcstudio_plugins.estimators.optimise.search import GENERATION, IDLE, MARGIN, OWN, RIVAL, Method
 
 REMEMBERED = 5
 STEPS, CROSSINGS = OWN, OWN + REMEMBERED
@@ -52,22 +52,25 @@ def _evolve(
                     points[j, i] = trials[j, i]
         used += count
         memory[GENERATION] += 1
-        if memory[IDLE] > 200 + 20 * dimension or _has_converged(limits, points, costs, best):
+        if memory[IDLE] > 200 + 20 * dimension or _has_converged(limits, points, costs, best, memory):
             return used, True
     return used, False
 
 
 @kernel
-def _has_converged(limits: Array, points: Array, costs: Array, best: Array) -> bool:
+def _has_converged(limits: Array, points: Array, costs: Array, best: Array, memory: Array) -> bool:
     """Whether the members all have one cost, or are all in one place."""
-    level = True
+    level, allowed = True, 1e-13 * abs(best[-1])
+    if best[-1] >= memory[RIVAL] - memory[MARGIN]:
+        # Only the winner needs every digit.
+        allowed = max(allowed, memory[MARGIN])
     for cost in costs:
-        level &= cost - best[-1] <= 1e-13 * abs(best[-1])
+        level &= cost - best[-1] <= allowed
     if level or best[-1] == -math.inf:
         return True
     for j in range(len(points)):
         for x in points[j]:
-            if abs(x - best[j]) > 1e-12 * max(abs(best[j]), limits[2, j]):
+            if abs(x - best[j]) > 1e-11 * max(abs(best[j]), limits[2, j]):
                 return False
     return True
 
@@ -108,7 +111,7 @@ def _learn(costs: Array, scores: Array, count: int, steps: Array, crossings: Arr
 
 EVOLUTION = Method(
     _evolve,
-    population=lambda dimension, restart: min((16 + 4 * dimension) << min(restart, 5), 2048),
+    population=lambda dimension, restart: min((16 + 4 * dimension) << min(max(restart - 1, 0), 5), 2048),
     memory=lambda points, costs, restart: np.full(2 * REMEMBERED, 0.5),
     uniforms=lambda dimension: 8 + dimension,
     precision=1e-8,

@@ -10,6 +10,9 @@ from mcstudio.formula import Formula, Program, run_program
 from mcstudio_plugins.estimators.box import Box
 from mcstudio_plugins.estimators.trees import build
 
+#: Points closer than this fraction of their size count as the same.
+NEGLIGIBLE = 1e-9
+
 
 class Objective:
     def __init__(self, formula: Formula, region: Formula | None, sign: float, box: Box) -> None:
@@ -24,6 +27,20 @@ class Objective:
     def machine(self) -> Any:
         """What `score` needs to run the formula, for one thread."""
         return self._program.code, self._program.numbers, self._program.scratch()
+
+    def sizes(self, point: Array) -> Array:
+        sizes: Array = np.maximum(np.abs(point), self.limits[2])
+        return sizes
+
+    def snapped(self, best: Array) -> Array:
+        """A point and its cost, moved onto any bound that it all but touches, if that is no worse."""
+        point, bounds = best[:-1], self.limits[:2]
+        touching = np.abs(point - bounds) <= NEGLIGIBLE * self.sizes(point)
+        if not touching.any():
+            return best
+        point = np.where(touching[0], bounds[0], np.where(touching[1], bounds[1], point))
+        cost = self.costs(point[:, None])[0]
+        return np.append(point, cost) if cost <= best[-1] else best
 
     def costs(self, points: Array) -> Array:
         costs = self._program.evaluate(points)[0]

@@ -49,9 +49,9 @@ def progress_plots(history: History, names: tuple[str, ...], noun: str) -> list[
         Plot("Best value so far", noun, "formula", (Curve(history.samples, optimum),), log_x=True),
         Plot("Best point so far", noun, "variable", curves, log_x=True),
         Plot(
-            "Gain since then",
+            "Distance from the best value",
             noun,
-            "distance from the best value",
+            "difference",
             (Curve(history.samples, gaps),),
             True,
             True,

@@ -9,8 +9,9 @@ import numpy as np
 from mcstudio.api import Array, Record, Stream
 from mcstudio_plugins.estimators.optimise.objective import Objective
 
-#: A search's memory: its generation, the generations since it improved, and then the method's own.
-GENERATION, IDLE, OWN = range(3)
+#: A search's memory: its generation, the generations since it improved, the best cost of the ended
+#: searches, how near a cost must be to count as the same, and then the method's own part.
+GENERATION, IDLE, RIVAL, MARGIN, OWN = range(5)
 RANDOMS_AT_ONCE = 1 << 15
 
 
@@ -54,10 +55,13 @@ class Method:
         opening = float(ranked[0]), float(ranked[len(ranked) // 2])
         return Search(restart, points, costs, memory, best, opening, count)
 
-    def advance(self, objective: Objective, search: Search, most: int, stream: Stream) -> tuple[Search, bool]:
+    def advance(
+        self, objective: Objective, search: Search, rival: tuple[float, float], most: int, stream: Stream
+    ) -> tuple[Search, bool]:
         """The search after at most `most` more evaluations, and whether it has ended."""
         points, costs = search.points.copy(), search.costs.copy()
         memory, best = search.memory.copy(), search.best.copy()
+        memory[RIVAL], memory[MARGIN] = rival
         machine, width = objective.machine(), self.uniforms(len(points))
         at_once = max(RANDOMS_AT_ONCE // width // len(costs), 1) * len(costs)
         spent, ended = 0, False
@@ -66,5 +70,6 @@ class Method:
             randoms = stream.uniform.draw(min(at_once, most - spent) * width).reshape(-1, width)
             used, ended = self.move(machine, objective.limits, points, costs, memory, best, randoms)
             spent += used
+        best = objective.snapped(best) if ended else best
         evaluations = search.evaluations + spent
         return Search(search.restart, points, costs, memory, best, search.opening, evaluations), ended

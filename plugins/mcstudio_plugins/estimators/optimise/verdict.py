@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mcstudio.api import Array
-from mcstudio_plugins.estimators.optimise.objective import Objective
+from mcstudio_plugins.estimators.optimise.objective import NEGLIGIBLE, Objective
 
 #: The distances at which the formula is probed, as fractions of each variable's size.
 DISTANCES = np.array([1e-3, 1e-6, 1e-9])
@@ -15,7 +15,7 @@ VERY_FAR = 1e30
 def judge(objective: Objective, best: Array, converged: bool) -> tuple[list[str], list[str]]:
     """Warnings, each a reason to think that no optimum exists, and notes."""
     box, point, cost = objective.box, best[:-1], float(best[-1])
-    sizes = np.maximum(np.abs(point), objective.limits[2])
+    sizes = objective.sizes(point)
     moves = np.hstack([np.diag(sizes), -np.diag(sizes)])
     probes = np.hstack([point[:, None] + moves * distance for distance in (*DISTANCES, 1e3)])
     costs = objective.costs(np.clip(probes, box.low[:, None], box.high[:, None])).reshape(4, -1)
@@ -34,7 +34,7 @@ def judge(objective: Objective, best: Array, converged: bool) -> tuple[list[str]
         f"The best point lies on the {side} bound of {', '.join(np.array(box.names)[on])}: "
         "wider bounds may hold a better one."
         for side, ends in (("lower", box.low), ("upper", box.high))
-        if (on := np.abs(point - ends) <= 1e-9 * sizes).any()
+        if (on := np.abs(point - ends) <= NEGLIGIBLE * sizes).any()
     ]
     if np.isinf(near[1]).any():
         notes.append("The best point lies on the edge of the region, or of where the formula is defined.")
@@ -43,6 +43,7 @@ def judge(objective: Objective, best: Array, converged: bool) -> tuple[list[str]
 
 def _is_pole(near: Array, cost: float) -> bool:
     """Towards a true optimum the gains die away with the distance. Towards a pole they do not."""
-    around = np.where(np.isfinite(near), near, cost).max(axis=1)
-    outer, inner = float(around[0] - around[1]), float(around[1] - around[2])
-    return outer > 1e-9 * abs(around[0]) and inner > 0.8 * outer
+    with np.errstate(invalid="ignore", over="ignore"):
+        outer, inner, last = near[0] - near[1], near[1] - near[2], near[2] - cost
+        steady = (outer > 1e-9 * np.abs(near[0])) & (inner > 0.8 * outer) & (last > 0.3 * outer)
+    return bool((steady & np.isfinite(near).all(axis=0)).any())

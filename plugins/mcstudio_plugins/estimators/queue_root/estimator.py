@@ -129,7 +129,7 @@ class QueueRoot(api.Estimator[QueueParameters, None, Cycles]):
         present = np.cumsum(np.where(order < len(stays), 1.0, -1.0))
         edges = np.append(times[order], arrivals[-1]) / self.parameters.service_rate
         layers = (api.Steps(edges, present), api.Rule(mean, "long-run mean"))
-        return Plot("Queue length at the start", "time", "customers present", layers)
+        return Plot("Queue length", "time", "customers present", layers)
 
 
 def _traffic(interarrival: Distribution, service_rate: float) -> float:

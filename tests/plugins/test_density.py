@@ -1,0 +1,234 @@
+import math
+
+import numpy as np
+import pytest
+
+import mcstudio
+from benchmarks.calibration.__main__ import coverage
+from benchmarks.harness import Problem
+from mcstudio.api import InputError, RunError
+from mcstudio.engine.workers import START, Order, draw
+from mcstudio.formula import Formula, Program
+from mcstudio.study import prepare
+from mcstudio_plugins.estimators.density import chains
+from mcstudio_plugins.estimators.density.logarithm import in_logs
+
+LINE = ["-inf", "inf"]
+X, XY, UNIT, POSITIVE = {"x": LINE}, {"x": LINE, "y": LINE}, {"x": [0, 1]}, {"x": [0, "inf"]}
+TWENTY = {f"x{i}": LINE for i in range(20)}
+NORMAL = "exp(-x^2/2)"
+
+
+def study(formula, bounds, samples=100_000, **more):
+    parameters = {"formula": formula, "bounds": bounds, **more}
+    return {"estimator": "density", "seed": 1, "stop": {"samples": samples}, "parameters": parameters}
+
+
+def run(*arguments, workers=1, **more):
+    return mcstudio.run(study(*arguments, **more), workers=workers, plots=True)
+
+
+def assert_moments(report, mean, sd, name="x"):
+    assert not report.warnings
+    for estimate, truth in ((report.estimates[f"{name}.mean"], mean), (report.estimates[f"{name}.sd"], sd)):
+        assert estimate.trusted
+        assert abs(estimate.value - truth) < 4.5 * estimate.stderr < 0.2 * sd
+        assert estimate.reference is None or abs(estimate.reference - truth) < 1e-4 * sd
+
+
+def total(term, count=20):
+    return "(" + " + ".join(term(i) for i in range(count)) + ")"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x^3*exp(-x)/(2 + x)",
+        "exp(x) - exp(2*x) + 0.3",
+        "-abs(x)^2.5*sqrt(exp(x))",
+        "where(x > 0, exp(-x), -x^9)",
+        "max(exp(x), 1, -exp(-x)) - min(exp(x), x)",
+        "gamma(x)/cosh(x) + factorial(x)",
+        "exp(log(1 + exp(x))*sin(x))",
+        "sqrt(x)*x^x",
+    ],
+)
+def test_the_logarithm_is_the_same_function(text):
+    formula, x = Formula.parse(text), np.linspace(-2.93, 3.1, 41)[None]
+    form = in_logs(formula.root)
+    trees = [formula.root, form.log, form.sign]
+    value, log, sign = Program([Formula.of(text, tree) for tree in trees], ["x"]).evaluate(x)
+    np.testing.assert_allclose(sign * np.exp(log), value, rtol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("formula", "bounds", "mean", "sd"),
+    [
+        (NORMAL, X, 0, 1),
+        ("exp(-(x - 12345)^2/2e-8)", X, 12345, 1e-4),
+        ("exp(-(x - 3)^2/2e-6)", {"x": [-1e9, 1e9]}, 3, 1e-3),
+        ("exp(5000 - x^2/2)", X, 0, 1),
+        ("x^2999*(1 - x)^6999", UNIT, 0.3, math.sqrt(0.21 / 10001)),
+        ("1/sqrt(x*(1 - x))", UNIT, 0.5, math.sqrt(1 / 8)),
+        ("1/sqrt(abs(x))", {"x": [-1, 1]}, 0, math.sqrt(1 / 5)),
+        ("exp(x)", {"x": ["-inf", 2]}, 1, 1),
+        ("exp(-x) - exp(-2*x)", POSITIVE, 1.5, math.sqrt(1.25)),
+        ("x^2 + y^2 < 1", XY, 0, 0.5),
+        ("exp(-x^2/2 - (y - 2*x - 1)^2/2e-8)", {"x": [-10, 10], "y": [-30, 30]}, 0, 1),
+        ("exp(-x^2/2) + 1e4*exp(-x^2/2e-8)", X, 0, math.sqrt(0.5)),
+        ("exp(-(1 - x)^2/20 - 5*(y - x^2)^2)", XY, 1, math.sqrt(10)),
+    ],
+)
+def test_known_moments(formula, bounds, mean, sd):
+    assert_moments(run(formula, bounds, 300_000), mean, sd)
+
+
+def test_twenty_variables_of_very_different_scales():
+    report = run("exp(-" + total(lambda i: f"((x{i} - {100 * i})/1e{i % 10 - 5})^2") + "/2)", TWENTY)
+    for i in range(20):
+        assert_moments(report, 100 * i, 10.0 ** (i % 10 - 5), f"x{i}")
+
+
+def test_twenty_strongly_correlated_variables_as_a_log_density():
+    links = total(lambda i: f"(x{i + 1} - 0.999*x{i})^2", 19)
+    assert_moments(run(f"-x0^2/2 - {links}/(2*(1 - 0.999^2))", TWENTY, log_density=True), 0, 1, "x19")
+
+
+@pytest.mark.parametrize(
+    ("formula", "bounds", "more", "weight"),
+    [
+        ("0.7*exp(-(x + 50)^2/2) + 300*exp(-(x - 80)^2/2e-6)", X, {}, 0.7),
+        ("log(0.7*exp(-(x + 50)^2/2) + 300*exp(-(x - 80)^2/2e-6))", X, {"log_density": True}, 0.7),
+        ("exp(-100*(abs(x) - 5)^2)*2^sign(x)", X, {}, 0.8),
+        (
+            f"exp(-{total(lambda i: f'(x{i} + 5)^2')}/2) + 3e20*exp(-50*{total(lambda i: f'(x{i} - 5)^2')})",
+            TWENTY,
+            {},
+            0.75,
+        ),
+    ],
+    ids=["sum", "logarithm", "not a sum", "twenty"],
+)
+def test_separate_modes_get_their_weights(formula, bounds, more, weight):
+    report = run(formula, bounds, **more)
+    (share, low, high, *_), _ = report.tables["modes"].rows
+    assert abs(share - weight) < high - low < 0.02
+    assert not report.warnings
+
+
+def test_chains_that_cannot_jump_say_that_they_have_not_mixed(monkeypatch):
+    def without_jumps(machine, parts, cumulative, z, normals, uniforms, *rest, run=chains._run):
+        run(machine, parts, cumulative, z, normals[:, :1].copy() * 0.01, uniforms[:, :1].copy(), *rest)
+
+    monkeypatch.setattr(chains, "_run", without_jumps)
+    report = run("9*exp(-(x + 50)^2/2) + exp(-(x - 50)^2/2)", X)
+    assert "not mixed" in report.warnings[0]
+    assert not any(estimate.trusted for estimate in report.estimates.values())
+
+
+def test_intervals_hold_the_truth_unless_the_chains_are_wrong(monkeypatch):
+    problem, seeds = Problem("", study("exp(-x)", POSITIVE, 10_000), {"x.mean": 1, "x.sd": 1}), 60
+    least = 0.95 * seeds - 4 * math.sqrt(0.95 * 0.05 * seeds)
+    assert min(count.held for count in coverage(problem, seeds).values()) > least
+
+    def too_eager(machine, parts, cumulative, z, normals, uniforms, *rest, run=chains._run):
+        uniforms[..., chains._ACCEPT] *= 0.7
+        run(machine, parts, cumulative, z, normals, uniforms, *rest)
+
+    monkeypatch.setattr(chains, "_run", too_eager)
+    assert min(count.held for count in coverage(problem, seeds).values()) < least
+
+
+@pytest.mark.parametrize(
+    ("formula", "bounds", "message"),
+    [
+        ("1", X, "improper"),
+        ("exp(x)", X, "improper"),
+        ("1/x", UNIT, "improper"),
+        ("1/x", {"x": [1, "inf"]}, "improper"),
+        ("1/abs(x - 0.3)", UNIT, "improper"),
+        ("exp(-(x - y)^2)", XY, "improper"),
+        ("exp(-x^2) + 1e-12", X, "improper"),
+        ("1/(1 + x^2)", X, "do not exist"),
+        ("(1 + x^2 + y^2)^-1.5", XY, "do not exist"),
+        ("(1 + x^2)^-2", X, "too heavy"),
+        ("1/(1 + x^2)", {"x": [-1e9, 1e9]}, "Too few draws"),
+        ("(1 - x)^-0.9", UNIT, "floating point"),
+        ("exp(-x^2/2) + 1e-8*exp(-(x - 1e5)^2/2)", X, "far mode"),
+    ],
+)
+def test_results_that_cannot_be_trusted_are_flagged(formula, bounds, message):
+    report = run(formula, bounds)
+    assert message in report.warnings[0]
+    assert not report.estimates["x.sd"].trusted
+
+
+def test_an_improper_density_does_not_chase_a_tolerance_for_ever():
+    report = mcstudio.run({**study("1/x", UNIT), "stop": {"tolerance": 0.1}})
+    assert report.estimates["x.mean"].low is None
+
+
+def test_undefined_points_are_reported():
+    report = run("sqrt(1 - x^2)", {"x": [-2, 2]})
+    assert "undefined" in report.warnings[0]
+    assert report.estimates["x.sd"].value == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("formula", "bounds", "more", "message"),
+    [
+        ("sin(x)", {"x": [0, 4]}, {}, "cannot be negative"),
+        ("-x^2/2", X, {}, "log_density"),
+        ("0*x", X, {}, "zero at every point"),
+        ("sqrt(-1 - x^2)", X, {}, "undefined"),
+        ("x*y", X, {}, "bounds for y"),
+        ("x", {**X, **TWENTY}, {}, "from 1 to 20"),
+        ("x", UNIT, {"method": "rejection"}, "needs a ceiling"),
+        (NORMAL, X, {"method": "rejection", "ceiling": 1}, "needs an envelope"),
+        ("x", UNIT, {"method": "rejection", "ceiling": 1e9}, "would be accepted"),
+    ],
+)
+def test_refusals(formula, bounds, more, message):
+    with pytest.raises(InputError, match=message):
+        run(formula, bounds, **more)
+
+
+def test_rejection():
+    report = run("x", UNIT, method="rejection", ceiling=1)
+    assert_moments(report, 2 / 3, math.sqrt(1 / 18))
+    assert report.tables["diagnostics"].rows == (("x", 100_000, None),)
+    assert_moments(run(NORMAL, X, method="rejection", ceiling=3.82, envelope={"x": "t(1, 0, 1)"}), 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("formula", "bounds", "ceiling", "envelope"),
+    [
+        ("x", UNIT, 0.99, {}),
+        ("1 + 1e7*exp(-1e16*(x - 0.3)^2)", UNIT, 2, {}),
+        ("(1 + x^2)^-4", X, 50, {"x": "normal(0, 1)"}),
+        (NORMAL, X, 100, {"x": "exponential(rate=1)"}),
+    ],
+)
+def test_a_violated_envelope_fails_the_run(formula, bounds, ceiling, envelope):
+    with pytest.raises(RunError, match="envelope is violated"):
+        run(formula, bounds, 10, method="rejection", ceiling=ceiling, envelope=envelope)
+
+
+@pytest.mark.parametrize("more", [{}, {"method": "rejection", "ceiling": 2}])
+@pytest.mark.parametrize("samples", [1, 131, 150_001])
+def test_a_count_is_met_exactly_on_any_number_of_workers(samples, more):
+    one, two = (run("x + y", {**UNIT, "y": [0, 1]}, samples, workers=n, **more) for n in (1, 2))
+    assert one.samples == samples
+    assert one.to_json()["estimates"] == two.to_json()["estimates"]
+    assert one.estimates["x.mean"].trusted or samples < 1000
+
+
+@pytest.mark.parametrize("more", [{}, {"method": "rejection", "ceiling": 2}])
+def test_the_exported_draws_are_those_that_were_counted(more):
+    job, blocks = prepare(study("x + y", {**UNIT, "y": [0, 1]}, **more)), []
+    state = job.estimator.start(job.stream(START))
+    tally = draw(job, state, Order(0, 0, 0, 301), None, blocks)
+    rows = np.vstack(blocks)
+    assert rows.shape == (301, len(job.estimator.draw_columns()))
+    moments = [rows[:, 0].mean(), rows[:, 0].std(), rows[:, 1].mean(), rows[:, 1].std()]
+    assert [each.value for each in job.estimator.findings(state, tally).estimates] == pytest.approx(moments)

@@ -1,0 +1,153 @@
+import math
+
+import numpy as np
+import pytest
+
+import mcstudio
+from benchmarks.speed.optimise import FUNCTIONS, NAMES
+from mcstudio.api import InputError, RunError
+
+METHODS = ["evolution", "annealing", "random"]
+LINE = ["-inf", "inf"]
+SQUARE = {"x": [-2, 2], "y": [-2, 2]}
+
+
+def run(formula, bounds, stop=None, seed=1, workers=1, plots=False, **more):
+    parameters = {"formula": formula, "bounds": bounds, **more}
+    study = {"estimator": "optimise", "seed": seed, "stop": stop or {}, "parameters": parameters}
+    return mcstudio.run(study, workers=workers, plots=plots)
+
+
+def values(report):
+    return [estimate.value for estimate in report.estimates.values()]
+
+
+def solved(formula, reach, seeds, **more):
+    bounds = {name: [-reach, reach] for name in NAMES}
+    return sum(values(run(formula, bounds, seed=seed, **more))[0] <= 1e-6 for seed in range(seeds))
+
+
+@pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)
+def test_the_default_solves_the_standard_functions(function):
+    assert solved(function.formula, function.reach, 40) >= 38
+
+
+def test_random_search_does_not():
+    assert solved(FUNCTIONS["Rastrigin"].formula, 5.12, 5, method="random") == 0
+
+
+@pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)
+def test_shifted_and_rotated_functions(function):
+    generator = np.random.default_rng(1)
+    rotation = np.linalg.qr(generator.normal(size=(5, 5)))[0]
+    shift = generator.uniform(-0.4, 0.4, 5) * function.reach
+    formula = function.formula.replace("exp", "EXP").replace("x", "u").replace("EXP", "exp")
+    for index, row in enumerate(rotation, 1):
+        mixed = "+".join(f"({w})*({x} - ({s}))" for w, x, s in zip(row, NAMES, shift, strict=True))
+        formula = formula.replace(f"u{index}", f"({mixed})")
+    assert solved(formula, function.reach, 5) >= 4
+
+
+@pytest.mark.parametrize(("method", "error"), [("evolution", 1e-5), ("annealing", 1e-2), ("random", 0.1)])
+def test_a_maximum_on_the_edge_of_a_region(method, error):
+    report = run("x + y", SQUARE, region="x^2 + y^2 <= 1", goal="max", method=method)
+    optimum, x, y = values(report)
+    assert optimum == x + y
+    assert x * x + y * y <= 1
+    assert (x, y) == pytest.approx((0.5**0.5, 0.5**0.5), abs=error)
+    assert all(each.low is each.high is each.stderr is None for each in report.estimates.values())
+    assert "best found, not proven" in report.notes[0]
+    assert method != "evolution" or "edge of the region" in report.notes[1]
+
+
+@pytest.mark.parametrize(
+    ("formula", "bounds", "point"),
+    [
+        ("(x - 1e7)^2 + (y + 3)^2", {"x": LINE, "y": LINE}, [1e7, -3]),
+        ("x + 4/x", {"x": [0, "inf"]}, [2]),
+        ("1e-30*((1e9*x - 2)^2 + (y/1e9 - 3)^2)", {"x": [0, 1e-8], "y": [0, 1e10]}, [2e-9, 3e9]),
+        ("x - 2*sqrt(x)", {"x": [-100, 4]}, [1]),
+        ("sqrt(abs(x - 0.3))", {"x": [0, 1]}, [0.3]),
+        ("-exp(-(x - 3)^2 - (y - 4)^2)", {"x": [-300, 300], "y": [-300, 300]}, [3, 4]),
+    ],
+)
+def test_awkward_scales_and_shapes(formula, bounds, point):
+    report = run(formula, bounds)
+    assert values(report)[1:] == pytest.approx(point, rel=1e-5, abs=0)
+    assert not report.warnings
+
+
+def test_a_small_region_is_found():
+    report = run("x", SQUARE, region="(x - 1)^2 + y^2 <= 1e-4")
+    assert values(report)[0] == pytest.approx(0.99, abs=1e-8)
+
+
+def test_an_optimum_on_a_bound_is_named():
+    report = run("x - y + z^2", {**SQUARE, "z": [-1, 1]})
+    assert values(report)[:3] == [pytest.approx(-4), -2, 2]
+    assert "lower bound of x:" in report.notes[1]
+    assert "upper bound of y:" in report.notes[2]
+
+
+@pytest.mark.parametrize(
+    ("formula", "bounds"),
+    [
+        ("x", {"x": LINE}),
+        ("-x^4 + y^2", {"x": LINE, "y": [-1, 1]}),
+        ("x*y", {"x": LINE, "y": LINE}),
+        ("exp(-x)", {"x": [0, "inf"]}),
+        ("log(x)", {"x": [0, 1]}),
+        ("1/(x - 0.3)", {"x": [0, 1]}),
+        ("tan(x)", {"x": [0, 3]}),
+        ("log(abs(x^2 - 2))", {"x": [0, 3]}),
+    ],
+)
+def test_unbounded_problems_are_flagged(formula, bounds):
+    report = run(formula, bounds, plots=True)
+    assert "appears unbounded" in report.warnings[0]
+    assert not report.estimates["optimum"].trusted
+
+
+def test_a_flat_formula_is_doubted():
+    assert "same value" in run("0*x", {"x": [0, 1]}).warnings[0]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_no_optimum_is_a_failure(method):
+    with pytest.raises(RunError, match="undefined"):
+        run("sqrt(-1 - x^2)", SQUARE, {"samples": 10}, method=method)
+    with pytest.raises(RunError, match="in the region"):
+        run("x", SQUARE, {"samples": 10}, region="x + y > 5", method=method)
+
+
+@pytest.mark.parametrize(
+    ("formula", "bounds", "message"),
+    [
+        ("x + z", SQUARE, "bounds for z"),
+        ("1", {}, "from 1 to 200"),
+        ("optimum", {"optimum": [0, 1]}, "called"),
+    ],
+)
+def test_refusals(formula, bounds, message):
+    with pytest.raises(InputError, match=message):
+        run(formula, bounds)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("samples", [1, 777, 300_001])
+def test_a_count_is_met_exactly_on_any_number_of_workers(method, samples):
+    formula = "sin(5*x)*cos(7*y) + x*y"
+    one, two = (run(formula, SQUARE, {"samples": samples}, 1, n, True, method=method) for n in (1, 2))
+    assert one.samples == samples
+    assert values(one) == values(two)
+    assert (np.diff(one.history.of("optimum")[0]) <= 0).all()
+    best = one.plots[0].layers[-1]
+    assert [best.x[0], best.y[0]] == values(one)[1:]
+
+
+def test_a_target_or_a_tolerance_ends_the_run():
+    early = run("x^2 + y^2", SQUARE, {"samples": 10**7}, target=0.01)
+    assert early.samples < 5000
+    assert values(early)[0] <= 0.01
+    assert "not been reached" in run("x^2 + y^2", SQUARE, target=-1).warnings[0]
+    assert math.isclose(values(run("1 + x^2", SQUARE, {"tolerance": 1e-3}))[0], 1)
