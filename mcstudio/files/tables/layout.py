@@ -42,11 +42,11 @@ class Body:
 
     @property
     def values(self) -> Array:
-        return self.cells.values.take(self.rows, axis=0).take(self.columns, axis=1)
+        return self.cells.values[np.ix_(self.rows, self.columns)]
 
     @property
     def kinds(self) -> NDArray[np.uint8]:
-        return self.cells.kinds.take(self.rows, axis=0).take(self.columns, axis=1)
+        return self.cells.kinds[np.ix_(self.rows, self.columns)]
 
     def column_values(self, column: int) -> Array:
         return self.cells.values[self.rows, self.columns[column]]
