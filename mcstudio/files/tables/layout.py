@@ -42,17 +42,17 @@ class Body:
 
     @property
     def values(self) -> Array:
-        return self.cells.values[np.ix_(self.rows, self.columns)]
+        return np.asarray(self.cells.values[np.ix_(self.rows, self.columns)])
 
     @property
     def kinds(self) -> NDArray[np.uint8]:
-        return self.cells.kinds[np.ix_(self.rows, self.columns)]
+        return np.asarray(self.cells.kinds[np.ix_(self.rows, self.columns)])
 
     def column_values(self, column: int) -> Array:
-        return self.cells.values[self.rows, self.columns[column]]
+        return np.asarray(self.cells.values[self.rows, self.columns[column]])
 
     def column_kinds(self, column: int) -> NDArray[np.uint8]:
-        return self.cells.kinds[self.rows, self.columns[column]]
+        return np.asarray(self.cells.kinds[self.rows, self.columns[column]])
 
     def column_text(self, column: int) -> pl.Series:
         return self.cells.text.gather(self.rows * self.cells.kinds.shape[1] + self.columns[column])
