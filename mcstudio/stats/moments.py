@@ -56,7 +56,7 @@ class Moments(Tally):
         if self.count < 2:
             return np.full_like(self.min, np.nan)
         unit = np.maximum(self.max / 2 - self.min / 2, _SMALLEST_UNIT)
-        return unit * np.sqrt(self.table[_SUM2, :] / (self.count - 1))
+        return np.asarray(unit * np.sqrt(self.table[_SUM2, :] / (self.count - 1)))
 
     @property
     def variance(self) -> Array:

@@ -60,7 +60,7 @@ class Tail(Tally):
 
     @property
     def infinite(self) -> Literal["mean", "variance", ""]:
-        """The lowest moment that looks infinite. A finite one that the run is too short for looks the same."""
+        """The lowest moment that looks infinite. So does a finite one that the run is too short for."""
         index = self.index
         if index > INFINITE_MEAN_INDEX:
             return "mean"

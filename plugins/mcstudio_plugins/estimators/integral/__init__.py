@@ -50,7 +50,8 @@ class IntegralParameters(Parameters):
         "auto",
         label="Method",
         help="auto: a pilot picks the method, with Sobol points in place of the random design. "
-        "mean: average the integrand. hit-or-miss: count points under it. vegas: gather points where it is large.",
+        "mean: average the integrand. hit-or-miss: count points under it. "
+        "vegas: gather points where it is large.",
     )
     exact: float | None = parameter(
         None,
@@ -80,14 +81,15 @@ class Integral(Estimator[IntegralParameters, Plan, Scores]):
         self._integrand = Integrand(parameters.formula, parameters.region, parameters.bounds)
         self._picks_design = parameters.method == "auto" and samplers["design"] is Random
         self._design = Sobol if self._picks_design else samplers["design"]
-        self._design.check_work(self.default_stop().samples, self._integrand.dimension)
+        self._default_count = 4_000_000 if self._integrand.dimension <= 20 else 1_000_000
+        self._design.check_work(self._default_count, self._integrand.dimension)
 
     @classmethod
     def sampler_kinds(cls, values: Mapping[str, Any]) -> tuple[str, ...]:
         return ("design", "uniform")
 
     def default_stop(self) -> Stop:
-        return Stop(samples=4_000_000 if self._integrand.dimension <= 20 else 1_000_000)
+        return Stop(samples=self._default_count)
 
     def start(self, stream: Stream) -> Plan:
         return Pilot(self._integrand, self.parameters.method, self._design, stream).plan()

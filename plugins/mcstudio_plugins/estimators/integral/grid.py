@@ -63,9 +63,10 @@ class Grid(Record):
     @classmethod
     def spanning(cls, bounds: Array) -> Self:
         """Uniform on finite axes, and spread about the origin on the others."""
-        finite = np.isfinite(bounds).all(axis=1)
-        knots = cls.knots_about(bounds, np.clip(0, *bounds.T), 1.0)
-        knots[finite] = np.linspace(*bounds[finite].T, BINS + 1, axis=1)
+        low, high = bounds.T
+        finite = np.isfinite(low) & np.isfinite(high)
+        knots = cls.knots_about(bounds, np.clip(0, low, high), 1.0)
+        knots[finite] = np.linspace(low[finite], high[finite], BINS + 1, axis=1)
         return cls.through(knots, ~finite)
 
     @staticmethod
@@ -77,7 +78,7 @@ class Grid(Record):
             # With many axes, long tails would put some coordinate of every point far out.
             reach = 1 + 3 / len(bounds)
             ends = np.tanh(np.arcsinh((bounds - anchors) / scale) / reach)
-            even = np.linspace(*ends.T, BINS + 1, axis=1)
+            even = np.linspace(ends[:, 0], ends[:, 1], BINS + 1, axis=1)
             knots = np.ascontiguousarray(anchors + scale * np.sinh(reach * np.arctanh(even)))
         knots[:, [0, -1]] = bounds
         return knots

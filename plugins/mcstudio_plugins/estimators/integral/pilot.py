@@ -3,6 +3,7 @@
 import numpy as np
 
 from mcstudio.api import Array, Batch, DesignSampler, Stream
+from mcstudio.stats import designs
 from mcstudio_plugins.estimators.integral import sampling, verdict
 from mcstudio_plugins.estimators.integral.edges import keep_off_singular_bounds
 from mcstudio_plugins.estimators.integral.gaussian import with_normal_axes
@@ -34,6 +35,7 @@ class Pilot:
         # Whatever the method, an infinite axis needs a map that suits the integrand.
         self._trainer = Trainer(integrand, ~integrand.finite | self._adaptive, stream)
         self._trials = 0
+        self._trial_size = designs.schedule_for(design, TRIAL_POINTS).round_up(TRIAL_POINTS)
 
     def plan(self) -> Plan:
         trainer, method = self._trainer, "vegas" if self._adaptive else self._method
@@ -50,7 +52,7 @@ class Pilot:
                 plan, stray = self._scouted(self._tried(method, grid), probe)
         if self._method == "auto":
             plan = plan.replace(reason="a narrow peak was found") if elusive else self._better_of(plan, probe)
-        return plan.replace(pilot_points=trainer.points + self._trials * TRIAL_POINTS)
+        return plan.replace(pilot_points=trainer.points + self._trials * self._trial_size)
 
     def _scouted(self, plan: Plan, probe: Probe) -> tuple[Plan, Array | None]:
         """The plan with the scouts' evidence, and a point of any part that matters and that it misses."""
@@ -69,7 +71,7 @@ class Pilot:
         plan = Plan(method, grid, box=box, unreached=unreached)
         self._trials += 1
         stream = self._stream.child(self._trials)
-        trial = sampling.draw(self._integrand, plan, self._design, Batch(TRIAL_POINTS, 0, stream, stream))
+        trial = sampling.draw(self._integrand, plan, self._design, Batch(self._trial_size, 0, stream, stream))
         return plan.replace(trial=trial, whole=self._trainer.whole if grid.bent.any() else None)
 
     def _box(self, grid: Grid) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """Pictures of the points over the integrand, and of the adapted grid."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcstudio.api import Array, Curve, Image, Layer, Plot, Scatter
 from mcstudio_plugins.estimators.integral.integrand import Integrand
@@ -53,7 +54,7 @@ def _view(knots: Array) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _two_kinds(x: Array, y: Array, first: Array, name: str, other_name: str) -> list[Layer]:
+def _two_kinds(x: Array, y: Array, first: NDArray[np.bool_], name: str, other_name: str) -> list[Layer]:
     return [Scatter(x[first], y[first], name, 0, 3), Scatter(x[~first], y[~first], other_name, 1, 3)]
 
 

@@ -45,7 +45,7 @@ class Scouts(Tally):
         return type(self)(self.count + later.count, strays, self.undefined.merge(later.undefined))
 
     def missed(self, heaviest: float) -> tuple[float, Array]:
-        """The integral over places that a run with no weight above `heaviest` has not seen, and one of them."""
+        """The integral over places unseen by a run with no weight above `heaviest`, and one of them."""
         strays = self.strays[self.strays[:, 1] > STRAY_FACTOR * heaviest]
         return math.fsum(strays[:, 0] / self.count), strays[:1, 2:].ravel()
 

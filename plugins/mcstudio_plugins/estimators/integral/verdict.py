@@ -63,7 +63,7 @@ _HEAVY_TAIL = {
     "mean": "The integral appears to diverge, or has a peak too narrow for so few points to resolve: "
     "the largest scores outweigh all the rest. No interval can be given.",
     "variance": "The scores appear to have infinite variance, from a singularity, a slow tail or a peak "
-    "that is not yet resolved, so the interval may be too narrow. Splitting the range at a singularity helps.",
+    "that is not yet resolved, so the interval may be too narrow. Split the range at any singularity.",
 }
 
 
