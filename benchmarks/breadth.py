@@ -123,9 +123,7 @@ def in_window(driver: Driver, seconds: float) -> str:
 
 
 def estimators(driver: Driver, folder: Path) -> None:
-    print(
-        "| Estimator | Input | Samples | Python | Window, longest stall | Command line, memory | Ten times the samples |"
-    )
+    print("| Estimator | Input | Samples | Python | Window, stall | Command, memory | 10 x samples |")
     print("|---" * 7 + "|")
     for name, size, parameters in cases(folder):
         if sys.argv[1:] and name not in sys.argv[1:]:

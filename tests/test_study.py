@@ -59,3 +59,14 @@ def test_loading_every_plugin_imports_nothing_heavy():
         "print(sorted({'PySide6', 'numba', 'scipy.special', 'matplotlib', 'polars'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_triangle_is_mirrored_only_where_the_matrix_must_be_symmetric(tmp_path):
+    (tmp_path / "lower.txt").write_text("4\n1 5\n1 1 6\n")
+    job = prepare({"estimator": "eigen", "parameters": {"matrix": "lower.txt"}}, tmp_path)
+    assert job.estimator.parameters.matrix.values[0, 2] == 1
+    with pytest.raises(mcstudio.InputError, match="row 1, column 2 could be zero or its mirror image"):
+        prepare(
+            {"estimator": "linear-system", "parameters": {"matrix": "lower.txt", "vector": [1, 2, 3]}},
+            tmp_path,
+        )

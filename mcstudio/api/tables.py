@@ -174,9 +174,7 @@ def _options(value: Any) -> Mapping[str, Any]:
     return value
 
 
-def _read(options: Mapping[str, Any], info: pydantic.ValidationInfo, *, table: bool) -> Any:
-    from mcstudio.files import tables
-
+def _path_and_sheet(options: Mapping[str, Any], info: pydantic.ValidationInfo) -> tuple[Path, str | None]:
     file, sheet = options["file"], options.get("sheet")
     if not isinstance(file, str | os.PathLike) or not str(file).strip():
         raise InputError("Give the numbers, or the path of a file.")
@@ -188,7 +186,7 @@ def _read(options: Mapping[str, Any], info: pydantic.ValidationInfo, *, table: b
     # A study written on Windows should open anywhere.
     relative = os.path.expanduser(file.replace("\\", "/") if isinstance(file, str) else file)  # noqa: PTH111
     path = (info.context or {}).get("folder", Path()) / relative
-    return (tables.read_table if table else tables.read_matrix)(path, None if sheet is None else str(sheet))
+    return path, None if sheet is None else str(sheet)
 
 
 def _labels(given: Any, count: int, noun: str) -> tuple[str, ...]:
@@ -199,11 +197,13 @@ def _labels(given: Any, count: int, noun: str) -> tuple[str, ...]:
     return tuple(str(label) for label in given)
 
 
-def _matrix(value: Any, info: pydantic.ValidationInfo) -> Matrix:
+def _matrix(value: Any, info: pydantic.ValidationInfo, *, mirror: bool = False) -> Matrix:
     options = _options(value)
     source = options.get("values")
     if "file" in options:
-        source = _read(options, info, table=False)
+        from mcstudio.files.tables import read_matrix
+
+        source = read_matrix(*_path_and_sheet(options, info), mirror=mirror)
     matrix = source if isinstance(source, Matrix) else _inline_matrix(source)
     rows, columns = matrix.values.shape
     if matrix.values.size == 0:
@@ -226,8 +226,8 @@ def _matrix(value: Any, info: pydantic.ValidationInfo) -> Matrix:
     return check_finite(matrix)
 
 
-def _square(value: Any, info: pydantic.ValidationInfo) -> Matrix:
-    matrix = _matrix(value, info)
+def _square(value: Any, info: pydantic.ValidationInfo, *, mirror: bool = False) -> Matrix:
+    matrix = _matrix(value, info, mirror=mirror)
     rows, columns = matrix.values.shape
     if rows != columns:
         raise InputError(f"The matrix must be square, but it is {rows:,} x {columns:,} (rows x columns).")
@@ -236,7 +236,7 @@ def _square(value: Any, info: pydantic.ValidationInfo) -> Matrix:
 
 
 def _symmetric(value: Any, info: pydantic.ValidationInfo) -> Matrix:
-    matrix = _square(value, info)
+    matrix = _square(value, info, mirror=True)
     values = matrix.values
     labels = matrix.row_labels or matrix.column_labels
     matrix = Matrix(values, labels, matrix.column_labels or labels, matrix.notes)
@@ -288,7 +288,9 @@ def _data(value: Any, info: pydantic.ValidationInfo) -> DataTable:
     options = _options(value)
     given = options.get("column_labels", options.get("labels", ()))
     if "file" in options:
-        table: DataTable = _read(options, info, table=True)
+        from mcstudio.files.tables import read_table
+
+        table = read_table(*_path_and_sheet(options, info))
         if names := column_names(_labels(given, len(table.names), "columns")):
             faults = tuple((names[table.names.index(name)], row, text) for name, row, text in table.faults)
             table = table.replace(names=names, faults=faults)

@@ -136,8 +136,8 @@ def export_draws(
     samples: int,
     progress: Callable[[int], None] | None = None,
     cancelled: threading.Event | None = None,
-) -> bool:
-    """Replay a run of `samples` samples and stream its raw draws to `path`. False if cancelled.
+) -> None:
+    """Replay a run of `samples` samples and stream its raw draws to `path`. May raise `Cancelled`.
 
     `progress` is given the number of samples replayed so far.
     """
@@ -146,7 +146,7 @@ def export_draws(
         raise InputError(f"The estimator {job.estimator.name} has no raw draws to export.")
     if samples < 1:
         raise InputError("The run has drawn nothing yet.")
-    with contextlib.suppress(Cancelled), replacing(path) as file:
+    with replacing(path) as file:
         file.write(_csv_bytes(columns))
         replay = _Replay(file, len(columns), cancelled, progress or (lambda _: None))
         loop = Loop(job.replace(stop=Stop(samples=samples)), replay, history=False)
@@ -156,8 +156,6 @@ def export_draws(
                 if position.samples >= samples:
                     break
         replay.flush()
-        return True
-    return False
 
 
 class _Replay:

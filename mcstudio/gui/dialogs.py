@@ -7,9 +7,10 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from mcstudio import home
+from mcstudio.files.tables import SUFFIXES
 
 STUDIES = "Studies (*.toml)"
-_TABLE_SUFFIXES = "*.csv *.tsv *.txt *.dat *.xlsx *.xls *.ods *.mtx *.npy"
+_TABLE_SUFFIXES = " ".join(f"*.{suffix}" for suffix in SUFFIXES)
 TABLES = f"Tables and matrices ({_TABLE_SUFFIXES});;All files (*)"
 ANYTHING = f"Studies, tables and matrices (*.toml {_TABLE_SUFFIXES});;All files (*)"
 

@@ -11,6 +11,7 @@ import pytest
 
 import mcstudio
 from mcstudio.api import Table
+from mcstudio.api.stream import Cancelled
 from mcstudio.engine.loop import Loop, run_to_end
 from mcstudio.engine.position import report_at
 from mcstudio.engine.workers import Threads
@@ -121,7 +122,7 @@ def small_chunks(monkeypatch):
 def test_draws_are_those_behind_the_estimate(small_chunks, tmp_path):
     job, report = finished(PI)
     counts = []
-    assert export_draws(tmp_path / "d.csv", job, report.samples, counts.append)
+    export_draws(tmp_path / "d.csv", job, report.samples, counts.append)
     draws = read_csv(tmp_path / "d.csv")
     assert len(draws) == counts[-1] == 5000
     assert 4 * (draws["x"] ** 2 + draws["y"] ** 2 <= 1).mean() == pytest.approx(report.estimates["pi"].value)
@@ -129,7 +130,8 @@ def test_draws_are_those_behind_the_estimate(small_chunks, tmp_path):
 
 def test_cancelled_draws_leave_no_file(small_chunks, tmp_path):
     cancelled = threading.Event()
-    assert not export_draws(tmp_path / "d.csv", prepare(PI), 10**12, lambda _: cancelled.set(), cancelled)
+    with pytest.raises(Cancelled):
+        export_draws(tmp_path / "d.csv", prepare(PI), 10**12, lambda _: cancelled.set(), cancelled)
     assert not list(tmp_path.iterdir())
 
 

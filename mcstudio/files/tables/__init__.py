@@ -29,14 +29,14 @@ Source: TypeAlias = "Grid | Matrix | DataTable"
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
-def read_matrix(path: PathLike, sheet: str | None = None) -> Matrix:
-    """Finite numbers in any rectangular shape. A triangle is mirrored."""
+def read_matrix(path: PathLike, sheet: str | None = None, *, mirror: bool = True) -> Matrix:
+    """Finite numbers in any rectangular shape. A triangle is mirrored, or without `mirror` refused."""
     with _opened(path) as data:
-        return _matrix(_file_source(data, sheet))
+        return _matrix(_file_source(data, sheet), mirror)
 
 
-def parse_matrix(text: str) -> Matrix:
-    return _matrix(_text_source(text))
+def parse_matrix(text: str, *, mirror: bool = True) -> Matrix:
+    return _matrix(_text_source(text), mirror)
 
 
 def read_table(path: PathLike, sheet: str | None = None) -> DataTable:
@@ -87,10 +87,10 @@ def _text_source(text: str) -> Source:
     return printed.read(text) or delimited.read(text)
 
 
-def _matrix(source: Source) -> Matrix:
+def _matrix(source: Source, mirror: bool) -> Matrix:
     from mcstudio.files.tables import shapes
 
-    return shapes.as_matrix(source)
+    return shapes.as_matrix(source, mirror)
 
 
 def _table(source: Source) -> DataTable:

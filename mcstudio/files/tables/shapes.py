@@ -17,9 +17,9 @@ from mcstudio.files.tables.numbers import BLANK, GAP, NUMBER, TEXT, UNCLEAR, Mas
 _NUMBERED_HEADER = "The numbers in the first row were read as column names."
 
 
-def as_matrix(source: Grid | Matrix | DataTable) -> Matrix:
+def as_matrix(source: Grid | Matrix | DataTable, mirror: bool) -> Matrix:
     if isinstance(source, Grid):
-        return _matrix(layout.find_body(source))
+        return _matrix(layout.find_body(source), mirror)
     if isinstance(source, DataTable):
         values = np.column_stack([source.usable().column(name) for name in source.names])
         source = Matrix(values, source.row_labels, source.names, source.notes)
@@ -33,13 +33,13 @@ def as_table(source: Grid | Matrix | DataTable) -> DataTable:
     return _table(layout.find_body(source)) if isinstance(source, Grid) else source
 
 
-def _matrix(body: Body) -> Matrix:
+def _matrix(body: Body, mirror: bool) -> Matrix:
     if not body.grid.bare:
         _find_matrix_labels(body)
     check_size(len(body.rows), len(body.columns))
     values, kinds = body.values, body.kinds
     if len(values) == len(body.columns) > 1 and (kinds != NUMBER).any():
-        values, kinds = _mirrored(body, values, kinds)
+        values, kinds = _mirrored(body, values, kinds, mirror)
     if (kinds != NUMBER).any():
         row, column = (int(index) for index in np.argwhere(kinds != NUMBER)[0])
         lengths = (kinds != BLANK).sum(axis=1)
@@ -118,7 +118,9 @@ def _shift_short_header(body: Body) -> bool:
     return True
 
 
-def _mirrored(body: Body, values: NDArray[Any], kinds: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+def _mirrored(
+    body: Body, values: NDArray[Any], kinds: NDArray[Any], allowed: bool
+) -> tuple[NDArray[Any], NDArray[Any]]:
     """The whole matrix if just one triangle is given; else as it was."""
     size = len(values)
     lower: Mask = np.tri(size, dtype=bool)
@@ -132,6 +134,13 @@ def _mirrored(body: Body, values: NDArray[Any], kinds: NDArray[Any]) -> tuple[ND
         if (given == triangle).all():
             if (kinds[triangle] != NUMBER).any():
                 return values, np.where(triangle, kinds, NUMBER)
+            if not allowed:
+                row, column = (int(index) for index in np.argwhere(~whole)[0])
+                raise InputError(
+                    f"Only the {name} triangle is given, so row {row + 1}, column {column + 1} could be zero or "
+                    "its mirror image. This matrix need not be symmetric: write out all of it.",
+                    cell=(row, column),
+                )
             full = np.empty((size, size))
             full[whole] = full.T[whole] = values[triangle]
             body.notes.append(f"The {name} triangle was mirrored to make a symmetric matrix.")

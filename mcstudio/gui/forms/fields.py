@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from mcstudio.api.parameters import Editor, Parameters
-from mcstudio.api.tables import Data, SquareMatrix, Vector
+from mcstudio.api.tables import Data, SquareMatrix, SymmetricMatrix, Vector
 from mcstudio.errors import InputError
 
 
@@ -60,6 +60,7 @@ def _parts(annotation: Any) -> Iterator[Any]:
 
 
 class _Tables(Parameters):
+    symmetric: SymmetricMatrix | None = None
     matrix: SquareMatrix | None = None
     vector: Vector | None = None
     data: Data | None = None
@@ -77,7 +78,9 @@ def with_tables_read(model: type[Parameters], values: Mapping[str, Any], folder:
     for field in fields_of(model):
         kind, value = field.editor.kind if field.editor else "", values.get(field.name)
         if kind in _Tables.model_fields and value is not None:
-            loaded[field.name] = read(kind, value)
+            # One that should be symmetric and is not is still read, so that its fault can be shown.
+            symmetric = field.editor is not None and field.editor.symmetric
+            loaded[field.name] = read(kind, read("symmetric", value) if symmetric else value)
         elif kind == "inputs" and isinstance(value, Mapping):
             loaded[field.name] = {
                 name: {**item, "data": read("data", item.get("data"))} if isinstance(item, Mapping) else item

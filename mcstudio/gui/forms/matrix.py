@@ -33,7 +33,9 @@ class MatrixEditor(FieldEditor):
         self._unreadable: Any = None
         self.model = SheetModel(self, Sheet(np.zeros((2, 1 if vector else 2))), symmetric)
         self.model.edited.connect(self._after_edit)
-        self.source = Source(self, tables.read_matrix, tables.parse_matrix, self._replace)
+        read = functools.partial(tables.read_matrix, mirror=symmetric)
+        parse = functools.partial(tables.parse_matrix, mirror=symmetric)
+        self.source = Source(self, read, parse, self._replace)
         self.view = self._new_view(self)
         self.size_box = Counter("Size", 0 if optional else 1, MAX_SIZE, 2)
         self.size_box.setSpecialValueText("none" if optional else "")
