@@ -94,19 +94,21 @@ def quantile_estimate(
     whole = np.floor(ranks)
     before, after = sketch.at_rank([whole, whole + 1])
     low, high = (before + (ranks - whole) * (after - before)).tolist()
-    stretch = max(_least_width(sketch, p, count, reach) / (high - low), 1) if high > low else 1
+    stretch = 1.0
+    if high > low and effective_count is None:
+        stretch = max(_least_width(sketch, p, reach) / (high - low), 1)
     blur = sketch.interpolation_error(p)
     low = value - math.hypot(stretch * max(value - low, 0), blur)
     high = value + math.hypot(stretch * max(high - value, 0), blur)
     return Estimate(name, value, low, high, (high - low) / (2 * Z95), reference)
 
 
-def _least_width(sketch: Sketch, p: float, count: float, reach: float) -> float:
+def _least_width(sketch: Sketch, p: float, reach: float) -> float:
     """Most of the width that a longer stretch of the tail implies, taking it to be exponential there.
 
     A tolerance rule would otherwise tend to stop on an interval that is narrow by luck.
     """
-    tail = min(p, 1 - p)
+    count, tail = sketch.count, min(p, 1 - p)
     if tail > 0.25 or not reach < count * tail < STEADY_BEYOND:
         return 0.0
     levels = np.array([tail / 2, tail * 2])
