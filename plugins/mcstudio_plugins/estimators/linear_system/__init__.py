@@ -43,6 +43,8 @@ SCORES_A_PIECE = 1 << 16
 MOST_TRACKED = 20
 MOST_TICKS = 12
 ROUNDING = 1e-13
+#: An event that is expected this many times is almost never missed.
+SURELY_SEEN = 10
 
 
 class LinearSystemParameters(Parameters):
@@ -177,7 +179,8 @@ class LinearSystem(Estimator[LinearSystemParameters, Illustrations, Moments]):
         if usual.low is None or usual.high is None:
             return usual
         unseen = UNSEEN_EVENTS * float(self._surprises[series]) * unit / tally.count
-        covered = usual.trusted and 2 * unseen < usual.high - usual.low
+        all_seen = tally.count * self._method.rarest >= SURELY_SEEN
+        covered = usual.trusted and (all_seen or 2 * unseen < usual.high - usual.low)
         margin = ROUNDING * size + (0.0 if covered else unseen)
         trusted = tally.count >= FEWEST_SAMPLES
         return usual.replace(low=usual.low - margin, high=usual.high + margin, trusted=trusted, scale=size)

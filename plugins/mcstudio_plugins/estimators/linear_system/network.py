@@ -26,6 +26,9 @@ class Network:
     customer, times the rate of arrivals, are the throughputs.
     """
 
+    #: No step is known to be common; see `Walks.rarest`.
+    rarest = 0.0
+
     def __init__(self, system: System) -> None:
         _check_routing(system)
         self._system = system

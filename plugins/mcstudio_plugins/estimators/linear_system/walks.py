@@ -17,8 +17,9 @@ PLACE_MASK = (1 << OUTCOME_BITS) - 1
 
 #: Unknowns whose sizes differ by more than this are rescaled, lest walks rarely meet what matters.
 MOST_CONTRAST = 100
+SLIGHT_CONTRAST = 4
 #: An ergodic walk's weight is held at this, and the walk goes on with the chance that makes up for it.
-ROULETTE = 0.1
+ROULETTE = 0.25
 WALKERS = 8192
 SHOWN_WALKS, SHOWN_STEPS = 5, 40
 
@@ -53,6 +54,11 @@ class Walks:
         self.cost = float(visits.sum()) * (1 - math.log(ROULETTE) if ergodic else 1)
         #: About how far a path too rare to have been seen could move each score.
         self.surprises = np.where(self._survival > 0, (system.sizes / self.units).max(), 0.0)
+        chances = np.abs(matrix) / np.where(ergodic & (self._survival > 0), self._survival, 1.0)[:, None]
+        #: The least chance of a step that matters; none can be named where some unknown is far smaller.
+        self.rarest = 0.0
+        if self.surprises.max() <= SLIGHT_CONTRAST * (system.sizes / self.units)[needed].min(initial=1.0):
+            self.rarest = float(chances[chances > 0].min(initial=1.0))
 
     @functools.cached_property
     def _table(self) -> Choices:

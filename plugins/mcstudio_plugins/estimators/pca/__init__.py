@@ -110,7 +110,7 @@ class Pca(Estimator[PcaParameters, Solution, Resamples]):
 
     def findings(self, state: Solution, tally: Resamples | None) -> Findings:
         selection, resamples = self._selection, tally or NO_RESAMPLES
-        table = results.with_intervals(state, resamples, selection.row_count)
+        table = results.with_intervals(state, resamples)
         components, *others = results.fixed_tables(state, selection)
         matrix = "correlation" if self.parameters.standardise else "covariance"
         notes = [
@@ -132,7 +132,7 @@ class Pca(Estimator[PcaParameters, Solution, Resamples]):
         self, state: Solution, tally: Resamples | None, findings: Findings, history: History
     ) -> Sequence[Plot]:
         resamples = tally or NO_RESAMPLES
-        table = results.with_intervals(state, resamples, self._selection.row_count)
+        table = results.with_intervals(state, resamples)
         return results.plots(state, resamples, table, self._selection.names)
 
 

@@ -7,7 +7,6 @@ import numpy as np
 import scipy
 
 from mcstudio.api import Array, Record, Stream, Tally
-from mcstudio.stats.intervals import t_quantile
 
 BINS = 512
 MOST_QUANTITIES = 2000
@@ -30,9 +29,13 @@ class Bootstrap(Record):
     centres: Array
     spreads: Array
     accelerations: Array
+    #: Stands for 1.96: wider for few rows, and for a spread that rests on a few of them.
+    reaches: Array
 
     @classmethod
-    def prepare(cls, groups: Array, centres: Array, analyse: Analysis, stream: Stream) -> "Bootstrap":
+    def prepare(
+        cls, groups: Array, rows: int, centres: Array, analyse: Analysis, stream: Stream
+    ) -> "Bootstrap":
         """A jackknife over random blocks of groups gives each quantity's spread and skew."""
         centres = centres[:MOST_QUANTITIES]
         count = min(len(groups), JACKKNIFE_BLOCKS)
@@ -44,9 +47,11 @@ class Bootstrap(Record):
         sizes = np.maximum(np.abs(influences).max(axis=0), np.maximum(1e-15 * np.abs(centres), 1e-305))
         influences /= sizes
         squares = np.maximum((influences**2).sum(axis=0), 1.0)
-        return cls(
-            groups, centres, sizes * np.sqrt(squares), (influences**3).sum(axis=0) / (6 * squares**1.5)
-        )
+        accelerations = (influences**3).sum(axis=0) / (6 * squares**1.5)
+        # Satterthwaite's degrees of freedom for the spread, from the influences' excess kurtosis.
+        freedom = 2 / (np.maximum((influences**4).sum(axis=0) / squares**2 - 3 / count, 0) + 2 / (rows - 1))
+        reaches = scipy.special.stdtrit(freedom, 0.975) * math.sqrt(rows / (rows - 1))
+        return cls(groups, centres, sizes * np.sqrt(squares), accelerations, reaches)
 
     def draw(self, count: int, analyse: Analysis, stream: Stream) -> tuple[Resamples, Array]:
         """A tally of `count` resamples, and their quantities."""
@@ -60,14 +65,13 @@ class Bootstrap(Record):
         counts = np.bincount(bins[np.isfinite(bins)].astype(np.intp), minlength=width * BINS)
         return Resamples(count, counts.reshape(width, BINS).astype(float)), values
 
-    def intervals(self, resamples: Resamples, rows: int) -> Array:
-        """Rows of 95% lows and highs, widened as Student's t is for a table of few rows."""
+    def intervals(self, resamples: Resamples) -> Array:
+        """Rows of 95% lows and highs."""
         histograms = resamples.histograms
         below = histograms.cumsum(axis=1)
         totals = np.maximum(below[:, -1], 1)
         bias = scipy.special.ndtri((below[:, BINS // 2 - 1] + 0.5) / (totals + 1))
-        reach = t_quantile(rows - 1) * math.sqrt(rows / (rows - 1))
-        shifted = bias + np.array([[-reach], [reach]])
+        shifted = bias + np.array([-self.reaches, self.reaches])
         levels = scipy.special.ndtr(bias + shifted / np.maximum(1 - self.accelerations * shifted, 1e-9))
         ranks = np.clip(levels * totals, 0.5, totals - 0.5)
         each, bins = np.arange(len(totals)), (below >= ranks[:, :, None]).argmax(axis=2)

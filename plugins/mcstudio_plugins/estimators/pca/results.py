@@ -29,13 +29,13 @@ def component_names(count: int) -> tuple[str, ...]:
     return tuple(f"PC{number + 1}" for number in range(count))
 
 
-def with_intervals(solution: Solution, resamples: Resamples, rows: int) -> Array:
+def with_intervals(solution: Solution, resamples: Resamples) -> Array:
     """Rows of each quantity's value, low and high, with NaN where it has no interval."""
     size = len(solution.components)
     table = np.full((3, len(solution.quantities)), np.nan)
     table[0] = solution.quantities
     if solution.bootstrap and resamples.count >= FEWEST_RESAMPLES:
-        ends = solution.bootstrap.intervals(resamples, rows)
+        ends = solution.bootstrap.intervals(resamples)
         table[1:, : ends.shape[1]] = ends
         table[1:, :size] = np.maximum(table[1:, :size], 0)
         table[1:, size : 3 * size] = np.clip(table[1:, size : 3 * size], 0, 1)

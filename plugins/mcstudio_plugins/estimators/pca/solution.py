@@ -68,5 +68,7 @@ def solve(selection: Selection, standardise: bool, dimension: int, stream: Strea
     if len(components) > MOST_RESAMPLED_COLUMNS:
         return solution
     return solution.replace(
-        bootstrap=Bootstrap.prepare(groups, solution.quantities, solution.reanalyse, stream)
+        bootstrap=Bootstrap.prepare(
+            groups, selection.row_count, solution.quantities, solution.reanalyse, stream
+        )
     )

@@ -1,0 +1,196 @@
+import math
+
+import numpy as np
+import pytest
+import scipy.stats
+
+import mcstudio
+from mcstudio.api import InputError
+from mcstudio.files.exports import export_draws
+from mcstudio.study import prepare
+from mcstudio_plugins.estimators.pca import Pca, bootstrap
+
+MIXING = np.array([[2.0, 1, 0.5], [0, 1, -0.7], [0, 0, 0.3]])
+
+
+def study(data, samples=200, **parameters):
+    return {
+        "estimator": "pca",
+        "seed": 1,
+        "stop": {"samples": samples},
+        "parameters": {"data": data, **parameters},
+    }
+
+
+def run(*arguments, **parameters):
+    return mcstudio.run(study(*arguments, **parameters), workers=1, plots=True)
+
+
+def values_of(report):
+    return np.array([estimate.value for estimate in report.estimates.values()])
+
+
+def cloud(rows):
+    return np.random.default_rng(rows).normal(size=(rows, 3)) @ MIXING + [10, -5, 3]
+
+
+@pytest.mark.parametrize("rows", [2, 40, 50_000])
+@pytest.mark.parametrize("standardise", [False, True])
+def test_components_agree_with_the_singular_value_decomposition(rows, standardise):
+    data = cloud(rows)
+    centred = (data - data.mean(axis=0)) / (data.std(axis=0, ddof=1) if standardise else 1)
+    _, singular, components = np.linalg.svd(centred, full_matrices=False)
+    report = run(data, standardise=standardise)
+    assert values_of(report)[: len(singular)] == pytest.approx(singular**2 / (rows - 1), abs=1e-12)
+    assert abs(report.tables["components"].rows[0] @ components[0]) == pytest.approx(1)
+    assert all(e.guaranteed and e.half_width < 1e-10 for e in report.estimates.values())
+    assert len(report.plots) == 5
+
+
+def test_public_tables(public_data):
+    iris = run(public_data / "iris.csv")
+    assert values_of(iris)[[0, -1]] == pytest.approx([4.22824171, 0.02383509], abs=1e-8)
+    assert "Columns of text were left out: species." in iris.notes
+    cars = run(public_data / "mtcars.csv", standardise=True)
+    assert values_of(cars)[[0, -1]] == pytest.approx([6.608400253, 0.02204440601], rel=1e-9)
+
+
+def test_a_large_offset_costs_no_digits():
+    data = np.round(cloud(5000) * 1024) / 1024
+    assert values_of(run(data + 2.0**40)) == pytest.approx(values_of(run(data)), rel=1e-12)
+
+
+def test_no_estimate_comes_from_lapack(monkeypatch):
+    honest = run(cloud(40))
+    monkeypatch.setattr(np.linalg, "eigvalsh", lambda matrix: np.zeros(len(matrix)))
+    monkeypatch.delattr(np.linalg, "eigh")
+    monkeypatch.delattr(np.linalg, "svd")
+    assert (values_of(run(cloud(40))) == values_of(honest)).all()
+
+
+@pytest.mark.parametrize("standardise", [False, True])
+def test_equations_of_exact_lines_and_planes(standardise):
+    x, y = cloud(30)[:, :2].T
+    plane = run({"x": x, "y": y, "z": 4 + 2 * x - 3 * y}, standardise=standardise)
+    assert plane.notes[0].endswith("z = 4 + 2 * x - 3 * y")
+    assert plane.tables["fit"].rows == pytest.approx(np.repeat([[4], [2], [-3]], 3, axis=1))
+    line = run({"x": x, "y": 1 - x, "z": 2 + 5 * x}, dimension=1, standardise=standardise)
+    assert line.notes[0].endswith("y = 1 - 1 * x; z = 2 + 5 * x")
+
+
+def test_a_vertical_line_is_solved_for_its_first_column():
+    assert run({"x": [2, 2, 2], "y": [1, 4, 9]}).notes[0].endswith("x = 2 + 0 * y")
+
+
+def test_the_fit_is_orthogonal_not_least_squares():
+    data = cloud(200)[:, :2]
+    (xx, xy), (_, yy) = np.cov(data.T)
+    slope = (yy - xx + math.hypot(yy - xx, 2 * xy)) / (2 * xy)
+    assert run(data).tables["fit"].rows[1, 0] == pytest.approx(slope)
+    assert abs(slope - xy / xx) > 0.05
+
+
+def test_text_and_gaps_are_left_out_and_named():
+    data = {"name": list("abcde"), "x": [1, 2, None, 4, 6], "y": [2, 1, 5, 3, None], "none": [None] * 5}
+    report = run(data)
+    assert values_of(report).sum() == pytest.approx(np.var([1, 2, 4], ddof=1) + 1)
+    assert report.notes[2:] == (
+        "Columns of text were left out: name.",
+        "Empty columns were left out: none.",
+        "Rows with gaps were left out: 3, 5.",
+    )
+    assert report.tables["scores"].row_labels == ("1", "2", "4")
+
+
+def matches_normal_theory(rows):
+    """The variance of a normal sample has a standard error of λ sqrt(2 / n)."""
+    table = run(cloud(rows), 4000).tables["explained_variance"]
+    assert "data's uncertainty" in table.caption
+    values, lows, highs = table.rows[:, :3].T
+    ratios = (highs - lows) / (2 * 1.96 * values * math.sqrt(2 / rows))
+    # The width's own error comes from the resamples, and from the fourth moments of the groups or rows.
+    allowed = 4.5 * math.hypot(1 / math.sqrt(4000), math.sqrt(max(14 / rows, 2 / 2000)) / 2)
+    return np.abs(ratios - 1).max() < allowed
+
+
+@pytest.mark.parametrize("rows", [1500, 200_000])
+def test_bootstrap_intervals_have_the_width_that_theory_gives(rows):
+    assert matches_normal_theory(rows)
+
+
+def test_the_width_check_fails_a_resample_of_half_the_groups(monkeypatch):
+    analysed = bootstrap._analysed
+
+    def halved(groups, weights, *rest):
+        return analysed(groups, weights * (np.arange(len(groups)) % 2), *rest)
+
+    monkeypatch.setattr(bootstrap, "_analysed", halved)
+    assert not matches_normal_theory(1500)
+
+
+def test_sorted_rows_do_not_narrow_the_intervals():
+    data = cloud(20_000)
+    widths = [
+        np.diff(run(rows, 4000).tables["explained_variance"].rows[0, 1:3])
+        for rows in (data, data[data[:, 0].argsort()])
+    ]
+    assert widths[0] == pytest.approx(widths[1], rel=0.15)
+
+
+def test_intervals_before_widening_agree_with_scipys_bca(monkeypatch):
+    data = np.exp(cloud(400) / 8)
+
+    def largest(rows):
+        return np.linalg.eigvalsh(np.cov(data[rows].T))[-1]
+
+    theirs = scipy.stats.bootstrap((np.arange(400),), largest, n_resamples=4000, vectorized=False, rng=1)
+    monkeypatch.setattr(scipy.special, "stdtrit", lambda freedom, level: np.full_like(freedom, 1.96))
+    ours = run(data, 20_000).tables["explained_variance"].rows[0, 1:3]
+    # An end from 4,000 resamples has an error of up to 0.08 standard errors in a long tail.
+    assert ours == pytest.approx(list(theirs.confidence_interval), abs=0.35 * theirs.standard_error)
+
+
+def test_doubtful_results_say_so():
+    assert not run(**Pca.example).warnings
+    assert "may be too narrow" in run(cloud(12)).warnings[0]
+    assert "poorly determined" in run(np.random.default_rng(1).normal(size=(200, 2))).warnings[0]
+
+
+def test_same_bits_at_any_worker_count():
+    one, three = (mcstudio.run(study(cloud(3000), 3000), workers=count) for count in (1, 3))
+    assert (one.tables["fit"].rows == three.tables["fit"].rows).all()
+
+
+def test_raw_draws_are_the_resamples_variances(tmp_path):
+    export_draws(tmp_path / "draws.csv", prepare(study(cloud(500))), 200)
+    draws = np.loadtxt(tmp_path / "draws.csv", delimiter=",", skiprows=1)
+    assert draws.shape == (200, 3)
+    assert draws.mean(axis=0) == pytest.approx(values_of(run(cloud(500))), rel=0.03)
+
+
+@pytest.mark.slow
+def test_a_wide_table_has_components_but_no_bootstrap():
+    data = np.random.default_rng(1).normal(size=(60, 210))
+    report = run(data)
+    assert values_of(report) == pytest.approx(np.linalg.eigvalsh(np.cov(data.T))[::-1], abs=1e-11)
+    assert "no bootstrap intervals" in report.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("data", "parameters", "field", "words"),
+    [
+        ({"x": [1, 2]}, {}, "data", "From 2 to"),
+        ({"x": [1, 2], "y": [1, None]}, {}, "data", "'y' has the most gaps"),
+        ({"x": [1, 1], "y": [2, 2]}, {}, "data", "Every row is the same"),
+        ({"x": [1, 2, 3], "y": [1, "2o", 3]}, {}, "data", "2o"),
+        ({"x": [0, 1e200], "y": [1, 2]}, {}, "data", "'x' is outside the range"),
+        ({"x": [1, 2], "y": [3, 3]}, {"standardise": True}, "columns", "'y' is constant"),
+        ({"mass": [1, 2], "y": [3, 5]}, {"columns": ["mas", "y"]}, "columns", "Did you mean 'mass'"),
+        ({"x": [1, 2], "y": [3, 5]}, {"columns": ["x", "x"]}, "columns", "twice"),
+        ({"x": [1, 2], "y": [3, 5]}, {"dimension": 3}, "dimension", "at most"),
+    ],
+)
+def test_bad_input_is_refused(data, parameters, field, words):
+    with pytest.raises(InputError, match=words) as refusal:
+        prepare(study(data, **parameters))
+    assert refusal.value.field == f"parameters.{field}"
