@@ -1,7 +1,7 @@
 """Eigenvalues and eigenvectors of a symmetric matrix, from the principal axes of a normal sample."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
 
@@ -23,12 +23,30 @@ from mcstudio.api import (
     parameter,
 )
 from mcstudio_plugins.estimators.eigen import plots
-from mcstudio_plugins.estimators.eigen.paper import Normals, check_directions
+from mcstudio_plugins.estimators.eigen.frames import Frame, Symmetric
+from mcstudio_plugins.estimators.eigen.paper import Normals, PaperPass, Search, check_directions
 from mcstudio_plugins.estimators.eigen.published import Published
 from mcstudio_plugins.estimators.eigen.sequential import Sequential
 
 #: Leaves room below the largest float for a shift, a bound and their sums.
 MAX_NORM = 1e306
+
+
+class Method(Protocol):
+    """An estimator's steps, over a state that is the method's own."""
+
+    matrix: Symmetric
+    paper: PaperPass
+
+    def default_stop(self) -> Stop: ...
+    def start(self, stream: Stream) -> Record: ...
+    def schedule(self, state: Any) -> Schedule | None: ...
+    def draw(self, state: Any, batch: Batch) -> Normals: ...
+    def adapt(self, state: Any, tally: Normals, stream: Stream) -> Record: ...
+    def progress(self, state: Any) -> float | None: ...
+    def frame(self, state: Any, tally: Normals | None) -> Frame: ...
+    def search(self, state: Any, tally: Normals | None) -> Search | None: ...
+    def remarks(self, state: Any, tally: Normals | None) -> tuple[tuple[str, ...], tuple[str, ...]]: ...
 
 
 class EigenParameters(Parameters):
@@ -65,7 +83,7 @@ class Eigen(Estimator[EigenParameters, Record, Normals]):
         matrix = parameters.matrix
         size = len(matrix.values)
         check_directions(parameters.directions, size, samplers)
-        self._method: Any = (
+        self._method: Method = (
             Sequential(matrix.values, parameters.directions)
             if parameters.method == "sequential"
             else Published(matrix.values, parameters.directions, parameters.variance == "unbiased")

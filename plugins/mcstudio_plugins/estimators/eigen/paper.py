@@ -85,7 +85,7 @@ class PaperPass:
     def factor(self) -> Array:
         shifted = self.matrix.values.copy()
         shifted.flat[:: self.matrix.size + 1] += self.shift
-        return np.linalg.cholesky(shifted)
+        return np.asarray(np.linalg.cholesky(shifted), dtype=float)
 
     @functools.cached_property
     def plane(self) -> tuple[int, int]:

@@ -88,7 +88,7 @@ def vectors_plot(vectors: Array, names: Sequence[str], labels: Sequence[str], ti
         padded = np.pad(vectors, ((0, -rows % step), (0, -columns % step)))
         blocks = [padded[i::step, j::step] for i in range(step) for j in range(step)]
         high, low = np.maximum.reduce(blocks), np.minimum.reduce(blocks)
-        shown = np.where(high >= -low, high, low)
+        shown = np.asarray(np.where(high >= -low, high, low))
     named = max(rows, columns) <= MOST_TICKS
     edge = -0.5 if named else 0.5
     image = Image(shown, (edge, columns + edge, edge, rows + edge), "component", "diverging")

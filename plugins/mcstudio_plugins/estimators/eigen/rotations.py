@@ -88,4 +88,4 @@ def diagonalise(matrices: Array, frames: Array, tolerance: float) -> None:
         for _ in range(MOST_SWEEPS):
             if off_diagonal(matrices[index]) <= tolerance:
                 break
-            rotate_neighbours(matrices[index], frames[index], np.intp(0), matrices.shape[1])
+            rotate_neighbours(matrices[index], frames[index], int(np.intp(0)), matrices.shape[1])

@@ -144,7 +144,7 @@ class Sequential:
         heights = frame.values - frame.values[0]
         diagonal = heights + heights[-1] + 2 * _residual(frame)
         np.fill_diagonal(rotated, diagonal)
-        return np.linalg.cholesky(rotated), np.sqrt(diagonal)
+        return np.asarray(np.linalg.cholesky(rotated), dtype=float), np.sqrt(diagonal)
 
     def _controlled_estimate(self, frame: Frame, tally: Normals, checkpoint: Checkpoint) -> Array:
         """D + (XX' - YY')/N, less the shift. In terms of L - sqrt(D), its large terms never arise."""

@@ -41,6 +41,7 @@ STEPS_A_RUN = 200_000_000
 #: Scores are summarised in pieces of this many, which stay in the cache.
 SCORES_A_PIECE = 1 << 16
 MOST_TRACKED = 20
+MOST_CURVES = 5
 MOST_TICKS = 12
 ROUNDING = 1e-13
 #: An event that is expected this many times is almost never missed.
@@ -83,7 +84,7 @@ class LinearSystem(Estimator[LinearSystemParameters, Illustrations, Moments]):
         super().__init__(parameters, samplers)
         matrix, size = parameters.matrix.values, len(parameters.matrix.values)
         vector = _entries(parameters.vector, size, "vector")
-        self._weights = parameters.weights and _entries(parameters.weights, size, "weights")
+        self._weights = None if parameters.weights is None else _entries(parameters.weights, size, "weights")
         self._system = System(matrix, vector, parameters.form == "standard")
         self._method = method = (
             Network(self._system)
@@ -149,7 +150,7 @@ class LinearSystem(Estimator[LinearSystemParameters, Illustrations, Moments]):
     ) -> Sequence[Plot]:
         size, tracked = self._system.size, self.tracked(state, tally)
         named = size <= MOST_TICKS
-        places = np.arange(size) + (0.0 if named else 1.0)
+        places = np.arange(size, dtype=float) + (not named)
         value, low, high = (rows[-1, :size] for rows in (history.value, history.low, history.high))
         layers = (
             Bars(places, value, "estimate", low=low, high=high),
@@ -158,7 +159,7 @@ class LinearSystem(Estimator[LinearSystemParameters, Illustrations, Moments]):
         ticks = (self.parameters.matrix.column_labels or tuple(self._names[:size])) if named else ()
         followed = tracked[0 if self._weights is None else -1]
         return [
-            convergence_plot(history, tracked),
+            convergence_plot(history, tracked[:: -(-len(tracked) // MOST_CURVES)]),
             Plot("Solution", "unknown", "value", layers, x_ticks=ticks),
             *state.plots[:1],
             error_plot(history, followed, title=f"Error in {followed.name}"),

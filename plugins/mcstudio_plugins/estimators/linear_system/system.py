@@ -37,7 +37,7 @@ class System:
     @functools.cached_property
     def reference(self) -> Array:
         """By LAPACK. No estimate is made from it."""
-        return np.linalg.solve(*self._given)
+        return np.asarray(np.linalg.solve(*self._given), dtype=float)
 
     def _split(self, matrix: Array, vector: Array) -> Array | None:
         with np.errstate(over="ignore"):
@@ -85,7 +85,7 @@ def series_sum(matrix: Array, vector: Array) -> Array | None:
                 break
             # What is still missing is about the square of this.
             if (more <= 1e-7 * sums).all():
-                return sums[:, 0] * peak
+                return np.asarray(sums[:, 0] * peak)
             matrix = matrix @ matrix
     return None
 

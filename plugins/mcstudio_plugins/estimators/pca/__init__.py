@@ -51,7 +51,7 @@ class PcaParameters(Parameters):
     )
     dimension: int | None = parameter(
         None,
-        label="Dimension of the fit",
+        label="Fit dimension",
         help="1 fits a line and 2 a plane. Left empty, it is one fewer than the columns: a single equation.",
         ge=1,
     )

@@ -146,7 +146,7 @@ def _flat_noun(dimension: int) -> str:
 def _scree(table: Array) -> Plot:
     values, lows, highs = table
     named = len(values) <= MOST_TICKS
-    bars = Bars(np.arange(len(values)) + (0.0 if named else 1.0), values)
+    bars = Bars(np.arange(len(values), dtype=float) + (not named), values)
     if np.isfinite(lows).all():
         bars = bars.replace(low=lows, high=highs, label="with the data's 95% interval")
     return Plot(
