@@ -65,11 +65,17 @@ class Schedule:
     doubling: bool = False
     #: A run ends only when the round does.
     whole: bool = False
+    #: So many first samples give the same tally however they are cut into batches, because they come
+    #: from `Batch.round_stream`. A run that nobody watches draws them at once. The batches after
+    #: them are then numbered differently, so they must not use `Batch.stream` either.
+    seamless: int = 0
 
     def size(self, done: int) -> int:
         """The size of the batch that follows `done` samples of this round."""
         grown = done if self.doubling else int(done * self.growth) // self.multiple * self.multiple
         size = min(max(grown, self.first), self.largest)
+        if done < self.seamless:
+            size = min(size, self.seamless - done)
         return size if self.total is None else min(size, self.total - done)
 
     def round_up(self, count: int) -> int:

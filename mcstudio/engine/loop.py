@@ -111,7 +111,9 @@ class Loop:
         under_way: deque[tuple[Order, Pending]] = deque()
         while start < end or under_way:
             while start < end and len(under_way) < self._workers.lookahead:
-                order = Order(number, position.round, start, int(min(schedule.size(start), end - start)))
+                at_once = start < schedule.seamless and not self._history and self._first_check == math.inf
+                size = schedule.seamless - start if at_once else schedule.size(start)
+                order = Order(number, position.round, start, int(min(size, end - start)))
                 under_way.append(
                     (order, self._workers.submit(self.job, position.state, order, self.cancelled))
                 )

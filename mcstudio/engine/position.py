@@ -11,6 +11,8 @@ from mcstudio.errors import blaming
 from mcstudio.records import Record
 from mcstudio.study import Job
 
+NO_HISTORY = History()
+
 
 class Mark(Record):
     """The estimates at one sample count: a row of value, low and high for each name."""
@@ -55,7 +57,8 @@ def report_at(
     with blaming(f"The estimator {estimator.name}"):
         findings = estimator.findings(position.state, position.tally)
         earlier = [mark for mark in position.marks if mark.samples < position.samples]
-        history = _history([*earlier, Mark.of(position.samples, findings.estimates)])
+        now = [Mark.of(position.samples, findings.estimates)] if position.marks else []
+        history = _history([*earlier, *now]) if now else NO_HISTORY
         drawn = tuple(estimator.plots(position.state, position.tally, findings, history)) if plots else ()
     return Report(
         status,

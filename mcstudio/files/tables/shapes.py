@@ -137,8 +137,8 @@ def _mirrored(
             if not allowed:
                 row, column = (int(index) for index in np.argwhere(~whole)[0])
                 raise InputError(
-                    f"Only the {name} triangle is given, so row {row + 1}, column {column + 1} could be zero or "
-                    "its mirror image. This matrix need not be symmetric: write out all of it.",
+                    f"Only the {name} triangle is given, so row {row + 1}, column {column + 1} could be "
+                    "zero or its mirror image. This matrix need not be symmetric: write out all of it.",
                     cell=(row, column),
                 )
             full = np.empty((size, size))
