@@ -113,4 +113,4 @@ def _least_width(sketch: Sketch, p: float, reach: float) -> float:
         return 0.0
     levels = np.array([tail / 2, tail * 2])
     slope = float(np.ptp(sketch.quantile(levels if p < 0.5 else 1 - levels))) / math.log(4)
-    return 0.9 * slope * 2 * reach / (count * tail)
+    return 0.85 * slope * 2 * reach / (count * tail)
