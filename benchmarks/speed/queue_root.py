@@ -5,7 +5,7 @@ import numpy as np
 import mcstudio
 from benchmarks.harness import Row
 
-CUSTOMERS = 300_000
+CUSTOMERS = 1_000_000
 SERVICE_RATE = 1.25
 
 
@@ -60,7 +60,7 @@ def rows() -> list[Row]:
 
         work = f"G/M/1 queue, {gaps}, one worker"
         return Row(
-            work, lambda: mcstudio.run(study, workers=1), {"SimPy": peer}, 50, CUSTOMERS, "customer", 5
+            work, lambda: mcstudio.run(study, workers=1), {"SimPy": peer}, 50, CUSTOMERS, "customer", 3
         )
 
     return [row(gaps) for gaps in arrivals]

@@ -68,6 +68,9 @@ def test_the_logarithm_is_the_same_function(text):
         ("exp(-(x - 12345)^2/2e-8)", X, 12345, 1e-4),
         ("exp(-(x - 3)^2/2e-6)", {"x": [-1e9, 1e9]}, 3, 1e-3),
         ("exp(5000 - x^2/2)", X, 0, 1),
+        ("exp(-(x - 1e11)^2/2)", X, 1e11, 1),
+        ("exp(-(x/1e35)^2/2)", X, 0, 1e35),
+        ("where(x > 0, exp(-x), 0)", X, 1, 1),
         ("x^2999*(1 - x)^6999", UNIT, 0.3, math.sqrt(0.21 / 10001)),
         ("1/sqrt(x*(1 - x))", UNIT, 0.5, math.sqrt(1 / 8)),
         ("1/sqrt(abs(x))", {"x": [-1, 1]}, 0, math.sqrt(1 / 5)),
@@ -99,6 +102,8 @@ def test_twenty_strongly_correlated_variables_as_a_log_density():
     [
         ("0.7*exp(-(x + 50)^2/2) + 300*exp(-(x - 80)^2/2e-6)", X, {}, 0.7),
         ("log(0.7*exp(-(x + 50)^2/2) + 300*exp(-(x - 80)^2/2e-6))", X, {"log_density": True}, 0.7),
+        ("(abs(x) < 1) + 300*(abs(x - 300) < 0.01)", {"x": [-1000, 1000]}, {}, 0.75),
+        ("(exp(-(x + 5)^2/4) + 20*exp(-(x - 5)^2/4e-4))^2", X, {}, 0.8),
         ("exp(-100*(abs(x) - 5)^2)*2^sign(x)", X, {}, 0.8),
         (
             f"exp(-{total(lambda i: f'(x{i} + 5)^2')}/2) + 3e20*exp(-50*{total(lambda i: f'(x{i} - 5)^2')})",
@@ -107,7 +112,7 @@ def test_twenty_strongly_correlated_variables_as_a_log_density():
             0.75,
         ),
     ],
-    ids=["sum", "logarithm", "not a sum", "twenty"],
+    ids=["sum", "logarithm", "boxes", "power", "not a sum", "twenty"],
 )
 def test_separate_modes_get_their_weights(formula, bounds, more, weight):
     report = run(formula, bounds, **more)
@@ -166,6 +171,10 @@ def test_results_that_cannot_be_trusted_are_flagged(formula, bounds, message):
 def test_an_improper_density_does_not_chase_a_tolerance_for_ever():
     report = mcstudio.run({**study("1/x", UNIT), "stop": {"tolerance": 0.1}})
     assert report.estimates["x.mean"].low is None
+
+
+def test_a_term_that_was_never_found_is_reported():
+    assert "term" in run(f"{NORMAL} + 1e12*(abs(x - 777) < 1e-12)", X).warnings[0]
 
 
 def test_undefined_points_are_reported():

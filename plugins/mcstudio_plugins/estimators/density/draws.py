@@ -8,8 +8,8 @@ from mcstudio.api import Array, Record, Tally, kernel
 from mcstudio_plugins.estimators.density.exploration import CHAINS
 
 BINS = 80
-TRACED_CHAINS = 4
-TRACED_SWEEPS = 150
+TRACED_CHAINS = 3
+TRACED_SWEEPS = 50
 PLOTTED_POINTS = 1500
 
 

@@ -16,6 +16,8 @@ CHAINS = 128
 MOST_WINDOWS = 70
 #: A variable whose spread is this many times its spread given the others lies on an endless ridge.
 ENDLESS_RIDGE = 1e8
+#: Chains that get this far are taken to be following a density that never falls off.
+RUN_AWAY = 1e60
 
 
 class Fit(NamedTuple):
@@ -43,6 +45,8 @@ class Survey(Record):
     ran_away: bool
     #: False if random walks pass freely between the peaks, or there were too many to keep.
     has_separate_modes: bool
+    #: Whether some term of a sum was zero wherever it was tried.
+    lost_term: bool = False
     #: The sweeps in which the chains forgot where they began; infinite if they never did.
     memory: float = math.inf
 
@@ -51,11 +55,18 @@ def explore(target: Target, terms: Sequence[Program], stream: Stream) -> Survey:
     box, machine = target.box, target.machine()
     peaks, strays = find_peaks(target, machine, 1 << 21, stream)
     fits: list[Fit] = []
+    lost_term = False
     for program in terms:
         term = Target(program, box, target.stretched)
-        fits += _fit_each(term, find_peaks(term, term.machine(), 1 << 16, stream)[0], stream)
+        term_peaks = find_peaks(term, term.machine(), 1 << 21, stream)[0]
+        lost_term |= not term_peaks
+        fits += _fit_each(term, term_peaks, stream)
     # A term may have a peak where another cancels it, or where the whole is undefined.
-    fits = [fit for fit in fits if np.median(target.at(fit.z)[1]) > fit.peak.log - 10 * box.dimension - 20]
+    fits = [
+        fit
+        for fit in fits
+        if np.median(target.at(fit.z, machine)[1]) > fit.peak.log - 10 * box.dimension - 20
+    ]
     fits += _fit_each(target, [peak for peak in peaks if not any(_covers(f, peak) for f in fits)], stream)
     if not fits:
         target.refuse_if_negative(machine, -np.inf)
@@ -67,7 +78,7 @@ def explore(target: Target, terms: Sequence[Program], stream: Stream) -> Survey:
     fits.sort(key=lambda fit: -fit.log_mass)
     fits = [fit for fit in fits if fit.log_mass >= fits[0].log_mass - 40]
     target.refuse_if_negative(machine, float(np.median(target.at(fits[0].z)[1])))
-    return _assemble(target, fits, strays)
+    return _assemble(target, fits, strays).replace(lost_term=lost_term)
 
 
 def _assemble(target: Target, fits: list[Fit], strays: Array) -> Survey:
@@ -94,7 +105,7 @@ def _assemble(target: Target, fits: list[Fit], strays: Array) -> Survey:
         np.ascontiguousarray(z),
         target.at(tops[:, leaders])[0],
         x,
-        np.bincount(modes, own) / own.sum(),
+        np.bincount(modes, own) / masses.sum(),
         float(np.median(logs[logs > -np.inf])),
         any(fit.ran_away for fit in fits),
         len(leaders) > 1 and not strays.size and all(fit.component.mode >= 0 for fit in fits),
@@ -154,7 +165,9 @@ def _fit(target: Target, peak: Peak, stream: Stream) -> Fit:
         if sizes[0] > 0.3 and sizes[-1] < 2.5 and abs(level - earlier) < 0.5 + 0.3 * dimension**0.5:
             break
         ridge = np.abs(factor).max(axis=1) / factor.diagonal()
-        ran_away = bool(((ridge > ENDLESS_RIDGE) | (np.abs(z).max(axis=1) > 1e40))[~target.box.finite].any())
+        ran_away = bool(
+            ((ridge > ENDLESS_RIDGE) | (np.abs(z).max(axis=1) > RUN_AWAY))[~target.box.finite].any()
+        )
         if ran_away:
             break
     log_mass = level + float(np.log(factor.diagonal()).sum())

@@ -94,15 +94,18 @@ def _sign(value: Node) -> Node:
 def _terms(operation: str, parts: list[Form]) -> list[Node]:
     match operation, parts:
         case "+" | "max", _:
-            return [term for part in parts for term in part.terms]
+            return [term for part in parts if not _is_zero(part.value) for term in part.terms]
         case "*", [a, b]:
             return _each_with_each(a.terms, b.terms)
         case "/", [a, b]:
             return [build("-", term, b.log) for term in a.terms]
+        case "^" | "pow", [a, b] if a.extreme and b.value.kind == "number":
+            return [build("*", b.value, term) for term in a.terms]
         case "exp", [a]:
             return list(a.exponents)
         case "where", [condition, a, b]:
-            return _branches(condition.value, a.terms, b.terms)
+            first, second = (() if _is_zero(part.value) else part.terms for part in (a, b))
+            return _branches(condition.value, first, second)
     return []
 
 
@@ -119,8 +122,18 @@ def _exponents(operation: str, parts: list[Form]) -> list[Node]:
         case "negate", [a] if a.value.text == "min" and a.value.operands:
             return [build("negate", operand) for operand in a.value.operands]
         case "where", [condition, a, b]:
-            return _branches(condition.value, a.exponents, b.exponents)
+            first, second = (() if _is_minus_infinity(part.value) else part.exponents for part in (a, b))
+            return _branches(condition.value, first, second)
     return []
+
+
+def _is_zero(value: Node) -> bool:
+    return value.kind == "number" and float(value.text) == 0
+
+
+def _is_minus_infinity(value: Node) -> bool:
+    inner = value.operands[0] if value.text == "negate" and value.operands else _ONE
+    return inner.kind == "number" and math.isinf(float(inner.text))
 
 
 def _each_with_each(first: tuple[Node, ...], second: tuple[Node, ...]) -> list[Node]:

@@ -98,6 +98,11 @@ class Summary:
             estimates[index] = (Estimate(each.name, each.value) if absent else each).replace(
                 trusted=bool(trust)
             )
+        if setting.survey.lost_term:
+            warnings.append(
+                "One term of the formula was zero at every point tried. If it is positive in some small "
+                "region, that mode is missing from the draws: narrow the bounds."
+            )
         if self._draws.undefined[-1]:
             warnings.append(
                 f"The formula was undefined at {self._draws.undefined[-1]:,.0f} proposed points, such as "

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from mcstudio.api import Array, Record, Stream
-from mcstudio_plugins.estimators.density.exploration import Survey
+from mcstudio_plugins.estimators.density.exploration import RUN_AWAY, Survey
 from mcstudio_plugins.estimators.density.target import Target
 
 #: Allowed in comparing a measured power with a whole number.
@@ -40,7 +40,7 @@ class Tails(Record):
             together = _decay(_along(plain, base, slants, _RADII)).min() - endless.sum()
             orders = np.where(endless, np.minimum(orders, together), orders)
         defect = _pole(plain, base, found.peaks, spread)
-        if found.ran_away or (np.abs(base[endless]) > 1e30).any() or orders.min() <= SLACK:
+        if found.ran_away or (np.abs(base[endless]) > RUN_AWAY).any() or orders.min() <= SLACK:
             defect = (
                 "The density appears improper: it does not fall off fast enough towards an infinite bound "
                 "to have a finite integral."
@@ -58,8 +58,7 @@ def _decay(logs: Array) -> Array:
     near = np.sort(logs[:, -9 * _DECADE : -8 * _DECADE])[:, _DECADE // 2]
     far = np.sort(logs[:, -_DECADE:])[:, _DECADE // 2]
     with np.errstate(invalid="ignore"):
-        powers: Array = np.where(far > -np.inf, (near - far) / np.log(1e8), np.inf)
-    return powers
+        return np.asarray(np.where(far > -np.inf, (near - far) / np.log(1e8), np.inf))
 
 
 def _reach(logs: Array, base: Array, spread: Array) -> Array:
@@ -83,7 +82,9 @@ def _pole(plain: Target, base: Array, peaks: Array, spread: Array) -> str:
         points = np.where(moving[:, :, None] > 0, near, base[:, None, None])
         logs = plain.at(points.reshape(box.dimension, -1))[1].reshape(-1, len(_CLOSENESS))
         with np.errstate(invalid="ignore"):
-            powers = np.nan_to_num(np.diff(logs).min(axis=1), posinf=0, neginf=0) / np.log(1e3)
+            outer, inner = np.nan_to_num(np.diff(logs), posinf=0, neginf=0).T / np.log(1e3)
+        # A narrow peak is steep too, but unlike a pole it flattens on the way in.
+        powers = np.where(inner > outer / 2, np.minimum(outer, inner), 0)
         room = moving.sum(axis=0) - powers
         if (room <= SLACK).any():
             return f"The density appears improper: its integral is infinite near {box.describe(spot)}."

@@ -123,9 +123,6 @@ class Optimise(api.Estimator[OptimiseParameters, State, Found]):
         confirmed = self.parameters.target is None and self._is_confirmed(found)
         return confirmed or found.evaluations >= self._budget or found.best[-1] == -math.inf
 
-    def progress(self, state: State) -> float | None:
-        return None if self._method else state.found.evaluations / self._budget
-
     def draw(self, state: State, batch: Batch) -> Found:
         if self._method is None:
             return self._random_search(state, batch)

@@ -58,7 +58,7 @@ class QueueRoot(api.Estimator[QueueParameters, None, Cycles]):
         return api.Stop(samples=10 ** min(max(round(4 - 2 * math.log10(1 - self._rho)), 7), 9))
 
     def schedule(self, state: None) -> api.Schedule:
-        return api.Schedule(largest=1 << 19)
+        return api.Schedule(first=16, largest=1 << 20, growth=0.5)
 
     def draw(self, state: None, batch: Batch) -> Cycles:
         def draw_times(gaps: Array, services: Array) -> None:
