@@ -93,7 +93,7 @@ class Grid(Record):
     def jacobians_at(self, points: Array) -> Array:
         """The Jacobians that `place` gives where it yields `points`."""
         normal = self.normals[:, 1] > 0
-        cube = self.locate(points)
+        cube = self.replace(bent=self.bent & ~normal).locate(points)
         cube[normal] = 0.5
         scores = (points[normal] - self.normals[normal, :1]) / self.normals[normal, 1:]
         return np.asarray(self.place(cube) * np.exp((scores * scores).sum(axis=0) / 2))

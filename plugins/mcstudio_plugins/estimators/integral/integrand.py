@@ -61,9 +61,9 @@ class Integrand:
         with np.errstate(all="ignore"):
             values = self.values(points)
             weights = values * jacobians
-        usable = np.abs(weights) < LARGEST_WEIGHT
-        if usable.all():
+        if weights.min() > -LARGEST_WEIGHT and weights.max() < LARGEST_WEIGHT:
             return weights, Undefined()
+        usable = np.abs(weights) < LARGEST_WEIGHT
         weights[~usable] = 0
         undefined = np.flatnonzero(~usable & (values != 0))
         return weights, Undefined(len(undefined), points[:, undefined[0]].copy() if len(undefined) else None)
