@@ -27,7 +27,10 @@ def number(value: Cell, digits: int = 6) -> str:
         return MISSING
     if abs(value) < 1e15 and value == int(value):
         return str(int(value))
-    return f"{value:.{digits}g}"
+    if float(typed := f"{value:.12g}") == value:  # A number that someone typed keeps all its digits.
+        return typed
+    whole_digits = len(str(int(abs(value)))) if abs(value) < 1e12 else 0
+    return f"{value:.{max(digits, whole_digits + 3)}g}"
 
 
 def to_error(value: float | None, error: float | None, rounding: str = ROUND_HALF_EVEN) -> str:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcstudio.api import Estimate
-from mcstudio.rounding import plus_minus, rounded
+from mcstudio.rounding import number, plus_minus, rounded
 
 
 @pytest.mark.parametrize(
@@ -33,3 +33,11 @@ def test_a_rounded_interval_contains_the_exact_one(value, width):
     if low < high:
         assert Decimal(shown[0]) <= Decimal(repr(low))
         assert Decimal(repr(high)) <= Decimal(shown[1])
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(100000.05, "100000.05"), (1 / 3, "0.333333"), (1e9 + 1 / 3, "1000000000.333"), (7.0, "7")],
+)
+def test_a_table_cell_does_not_lose_what_tells_it_from_a_round_number(value, text):
+    assert number(value) == text

@@ -20,10 +20,10 @@ class Count:
     guaranteed: bool = False
 
 
-def coverage(problem: Problem, seeds: int) -> dict[str, Count]:
+def coverage(problem: Problem, seeds: int, first_seed: int = 1) -> dict[str, Count]:
     job = prepare(problem.study)
     counts = {name: Count() for name in problem.truth}
-    for seed in range(1, seeds + 1):
+    for seed in range(first_seed, first_seed + seeds):
         estimates = run_to_end(job.replace(seed=seed), Threads(1), history=False).estimates
         for name, count in counts.items():
             estimate = estimates[name]
@@ -39,13 +39,14 @@ def main() -> int:
     parser.add_argument("modules", nargs="*")
     parser.add_argument("--match", default="", help="only the problems whose name holds this text")
     parser.add_argument("--seeds", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=1)
     options = parser.parse_args()
     print("| Estimator | Problem | Held the truth | Flagged as unreliable | Note |\n" + "|---" * 5 + "|")
     outside = 0
     for module in modules_of(calibration, options.modules):
         for problem in (problem for problem in module.PROBLEMS if options.match in problem.name):
             began = time.process_time()
-            counts = coverage(problem, options.seeds)
+            counts = coverage(problem, options.seeds, options.first_seed)
             cells = []
             for name, count in counts.items():
                 share = count.held / options.seeds
