@@ -4,6 +4,7 @@ import functools
 import time
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 import mcstudio
 from benchmarks.harness import Row
@@ -34,7 +35,13 @@ def rows():
     matrix = np.array(Eigen.example["matrix"])
     study = {"estimator": "eigen", "seed": 1, "parameters": {"matrix": matrix, "method": "published"}}
     generator = np.random.Generator(np.random.SFC64(1))
-    peers = {"sum (4) in NumPy": lambda: [numpy_published(matrix, generator) for _ in range(REPEATS)]}
+    blas = ThreadpoolController()
+
+    def peer(threads):
+        with blas.limit(limits=threads, user_api="blas"):
+            return [numpy_published(matrix, generator) for _ in range(REPEATS)]
+
+    peers = {"sum (4) in NumPy, one thread": lambda: peer(1), "sum (4) in NumPy": lambda: peer(None)}
     ways = {
         "`compare`": lambda: mcstudio.compare(study, repeats=REPEATS, workers=1),
         "`run`": lambda: [

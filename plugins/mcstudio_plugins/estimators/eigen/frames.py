@@ -71,7 +71,7 @@ class Symmetric:
         order = values.argsort(kind="stable")
         ordered = vectors.take(order, axis=0)
         fix_signs(ordered)
-        return Frame(values[order], ordered, residuals[order], bound)
+        return Frame(values.take(order), ordered, residuals.take(order), bound)
 
     def estimates(self, frame: Frame, descending: bool = False) -> tuple[Estimate, ...]:
         """`lambda_1` onwards, in the user's units."""

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -29,6 +29,15 @@ class Normals(Tally):
     scatter: Array
     #: The first of the vectors X, in the two coordinates that are plotted.
     cloud: Head
+    #: True when it covers every vector of the round so far, and so stands in for what came before.
+    cumulative: bool = False
+
+    def merge(self, later: Self) -> Self:
+        if later.cumulative:
+            return later
+        return type(self)(
+            self.count + later.count, self.scatter + later.scatter, self.cloud.merge(later.cloud)
+        )
 
 
 class Trial(Record):
@@ -37,6 +46,8 @@ class Trial(Record):
     directions: Array
     normals: Normals | None = None
     frame: Frame | None = None
+    #: The first vectors Z, where they are drawn in advance.
+    opening: Array | None = None
 
     @property
     def count(self) -> int:
@@ -79,6 +90,7 @@ class PaperPass:
         self.matrix = matrix
         self.shift = shift
         self.direction_count = directions
+        self._trace = math.fsum(matrix.values.diagonal().tolist())
         self.quick = (directions + matrix.size) * matrix.size**2 <= QUICK_PASS
 
     @functools.cached_property
@@ -110,13 +122,20 @@ class PaperPass:
             batch.stream.raise_if_cancelled()
             count = min(rows, batch.size - start)
             normals = batch.stream.normal.draw(count * size).reshape(count, size)
-            shown = normals[: max(PLOTTED - drawn - start, 0)]
-            piece = Normals(count, normals.T @ normals, Head(shown @ self._to_plane, PLOTTED))
+            piece = self.summarise(normals, drawn + start)
             pieces = piece if pieces is None else pieces.merge(piece)
-            if batch.draws is not None and export is not None:
-                batch.draws.append(normals @ export.T * math.sqrt(self.matrix.unit))
+            if export is not None:
+                self.export(normals, export, batch)
         assert pieces is not None
         return pieces
+
+    def summarise(self, normals: Array, drawn: int, cumulative: bool = False) -> Normals:
+        cloud = Head(normals[: max(PLOTTED - drawn, 0)] @ self._to_plane, PLOTTED)
+        return Normals(len(normals), normals.T @ normals, cloud, cumulative)
+
+    def export(self, normals: Array, factor: Array, batch: Batch) -> None:
+        if batch.draws is not None:
+            batch.draws.append(normals @ factor.T * math.sqrt(self.matrix.unit))
 
     def draw_directions(self, stream: Stream) -> Array:
         """Unit vectors, one to a column."""
@@ -140,8 +159,7 @@ class PaperPass:
     def minimise(self, covariance: Array, directions: Array, checkpoint: Checkpoint) -> tuple[Array, Array]:
         """The vectors found, one to a row, and their eigenvalues of A."""
         size, count = directions.shape
-        remaining = directions.copy()
-        sums = np.empty(count)
+        remaining, sums = directions.copy(), np.empty(count)
         columns = max(PIECE // size, 256)
         for start in range(0, count, columns):
             checkpoint()
@@ -154,7 +172,7 @@ class PaperPass:
             last = min(first + stages, size)
             axis = _deflate(covariance, remaining, sums, vectors, values, first, last, axis)
         values -= self.shift
-        values[-1] = self.matrix.values.trace() - values[:-1].sum()
+        values[-1] = self._trace - math.fsum(values[:-1].tolist())
         return vectors, values
 
     def search(self, normals: Normals, covariance: Array, directions: Array, vectors: Array) -> Search:

@@ -1,5 +1,6 @@
 """The method of Ciuiu and Costinescu (2008), step for step."""
 
+import dataclasses
 import math
 
 from mcstudio.api import Array, Batch, Schedule, Stop, Stream
@@ -14,8 +15,6 @@ from mcstudio_plugins.estimators.eigen.paper import (
 )
 
 PAPER_VECTORS = 1000
-#: Seeding a batch costs as much as drawing thousands of vectors, so the paper's 1,000 take only four.
-FIRST_BATCH, GROWTH = 16, 3
 FIRST_ROUND = 125
 _DEFAULT_STOP = Stop(samples=PAPER_VECTORS)
 
@@ -34,16 +33,27 @@ class Published:
         return _DEFAULT_STOP
 
     def start(self, stream: Stream) -> Trial:
-        return Trial(self.paper.draw_directions(stream))
+        directions = self.paper.draw_directions(stream)
+        if not self.paper.quick:
+            return Trial(directions)
+        # With these at hand, a run that nobody watches gets the same bits from one batch as from twenty.
+        opening = stream.normal.draw(PAPER_VECTORS * self.matrix.size).reshape(PAPER_VECTORS, -1)
+        return Trial(directions, opening=opening)
 
     def schedule(self, state: Trial) -> Schedule:
         if self.paper.quick:
-            return Schedule(first=FIRST_BATCH, largest=batch_limit(self.matrix.size), growth=GROWTH)
+            return Schedule(largest=batch_limit(self.matrix.size), seamless=PAPER_VECTORS)
         # Each batch is a round, so that its pass runs in `adapt`, where it can be stopped.
         size = min(state.count or FIRST_ROUND, MOST_COMPONENTS // self.matrix.size)
         return Schedule(first=size, largest=size, total=size)
 
     def draw(self, state: Trial, batch: Batch) -> Normals:
+        if state.opening is not None and batch.start < PAPER_VECTORS:
+            so_far = state.opening[: batch.start + batch.size]
+            self.paper.export(so_far[batch.start :], self.paper.factor, batch)
+            return self.paper.summarise(so_far, 0, cumulative=True)
+        # A batch's number, and so its own stream, depends on how the opening was cut.
+        batch = dataclasses.replace(batch, stream=batch.round_stream.child(batch.start))
         return self.paper.draw_normals(batch, state.count + batch.start, self.paper.factor)
 
     def adapt(self, state: Trial, tally: Normals, stream: Stream) -> Trial:
@@ -70,15 +80,16 @@ class Published:
     def remarks(self, state: Trial, tally: Normals | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Warnings and notes."""
         matrix, frame = self.matrix, self.frame(state, tally)
+        values = frame.values.tolist()
         note = f"Formula (3) shifts the diagonal by {self.paper.shift * matrix.unit:.6g}."
-        norm = max(matrix.least_norm, max(-frame.values[0], frame.values[-1]) - frame.bound)
+        norm = max(matrix.least_norm, max(-values[0], values[-1]) - frame.bound)
         if frame.bound > norm / 2 and matrix.size > 1:
             warning = (
                 f"The bound, ±{frame.bound * matrix.unit:.3g}, is so wide that the answer is useless. "
                 "The published method suits small matrices with entries near 1: use the sequential method."
             )
             return (warning,), (note,)
-        trace = frame.values.sum() + matrix.size * self.paper.shift
+        trace = sum(values) + matrix.size * self.paper.shift
         if frame.bound > 10 * trace / math.sqrt(state.with_tally(tally).count) and matrix.size > 1:
             warning = "More normal vectors will not narrow the bound: the number of directions limits it."
             return (warning,), (note,)
