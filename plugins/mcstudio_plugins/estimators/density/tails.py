@@ -68,7 +68,8 @@ def _reach(logs: Array, base: Array, spread: Array) -> Array:
     beyond = terms[:, :, ::-1].cumsum(axis=2)[:, :, ::-1]
     needed = (beyond > (1 - COVERED_VARIANCE) * terms.sum(axis=(0, 2), keepdims=True)).sum(axis=2)
     radii = np.append([0, 0], _RADII)[needed]
-    return base + np.array([[-1], [1]]) * radii * spread
+    reach: Array = base + np.array([[-1], [1]]) * radii * spread
+    return reach
 
 
 def _pole(plain: Target, base: Array, peaks: Array, spread: Array) -> str:
