@@ -57,7 +57,7 @@ def report_at(
     with blaming(f"The estimator {estimator.name}"):
         findings = estimator.findings(position.state, position.tally)
         earlier = [mark for mark in position.marks if mark.samples < position.samples]
-        now = [Mark.of(position.samples, findings.estimates)] if position.marks else []
+        now = [Mark.of(position.samples, findings.estimates)] if position.marks or plots else []
         history = _history([*earlier, *now]) if now else NO_HISTORY
         drawn = tuple(estimator.plots(position.state, position.tally, findings, history)) if plots else ()
     return Report(
