@@ -61,9 +61,9 @@ class Symmetric:
         self, vectors: Array, values: Array | None = None, checkpoint: Checkpoint = uninterrupted
     ) -> Frame:
         """Sort, sign and judge nearly orthonormal rows. `values` default to their Rayleigh quotients."""
-        images = vectors @ self.values
+        images = vectors.dot(self.values)
         checkpoint()
-        gram = vectors @ vectors.T
+        gram = vectors.dot(vectors.T)
         if values is None:
             values = np.einsum("ij,ij->i", images, vectors) / gram.diagonal()
         residuals = np.empty(self.size)

@@ -130,8 +130,8 @@ class PaperPass:
         return pieces
 
     def summarise(self, normals: Array, drawn: int, cumulative: bool = False) -> Normals:
-        cloud = Head(normals[: max(PLOTTED - drawn, 0)] @ self._to_plane, PLOTTED)
-        return Normals(len(normals), normals.T @ normals, cloud, cumulative)
+        cloud = Head(normals[: max(PLOTTED - drawn, 0)].dot(self._to_plane), PLOTTED)
+        return Normals(len(normals), normals.T.dot(normals), cloud, cumulative)
 
     def export(self, normals: Array, factor: Array, batch: Batch) -> None:
         if batch.draws is not None:
@@ -150,9 +150,9 @@ class PaperPass:
 
     def covariance(self, normals: Normals, divisor: int, checkpoint: Checkpoint) -> Array:
         """The matrix S for which v'Sv is sum (4) over `divisor`."""
-        half = self.factor @ normals.scatter
+        half = self.factor.dot(normals.scatter)
         checkpoint()
-        product: Array = half @ self.factor.T
+        product: Array = half.dot(self.factor.T)
         product /= divisor
         return product
 
@@ -181,7 +181,7 @@ class PaperPass:
 
 
 def sums_along(covariance: Array, directions: Array) -> Array:
-    sums: Array = np.einsum("ij,ij->j", covariance @ directions, directions)
+    sums: Array = np.einsum("ij,ij->j", covariance.dot(directions), directions)
     return sums
 
 
