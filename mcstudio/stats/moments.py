@@ -1,5 +1,6 @@
 """Mergeable moments, up to the fourth, that keep their digits at any offset and scale."""
 
+import math
 from typing import Self
 
 import numpy as np
@@ -62,12 +63,12 @@ class Moments(Tally):
     def variance(self) -> Array:
         """With divisor n - 1. It overflows long before `sd` does."""
         with np.errstate(over="ignore"):
-            return self.sd**2
+            return np.square(self.sd)
 
     @property
     def skewness(self) -> Array:
         with np.errstate(all="ignore"):
-            return self.count**0.5 * self.table[_SUM3, :] / self.table[_SUM2, :] ** 1.5
+            return math.sqrt(self.count) * self.table[_SUM3, :] / self.table[_SUM2, :] ** 1.5
 
     @property
     def kurtosis(self) -> Array:
