@@ -34,7 +34,7 @@ class Continuous(Law):
         return np.clip((x - self._shift) / self._scale, *self._shape.support)
 
     def quantile(self, p: Array) -> Array:
-        return np.clip(self._shift + self._scale * self._shape.quantile(p), *self.support)
+        return np.clip(self._shift + self._scale * self._shape.many_quantiles(p), *self.support)
 
     def cdf(self, x: Array) -> Array:
         return self._shape.cdf(self._standard(x))
@@ -91,6 +91,9 @@ class Truncated(Shape):
 
     def quantile(self, p: Array) -> Array:
         return self._between(p, 1 - p)
+
+    def upper_quantile(self, q: Array) -> Array:
+        return self._between(1 - q, q)
 
     def fill(self, stream: Stream, out: Array) -> None:
         def propose(candidates: Array) -> None:

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -17,7 +18,7 @@ from mcstudio.formula.families import FAMILIES, Family
 from mcstudio.formula.laws import Discrete, Empirical, Law, inside, point
 from mcstudio.formula.operations import FUNCTIONS
 from mcstudio.formula.syntax import Node, parse_expression
-from mcstudio.formula.tokens import error_at
+from mcstudio.formula.tokens import PLUS_MINUS_ADVICE, error_at
 
 _OTHER_NAMES = {"gaussian": "normal", "n": "normal", "rectangular": "uniform", "u": "uniform", "student": "t"}
 
@@ -36,6 +37,9 @@ class Distribution(Parsed):
     def parse(cls, text: str) -> Self:
         if not text.strip():
             raise InputError("A distribution is needed, such as normal(mean=0, sd=1).", position=0)
+        # As arithmetic, "5 +- 0.1" would be the constant 4.9.
+        if found := re.search(r"\+/?[-−–]", text):
+            raise error_at(text, found.start(), f"'{found[0]}' cannot be used here. {PLUS_MINUS_ADVICE}")
         return cls._of(text, parse_expression(text), text)
 
     @classmethod

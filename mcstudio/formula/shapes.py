@@ -1,5 +1,6 @@
 """Continuous laws in standard form, before they are shifted and scaled."""
 
+import functools
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -9,8 +10,12 @@ import scipy
 
 from mcstudio.api.stream import Stream
 from mcstudio.arrays import Array
+from mcstudio.formula.inversion import QuantileTable
 from mcstudio.formula.laws import inside
 from mcstudio.formula.variates import EXPONENTIAL, fill_gamma, from_uniform, transform
+
+#: Fewer quantiles than this are not worth building a table for.
+FEWEST_FOR_TABLE = 256
 
 
 class Shape(ABC):
@@ -43,9 +48,17 @@ class Shape(ABC):
         """The inverse of `survival`."""
         return -self.quantile(q)
 
+    def many_quantiles(self, p: Array) -> Array:
+        """As `quantile` to 12 digits, and quicker."""
+        return self.quantile(p) if p.size < FEWEST_FOR_TABLE else self._table(p)
+
+    @functools.cached_property
+    def _table(self) -> QuantileTable:
+        return QuantileTable(self.quantile, self.upper_quantile)
+
     def fill(self, stream: Stream, out: Array) -> None:
         stream.uniform.fill(out)
-        out[:] = self.quantile(inside(out, out))
+        out[:] = self.many_quantiles(inside(out, out))
 
 
 def _special(name: str, *arguments: Array | float) -> Array:
@@ -98,6 +111,8 @@ class Uniform(_OnUnitInterval):
     def quantile(self, p: Array) -> Array:
         return p
 
+    many_quantiles = quantile
+
     def fill(self, stream: Stream, out: Array) -> None:
         stream.uniform.fill(out)
 
@@ -140,6 +155,8 @@ class Triangular(_OnUnitInterval):
         rising = p < self.mode
         root = np.sqrt(np.where(rising, p * self.mode, (1 - p) * (1 - self.mode)))
         return np.where(rising, root, 1 - root)
+
+    many_quantiles = quantile  # A table's cell could straddle the mode.
 
     def fill(self, stream: Stream, out: Array) -> None:
         m = self.mode

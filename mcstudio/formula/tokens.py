@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from mcstudio.errors import InputError
 
 MAX_LENGTH = 100_000
+PLUS_MINUS_ADVICE = "Give an uncertain value as a distribution, such as normal(5, 0.1) or uniform(4.9, 5.1)."
 
 _RAISED = "¹²³⁰⁴-⁻"
 _NOT_IN_NAMES = _RAISED + "¼-¾"
@@ -38,6 +39,7 @@ _ADVICE = {
     "[{}]": "Group with round brackets.",
     r"[?:]": "Write where(condition, a, b) to choose between two values.",
     r"\.": "Write a function without a prefix, as in sin(x).",
+    "±": PLUS_MINUS_ADVICE,
     "°": "Angles are in radians: write radians(30).",
 }
 

@@ -196,3 +196,9 @@ def test_any_arguments_are_refused_or_give_finite_draws(family, names, numbers):
     else:
         assert np.isfinite([*ours.draw(stream(), 50), *ours.quantile([0, 0.5, 1])]).all()
         assert not ours.sd < 0
+
+
+@pytest.mark.parametrize("text", ["5 +- 0.1", "5+-0.1", "5 +/- 0.1", "5 ± 0.1", "normal(5 +- 0.1, 1)"])
+def test_plus_or_minus_is_not_taken_for_arithmetic(text):
+    with pytest.raises(InputError, match="as a distribution"):
+        Distribution.parse(text)
