@@ -66,7 +66,10 @@ class DataTable(Record):
                 raise InputError(f"The data has {len(numeric)} columns of numbers. {suggestion('', numeric)}")
             name = numeric[0]
         if name not in self.names:
-            raise InputError(f"The data has no column '{name}'. {suggestion(name, numeric)}")
+            alike = [known for known in self.names if known.casefold() == name.casefold()]
+            if len(alike) != 1:
+                raise InputError(f"The data has no column '{name}'. {suggestion(name, numeric)}")
+            name = alike[0]
         if name not in numeric:
             raise InputError(f"The column '{name}' holds text, not numbers. {suggestion('', numeric)}")
         for faulty, row, message in self.faults:
@@ -163,6 +166,8 @@ def _inline_matrix(value: Any) -> Matrix:
 
 def _options(value: Any) -> Mapping[str, Any]:
     """Any form of a parameter as a mapping with "values" or "file"."""
+    if hasattr(value, "to_numpy"):  # A frame or series of pandas or polars.
+        return {"values": value.to_numpy(), "column_labels": list(getattr(value, "columns", ()))}
     if not isinstance(value, Mapping):
         return {"file" if isinstance(value, str | os.PathLike) else "values": value}
     keys = ("values", "file", "sheet", "labels", "row_labels", "column_labels")

@@ -2,6 +2,7 @@ import math
 from importlib import resources
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy import stats
 
@@ -258,3 +259,33 @@ def test_the_examples_run_without_warnings():
     examples = list((resources.files("mcstudio_resources") / "examples").glob("statistic-*.toml"))
     assert len(examples) == 4
     assert not any(mcstudio.run(path, history=False).warnings for path in examples)
+
+
+def bootstrap_of(data, **parameters):
+    study = {"estimator": "statistic", "seed": 3, "parameters": {"data": data, **parameters}}
+    return mcstudio.run(study, workers=1)
+
+
+def test_constant_data_has_no_bias_from_rounding():
+    assert bootstrap_of([0.1] * 20).estimates["bias"].value == 0
+
+
+def test_a_bootstrap_is_never_said_to_have_an_infinite_variance():
+    data = [*np.random.default_rng(5).lognormal(size=40), 1e4]
+    (warning,) = bootstrap_of(data, statistic="quantile(x, 0.9)").warnings
+    assert "far more samples are needed" in warning
+
+
+def test_a_data_frame_is_data_and_a_columns_case_does_not_matter():
+    frame = pl.DataFrame({"name": ["a", "b", "c"], "Mass": [1.0, None, 3.0]})
+    expected = bootstrap_of([1, 3]).estimates["sd"].value
+    assert bootstrap_of(frame, column="mass").estimates["sd"].value == expected
+    assert bootstrap_of(frame["Mass"]).estimates["sd"].value == expected
+
+
+def test_a_mean_of_values_with_infinite_variance_is_doubted_however_normal_it_looks():
+    parameters = {"population": "t(2)", "size": 1000}
+    study = {"estimator": "statistic", "seed": 1, "stop": {"samples": 150}, "parameters": parameters}
+    report = mcstudio.run(study, workers=1)
+    assert (report.estimates["sd"].high, report.estimates["sd"].trusted) == (np.inf, False)
+    assert "variance looks infinite" in report.warnings[0]

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import mcstudio
 from mcstudio.errors import InputError
@@ -160,3 +161,24 @@ def test_a_saved_study_holds_its_data_and_gives_the_same_result(study, tmp_path)
     write_study(tmp_path / "saved.toml", job.study())
     direct, saved = (mcstudio.run(source).to_json() for source in (job.study(), tmp_path / "saved.toml"))
     assert direct["estimates"] == saved["estimates"]
+
+
+def test_a_correlation_allows_for_variance_beyond_the_reach_of_floats(study):
+    job = prepare(study("Y = A", {"A": UNIT, "B": "t(2.05)"}, correlations=[["A", "B", 0.1]]))
+    # With a normal partner, the Pearson correlation is that of the scores times E[Z B(Z)] / sd.
+    scores = np.linspace(-8, 0, 2001)
+    products = scores * stats.t(2.05).ppf(stats.norm.cdf(scores)) * stats.norm.pdf(scores)
+    factor = 2 * np.trapezoid(products, scores) / stats.t(2.05).std()
+    assert job.estimator._inputs.copula.factor[1, 0] * factor == pytest.approx(0.1, rel=1e-4)
+
+
+def test_inputs_share_one_reading_of_a_file_and_report_how_it_was_read(study, run, tmp_path):
+    (tmp_path / "d.csv").write_text("n;a;b\nx;1,5;2\ny;2,5;3\nTotal;4;5\n")
+    inputs = {name: {"data": str(tmp_path / "d.csv"), "column": name} for name in "ab"}
+    sources = prepare(study("Y = a + b", inputs)).estimator.parameters.inputs
+    assert sources["a"].data is sources["b"].data
+    assert sum("Skipped the summary" in note for note in run("Y = a + b", inputs, 100).notes) == 1
+
+
+def test_an_array_is_data(draws):
+    assert set(draws("Y = X", {"X": np.array([1.0, 4.0])}, 100)["X"]) == {1, 4}

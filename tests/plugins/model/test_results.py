@@ -227,3 +227,38 @@ def test_the_histogram_of_whole_numbers_shows_their_probabilities(run):
     np.testing.assert_allclose(
         bars.heights[:4], np.array([1, 3, 3, 1]) / 8, atol=4 * math.sqrt(0.25 / 100_000)
     )
+
+
+@pytest.mark.parametrize(
+    ("formula", "heavy", "moment"),
+    [
+        ("Z + X", "t(2, 0, 1e-4)", "variance"),
+        ("Z + Z * X^2", "t(3, 0, 1e-4)", "variance"),
+        ("Z - min(X, 0)", "t(1, 0, 1e-9)", "mean"),
+    ],
+)
+def test_an_infinite_moment_is_found_beneath_other_inputs_noise(run, formula, heavy, moment):
+    report = run(f"Y = {formula}", {"X": heavy, "Z": UNIT}, 20_000)
+    assert f"The tails of X make the {moment} of Y infinite" in report.warnings[0]
+    assert report.estimates["Y.sd"].high == math.inf
+    assert not report.estimates["Y.mean"].trusted
+    assert report.estimates["Y.median"].trusted
+
+
+@pytest.mark.parametrize(
+    ("formula", "heavy"),
+    [("Z + atan(X)", "t(1)"), ("Z + X", "t(2.1, 0, 1e-4)"), ("Z + max(X - 5.5, 0)^4", UNIT)],
+)
+def test_a_tail_that_leaves_the_variance_finite_is_not_blamed(run, formula, heavy):
+    assert run(f"Y = {formula}", {"X": heavy, "Z": UNIT}, 20_000).warnings == ()
+
+
+def test_rounding_does_not_discredit_the_first_order_result(run):
+    inputs = {"A": "normal(5, 0.1)", "B": "normal(3, 0.1)"}
+    assert run("Y = A - B", inputs, 20_000, correlations=[["A", "B", 1]]).notes == ()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("formula", ["exp(300 * X)", "1e-320 * X"])
+def test_the_ends_of_the_range_of_floats_raise_no_numpy_warning(run, formula):
+    assert math.isfinite(run(f"Y = {formula}", {"X": UNIT}, 20_000).estimates["Y.median"].value)

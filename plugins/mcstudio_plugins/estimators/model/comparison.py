@@ -9,6 +9,7 @@ from mcstudio_plugins.estimators.model.first_order import BUDGET_COLUMNS, FirstO
 #: The methods agree when the ends of their intervals are within this many standard uncertainties. It is
 #: the tolerance of JCGM 101, 8.2, at its widest for an uncertainty stated to two digits.
 AGREEMENT = 0.05
+ROUNDING = 1e-14
 MOST_NOTES = 4
 
 
@@ -46,14 +47,14 @@ def notes(results: Mapping[str, FirstOrder], estimates: Mapping[str, Estimate]) 
     found = []
     for name, result in results.items():
         sd, low, high = (estimates[f"{name}.{key}"] for key in ("sd", "low", "high"))
+        allowed = AGREEMENT * result.uncertainty + ROUNDING * abs(result.value)
         if not math.isfinite(result.value + result.uncertainty):
             found.append(
                 f"{name} has no first-order result: it has no derivative at the inputs' means, "
                 "or an input has no finite variance."
             )
         elif any(
-            end.trusted
-            and abs(end.value - linear) > AGREEMENT * result.uncertainty + 2 * (end.half_width or 0)
+            end.trusted and abs(end.value - linear) > allowed + 2 * (end.half_width or 0)
             for end, linear in ((low, result.low), (high, result.high))
         ):
             cause = "the output is not normal"

@@ -33,8 +33,9 @@ class Copula:
         marginals = {name: Marginal(distributions[name]) for name in self.names}
         self._pairs = [Pair(marginals[first], marginals[second]) for first, second, _ in self.correlations]
         self._places = [(self.names.index(a), self.names.index(b)) for a, b, _ in self.correlations]
-        for pair, correlation in zip(self._pairs, self.correlations, strict=True):
-            _check_reach(pair, correlation, correlations.index(correlation))
+        rows = [row for row, correlation in enumerate(correlations) if correlation[2] != 0]
+        for pair, row in zip(self._pairs, rows, strict=True):
+            _check_reach(pair, correlations[row], row)
         scores = self._of_scores([value for _, _, value in self.correlations])
         if not _is_possible(scores):
             raise self._refusal(scores)

@@ -24,7 +24,7 @@ from mcstudio.stats import designs
 from mcstudio.stats.head import PLOTTED_POINTS, Head
 from mcstudio.stats.moments import Moments
 from mcstudio.stats.quantiles import Sketch
-from mcstudio_plugins.estimators.model import comparison, first_order, plots, sensitivity
+from mcstudio_plugins.estimators.model import comparison, far_tails, first_order, plots, sensitivity
 from mcstudio_plugins.estimators.model.inputs import Inputs
 from mcstudio_plugins.estimators.model.outputs import outputs_of
 from mcstudio_plugins.estimators.model.parameters import ModelParameters
@@ -157,12 +157,18 @@ class Model(Estimator[ModelParameters, Pilot | None, ModelTally]):
         return (*self._inputs.names, *self._program.outputs)
 
     def _readings(self, state: Pilot | None, tally: ModelTally) -> list[Reading]:
-        return [Reading(output, tally, state, self.parameters.coverage) for output in self._outputs]
+        coverage, causes = self.parameters.coverage, self._far_tails
+        return [Reading(output, tally, state, coverage, causes.get(output.row)) for output in self._outputs]
+
+    @cached_property
+    def _far_tails(self) -> dict[int, far_tails.Cause]:
+        return far_tails.causes(self._program, self._inputs)
 
     @cached_property
     def _first_order(self) -> dict[str, first_order.FirstOrder]:
         return first_order.propagate(self._program, self._inputs, self._outputs, self.parameters.coverage)
 
+    @np.errstate(all="ignore")  # Values may reach either end of the range of floats.
     def tracked(self, state: Pilot | None, tally: ModelTally | None) -> Sequence[Estimate]:
         assert tally is not None
         main, *others = self._readings(state, tally)
@@ -172,6 +178,7 @@ class Model(Estimator[ModelParameters, Pilot | None, ModelTally]):
             estimates += [Estimate(f"{main.name}.sd", main.moments.sd[0]), main.quantile(0), main.quantile(2)]
         return estimates
 
+    @np.errstate(all="ignore")
     def findings(self, state: Pilot | None, tally: ModelTally | None) -> Findings:
         assert tally is not None
         readings, names = self._readings(state, tally), self._inputs.names
@@ -213,6 +220,7 @@ class Model(Estimator[ModelParameters, Pilot | None, ModelTally]):
             notes.append("e is 2.71828…, since no input has that name.")
         return notes
 
+    @np.errstate(all="ignore")
     def plots(
         self, state: Pilot | None, tally: ModelTally | None, findings: Findings, history: History
     ) -> Sequence[Plot]:

@@ -15,8 +15,9 @@ class Inputs:
     def __init__(self, parameters: ModelParameters) -> None:
         sources = parameters.inputs
         self.names = tuple(sources)
-        self.notes: list[str] = []
         data = {name: source for name, source in sources.items() if isinstance(source, DataColumn)}
+        #: How the files were read, and what was left out of them.
+        self.notes = list(dict.fromkeys(note for source in data.values() for note in source.data.notes))
         columns = {name: _column(name, source) for name, source in data.items()}
         paired = [name for name, source in data.items() if source.paired]
         #: The paired inputs. One alone has nothing to be paired with.

@@ -1,6 +1,6 @@
 """What a user tells the model estimator."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Annotated, Any, TypeAlias
 
 import pydantic
@@ -29,10 +29,23 @@ def _source(value: Any, info: pydantic.ValidationInfo) -> Source:
     if isinstance(value, Distribution | DataColumn):
         return value
     if isinstance(value, Mapping):
-        return DataColumn.parse(value, (info.context or {}).get("folder"))
-    if isinstance(value, list | tuple):
+        return _data_column(value, info.context or {})
+    if isinstance(value, Sized) and not isinstance(value, str):
         return DataColumn.parse({"data": value})
     return Distribution.parse(str(value))
+
+
+def _data_column(value: Mapping[str, Any], context: dict[str, Any]) -> DataColumn:
+    """Inputs that name the same file share one reading of it."""
+    tables, given = context.setdefault("tables", {}), value.get("data")
+    key = given if isinstance(given, str) else id(given)
+    if isinstance(given, Mapping) and isinstance(given.get("file"), str):
+        key = repr(given)
+    source = DataColumn.parse(
+        {**value, "data": tables[key]} if key in tables else value, context.get("folder")
+    )
+    tables[key] = source.data
+    return source
 
 
 def _correlations(value: Any) -> list[Correlation]:

@@ -14,30 +14,35 @@ from mcstudio.api import Array
 from mcstudio.formula import Distribution
 
 #: The normal scores at which a transform is tabulated; floats cannot tell probabilities beyond them.
-SCORES = np.linspace(-8.2, 8.2, 4101)
+SCORES = np.arange(-2050, 2051, dtype=np.float64) * 0.004
 MOST_TERMS = 1024
 #: The series ends when four terms in a row explain less than this share of the variance.
 NEGLIGIBLE = 1e-10
+#: A smaller share of the variance is missing only because the steps have a width.
+LEAST_UNSEEN = 1e-5
 
 
 class Marginal:
     """An input, standardised, as a step function of a standard normal score."""
 
     def __init__(self, distribution: Distribution) -> None:
-        ndtr, ndtri = scipy.special.ndtr, scipy.special.ndtri
         self.is_normal = distribution.family == "normal"
         if distribution.atoms is None:
-            values = distribution.quantile(ndtr(SCORES))
+            values = distribution.quantile(_probabilities(SCORES))
             #: The probability below each step.
-            self.cuts: Array = ndtr((SCORES[1:] + SCORES[:-1]) / 2)
+            self.cuts = _probabilities((SCORES[1:] + SCORES[:-1]) / 2)
         else:
             values, masses = distribution.atoms
             self.cuts = np.minimum(np.cumsum(masses[:-1]), 1.0)
-        masses = np.diff(self.cuts, prepend=0.0, append=1.0)
+        self.masses = masses = np.diff(self.cuts, prepend=0.0, append=1.0)
         values = (values - distribution.mean) / distribution.sd
+        if distribution.atoms is None and (unseen := 1 - masses @ values**2) > LEAST_UNSEEN:
+            # A very heavy tail has variance beyond the last score, which the two end steps must carry.
+            ends = [0, -1]
+            values[ends] *= math.sqrt(1 + unseen / (masses[ends] @ values[ends] ** 2))
         values = values - masses @ values
         self.values: Array = values / math.sqrt(masses @ values**2)
-        self._scores: Array = np.clip(ndtri(self.cuts), SCORES[0], SCORES[-1])
+        self._scores: Array = np.clip(scipy.special.ndtri(self.cuts), SCORES[0], SCORES[-1])
 
     @functools.cached_property
     def coefficients(self) -> Array:
@@ -89,8 +94,16 @@ class Pair:
         return float(scipy.optimize.brentq(lambda scores: self.of_inputs(scores) - of_inputs, -1, 1))
 
 
+def _probabilities(scores: Array) -> Array:
+    """Rounded alike in both tails, so that a symmetric distribution is its own mirror image."""
+    upper = scipy.special.ndtr(np.abs(scores))
+    return np.asarray(np.where(scores < 0, 1 - upper, upper))
+
+
 def _in_step(first: Marginal, cuts: Array, values: Array) -> float:
     """The mean product of two step functions of the same uniform variable."""
+    if np.array_equal(first.cuts, cuts):
+        return float(np.clip((first.masses * first.values) @ values, -1, 1))
     edges = np.sort(np.concatenate([[0.0], first.cuts, cuts, [1.0]]))
     products = first.values[first.cuts.searchsorted(edges[:-1], "right")]
     products *= values[cuts.searchsorted(edges[:-1], "right")]

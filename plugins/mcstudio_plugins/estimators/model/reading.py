@@ -12,6 +12,7 @@ from mcstudio.stats import intervals
 from mcstudio.stats.quantiles import Sketch, quantile_estimate
 from mcstudio.stats.spread import sd_estimate
 from mcstudio.stats.tails import KEPT, Tail
+from mcstudio_plugins.estimators.model.far_tails import Cause
 from mcstudio_plugins.estimators.model.outputs import Output
 from mcstudio_plugins.estimators.model.shortest import shortest_interval
 from mcstudio_plugins.estimators.model.tally import AT_MOST, BELOW, COUNT, SQUARES, SUM, ModelTally, Pilot
@@ -33,6 +34,8 @@ class Reading:
     tally: ModelTally
     pilot: Pilot | None
     coverage: float
+    #: Why a moment is infinite, where that is known without sampling.
+    cause: Cause | None
 
     def __post_init__(self) -> None:
         own = self.tally.outputs[self.output.row]
@@ -48,9 +51,10 @@ class Reading:
         if self.output.is_condition:
             return [self._judged(self.mean)]
         mean, sd = self.mean, self.sd
-        if self.tail.infinite:
+        if self.infinite:
             mean = mean.replace(trusted=False)
-        if self.tail.infinite == "mean":
+            sd = sd.replace(high=None if sd.low is None else math.inf, stderr=None, trusted=False)
+        if self.infinite == "mean":
             mean = Estimate(mean.name, mean.value, trusted=False)
         low, median, high = (self._released(self.quantile(which)) for which in range(3))
         # No run could know a mean or a quantile of zero to a fraction of itself.
@@ -127,6 +131,11 @@ class Reading:
         others = count * float(1 - self.sketch.cdf(median) + self.sketch.share_below(median))
         return Tail(round(others), median, self.sketch.at_rank(ranks))
 
+    @cached_property
+    def infinite(self) -> str:
+        """The lowest moment that is, or looks, infinite; empty if none."""
+        return self.cause.moment if self.cause and self.tail.infinite != "mean" else self.tail.infinite
+
     def warning(self, inputs: tuple[str, ...], estimates: list[Estimate]) -> str:
         """The main reason why some of `estimates` are not trusted; empty if all are."""
         name, count = self.name, self.tally.count
@@ -147,12 +156,14 @@ class Reading:
             return f"{name} held in {held} of {count:,} trials, so its probability is only bounded."
         if self.is_flat and count > 1:
             return f"{name} was the same in all {count:,} trials; a rare other value cannot be ruled out."
-        if not self.output.is_condition and (moment := self.tail.infinite):
+        if not self.output.is_condition and (moment := self.infinite):
             spoiled = "mean and sd" if moment == "mean" else "sd, and the interval of its mean,"
-            return (
-                f"The tails of {name} are so heavy that its {moment} may be infinite, and its {spoiled} "
-                "cannot be relied on. Use the median and the coverage intervals."
+            reason = (
+                f"The tails of {name} are so heavy that its {moment} may be infinite, or need more trials"
             )
+            if self.cause and self.cause.moment == moment:
+                reason = f"The tails of {self.cause.input} make the {moment} of {name} infinite"
+            return f"{reason}: its {spoiled} cannot be relied on. Use the median and the coverage intervals."
         doubted = ", ".join(estimate.name for estimate in estimates if not estimate.trusted)
         return f"More trials are needed for a reliable interval for {doubted}."
 

@@ -26,6 +26,8 @@ class Setting(NamedTuple):
     #: Whether every value that can be drawn is the same.
     constant: bool
     references: Mapping[str, float]
+    #: The statistic's lowest moment that is known to be infinite; empty if none is.
+    infinite: str
 
 
 class Reading(NamedTuple):
@@ -50,6 +52,8 @@ def read(setting: Setting, target: Target, tally: Statistics) -> Reading:
     spread = float(high - low or tally.moments.max[0] - tally.moments.min[0]) / 3.3
     mean = mean_estimate("mean", tally.moments, reference=references.get("mean"))
     sd = sd_estimate("sd", tally.moments, sketch, tally.tail, None).replace(reference=references.get("sd"))
+    if setting.infinite and sd.low is not None:
+        sd = sd.replace(high=math.inf, stderr=None)
     estimates = [mean, sd, _bias(mean, target, spread)]
     levels, fallback = (Level(setting.tail), Level(1 - setting.tail)), ""
     if setting.bootstrap == "bca":
@@ -63,6 +67,8 @@ def read(setting: Setting, target: Target, tally: Statistics) -> Reading:
             quantile_estimate(name, sketch, p, reference=references.get(name), effective_count=count)
         )
     if setting.constant:
+        if math.isclose(mean.value, target.value, rel_tol=1e-14):  # They are summed in different orders.
+            estimates[2] = Estimate("bias", 0.0)
         return Reading(tuple(map(_exact, estimates)), fallback)
     return Reading(tuple(estimate.replace(scale=spread) for estimate in estimates), fallback)
 

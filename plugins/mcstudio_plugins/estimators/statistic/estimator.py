@@ -147,7 +147,8 @@ class SamplingDistribution(Estimator[StatisticParameters, Target, Statistics]):
         references = population.references(self._statistic, self._population, self._size, tail)
         method = None if self._data is None else self.parameters.method
         constant = self._population.support[0] == self._population.support[1]
-        return Setting(self._statistic, self._size, tail, method, constant, references)
+        infinite = population.infinite_moment(self._statistic, self._population)
+        return Setting(self._statistic, self._size, tail, method, constant, references, infinite)
 
     def tracked(self, state: Target, tally: Statistics | None) -> Sequence[Estimate]:
         assert tally is not None

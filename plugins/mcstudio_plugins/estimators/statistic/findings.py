@@ -15,7 +15,7 @@ FEWEST_FOR_BOOTSTRAP = 15
 
 def findings(setting: Setting, target: Target, tally: Statistics) -> Findings:
     reading = read(setting, target, tally)
-    infinite = tally.tail.infinite
+    infinite = setting.infinite or tally.tail.infinite
     doubted = 5 if tally.undefined else 3 if infinite else 0
     estimates = tuple(
         estimate.replace(trusted=False) if place < doubted else estimate
@@ -36,8 +36,11 @@ def _simulation_doubts(setting: Setting, tally: Statistics, reading: Reading, in
         yield "Every value is the same, so the statistic does not vary."
         return
     if infinite:
+        # Resamples are finite in number, and theory may know the variance.
+        finite = setting.bootstrap or "sd" in setting.references
+        effect = "far more samples are needed" if finite else f"its {infinite} looks infinite"
         yield (
-            f"The statistic's tails are so heavy that its {infinite} looks infinite. "
+            f"The statistic's tails are so heavy that {effect}. "
             "Do not rely on mean, sd or bias; low and high still hold."
         )
     elif doubt := mean_doubt(tally.moments):

@@ -56,6 +56,15 @@ def _grid(population: Distribution, size: int, cells: int, reach: float) -> Weig
     return Weighted(values[weights > 0], weights[weights > 0] / weights.sum(), size)
 
 
+def infinite_moment(statistic: Statistic, population: Distribution) -> str:
+    """The lowest that theory knows to be infinite. A large sample's mean can look normal all the same."""
+    if not (statistic.simple and statistic.simple.function in ("mean", "sum")) or math.isfinite(
+        population.sd
+    ):
+        return ""
+    return "variance" if math.isfinite(population.mean) else "mean"
+
+
 def references(statistic: Statistic, population: Distribution, size: int, tail: float) -> dict[str, float]:
     """The estimates that theory gives. `low` and `high` are the quantiles at `tail` and 1 - `tail`."""
     function = statistic.simple.function if statistic.simple else ""
