@@ -17,7 +17,7 @@ from mcstudio.engine import fingerprint
 from mcstudio.engine.position import Position
 from mcstudio.errors import InputError
 from mcstudio.files import archive
-from mcstudio.files.atomic import WriteError, replacing
+from mcstudio.files.atomic import check_folder, replacing
 from mcstudio.files.exports import table_files
 from mcstudio.files.studies import read_study, write_study
 from mcstudio.study import Job, prepare
@@ -128,11 +128,7 @@ def claim(folder: Path, *, overwrite: bool) -> None:
         raise InputError(
             f"{folder} already holds {what}. Choose another folder, or pass --overwrite{resume}", "--out"
         )
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise WriteError(f"Could not write to {folder}: {error.strerror}.") from error
+    check_folder(folder)
 
 
 def files_of_run(folder: Path) -> set[Path]:

@@ -9,8 +9,7 @@ import click
 from mcstudio import store
 from mcstudio.cli import options, terminal
 from mcstudio.cli.main import FAILED, INTERRUPTED
-from mcstudio.comparison import compare, split_values
-from mcstudio.typed import parse_value
+from mcstudio.comparison import Comparison, compare, split_values
 
 
 @click.command()
@@ -42,7 +41,7 @@ def command(
     study, folder = options.load_study(**described)
     varied: dict[str, list[Any]] = {}
     for key, text in map(options.split_setting, vary):
-        varied.setdefault(key, []).extend(map(parse_value, split_values(text)))
+        varied.setdefault(key, []).extend(options.typed_value(each, folder) for each in split_values(text))
     if out is not None:
         store.claim(out, overwrite=overwrite)
     with contextlib.closing(terminal.ProgressBar("compare")) as bar:
@@ -54,6 +53,15 @@ def command(
             folder=folder,
             progress=lambda now: bar.update(now.progress),
         )
+    try:
+        _show(result, as_json)
+    finally:  # A reader that has gone must not cost the files.
+        if out is not None:
+            result.export(out)
+    return {"stopped": INTERRUPTED, "failed": FAILED}.get(result.status, 0)
+
+
+def _show(result: Comparison, as_json: bool) -> None:
     if as_json:
         terminal.show_json(result.to_json())
     else:
@@ -63,6 +71,3 @@ def command(
             terminal.show("\n" + "\n".join(remarks))
     for error in result.errors:
         terminal.say(f"Error: {error}")
-    if out is not None:
-        result.export(out)
-    return {"stopped": INTERRUPTED, "failed": FAILED}.get(result.status, 0)

@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from mcstudio.errors import InputError, RunError, suggestion
-from mcstudio.files.atomic import WriteError
 
 COMMANDS = ("run", "resume", "compare", "report", "runs", "examples", "plugins", "check", "new-plugin")
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -66,7 +65,7 @@ def main(arguments: list[str] | None = None) -> int:
     except click.ClickException as error:
         error.show()
         return error.exit_code
-    except (InputError, RunError, WriteError) as error:
+    except (InputError, RunError, OSError) as error:
         from mcstudio.cli.terminal import say
 
         say(f"Error: {error}")

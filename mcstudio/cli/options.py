@@ -36,17 +36,21 @@ def split_setting(text: str) -> tuple[str, str]:
     return key.strip(), value.strip()
 
 
+def typed_value(text: str, folder: Path) -> Any:
+    """A value for a study in `folder`. A path is relative to where it was typed, not to the study."""
+    value = parse_value(text)
+    if isinstance(value, str) and folder != Path() and Path(value).suffix and os.path.isfile(value):  # noqa: PTH113
+        return str(Path(value).resolve())
+    return value
+
+
 def load_study(
     source: str, settings: Sequence[str] = (), seed: int | None = None, samples: str | None = None
 ) -> tuple[dict[str, Any], Path]:
     """The study that a command's arguments describe, and the folder that its paths are relative to."""
     study, folder = _named_study(source)
     for key, text in map(split_setting, settings):
-        value = parse_value(text)
-        # A path typed here is relative to where it was typed, not to the study file.
-        if isinstance(value, str) and folder != Path() and Path(value).suffix and os.path.isfile(value):  # noqa: PTH113
-            value = str(Path(value).resolve())
-        study = with_setting(study, key, value)
+        study = with_setting(study, key, typed_value(text, folder))
     if study.get("estimator") == source and "parameters" not in study:
         study["parameters"] = dict(registry.current().estimator(source).example)
         if study["parameters"]:

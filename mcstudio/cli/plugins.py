@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from mcstudio import discovery, home, registry
+from mcstudio.api.samplers import KINDS
 from mcstudio.cli import options
 from mcstudio.cli.terminal import show, show_json, show_rows
 from mcstudio.discovery import Plugin, key_of
@@ -26,20 +27,19 @@ def command(as_json: bool, disable: tuple[str, ...], enable: tuple[str, ...]) ->
     if as_json:
         show_json({"plugins": [_json(plugin) for plugin in plugins]})
         return
-    show_rows(
-        ["Component", "Plugin", "Origin", "Version", "Description"],
+    rows = [
         [
-            [
-                key_of(component),
-                plugin.source.name,
-                plugin.source.origin,
-                plugin.source.version,
-                component.description,
-            ]
-            for plugin in plugins
-            for component in plugin.components
-        ],
-    )
+            key_of(component),
+            plugin.source.name,
+            plugin.source.origin,
+            plugin.source.version,
+            component.description,
+        ]
+        for plugin in plugins
+        for component in plugin.components
+    ]
+    rows.sort(key=lambda row: ("estimator", *KINDS).index(row[0].partition("/")[0]))
+    show_rows(["Component", "Plugin", "Origin", "Version", "Description"], rows)
     for plugin in plugins:
         described = f"{plugin.source.name} ({plugin.source.origin}, version {plugin.source.version})"
         if plugin.error:

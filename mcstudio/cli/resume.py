@@ -8,6 +8,7 @@ from mcstudio import store
 from mcstudio.api.schedule import Stop
 from mcstudio.cli import options, running
 from mcstudio.errors import InputError
+from mcstudio.files.atomic import check_folder
 
 
 @click.command()
@@ -29,4 +30,7 @@ def command(run: str, samples: str | None, **wishes: Any) -> int:
             raise InputError(
                 f"This is the new total, and the run already has {position.samples:,}.", "--samples"
             )
-    return running.execute(job, position, folder, running.Wishes(**wishes))
+    wished = running.Wishes(**wishes)
+    wished.check(job, [folder / store.STUDY, folder / store.CHECKPOINT])
+    check_folder(folder)
+    return running.execute(job, position, folder, wished)

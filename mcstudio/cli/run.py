@@ -1,5 +1,6 @@
 """mcstudio run"""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,18 @@ def command(
     **wishes: Any,
 ) -> int:
     """Run a study without a display. Ctrl-C prints the result so far."""
-    job = prepare(*options.load_study(study, settings, seed, samples))
+    described, folder = options.load_study(study, settings, seed, samples)
+    job, wished = prepare(described, folder), running.Wishes(**wishes)
+    wished.check(job, [Path(study), *(folder / text for text in _texts(described))])
     if out is not None:
         store.claim(out, overwrite=overwrite)
-    return running.execute(job, None, out, running.Wishes(**wishes))
+    return running.execute(job, None, out, wished)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    """The values in a study that could be paths."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        for item in value.values():
+            yield from _texts(item)

@@ -9,21 +9,23 @@ from mcstudio.api.report import Table
 from mcstudio.comparison import tables
 from mcstudio.comparison.ledger import Outcome
 from mcstudio.comparison.plan import Plan
-from mcstudio.files.exports import write_table
+from mcstudio.files.atomic import write_together
+from mcstudio.files.exports import table_bytes
 from mcstudio.files.provenance import versions
-from mcstudio.files.studies import write_study
+from mcstudio.files.studies import study_bytes
 from mcstudio.records import Record
 from mcstudio.study import FORMAT
 
 
 def export(folder: Path, plan: Plan, outcomes: Sequence[Outcome], warnings: Sequence[str]) -> list[Path]:
     messages = Table("messages", ("kind", "text"), tuple(("warning", text) for text in warnings))
-    paths = []
-    for table in (tables.repeats(plan, outcomes), tables.exact(plan, outcomes), messages):
-        paths.append(folder / f"{table.name}.csv")
-        write_table(paths[-1], table)
-    write_study(folder / "study.toml", _portable_study(plan))
-    return [*paths, folder / "study.toml"]
+    contents = {
+        folder / f"{table.name}.csv": table_bytes(table)
+        for table in (tables.repeats(plan, outcomes), tables.exact(plan, outcomes), messages)
+    }
+    contents[folder / "study.toml"] = study_bytes(folder / "study.toml", _portable_study(plan))
+    write_together(contents)
+    return list(contents)
 
 
 def _portable_study(plan: Plan) -> dict[str, Any]:

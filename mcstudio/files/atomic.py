@@ -5,7 +5,8 @@ import errno
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
@@ -38,6 +39,24 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def write_together(contents: Mapping[Path, bytes]) -> None:
+    """No file changes until all are written."""
+    with contextlib.ExitStack() as drafts:
+        for path, content in contents.items():
+            file = drafts.enter_context(replacing(path))
+            file.write(content)
+            file.flush()
+
+
+def check_folder(folder: Path) -> None:
+    """Make the folder, and fail now if no file could be written there later."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise WriteError(f"Could not write to {folder}: {error.strerror}.") from error
 
 
 def write_text(path: Path, text: str) -> None:

@@ -21,7 +21,7 @@ from mcstudio.arrays import Array
 from mcstudio.engine.loop import Loop
 from mcstudio.engine.workers import Deferred, Order, Pending, draw
 from mcstudio.errors import InputError, RunError
-from mcstudio.files.atomic import replacing
+from mcstudio.files.atomic import replacing, write_together
 from mcstudio.files.names import safe_name
 from mcstudio.files.provenance import rerun_study, versions
 from mcstudio.files.studies import study_bytes
@@ -56,21 +56,16 @@ def table_files(report: Report) -> dict[str, Table]:
 
 def export_run(folder: Path, job: Job, report: Report) -> list[Path]:
     """Write a run's results and a study that repeats it. No file changes until all are written."""
-    contents = {folder / name: _table_bytes(table) for name, table in table_files(report).items()}
+    contents = {folder / name: table_bytes(table) for name, table in table_files(report).items()}
     study = rerun_study(job, report)
     path = folder / "study.toml"
     contents[path] = _stop_comment(job, study) + study_bytes(path, {**study, "versions": versions(job)})
-    with contextlib.ExitStack() as drafts:
-        for path, content in contents.items():
-            file = drafts.enter_context(replacing(path))
-            file.write(content)
-            file.flush()
+    write_together(contents)
     return list(contents)
 
 
 def write_table(path: Path, table: Table) -> None:
-    with replacing(path) as file:
-        file.write(_table_bytes(table))
+    write_together({path: table_bytes(table)})
 
 
 def _stop_comment(job: Job, study: dict[str, Any]) -> bytes:
@@ -102,7 +97,7 @@ def _messages(report: Report) -> Table:
     return Table("messages", ("kind", "text"), tuple(rows))
 
 
-def _table_bytes(table: Table) -> bytes:
+def table_bytes(table: Table) -> bytes:
     rows: Iterable[Sequence[Any]] = table.rows.tolist() if isinstance(table.rows, np.ndarray) else table.rows
     if not table.row_labels:
         return _csv_bytes(table.columns, rows)

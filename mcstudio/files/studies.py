@@ -72,7 +72,7 @@ def write_study(path: Path, study: Mapping[str, Any]) -> None:
 def study_bytes(path: Path, study: Mapping[str, Any]) -> bytes:
     """What belongs in `path`, once this call has written the files that it refers to."""
     keep = functools.partial(_write_beside, path)
-    text = toml_text(_plain(study, "", functools.partial(_as_file, path.stem, keep)))
+    text = toml_text(_plain(study, "", _filer(path.stem, keep)))
     return text.encode(errors="replace")
 
 
@@ -89,7 +89,7 @@ def study_bundle(study: Mapping[str, Any]) -> tuple[str, dict[str, bytes]]:
         files[name] = content
         return name
 
-    return toml_text(_plain(study, "", functools.partial(_as_file, "study", keep))), files
+    return toml_text(_plain(study, "", _filer("study", keep))), files
 
 
 def describe(value: Matrix | DataTable) -> str:
@@ -129,6 +129,18 @@ def _inline_table(table: DataTable) -> Any:
     if not table.row_labels:
         return dict(zip(table.names, columns, strict=True))
     return {"labels": table.names, "row_labels": table.row_labels, "values": list(zip(*columns, strict=True))}
+
+
+def _filer(stem: str, keep: Callable[[str, bytes], str]) -> Keeper:
+    """Several parameters may share one table, which is then encoded once."""
+    filed: dict[int, Any] = {}
+
+    def file(value: Matrix | DataTable, key: str) -> Any:
+        if id(value) not in filed:
+            filed[id(value)] = _as_file(stem, keep, value, key)
+        return filed[id(value)]
+
+    return file
 
 
 def _as_file(stem: str, keep: Callable[[str, bytes], str], value: Matrix | DataTable, key: str) -> Any:

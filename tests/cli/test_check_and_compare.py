@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -77,3 +78,12 @@ def test_bad_input_exits_with_2_and_prints_no_result(arguments, capsys):
     out, err = capsys.readouterr()
     assert out == ""
     assert err.startswith("Error: ")
+
+
+def test_a_varied_path_is_relative_to_where_it_was_typed(command):
+    Path("studies").mkdir()
+    Path("studies/s.toml").write_text('estimator = "statistic"\n')
+    Path("studies/d.csv").write_text("x\n1\n1\n")
+    Path("d.csv").write_text("x\n777\n777\n")
+    arguments = "--vary", "parameters.data=d.csv", "--repeats", 2, "--samples", 10
+    assert "777" in command("compare", "studies/s.toml", *arguments).out

@@ -169,3 +169,45 @@ def test_plugins_lists_failures_and_switches_plugins_off(command, add_plugin):
     assert "'pi' is switched off" in command("run", "pi").err
     command("plugins", "--enable", "pi")
     assert command("run", "pi", "--samples", 10).status == 0
+
+
+@pytest.mark.parametrize(("option", "name"), [("--draws", "data.csv"), ("--report", "mine.toml")])
+def test_an_export_never_replaces_the_runs_own_input(command, option, name):
+    Path("data.csv").write_text("x\n1\n2\n")
+    Path("mine.toml").write_text('estimator = "statistic"\nparameters.data = "data.csv"\n')
+    before = Path(name).read_text()
+    assert command("run", "mine.toml", option, name).status == 2
+    assert Path(name).read_text() == before
+
+
+def test_a_report_that_cannot_be_written_is_refused_before_the_run(command):
+    Path("file").touch()
+    outcome = command("run", "pi", "--report", "file/report.html")
+    assert (outcome.status, outcome.out) == (1, "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "file"), [(["run"], "estimates.csv"), (["compare", "--repeats", 2], "comparison.csv")]
+)
+def test_files_are_written_even_if_standard_output_fails(command, monkeypatch, arguments, file):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("mcstudio.cli.terminal.show", full)
+    outcome = command(*arguments, "pi", "--samples", 100, "--out", "out")
+    assert (outcome.status, outcome.err) == (1, "Error: No space left on device\n")
+    assert Path("out", file).exists()
+
+
+def test_a_tolerance_that_cannot_be_met_is_explained_during_the_run(command, monkeypatch):
+    monkeypatch.setattr("mcstudio.cli.running.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("mcstudio.engine.run.QUIET_SECONDS", 0.01)
+
+    def interrupt(_, message):
+        if "No tolerance is met" in message:
+            assert message.startswith("Warning: ")
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("mcstudio.cli.terminal.ProgressBar.say", interrupt)
+    outcome = command("run", "model-heavy-tails", "--set", "stop={tolerance=1, seconds=30}")
+    assert outcome.status == 130
