@@ -130,7 +130,7 @@ def test_no_hits_give_an_upper_bound():
 
 def test_heavy_tails_spoil_the_moments_but_not_the_quantiles():
     report = example("heavy-tails")
-    assert "may be infinite" in report.warnings[0]
+    assert "mean of Y looks infinite" in report.warnings[0]
     assert [report.estimates[f"Y.{key}"].trusted for key in ("mean", "sd", "median")] == [False, False, True]
 
 
@@ -235,11 +235,15 @@ def test_the_histogram_of_whole_numbers_shows_their_probabilities(run):
         ("Z + X", "t(2, 0, 1e-4)", "variance"),
         ("Z + Z * X^2", "t(3, 0, 1e-4)", "variance"),
         ("Z - min(X, 0)", "t(1, 0, 1e-9)", "mean"),
+        ("Z + 1e-6 / sqrt(X)", "uniform(0, 1)", "variance"),
+        ("Z / X", "normal(5.5, 1)", "mean"),
+        ("Z + 1e-12 / (X - 0.3)^2", "uniform(0, 1)", "mean"),
     ],
 )
 def test_an_infinite_moment_is_found_beneath_other_inputs_noise(run, formula, heavy, moment):
     report = run(f"Y = {formula}", {"X": heavy, "Z": UNIT}, 20_000)
-    assert f"The tails of X make the {moment} of Y infinite" in report.warnings[0]
+    assert report.warnings[0].startswith(f"The {moment} of Y looks infinite")
+    assert " X" in report.warnings[0]
     assert report.estimates["Y.sd"].high == math.inf
     assert not report.estimates["Y.mean"].trusted
     assert report.estimates["Y.median"].trusted
@@ -247,10 +251,31 @@ def test_an_infinite_moment_is_found_beneath_other_inputs_noise(run, formula, he
 
 @pytest.mark.parametrize(
     ("formula", "heavy"),
-    [("Z + atan(X)", "t(1)"), ("Z + X", "t(2.1, 0, 1e-4)"), ("Z + max(X - 5.5, 0)^4", UNIT)],
+    [
+        ("Z + atan(X)", "t(1)"),
+        ("Z + X", "t(2.1, 0, 1e-4)"),
+        ("Z + max(X - 5.5, 0)^4", UNIT),
+        ("Z / X", "normal(8, 1)"),
+        ("Z + sin(X) / X", UNIT),
+        ("Z + log(abs(X))", UNIT),
+        ("Z + 1e-8 / (X^2 + 1e-8)", UNIT),
+        ("Z + (exp(X) - 1 - X) / X^2", UNIT),
+        ("Z + mod(X, 1)", UNIT),
+        ("Z + (exp(X) - 1 - X) / X^2", "uniform(0, 0.7)"),
+    ],
 )
 def test_a_tail_that_leaves_the_variance_finite_is_not_blamed(run, formula, heavy):
     assert run(f"Y = {formula}", {"X": heavy, "Z": UNIT}, 20_000).warnings == ()
+
+
+def test_a_pole_that_correlation_keeps_out_of_reach_is_not_blamed(run):
+    inputs = {"A": "normal(3, 1)", "B": UNIT}
+    assert run("Y = 1 / (A - B)", inputs, 20_000, correlations=[["A", "B", 0.99]]).warnings == ()
+
+
+def test_a_heavy_tail_of_correlated_inputs_is_still_found_by_sampling(run):
+    report = run("Y = A / B", {"A": UNIT, "B": UNIT}, 20_000, correlations=[["A", "B", 0.5]])
+    assert "may be infinite" in report.warnings[0]
 
 
 def test_rounding_does_not_discredit_the_first_order_result(run):

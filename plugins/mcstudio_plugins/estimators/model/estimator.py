@@ -24,7 +24,7 @@ from mcstudio.stats import designs
 from mcstudio.stats.head import PLOTTED_POINTS, Head
 from mcstudio.stats.moments import Moments
 from mcstudio.stats.quantiles import Sketch
-from mcstudio_plugins.estimators.model import comparison, far_tails, first_order, plots, sensitivity
+from mcstudio_plugins.estimators.model import comparison, divergence, first_order, plots, sensitivity
 from mcstudio_plugins.estimators.model.inputs import Inputs
 from mcstudio_plugins.estimators.model.outputs import outputs_of
 from mcstudio_plugins.estimators.model.parameters import ModelParameters
@@ -157,12 +157,12 @@ class Model(Estimator[ModelParameters, Pilot | None, ModelTally]):
         return (*self._inputs.names, *self._program.outputs)
 
     def _readings(self, state: Pilot | None, tally: ModelTally) -> list[Reading]:
-        coverage, causes = self.parameters.coverage, self._far_tails
+        coverage, causes = self.parameters.coverage, self._causes
         return [Reading(output, tally, state, coverage, causes.get(output.row)) for output in self._outputs]
 
     @cached_property
-    def _far_tails(self) -> dict[int, far_tails.Cause]:
-        return far_tails.causes(self._program, self._inputs)
+    def _causes(self) -> dict[int, divergence.Cause]:
+        return divergence.causes(self._program, self._inputs, self._outputs)
 
     @cached_property
     def _first_order(self) -> dict[str, first_order.FirstOrder]:

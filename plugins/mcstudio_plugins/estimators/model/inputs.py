@@ -20,8 +20,9 @@ class Inputs:
         self.notes = list(dict.fromkeys(note for source in data.values() for note in source.data.notes))
         columns = {name: _column(name, source) for name, source in data.items()}
         paired = [name for name, source in data.items() if source.paired]
-        #: The paired inputs. One alone has nothing to be paired with.
         self.paired = paired if len(paired) > 1 else []
+        if len(paired) == 1:
+            self.notes.append(f"Only {paired[0]} is marked as paired, so it is drawn on its own.")
         for group in [self.paired, *([name] for name in data if name not in self.paired)]:
             columns |= self._without_gaps({name: columns[name] for name in group})
         by_name = {

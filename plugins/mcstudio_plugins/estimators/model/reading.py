@@ -12,7 +12,7 @@ from mcstudio.stats import intervals
 from mcstudio.stats.quantiles import Sketch, quantile_estimate
 from mcstudio.stats.spread import sd_estimate
 from mcstudio.stats.tails import KEPT, Tail
-from mcstudio_plugins.estimators.model.far_tails import Cause
+from mcstudio_plugins.estimators.model.divergence import Cause
 from mcstudio_plugins.estimators.model.outputs import Output
 from mcstudio_plugins.estimators.model.shortest import shortest_interval
 from mcstudio_plugins.estimators.model.tally import AT_MOST, BELOW, COUNT, SQUARES, SUM, ModelTally, Pilot
@@ -162,8 +162,8 @@ class Reading:
                 f"The tails of {name} are so heavy that its {moment} may be infinite, or need more trials"
             )
             if self.cause and self.cause.moment == moment:
-                reason = f"The tails of {self.cause.input} make the {moment} of {name} infinite"
-            return f"{reason}: its {spoiled} cannot be relied on. Use the median and the coverage intervals."
+                reason = f"The {moment} of {name} looks infinite, {self.cause.reason}"
+            return f"{reason}. Its {spoiled} cannot be relied on. Use the median and the coverage intervals."
         doubted = ", ".join(estimate.name for estimate in estimates if not estimate.trusted)
         return f"More trials are needed for a reliable interval for {doubted}."
 
