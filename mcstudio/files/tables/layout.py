@@ -275,6 +275,20 @@ def drop_summary_row(body: Body) -> None:
             label = body.row_text(-count)[0]
             body.notes.append(f"Skipped the summary from {body.line(len(body.rows) - count)}: '{label}'.")
             body.rows = body.rows[:-count]
+    elif len(body.rows) > 3 and _is_bare_total(body):
+        body.notes.append(f"Skipped the total on {body.line(len(body.rows) - 1)}.")
+        body.rows = body.rows[:-1]
+
+
+def _is_bare_total(body: Body) -> bool:
+    """Whether the last row alone has no first cell, and holds only the exact sums of its columns."""
+    blank = body.column_kinds(0) == BLANK
+    if not blank[-1] or blank[:-1].any():
+        return False
+    values = body.values
+    values = np.nan_to_num(values[:, np.isfinite(values[-1])])
+    several = np.count_nonzero(values[:-1], axis=0) > 2
+    return bool(several.any() and np.allclose(values[:-1].sum(axis=0), values[-1], rtol=1e-9, atol=0))
 
 
 def _summarises(body: Body, count: int) -> bool:

@@ -174,3 +174,8 @@ def test_any_text_gives_a_result_or_an_input_error(text):
     with contextlib.suppress(InputError):
         table = parse_table(text)
         assert {len(column) for column in table.columns} == {table.row_count}
+
+
+@pytest.mark.parametrize(("last", "rows"), [("7.5", 3), ("7.6", 4)])
+def test_a_total_without_a_label_is_not_an_observation(last, rows):
+    assert parse_table(f"name,mass\na,1.5\nb,2.5\nc,3.5\n,{last}\n").row_count == rows
