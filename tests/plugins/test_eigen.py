@@ -1,6 +1,5 @@
 import itertools
 import math
-import threading
 from fractions import Fraction
 
 import numpy as np
@@ -10,8 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import mcstudio
-from mcstudio.api import Batch, InputError, Scatter
-from mcstudio.api.stream import Cancelled
+from mcstudio.api import InputError, Scatter
 from mcstudio.engine.loop import Loop, run_to_end
 from mcstudio.engine.stopping import progress
 from mcstudio.engine.workers import Threads
@@ -19,6 +17,7 @@ from mcstudio.files.exports import export_draws
 from mcstudio.study import prepare
 from mcstudio_plugins.estimators.eigen import Eigen, paper, published
 from mcstudio_plugins.estimators.eigen.frames import Symmetric
+from mcstudio_plugins.estimators.eigen.paper import PaperPass
 
 PAPER = np.array(Eigen.example["matrix"])
 PAPER_VALUES = np.array([-2.5241972, -1.13954279, 4.66373999])
@@ -282,14 +281,17 @@ def test_sequential_unfolds_and_ends_by_itself():
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_a_slow_pass_can_be_stopped(method):
-    job, cancelled = prepare(study(random_symmetric(100), method)), threading.Event()
-    stream = job.stream(0, cancelled=cancelled)
-    state = job.estimator.start(stream)
-    tally = job.estimator.draw(state, Batch(job.estimator.schedule(state).total, 0, stream, stream))
-    cancelled.set()
-    with pytest.raises(Cancelled):
-        job.estimator.adapt(state, tally, stream)
+def test_a_slow_pass_can_be_stopped_and_no_report_repeats_it(method, monkeypatch):
+    settings = {**study(random_symmetric(100), method), "stop": {"samples": 300}}
+    minimise, checkpoints = PaperPass.minimise, []
+
+    def watched(self, covariance, directions, checkpoint):
+        checkpoints.append(checkpoint.__name__)
+        return minimise(self, covariance, directions, checkpoint)
+
+    monkeypatch.setattr(PaperPass, "minimise", watched)
+    mcstudio.run(settings, workers=1, plots=True)
+    assert set(checkpoints) == {"raise_if_cancelled"}
 
 
 @pytest.mark.parametrize("method", METHODS)

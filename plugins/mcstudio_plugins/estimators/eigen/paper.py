@@ -22,6 +22,15 @@ NULL = 1e-8
 QUICK_PASS = 5_000_000
 
 
+class Search(Record):
+    """What the plots show of a pass, in the matrix's scaled units."""
+
+    cloud: Array
+    #: The first directions, as two plotted coordinates each, and their sums (4) over the count.
+    directions: Array
+    sums: Array
+
+
 class Normals(Tally):
     """Standard normal vectors Z. Sum (4) needs only their scatter matrix, since X = LZ."""
 
@@ -29,8 +38,11 @@ class Normals(Tally):
     scatter: Array
     #: The first of the vectors X, in the two coordinates that are plotted.
     cloud: Head
-    #: True when it covers every vector of the round so far, and so stands in for what came before.
+    #: True when it covers every vector so far, and so stands in for what came before.
     cumulative: bool = False
+    #: What a pass over just these vectors found, where it is too slow to repeat for a report.
+    frame: Frame | None = None
+    search: Search | None = None
 
     def merge(self, later: Self) -> Self:
         if later.cumulative:
@@ -45,7 +57,6 @@ class Trial(Record):
 
     directions: Array
     normals: Normals | None = None
-    frame: Frame | None = None
     #: The first vectors Z, where they are drawn in advance.
     opening: Array | None = None
 
@@ -57,15 +68,6 @@ class Trial(Record):
         normals = self.normals.merge(tally) if self.normals and tally else self.normals or tally
         assert normals is not None
         return normals
-
-
-class Search(Record):
-    """What the plots show of a pass, in the matrix's scaled units."""
-
-    cloud: Array
-    #: The first directions, as two plotted coordinates each, and their sums (4) over the count.
-    directions: Array
-    sums: Array
 
 
 def check_directions(count: int, size: int, samplers: Mapping[str, Any]) -> None:

@@ -27,7 +27,7 @@ class Published:
         self.paper = PaperPass(matrix, matrix.dominating_shift() + margin, directions)
         self._unbiased = unbiased
         # A report, its history and its plots all ask for the same pass.
-        self._latest: tuple[Trial, Normals, Frame] | None = None
+        self._latest: tuple[Normals, Frame] | None = None
 
     def default_stop(self) -> Stop:
         return _DEFAULT_STOP
@@ -43,7 +43,7 @@ class Published:
     def schedule(self, state: Trial) -> Schedule:
         if self.paper.quick:
             return Schedule(largest=batch_limit(self.matrix.size), seamless=PAPER_VECTORS)
-        # Each batch is a round, so that its pass runs in `adapt`, where it can be stopped.
+        # Each batch is a round, so that its pass can run in `draw`, where it can be stopped.
         size = min(state.count or FIRST_ROUND, MOST_COMPONENTS // self.matrix.size)
         return Schedule(first=size, largest=size, total=size)
 
@@ -54,25 +54,36 @@ class Published:
             return self.paper.summarise(so_far, 0, cumulative=True)
         # A batch's number, and so its own stream, depends on how the opening was cut.
         batch = dataclasses.replace(batch, stream=batch.round_stream.child(batch.start))
-        return self.paper.draw_normals(batch, state.count + batch.start, self.paper.factor)
+        drawn = self.paper.draw_normals(batch, state.count + batch.start, self.paper.factor)
+        if self.paper.quick:
+            return drawn
+        normals, checkpoint = state.with_tally(drawn), batch.stream.raise_if_cancelled
+        covariance = self._covariance(normals, checkpoint)
+        frame = self._pass(state, covariance, checkpoint)
+        search = self.paper.search(normals, covariance, state.directions, frame.vectors)
+        return normals.replace(cumulative=True, frame=frame, search=search)
 
     def adapt(self, state: Trial, tally: Normals, stream: Stream) -> Trial:
-        normals = state.with_tally(tally)
-        return Trial(state.directions, normals, self._pass(state, normals, stream.raise_if_cancelled))
+        return Trial(state.directions, tally)
 
     def frame(self, state: Trial, tally: Normals | None) -> Frame:
-        if tally is None:
-            assert state.frame is not None
-            return state.frame
+        normals = state.with_tally(tally)
+        if normals.frame is not None:
+            return normals.frame
         latest = self._latest
-        if latest is None or latest[0] is not state or latest[1] is not tally:
-            latest = self._latest = state, tally, self._pass(state, state.with_tally(tally), uninterrupted)
-        return latest[2]
+        if latest is None or latest[0] is not normals:
+            covariance = self._covariance(normals, uninterrupted)
+            latest = self._latest = normals, self._pass(state, covariance, uninterrupted)
+        return latest[1]
 
     def search(self, state: Trial, tally: Normals | None) -> Search:
         normals = state.with_tally(tally)
-        covariance = self._covariance(normals, uninterrupted)
-        return self.paper.search(normals, covariance, state.directions, self.frame(state, tally).vectors)
+        return normals.search or self.paper.search(
+            normals,
+            self._covariance(normals, uninterrupted),
+            state.directions,
+            self.frame(state, tally).vectors,
+        )
 
     def progress(self, state: Trial) -> None:
         return None
@@ -98,7 +109,6 @@ class Published:
     def _covariance(self, normals: Normals, checkpoint: Checkpoint) -> Array:
         return self.paper.covariance(normals, max(normals.count - self._unbiased, 1), checkpoint)
 
-    def _pass(self, state: Trial, normals: Normals, checkpoint: Checkpoint) -> Frame:
-        covariance = self._covariance(normals, checkpoint)
+    def _pass(self, state: Trial, covariance: Array, checkpoint: Checkpoint) -> Frame:
         vectors, values = self.paper.minimise(covariance, state.directions, checkpoint)
         return self.matrix.frame(vectors, values, checkpoint)
