@@ -23,6 +23,7 @@ _ROD = {"matrix": 2 * np.eye(9) - np.eye(9, k=1) - np.eye(9, k=-1), "vector": np
 _ROD_TRUTH = {"x_1": 0.1, "x_9": 0.9}
 _HEAVY_ROW = _fixed_point([[0.1, 3], [-0.2, 0]], [1, 1])
 _RARE = _fixed_point([[0.5, 1e-9], [0, 0]], [1, 1e9])
+_UNITS = _fixed_point([[0, 3e-10], [4e8, 0]], [1, 2e9])
 _CHAINS = ("absorbing", "ergodic")
 _METHODS = (*_CHAINS, "jackson")
 
@@ -33,6 +34,6 @@ PROBLEMS = [
     *(_problem("to a tolerance", m, _STANDARD, _STANDARD_TRUTH, {"tolerance": 0.1}) for m in _METHODS),
     *(_problem("a rod, skewed", m, _ROD, _ROD_TRUTH, {"samples": 1000}) for m in _METHODS),
     *(_problem("a row sum of 3.1", m, _HEAVY_ROW, {"x_1": 8 / 3}, {"samples": 1000}) for m in _CHAINS),
-    *(_problem("a rare path", m, _RARE, {"x_1": 4}, {"samples": 1000}) for m in _CHAINS),
-    _problem("a rare path", "jackson", _RARE, {"x_1": 4}, {"samples": 1000}, "no hits"),
+    *(_problem("unlike units", m, _UNITS, {"x_1": 20 / 11}, {"samples": 1000}) for m in _CHAINS),
+    *(_problem("a rare path", m, _RARE, {"x_1": 4}, {"samples": 1000}, "no hits") for m in _METHODS),
 ]

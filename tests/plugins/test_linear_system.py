@@ -9,6 +9,7 @@ from mcstudio.api import InputError
 from mcstudio.files.exports import export_draws
 from mcstudio.study import prepare
 from mcstudio_plugins.estimators.linear_system import LinearSystem, choices, walks
+from mcstudio_plugins.estimators.linear_system.system import System
 
 CHAINS = ("absorbing", "ergodic")
 METHODS = (*CHAINS, "jackson")
@@ -80,11 +81,12 @@ def test_the_check_fails_walks_that_are_cut_short(monkeypatch):
     ("matrix", "vector"),
     [
         ([[0.1, 3], [-0.2, 0]], [1, 1]),
-        ([[0.5, 1e-9], [0, 0]], [1, -3e9]),
-        (np.eye(30, k=1) / 2, np.eye(30)[-1]),
+        ([[0, 3e-10], [4e8, 0]], [1, 2e9]),
+        (np.eye(30, k=1) * 2, np.ones(30)),
+        ([[0.5, 0], [0, 0.5]], [1, 1e12]),
     ],
 )
-def test_heavy_rows_and_rare_paths_get_every_unknown_to_a_few_percent(method, matrix, vector):
+def test_heavy_rows_and_unlike_units_get_every_unknown_to_a_few_percent(method, matrix, vector):
     truth = np.linalg.solve(np.eye(len(vector)) - np.array(matrix), vector)
     for estimate, true in zip(
         run(matrix, vector, method, samples=30_000).estimates.values(), truth, strict=True
@@ -96,6 +98,20 @@ def test_heavy_rows_and_rare_paths_get_every_unknown_to_a_few_percent(method, ma
 def test_a_path_that_was_never_taken_is_inside_the_interval(method):
     estimate = run([[0, 1e-7], [0, 0]], [1, 1], method, samples=1000).estimates["x_1"]
     assert estimate.low <= 1 + 1e-7 <= estimate.high
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_rare_path_that_matters_widens_the_interval_and_says_so(method):
+    report = run([[0.5, 1e-9], [0, 0]], [1, 3e9], method, samples=1000)
+    assert report.estimates["x_1"].high >= 8 and "too rare" in report.warnings[0]
+
+
+@pytest.mark.parametrize("ergodic", [False, True])
+def test_the_walks_know_nothing_of_the_solution(ergodic):
+    matrix = np.array([[0.1, 3], [0.2, 0]])
+    one, other = (walks.Walks(System(matrix, np.array(f), False), ergodic) for f in ([1.0, 1], [1e6, 1]))
+    assert (one._table == other._table).all()
+    assert one.units / one.units[0] == pytest.approx(other.units / other.units[0])
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -140,8 +140,16 @@ class LinearSystem(Estimator[LinearSystemParameters, Illustrations, Moments]):
 
     def findings(self, state: Illustrations, tally: Moments | None) -> Findings:
         estimates = self._estimates(tally, range(len(self._names)))
-        few = f"Fewer than {FEWEST_SAMPLES} samples are too few for reliable intervals."
-        warnings = () if all(estimate.trusted for estimate in estimates) else (few,)
+        warnings: tuple[str, ...] = ()
+        if not all(estimate.trusted for estimate in estimates):
+            warnings = (f"Fewer than {FEWEST_SAMPLES} samples are too few for reliable intervals.",)
+        elif unseen := [
+            e.name for e in estimates if (e.half_width or 0) > 10 * ((e.stderr or 0) + abs(e.value))
+        ]:
+            warnings = (
+                f"The interval for {unseen[0]} says little, because it allows for paths too rare to have "
+                "been seen. Draw more samples, or choose units in which the unknowns are of like size.",
+            )
         notes = (*self.parameters.matrix.notes, *self._system.notes, *self._method.notes)
         return Findings(estimates, (), warnings, notes)
 

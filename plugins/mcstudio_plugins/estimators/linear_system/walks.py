@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from mcstudio.api import Array, Curve, InputError, Plot, Stream, kernel
 from mcstudio_plugins.estimators.linear_system.choices import OUTCOME_BITS, Choices, alias_table, choose
-from mcstudio_plugins.estimators.linear_system.system import System, series_sum
+from mcstudio_plugins.estimators.linear_system.system import LARGEST, System, series_sum
 
 #: A walker is one word: its number in the block, then the state that it is in, then its weight's sign.
 Walkers: TypeAlias = NDArray[np.uint32]
 PLACE_MASK = (1 << OUTCOME_BITS) - 1
 
-#: Unknowns whose sizes differ by more than this are rescaled, lest walks rarely meet what matters.
-MOST_CONTRAST = 100
+#: Where scores differ by no more than this, a path is missed only if one of its steps is.
 SLIGHT_CONTRAST = 4
 #: An ergodic walk's weight is held at this, and the walk goes on with the chance that makes up for it.
 ROULETTE = 0.25
@@ -34,26 +33,23 @@ class Walks:
         # No source can be reached from an unknown of size zero, so no walk needs to go there.
         needed = system.sizes > 0
         matrix = system.matrix * needed
-        largest = float(system.sizes.max()) or 1.0
-        self.units = np.full(system.size, largest)
-        if (
-            np.abs(matrix).sum(axis=1).max() > 1 + 1e-12
-            or (system.sizes[needed] < largest / MOST_CONTRAST).any()
-        ):
-            self.units = np.where(needed, system.sizes, largest)
-            matrix = matrix * self.units / self.units[:, None]
-            self.notes = ("Each unknown was rescaled by a bound on its size, which steers the walks.",)
+        scales = _balancing_scales(np.abs(matrix))
+        if scales.max() > 1:
+            matrix = matrix * scales / scales[:, None]
+            self.notes = ("The unknowns were rescaled, so that no row of |A| sums to more than 1.",)
+        with np.errstate(over="ignore"):
+            self.units = scales * (float(np.abs(system.source / scales).max()) or 1.0)
+        if self.units.max() > LARGEST:
+            raise InputError(f"A walk's score may pass {LARGEST:g}. Scale the vector down.", "vector")
         self._matrix = matrix
         #: What a visit scores, for each state and sign. The last state is the end of the walk.
         self._sources = np.outer(np.append(system.source / self.units, 0.0), [1, -1]).ravel()
         self._survival = np.minimum(np.abs(matrix).sum(axis=1), 1.0)
-        visits = series_sum(np.abs(matrix), np.ones(system.size))
-        if visits is None:
-            raise InputError("The series converges too slowly for walks to end.", "matrix")
+        visits = _visits(np.abs(matrix), np.ones(system.size))
         #: About how many steps a sample takes.
         self.cost = float(visits.sum()) * (1 - math.log(ROULETTE) if ergodic else 1)
         #: About how far a path too rare to have been seen could move each score.
-        self.surprises = np.where(self._survival > 0, (system.sizes / self.units).max(), 0.0)
+        self.surprises = _most_reachable(matrix != 0, system.sizes / self.units)
         chances = np.abs(matrix) / np.where(ergodic & (self._survival > 0), self._survival, 1.0)[:, None]
         #: The least chance of a step that matters; none can be named where some unknown is far smaller.
         self.rarest = 0.0
@@ -118,6 +114,32 @@ class Walks:
                 ("Their scores", "score", totals),
             )
         )
+
+
+def _visits(chances: Array, counted: Array) -> Array:
+    visits = series_sum(chances, counted)
+    if visits is None:
+        raise InputError("The series converges too slowly for walks to end.", "matrix")
+    return visits
+
+
+def _balancing_scales(absolute: Array) -> Array:
+    """Scales for the unknowns that bring each row's sum down to 1. The vector f has no say in them."""
+    excess = absolute.sum(axis=1) - 1
+    if excess.max() <= 1e-12:
+        return np.ones(len(absolute))
+    return 1 + _visits(absolute, np.maximum(excess, 0))
+
+
+def _most_reachable(links: NDArray[np.bool_], values: Array) -> Array:
+    """For each state, the largest of the non-negative `values` that one step or more can lead to."""
+    most = np.zeros(len(values))
+    for target in np.argsort(-values):
+        frontier = np.array([target])
+        while len(frontier):
+            frontier = np.flatnonzero(links[:, frontier].any(axis=1) & (most < values[target]))
+            most[frontier] = values[target]
+    return most
 
 
 @kernel
