@@ -27,10 +27,10 @@ PROBLEMS = [
 ]
 
 
-def bootstrap_coverage(rows, draw, tables):
+def bootstrap_coverage(rows, draw, tables, first_seed=0):
     """How often the intervals hold the variances 9 and 1, the share 0.9 and the slope 0.75."""
     held = np.zeros(4)
-    for seed in range(tables):
+    for seed in range(first_seed, first_seed + tables):
         data = draw(np.random.default_rng(seed), (rows, 2)) @ np.array([[2.4, 1.8], [-0.6, 0.8]])
         study = {"estimator": "pca", "seed": seed, "stop": {"samples": 1000}, "parameters": {"data": data}}
         found = mcstudio.run(study, workers=1, history=False).tables

@@ -5,6 +5,7 @@ import pytest
 import scipy.stats
 
 import mcstudio
+from benchmarks.calibration.pca import POPULATIONS, bootstrap_coverage
 from mcstudio.api import InputError
 from mcstudio.files.exports import export_draws
 from mcstudio.study import prepare
@@ -140,19 +141,49 @@ def test_sorted_rows_do_not_narrow_the_intervals():
 def test_intervals_before_widening_agree_with_scipys_bca(monkeypatch):
     data = np.exp(cloud(400) / 8)
 
-    def largest(rows):
-        return np.linalg.eigvalsh(np.cov(data[rows].T))[-1]
+    def share(rows):
+        values = np.linalg.eigvalsh(np.cov(data[rows].T))
+        return values[-1] / values.sum()
 
-    theirs = scipy.stats.bootstrap((np.arange(400),), largest, n_resamples=4000, vectorized=False, rng=1)
+    theirs = scipy.stats.bootstrap((np.arange(400),), share, n_resamples=4000, vectorized=False, rng=1)
     monkeypatch.setattr(scipy.special, "stdtrit", lambda freedom, level: np.full_like(freedom, 1.96))
-    ours = run(data, 20_000).tables["explained_variance"].rows[0, 1:3]
+    ours = run(data, 20_000).tables["explained_variance"].rows[0, 4:6]
     # An end from 4,000 resamples has an error of up to 0.08 standard errors in a long tail.
     assert ours == pytest.approx(list(theirs.confidence_interval), abs=0.35 * theirs.standard_error)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("population", "rows"), [("normal", 20), ("uniform", 50), ("exponential", 300)])
+def test_intervals_hold_the_populations_values(population, rows):
+    tables = 1000
+    coverage = bootstrap_coverage(rows, POPULATIONS[population], tables)
+    assert coverage[:2] == pytest.approx(0.95, abs=3.5 * math.sqrt(0.95 * 0.05 / tables))
+
+
+@pytest.mark.parametrize("standardise", [False, True])
+def test_a_rows_influence_is_what_repeating_it_adds(standardise):
+    data = cloud(1000) * [1, 1e3, 1e-2] + 5
+
+    def logs(rows):
+        return np.log(np.linalg.eigvalsh((np.corrcoef if standardise else np.cov)(rows.T))[::-1])
+
+    job = prepare(study(data, standardise=standardise))
+    influences = job.estimator.start(job.stream(0)).bootstrap.variances.influences
+    added = logs(np.vstack([data, data[:1]])) - logs(data)
+    assert influences[0] == pytest.approx(added, rel=0.02, abs=2e-5)
+
+
+def test_no_variance_gets_an_interval_of_no_width():
+    (value, low, high), (_, least, most) = (
+        run(np.array([[1.0, 2], [3, 5]])).tables["explained_variance"].rows[:, :3]
+    )
+    assert low < value / 10 and high > 10 * value and least == 0 < most
 
 
 def test_doubtful_results_say_so():
     assert not run(**Pca.example).warnings
     assert "may be too narrow" in run(cloud(12)).warnings[0]
+    assert "much skew" in run(np.exp(cloud(100) / 2)).warnings[0]
     assert "poorly determined" in run(np.random.default_rng(1).normal(size=(200, 2))).warnings[0]
 
 

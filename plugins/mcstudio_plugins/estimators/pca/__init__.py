@@ -28,7 +28,7 @@ from mcstudio_plugins.estimators.pca.bootstrap import Resamples, resamples_at_on
 from mcstudio_plugins.estimators.pca.selection import Selection
 from mcstudio_plugins.estimators.pca.solution import DIRECTIONS, MOST_RESAMPLED_COLUMNS, Solution, solve
 
-NO_RESAMPLES = Resamples(0, np.empty(0))
+NO_RESAMPLES = Resamples(0, np.empty(0), np.empty(0))
 
 
 def _two_gauges() -> dict[str, list[float]]:

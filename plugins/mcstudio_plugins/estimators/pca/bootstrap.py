@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from mcstudio.api import Array, Record, Stream, Tally
+from mcstudio_plugins.estimators.pca.variances import Variances
 
 BINS = 512
 MOST_QUANTITIES = 2000
@@ -20,12 +21,16 @@ class Resamples(Tally):
     count: int
     #: One row of bins for each quantity.
     histograms: Array
+    #: And one for each of `Variances`.
+    pivots: Array
 
 
 class Bootstrap(Record):
     """Bins are equally wide in the arctangent of (value - centre) / spread, so none can fall outside."""
 
     groups: Array
+    #: The first quantities, which have intervals of their own.
+    variances: Variances
     centres: Array
     spreads: Array
     accelerations: Array
@@ -34,7 +39,7 @@ class Bootstrap(Record):
 
     @classmethod
     def prepare(
-        cls, groups: Array, rows: int, centres: Array, analyse: Analysis, stream: Stream
+        cls, groups: Array, variances: Variances, rows: int, centres: Array, analyse: Analysis, stream: Stream
     ) -> "Bootstrap":
         """A jackknife over random blocks of groups gives each quantity's spread and skew."""
         centres = centres[:MOST_QUANTITIES]
@@ -51,7 +56,7 @@ class Bootstrap(Record):
         # Satterthwaite's degrees of freedom for the spread, from the influences' excess kurtosis.
         freedom = 2 / (np.maximum((influences**4).sum(axis=0) / squares**2 - 3 / count, 0) + 2 / (rows - 1))
         reaches = scipy.special.stdtrit(freedom, 0.975) * math.sqrt(rows / (rows - 1))
-        return cls(groups, centres, sizes * np.sqrt(squares), accelerations, reaches)
+        return cls(groups, variances, centres, sizes * np.sqrt(squares), accelerations, reaches)
 
     def draw(self, count: int, analyse: Analysis, stream: Stream) -> tuple[Resamples, Array]:
         """A tally of `count` resamples, and their quantities."""
@@ -63,7 +68,8 @@ class Bootstrap(Record):
         angles = np.arctan2(values - self.centres, self.spreads)
         bins = np.minimum((angles / math.pi + 0.5) * BINS, BINS - 1) + BINS * np.arange(width)
         counts = np.bincount(bins[np.isfinite(bins)].astype(np.intp), minlength=width * BINS)
-        return Resamples(count, counts.reshape(width, BINS).astype(float)), values
+        pivots = self.variances.histograms(weights, values)
+        return Resamples(count, counts.reshape(width, BINS).astype(float), pivots), values
 
     def intervals(self, resamples: Resamples) -> Array:
         """Rows of 95% lows and highs."""
@@ -77,6 +83,7 @@ class Bootstrap(Record):
         each, bins = np.arange(len(totals)), (below >= ranks[:, :, None]).argmax(axis=2)
         places = bins + 1 - (below[each, bins] - ranks) / np.maximum(histograms[each, bins], 1)
         ends: Array = self.centres + self.spreads * _offsets(np.clip(places, 0.5, BINS - 0.5))
+        ends[:, : len(resamples.pivots)] = self.variances.intervals(resamples.pivots)
         return np.array([np.minimum(ends[0], self.centres), np.maximum(ends[1], self.centres)])
 
     def density(self, resamples: Resamples, quantity: int) -> tuple[Array, Array]:

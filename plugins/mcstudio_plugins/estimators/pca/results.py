@@ -16,7 +16,6 @@ from mcstudio_plugins.estimators.pca.solution import (
 )
 
 FEWEST_RESAMPLES = 100
-FEWEST_ROWS = 50
 MOST_WRITTEN_TERMS = 60
 MOST_BARS = 30
 DATA_INTERVALS = (
@@ -37,7 +36,9 @@ def with_intervals(solution: Solution, resamples: Resamples) -> Array:
     if solution.bootstrap and resamples.count >= FEWEST_RESAMPLES:
         ends = solution.bootstrap.intervals(resamples)
         table[1:, : ends.shape[1]] = ends
-        table[1:, :size] = np.maximum(table[1:, :size], 0)
+        for lost in range(len(solution.bootstrap.variances.values), size):  # In rounding error.
+            table[1:, lost] = 0, solution.estimates[lost].high
+        table[1:, :size] = np.clip(table[1:, :size], 0, size if solution.model.standardise else np.inf)
         table[1:, size : 3 * size] = np.clip(table[1:, size : 3 * size], 0, 1)
     return table
 
@@ -102,8 +103,11 @@ def doubts(solution: Solution, table: Array, rows: int) -> list[str]:
     dimension, size = len(solution.flat.free), len(solution.components)
     if solution.bootstrap is None:
         warnings.append(f"There are no bootstrap intervals for more than {MOST_RESAMPLED_COLUMNS} columns.")
-    elif rows < max(FEWEST_ROWS, 5 * size):
-        warnings.append(f"With {rows} rows for {size} columns, the bootstrap intervals may be too narrow.")
+    elif rows < solution.rows_needed:
+        warnings.append(
+            f"With {rows:,} rows, the bootstrap intervals may be too narrow. For {size} columns with this "
+            f"much skew and such tails, they need about {solution.rows_needed:,}."
+        )
     if dimension < size:
         kept, dropped = solution.estimates[dimension - 1 : dimension + 1]
         if (

@@ -3,11 +3,13 @@
 import numpy as np
 
 from mcstudio.api import Array, Estimate, Record, Stream
+from mcstudio.stats.moments import Moments
 from mcstudio_plugins.estimators.eigen.frames import EPSILON
 from mcstudio_plugins.estimators.eigen.sequential import Sequential
 from mcstudio_plugins.estimators.pca.analysis import Flat, Model, group_sums, quantities, reanalyse
 from mcstudio_plugins.estimators.pca.bootstrap import Bootstrap
 from mcstudio_plugins.estimators.pca.selection import Selection
+from mcstudio_plugins.estimators.pca.variances import Variances
 
 DIRECTIONS = 1000
 #: With more columns, one resample takes longer than most whole runs.
@@ -15,6 +17,7 @@ MOST_RESAMPLED_COLUMNS = 200
 #: A table with more cells than this gets no table of scores.
 MOST_SCORES = 100_000
 PLOTTED_ROWS = 2000
+FEWEST_ROWS = 50
 
 
 class Solution(Record):
@@ -31,6 +34,8 @@ class Solution(Record):
     #: All the rows of a small table, or a random few of a large one, less `centres` and over `scales`.
     points: Array
     bootstrap: Bootstrap | None = None
+    #: With fewer rows than this, the bootstrap intervals may be too narrow.
+    rows_needed: int = 0
     #: Set when there is nothing to resample, to end the run.
     finished: bool = False
 
@@ -67,8 +72,17 @@ def solve(selection: Selection, standardise: bool, dimension: int, stream: Strea
     )
     if len(components) > MOST_RESAMPLED_COLUMNS:
         return solution
-    return solution.replace(
-        bootstrap=Bootstrap.prepare(
-            groups, selection.row_count, solution.quantities, solution.reanalyse, stream
-        )
+    nonzero = values[0][values[0] > 10 * frame.bound * method.matrix.unit]
+    variances = Variances.of(groups, model, components, nonzero, stream)
+    bootstrap = Bootstrap.prepare(
+        groups, variances, selection.row_count, solution.quantities, solution.reanalyse, stream
     )
+    scores = components[: max(len(nonzero), 1)] @ solution.points.T
+    return solution.replace(bootstrap=bootstrap, rows_needed=_rows_needed(scores, len(components)))
+
+
+def _rows_needed(scores: Array, columns: int) -> int:
+    """A sample that has missed a long tail looks precise, but its skew still gives the tail away."""
+    shape = Moments.of(scores)
+    tails = np.nan_to_num([60 * shape.skewness**2, 20 * (shape.kurtosis - 3)])
+    return max(FEWEST_ROWS, 5 * columns, int(tails.max()))
