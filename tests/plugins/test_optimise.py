@@ -151,3 +151,19 @@ def test_a_target_or_a_tolerance_ends_the_run():
     assert values(early)[0] <= 0.01
     assert "not been reached" in run("x^2 + y^2", SQUARE, target=-1).warnings[0]
     assert math.isclose(values(run("1 + x^2", SQUARE, {"tolerance": 1e-3}))[0], 1)
+
+
+@pytest.mark.parametrize(
+    ("region", "least"),
+    [
+        ("(x - 3)^2 + (y - 4)^2 <= 1", 7 - math.sqrt(2)),
+        ("not (x < 1 or x > 2) and 5 < y < 6", 6),
+    ],
+)
+def test_a_region_that_random_points_never_hit_is_entered(region, least):
+    report = run("x + y", {"x": [-1e6, 1e6], "y": [-1e6, 1e6]}, region=region)
+    assert values(report)[0] == pytest.approx(least, abs=1e-6) and not report.warnings
+
+
+def test_a_run_too_short_for_one_search_says_so():
+    assert "No search has converged" in run("x^2 + y^2", SQUARE, {"samples": 10}).warnings[0]

@@ -14,11 +14,13 @@ from mcstudio_plugins.estimators.optimise import plots, verdict
 from mcstudio_plugins.estimators.optimise.annealing import ANNEALING
 from mcstudio_plugins.estimators.optimise.evolution import EVOLUTION
 from mcstudio_plugins.estimators.optimise.objective import NEGLIGIBLE, Objective
+from mcstudio_plugins.estimators.optimise.region import approach
 from mcstudio_plugins.estimators.optimise.search import Search
 
 MOST_VARIABLES = 200
 #: Random points tried before giving up on finding one with a value, times the dimension.
 MOST_TRIES = 1 << 24
+TRIES_BEFORE_APPROACH = 1 << 14
 #: The searches that must find the best value before a run without a stop rule ends.
 CONFIRMATIONS = 3
 KEPT_RESULTS = 20
@@ -193,6 +195,8 @@ class Optimise(api.Estimator[OptimiseParameters, State, Found]):
         while tried * box.dimension < MOST_TRIES:
             stream.raise_if_cancelled()
             points = box.scatter(stream, min(max(3 * tried, 16), 1 << 14), (-3, 9) if tried else (-1, 1))
+            if region is not None and not met and tried == TRIES_BEFORE_APPROACH:
+                points = approach(region, box, stream)
             costs = self._objective.costs(points)
             if costs[first := np.argmax(costs < np.inf)] < np.inf:
                 return np.append(points[:, first], costs[first])
@@ -204,8 +208,8 @@ class Optimise(api.Estimator[OptimiseParameters, State, Found]):
                 f"There is no optimum: the formula was undefined or infinite at all {tried:,} points tried."
             )
         raise RunError(
-            f"There is no optimum: none of {tried:,} random points was in the region. Narrow the bounds "
-            "around it. If it is an equality, solve it for one variable."
+            f"There is no optimum: none of {tried:,} random points was in the region, and no search found "
+            "a way into it. It may be empty. If it is an equality, solve it for one variable."
         )
 
     def _random_search(self, state: State, batch: Batch) -> Found:
@@ -239,8 +243,11 @@ class Optimise(api.Estimator[OptimiseParameters, State, Found]):
 
     def _doubts(self, found: Found) -> list[str]:
         target = self.parameters.target
-        if found.evaluations < self._budget or (target is not None and found.best[-1] <= self._sign * target):
+        if target is not None and found.best[-1] <= self._sign * target:
             return []
+        if found.evaluations < self._budget:
+            early = self._method is not None and not found.ended
+            return ["No search has converged yet, so a better value is likely."] if early else []
         if target is not None:
             return [f"The target, {target:g}, has not been reached."]
         if self._method is None or self._agreeing(found).sum() > 1:
