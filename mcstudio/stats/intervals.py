@@ -108,12 +108,13 @@ def _lowest_share(hits: int, count: int) -> float:
 
 
 def replicate_estimate(
-    name: str, values: Array, *, reference: float | None = None, resolution: float = 0.0
+    name: str, values: Array, *, reference: float | None = None, resolution: float = 0.0, jumps: bool = False
 ) -> Estimate:
     """The mean of independent, unbiased estimates, with a t interval.
 
     Replicates that all agree say nothing of the error, and are not trusted unless `resolution`
-    gives the most that one point could change a replicate.
+    gives the most that one point could change a replicate. Where the function `jumps`, they
+    can nearly agree by chance as well, so the interval always allows for such a point.
     """
     values = np.asarray(values, dtype=np.float64)
     count, size = len(values), float(np.abs(values).max())
@@ -126,7 +127,8 @@ def replicate_estimate(
     stderr = size * math.sqrt(float(deviations @ deviations) / (count * (count - 1)))
     rounding = 4 * sys.float_info.epsilon * size
     varies = stderr > rounding
-    half_width = rounding + (t_quantile(count - 1) * stderr if varies else UNSEEN_EVENTS * resolution / count)
+    unseen = UNSEEN_EVENTS * resolution / count if jumps or not varies else 0.0
+    half_width = rounding + max(t_quantile(count - 1) * stderr, unseen)
     trusted = varies or resolution > 0
     return Estimate(name, mean, mean - half_width, mean + half_width, stderr, reference, trusted=trusted)
 

@@ -241,3 +241,9 @@ def test_the_exported_draws_are_those_that_were_counted(more):
     assert rows.shape == (301, len(job.estimator.draw_columns()))
     moments = [rows[:, 0].mean(), rows[:, 0].std(), rows[:, 1].mean(), rows[:, 1].std()]
     assert [each.value for each in job.estimator.findings(state, tally).estimates] == pytest.approx(moments)
+
+
+@pytest.mark.parametrize("samples", [1, 2, 10])
+def test_a_few_draws_are_called_too_few(samples):
+    assert "more than one draw" in run(NORMAL, X, samples).warnings[0]
+    assert "Too few draws" in run("x", UNIT, samples, method="rejection", ceiling=1).warnings[0]

@@ -256,3 +256,41 @@ def test_a_wrong_jacobian_would_fail_calibration(monkeypatch):
     place = Grid.place
     monkeypatch.setattr(Grid, "place", lambda self, points: 1.001 * place(self, points))
     assert coverage(PROBLEMS[-1], 5)["integral"].held == 0
+
+
+PLANE = {"x": [-inf, inf], "y": [-inf, inf]}
+
+
+@pytest.mark.parametrize(
+    ("formula", "bounds", "exact"),
+    [
+        ("exp(-(x - 500)^2 - (y + 800)^2)", PLANE, pi),
+        ("exp(-x^2) - 3*exp(-(x - 1e6)^2)", LINE, -2 * sqrt(pi)),
+        ("1/(1 + x^2) + 1/(1 + (x - 1e7)^2)", LINE, 2 * pi),
+        (f"1 + 1e16*exp(-1e8*{total(4, '(X - 0.3)^2')})", box(4), 1 + pi**2),
+    ],
+)
+def test_a_peak_that_no_scattered_point_meets_is_climbed_to(formula, bounds, exact):
+    estimate, _ = run(formula, bounds, {"samples": 1 << 18})
+    assert abs(estimate.value - exact) < 2.5 * estimate.half_width < 0.05 * abs(exact)
+
+
+def test_a_method_that_cannot_adapt_reports_such_a_peak():
+    _, report = run(f"1 + 1e16*exp(-1e8*{total(4, '(X - 0.3)^2')})", box(4), method="mean")
+    assert re.search(r"missed a peak near x0 = 0\.(3|299)", report.warnings[0])
+
+
+@pytest.mark.parametrize(
+    ("formula", "exact"), [("1/(x*log(x)^2)", 1 / math.log(2)), ("x^-1.01", 100 / 2**0.01)]
+)
+def test_a_tail_beyond_the_reach_of_floats_is_allowed_for(formula, exact):
+    estimate, report = run(formula, {"x": [2, inf]}, {"samples": 1 << 20})
+    assert "closer to x = inf" in report.warnings[0]
+    assert estimate.low is None or abs(estimate.value - exact) < 2 * estimate.half_width
+
+
+def test_replicates_that_agree_by_chance_at_a_jump_give_no_false_precision():
+    # Each replicate has one point within 1/4096 of the jump, and it nearly always falls beyond it.
+    jump = 0.25 + 1e-3 / 4096
+    estimate, _ = run(f"exp(x)*(x < {jump!r})", UNIT, design="sobol", method="mean")
+    assert estimate.low <= math.expm1(jump) <= estimate.high

@@ -27,7 +27,8 @@ class Form(NamedTuple):
     exponents: tuple[Node, ...]
 
 
-def in_logs(root: Node) -> Form:
+def in_logs(root: Node, signed: bool = False) -> Form:
+    """With `signed`, what is subtracted counts among the terms too."""
     forms: dict[Node, Form] = {}
     for node in root.walk():
         parts = [forms[operand] for operand in node.operands]
@@ -36,7 +37,8 @@ def in_logs(root: Node) -> Form:
         if operation in _LOGS and parts[0].extreme:
             value = build("+", parts[0].log, build("log", parts[0].sign))
         log, sign, extreme = _logarithm(operation, value, parts)
-        terms, exponents = _terms(operation, parts), _exponents(operation, parts)
+        terms = _terms("+" if signed and operation in ("-", "negate") else operation, parts)
+        exponents = _exponents(operation, parts)
         forms[node] = Form(value, log, sign, extreme, _few(terms, log), _few(exponents, value))
     return forms[root]
 

@@ -126,7 +126,9 @@ class Summary:
         limit = MIXED
         if self._setting.survey.memory < math.inf:
             limit = min(max(1 + 10 / self._counts.mean(), MIXED), MIXED_IF_SHORT)
-        if self._setting.acceptance is not None or (r_hat <= limit and self._counts.max() > 1):
+        if self._setting.acceptance is None and self._counts.max() < 2:
+            return "The chains have not mixed: none has made more than one draw. Draw more."
+        if self._setting.acceptance is not None or r_hat <= limit:
             return ""
         return (
             f"The chains have not mixed: R-hat is {r_hat:.3f}, and should be at most {limit:.3f}. The "
@@ -143,7 +145,7 @@ class Summary:
         with np.errstate(all="ignore"):
             effects = found.masses * ((found.peaks - scale.centre[:, None]) / scale.spread[:, None]) ** 2
             errors = self._moments.sd[dimension : 2 * dimension, None] / math.sqrt(len(self._counts))
-        if not (missed := rare & (effects > errors / 2).any(axis=0)).any():
+        if len(rare) == 1 or not (missed := rare & (effects > errors / 2).any(axis=0)).any():
             return ""
         place = self._box.describe(found.peaks[:, missed.argmax()])
         return f"The draws have not mixed: the far mode at {place} has had too few visits. Draw more."

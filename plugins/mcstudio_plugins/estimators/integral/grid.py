@@ -72,9 +72,16 @@ class Grid(Record):
     @staticmethod
     def knots_about(bounds: Array, anchors: Array, zoom: float) -> Array:
         """Knots that gather about `anchors`, within about `zoom` times each finite range."""
+        ranges = np.diff(bounds)[:, 0]
+        sizes = np.where(np.isfinite(ranges), ranges, np.maximum(1, np.abs(anchors) / 1000))
+        with np.errstate(over="ignore"):
+            return Grid.knots_within(bounds, anchors, zoom * sizes)
+
+    @staticmethod
+    def knots_within(bounds: Array, anchors: Array, widths: Array) -> Array:
+        """Knots that gather within about `widths` of `anchors`."""
+        anchors, scale = anchors[:, None], widths[:, None]
         with np.errstate(all="ignore"):
-            ranges, anchors = np.diff(bounds), anchors[:, None]
-            scale = zoom * np.where(np.isfinite(ranges), ranges, np.maximum(1, np.abs(anchors) / 1000))
             # With many axes, long tails would put some coordinate of every point far out.
             reach = 1 + 3 / len(bounds)
             ends = np.tanh(np.arcsinh((bounds - anchors) / scale) / reach)

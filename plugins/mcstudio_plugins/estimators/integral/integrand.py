@@ -14,6 +14,7 @@ MAX_DIMENSION = 100
 LARGEST_BOUND, NARROWEST_RANGE = 1e300, 1e-300
 #: Anything larger counts as infinite, which leaves room to add weights up.
 LARGEST_WEIGHT = 1e301
+_STEPS = frozenset(("<", "<=", ">", ">=", "floor", "ceil", "round", "sign", "mod"))
 
 
 class Undefined(Tally):
@@ -48,6 +49,9 @@ class Integrand:
         self.bounds = np.array(list(bounds.values()), dtype=float)
         self.finite = np.isfinite(self.bounds).all(axis=1)
         self.is_constant = region is None and not set(self.names) & {*formula.variables, *formula.constants}
+        self.has_jumps = region is not None or any(
+            node.operands and node.text in _STEPS for node in formula.root.walk()
+        )
         #: One row for the formula, and another for the region if there is one.
         self.program = Program([formula] if region is None else [formula, region], self.names)
 

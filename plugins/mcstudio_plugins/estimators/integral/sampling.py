@@ -60,6 +60,8 @@ class Plan(Record):
     #: For hit-or-miss, the bottom and top of the box.
     box: tuple[float, float] | None = None
     unreached: tuple[Unreached, ...] = ()
+    #: Scouts from around each of the peaks that climbing found.
+    peaks: tuple[Scouts, ...] = ()
     #: The pilot's trial of this plan: evidence on whether to trust the run, never part of its estimate.
     trial: Scores | None = None
     pilot_points: int = 0

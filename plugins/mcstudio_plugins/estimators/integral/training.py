@@ -12,6 +12,7 @@ from mcstudio.stats.tails import Tail
 from mcstudio_plugins.estimators.integral.density import effective_count, wanted_density
 from mcstudio_plugins.estimators.integral.grid import Grid
 from mcstudio_plugins.estimators.integral.integrand import Integrand, Probe
+from mcstudio_plugins.estimators.integral.peaks import grids_at_peaks
 from mcstudio_plugins.estimators.integral.placing import BINS
 
 MOST_ROUNDS = 60
@@ -24,7 +25,7 @@ FINEST_BIN = 2.0**-27
 #: How far bins may shrink or grow. A divergent integral would draw them on to the limits of floats.
 MOST_ZOOM = 1e70
 FEWEST_HITS = 8
-COVER_ZOOM = 0.01
+MIXING_PASSES = 8
 #: Rounds that are spent on a long tail of weights, which is one whose index, times the largest weight
 #: over the root mean square, is above SPIKINESS.
 PATIENCE, SPIKINESS = 10, 1.2
@@ -53,6 +54,9 @@ class Trainer:
         self._floor = integrand.finite[:, None] * (0.08 / max(integrand.dimension, 2))
         self._bin_limits = 1e-300, 1e300
         self._largest = power_of_two(LARGEST_PROBE / integrand.dimension)
+        self._opening = self.probe(self.whole, self._size)
+        self._seems_zero = bool(np.count_nonzero(self._opening.weights) < FEWEST_HITS)
+        self.peaks = grids_at_peaks(integrand, self._seems_zero, stream)
 
     def probe(self, grid: Grid, count: int) -> Probe:
         count = min(count, self._largest)
@@ -60,23 +64,23 @@ class Trainer:
         return self.integrand.probe(grid, self.stream, count)
 
     def train(self) -> Grid:
-        grid, probe = self.whole, self.probe(self.whole, self._size)
-        if np.count_nonzero(probe.weights) < FEWEST_HITS:
-            grid, probe = self._search()
+        grid, probe = self._search() if self._seems_zero else (self.whole, self._opening)
         widths = np.diff(grid.knots[:, 1:-1])
         self._bin_limits = min(widths.min(), 1) / MOST_ZOOM, max(float(widths.max()), 1) * MOST_ZOOM
         return self._rounds(grid, probe, self._size)
 
-    def cover(self, grid: Grid, stray: Array, size: int, share: float) -> Grid:
-        """`grid`, with `share` of each axis given to another that is trained from a point that it missed."""
+    def train_from(self, grid: Grid, size: int) -> Grid:
+        """A further grid, from one that lies about a part that was missed."""
+        grid, size = self._freed(grid), max(size, 4 * self._size)
+        return self._rounds(grid, self.probe(grid, size), size)
+
+    def mix(self, grid: Grid, other: Grid, share: float) -> Grid:
+        """`grid`, with `share` of each axis given to `other`."""
         dimension = self.integrand.dimension
-        other = Grid.through(Grid.knots_about(self.integrand.bounds, stray, COVER_ZOOM), self.free)
-        size = max(size, 4 * self._size)
-        other = self._rounds(other, self.probe(other, size), size)
         level = np.full((dimension, BINS), 1 / BINS), np.ones((dimension, 2))
         mixed = grid
         # Each pass can only subdivide the bins that it is given.
-        for _ in range(4):
+        for _ in range(MIXING_PASSES):
             mixed = self._rebinned(mixed, *level, [(grid, 1 - share), (other, share)])
         return mixed
 
@@ -131,6 +135,9 @@ class Trainer:
 
     def _search(self) -> tuple[Grid, Probe]:
         """Where the integrand seems to be 0, look harder, and at other scales. Keep the richest find."""
+        at_peaks = [(grid, self.probe(grid, self._size)) for grid in map(self._freed, self.peaks)]
+        if at_peaks and (best := max(at_peaks, key=_log_mass))[1].weights.any():
+            return best
         zooms = list(self._zooms())
         for effort in (1, 16):
             best = self.whole, self.probe(self.whole, 32 * self._size * effort)
@@ -142,6 +149,10 @@ class Trainer:
             if best[1].weights.any():
                 break
         return best
+
+    def _freed(self, grid: Grid) -> Grid:
+        """`grid` on the free axes only."""
+        return Grid.through(np.where(self.free[:, None], grid.knots, self.whole.knots), self.free)
 
     def _zooms(self) -> Iterator[Grid]:
         """Grids that close in on the origin, the centre and two corners, or that reach further out."""

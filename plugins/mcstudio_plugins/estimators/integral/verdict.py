@@ -86,7 +86,10 @@ def _sampling_estimate(integrand: Integrand, design: type[DesignSampler], scores
         return Estimate(NAME, mean, mean, mean, 0.0)
     if not design.independent:
         step = float(moments.max[0] - moments.min[0]) or heaviest
-        return intervals.replicate_estimate(NAME, scores.means, resolution=step * len(scores.means) / count)
+        resolution = step * len(scores.means) / count
+        return intervals.replicate_estimate(
+            NAME, scores.means, resolution=resolution, jumps=integrand.has_jumps
+        )
     if math.isclose(abs(mean), heaviest * (scores.hits / count), rel_tol=1e-13):  # Every hit scores the same.
         estimate = intervals.proportion_estimate(
             NAME, scores.hits, count, scale=math.copysign(heaviest, mean)
@@ -134,15 +137,19 @@ def _unsampled(
         elif part.mass > NOTABLE_ALLOWANCE * seen.typical:
             warning = (
                 f"Part of the integral lies closer to {place} than floats can reach, and the interval is "
-                "widened for it. A variable that is 0 at the singularity would reach it."
+                "widened for it. "
             )
+            if math.isinf(part.bound):
+                warning += "Integrate over the variable's logarithm instead."
+            else:
+                warning += "A variable that is 0 at the singularity would reach it."
             yield part.mass, warning
         else:
             yield part.mass, ""
-    if seen.scouts is not None:
-        mass, point = seen.scouts.missed(seen.heaviest)
-        if mass > half_width / 2:
-            yield mass, f"The points have missed a peak near {integrand.describe(point)}."
+    missed = [scouts.missed(seen.heaviest) for scouts in (seen.scouts, *plan.peaks) if scouts is not None]
+    if notable := [(mass, point) for mass, point in missed if mass > half_width / 2]:
+        place = integrand.describe(max(notable, key=lambda each: each[0])[1])
+        yield sum(mass for mass, _ in notable), f"The points have missed a peak near {place}."
 
 
 def _doubt(scores: Scores, seen: Scores) -> str:
