@@ -62,7 +62,7 @@ def read(setting: Setting, target: Target, tally: Statistics) -> Reading:
             (levels, found, references) if isinstance(found, str) else (found, "", {})
         )
     for name, (p, efficiency) in zip(("low", "high"), levels, strict=True):
-        count = sketch.count * efficiency
+        count = None if efficiency == 1 else sketch.count * efficiency
         estimates.append(
             quantile_estimate(name, sketch, p, reference=references.get(name), effective_count=count)
         )
