@@ -77,7 +77,11 @@ def estimate_header(estimates: list[Estimate]) -> list[str]:
 
 def estimate_row(estimate: Estimate) -> list[str]:
     value, half_width, interval, reference = rounded(estimate)
-    error = "" if estimate.reference is None else f"{estimate.value - estimate.reference:.2g}"
+    error = (
+        ""
+        if estimate.reference is None
+        else f"{estimate.value - estimate.reference:.2g}".replace("nan", MISSING)
+    )
     return [
         estimate.name,
         value,

@@ -63,6 +63,7 @@ class Job:
     """A valid study with every default filled in, ready to run."""
 
     title: str
+    description: str
     estimator: AnyEstimator
     choices: Mapping[str, SamplerChoice]
     seed: int
@@ -86,6 +87,7 @@ class Job:
         study = {
             "format": FORMAT,
             "title": self.title,
+            "description": self.description,
             "estimator": self.estimator.name,
             "seed": self.seed,
             "stop": self.stop.plain(),
@@ -107,7 +109,7 @@ def prepare(values: Mapping[str, Any], folder: Path | None = None) -> Job:
         estimator = estimator_class(parameters, {kind: choice.sampler for kind, choice in choices.items()})
         stop = study.stop if study.stop.has_rule else estimator.default_stop()
     seed = fresh_seed() if study.seed is None else study.seed
-    return Job(study.title, estimator, choices, seed, stop, registry.current())
+    return Job(study.title, study.description, estimator, choices, seed, stop, registry.current())
 
 
 def choose_samplers(

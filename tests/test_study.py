@@ -15,7 +15,7 @@ from mcstudio.study import prepare
         ({"estimator": "eigne"}, "estimator", "Did you mean 'eigen'?"),
         ({"estimator": "pi", "stop": {"sample": 5}}, "stop.sample", "Did you mean 'samples'?"),
         ({"estimator": "pi", "stop": {"samples": 0}}, "stop.samples", "greater than or equal to 1"),
-        ({"estimator": "pi", "stop": {"samples": 2.5}}, "stop.samples", "integer"),
+        ({"estimator": "pi", "stop": {"samples": 2.5}}, "stop.samples", "whole number"),
         ({"estimator": "pi", "stop": {"tolerance": float("nan")}}, "stop.tolerance", "finite"),
         ({"estimator": "pi", "seed": -1}, "seed", "greater than or equal to 0"),
         ({"estimator": "pi", "samplers": {"normal": "boxmuller"}}, "samplers.normal", "'box-muller'"),

@@ -97,6 +97,17 @@ def _plain(value: Any) -> Any:
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
+_PLAIN_WORDS = {
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "Must be a whole number"),
+    **dict.fromkeys(("float_type", "float_parsing"), "Must be a number, such as 0.01 or 1e-3"),
+    **dict.fromkeys(("bool_type", "bool_parsing"), "Must be true or false"),
+    **dict.fromkeys(("dict_type", "model_type"), "Must be a table of keys and values"),
+    "int_parsing_size": "Must be a far smaller number",
+    "list_type": "Must be a list, such as [1, 2]",
+    "string_type": "Must be text",
+}
+
+
 def _input_error(model: type[pydantic.BaseModel], details: ErrorDetails) -> InputError:
     place = ".".join(str(part) for part in details["loc"])
     context = details.get("ctx", {})
@@ -111,7 +122,8 @@ def _input_error(model: type[pydantic.BaseModel], details: ErrorDetails) -> Inpu
         return InputError(f"Unknown key '{key}'. {suggestion(key, _keys(model, parents))}", place)
     given = repr(details["input"])
     shown = f", not {given}" if len(given) <= 40 else ""
-    return InputError(f"{details['msg'].replace('Input should', 'Must', 1)}{shown}.", place)
+    rule = _PLAIN_WORDS.get(details["type"]) or details["msg"].replace("Input should", "Must", 1)
+    return InputError(f"{rule}{shown}.", place)
 
 
 def _keys(model: type[pydantic.BaseModel], parents: list[str]) -> list[str]:

@@ -47,6 +47,7 @@ def write_report(path: Path, job: Job, report: Report) -> None:
     left_out = [name for name, content in files.items() if len(content) > MOST_ATTACHED_BYTES]
     page = environment.from_string(source).render(
         title=job.title or job.estimator.title,
+        about=job.description,
         estimator=job.estimator,
         report=report,
         duration=rounding.duration(report.seconds),
