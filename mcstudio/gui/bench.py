@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from mcstudio.gui.plots.grid import PlotGrid
 from mcstudio.gui.results import Remarks
-from mcstudio.gui.tables import TableView
+from mcstudio.gui.tables import Content, TableView
 from mcstudio.gui.tasks import Tasks
 from mcstudio.gui.widgets import Text, button
 
@@ -20,6 +20,8 @@ GRACE_MILLISECONDS = 1500
 
 class Bench(QWidget):
     complained = Signal(str)
+    #: Work has begun or ended.
+    changed = Signal()
 
     def __init__(self, verb: str, placeholder: str) -> None:
         super().__init__()
@@ -37,7 +39,7 @@ class Bench(QWidget):
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._read_news)
         self._grace = QTimer(self, interval=GRACE_MILLISECONDS, singleShot=True)
-        self._grace.timeout.connect(self._rest)
+        self._grace.timeout.connect(self._abandon)
         self._rest()
 
     @property
@@ -58,10 +60,18 @@ class Bench(QWidget):
         if self.is_busy:
             self._grace.start()
 
+    def clear(self) -> None:
+        """Drop the result, and any work under way."""
+        self._cancelled.set()
+        self._rest()
+        self.summary.say("")
+        self.table.present(Content())
+        self.plots.present(())
+        self.remarks.present(())
+
     def launch(self, work: Work) -> None:
         """`work` gets a function to send news of its progress to, and an event that asks it to stop."""
-        self._cancelled.set()
-        self._grace.stop()
+        self.clear()
         news: list[Any] = []
         cancelled = threading.Event()
         self._news, self._cancelled = news, cancelled
@@ -83,6 +93,11 @@ class Bench(QWidget):
         self.start_button.setEnabled(False)
         self.stop_button.setEnabled(True)
         self._timer.start()
+        self.changed.emit()
+
+    def _abandon(self) -> None:
+        self._rest()
+        self.summary.say("Stopped.")
 
     def _rest(self) -> None:
         self._tasks.forget("work")
@@ -91,6 +106,7 @@ class Bench(QWidget):
         self.progress.hide()
         self.start_button.setEnabled(True)
         self.stop_button.setEnabled(False)
+        self.changed.emit()
 
     def _read_news(self) -> None:
         if count := len(self._news):

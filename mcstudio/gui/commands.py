@@ -57,6 +57,7 @@ class Commands:
 
     def _fill_file_menu(self, menu: QMenu) -> None:
         window, exporter = self._window, self._window.exporter
+        self.new = _add(menu, "&New study", window.library.new, _Keys.New)
         self.open = _add(menu, "&Open…", window.choose_file, _Keys.Open)
         self.recent = menu.addMenu("Open &recent")
         self.recent.aboutToShow.connect(lambda: window.library.fill_recent(self.recent))
@@ -85,12 +86,12 @@ class Commands:
         self.pause = _add(menu, "&Pause", window.control.pause, "F7", tip="Pause the run")
         self.step = _add(menu, "S&tep", window.session.step, "F8", tip="Draw one more batch")
         self.stop = _add(
-            menu, "&Stop", window.control.stop, "Ctrl+.", "Shift+F5", tip="Stop, keeping the result so far"
+            menu, "&Stop", window.stop_everything, "Ctrl+.", "Shift+F5", tip="Stop, keeping the result so far"
         )
         tip = "Finish a stopped run, or double a finished one, or go on to a new stop rule"
         self.more = _add(menu, "&Continue", window.session.go_on, "Ctrl+G", tip=tip)
         self.much_more = _add(
-            menu, "Continue to ten &times the samples", lambda: window.session.go_on(10), "Ctrl+Shift+G"
+            menu, "Continue to te&n times the samples", lambda: window.session.go_on(10), "Ctrl+Shift+G"
         )
         menu.addSeparator()
         self.keep_seed = _add(menu, "&Keep this run's seed", window.session.keep_seed)
@@ -106,6 +107,7 @@ class Commands:
             )
         menu.addSeparator()
         _add(menu, "&Fit the plots to their data", lambda: window.plots_in_view().fit_views(), "Ctrl+0")
+        _add(menu, "&Enlarge the table, or show the plots", window.results.toggle_plots, "Ctrl+T")
         menu.addSeparator()
         group = QActionGroup(menu)
         self.themes = {}
@@ -156,11 +158,11 @@ class Commands:
         control = self._window.control
         state, result = control.state, control.result
         has_page = self._window.panel.page is not None
-        self.run.setText("&Resume" if state == "paused" and not self._window.session.is_stale else "&Run")
+        self.run.setText("&Resume" if self._window.session.can_resume else "&Run")
         self.run.setEnabled(has_page and state != "preparing")
         self.pause.setEnabled(state == "running")
         self.step.setEnabled(has_page and state != "preparing")
-        self.stop.setEnabled(state != "idle")
+        self.stop.setEnabled(state != "idle" or self._window.compare.is_busy or self._window.lab.is_busy)
         for action in (self.more, self.much_more):
             action.setEnabled(state == "idle" and result is not None and result.can_continue)
         job = result.job if result and result.report.estimates and result.report.status != "failed" else None

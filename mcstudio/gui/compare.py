@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from mcstudio import registry
@@ -16,9 +17,9 @@ from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.forms.fields import fields_of
 from mcstudio.gui.page import StudyPage
 from mcstudio.gui.panel import StudyPanel
-from mcstudio.gui.results import stacked
+from mcstudio.gui.results import STALE, stacked
 from mcstudio.gui.tables import Content
-from mcstudio.gui.widgets import Choice, Counter, Line, button, chain_tab_order, column, discard, link, row
+from mcstudio.gui.widgets import Choice, Counter, Line, Text, button, column, discard, link, row
 from mcstudio.typed import parse_value, text_of
 
 PLACEHOLDER = (
@@ -84,9 +85,14 @@ class CompareView(Bench):
         self.varied: list[_Varied] = []
         self._followed: StudyPage | None = None
         self.repeats = Counter("Repeats", 2, MAX_REPEATS, DEFAULT_REPEATS)
-        self.repeats.editingFinished.connect(self.note_edit)
+        self.repeats.valueChanged.connect(lambda: self.note_edit())
         self.export_button = button("Export CSV…", self._export)
         self.export_button.setEnabled(False)
+        #: The page that was compared, and its revision then.
+        self._source: tuple[StudyPage, int] | None = None
+        self.stale = Text(style="caution")
+        panel.switched.connect(self._show_staleness)
+        panel.edited.connect(self._show_staleness)
         self._rows = column(spacing=3)
         tools = row(
             self.start_button,
@@ -99,9 +105,12 @@ class CompareView(Bench):
         tools.addStretch()
         tools.addWidget(self.progress)
         tools.addWidget(self.export_button)
-        column(self._rows, tools, stacked(self.plots, self.table, (1, 1)), self.remarks, on=self).setStretch(
-            2, 1
-        )
+        split = stacked(self.plots, self.table, (1, 1))
+        column(self._rows, tools, self.stale, split, self.remarks, on=self).setStretch(3, 1)
+
+    def _show_staleness(self) -> None:
+        page = self._panel.page
+        self.stale.say(STALE if page and self._source not in (None, (page, page.revision)) else "")
 
     def showEvent(self, event: object) -> None:
         self.follow_study()
@@ -118,14 +127,14 @@ class CompareView(Bench):
         except InputError as error:
             settings = Settings.parse({})
             self.complained.emit(str(error.within("compare")))
-        self.repeats.setValue(settings.repeats)
+        with QSignalBlocker(self.repeats):
+            self.repeats.setValue(settings.repeats)
         for key, values in (settings.vary or dict([next(iter(_offers(page).items()))])).items():
             self._add(page, key, values)
 
     def _add(self, page: StudyPage, key: str, values: list[Any]) -> None:
         self.varied.append(_Varied(self, _offers(page), key, values))
         self._rows.addWidget(self.varied[-1])
-        chain_tab_order(self)
 
     def _add_next(self) -> None:
         if (page := self._panel.page) is not None:
@@ -157,8 +166,11 @@ class CompareView(Bench):
 
     def start(self) -> None:
         self.follow_study()
-        if (page := self._panel.page) is None:
+        self.repeats.interpretText()
+        if (page := self._panel.page_as_typed()) is None:
             return
+        self._source = page, page.revision
+        self._show_staleness()
         arguments = page.study(), self._vary(), self.repeats.value()
         run = functools.partial(compare, *arguments, workers=self._panel.workers.value(), folder=page.folder)
 

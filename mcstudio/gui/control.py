@@ -35,6 +35,8 @@ class Result:
     saver: store.Saver
     #: Why a stored run cannot go on.
     obstacle: str = ""
+    #: Whether it began at the pace that slows a short run.
+    watched: bool = False
 
     @property
     def can_continue(self) -> bool:
@@ -89,9 +91,9 @@ class RunControl(QObject):
         self, document: Document, title: str, accepted: Callable[[], object], *, stepping: bool
     ) -> None:
         """`accepted` is called if the study proves valid, just before its run begins."""
-        self.stop()
 
         def begin(job: Job) -> None:
+            self.stop()  # Not before: a mistake in the form must not end a run under way.
             accepted()
             self._begin(job.replace(title=title), None, store.Saver(), stepping)
 
@@ -115,12 +117,14 @@ class RunControl(QObject):
         self._begin(result.job.replace(stop=stop or result.job.stop), result.position, result.saver, stepping)
 
     def _begin(self, job: Job, position: Position | None, saver: store.Saver, stepping: bool) -> None:
-        earlier = self._run if position is not None else None
+        earlier = [*self._unsaved] if position is not None else []
         workers = functools.partial(_workers_after, earlier, job, self.workers, self.cluster)
         run = Run(job, workers, position, pace=Pace.STEP if stepping else self.pace, live=True, save=saver)
         self._run = run
         self._unsaved.append(run)
-        self.result = Result(job.title, run.report, job, position, saver) if position is None else self.result
+        if position is None:
+            watched = self.pace is Pace.WATCH and not stepping and job.stop.seconds is None
+            self.result = Result(job.title, run.report, job, None, saver, watched=watched)
         self._timer.start()
         self.changed.emit()
 
@@ -179,7 +183,7 @@ class RunControl(QObject):
             self._timer.stop()
 
 
-def _workers_after(earlier: Run | None, job: Job, count: int | None, cluster: str) -> Workers:
-    if earlier is not None:
-        earlier.wait()  # Its last checkpoint must not land on top of this run's.
+def _workers_after(earlier: list[Run], job: Job, count: int | None, cluster: str) -> Workers:
+    for run in earlier:
+        run.wait()  # Its last checkpoint must not land on top of this run's.
     return workers_for(job, count, cluster)

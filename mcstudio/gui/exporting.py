@@ -1,6 +1,5 @@
 """Asks where each export should go, and writes it in the background."""
 
-import re
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ from mcstudio import store
 from mcstudio.api.plots import Plot
 from mcstudio.api.stream import Cancelled
 from mcstudio.files import exports
+from mcstudio.files.names import safe_name
 from mcstudio.gui import dialogs, theme
 from mcstudio.gui.control import Result
 from mcstudio.gui.tasks import Tasks
@@ -21,11 +21,12 @@ MANY_DRAWS = 10_000_000
 
 
 def file_name(title: str) -> str:
-    return re.sub(r"\W+", "-", title.lower()).strip("-")[:60] or "study"
+    return safe_name(title.lower().replace("'", "").removesuffix(".toml"))
 
 
 class Exporter(QObject):
-    succeeded = Signal(str)
+    began = Signal(str, str)
+    succeeded = Signal(object)
     failed = Signal(str)
 
     def __init__(self, window: QWidget) -> None:
@@ -45,14 +46,14 @@ class Exporter(QObject):
         """`then` is told whether it worked."""
 
         def done(_: object) -> None:
-            self.succeeded.emit(f"Wrote {path}")
+            self.succeeded.emit(path)
             then(True)
 
         def fail(error: BaseException) -> None:
-            if not isinstance(error, Cancelled):
-                self.failed.emit(str(error))
+            self.failed.emit("" if isinstance(error, Cancelled) else str(error))
             then(False)
 
+        self.began.emit(f"Writing {path}…", "note")
         self._tasks.start(object(), work, done, fail)
 
     def results_folder(self, title: str) -> Path | None:

@@ -9,7 +9,7 @@ from mcstudio.api.samplers import KINDS
 from mcstudio.gui.bench import Bench
 from mcstudio.gui.forms.samplers import SamplerPicker
 from mcstudio.gui.tables import Content, TableView
-from mcstudio.gui.widgets import STRETCH, button, column, discard, link, row
+from mcstudio.gui.widgets import STRETCH, button, column, link, row
 from mcstudio.lab import LabReport, check_sampler
 from mcstudio.registry import DEFAULT_SAMPLERS
 
@@ -25,6 +25,7 @@ class LabView(Bench):
         self.report: LabReport | None = None
         self.picker = SamplerPicker(KINDS)
         self.picker.set_value(f"normal/{DEFAULT_SAMPLERS['normal']}")
+        self.picker.changed.connect(self.clear)
         reload_link = link("Reload plugins", reload, "Read the plugin files again after an edit (F5).")
         buttons = row(
             self.start_button, self.stop_button, STRETCH, button("Write a sampler…", new_sampler), reload_link
@@ -34,24 +35,19 @@ class LabView(Bench):
         self.table.setVerticalScrollMode(TableView.ScrollMode.ScrollPerPixel)
         side = QWidget()
         side.setFixedWidth(SIDE_WIDTH)
-        self._side = column(
-            self.picker, buttons, self.progress, self.summary, self.table, self.remarks, on=side
-        )
+        column(self.picker, buttons, self.progress, self.summary, self.table, self.remarks, on=side)
         self.progress.setFixedWidth(SIDE_WIDTH)
         row(side, self.plots, on=self, margins=(8, 4, 0, 0), spacing=10).setStretch(1, 1)
 
     def follow_plugins(self, chosen: str = "") -> None:
-        old, self.picker = self.picker, SamplerPicker(KINDS)
-        self.picker.choice.setCurrentIndex(max(self.picker.choice.findData(chosen or old.value()), 0))
-        self.picker.set_parameters({} if chosen else old.parameters())
-        self._side.replaceWidget(old, self.picker)
-        discard(old)
+        """The verdicts go, as they were on the code as it was."""
+        self.picker.follow_plugins()
+        if chosen:
+            self.picker.set_value(chosen)
+        self.clear()
 
     def start(self) -> None:
         check = functools.partial(check_sampler, self.picker.value(), parameters=self.picker.parameters())
-        self.table.present(Content())
-        self.plots.present(())
-        self.remarks.present(())
         self.launch(lambda tell, cancelled: check(progress=tell, cancelled=cancelled))
         self.summary.say(f"Checking {self.picker.value()}…")
 

@@ -31,6 +31,7 @@ SWITCH_SECONDS = 1e-4
 
 def launch(study: Path | None) -> NoReturn:
     application = start_application()
+    from mcstudio.gui.placement import show_fitted
     from mcstudio.gui.warming import warm_up
     from mcstudio.gui.window import MainWindow
 
@@ -43,7 +44,7 @@ def launch(study: Path | None) -> NoReturn:
 
     sys.excepthook = report
     signal.signal(signal.SIGINT, lambda *_: window.close())
-    window.show()
+    show_fitted(window)
     gc.freeze()
     status = application.exec()
     # Everything is on disk by now. A plugin that hangs, or a kernel that is being compiled, may still

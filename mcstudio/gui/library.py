@@ -7,13 +7,13 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu
 
-from mcstudio import examples, registry
+from mcstudio import examples
 from mcstudio.files.studies import read_study, write_study
 from mcstudio.gui import dialogs
-from mcstudio.gui.documents import Document, read_document
+from mcstudio.gui.documents import Document, blank_document, read_document
 from mcstudio.gui.exporting import Exporter, file_name
 from mcstudio.gui.page import StudyPage
-from mcstudio.gui.panel import StudyPanel
+from mcstudio.gui.panel import StudyPanel, estimators_by_title
 from mcstudio.gui.tasks import Tasks
 from mcstudio.gui.widgets import menu_text
 
@@ -33,14 +33,26 @@ class Library(QObject):
     def open(self, path: Path, *, own_file: bool = True, then: Callable[[], object] = bool) -> None:
         """Without `own_file`, as for an example, saving asks for a new name."""
 
-        def adopt(document: Document) -> None:
-            replaced = self._panel.pages.get(document.study["estimator"])
-            self.settle([replaced] if replaced else [], functools.partial(self.show, document, then))
+        adopt = functools.partial(self._adopt, then=then)
 
         def fail(error: BaseException) -> None:
             self.failed.emit(f"{path.name} was not opened. {error}")
 
         self._tasks.start("open", functools.partial(read_document, path, own_file=own_file), adopt, fail)
+
+    def new(self) -> None:
+        if (page := self._panel.page) is not None:
+            self._tasks.start(
+                "open",
+                functools.partial(blank_document, page.estimator.name),
+                self._adopt,
+                lambda error: self.failed.emit(str(error)),
+            )
+
+    def _adopt(self, document: Document, then: Callable[[], object] = bool) -> None:
+        self._panel.page_as_typed()
+        replaced = self._panel.pages.get(document.study["estimator"])
+        self.settle([replaced] if replaced else [], functools.partial(self.show, document, then))
 
     def show(self, document: Document, then: Callable[[], object] = bool) -> None:
         self._panel.put(document)
@@ -93,10 +105,9 @@ class Library(QObject):
         if not menu.isEmpty():
             return
         studies = {path: read_study(path) for path in examples.paths().values()}
-        plugins = registry.current()
-        for name in plugins.names("estimator"):
-            if own := [path for path, study in studies.items() if study["estimator"] == name]:
-                group = menu.addMenu(menu_text(plugins.estimator(name).title))
+        for estimator in estimators_by_title():
+            if own := [path for path, study in studies.items() if study["estimator"] == estimator.name]:
+                group = menu.addMenu(menu_text(estimator.title))
                 for path in own:
                     opening = functools.partial(self.open, path, own_file=False, then=then)
                     group.addAction(menu_text(studies[path]["title"]), opening)

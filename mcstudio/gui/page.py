@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from mcstudio import registry
+from mcstudio import examples, registry
 from mcstudio.api.samplers import KINDS
 from mcstudio.api.schedule import Stop
 from mcstudio.errors import InputError
@@ -15,7 +15,7 @@ from mcstudio.gui.forms.form import FieldRow, Form
 from mcstudio.gui.forms.samplers import SamplerPicker
 from mcstudio.gui.forms.scalars import LineEditor
 from mcstudio.gui.tasks import Tasks
-from mcstudio.gui.widgets import Line, Text, column, tooltip
+from mcstudio.gui.widgets import Line, Text, column, discard, tooltip
 from mcstudio.study import FORMAT, Job, kinds_in_use, prepare
 
 #: How long typing must rest before the study is checked.
@@ -46,16 +46,17 @@ class StudyPage(QWidget):
         self._seed_row.setToolTip(
             tooltip("The same seed gives the same result. Left empty, each run draws one.")
         )
-        column(
+        self._layout = column(
             *(self.about, self.error, self.form),
             *(Line("Samplers", "section"), *(self.sampler_rows[kind] for kind in (*KINDS[1:], KINDS[0]))),
-            *(Line("Stop at the first of", "section"), self.stop, self._seed_row),
+            *(self._seed_row, Line("Stop at the first of", "section"), self.stop),
             on=self,
         )
         self._tasks = Tasks(self)
         self._rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
         self._rest.timeout.connect(self._check)
         self._load(document)
+        self.form.changed.connect(self._leave_example)
         for part in (self.form, self.seed, *self.pickers.values()):
             part.changed.connect(self.note_edit)  # type: ignore[attr-defined]
         self.stop.changed.connect(lambda: self.note_edit(changes_problem=False))
@@ -84,6 +85,38 @@ class StudyPage(QWidget):
     @property
     def name(self) -> str:
         return self.path.name if self.path else str(self.kept.get("title") or self.estimator.title)
+
+    def retitle(self, title: str) -> None:
+        self._leave_example()
+        self.kept["title"] = title
+        self.note_edit(changes_problem=False)
+
+    def _leave_example(self) -> None:
+        """An example's title and description must not label the results of the user's own problem."""
+        if self.path is None and self.folder == examples.FOLDER and "description" in self.kept:
+            self.kept.pop("title", None)
+            self.about.say(f"Edited from this example: {self.kept.pop('description')}")
+
+    def follow_plugins(self) -> None:
+        """Take up the plugins as they now are, keeping what was typed."""
+        before, plugins = self._code_in_use(), registry.current()
+        if self.estimator.name in plugins.names("estimator"):
+            estimator = plugins.estimator(self.estimator.name)
+            if estimator.Parameters is not self.form.model:
+                form = Form(estimator.Parameters)
+                form.set_values(self.form.values())
+                form.changed.connect(self.note_edit)
+                self._layout.replaceWidget(self.form, form)
+                discard(self.form)
+                self.form = form
+            self.estimator = estimator
+        for picker in self.pickers.values():
+            picker.follow_plugins()
+        self.problem_revision += self._code_in_use() != before
+        self._check_soon()
+
+    def _code_in_use(self) -> list[object]:
+        return [self.estimator, *(self.pickers[kind].sampler for kind in self.kinds_in_use())]
 
     def mark_saved(self, revision: int) -> None:
         self._saved_revision = revision
@@ -116,8 +149,8 @@ class StudyPage(QWidget):
         except Exception:  # A plugin's fault must not cost the user the form; running will report it.
             return list(KINDS)
 
-    def mark(self, error: BaseException | None) -> QWidget:
-        """Show an error beside its field, or clear them all. Returns the widget that shows it."""
+    def mark(self, error: BaseException | None) -> Text:
+        """Show an error beside its field, or clear them all. Returns the label that shows it."""
         section, _, rest = error.field.partition(".") if isinstance(error, InputError) else ("", "", "")
 
         def inner(*sections: str, field: str = rest) -> InputError | None:
@@ -138,11 +171,15 @@ class StudyPage(QWidget):
         place = next((widget for widget in shown if widget is not None), self.error)
         message = error.message if isinstance(error, InputError) and not rest else str(error)
         self.error.say(message if error is not None and place is self.error else "")
-        return place
+        labels = (label for label in place.findChildren(Text, "error") if label.isVisibleTo(place))
+        return next(labels, self.error)
 
     def note_edit(self, *, changes_problem: bool = True) -> None:
         self.revision += 1
         self.problem_revision += changes_problem
+        self._check_soon()
+
+    def _check_soon(self) -> None:
         self._tasks.forget("check")
         self._show_samplers_in_use()
         self._rest.start(REST_MILLISECONDS)

@@ -1,9 +1,12 @@
 """The window's left side: the estimator picker over one page for each estimator that has been used."""
 
-from PySide6.QtCore import Qt, Signal
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QLineEdit, QScrollArea, QWidget
 
 from mcstudio import registry
+from mcstudio.api.estimator import Estimator
 from mcstudio.engine.workers import MAX_WORKERS, core_count
 from mcstudio.gui.documents import Document, blank_document
 from mcstudio.gui.forms.form import LABEL_WIDTH
@@ -13,7 +16,6 @@ from mcstudio.gui.widgets import (
     Choice,
     Counter,
     Line,
-    chain_tab_order,
     column,
     discard,
     row,
@@ -21,6 +23,11 @@ from mcstudio.gui.widgets import (
 )
 
 LEAST_WIDTH = 372
+
+
+def estimators_by_title() -> list[type[Estimator[Any, Any, Any]]]:
+    plugins = registry.current()
+    return sorted(map(plugins.estimator, plugins.names("estimator")), key=lambda found: found.title.lower())
 
 
 class StudyPanel(QWidget):
@@ -72,10 +79,8 @@ class StudyPanel(QWidget):
 
     def _list_estimators(self) -> None:
         self.picker.clear()
-        plugins = registry.current()
-        for name in plugins.names("estimator"):
-            estimator = plugins.estimator(name)
-            self.picker.add(f"{estimator.title} ({name})", name, estimator.description)
+        for estimator in estimators_by_title():
+            self.picker.add(f"{estimator.title} ({estimator.name})", estimator.name, estimator.description)
 
     def switch_to(self, estimator: str) -> None:
         if estimator not in self.pages:
@@ -89,12 +94,13 @@ class StudyPanel(QWidget):
                 return
         if self.pages[estimator] is self.page:
             return
+        if self.page is not None and self.page.isAncestorOf(QApplication.focusWidget() or self):
+            self.picker.setFocus()  # Or else it falls to whatever follows the page.
         self.page = self.pages[estimator]
         self.picker.choose(estimator)
         for page in self.pages.values():
             page.setVisible(page is self.page)
         self.scroll_area.verticalScrollBar().setValue(0)
-        chain_tab_order(self)
         self.switched.emit()
 
     def put(self, document: Document) -> None:
@@ -109,20 +115,18 @@ class StudyPanel(QWidget):
         self._stack.addWidget(page)
 
     def follow_plugins(self) -> None:
-        """Rebuild each page on the plugins as they now are. One whose plugin has gone keeps its text."""
+        """A page whose plugin has gone keeps its text."""
         self._list_estimators()
         available = registry.current().names("estimator")
-        for name, page in list(self.pages.items()):
-            if name in available:
-                try:
-                    self.put(page.document())
-                except Exception as error:
-                    self.complained.emit(f"The form of the estimator {name} could not be rebuilt. {error}")
-            else:
+        for name, page in self.pages.items():
+            try:
+                page.follow_plugins()
+            except Exception as error:
+                self.complained.emit(f"The form of the estimator {name} could not be rebuilt. {error}")
+            if name not in available:
                 self.picker.add(f"{name} (plugin missing)", name)
         if self.page is not None:
             self.picker.choose(self.page.estimator.name)
-            self.switch_to(self.page.estimator.name)
         elif available:
             self.switch_to(available[0])
 
@@ -133,7 +137,17 @@ class StudyPanel(QWidget):
             focused.setFocus()
         return self.page
 
-    def point_at(self, error: BaseException) -> None:
-        if self.page is not None:
-            place = self.page.mark(error)
-            self.scroll_area.ensureWidgetVisible(place, 0, 30)
+    def point_at(self, error: BaseException) -> str:
+        """Show an error beside its field and scroll to it. Returns the words used there."""
+        if self.page is None:
+            return str(error)
+        label = self.page.mark(error)
+        # It has its place only once the form has been laid out again.
+        QTimer.singleShot(50, label, lambda: self.scroll_area.ensureWidgetVisible(label, 0, 90))
+        return label.text()
+
+    def unsaved(self) -> list[StudyPage]:
+        """The pages with unsaved edits, the one in view last."""
+        return sorted(
+            (page for page in self.pages.values() if page.modified), key=lambda page: page is self.page
+        )

@@ -1,7 +1,7 @@
 """The Plugins dialog, and the things that an author does from the window."""
 
-from PySide6.QtCore import QObject, Qt, QUrl, Signal
-from PySide6.QtGui import QColor, QDesktopServices
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDialog, QInputDialog, QPlainTextEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from mcstudio import home, registry, scaffold
@@ -11,7 +11,7 @@ from mcstudio.errors import InputError
 from mcstudio.gui import dialogs, theme
 from mcstudio.gui.results import stacked
 from mcstudio.gui.tasks import Tasks
-from mcstudio.gui.widgets import STRETCH, Text, button, column, row
+from mcstudio.gui.widgets import STRETCH, Text, button, column, row, show_in_desktop
 
 
 class PluginTools(QObject):
@@ -53,7 +53,7 @@ class PluginTools(QObject):
         except OSError as error:
             self.said.emit(f"Could not make {home.plugin_folder()}: {error.strerror}.", "error")
             return
-        QDesktopServices.openUrl(QUrl.fromLocalFile(home.plugin_folder()))
+        show_in_desktop(home.plugin_folder())
 
     def new_sampler(self) -> None:
         kind = dialogs.pick(self._window, "What kind of sampler?", [*KINDS[1:], KINDS[0]])

@@ -15,6 +15,7 @@ from mcstudio.gui.tables import Content, TableView
 from mcstudio.gui.widgets import Line, column, link, menu_text, row
 
 REMARK_LINES = 4
+STALE = "These results are for other settings"
 PLACEHOLDER = "Press Run (Ctrl+R) to watch the estimate converge.\nThe Examples menu has more to try."
 
 
@@ -67,19 +68,38 @@ class ResultsView(QWidget):
         self.stale = Line(style="caution")
         self.remarks = Remarks()
         self._names: list[str] = []
-        below = QWidget()
+        self.enlarge = link("Enlarge", self.toggle_plots, "Hide the plots, or show them again (Ctrl+T).")
+        below = self._below = QWidget()
         heading = row(
-            self.table_tabs, None, self.stale, link("Copy", self._copy_all, "Copy the whole table.")
+            self.table_tabs,
+            None,
+            self.stale,
+            self.enlarge,
+            link("Copy", self._copy_all, "Copy the whole table."),
         )
         column(heading, self.table, self.remarks, on=below, spacing=3)
         self.table.setMinimumHeight(48)
         self.splitter = stacked(self.plots, below, (7, 3))
         column(self.splitter, on=self)
+        self._table_only = False
+        self._share_room()
+
+    def toggle_plots(self) -> None:
+        self._table_only = not self._table_only
+        self._share_room()
+
+    def _share_room(self) -> None:
+        self._below.setHidden(self.report is None)
+        self.plots.setHidden(self._table_only and self.report is not None)
+        self.enlarge.setText("Show plots" if self._table_only else "Enlarge")
+        waiting = self.report is not None and self.report.status in ("running", "paused")
+        self.plots.placeholder.setText("Starting…" if waiting else PLACEHOLDER)
 
     def present(self, report: Report | None) -> None:
         if report is self.report:
             return
         self.report = report
+        self._share_room()
         self.plots.present(
             report.plots if report else (), moving=report is not None and report.status == "running"
         )

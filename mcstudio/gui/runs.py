@@ -1,11 +1,12 @@
 """The list of stored runs: reopen, overlay, export and delete."""
 
 import functools
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QItemSelectionModel, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QTableView, QWidget
 
@@ -18,10 +19,11 @@ from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.plots.grid import PlotGrid
 from mcstudio.gui.results import stacked
 from mcstudio.gui.tables import Content, TableView, add_action
-from mcstudio.gui.tasks import Tasks
+from mcstudio.gui.tasks import Tasks, ignore
 from mcstudio.gui.widgets import STRETCH, Choice, Line, button, column, row
 
 MOST_OVERLAID = 8
+_ADD_ROW = QItemSelectionModel.SelectionFlag.Select | QItemSelectionModel.SelectionFlag.Rows
 
 
 class RunsView(QWidget):
@@ -60,6 +62,15 @@ class RunsView(QWidget):
         if self.isVisible():
             self._tasks.start("list", store.stored_runs, self._list, self._complain)
 
+    def if_cut_off(self, then: Callable[[store.Summary], object]) -> None:
+        """Call `then` with the latest run, if it never ended."""
+
+        def look(runs: list[store.Summary]) -> None:
+            if runs and _status(runs[0]) == "unfinished":
+                then(runs[0])
+
+        self._tasks.start("cut off", store.stored_runs, look, ignore)
+
     def selected(self) -> list[store.Summary]:
         return [
             self.runs[row]
@@ -69,12 +80,13 @@ class RunsView(QWidget):
     def _list(self, runs: list[store.Summary]) -> None:
         if runs == self.runs and runs:
             return
+        chosen = {run.folder for run in self.selected()}
         self.table.clearSelection()
         self.runs = runs
         rows = [
             [
                 run.saved[5:19],
-                run.title[:36],
+                textwrap.shorten(run.title, 40, placeholder="…"),
                 run.headline,
                 _status(run),
                 f"{run.samples:,}",
@@ -86,7 +98,10 @@ class RunsView(QWidget):
         self.table.present(
             Content.of_rows(["Saved", "Study", "Result", "Status", "Samples", "Samplers", "Seed"], rows)
         )
-        self.table.selectRow(0)
+        # A run that ends meanwhile must not move the selection from under Delete or Export.
+        selection = self.table.selectionModel()
+        for place in [place for place, run in enumerate(runs) if run.folder in chosen] or [0]:
+            selection.setCurrentIndex(self.table.model().index(place, 0), _ADD_ROW)
 
     def _selected_anew(self) -> None:
         runs = self.selected()

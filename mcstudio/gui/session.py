@@ -1,6 +1,7 @@
 """Ties each result to the form that it came from: what Run, Step and Continue mean just now."""
 
 import functools
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,8 @@ from mcstudio.gui.library import Library
 from mcstudio.gui.page import StudyPage
 from mcstudio.gui.panel import StudyPanel
 from mcstudio.gui.tasks import Tasks
+
+REFUSED = "The study was not run."
 
 
 class _Source(NamedTuple):
@@ -43,6 +46,9 @@ class Session(QObject):
         self._set_aside: dict[str, tuple[_Source, Result]] = {}
         panel.switched.connect(self._follow_page)
         control.refused.connect(self._refuse)
+        #: Whether the result in view is to make way for that of the page in view, once its run has ended.
+        self._leaving = False
+        control.stored.connect(self._swap_results)
 
     @property
     def is_stale(self) -> bool:
@@ -52,23 +58,34 @@ class Session(QObject):
             page is None or source is None or (source.page, source.revision) != (page, page.problem_revision)
         )
 
+    @property
+    def can_resume(self) -> bool:
+        """Whether a run is paused, and the form still asks for just that run."""
+        return self._control.state == "paused" and self._is_as_typed()
+
+    def _is_as_typed(self) -> bool:
+        source = self._source
+        return source is not None and not self.is_stale and source.stop == source.page.stop.values()
+
     def run(self, *, stepping: bool = False) -> None:
-        if self._control.state == "paused" and not self.is_stale:
+        page = self._panel.page_as_typed()
+        if self.can_resume:
+            self.showing.emit()
             self._control.resume()
-        elif (page := self._panel.page_as_typed()) is not None:
+        elif page is not None:
             self._prepare_view()
             title = page.kept.get("title") or page.name
-            source = _Source.of(page)
+            accepted = functools.partial(self._take_source, _Source.of(page))
             stepping = stepping or self._control.pace is Pace.STEP
-            self._control.start(
-                page.document(), title, lambda: setattr(self, "_source", source), stepping=stepping
-            )
+            self._control.start(page.document(), title, accepted, stepping=stepping)
 
     def step(self) -> None:
-        result = self._control.result
-        if self._control.state != "idle":
+        self._panel.page_as_typed()
+        result, state = self._control.result, self._control.state
+        if state == "running" or self.can_resume:
+            self.showing.emit()
             self._control.step()
-        elif result and result.report.status == "stopped" and result.can_continue and not self.is_stale:
+        elif result and result.report.status == "stopped" and result.can_continue and self._is_as_typed():
             self._prepare_view()
             self._control.go_on(stepping=True)
         else:
@@ -97,7 +114,7 @@ class Session(QObject):
         """Show a saved run, and bring its study into the form."""
 
         def show(result: Result, source: _Source | None) -> None:
-            self._source = source
+            self._take_source(source)
             self._control.show(result)
             self.showing.emit()
             self.said.emit(result.obstacle, "warning")
@@ -125,24 +142,39 @@ class Session(QObject):
             self._control.show(None)
 
     def _prepare_view(self) -> None:
+        self._leaving = False
         self.said.emit("", "note")
         self.showing.emit()
         self._control.workers = self._panel.workers.value()
         self._control.cluster = self._panel.cluster.text().strip()
 
     def _refuse(self, error: BaseException) -> None:
-        self._panel.point_at(error)
-        self.said.emit(f"The study was not run. {error}".partition("\n")[0], "error")
+        words = self._panel.point_at(error) or str(error).partition("\n")[0]
+        field = error.field.removeprefix("parameters.") if isinstance(error, InputError) else ""
+        place = f"{field}: " if field and f"{field}: " not in words else ""
+        self.said.emit(f"{REFUSED} {place}{words}", "error")
+
+    def _take_source(self, source: _Source | None) -> None:
+        """Another result is about to take the view; the one there is kept for its page."""
+        result = self._control.result
+        if self._source is not None and result is not None:
+            if result.report.status in ("running", "paused"):
+                result = replace(result, report=replace(result.report, status="stopped"))
+            self._set_aside[self._source.page.estimator.name] = self._source, result
+        self._source, self._leaving = source, False
 
     def _follow_page(self) -> None:
         """Each page keeps its own last result; a run under way stays in view."""
-        if self._control.state == "preparing":
+        self._leaving = self._control.state != "running"
+        if self._leaving:
             self._control.stop()
-        if not self._control.is_settled or self._panel.page is None:
+            self._swap_results()
+
+    def _swap_results(self) -> None:
+        if not self._leaving or not self._control.is_settled or (page := self._panel.page) is None:
             return
-        if self._source is not None and self._control.result is not None:
-            self._set_aside[self._source.page.estimator.name] = self._source, self._control.result
-        source, result = self._set_aside.pop(self._panel.page.estimator.name, (None, None))
-        belongs = source is not None and source.page is self._panel.page
+        self._take_source(None)
+        source, result = self._set_aside.pop(page.estimator.name, (None, None))
+        belongs = source is not None and source.page is page
         self._source = source if belongs else None
         self._control.show(result if belongs else None)

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 
 from mcstudio import kernels, rounding
+from mcstudio.engine.pace import WATCH_SECONDS
 from mcstudio.gui.control import Result
 from mcstudio.gui.widgets import Line, row
 
@@ -32,12 +33,13 @@ class RunStatus(QStatusBar):
             noun = result.job.estimator.sample_noun if result.job else "samples"
             parts = [
                 f"{result.title}: {report.status if state == 'idle' else state}",
-                f"{report.samples:,} {noun}",
+                f"{report.samples:,} {noun.removesuffix('s') if report.samples == 1 else noun}",
             ]
             if report.seconds > 0 and report.samples:
                 parts += [
                     rounding.duration(report.seconds),
-                    f"{rounding.count(report.samples / report.seconds)}/s",
+                    f"{rounding.count(report.samples / report.seconds)}/s"
+                    + " (slowed for watching)" * (result.watched and report.seconds < 1.1 * WATCH_SECONDS),
                 ]
             if state == "running" and report.progress and report.seconds > 3:
                 parts.append(f"about {rounding.duration(report.seconds * (1 / report.progress - 1))} left")

@@ -25,6 +25,7 @@ _COLOURS = {
     "accent": ("#0067a3", "#56b4e9"),
     "on_accent": ("#ffffff", "#0d1620"),
     "tint": ("#e4f0f9", "#24384a"),
+    "selection": ("#c9e2f5", "#2c4d69"),
     "error": ("#b3261e", "#ff8a80"),
     "error_tint": ("#fdeceb", "#432526"),
     "caution": ("#8a5a00", "#f0c05a"),

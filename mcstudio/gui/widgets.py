@@ -2,10 +2,11 @@
 
 import html
 from collections.abc import Callable
+from pathlib import Path
 from typing import Literal
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QSize, Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSizePolicy,
     QSpinBox,
+    QSplitter,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -67,14 +69,28 @@ class Banner(QFrame):
         self.setObjectName("banner")
         self.message = Text()
         close = link("Dismiss", self.hide)
-        row(self.message, close, on=self, margins=(10, 5, 6, 5)).setStretch(0, 1)
+        self._path = Path()
+        self.open_link = link("Open", lambda: show_in_desktop(self._path))
+        row(self.message, self.open_link, close, on=self, margins=(10, 5, 6, 5)).setStretch(0, 1)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.hide()
 
     def say(self, text: str, level: Literal["error", "warning", "note"] = "error") -> None:
         self.message.say(text)
         restyle(self, "level", level)
+        self.open_link.hide()
         self.setVisible(bool(text))
+
+    def offer(self, path: Path) -> None:
+        """Say that a file or folder was written, with a link to it."""
+        self.say(f"Wrote {path}", "note")
+        self._path = path
+        self.open_link.setVisible(path.suffix != ".toml")
+
+    def withdraw(self, opening: str) -> None:
+        """Take down a message that begins so, as it no longer holds."""
+        if self.message.text().startswith(opening):
+            self.say("")
 
 
 class Choice(QComboBox):
@@ -114,6 +130,10 @@ class Counter(QSpinBox):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+
+def show_in_desktop(path: Path) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(path))
 
 
 def tooltip(text: str) -> str:
@@ -214,6 +234,9 @@ def chain_tab_order(root: QWidget) -> None:
                     visit(inner)
         elif isinstance(item, QScrollArea) and (content := item.widget()) is not None:
             visit(content)
+        elif isinstance(item, QSplitter):
+            for index in range(item.count()):
+                visit(item.widget(index))  # type: ignore[arg-type]
         elif item.focusPolicy() & Qt.FocusPolicy.TabFocus:
             if previous is not None:
                 QWidget.setTabOrder(previous, item)

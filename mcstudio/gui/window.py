@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import (
     QDialog,
@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 from mcstudio import examples, store
 from mcstudio.engine.pace import Pace
 from mcstudio.errors import InputError
-from mcstudio.gui import dialogs, theme
+from mcstudio.gui import dialogs, placement, theme
 from mcstudio.gui.bench import Bench
 from mcstudio.gui.commands import Commands
 from mcstudio.gui.compare import CompareView
@@ -34,12 +34,12 @@ from mcstudio.gui.panel import StudyPanel
 from mcstudio.gui.plots.grid import PlotGrid
 from mcstudio.gui.plugins import PluginsDialog, PluginTools
 from mcstudio.gui.reference import ReferenceDialog
-from mcstudio.gui.results import ResultsView
+from mcstudio.gui.results import STALE, ResultsView
 from mcstudio.gui.runs import RunsView
-from mcstudio.gui.session import Session
+from mcstudio.gui.session import REFUSED, Session
 from mcstudio.gui.status import RunStatus
 from mcstudio.gui.tasks import Collector
-from mcstudio.gui.widgets import Banner, column
+from mcstudio.gui.widgets import Banner, chain_tab_order, column
 
 
 class MainWindow(QMainWindow):
@@ -57,13 +57,11 @@ class MainWindow(QMainWindow):
         self.library = Library(self.panel, self.exporter)
         self.session = Session(self.panel, self.control, self.library)
         self.plugin_tools = PluginTools(self)
-        self.drafts = Drafts(
-            self, lambda: [page.document() for page in self.panel.pages.values() if page.modified]
-        )
+        self.drafts = Drafts(self, lambda: [page.document() for page in self.panel.unsaved()])
         self._build_views()
         self.commands = Commands(self)
         self._connect()
-        self._restore_layout()
+        self._restore_settings()
         self._open_first(study)
 
     def _build_views(self) -> None:
@@ -84,8 +82,9 @@ class MainWindow(QMainWindow):
         )
         self.tabs.setObjectName("views")
         self.tabs.setAccessibleName("Views")
-        for title, view in zip(("Results", "Runs", "Compare", "Sampler lab"), self._views, strict=True):
+        for title in ("Results", "Runs", "Compare", "Sampler lab"):
             self.tabs.addTab(title)
+        for view in self._views:
             stack.addWidget(view)
             view.plots.save_wanted.connect(self.exporter.plot)
         self.tabs.currentChanged.connect(stack.setCurrentIndex)
@@ -95,6 +94,7 @@ class MainWindow(QMainWindow):
         self._splitter.addWidget(self.panel)
         self._splitter.addWidget(right)
         self._splitter.setStretchFactor(1, 1)
+        self._splitters = {"columns": self._splitter, "rows": self.results.splitter}
         self.setCentralWidget(self._splitter)
         self.setStatusBar(self.status)
 
@@ -112,7 +112,11 @@ class MainWindow(QMainWindow):
         self.runs.deleted.connect(self.session.forget_runs)
         self.plugin_tools.reloaded.connect(self._follow_plugins)
         self.plugin_tools.said.connect(self.banner.say)
-        self.exporter.succeeded.connect(lambda text: self.banner.say(text, "note"))
+        self.exporter.began.connect(self.banner.say)
+        self.exporter.succeeded.connect(self.banner.offer)
+        self.panel.checked.connect(lambda: self.banner.withdraw(REFUSED))
+        for bench in (self.compare, self.lab):
+            bench.changed.connect(self._refresh)
         for source in (self.panel, self.runs, self.compare, self.lab):
             source.complained.connect(self.banner.say)
         for writer in (self.exporter, self.library, self.drafts):
@@ -123,23 +127,13 @@ class MainWindow(QMainWindow):
         ticker.timeout.connect(lambda: self.status.present(self.control.state, self.control.result))
         ticker.start()
 
-    def _restore_layout(self) -> None:
+    def _restore_settings(self) -> None:
         settings = dialogs.settings()
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
         self._splitter.setSizes([400, 1000])
-        for key, restore in self._layout_parts().items():
-            if isinstance(stored := settings.value(key), QByteArray):
-                restore[1](stored)
+        placement.restore(self, self._splitters)
         self.commands.pace.setCurrentIndex(self.commands.pace.findData(Pace.WATCH.value))
         self.panel.cluster.setText(str(settings.value("cluster", "")))
         self.set_theme(str(settings.value("theme", "system")))
-
-    def _layout_parts(self) -> dict[str, tuple[Callable[[], QByteArray], Callable[[QByteArray], object]]]:
-        return {
-            "geometry": (self.saveGeometry, self.restoreGeometry),
-            "columns": (self._splitter.saveState, self._splitter.restoreState),
-            "rows": (self.results.splitter.saveState, self.results.splitter.restoreState),
-        }
 
     def _open_first(self, study: Path | None) -> None:
         try:
@@ -153,9 +147,23 @@ class MainWindow(QMainWindow):
             self.banner.say(
                 "MC Studio did not close properly, so your unsaved edits were brought back.", "note"
             )
+        self.runs.if_cut_off(self._tell_of_cut_off)
         if study is not None:
             self.open_file(study)
         self._refresh()
+
+    def _tell_of_cut_off(self, run: store.Summary) -> None:
+        news = f"The run “{run.title}” is unfinished: open it under Runs, then press Continue."
+        self.banner.say(f"{self.banner.message.text()} {news}".strip(), "note")
+
+    def stop_everything(self) -> None:
+        for work in (self.control, self.compare, self.lab):
+            work.stop()
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        # Rows come and go as the user types, so the order is worked out when it is needed.
+        chain_tab_order(self._splitter)
+        return super().focusNextPrevChild(next)
 
     def play_example(self) -> None:
         """An example that is a comparison runs at a click."""
@@ -172,7 +180,7 @@ class MainWindow(QMainWindow):
             self.banner.say(f"The run failed. {report.error}")
         self.results.present(report)
         stale = report is not None and self.session.is_stale
-        self.results.stale.setText("These results are for other settings" if stale else "")
+        self.results.stale.setText(STALE if stale else "")
         self.status.present(self.control.state, result)
         self.commands.follow_state()
 
@@ -206,14 +214,14 @@ class MainWindow(QMainWindow):
                 self, "MC Studio", question, text=page.kept.get("title", "")
             )
             if accepted:
-                page.kept["title"] = title.strip()
-                page.note_edit(changes_problem=False)
+                page.retitle(title.strip())
 
     def _after_open(self, document: Document) -> None:
-        self.banner.hide()
+        self.banner.say("")
         self._show_view(self.compare if "compare" in document.study else self.results)
 
     def _after_switch(self) -> None:
+        self.banner.withdraw(REFUSED)
         self.compare.follow_study()
         self._after_edit()
 
@@ -281,17 +289,15 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close:
             self.panel.page_as_typed()
-            self.library.settle(list(self.panel.pages.values()), self._allow_closing)
+            self.library.settle(self.panel.unsaved(), self._allow_closing)
         if not self._may_close or self.exporter.is_busy:
             event.ignore()
             return
         settings = dialogs.settings()
-        for key, (save, _) in self._layout_parts().items():
-            settings.setValue(key, save())
+        placement.remember(self, self._splitters)
         settings.setValue("cluster", self.panel.cluster.text())
         settings.sync()
-        self.compare.stop()
-        self.lab.stop()
+        self.stop_everything()
         self.control.close()
         self.drafts.close()
 

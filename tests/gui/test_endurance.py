@@ -29,11 +29,6 @@ def test_random_use_leaves_no_crash_hang_stale_result_or_thread(add_plugin, open
         else:
             user.type_in(user.page.seed.line, str(chance.randrange(100)))
 
-    def reload_plugins():
-        before = user.page
-        commands.reload.trigger()
-        user.wait_until(lambda: user.page is not before)
-
     def linger():
         until = time.monotonic() + chance.choice([0.01, 0.1])
         user.wait_until(lambda: time.monotonic() > until)
@@ -54,7 +49,7 @@ def test_random_use_leaves_no_crash_hang_stale_result_or_thread(add_plugin, open
         commands.export_tables.trigger: 1,
         commands.save.trigger: 1,
         edit: 3,
-        reload_plugins: 0.5,
+        user.reload_plugins: 0.5,
         linger: 8,
         lambda: user.pick_estimator(chance.choice(registry.current().names("estimator"))): 2,
         lambda: user.open_example(chance.choice(EXAMPLES)): 2,

@@ -4,7 +4,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLabel
 
-from mcstudio.gui.forms.sheet import PRESETS
+from mcstudio.gui.forms.sheet import PRESETS, Sheet
+from mcstudio.gui.placement import show_fitted
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 
@@ -75,6 +76,12 @@ def test_a_workbook_asks_for_its_sheet(user, matrix, tmp_path):
     user.window.open_file(tmp_path / "book.xlsx")
     user.wait_until(lambda: "1 × 1 from book.xlsx, sheet Second" in matrix.origin.text())
     assert matrix.value().values.tolist() == [[5]]
+
+
+def test_a_larger_matrix_shows_its_numbers_whole(matrix):
+    matrix.size_box.setValue(11)
+    matrix.model.change(Sheet(np.full((11, 11), -1.234e-5)))
+    assert matrix.view.columnWidth(0) > matrix.view.fontMetrics().horizontalAdvance("-1.234e-05")
 
 
 def test_presets_are_symmetric():
@@ -149,3 +156,32 @@ def test_users_text_is_never_markup(user, tmp_path):
     user.window.results.table_tabs.setCurrentIndex(1)
     user.click("Copy")
     assert "\t=1+1" not in QApplication.clipboard().text()
+
+
+def test_tab_reaches_new_rows_whose_mistakes_are_put_in_the_pickers_terms(user):
+    user.pick_estimator("model")
+    inputs = user.page.form.editor("inputs")
+    user.type_in(user.page.form.editor("formulas").text, "Y = Q")
+    user.wait_until(lambda: "Q" in inputs.rows and inputs.rows["Q"].error.text())
+    assert inputs.rows["Q"].error.text() == "'mean' is missing."
+    for _ in range(3):
+        user.bot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
+    assert QApplication.focusWidget() is inputs.rows["Q"].editor.arguments["mean"]
+    user.type_in(QApplication.focusWidget(), "1,5")
+    user.wait_until(lambda: "'mean' has a comma" in inputs.rows["Q"].error.text())
+
+
+def test_a_long_formula_is_shown_whole(user):
+    user.open_example("integral-lake")
+    text = user.page.form.editor("region").text
+    assert text.document().lineCount() > 1
+    assert text.height() > text.document().lineCount() * text.fontMetrics().lineSpacing()
+
+
+def test_the_window_fits_its_screen_and_a_table_can_have_all_the_room(user):
+    user.run()
+    user.click("Enlarge", user.window.results)
+    user.wait_until(lambda: user.window.results.table.height() > 400)
+    user.window.resize(user.window.screen().availableSize())
+    show_fitted(user.window)
+    assert user.window.isMaximized()

@@ -1,3 +1,5 @@
+import dataclasses
+
 from PySide6.QtCore import QLockFile
 
 import mcstudio
@@ -100,6 +102,15 @@ def test_a_run_cut_off_by_closing_goes_on_in_the_next_window_to_the_same_bits(op
     later.press("more")
     assert bits(later.finish()) == bits(mcstudio.run(study))
     assert [run.status for run in store.stored_runs()] == ["finished"]
+
+
+def test_a_run_cut_off_by_a_crash_is_pointed_out(open_window):
+    user = open_window()
+    user.run()
+    result = user.window.control.result
+    result.saver(result.job, result.position, dataclasses.replace(result.report, status="running"))
+    later = open_window()
+    later.wait_until(lambda: "is unfinished" in later.banner)
 
 
 def test_runs_overlay_export_and_delete(user, tmp_path):

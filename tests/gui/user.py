@@ -90,6 +90,11 @@ class User:
         self.window.library.open(examples.paths()[name], own_file=False)
         self.wait_until(lambda: self.page is not before)
 
+    def reload_plugins(self):
+        self.window.banner.say("")
+        self.window.commands.reload.trigger()
+        self.wait_until(lambda: "plugin" in self.banner)
+
     def finish(self):
         self.wait_until(lambda: self.window.control.is_settled and not self.window.exporter.is_busy)
         return self.report

@@ -32,11 +32,10 @@ class FieldEditor(QWidget):
         """Point at the fault, whose `field` is relative to this one. True if the message is shown too."""
         return False
 
+    def explain(self, error: InputError) -> str:
+        """The message without the copy of the text and the caret under it, which an editor shows better."""
+        return error.message.partition("\n")[0] if error.position is not None else error.message
+
     def tools(self) -> Sequence[QWidget]:
         """Buttons for the line of its label."""
         return ()
-
-
-def headline(error: InputError) -> str:
-    """The message without the copy of the text and the caret under it, which an editor shows better."""
-    return error.message.partition("\n")[0] if error.position is not None else error.message

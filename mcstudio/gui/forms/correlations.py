@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from mcstudio.gui.forms.base import FieldEditor
-from mcstudio.gui.widgets import Choice, chain_tab_order, column, discard, link, row
+from mcstudio.gui.widgets import Choice, column, discard, link, row
 from mcstudio.typed import parse_value, text_of
 
 
@@ -72,7 +72,6 @@ class CorrelationsEditor(FieldEditor):
         taken = [set(pair.value()[:2]) for pair in self.pairs]
         free = (pair for pair in itertools.combinations(self._names, 2) if set(pair) not in taken)
         self._add([*next(free, self._names[:2]), 0])
-        chain_tab_order(self.window())
         self.pairs[-1].strength.setFocus()
         self.pairs[-1].strength.selectAll()
         self.changed.emit()

@@ -140,8 +140,5 @@ class ColumnsEditor(FieldEditor):
     def _read_ticks(self) -> None:
         items = [self.list.item(index) for index in range(self.list.count())]
         ticked = [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]
-        if not ticked:
-            self.complained.emit("With no column ticked, all of them are used.")
         self._chosen = [] if len(ticked) == len(items) else ticked
-        if ticked:
-            self.changed.emit()
+        self.changed.emit()

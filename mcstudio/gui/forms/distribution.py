@@ -1,6 +1,7 @@
 """Picks a distribution by name and fills in its named arguments; or takes text, or a column of data."""
 
 import functools
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,10 +15,13 @@ from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.forms.data import ColumnEditor, DataEditor
 from mcstudio.gui.forms.preview import Preview, Thumbnail, preview_of
 from mcstudio.gui.tasks import Tasks
-from mcstudio.gui.widgets import STRETCH, Choice, Line, Text, chain_tab_order, column, discard, row
+from mcstudio.gui.widgets import STRETCH, Choice, Line, Text, column, discard, row
 from mcstudio.typed import text_of
 
 NONE, TEXT, DATA = "none", "text", "data"
+#: Advice on the distribution written out as text, which the picker does not show.
+_ABOUT_THE_TEXT = re.compile(r" (Write, for example,|See character) .*")
+_WITH_COMMA = re.compile(r"[^[(]*,")
 
 
 class DistributionEditor(FieldEditor):
@@ -77,6 +81,16 @@ class DistributionEditor(FieldEditor):
             self._data.set_value(value)
         self._refresh()
 
+    def explain(self, error: InputError) -> str:
+        if self._mode == TEXT:
+            return super().explain(error)
+        for name, line in self.arguments.items():
+            if _WITH_COMMA.match(line.text()):
+                return f"'{name}' has a comma. Write a number as 1234.5, and a list as [1, 2]."
+        if self._mode == DATA and self.value().get("data") is None:
+            return "Open, paste or type a table."
+        return _ABOUT_THE_TEXT.sub("", super().explain(error))
+
     def _picked(self) -> None:
         mode, before = self.choice.currentData(), self.value()
         self._typed |= {name: line.text() for name, line in self.arguments.items()}
@@ -85,7 +99,6 @@ class DistributionEditor(FieldEditor):
             if mode == "truncate/0":
                 self._typed |= {"distribution": before, "low": "", "high": ""}
         self._build(mode)
-        chain_tab_order(self.window())
         self.changed.emit()
 
     def _build(self, mode: str) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from mcstudio.api.parameters import Parameters
 from mcstudio.errors import InputError
-from mcstudio.gui.forms.base import FieldEditor, headline
+from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.forms.correlations import CorrelationsEditor
 from mcstudio.gui.forms.data import ColumnEditor, ColumnsEditor, DataEditor
 from mcstudio.gui.forms.distribution import DistributionEditor
@@ -87,7 +87,7 @@ class FieldRow(QWidget):
 
     def mark(self, error: InputError | None) -> None:
         shown = self.editor.mark(error)
-        self.error.say(headline(error) if error and not shown else "")
+        self.error.say(self.editor.explain(error) if error and not shown else "")
 
 
 class Form(QWidget):
@@ -96,6 +96,7 @@ class Form(QWidget):
     def __init__(self, model: type[Parameters], *, brief: bool = False) -> None:
         """A `brief` form keeps its help in tooltips."""
         super().__init__()
+        self.model = model
         self._fields = fields_of(model)
         self._loading = False
         self.rows = {

@@ -32,8 +32,18 @@ class FormulaEditor(FieldEditor):
         self._fit()
 
     def _fit(self) -> None:
-        lines = min(max(round(self.text.document().size().height()), self._least_lines), MOST_LINES)
+        document = self.text.document()
+        for number in range(min(document.blockCount(), MOST_LINES)):
+            # Qt wraps a line only once it is asked for its size.
+            document.documentLayout().blockBoundingRect(document.findBlockByNumber(number))
+        lines = min(max(document.lineCount(), self._least_lines), MOST_LINES)
         self.text.setFixedHeight(lines * self.text.fontMetrics().lineSpacing() + 15)
+
+    def resizeEvent(self, event: object) -> None:
+        self._fit()
+
+    def showEvent(self, event: object) -> None:
+        self._fit()
 
     def value(self) -> str | None:
         text = self.text.toPlainText()

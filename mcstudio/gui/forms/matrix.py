@@ -16,11 +16,13 @@ from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.forms.sheet import PRESETS, Sheet
 from mcstudio.gui.forms.sheet_model import SheetModel
 from mcstudio.gui.forms.sources import Source
-from mcstudio.gui.tables import add_action, compact, copy_cells, selected_block
+from mcstudio.gui.tables import MEASURED_ROWS, add_action, compact, copy_cells, selected_block
 from mcstudio.gui.widgets import STRETCH, Counter, Line, Text, button, column, link, row
 
 VISIBLE_ROWS = 7
 FITTING_COLUMNS = 5
+#: The pixels that the cells have in the narrowest form.
+ROOM = 300
 
 
 class MatrixEditor(FieldEditor):
@@ -129,7 +131,12 @@ class MatrixEditor(FieldEditor):
         header.setVisible(columns > 1)
         self.view.setHidden(rows == 0)
         self.model.digits = 8 if columns <= 3 else 4
-        extra = (columns > 1) * header.sizeHint().height() + (not fits) * 10 + 3
+        corner = self.model.sheet.values[:MEASURED_ROWS, :MEASURED_ROWS].ravel().tolist()
+        longest = max((f"{value:.{self.model.digits}g}" for value in corner), key=len, default="")
+        width = self.view.fontMetrics().horizontalAdvance(longest) + 10
+        header.setMinimumSectionSize(max(width, 34))
+        scrolls = not fits or columns * width > ROOM
+        extra = (columns > 1) * header.sizeHint().height() + scrolls * 10 + 3
         self.view.setFixedHeight(
             min(rows, VISIBLE_ROWS) * self.view.verticalHeader().defaultSectionSize() + extra
         )

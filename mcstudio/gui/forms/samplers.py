@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from PySide6.QtCore import QSignalBlocker
+
 from mcstudio import registry
 from mcstudio.api.samplers import Sampler
 from mcstudio.errors import InputError
 from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.forms.form import Form
-from mcstudio.gui.widgets import Choice, Text, column
+from mcstudio.gui.widgets import Choice, Text, column, discard
 
 
 class SamplerPicker(FieldEditor):
@@ -16,21 +18,32 @@ class SamplerPicker(FieldEditor):
         """Its value is a full name, such as "normal/clt"."""
         super().__init__()
         self.choice = Choice()
+        self._kinds = kinds
         self._samplers: dict[str, type[Sampler]] = {}
-        plugins = registry.current()
-        for kind in kinds:
-            for name in plugins.names(kind):
-                sampler = self._samplers[f"{kind}/{name}"] = plugins.sampler(kind, name)
-                shown = name if len(kinds) == 1 else f"{kind}/{name}"
-                self.choice.add(
-                    shown + " (approximate)" * sampler.approximate, f"{kind}/{name}", sampler.description
-                )
         self.about, self.caution = Text(style="help"), Text(style="caution")
         self._forms: dict[str, Form] = {}
         self._layout = column(self.choice, self.about, self.caution, on=self, spacing=2)
         self.setFocusProxy(self.choice)
-        self.choice.currentIndexChanged.connect(lambda: self._picked())
-        self._picked()
+        self.choice.currentIndexChanged.connect(lambda: self._show_choice())
+        self.choice.currentIndexChanged.connect(self.changed)
+        self.follow_plugins()
+
+    def follow_plugins(self) -> None:
+        """Offer the samplers there are now. The choice and its parameters stay, even if it has gone."""
+        plugins, chosen = registry.current(), self.value()
+        self._samplers = {
+            f"{kind}/{name}": plugins.sampler(kind, name)
+            for kind in self._kinds
+            for name in plugins.names(kind)
+        }
+        with QSignalBlocker(self.choice):
+            self.choice.clear()
+            for key, sampler in self._samplers.items():
+                shown = sampler.name if len(self._kinds) == 1 else key
+                self.choice.add(shown + " (approximate)" * sampler.approximate, key, sampler.description)
+            if chosen:
+                self.choice.choose(chosen)
+        self._show_choice()
 
     @property
     def sampler(self) -> type[Sampler] | None:
@@ -56,15 +69,17 @@ class SamplerPicker(FieldEditor):
     def mark(self, error: InputError | None) -> bool:
         return self.form is not None and self.form.mark(error) is not None
 
-    def _picked(self) -> None:
-        sampler = self.sampler
+    def _show_choice(self) -> None:
+        sampler, old = self.sampler, self.form
         self.about.say(sampler.description if sampler and not sampler.approximate else "")
         self.caution.say(sampler.description if sampler and sampler.approximate else "")
-        if sampler and sampler.Parameters.model_fields and self.form is None:
-            form = self._forms[self.value()] = Form(sampler.Parameters)
-            form.set_values({})
+        if sampler and (old is None or old.model is not sampler.Parameters):
+            form = Form(sampler.Parameters)
+            form.set_values(self.parameters())
             form.changed.connect(self.changed)
+            self._forms[self.value()] = form
             self._layout.addWidget(form)
+            if old is not None:
+                discard(old)
         for form in self._forms.values():
-            form.setVisible(form is self.form)
-        self.changed.emit()
+            form.setVisible(form is self.form and bool(form.rows))

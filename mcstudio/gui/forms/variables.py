@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QInputDialog, QLineEdit, QWidget
 
 from mcstudio.errors import InputError
 from mcstudio.formula import Formula, Formulas
-from mcstudio.gui.forms.base import FieldEditor, headline
-from mcstudio.gui.widgets import Line, Text, chain_tab_order, column, discard, link, row
+from mcstudio.gui.forms.base import FieldEditor
+from mcstudio.gui.widgets import Line, Text, column, discard, link, row
 from mcstudio.typed import parse_value, text_of
 
 MOST_ROWS = 500
@@ -104,12 +104,11 @@ class VariablesEditor(FieldEditor):
             if name not in self.rows:
                 self._add(name, None)
         self._arrange()
-        chain_tab_order(self.window())
 
     def mark(self, error: InputError | None) -> bool:
         at_fault = error.field.partition(".")[0] if error else None
         for name, line in self.rows.items():
-            line.error.say(headline(error) if error and name == at_fault else "")
+            line.error.say(line.editor.explain(error) if error and name == at_fault else "")
         return at_fault in self._in_use()
 
     def _add(self, name: str, value: Any) -> _Row:

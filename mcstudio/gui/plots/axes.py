@@ -39,6 +39,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             self._setting = label, log, names
             size = f"{theme.small_font().pointSizeF()}pt"
             self.setLabel(html.escape(label), **{"color": theme.colour("muted"), "font-size": size})
+            self.resizeEvent()  # Centres the label, which pyqtgraph leaves where the last one began.
 
     def tickValues(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, list[float]]]:
         _, log, names = self._setting

@@ -12,8 +12,8 @@ from mcstudio.gui.plots.card import PlotCard
 from mcstudio.gui.widgets import Text, column, discard, menu_text
 
 #: The least room, in pixels, that a plot in the overview may have.
-LEAST_WIDTH, LEAST_HEIGHT = 385, 175
-LONGEST_TAB = 24
+LEAST_WIDTH, LEAST_HEIGHT = 385, 155
+LONGEST_TAB = 36
 
 
 class PlotGrid(QWidget):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainterPath, QPen
+from PySide6.QtGui import QColor, QGuiApplication, QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from mcstudio.api.plots import Band, Bars, Curve, Image, Layer, Rule, Scatter, Steps
@@ -65,6 +65,7 @@ def _colour(colour: int | str, alpha: int = 255) -> QColor:
 
 
 def _pen(colour: int | str, width: float, dashed: bool = False) -> QPen:
+    width *= QGuiApplication.primaryScreen().devicePixelRatio()  # Cosmetic pens count device pixels.
     pen = QPen(_colour(colour), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
     pen.setCosmetic(True)
     return pen
