@@ -115,7 +115,7 @@ class LinearSystem(Estimator[LinearSystemParameters, Illustrations, Moments]):
     def schedule(self, state: Illustrations) -> Schedule:
         # A power of two, so that the cost's last bits cannot change the batches.
         largest = 1 << max(int(math.log2(STEPS_A_BATCH / self._method.cost) + 0.4), 0)
-        return Schedule(first=min(8, largest), largest=largest)
+        return Schedule(first=min(8, largest), largest=largest, growth=0.5)
 
     def draw(self, state: Illustrations, batch: Batch) -> Moments:
         size, series = self._system.size, len(self._names)

@@ -20,6 +20,7 @@ SLIGHT_CONTRAST = 4
 #: An ergodic walk's weight is held at this, and the walk goes on with the chance that makes up for it.
 ROULETTE = 0.25
 WALKERS = 8192
+UNIFORMS = 8 * WALKERS
 SHOWN_WALKS, SHOWN_STEPS = 5, 40
 
 
@@ -68,7 +69,7 @@ class Walks:
         out[:] = self._sources[:-2:2, None]
         scores = out.reshape(-1)
         walkers = np.empty(min(WALKERS, len(scores)), dtype=np.uint32)
-        uniforms = np.empty(min(4 * WALKERS, len(walkers) + math.ceil(self.cost * count * 1.2)))
+        uniforms = np.empty(min(UNIFORMS, len(walkers) + math.ceil(self.cost * count * 1.2)))
         used = len(uniforms)
         for first in range(0, len(scores), WALKERS):
             block = scores[first : first + WALKERS]
