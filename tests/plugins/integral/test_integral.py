@@ -294,3 +294,10 @@ def test_replicates_that_agree_by_chance_at_a_jump_give_no_false_precision():
     jump = 0.25 + 1e-3 / 4096
     estimate, _ = run(f"exp(x)*(x < {jump!r})", UNIT, design="sobol", method="mean")
     assert estimate.low <= math.expm1(jump) <= estimate.high
+
+
+@pytest.mark.parametrize(("formula", "samples"), [("1/x", 1 << 16), ("exp(x)", 1)])
+def test_without_an_interval_no_note_describes_one(formula, samples):
+    design = "sobol" if samples > 1 else "random"
+    estimate, report = run(formula, UNIT, {"samples": samples}, design, method="vegas")
+    assert estimate.low is None and "interval" not in " ".join(report.notes)

@@ -115,7 +115,7 @@ class Integral(Estimator[IntegralParameters, Plan, Scores]):
     def findings(self, state: Plan, tally: Scores | None) -> Findings:
         assert tally is not None
         estimate, warnings = verdict.judge(self._integrand, state, self._design, tally)
-        reference, notes = self.parameters.exact, self._notes(state, tally)
+        reference, notes = self.parameters.exact, self._notes(state, tally, estimate)
         if reference is None and estimate.half_width is not None:
             reference = self._quadrature
             gap = abs((estimate.value if reference is None else reference) - estimate.value)
@@ -124,7 +124,7 @@ class Integral(Estimator[IntegralParameters, Plan, Scores]):
                 reference = None
         return Findings((estimate.replace(reference=reference),), (), warnings, notes)
 
-    def _notes(self, plan: Plan, tally: Scores) -> tuple[str, ...]:
+    def _notes(self, plan: Plan, tally: Scores, estimate: Estimate) -> tuple[str, ...]:
         notes = []
         if self.parameters.method == "auto":
             design = f"{'and' if self._picks_design else 'with your'} design {self._design.name}"
@@ -138,7 +138,7 @@ class Integral(Estimator[IntegralParameters, Plan, Scores]):
             notes.append(f"{tally.hits:,} of {tally.moments.count:,} points were hits.")
         if tally.overflows:
             notes.append(f"At {tally.overflows:,} points the integrand left the box; the excess is included.")
-        if not self._design.independent:
+        if not self._design.independent and estimate.half_width is not None:
             notes.append(f"The interval comes from {len(tally.means)} independent randomisations.")
         notes.append(f"A pilot of {plan.pilot_points:,} further points is not part of the estimate.")
         return tuple(notes)

@@ -115,7 +115,7 @@ class Pilot:
         bounded = finite.all() and _highest(vegas.trial) <= 2 * _highest(plain.trial)
         spread = np.ldexp(vegas.trial.means.std(), vegas.grid.exponent - plain.grid.exponent)
         as_good = plain.trial.means.std() <= VEGAS_HANDICAP * spread
-        if bounded and as_good and ours.trusted and stray is None and not theirs.trusted:
+        if bounded and as_good and stray is None and not theirs.trusted:
             return plain.replace(reason="VEGAS gave no reliable interval")
         if ours.half_width is None or theirs.half_width is None or (theirs.trusted and not ours.trusted):
             return vegas.replace(reason="the plain mean gave no reliable interval")

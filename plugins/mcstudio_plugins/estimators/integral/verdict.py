@@ -90,7 +90,8 @@ def _sampling_estimate(integrand: Integrand, design: type[DesignSampler], scores
         return intervals.replicate_estimate(
             NAME, scores.means, resolution=resolution, jumps=integrand.has_jumps
         )
-    if math.isclose(abs(mean), heaviest * (scores.hits / count), rel_tol=1e-13):  # Every hit scores the same.
+    hits_agree = math.isclose(abs(mean), heaviest * (scores.hits / count), rel_tol=1e-13)
+    if hits_agree and count > 1:
         estimate = intervals.proportion_estimate(
             NAME, scores.hits, count, scale=math.copysign(heaviest, mean)
         )
