@@ -20,10 +20,10 @@ from mcstudio.kernels import clock
 from mcstudio.study import Job
 
 ENDED = ("finished", "stopped", "failed")
-FRAME_SECONDS = 1 / 32
+FRAME_SECONDS = 1 / 33
 QUIET_SECONDS = 0.2
 #: Live reports may take this fraction of one core.
-REPORT_SHARE = 0.1
+REPORT_SHARE = 0.15
 SAVE_SECONDS = 3.0
 
 
@@ -153,19 +153,20 @@ class Run:
                 self._status_changed.clear()
                 with self._changed:
                     position, status = self.position, self._status
-                began = time.perf_counter()
+                began, worked = time.perf_counter(), time.thread_time()
                 due = status in ENDED or (position is not saved and began - saved_at >= SAVE_SECONDS)
                 if due or reported != (position, status):
                     reported = position, status
                     status = self._refresh(position, status, plots=self._live or due)
-                cost = time.perf_counter() - began
+                cost = time.thread_time() - worked
                 if due:
                     self._store(position)
                     saved, saved_at = position, time.perf_counter()
                 if status in ENDED:
                     return
                 interval = FRAME_SECONDS if self._live else QUIET_SECONDS
-                self._status_changed.wait(max(interval - cost, min(cost / REPORT_SHARE, 1.0)))
+                interval = max(interval, min(cost / REPORT_SHARE, 1.0))
+                self._status_changed.wait(max(began + interval - time.perf_counter(), cost))
 
     def _refresh(self, position: Position | None, status: Status, plots: bool) -> Status:
         try:

@@ -64,10 +64,11 @@ class ResultsView(QWidget):
         self.table_tabs = QTabBar(expanding=False, drawBase=False)
         self.table_tabs.setAccessibleName("Tables")
         self.table_tabs.addTab("Estimates")
-        self.table_tabs.currentChanged.connect(lambda: self._show_table())
+        self.table_tabs.currentChanged.connect(lambda: self.show_table())
         self.stale = Line(style="caution")
         self.remarks = Remarks()
         self._names: list[str] = []
+        self._tabled: tuple[object, ...] = ()
         self.enlarge = link("Enlarge", self.toggle_plots, "Hide the plots, or show them again (Ctrl+T).")
         below = self._below = QWidget()
         heading = row(
@@ -115,14 +116,17 @@ class ResultsView(QWidget):
                 self.table_tabs.addTab(title)
             self.table_tabs.setCurrentIndex(titles.index(chosen) + 1 if chosen in titles else 0)
             self.table_tabs.blockSignals(False)
-        self._show_table()
 
     def follow_theme(self) -> None:
         self.plots.follow_theme()
-        self._show_table()
+        self._tabled = ()
+        self.show_table()
 
-    def _show_table(self) -> None:
+    def show_table(self) -> None:
         report, index = self.report, self.table_tabs.currentIndex()
+        if (report, index) == self._tabled:
+            return
+        self._tabled = report, index
         if report is None:
             self.table.present(Content())
             self.remarks.present(())

@@ -27,7 +27,10 @@ class RunStatus(QStatusBar):
     def present(self, state: str, result: Result | None) -> None:
         report = result.report if result and state != "preparing" else None
         self.seed.setText(f"Seed {report.seed}" if report else "")
+        # A progress bar otherwise repaints the window at once, apart from the frame that is on its way.
+        self.progress.setUpdatesEnabled(False)
         self.progress.setValue(round(STEPS * (report.progress or 0)) if report else 0)
+        self.progress.setUpdatesEnabled(True)
         parts = []
         if result is not None and report is not None:
             noun = result.job.estimator.sample_noun if result.job else "samples"

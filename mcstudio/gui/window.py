@@ -41,6 +41,8 @@ from mcstudio.gui.status import RunStatus
 from mcstudio.gui.tasks import Collector
 from mcstudio.gui.widgets import Banner, chain_tab_order, column
 
+TEXT_MILLISECONDS = 200
+
 
 class MainWindow(QMainWindow):
     def __init__(self, study: Path | None = None) -> None:
@@ -50,6 +52,7 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(theme.application_icon())
         self.setAcceptDrops(True)
         self._may_close = False
+        self._situation: tuple[object, ...] = ()
         self.control = RunControl(self)
         self._collector = Collector(self, lambda: self.control.is_settled)
         self.exporter = Exporter(self)
@@ -122,10 +125,10 @@ class MainWindow(QMainWindow):
         for writer in (self.exporter, self.library, self.drafts):
             writer.failed.connect(self.banner.say)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
-        # Compiling has no report to announce it.
-        ticker = QTimer(self, interval=250)
-        ticker.timeout.connect(lambda: self.status.present(self.control.state, self.control.result))
+        ticker = QTimer(self, interval=TEXT_MILLISECONDS)
+        ticker.timeout.connect(self._refresh_text)
         ticker.start()
+        QTimer.singleShot(TEXT_MILLISECONDS, self, self.results.plots.rehearse)
 
     def _restore_settings(self) -> None:
         settings = dialogs.settings()
@@ -179,10 +182,21 @@ class MainWindow(QMainWindow):
         if report is not None and report is not self.results.report and report.status == "failed":
             self.banner.say(f"The run failed. {report.error}")
         self.results.present(report)
-        stale = report is not None and self.session.is_stale
-        self.results.stale.setText(STALE if stale else "")
-        self.status.present(self.control.state, result)
-        self.commands.follow_state()
+        # Plots follow every report, but digits that changed so fast could not be read.
+        situation = (
+            self.control.state,
+            report and (report.status, bool(report.estimates)),
+            self.session.is_stale,
+        )
+        if situation != self._situation or self.control.state != "running":
+            self._situation = situation
+            self._refresh_text()
+            self.results.stale.setText(STALE if report is not None and self.session.is_stale else "")
+            self.commands.follow_state()
+
+    def _refresh_text(self) -> None:
+        self.results.show_table()
+        self.status.present(self.control.state, self.control.result)
 
     # Studies and stored runs
 

@@ -34,6 +34,9 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         bounds: QRectF = super().boundingRect()
         return bounds.adjusted(0, -8, 0, 8) if self._upright else bounds.adjusted(-14, 0, 14, 0)
 
+    def updateAutoSIPrefix(self) -> None:
+        """pyqtgraph would set the label's rich text again at every change of range."""
+
     def describe(self, label: str, log: bool, names: tuple[str, ...]) -> None:
         if (label, log, names) != self._setting:
             self._setting = label, log, names

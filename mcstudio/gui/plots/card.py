@@ -1,12 +1,13 @@
 """One plot, with its title and legend."""
 
 import html
+import time
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QMouseEvent
-from PySide6.QtWidgets import QFrame, QMenu
+from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
 from mcstudio.api.plots import Curve, Image, Layer, Plot, Rule, Scatter
 from mcstudio.gui import theme
@@ -33,17 +34,17 @@ class PlotCard(QFrame):
     double_clicked = Signal()
     save_wanted = Signal(object)
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
         self.setObjectName("card")
         self.plot: Plot | None = None
+        self.presented_at = 0.0
         self.heading = Text()
         self.heading.setTextFormat(Qt.TextFormat.RichText)
         self.heading.setTextInteractionFlags(Qt.TextInteractionFlag.NoTextInteraction)
         self._axes = Axis("bottom"), Axis("left")
         axes = {"bottom": self._axes[0], "left": self._axes[1]}
         self.canvas = _Canvas(background=theme.colour("panel"), axisItems=axes, enableMenu=False)
-        self.canvas.setStyleSheet("border: none")
         self.canvas.setMinimumSize(120, 80)
         self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.canvas.hideButtons()
@@ -65,7 +66,7 @@ class PlotCard(QFrame):
         if self.plot is None or plot.title != self.plot.title:
             self._manual, self._frame = False, None
             self.setAccessibleName(plot.title)
-        self.plot = plot
+        self.plot, self.presented_at = plot, time.perf_counter()
         self._match_items(plot)
         with np.errstate(all="ignore"):
             frame = self._fit(plot, moving)

@@ -1,18 +1,22 @@
 """A report's plots: an overview of the first few, and a tab to enlarge each."""
 
+import math
 import textwrap
+import time
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSize, Qt, Signal
+import numpy as np
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QTabBar, QWidget
 
-from mcstudio.api.plots import Plot
+from mcstudio.api.plots import Band, Curve, Plot, Rule, Scatter
 from mcstudio.gui.plots.card import PlotCard
 from mcstudio.gui.widgets import Text, column, discard, menu_text
 
 #: The least room, in pixels, that a plot in the overview may have.
 LEAST_WIDTH, LEAST_HEIGHT = 385, 155
+TURN_SECONDS = 0.01
 LONGEST_TAB = 36
 
 
@@ -32,6 +36,8 @@ class PlotGrid(QWidget):
         self._grid.setSpacing(6)
         self._columns = 0
         self._moving = False
+        self._later = QTimer(self, singleShot=True, interval=1)
+        self._later.timeout.connect(self._draw)
         layout = column(self.tabs, self.placeholder, self._grid, on=self, spacing=4)
         layout.setStretch(1, 1)
         layout.setStretch(2, 1)
@@ -69,19 +75,46 @@ class PlotGrid(QWidget):
         index, (rows, columns) = self.tabs.currentIndex(), _room(self.size())
         shown = self.plots[index - 1 : index] if index > 0 else self.plots[: rows * columns]
         self._arrange(len(shown), len(shown) if rows == 1 or len(shown) <= 2 else (len(shown) + 1) // 2)
-        for card, plot in zip(self.cards, shown, strict=False):
+        began = time.perf_counter()
+        waiting = [
+            (card, plot) for card, plot in zip(self.cards, shown, strict=False) if card.plot is not plot
+        ]
+        # The one that has waited longest goes first; what does not fit in this turn gets the next.
+        for card, plot in sorted(waiting, key=lambda pair: pair[0].presented_at):
+            if time.perf_counter() - began > TURN_SECONDS and self._moving:
+                self._later.start()
+                break
             card.present(plot, moving=self._moving)
+
+    def rehearse(self) -> None:
+        """Make cards and load their fonts, one to a turn, so that a run's first frame does not stall."""
+        if len(self.cards) < math.prod(_room(self.size())):
+            card, line = self._new_card(), np.array([1.0, 1000.0])
+            layers = (
+                Curve(line, line, "a"),
+                Rule(1, "b"),
+                Scatter(line, line, "c"),
+                Band(line, line, line, "d"),
+            )
+            card.present(Plot("", "x", "y", layers, log_x=True))
+            card.grab()
+            QTimer.singleShot(20, self, self.rehearse)
+
+    def _new_card(self) -> PlotCard:
+        card, number = PlotCard(self), len(self.cards)
+        card.hide()
+        card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        card.double_clicked.connect(lambda: self._toggle(number))
+        card.save_wanted.connect(self.save_wanted)
+        self.cards.append(card)
+        return card
 
     def _arrange(self, count: int, columns: int) -> None:
         if count == sum(not card.isHidden() for card in self.cards) and columns == self._columns:
             return
         self._columns = columns
         while len(self.cards) < count:
-            card, number = PlotCard(), len(self.cards)
-            card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            card.double_clicked.connect(lambda at=number: self._toggle(at))
-            card.save_wanted.connect(self.save_wanted)
-            self.cards.append(card)
+            self._new_card()
         # With an odd number, the first plot takes a whole column.
         tall = count > columns and count % 2 == 1
         for number, card in enumerate(self.cards):

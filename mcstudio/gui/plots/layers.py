@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QGraphicsPathItem
 from mcstudio.api.plots import Band, Bars, Curve, Image, Layer, Rule, Scatter, Steps
 from mcstudio.arrays import Array
 from mcstudio.gui import theme
+from mcstudio.gui.plots.items import Dots, Line
 from mcstudio.gui.plots.scales import FARTHEST, Range, Scale
 
 SHADES = 16
@@ -31,9 +32,9 @@ class Frame:
         low, high = self.ranges[axis]
         reach = (high - low) * FARTHEST
         placed = self.scales[axis](values)
-        if floor:
-            placed = np.where(np.asarray(values) <= 0, np.nan_to_num(placed, nan=-np.inf), placed)
-        return np.clip(placed, low - reach, high + reach)
+        if floor and self.scales[axis].log:
+            placed = np.where(np.asarray(values) <= 0, -np.inf, placed)
+        return np.minimum(np.maximum(placed, low - reach), high + reach)
 
 
 def colour_stops(layer: Layer) -> tuple[str, ...]:
@@ -55,7 +56,11 @@ def value_range(layer: Image | Scatter) -> Range:
 def style_of(layer: Layer) -> tuple[object, ...]:
     """What an item is made with; anything else can change from frame to frame."""
     names = ("colour", "dashed", "size", "scale", "vertical")
-    return type(layer), *(getattr(layer, name, None) for name in names)
+    return (
+        type(layer),
+        getattr(layer, "values", None) is None,
+        *(getattr(layer, name, None) for name in names),
+    )
 
 
 def _colour(colour: int | str, alpha: int = 255) -> QColor:
@@ -94,13 +99,17 @@ class LayerItem:
         match layer:
             case Curve():
                 pen = _pen(layer.colour, 1 if layer.dashed else 1.8, layer.dashed)
-                self.items = [pg.PlotCurveItem(pen=pen, antialias=True, connect="finite")]
+                self.items = [Line(pen=pen, antialias=True, connect="finite")]
+                # Separate segments are four times faster than one wide path, but would restart the dashes.
+                self.items[0].setSegmentedLineMode("off" if layer.dashed else "on")
             case Rule():
                 self.items = [
                     pg.InfiniteLine(angle=90 * layer.vertical, pen=_pen(layer.colour, 1, dashed=True))
                 ]
+            case Scatter() if layer.values is not None:
+                self.items = [Dots(layer.size, [QColor(*shade) for shade in _table(layer, SHADES).tolist()])]
             case Scatter():
-                self.items = [pg.ScatterPlotItem(size=layer.size, pen=None, brush=_colour(layer.colour, 200))]
+                self.items = [Dots(layer.size, [_colour(layer.colour, 200)])]
             case Image():
                 self.items = [pg.ImageItem(axisOrder="row-major")]
             case _:
@@ -109,7 +118,7 @@ class LayerItem:
                 shape.setBrush(_colour(layer.colour, {Band: 55, Steps: 150}.get(type(layer), 215)))
                 self.items = [shape]
                 if isinstance(layer, Bars):
-                    self.items.append(pg.PlotCurveItem(pen=_pen("ink", 1), connect="pairs"))
+                    self.items.append(Line(pen=_pen("ink", 1), connect="pairs"))
 
     def draw(self, layer: Layer, frame: Frame) -> None:
         x, y, *rest = geometry = _geometry(layer, frame)
@@ -125,12 +134,8 @@ class LayerItem:
                 item.setPos(np.nan_to_num(x + y).item())
             case Scatter():
                 kept = np.isfinite(x) & np.isfinite(y)
-                shading = {}
-                if rest:
-                    self._shades = self._shades or [pg.mkBrush(*shade) for shade in _table(layer, SHADES)]
-                    steps = np.rint(np.nan_to_num(rest[0][kept]) * (SHADES - 1)).astype(int)
-                    shading["brush"] = [self._shades[step] for step in steps.tolist()]
-                item.setData(x=x[kept], y=y[kept], **shading)
+                shades = np.rint(np.nan_to_num(rest[0][kept]) * (SHADES - 1)) if rest else 0
+                item.place(x[kept], y[kept], shades)
             case Image():
                 self._shades = _table(layer, 256) if self._shades is None else self._shades
                 pixels = self._shades[(np.nan_to_num(rest[0]) * 255).astype(np.uint8)]

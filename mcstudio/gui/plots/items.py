@@ -1,0 +1,63 @@
+"""Plot items that are quick to redraw. They fill the view, since the card already knows their ranges."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from pyqtgraph.Qt.internals import PrimitiveArray
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPixmap
+
+from mcstudio.arrays import Array
+
+
+class Line(pg.PlotCurveItem):  # type: ignore[misc]
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
+
+
+class Dots(pg.GraphicsObject):  # type: ignore[misc]
+    """pyqtgraph's scatter item looks up a style for every point, which costs more than drawing it."""
+
+    def __init__(self, size: float, shades: Sequence[QColor]) -> None:
+        super().__init__()
+        self._ratio = max((screen.devicePixelRatio() for screen in QGuiApplication.screens()), default=1.0)
+        self._side = math.ceil(size * self._ratio) + 2
+        self._stamps = QPixmap(self._side * len(shades), self._side)
+        self._stamps.fill(Qt.GlobalColor.transparent)
+        with QPainter(self._stamps) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            for number, shade in enumerate(shades):
+                painter.setBrush(shade)
+                painter.drawEllipse(
+                    QRectF(number * self._side + 1, 1, size * self._ratio, size * self._ratio)
+                )
+        self._fragments = PrimitiveArray(QPainter.PixmapFragment, 10)
+        self._x = self._y = np.empty(0)
+
+    def place(self, x: Array, y: Array, shades: Any = 0) -> None:
+        self._x, self._y = x, y
+        self._fragments.resize(len(x))
+        # A fragment's x and y; its source's left, top, width and height; two scales, rotation and opacity.
+        fragments = self._fragments.ndarray()
+        fragments[:] = 0, 0, 0, 0, self._side, self._side, 1 / self._ratio, 1 / self._ratio, 0, 1
+        fragments[:, 2] = shades * self._side
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
+
+    def viewTransformChanged(self) -> None:
+        self.prepareGeometryChange()
+        super().viewTransformChanged()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        if len(self._x):
+            to_screen, fragments = painter.transform(), self._fragments.ndarray()
+            fragments[:, 0] = self._x * to_screen.m11() + to_screen.dx()
+            fragments[:, 1] = self._y * to_screen.m22() + to_screen.dy()
+            painter.resetTransform()
+            painter.drawPixmapFragments(*self._fragments.drawargs(), self._stamps)
