@@ -8,12 +8,16 @@ from collections.abc import Callable
 from benchmarks import speed
 from benchmarks.harness import Row, modules_of
 
+#: The last contender's BLAS or OpenMP threads spin for a while after it returns.
+SETTLE_SECONDS = 0.1
+
 
 def median_seconds(row: Row, clock: Callable[[], float]) -> dict[str, float]:
     contenders = {"ours": row.ours, **row.peers}
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(row.rounds + 1):
         for name, work in contenders.items():
+            time.sleep(SETTLE_SECONDS)
             began = clock()
             work()
             times[name].append(clock() - began)

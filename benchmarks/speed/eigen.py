@@ -10,7 +10,7 @@ import mcstudio
 from benchmarks.harness import Row
 from mcstudio_plugins.estimators.eigen import Eigen
 
-REPEATS = 100
+REPEATS = 500
 VECTORS = DIRECTIONS = 1000
 
 

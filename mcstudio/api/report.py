@@ -48,6 +48,10 @@ class Table(Record):
     row_labels: tuple[str, ...] = ()
     caption: str = ""
 
+    @property
+    def title(self) -> str:
+        return self.name[:1].upper() + self.name[1:].replace("_", " ")
+
 
 class Findings(Record):
     """An estimator's reading of its tally."""

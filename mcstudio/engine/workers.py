@@ -15,7 +15,7 @@ from mcstudio.study import Job
 
 MAX_WORKERS = 1024
 #: Below this many seconds, handing a batch to another thread costs more than it saves.
-WORTH_A_THREAD = 3e-4
+WORTH_A_THREAD = 1e-3
 
 # The first number of a stream's key, which keeps the four uses of a seed apart.
 BATCH, ROUND, START, ADAPT = range(4)

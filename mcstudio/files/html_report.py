@@ -94,7 +94,7 @@ def _shown(table: Table, most_rows: int, height: int | None = None, notes: Seque
         rows = [[label, *row] for label, row in zip(table.row_labels, rows, strict=False)]
     remarks = [table.caption, *notes, *_cut(height or len(table.rows), most_rows, "rows")]
     remarks += _cut(len(table.columns), MOST_COLUMNS, "columns")
-    return Shown(table.name, header, rows, bool(table.row_labels), [text for text in remarks if text])
+    return Shown(table.title, header, rows, bool(table.row_labels), [text for text in remarks if text])
 
 
 def _inputs(job: Job) -> Iterator[tuple[str, str | Shown]]:

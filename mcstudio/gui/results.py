@@ -111,7 +111,7 @@ class ResultsView(QWidget):
             self.table_tabs.blockSignals(True)
             while self.table_tabs.count() > 1:
                 self.table_tabs.removeTab(1)
-            titles = [menu_text(name[:1].upper() + name[1:].replace("_", " ")) for name in names]
+            titles = [menu_text(table.title) for table in report.tables.values()] if report else []
             for title in titles:
                 self.table_tabs.addTab(title)
             self.table_tabs.setCurrentIndex(titles.index(chosen) + 1 if chosen in titles else 0)

@@ -27,10 +27,13 @@ def replicates(design: type[DesignSampler]) -> int:
     return SEQUENCE_REPLICATES if design.is_sequence else OTHER_REPLICATES
 
 
-def schedule_for(design: type[DesignSampler], largest: int) -> Schedule:
-    """Batches of at most about `largest` points, which `blocks` can split equally."""
+def schedule_for(design: type[DesignSampler], largest: int, growth: float = Schedule.growth) -> Schedule:
+    """Batches of at most about `largest` points, which `blocks` can split equally.
+
+    `growth` applies to independent points; other designs double.
+    """
     if design.independent:
-        return Schedule(largest=max(largest, Schedule.first))
+        return Schedule(largest=max(largest, Schedule.first), growth=growth)
     multiple = replicates(design) * design.group
     largest = _doubled_up_to(multiple, largest)
     return Schedule(multiple, largest, growth=1.0, multiple=multiple, doubling=design.doubling)

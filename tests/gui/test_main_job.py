@@ -64,7 +64,7 @@ def test_a_public_correlation_matrix_opens_and_runs(user, public_data):
 @pytest.mark.parametrize("look", ["light", "dark"])
 def test_pi_draws_hits_and_misses_in_proportion(user, look):
     user.window.set_theme(look)
-    user.pick_estimator("pi")
+    user.open_example("pi-primer")
     user.run()
     canvas = user.window.results.plots.cards[0].canvas
     hits, misses = pixels_in(canvas, 0), pixels_in(canvas, 1)

@@ -109,7 +109,7 @@ class LayerItem:
             case Scatter() if layer.values is not None:
                 self.items = [Dots(layer.size, [QColor(*shade) for shade in _table(layer, SHADES).tolist()])]
             case Scatter():
-                self.items = [Dots(layer.size, [_colour(layer.colour, 200)])]
+                self.items = [Dots(layer.size, [_colour(layer.colour, 230)])]
             case Image():
                 self.items = [pg.ImageItem(axisOrder="row-major")]
             case _:

@@ -94,7 +94,9 @@ class Model(Estimator[ModelParameters, Pilot | None, ModelTally]):
         nanoseconds += 40 * len(self._inputs.copula.names) ** 0.5
         if self._sobol:
             nanoseconds += inputs * (2 + evaluation + len(self._outputs))
-        return designs.schedule_for(self._design, max(1 << int(1.6e7 / nanoseconds).bit_length() - 1, 1024))
+        largest = max(1 << int(1.6e7 / nanoseconds).bit_length() - 1, 1024)
+        # Even a tiny batch costs half a millisecond to summarise, so they grow faster than usual.
+        return designs.schedule_for(self._design, largest, growth=0.4)
 
     def draw(self, state: Pilot | None, batch: Batch) -> ModelTally:
         inputs, outputs = len(self._inputs.names), len(self._outputs)
@@ -174,8 +176,10 @@ class Model(Estimator[ModelParameters, Pilot | None, ModelTally]):
         main, *others = self._readings(state, tally)
         estimates = [reading.mean for reading in (main, *others)]
         if not main.output.is_condition:
-            # The sd's interval costs more than all the rest.
-            estimates += [Estimate(f"{main.name}.sd", main.moments.sd[0]), main.quantile(0), main.quantile(2)]
+            # Their intervals would cost more than all the rest.
+            low, _, high = main.sketch.quantile(probabilities(self.parameters.coverage))
+            values = {"sd": main.moments.sd[0], "low": low, "high": high}
+            estimates += [Estimate(f"{main.name}.{name}", value) for name, value in values.items()]
         return estimates
 
     @np.errstate(all="ignore")
