@@ -18,7 +18,7 @@ from mcstudio.engine.pace import Pace
 from mcstudio.files.studies import read_study
 
 LONG_RUNS = ("pi-billion", "model-mass-calibration")
-RUN_SECONDS = 5
+RUN_SECONDS = 10
 ROUNDS = 3
 #: Ends the program at the window's first paint.
 UNTIL_PAINTED = """

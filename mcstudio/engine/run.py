@@ -12,7 +12,7 @@ from mcstudio.api.stream import Cancelled
 from mcstudio.engine import stopping
 from mcstudio.engine.blas import one_blas_thread
 from mcstudio.engine.loop import Loop
-from mcstudio.engine.pace import Pace, watch_delay
+from mcstudio.engine.pace import WATCH_SECONDS, Pace, watch_delay
 from mcstudio.engine.position import Position, report_at
 from mcstudio.engine.workers import Workers
 from mcstudio.errors import InputError, RunError
@@ -22,8 +22,8 @@ from mcstudio.study import Job
 ENDED = ("finished", "stopped", "failed")
 FRAME_SECONDS = 1 / 33
 QUIET_SECONDS = 0.2
-#: Live reports may take this fraction of one core.
-REPORT_SHARE = 0.15
+#: The fraction of one core that live reports may take: at first, and once the picture has settled.
+EARLY_SHARE, LATE_SHARE = 0.2, 0.04
 SAVE_SECONDS = 3.0
 
 
@@ -145,7 +145,8 @@ class Run:
 
     def _keep_reporting(self) -> None:
         reported: tuple[Position | None, Status] | None = None
-        saved, saved_at = self._origin, time.perf_counter()
+        saved = self._origin
+        started = saved_at = time.perf_counter()
         with contextlib.ExitStack() as stack:
             stack.callback(self._done.set)
             stack.enter_context(one_blas_thread.held())
@@ -165,7 +166,8 @@ class Run:
                 if status in ENDED:
                     return
                 interval = FRAME_SECONDS if self._live else QUIET_SECONDS
-                interval = max(interval, min(cost / REPORT_SHARE, 1.0))
+                share = EARLY_SHARE if began - started < WATCH_SECONDS else LATE_SHARE
+                interval = max(interval, min(cost / share, 1.0))
                 self._status_changed.wait(max(began + interval - time.perf_counter(), cost))
 
     def _refresh(self, position: Position | None, status: Status, plots: bool) -> Status:

@@ -36,7 +36,7 @@ def test_a_new_sampler_is_written_and_checked_from_the_window(add_plugin, user, 
     lab = user.window.lab
     user.wait_until(lambda: lab.picker.value() == "normal/my-polar")
     user.click("Check", lab)
-    user.wait_until(lambda: lab.report)
+    user.wait_until(lambda: lab.report and not lab.plots.is_drawing)
     assert lab.report.passed
     assert pixels_in(lab.plots.cards[1].canvas, 0) > 100
 

@@ -97,6 +97,7 @@ class User:
 
     def finish(self):
         self.wait_until(lambda: self.window.control.is_settled and not self.window.exporter.is_busy)
+        self.wait_until(lambda: not self.window.plots_in_view().is_drawing)
         return self.report
 
     def run(self):

@@ -66,25 +66,32 @@ class PlotGrid(QWidget):
 
     def follow_theme(self) -> None:
         while self.cards:
+            self._grid.removeWidget(self.cards[-1])
             discard(self.cards.pop())
         self._draw()
+
+    @property
+    def is_drawing(self) -> bool:
+        return self._later.isActive()
 
     def _draw(self) -> None:
         if not self.isVisible():
             return
+        began = time.perf_counter()
         index, (rows, columns) = self.tabs.currentIndex(), _room(self.size())
         shown = self.plots[index - 1 : index] if index > 0 else self.plots[: rows * columns]
         self._arrange(len(shown), len(shown) if rows == 1 or len(shown) <= 2 else (len(shown) + 1) // 2)
-        began = time.perf_counter()
-        waiting = [
-            (card, plot) for card, plot in zip(self.cards, shown, strict=False) if card.plot is not plot
-        ]
+        pairs = zip(self.cards, shown, strict=False)
+        waiting = [(card, plot) for card, plot in pairs if card.plot is not plot or card.isHidden()]
         # The one that has waited longest goes first; what does not fit in this turn gets the next.
         for card, plot in sorted(waiting, key=lambda pair: pair[0].presented_at):
-            if time.perf_counter() - began > TURN_SECONDS and self._moving:
+            if began + TURN_SECONDS < time.perf_counter():
                 self._later.start()
                 break
             card.present(plot, moving=self._moving)
+            if card.isHidden():
+                card.show()
+                began = -math.inf  # Its first paint is enough for one turn.
 
     def rehearse(self) -> None:
         """Make cards and load their fonts, one to a turn, so that a run's first frame does not stall."""
@@ -103,14 +110,16 @@ class PlotGrid(QWidget):
     def _new_card(self) -> PlotCard:
         card, number = PlotCard(self), len(self.cards)
         card.hide()
-        card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        policy.setRetainSizeWhenHidden(True)
+        card.setSizePolicy(policy)
         card.double_clicked.connect(lambda: self._toggle(number))
         card.save_wanted.connect(self.save_wanted)
         self.cards.append(card)
         return card
 
     def _arrange(self, count: int, columns: int) -> None:
-        if count == sum(not card.isHidden() for card in self.cards) and columns == self._columns:
+        if count == self._grid.count() and columns == self._columns:
             return
         self._columns = columns
         while len(self.cards) < count:
@@ -127,7 +136,8 @@ class PlotGrid(QWidget):
                     self._grid.addWidget(card, line, place + 1)
                 else:
                     self._grid.addWidget(card, *divmod(number, columns))
-            card.setVisible(number < count)
+            if number >= count:
+                card.hide()
 
     def _toggle(self, number: int) -> None:
         self.tabs.setCurrentIndex(0 if self.tabs.currentIndex() > 0 else number + 1)
