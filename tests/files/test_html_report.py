@@ -40,7 +40,7 @@ def test_the_report_is_whole_escaped_and_self_contained(tmp_path):
     report = dataclasses.replace(report, warnings=(f"warning {MARKUP}",), notes=(f"note {MARKUP}",))
     page = Page(tmp_path, job, report)
     value = rounding.rounded(report.estimates["lambda_1"]).value
-    assert {MARKUP, f"warning {MARKUP}", f"note {MARKUP}", "77", value, "eigenvectors"} <= set(page.texts)
+    assert {MARKUP, f"warning {MARKUP}", f"note {MARKUP}", "77", value, "Eigenvectors"} <= set(page.texts)
     names = [tag for tag, _ in page.tags]
     assert names.count("svg") == len(report.plots) > 0
     assert not {"script", "link"} & set(names)
