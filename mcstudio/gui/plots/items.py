@@ -60,4 +60,5 @@ class Dots(pg.GraphicsObject):  # type: ignore[misc]
             fragments[:, 0] = self._x * to_screen.m11() + to_screen.dx()
             fragments[:, 1] = self._y * to_screen.m22() + to_screen.dy()
             painter.resetTransform()
-            painter.drawPixmapFragments(*self._fragments.drawargs(), self._stamps)
+            arguments: Any = (*self._fragments.drawargs(), self._stamps)
+            painter.drawPixmapFragments(*arguments)
