@@ -17,6 +17,10 @@ class Line(pg.PlotCurveItem):  # type: ignore[misc]
     def boundingRect(self) -> QRectF:
         return self.viewRect() or QRectF()
 
+    def viewTransformChanged(self) -> None:
+        super().viewTransformChanged()
+        pg.GraphicsObject.viewTransformChanged(self)  # The curve's own leaves a stale `viewRect`.
+
 
 class Dots(pg.GraphicsObject):  # type: ignore[misc]
     """pyqtgraph's scatter item looks up a style for every point, which costs more than drawing it."""
