@@ -104,7 +104,7 @@ def prepare(values: Mapping[str, Any], folder: Path | None = None) -> Job:
     with _field("estimator"):
         estimator_class = registry.current().estimator(study.estimator)
     choices = choose_samplers(study.samplers, study.sampler_parameters, folder)
-    with _field("parameters"), blaming(f"The estimator {study.estimator}"), one_blas_thread.held():
+    with _field("parameters"), blaming(f"The estimator {study.estimator}"), one_blas_thread:
         parameters = estimator_class.Parameters.parse(study.parameters, folder)
         estimator = estimator_class(parameters, {kind: choice.sampler for kind, choice in choices.items()})
         stop = study.stop if study.stop.has_rule else estimator.default_stop()

@@ -45,7 +45,7 @@ def compare(
     Threads(workers)  # Refuses a bad count.
     contest = _Contest(plan(values, Settings.of(values, vary, repeats), folder or own_folder))
     try:
-        with one_blas_thread.held():
+        with one_blas_thread:
             contest.run(workers, progress, cancelled or threading.Event())
     except (Cancelled, KeyboardInterrupt):
         return contest.snapshot("stopped")

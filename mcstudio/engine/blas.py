@@ -15,9 +15,6 @@ class _BlasLimit:
         self._saw_scipy = False
         self._lowered: list[tuple[Any, int]] = []
 
-    def held(self) -> "_BlasLimit":
-        return self
-
     def __enter__(self) -> None:
         with self._lock:
             self._holders += 1

@@ -46,7 +46,7 @@ class Loop:
     def __iter__(self) -> Generator[Position, None, None]:
         with (
             contextlib.closing(self._workers),
-            one_blas_thread.held(),
+            one_blas_thread,
             blaming(f"The estimator {self.job.estimator.name}"),
         ):
             try:
@@ -163,6 +163,6 @@ class Loop:
 
 def run_to_end(job: Job, workers: Workers, *, history: bool = True, plots: bool = False) -> Report:
     """Run on the calling thread."""
-    with one_blas_thread.held():
+    with one_blas_thread:
         last = deque(Loop(job, workers, history=history), maxlen=1)
         return report_at(job, last[0] if last else None, "finished", plots=plots, progress=1.0)

@@ -28,7 +28,7 @@ def draw_all(
     try:
         job = _job(token, described)
         began = time.perf_counter()
-        with one_blas_thread.held(), blaming(f"The estimator {job.estimator.name}"):
+        with one_blas_thread, blaming(f"The estimator {job.estimator.name}"):
             current = archive.from_bytes(state)
             tallies = [draw(job, current, Order(*order), None) for order in orders]
         return "", archive.to_bytes(tallies), time.perf_counter() - began

@@ -149,7 +149,7 @@ class Run:
         started = saved_at = time.perf_counter()
         with contextlib.ExitStack() as stack:
             stack.callback(self._done.set)
-            stack.enter_context(one_blas_thread.held())
+            stack.enter_context(one_blas_thread)
             while True:
                 self._status_changed.clear()
                 with self._changed:

@@ -115,7 +115,7 @@ def _examined(bench: Bench, key: str) -> LabReport:
     examine, dimensions = EXAMINERS[bench.kind]
     try:
         # Overflow and the like show in the verdicts, so NumPy need not warn of them too.
-        with np.errstate(all="ignore"), one_blas_thread.held():
+        with np.errstate(all="ignore"), one_blas_thread:
             with blaming(f"The sampler {key}"):
                 shapes = conduct.usable_shapes(bench, dimensions)
                 verdicts = [conduct.output(bench, shapes), conduct.repeatability(bench, shapes[0])]
