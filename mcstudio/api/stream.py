@@ -57,6 +57,13 @@ class Stream:
         if self._cancelled is not None and self._cancelled.is_set():
             raise Cancelled
 
+    def __enter__(self) -> "Stream":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # Samplers refer back to their stream, so their buffers would otherwise wait for the collector.
+        self._samplers.clear()
+
     def sampler(self, kind: str) -> Any:
         if kind not in self._samplers:
             if kind not in self._choices:

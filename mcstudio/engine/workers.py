@@ -33,10 +33,12 @@ class Order(NamedTuple):
 def draw(
     job: Job, state: Any, order: Order, cancelled: threading.Event | None, draws: DrawSink | None = None
 ) -> Any:
-    stream = job.stream(BATCH, order.number, cancelled=cancelled)
-    stream.raise_if_cancelled()
-    round_stream = job.stream(ROUND, order.round, cancelled=cancelled)
-    return job.estimator.draw(state, Batch(order.size, order.start, stream, round_stream, draws))
+    with (
+        job.stream(BATCH, order.number, cancelled=cancelled) as stream,
+        job.stream(ROUND, order.round, cancelled=cancelled) as round_stream,
+    ):
+        stream.raise_if_cancelled()
+        return job.estimator.draw(state, Batch(order.size, order.start, stream, round_stream, draws))
 
 
 class Pending(Protocol):

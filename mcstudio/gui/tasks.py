@@ -76,8 +76,8 @@ def ignore(_: object) -> None:
 class Collector(QObject):
     """Runs Python's cyclic collector here: on a worker, it could destroy Qt objects and crash."""
 
-    #: A full collection stalls the window, so it waits for idleness and for this many young ones.
-    YOUNG_PER_FULL = 120
+    #: A full collection stalls the window, so it waits for this many young ones: more during a run.
+    YOUNG_PER_FULL_IDLE, YOUNG_PER_FULL_BUSY = 30, 240
 
     def __init__(self, parent: QObject, is_idle: Callable[[], bool]) -> None:
         super().__init__(parent)
@@ -92,7 +92,7 @@ class Collector(QObject):
         if gc.get_count()[0] < gc.get_threshold()[0]:
             return
         self._young += 1
-        if self._young >= self.YOUNG_PER_FULL and self._is_idle():
+        if self._young >= (self.YOUNG_PER_FULL_IDLE if self._is_idle() else self.YOUNG_PER_FULL_BUSY):
             self._young = 0
             gc.collect()
         else:

@@ -9,6 +9,7 @@ import numpy as np
 
 from mcstudio.api import Array, Estimate
 from mcstudio.stats import intervals
+from mcstudio.stats.moments import Moments
 from mcstudio.stats.quantiles import Sketch, quantile_estimate
 from mcstudio.stats.spread import sd_estimate
 from mcstudio.stats.tails import KEPT, Tail
@@ -95,11 +96,18 @@ class Reading:
             return plain
         scale, counts = float(self.pilot.scale[self.output.row]), self._sums[:, COUNT]
         step = float(self.moments.max[0] - self.moments.min[0]) / scale / counts[0]
-        spread = intervals.replicate_estimate(name, self._sums[:, SUM] / counts, resolution=step)
+        means = self._sums[:, SUM] / counts
+        spread = intervals.replicate_estimate(name, means, resolution=step)
         # A design can be exact, as antithetic pairs are for a sum. Then only rounding is left.
         rounding = math.ulp(plain.value) + 4 * sys.float_info.epsilon * float(self.moments.sd[0])
         width, stderr = (spread.half_width or 0.0) * scale + rounding, (spread.stderr or 0.0) * scale
-        return plain.replace(low=plain.value - width, high=plain.value + width, stderr=stderr)
+        # The most extreme trial dominates a replicate's error, so a skewed output skews the replicates.
+        below = above = width
+        if np.isfinite(means).all():
+            skewed = intervals.mean_estimate(name, Moments.of(means), scale=scale)
+            if skewed.low is not None and skewed.high is not None:
+                below, above = max(width, skewed.value - skewed.low), max(width, skewed.high - skewed.value)
+        return plain.replace(low=plain.value - below, high=plain.value + above, stderr=stderr)
 
     @cached_property
     def sd(self) -> Estimate:
