@@ -53,7 +53,7 @@ def read(text: str) -> Matrix:
     body = entries.str.join("\n")[0]
     clean = f"%%MatrixMarket matrix {layout} {field} {symmetry}\n{size_line}\n{body}\n"
     try:
-        found = scipy.io.mmread(io.BytesIO(clean.encode()))
+        found = scipy.io.mmread(io.BytesIO(clean.encode()), spmatrix=False)
     except (ValueError, OverflowError) as error:
         cause = re.sub(r"Line (\d+)", lambda line: f"Line {content[int(line[1]) - 2] + 1}", str(error))
         raise InputError(f"The Matrix Market file is damaged. {cause}") from None

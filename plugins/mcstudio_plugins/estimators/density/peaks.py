@@ -33,7 +33,9 @@ def find_peaks(target: Target, machine: Any, most_tries: int, stream: Stream) ->
         return [], z
     box = target.box
     sizes = np.where(
-        (box.finite & ~target.stretched)[:, None], (box.high - box.low)[:, None], np.abs(z) + 1e-3
+        (box.finite & np.logical_not(target.stretched))[:, None],
+        (box.high - box.low)[:, None],
+        np.abs(z) + 1e-3,
     )
     logs = _climb(machine, z, 1e-4 * sizes)
     order = np.argsort(-logs, kind="stable")
