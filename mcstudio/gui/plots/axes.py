@@ -21,13 +21,17 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         self._upright = side == "left"
         self.enableAutoSIPrefix(False)
         self.setTickFont(theme.small_font())
-        self.setPen(theme.colour("border"))
-        self.setTickPen(theme.colour("line"))
-        self.setTextPen(theme.colour("muted"))
+        self.follow_theme()
         self.setStyle(tickAlpha=255, tickTextOffset=3, hideOverlappingLabels=False)
         self.setGrid(150)
         if not self._upright:
             self.setHeight(2 * QFontMetrics(theme.small_font()).height() + 1)
+
+    def follow_theme(self) -> None:
+        self.setPen(theme.colour("border"))
+        self.setTickPen(theme.colour("line"))
+        self.setTextPen(theme.colour("muted"))
+        self._setting = ("", False, ())
 
     def boundingRect(self) -> QRectF:
         # Otherwise the label of a tick at either end is left out.

@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QMouseEvent
-from PySide6.QtWidgets import QFrame, QMenu, QWidget
+from PySide6.QtWidgets import QFrame, QGraphicsScene, QMenu, QWidget
 
 from mcstudio.api.plots import Curve, Image, Layer, Plot, Rule, Scatter
 from mcstudio.gui import theme
@@ -48,6 +48,8 @@ class PlotCard(QFrame):
         self.canvas.setMinimumSize(120, 80)
         self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.canvas.hideButtons()
+        # Our items' bounds follow the view, and Qt's index can keep pointers to such items once removed.
+        self.canvas.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self.canvas.getPlotItem().layout.setContentsMargins(0, 6, 14, 3)
         for axis in self._axes:
             axis.setZValue(-1000)  # Puts the grid behind the data.
@@ -78,6 +80,13 @@ class PlotCard(QFrame):
         )
         self.heading.setText(f"<b>{html.escape(plot.title)}</b> &nbsp; {legend}")
         self.heading.show()
+
+    def follow_theme(self) -> None:
+        self.canvas.setBackground(theme.colour("panel"))
+        for axis in self._axes:
+            axis.follow_theme()
+        self._styles = [()]  # Matches no plot, so the items are made again in the new colours.
+        self.reset_view()
 
     def reset_view(self) -> None:
         self._manual, self._frame = False, None

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QTabBar, QWidget
 
 from mcstudio.api.plots import Band, Curve, Plot, Rule, Scatter
 from mcstudio.gui.plots.card import PlotCard
-from mcstudio.gui.widgets import Text, column, discard, menu_text
+from mcstudio.gui.widgets import Text, column, menu_text
 
 #: The least room, in pixels, that a plot in the overview may have.
 LEAST_WIDTH, LEAST_HEIGHT = 385, 155
@@ -65,10 +65,8 @@ class PlotGrid(QWidget):
             card.reset_view()
 
     def follow_theme(self) -> None:
-        while self.cards:
-            self._grid.removeWidget(self.cards[-1])
-            discard(self.cards.pop())
-        self._draw()
+        for card in self.cards:
+            card.follow_theme()
 
     @property
     def is_drawing(self) -> bool:
