@@ -17,9 +17,10 @@ import numpy as np
 import mcstudio
 from benchmarks.driver import Driver
 from mcstudio.engine.pace import Pace
-from mcstudio.files.exports import export_draws
-from mcstudio.files.studies import write_study
-from mcstudio.study import prepare, with_setting
+from mcstudio.storage.draws_export import export_draws
+from mcstudio.study.files import write_study
+from mcstudio.study.job import prepare
+from mcstudio.study.settings import with_setting
 
 RANDOM = np.random.default_rng(2027)
 #: Runs the command line, then prints this process's own peak memory in kilobytes.

@@ -7,12 +7,12 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from mcstudio import registry
 from mcstudio.api import Report
 from mcstudio.engine.pace import Pace
-from mcstudio.gui.documents import Document
-from mcstudio.gui.forms.fields import with_tables_read
 from mcstudio.gui.launch import start_application
+from mcstudio.plugin_host import registry
+from mcstudio.study.fields import with_tables_read
+from mcstudio.workspace.documents import Document
 
 TICK_MILLISECONDS = 4
 

@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.driver import Driver
-from mcstudio import examples
-from mcstudio.files.studies import read_study
+from mcstudio.study import examples
+from mcstudio.study.files import read_study
 
 
 def megabytes() -> float:

@@ -13,9 +13,9 @@ from collections.abc import Callable
 
 import mcstudio
 from benchmarks.driver import Driver
-from mcstudio import examples
 from mcstudio.engine.pace import Pace
-from mcstudio.files.studies import read_study
+from mcstudio.study import examples
+from mcstudio.study.files import read_study
 
 LONG_RUNS = ("pi-billion", "model-mass-calibration")
 RUN_SECONDS = 10

@@ -3,15 +3,19 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from mcstudio.errors import InputError, RunError
+from mcstudio.core.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from mcstudio.comparison import compare
-    from mcstudio.scripting import run, sampler
+    from mcstudio.workspace.scripting import run, sampler
 
 __all__ = ["InputError", "RunError", "compare", "run", "sampler"]
 
-_LAZY = {"compare": "mcstudio.comparison", "run": "mcstudio.scripting", "sampler": "mcstudio.scripting"}
+_LAZY = {
+    "compare": "mcstudio.comparison",
+    "run": "mcstudio.workspace.scripting",
+    "sampler": "mcstudio.workspace.scripting",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from mcstudio import registry
+from mcstudio.plugin_host import registry
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 import mcstudio
-from mcstudio import InputError, RunError, registry
+from mcstudio import InputError, RunError
 from mcstudio.cli.main import main
+from mcstudio.plugin_host import registry
 
 GOOD = """
 import numpy as np
@@ -174,7 +175,7 @@ def test_a_hung_sampler_cannot_keep_the_process_alive(add_plugin):
 import threading
 from mcstudio.engine.run import Run
 from mcstudio.engine.workers import Threads
-from mcstudio.study import prepare
+from mcstudio.study.job import prepare
 
 hung = threading.Event()
 def hang():

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from mcstudio import InputError
-from mcstudio.study import prepare
+from mcstudio.study.job import prepare
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]

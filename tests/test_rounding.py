@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcstudio.api import Estimate
-from mcstudio.rounding import number, plus_minus, rounded
+from mcstudio.core.formatting import number, plus_minus, rounded
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 import mcstudio
-from mcstudio import InputError, registry, scaffold
+from mcstudio import InputError
 from mcstudio.cli.main import main
+from mcstudio.plugin_host import registry, scaffold
 
 ROOT = Path(__file__).parent.parent
 TUTORIAL = (ROOT / "docs" / "plugin-tutorial.md").read_text("utf-8")

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import mcstudio
-from mcstudio.study import prepare
+from mcstudio.study.job import prepare
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_samplers_from_python_have_the_documented_shapes():
 
 def test_loading_every_plugin_imports_nothing_heavy():
     code = (
-        "import sys, mcstudio.scripting, mcstudio.registry as r; r.current();"
+        "import sys, mcstudio.workspace.scripting, mcstudio.plugin_host.registry as r; r.current();"
         "print(sorted({'PySide6', 'numba', 'scipy.special', 'matplotlib', 'polars'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

@@ -9,7 +9,7 @@ from benchmarks import calibration
 from benchmarks.harness import Problem, modules_of
 from mcstudio.engine.loop import run_to_end
 from mcstudio.engine.workers import Threads
-from mcstudio.study import prepare
+from mcstudio.study.job import prepare
 
 
 @dataclass

@@ -11,7 +11,7 @@ import scipy
 import mcstudio
 from benchmarks.harness import Row
 from mcstudio.api import Array
-from mcstudio_plugins.sphere.rejection import acceptance
+from mcstudio_plugins.samplers.sphere.rejection import acceptance
 
 Draw = Callable[[int], object]
 #: NumPy's fastest generator.

@@ -3,26 +3,18 @@
 from mcstudio.api.estimator import Batch, Estimator
 from mcstudio.api.hooks import API_VERSION, hookimpl
 from mcstudio.api.parameters import Editor, Parameters, parameter
-from mcstudio.api.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps
-from mcstudio.api.report import Estimate, Findings, History, Report, Table
 from mcstudio.api.samplers import DesignSampler, NormalSampler, Sampler, SphereSampler, UniformSampler
 from mcstudio.api.schedule import Schedule, Stop
 from mcstudio.api.standard_plots import convergence_plot, error_plot
 from mcstudio.api.stream import Stream
-from mcstudio.api.tables import (
-    Column,
-    Columns,
-    Data,
-    DataTable,
-    Matrix,
-    SquareMatrix,
-    SymmetricMatrix,
-    Vector,
-)
-from mcstudio.arrays import Array
-from mcstudio.errors import InputError, RunError, suggestion
-from mcstudio.kernels import kernel
-from mcstudio.records import Record, Tally
+from mcstudio.api.table_fields import Column, Columns, Data, SquareMatrix, SymmetricMatrix, Vector
+from mcstudio.core.arrays import Array
+from mcstudio.core.errors import InputError, RunError, suggestion
+from mcstudio.core.kernels import kernel
+from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps
+from mcstudio.core.records import Record, Tally
+from mcstudio.core.report import Estimate, Findings, History, Report, Table
+from mcstudio.core.tables import DataTable, Matrix
 
 __all__ = [
     "API_VERSION",

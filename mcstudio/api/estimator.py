@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypeVar
 
 from mcstudio.api.parameters import Parameters
-from mcstudio.api.plots import Plot
-from mcstudio.api.report import Estimate, Findings, History
 from mcstudio.api.schedule import Schedule, Stop
 from mcstudio.api.standard_plots import convergence_plot
 from mcstudio.api.stream import Stream
-from mcstudio.arrays import Array
-from mcstudio.records import Record, Tally
+from mcstudio.core.arrays import Array
+from mcstudio.core.plots import Plot
+from mcstudio.core.records import Record, Tally
+from mcstudio.core.report import Estimate, Findings, History
 
 P = TypeVar("P", bound=Parameters)
 S = TypeVar("S", bound=Record | None)
@@ -56,6 +56,9 @@ class Estimator(ABC, Generic[P, S, T]):
     sample_noun: ClassVar[str] = "samples"
     #: Parameters that fill a new form, for those that have no default.
     example: ClassVar[Mapping[str, Any]] = {}
+    #: Raise it when the same study and seed would give other draws, or what a run stores of them changes.
+    #: A stored run goes on only under the same one. With None, any new version of the plugin is a change.
+    state_version: ClassVar[int | None] = None
     Parameters: ClassVar[type[Parameters]] = Parameters
 
     def __init__(self, parameters: P, samplers: Mapping[str, Any]) -> None:

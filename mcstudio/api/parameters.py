@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, get_args
 import pydantic
 from pydantic_core import ErrorDetails, PydanticUndefined
 
-from mcstudio.errors import InputError, suggestion
+from mcstudio.core.errors import InputError, suggestion
 
 EditorKind = Literal[
     "matrix",

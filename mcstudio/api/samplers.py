@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from mcstudio.api.parameters import Parameters
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
 
 if TYPE_CHECKING:
     from mcstudio.api.stream import Stream
@@ -24,6 +24,8 @@ class Sampler:
     approximate: ClassVar[bool] = False
     #: The other kinds that it draws from, so that the window offers their pickers.
     uses: ClassVar[tuple[str, ...]] = ("uniform",)
+    #: As for an estimator: raise it when the same stream would give other values.
+    state_version: ClassVar[int | None] = None
     Parameters: ClassVar[type[Parameters]] = Parameters
 
     def __init__(self, stream: "Stream", parameters: Any) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcstudio.api.plots import Band, Curve, Layer, Plot, Rule
-from mcstudio.api.report import Estimate, History
+from mcstudio.core.plots import Band, Curve, Layer, Plot, Rule
+from mcstudio.core.report import Estimate, History
 
 MOST_CURVES = 8
 

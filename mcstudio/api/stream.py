@@ -9,7 +9,7 @@ import numpy as np
 
 from mcstudio.api.parameters import Parameters
 from mcstudio.api.samplers import DesignSampler, NormalSampler, Sampler, SphereSampler, UniformSampler
-from mcstudio.errors import RunError
+from mcstudio.core.errors import Cancelled, RunError
 
 _GENERATOR_KEY = 2**32 - 1
 
@@ -17,10 +17,6 @@ _GENERATOR_KEY = 2**32 - 1
 class SamplerChoice(NamedTuple):
     sampler: type[Sampler]
     parameters: Parameters
-
-
-class Cancelled(BaseException):
-    """Unwinds work whose result is no longer wanted."""
 
 
 class Stream:

@@ -8,7 +8,7 @@ import click
 from mcstudio.cli import options, terminal
 from mcstudio.lab import LabReport, check_sampler
 from mcstudio.lab.check import DRAWING_SECONDS
-from mcstudio.typed import parse_value
+from mcstudio.study.settings import parse_value
 
 
 @click.command()

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from mcstudio import store
 from mcstudio.cli import options, terminal
 from mcstudio.cli.main import FAILED, INTERRUPTED
 from mcstudio.comparison import Comparison, compare, split_values
+from mcstudio.storage import store
 
 
 @click.command()

@@ -2,10 +2,10 @@
 
 import click
 
-from mcstudio import examples
 from mcstudio.cli.terminal import show, show_rows
-from mcstudio.errors import InputError, suggestion
-from mcstudio.files.studies import read_study
+from mcstudio.core.errors import InputError, suggestion
+from mcstudio.study import examples
+from mcstudio.study.files import read_study
 
 
 @click.command()

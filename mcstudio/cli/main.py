@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from mcstudio.errors import InputError, RunError, suggestion
+from mcstudio.core.errors import InputError, RunError, suggestion
 
 COMMANDS = ("run", "resume", "compare", "report", "runs", "examples", "plugins", "check", "new-plugin")
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import click
 
-from mcstudio import home, scaffold
 from mcstudio.cli import terminal
+from mcstudio.core import home
+from mcstudio.plugin_host import scaffold
 
 
 @click.command()

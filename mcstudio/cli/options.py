@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from mcstudio import examples, registry
 from mcstudio.cli.terminal import say
-from mcstudio.errors import InputError, suggestion
-from mcstudio.files.studies import read_study
-from mcstudio.study import with_setting
-from mcstudio.typed import parse_value
+from mcstudio.core.errors import InputError, suggestion
+from mcstudio.plugin_host import registry
+from mcstudio.study import examples
+from mcstudio.study.files import read_study
+from mcstudio.study.settings import parse_value, with_setting
 
 settings = click.option(
     "--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change one key, as in samplers.normal=clt."

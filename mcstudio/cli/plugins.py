@@ -4,12 +4,13 @@ from typing import Any
 
 import click
 
-from mcstudio import discovery, home, registry
 from mcstudio.api.samplers import KINDS
 from mcstudio.cli import options
 from mcstudio.cli.terminal import show, show_json, show_rows
-from mcstudio.discovery import Plugin, key_of
-from mcstudio.errors import InputError, suggestion
+from mcstudio.core import home
+from mcstudio.core.errors import InputError, suggestion
+from mcstudio.plugin_host import discovery, registry
+from mcstudio.plugin_host.discovery import Plugin, key_of
 
 
 @click.command()

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from mcstudio import store
 from mcstudio.cli.terminal import say
-from mcstudio.files.html_report import write_report
+from mcstudio.storage import store
+from mcstudio.storage.html_report import write_report
 
 
 @click.command()

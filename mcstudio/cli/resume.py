@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from mcstudio import store
 from mcstudio.api.schedule import Stop
 from mcstudio.cli import options, running
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 from mcstudio.files.atomic import check_folder
+from mcstudio.storage import store
 
 
 @click.command()

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from mcstudio import store
 from mcstudio.cli import options, running
-from mcstudio.study import prepare
+from mcstudio.storage import store
+from mcstudio.study.job import prepare
 
 
 @click.command()

@@ -8,19 +8,20 @@ from pathlib import Path
 
 import click
 
-from mcstudio import kernels, rounding
-from mcstudio.api.report import Report
 from mcstudio.cli.main import INTERRUPTED
 from mcstudio.cli.terminal import ProgressBar, say, show_json, show_report
-from mcstudio.engine.position import Position
+from mcstudio.core import formatting, kernels
+from mcstudio.core.errors import InputError, RunError
+from mcstudio.core.report import Report
 from mcstudio.engine.run import Run
+from mcstudio.engine.state import RunState
 from mcstudio.engine.stopping import has_tolerance
 from mcstudio.engine.workers import workers_for
-from mcstudio.errors import InputError, RunError
 from mcstudio.files.atomic import check_folder
-from mcstudio.files.exports import export_draws, export_run
-from mcstudio.store import Saver, files_of_run
-from mcstudio.study import Job
+from mcstudio.storage.draws_export import export_draws
+from mcstudio.storage.run_export import export_run
+from mcstudio.storage.store import Saver, files_of_run
+from mcstudio.study.job import Job
 
 PATIENCE_SECONDS = 3.0
 
@@ -54,12 +55,12 @@ class Wishes:
             check_folder(path.parent)
 
 
-def execute(job: Job, position: Position | None, folder: Path | None, wishes: Wishes) -> int:
+def execute(job: Job, position: RunState | None, folder: Path | None, wishes: Wishes) -> int:
     """Run to the end or to Ctrl-C, and return the exit status."""
     saver = Saver(folder)
     outdated = files_of_run(folder) if folder else set()
 
-    def save(job: Job, position: Position, report: Report) -> None:
+    def save(job: Job, position: RunState, report: Report) -> None:
         # A run that is over before its first checkpoint is quicker to repeat than to find again.
         if saver.folder is not None or report.status in ("running", "stopped"):
             saver(job, position, report)
@@ -101,9 +102,9 @@ def _watch(run: Run) -> None:
                     "No tolerance is met while an estimate is unreliable. Ctrl-C prints the result so far."
                 )
                 bar.say("\n".join([*(f"Warning: {text}" for text in report.warnings), advice]))
-            detail = f"{rounding.count(report.samples)} {run.job.estimator.sample_noun}"
+            detail = f"{formatting.count(report.samples)} {run.job.estimator.sample_noun}"
             for first in list(report.estimates.values())[:1]:
-                detail += f", {first.name} = {rounding.plus_minus(first.value, first.half_width)}"
+                detail += f", {first.name} = {formatting.plus_minus(first.value, first.half_width)}"
             bar.update(report.progress, detail)
     except KeyboardInterrupt:
         run.stop()
@@ -123,7 +124,7 @@ def _write_files(job: Job, report: Report, folder: Path | None, outdated: set[Pa
         for path in outdated - set(export_run(folder, job, report)):
             path.unlink(missing_ok=True)
     if wishes.report_file is not None:
-        from mcstudio.files.html_report import write_report
+        from mcstudio.storage.html_report import write_report
 
         write_report(wishes.report_file, job, report)
     if wishes.draws_file is not None and report.status == "finished":

@@ -2,8 +2,8 @@
 
 import click
 
-from mcstudio import store
 from mcstudio.cli.terminal import show, show_rows
+from mcstudio.storage import store
 
 
 @click.command()

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from mcstudio import rounding
-from mcstudio.api.report import Report, Table
+from mcstudio.core import formatting
+from mcstudio.core.report import Report, Table
 
 MOST_ROWS = 60
 MOST_COLUMNS = 12
@@ -43,7 +43,7 @@ def show_table(table: Table, *, whole: bool = False) -> None:
     if not whole and (len(table.rows) > MOST_ROWS or len(table.columns) > MOST_COLUMNS):
         show(f"({len(table.rows)} rows by {len(table.columns)} columns: use --out or --json to see them)")
         return
-    rows = [[rounding.number(cell) for cell in row] for row in table.rows]
+    rows = [[formatting.number(cell) for cell in row] for row in table.rows]
     if table.row_labels:
         show_rows(
             ["", *table.columns], [[label, *row] for label, row in zip(table.row_labels, rows, strict=True)]
@@ -53,9 +53,9 @@ def show_table(table: Table, *, whole: bool = False) -> None:
 
 
 def show_report(report: Report, name: str, noun: str) -> None:
-    took = rounding.duration(report.seconds)
+    took = formatting.duration(report.seconds)
     show(f"{name}: {report.status} after {report.samples:,} {noun} in {took}, seed {report.seed}\n")
-    show_rows(*rounding.estimate_rows(list(report.estimates.values())))
+    show_rows(*formatting.estimate_rows(list(report.estimates.values())))
     for table in report.tables.values():
         show()
         show_table(table)

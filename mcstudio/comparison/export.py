@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mcstudio.api.report import Table
 from mcstudio.comparison import tables
-from mcstudio.comparison.ledger import Outcome
 from mcstudio.comparison.plan import Plan
+from mcstudio.comparison.repeats import Outcome
+from mcstudio.core.records import Record
+from mcstudio.core.report import Table
 from mcstudio.files.atomic import write_together
 from mcstudio.files.exports import table_bytes
-from mcstudio.files.provenance import versions
-from mcstudio.files.studies import study_bytes
-from mcstudio.records import Record
-from mcstudio.study import FORMAT
+from mcstudio.storage.provenance import versions
+from mcstudio.study.files import study_bytes
+from mcstudio.study.job import FORMAT
 
 
 def export(folder: Path, plan: Plan, outcomes: Sequence[Outcome], warnings: Sequence[str]) -> list[Path]:

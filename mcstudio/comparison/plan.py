@@ -12,11 +12,11 @@ import numpy as np
 import pydantic
 
 from mcstudio.api.parameters import Parameters
-from mcstudio.engine import fingerprint
-from mcstudio.errors import InputError, suggestion
-from mcstudio.rounding import number
-from mcstudio.study import Job, Study, fresh_seed, prepare, with_setting
-from mcstudio.typed import text_of
+from mcstudio.core.errors import InputError, suggestion
+from mcstudio.core.formatting import number
+from mcstudio.study import fingerprint
+from mcstudio.study.job import Job, Study, fresh_seed, prepare
+from mcstudio.study.settings import text_of, with_setting
 
 DEFAULT_REPEATS = 100
 MAX_REPEATS = 100_000

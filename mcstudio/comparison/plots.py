@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcstudio.api.plots import Curve, Layer, Plot, Rule, Scatter
-from mcstudio.comparison.figures import Figure
-from mcstudio.comparison.ledger import Outcome
+from mcstudio.comparison.performance import Figure
 from mcstudio.comparison.plan import Plan, label_of
+from mcstudio.comparison.repeats import Outcome
+from mcstudio.core.plots import Curve, Layer, Plot, Rule, Scatter
 from mcstudio.stats.head import PLOTTED_POINTS
 
 MOST_ESTIMATES = 3

@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from mcstudio.api.plots import Plot
-from mcstudio.api.report import Status, Table, strict
 from mcstudio.comparison import plots, tables
 from mcstudio.comparison.export import export
-from mcstudio.comparison.ledger import Outcome
 from mcstudio.comparison.plan import Plan
+from mcstudio.comparison.repeats import Outcome
+from mcstudio.core.plots import Plot
+from mcstudio.core.report import Status, Table, strict
 
 FEW_REPEATS = 20
 

@@ -8,15 +8,14 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from mcstudio.api.report import Status
-from mcstudio.api.stream import Cancelled
-from mcstudio.comparison.ledger import Ledger
 from mcstudio.comparison.plan import Plan, Settings, plan
+from mcstudio.comparison.repeats import Ledger
 from mcstudio.comparison.result import Comparison
-from mcstudio.engine.blas import one_blas_thread
+from mcstudio.core.blas import one_blas_thread
+from mcstudio.core.errors import Cancelled, InputError, RunError, suggestion
+from mcstudio.core.report import Status
 from mcstudio.engine.workers import Threads
-from mcstudio.errors import InputError, RunError, suggestion
-from mcstudio.scripting import StudySource, load
+from mcstudio.study.files import StudySource, load
 
 #: Combinations times repeats times estimates.
 MAX_RESULTS = 2_000_000

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from mcstudio import rounding
-from mcstudio.api.report import Table, strict
-from mcstudio.comparison.figures import KEPT, Figure, Performance
-from mcstudio.comparison.ledger import Outcome
+from mcstudio.comparison.performance import KEPT, Figure, Performance
 from mcstudio.comparison.plan import Plan
+from mcstudio.comparison.repeats import Outcome
+from mcstudio.core import formatting
+from mcstudio.core.report import Table, strict
 
 FIGURES = ("mean", "bias", "spread", "rmse", "coverage", "seconds", "samples")
 
@@ -59,17 +59,17 @@ def rounded(plan: Plan, outcomes: Sequence[Outcome]) -> Table:
     keys, cells = [], []
     for outcome, name, found in _rows(outcomes):
         printed, distance = _printed(outcome, name, found)
-        keys.append([name, *(rounding.number(cell) for cell in outcome.combination.cells)])
+        keys.append([name, *(formatting.number(cell) for cell in outcome.combination.cells)])
         cells.append(
             [
                 _text(found.mean),
-                rounding.number(printed, 10) + (f" ({distance:+.1f}σ)" if math.isfinite(distance) else ""),
+                formatting.number(printed, 10) + (f" ({distance:+.1f}σ)" if math.isfinite(distance) else ""),
                 *map(_text, (found.bias, found.spread, found.rmse)),
                 _text(found.coverage, 100),
                 _text(outcome.seconds, scale),
             ]
         )
-    shown = [at for at in range(len(columns)) if any(row[at] != rounding.MISSING for row in cells)]
+    shown = [at for at in range(len(columns)) if any(row[at] != formatting.MISSING for row in cells)]
     return Table(
         "comparison",
         ("Estimate", *plan.headings, *(columns[at] for at in shown)),
@@ -79,7 +79,7 @@ def rounded(plan: Plan, outcomes: Sequence[Outcome]) -> Table:
 
 
 def _text(figure: Figure, scale: float = 1.0) -> str:
-    return rounding.plus_minus(figure.value * scale, figure.error * scale)
+    return formatting.plus_minus(figure.value * scale, figure.error * scale)
 
 
 def repeats(plan: Plan, outcomes: Sequence[Outcome]) -> Table:

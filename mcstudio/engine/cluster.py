@@ -9,12 +9,11 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from mcstudio.api.stream import Cancelled
+from mcstudio.core.errors import Cancelled, InputError, RunError
 from mcstudio.engine import remote
-from mcstudio.engine.workers import Deferred, Order, Pending
-from mcstudio.errors import InputError, RunError
+from mcstudio.engine.workers import BatchSpec, Deferred, Pending
 from mcstudio.files import archive
-from mcstudio.study import Job
+from mcstudio.study.job import Job
 
 CONNECT_SECONDS = 5
 #: How long a run waits for a scheduler that has no workers.
@@ -26,7 +25,7 @@ MOST_BATCHES_IN_A_TASK = 32
 
 @dataclass
 class _Task:
-    orders: list[Order] = field(default_factory=list)
+    orders: list[BatchSpec] = field(default_factory=list)
     future: Any = None
     tallies: list[Any] | None = None
 
@@ -80,7 +79,7 @@ class Cluster:
         # A task rather than `scatter`, so that the scheduler can rebuild it when a worker dies.
         return self._client.submit(bytes, data, pure=False)
 
-    def submit(self, job: Job, state: Any, order: Order, cancelled: threading.Event) -> Pending:
+    def submit(self, job: Job, state: Any, order: BatchSpec, cancelled: threading.Event) -> Pending:
         if order.round != self._round:
             self._round, self._state = order.round, self._shared(archive.to_bytes(state))
         task = self._task

@@ -6,15 +6,15 @@ import threading
 from collections import deque
 from collections.abc import Generator, Iterator
 
-from mcstudio.api.report import Report
 from mcstudio.api.schedule import Schedule
+from mcstudio.core.blas import one_blas_thread
+from mcstudio.core.errors import blaming
+from mcstudio.core.kernels import clock
+from mcstudio.core.report import Report
 from mcstudio.engine import stopping
-from mcstudio.engine.blas import one_blas_thread
-from mcstudio.engine.position import Mark, Position, report_at
-from mcstudio.engine.workers import ADAPT, START, Order, Pending, Workers
-from mcstudio.errors import blaming
-from mcstudio.kernels import clock
-from mcstudio.study import Job
+from mcstudio.engine.state import HistoryPoint, RunState, report_at
+from mcstudio.engine.workers import ADAPT, START, BatchSpec, Pending, Workers
+from mcstudio.study.job import Job
 
 #: The history gains a mark, and a tolerance is checked, when the count has grown by these factors.
 MARK_GROWTH = 1.12
@@ -27,7 +27,7 @@ class Loop:
     """Iterating yields the position after each batch, until a stop rule or the method ends the run."""
 
     def __init__(
-        self, job: Job, workers: Workers, position: Position | None = None, *, history: bool = True
+        self, job: Job, workers: Workers, position: RunState | None = None, *, history: bool = True
     ) -> None:
         self.job = job
         self.cancelled = threading.Event()
@@ -43,7 +43,7 @@ class Loop:
         """Leave a pause out of the running time."""
         self._time_zero += seconds
 
-    def __iter__(self) -> Generator[Position, None, None]:
+    def __iter__(self) -> Generator[RunState, None, None]:
         with (
             contextlib.closing(self._workers),
             one_blas_thread,
@@ -54,7 +54,7 @@ class Loop:
             finally:
                 self.cancelled.set()
 
-    def _rounds(self) -> Iterator[Position]:
+    def _rounds(self) -> Iterator[RunState]:
         estimator = self.job.estimator
         self._time_zero = clock() - (self._from.seconds if self._from else 0.0)
         position = self._starting_position()
@@ -67,9 +67,9 @@ class Loop:
                 if position.round == this_round and self._is_over(position, schedule):
                     return
 
-    def _starting_position(self) -> Position:
+    def _starting_position(self) -> RunState:
         if self._from is None:
-            return Position(self.job.estimator.start(self.job.stream(START, cancelled=self.cancelled)))
+            return RunState(self.job.estimator.start(self.job.stream(START, cancelled=self.cancelled)))
         position, count = self._from, self.job.stop.samples
         if position.before_cut is not None and (count is None or count > position.samples):
             position = position.before_cut
@@ -78,7 +78,7 @@ class Loop:
             return self._checked(position)
         return position.replace(excess=math.inf)
 
-    def _is_over(self, position: Position, schedule: Schedule) -> bool:
+    def _is_over(self, position: RunState, schedule: Schedule) -> bool:
         done, stop = position.round_samples, self.job.stop
         if position.samples == 0:
             return False
@@ -100,7 +100,7 @@ class Loop:
             or (stop.seconds is not None and position.seconds >= stop.seconds)
         )
 
-    def _batches(self, position: Position, schedule: Schedule) -> Iterator[tuple[Order, Pending]]:
+    def _batches(self, position: RunState, schedule: Schedule) -> Iterator[tuple[BatchSpec, Pending]]:
         """The rest of this round's batches in order, with later ones already under way."""
         end = schedule.total or math.inf
         if (count := self.job.stop.samples) is not None:
@@ -108,19 +108,19 @@ class Loop:
             wanted = max(wanted, position.round_samples + 1)
             end = min(wanted, end) if self.job.stop.exact else schedule.round_up(wanted)
         number, start = position.batches, position.round_samples
-        under_way: deque[tuple[Order, Pending]] = deque()
+        under_way: deque[tuple[BatchSpec, Pending]] = deque()
         while start < end or under_way:
             while start < end and len(under_way) < self._workers.lookahead:
                 at_once = start < schedule.seamless and not self._history and self._first_check == math.inf
                 size = schedule.seamless - start if at_once else schedule.size(start)
-                order = Order(number, position.round, start, int(min(size, end - start)))
+                order = BatchSpec(number, position.round, start, int(min(size, end - start)))
                 under_way.append(
                     (order, self._workers.submit(self.job, position.state, order, self.cancelled))
                 )
                 number, start = number + 1, start + order.size
             yield under_way.popleft()
 
-    def _merged(self, before: Position, schedule: Schedule, order: Order, pending: Pending) -> Position:
+    def _merged(self, before: RunState, schedule: Schedule, order: BatchSpec, pending: Pending) -> RunState:
         estimator = self.job.estimator
         tally = pending.result()
         if before.tally is not None:
@@ -138,8 +138,8 @@ class Loop:
         at_rest = done == 0 or schedule.round_up(done) == done
         due = not marks or samples >= marks[-1].samples * MARK_GROWTH
         if self._history and (due or (done == 0 and round_number <= MARKED_ROUNDS)):
-            marks = (*marks, Mark.of(samples, estimator.tracked(state, tally)))
-        position = Position(
+            marks = (*marks, HistoryPoint.of(samples, estimator.tracked(state, tally)))
+        position = RunState(
             state,
             tally,
             round_number,
@@ -156,7 +156,7 @@ class Loop:
             return self._checked(position)
         return position
 
-    def _checked(self, position: Position) -> Position:
+    def _checked(self, position: RunState) -> RunState:
         estimates = self.job.estimator.findings(position.state, position.tally).estimates
         return position.replace(checked=position.samples, excess=stopping.excess(self.job.stop, estimates))
 

@@ -4,8 +4,8 @@ import enum
 
 from mcstudio.api.schedule import Schedule
 from mcstudio.engine import stopping
-from mcstudio.engine.position import Position
-from mcstudio.study import Job
+from mcstudio.engine.state import RunState
+from mcstudio.study.job import Job
 
 WATCH_SECONDS = 3.0
 LONGEST_DELAY = 0.3
@@ -19,7 +19,7 @@ class Pace(enum.Enum):
     FULL = "full"
 
 
-def watch_delay(job: Job, origin: Position | None, position: Position) -> float:
+def watch_delay(job: Job, origin: RunState | None, position: RunState) -> float:
     """Seconds to wait so that the batches since `origin` spread evenly over the time to watch.
 
     A long run has so many batches that its tiny first ones earn next to no delay, and the rest none.

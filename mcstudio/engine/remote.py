@@ -4,13 +4,13 @@ import socket
 import threading
 import time
 
-from mcstudio import registry
-from mcstudio.engine import fingerprint
-from mcstudio.engine.blas import one_blas_thread
-from mcstudio.engine.workers import Order, draw
-from mcstudio.errors import InputError, RunError, blaming
+from mcstudio.core.blas import one_blas_thread
+from mcstudio.core.errors import InputError, RunError, blaming
+from mcstudio.engine.workers import BatchSpec, draw
 from mcstudio.files import archive
-from mcstudio.study import Job, prepare
+from mcstudio.plugin_host import registry
+from mcstudio.study import fingerprint
+from mcstudio.study.job import Job, prepare
 
 KEPT_JOBS = 4
 _jobs: dict[str, Job] = {}
@@ -30,7 +30,7 @@ def draw_all(
         began = time.perf_counter()
         with one_blas_thread, blaming(f"The estimator {job.estimator.name}"):
             current = archive.from_bytes(state)
-            tallies = [draw(job, current, Order(*order), None) for order in orders]
+            tallies = [draw(job, current, BatchSpec(*order), None) for order in orders]
         return "", archive.to_bytes(tallies), time.perf_counter() - began
     except (InputError, RunError) as error:
         return f"On the worker at {socket.gethostname()}: {error}", b"", 0.0

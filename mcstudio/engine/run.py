@@ -7,17 +7,16 @@ import time
 import traceback
 from collections.abc import Callable
 
-from mcstudio.api.report import Report, Status
-from mcstudio.api.stream import Cancelled
+from mcstudio.core.blas import one_blas_thread
+from mcstudio.core.errors import Cancelled, InputError, RunError
+from mcstudio.core.kernels import clock
+from mcstudio.core.report import Report, Status
 from mcstudio.engine import stopping
-from mcstudio.engine.blas import one_blas_thread
 from mcstudio.engine.loop import Loop
 from mcstudio.engine.pace import WATCH_SECONDS, Pace, watch_delay
-from mcstudio.engine.position import Position, report_at
+from mcstudio.engine.state import RunState, report_at
 from mcstudio.engine.workers import Workers
-from mcstudio.errors import InputError, RunError
-from mcstudio.kernels import clock
-from mcstudio.study import Job
+from mcstudio.study.job import Job
 
 ENDED = ("finished", "stopped", "failed")
 FRAME_SECONDS = 1 / 33
@@ -38,11 +37,11 @@ class Run:
         self,
         job: Job,
         workers: Callable[[], Workers],
-        position: Position | None = None,
+        position: RunState | None = None,
         *,
         pace: Pace = Pace.FULL,
         live: bool = False,
-        save: Callable[[Job, Position, Report], None] | None = None,
+        save: Callable[[Job, RunState, Report], None] | None = None,
     ) -> None:
         """`workers` is called in the background; so is `save`, every few seconds and at the end.
 
@@ -124,7 +123,7 @@ class Run:
         except BaseException as error:
             self._set_status("failed", error)
 
-    def _publish(self, position: Position, loop: Loop) -> bool:
+    def _publish(self, position: RunState, loop: Loop) -> bool:
         """Make `position` the newest once no pause holds it back. False when the run has ended."""
         with self._changed:
             began = clock()
@@ -144,7 +143,7 @@ class Run:
             return self._status not in ENDED
 
     def _keep_reporting(self) -> None:
-        reported: tuple[Position | None, Status] | None = None
+        reported: tuple[RunState | None, Status] | None = None
         saved = self._origin
         started = saved_at = time.perf_counter()
         with contextlib.ExitStack() as stack:
@@ -170,7 +169,7 @@ class Run:
                 interval = max(interval, min(cost / share, 1.0))
                 self._status_changed.wait(max(began + interval - time.perf_counter(), cost))
 
-    def _refresh(self, position: Position | None, status: Status, plots: bool) -> Status:
+    def _refresh(self, position: RunState | None, status: Status, plots: bool) -> Status:
         try:
             fraction = stopping.progress(self.job, position) if position else None
             fraction = 1.0 if status == "finished" else fraction
@@ -187,7 +186,7 @@ class Run:
         self.report = dataclasses.replace(report, error=error_text, warnings=warnings)
         return status
 
-    def _store(self, position: Position | None) -> None:
+    def _store(self, position: RunState | None) -> None:
         if self._save is None or position is None:
             return
         earlier = self._save_warning

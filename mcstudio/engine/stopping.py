@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from mcstudio.api.report import Estimate
 from mcstudio.api.schedule import Stop
-from mcstudio.engine.position import Position
-from mcstudio.study import Job
+from mcstudio.core.report import Estimate
+from mcstudio.engine.state import RunState
+from mcstudio.study.job import Job
 
 
 def has_tolerance(stop: Stop) -> bool:
@@ -35,7 +35,7 @@ def _size(estimate: Estimate) -> float:
     return estimate.scale if estimate.scale and holds_zero else abs(estimate.value)
 
 
-def progress(job: Job, position: Position) -> float | None:
+def progress(job: Job, position: RunState) -> float | None:
     """The fraction of the run that is done, where it can be told."""
     stop = job.stop
     fractions = [job.estimator.progress(position.state)]

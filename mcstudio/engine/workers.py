@@ -10,8 +10,8 @@ from concurrent.futures import Future
 from typing import Any, NamedTuple, Protocol
 
 from mcstudio.api.estimator import Batch, DrawSink
-from mcstudio.errors import InputError
-from mcstudio.study import Job
+from mcstudio.core.errors import InputError
+from mcstudio.study.job import Job
 
 MAX_WORKERS = 1024
 #: Below this many seconds, handing a batch to another thread costs more than it saves.
@@ -21,7 +21,7 @@ WORTH_A_THREAD = 1e-3
 BATCH, ROUND, START, ADAPT = range(4)
 
 
-class Order(NamedTuple):
+class BatchSpec(NamedTuple):
     """One batch to draw."""
 
     number: int
@@ -31,7 +31,7 @@ class Order(NamedTuple):
 
 
 def draw(
-    job: Job, state: Any, order: Order, cancelled: threading.Event | None, draws: DrawSink | None = None
+    job: Job, state: Any, order: BatchSpec, cancelled: threading.Event | None, draws: DrawSink | None = None
 ) -> Any:
     with (
         job.stream(BATCH, order.number, cancelled=cancelled) as stream,
@@ -50,7 +50,7 @@ class Workers(Protocol):
     def lookahead(self) -> int:
         """How many batches to keep under way."""
 
-    def submit(self, job: Job, state: Any, order: Order, cancelled: threading.Event) -> Pending: ...
+    def submit(self, job: Job, state: Any, order: BatchSpec, cancelled: threading.Event) -> Pending: ...
 
     def close(self) -> None: ...
 
@@ -77,7 +77,7 @@ class Threads:
         self._parallel = False
         self.lookahead = 1
 
-    def submit(self, job: Job, state: Any, order: Order, cancelled: threading.Event) -> Pending:
+    def submit(self, job: Job, state: Any, order: BatchSpec, cancelled: threading.Event) -> Pending:
         work = functools.partial(draw, job, state, order, cancelled)
         if self._count == 1:
             return Deferred(work)

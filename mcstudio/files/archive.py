@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from mcstudio.records import Record
+from mcstudio.core.records import Record
 
 
 class UnknownRecord(ValueError):
@@ -41,7 +41,7 @@ def write(file: IO[bytes], parts: Mapping[str, Any]) -> None:
                 np.save(member, array, allow_pickle=False)
 
 
-def read(file: IO[bytes], part: str) -> Any:
+def read(file: IO[bytes], part: str, names: Mapping[str, str] = {}) -> Any:
     """One part. The zip's checksums make damage an error."""
     with zipfile.ZipFile(file) as archive:
         # We never compress, so a small file cannot unpack into a huge one.
@@ -59,7 +59,7 @@ def read(file: IO[bytes], part: str) -> Any:
                 case {"array": name}:
                     return np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
                 case {"record": name, "fields": fields}:
-                    return _record(name, decoded({"dict": fields}))
+                    return _record(names.get(name, name), decoded({"dict": fields}))
                 case {"dict": items}:
                     return {key: decoded(item) for key, item in items.items()}
                 case {"list": items}:

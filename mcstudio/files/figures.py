@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mcstudio.api.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps
-from mcstudio.arrays import Array
-from mcstudio.errors import InputError
+from mcstudio.core.arrays import Array
+from mcstudio.core.errors import InputError
+from mcstudio.core.palette import DARK, LIGHT, Palette
+from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps
 from mcstudio.files.atomic import replacing
-from mcstudio.palette import DARK, LIGHT, Palette
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,7 +6,7 @@ import os
 import stat
 from pathlib import Path
 
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 
 #: Left free to choose among every code page, the detector mistakes short Western files for others.
 ENCODINGS = ["utf_8", "utf_16", "utf_32"]

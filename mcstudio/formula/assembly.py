@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
 from mcstudio.formula import machine
 from mcstudio.formula.graph import Graph, Slot, Step, Value
 

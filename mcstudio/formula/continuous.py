@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from mcstudio.api.stream import Stream
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
 from mcstudio.formula.laws import Law, empty_range
 from mcstudio.formula.shapes import Shape
 from mcstudio.formula.variates import by_rejection, stretch, transform

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcstudio.api.stream import Stream
-from mcstudio.arrays import Array
-from mcstudio.errors import InputError, suggestion
+from mcstudio.core.arrays import Array
+from mcstudio.core.errors import InputError, suggestion
 from mcstudio.formula.expressions import Formula, Parsed
 from mcstudio.formula.families import FAMILIES, Family
 from mcstudio.formula.laws import Discrete, Empirical, Law, inside, point

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from mcstudio.errors import InputError, suggestion
+from mcstudio.core.errors import InputError, suggestion
 from mcstudio.formula.graph import Graph, Slot
 from mcstudio.formula.operations import CONSTANTS, FUNCTIONS, LOGICAL, Signature
 from mcstudio.formula.syntax import Node, parse_definitions, parse_expression

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 from mcstudio.formula import shapes
 from mcstudio.formula.continuous import Continuous
 from mcstudio.formula.laws import Discrete, Empirical, Law, point

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import PlainValidator
 
 from mcstudio.api.parameters import Editor
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 from mcstudio.formula.distribution import Distribution
 from mcstudio.formula.expressions import Formula, Formulas, Parsed
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from mcstudio.arrays import Array
-from mcstudio.kernels import kernel
+from mcstudio.core.arrays import Array
+from mcstudio.core.kernels import kernel
 from mcstudio.stats.elementary import LARGEST_ANGLE, exp, log, sincos_moderate
 
 #: In the order of their codes. Those after "^" always come from the library.

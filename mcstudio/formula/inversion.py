@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.polynomial import chebyshev, polynomial
 
-from mcstudio.arrays import Array
-from mcstudio.kernels import kernel
+from mcstudio.core.arrays import Array
+from mcstudio.core.kernels import kernel
 
 #: Each tail's probabilities are halved this many times, and each half is cut into 2^CELL_BITS cells.
 #: So a cell is short beside its distance from 0 or 1, and a probability's own bits say which it is in.

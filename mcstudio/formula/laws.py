@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api.stream import Stream
-from mcstudio.arrays import Array
-from mcstudio.errors import InputError
+from mcstudio.core.arrays import Array
+from mcstudio.core.errors import InputError
 from mcstudio.formula.variates import pick, pick_evenly
 
 #: Probabilities are kept within these, so that a uniform of exactly 0 or 1 gives a finite value.

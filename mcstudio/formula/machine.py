@@ -9,9 +9,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
+from mcstudio.core.kernels import kernel
 from mcstudio.formula.functions import NAMES, apply_function
-from mcstudio.kernels import kernel
 
 #: The points in a register, and the floats in a cache line.
 BLOCK, LINE = 512, 8

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcstudio.arrays import Array
-from mcstudio.errors import suggestion
+from mcstudio.core.arrays import Array
+from mcstudio.core.errors import suggestion
 from mcstudio.formula.assembly import assemble
 from mcstudio.formula.expressions import Formula, Formulas
 from mcstudio.formula.graph import Graph, Slot, Value

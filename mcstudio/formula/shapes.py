@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from mcstudio.api.stream import Stream
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
 from mcstudio.formula.inversion import QuantileTable
 from mcstudio.formula.laws import inside
 from mcstudio.formula.variates import EXPONENTIAL, fill_gamma, from_uniform, transform

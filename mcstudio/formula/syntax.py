@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 from mcstudio.formula.operations import COMPARISONS, FUNCTIONS
 from mcstudio.formula.tokens import Token, error_at, tokenise
 

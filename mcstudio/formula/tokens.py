@@ -4,7 +4,7 @@ import math
 import re
 from typing import Literal, NamedTuple
 
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 
 MAX_LENGTH = 100_000
 PLUS_MINUS_ADVICE = "Give an uncertain value as a distribution, such as normal(5, 0.1) or uniform(4.9, 5.1)."

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api.stream import Stream
-from mcstudio.arrays import Array
-from mcstudio.errors import RunError
+from mcstudio.core.arrays import Array
+from mcstudio.core.errors import RunError
+from mcstudio.core.kernels import kernel
 from mcstudio.formula.expressions import Formula
 from mcstudio.formula.program import Program
-from mcstudio.kernels import kernel
 
 #: A standard exponential value from a uniform one, u. It is positive and finite for any u in [0, 1).
 EXPONENTIAL = "(2^-54 - log(1 - u))"

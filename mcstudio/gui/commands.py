@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from mcstudio.engine.pace import Pace
 from mcstudio.gui import theme
-from mcstudio.gui.widgets import Choice, Line, tooltip
+from mcstudio.gui.widgets.basic import Choice, Line, tooltip
 
 if TYPE_CHECKING:
     from mcstudio.gui.window import MainWindow

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from mcstudio import store
-from mcstudio.api.report import Report
 from mcstudio.api.schedule import MAX_SAMPLES, Stop
+from mcstudio.core.errors import InputError
+from mcstudio.core.report import Report
 from mcstudio.engine.pace import Pace
-from mcstudio.engine.position import Position
 from mcstudio.engine.run import ENDED, Run
+from mcstudio.engine.state import RunState
 from mcstudio.engine.workers import Workers, workers_for
-from mcstudio.errors import InputError
-from mcstudio.gui.documents import Document
 from mcstudio.gui.tasks import Tasks
-from mcstudio.study import Job, prepare
+from mcstudio.storage import store
+from mcstudio.study.job import Job, prepare
+from mcstudio.workspace.documents import Document
 
 POLL_MILLISECONDS = 8
 #: How long closing waits for a stopped run's last checkpoint.
@@ -31,7 +31,7 @@ class Result:
     title: str
     report: Report
     job: Job | None
-    position: Position | None
+    position: RunState | None
     saver: store.Saver
     #: Why a stored run cannot go on.
     obstacle: str = ""
@@ -116,7 +116,7 @@ class RunControl(QObject):
             stop = Stop(samples=min(factor * result.report.samples, MAX_SAMPLES))
         self._begin(result.job.replace(stop=stop or result.job.stop), result.position, result.saver, stepping)
 
-    def _begin(self, job: Job, position: Position | None, saver: store.Saver, stepping: bool) -> None:
+    def _begin(self, job: Job, position: RunState | None, saver: store.Saver, stepping: bool) -> None:
         earlier = [*self._unsaved] if position is not None else []
         workers = functools.partial(_workers_after, earlier, job, self.workers, self.cluster)
         run = Run(job, workers, position, pace=Pace.STEP if stepping else self.pace, live=True, save=saver)

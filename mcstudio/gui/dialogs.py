@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
-from mcstudio import home
+from mcstudio.core import home
 from mcstudio.files.tables import SUFFIXES
 
 STUDIES = "Studies (*.toml)"

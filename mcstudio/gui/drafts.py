@@ -9,11 +9,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
-from mcstudio import home, registry
+from mcstudio.core import home
 from mcstudio.files import archive
 from mcstudio.files.atomic import replacing
-from mcstudio.gui.documents import Document
 from mcstudio.gui.tasks import Tasks, ignore
+from mcstudio.plugin_host import registry
+from mcstudio.workspace.documents import Document
 
 FORMAT = 1
 DELAY_MILLISECONDS = 1000

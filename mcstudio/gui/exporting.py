@@ -7,14 +7,15 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QProgressDialog, QWidget
 
-from mcstudio import store
-from mcstudio.api.plots import Plot
-from mcstudio.api.stream import Cancelled
-from mcstudio.files import exports
+from mcstudio.core.errors import Cancelled
+from mcstudio.core.plots import Plot
 from mcstudio.files.names import safe_name
 from mcstudio.gui import dialogs, theme
 from mcstudio.gui.control import Result
 from mcstudio.gui.tasks import Tasks
+from mcstudio.storage import store
+from mcstudio.storage.draws_export import export_draws
+from mcstudio.storage.run_export import export_run
 
 #: From this many draws on, the user is asked first: ten million are a few hundred megabytes.
 MANY_DRAWS = 10_000_000
@@ -66,7 +67,7 @@ class Exporter(QObject):
     def tables(self, result: Result) -> None:
         job, report = result.job, result.report
         if job is not None and (folder := self.results_folder(result.title)):
-            self.write(folder, lambda: exports.export_run(folder, job, report))
+            self.write(folder, lambda: export_run(folder, job, report))
 
     def report(self, result: Result) -> None:
         job, report, name = result.job, result.report, f"{file_name(result.title)}.html"
@@ -75,7 +76,7 @@ class Exporter(QObject):
         ):
 
             def work() -> None:
-                from mcstudio.files.html_report import write_report
+                from mcstudio.storage.html_report import write_report
 
                 write_report(path, job, report)
 
@@ -126,6 +127,6 @@ class Exporter(QObject):
         timer.start()
 
         def work() -> None:
-            exports.export_draws(path, job, samples, lambda count: written.__setitem__(0, count), cancelled)
+            export_draws(path, job, samples, lambda count: written.__setitem__(0, count), cancelled)
 
         self.write(path, work, lambda _: dialog.deleteLater())

@@ -9,7 +9,7 @@ import traceback
 from pathlib import Path
 from typing import Any, NoReturn
 
-from mcstudio.errors import RunError
+from mcstudio.core.errors import RunError
 
 WITHOUT_A_WINDOW = "To work without a window, use 'mcstudio run'; 'mcstudio --help' lists the commands."
 NO_DISPLAY = (
@@ -32,8 +32,8 @@ SWITCH_SECONDS = 1e-4
 def launch(study: Path | None) -> NoReturn:
     application = start_application()
     from mcstudio.gui.placement import show_fitted
-    from mcstudio.gui.warming import warm_up
     from mcstudio.gui.window import MainWindow
+    from mcstudio.workspace.warm_up import warm_up
 
     window = MainWindow(study)
     window.panel.checked.connect(warm_up)

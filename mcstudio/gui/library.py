@@ -7,15 +7,15 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu
 
-from mcstudio import examples
-from mcstudio.files.studies import read_study, write_study
 from mcstudio.gui import dialogs
-from mcstudio.gui.documents import Document, blank_document, read_document
 from mcstudio.gui.exporting import Exporter, file_name
-from mcstudio.gui.page import StudyPage
-from mcstudio.gui.panel import StudyPanel, estimators_by_title
+from mcstudio.gui.forms.page import StudyPage
+from mcstudio.gui.forms.panel import StudyPanel, estimators_by_title
 from mcstudio.gui.tasks import Tasks
-from mcstudio.gui.widgets import menu_text
+from mcstudio.gui.widgets.basic import menu_text
+from mcstudio.study import examples
+from mcstudio.study.files import read_study, write_study
+from mcstudio.workspace.documents import Document, blank_document, read_document
 
 MOST_RECENT = 10
 

@@ -4,14 +4,15 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDialog, QInputDialog, QPlainTextEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
-from mcstudio import home, registry, scaffold
 from mcstudio.api.samplers import KINDS
-from mcstudio.discovery import Plugin, key_of
-from mcstudio.errors import InputError
+from mcstudio.core import home
+from mcstudio.core.errors import InputError
 from mcstudio.gui import dialogs, theme
-from mcstudio.gui.results import stacked
 from mcstudio.gui.tasks import Tasks
-from mcstudio.gui.widgets import STRETCH, Text, button, column, row, show_in_desktop
+from mcstudio.gui.views.results import stacked
+from mcstudio.gui.widgets.basic import STRETCH, Text, button, column, row, show_in_desktop
+from mcstudio.plugin_host import registry, scaffold
+from mcstudio.plugin_host.discovery import Plugin, key_of
 
 
 class PluginTools(QObject):

@@ -5,7 +5,7 @@ from html import escape
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from mcstudio.formula import FAMILIES, FUNCTIONS
-from mcstudio.gui.widgets import STRETCH, button, column, row
+from mcstudio.gui.widgets.basic import STRETCH, button, column, row
 
 
 class ReferenceDialog(QDialog):

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from mcstudio import store
 from mcstudio.api.schedule import Stop
+from mcstudio.core.errors import InputError
 from mcstudio.engine.pace import Pace
-from mcstudio.errors import InputError
 from mcstudio.gui.control import Result, RunControl, read_result
+from mcstudio.gui.forms.page import StudyPage
+from mcstudio.gui.forms.panel import StudyPanel
 from mcstudio.gui.library import Library
-from mcstudio.gui.page import StudyPage
-from mcstudio.gui.panel import StudyPanel
 from mcstudio.gui.tasks import Tasks
+from mcstudio.storage import store
 
 REFUSED = "The study was not run."
 

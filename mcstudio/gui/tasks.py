@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer
 
-from mcstudio.api.stream import Cancelled
+from mcstudio.core.errors import Cancelled
 
 R = TypeVar("R")
 POLL_MILLISECONDS = 15

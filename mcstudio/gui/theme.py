@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalett
 from PySide6.QtWidgets import QApplication
 
 import mcstudio_resources
-from mcstudio.palette import DARK, LIGHT, Palette
+from mcstudio.core.palette import DARK, LIGHT, Palette
 
 RESOURCES = Path(mcstudio_resources.__file__).parent
 CHOICES = ("system", "light", "dark")

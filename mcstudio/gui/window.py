@@ -17,29 +17,30 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mcstudio import examples, store
+from mcstudio.core.errors import InputError
 from mcstudio.engine.pace import Pace
-from mcstudio.errors import InputError
 from mcstudio.gui import dialogs, placement, theme
-from mcstudio.gui.bench import Bench
 from mcstudio.gui.commands import Commands
-from mcstudio.gui.compare import CompareView
 from mcstudio.gui.control import Result, RunControl
-from mcstudio.gui.documents import Document, read_document
 from mcstudio.gui.drafts import Drafts
 from mcstudio.gui.exporting import Exporter
-from mcstudio.gui.lab import LabView
+from mcstudio.gui.forms.panel import StudyPanel
 from mcstudio.gui.library import Library
-from mcstudio.gui.panel import StudyPanel
 from mcstudio.gui.plots.grid import PlotGrid
 from mcstudio.gui.plugins import PluginsDialog, PluginTools
 from mcstudio.gui.reference import ReferenceDialog
-from mcstudio.gui.results import STALE, ResultsView
-from mcstudio.gui.runs import RunsView
 from mcstudio.gui.session import REFUSED, Session
-from mcstudio.gui.status import RunStatus
 from mcstudio.gui.tasks import Collector
-from mcstudio.gui.widgets import Banner, chain_tab_order, column
+from mcstudio.gui.views.compare import CompareView
+from mcstudio.gui.views.lab import LabView
+from mcstudio.gui.views.results import STALE, ResultsView
+from mcstudio.gui.views.runs import RunsView
+from mcstudio.gui.views.task_view import Bench
+from mcstudio.gui.widgets.basic import Banner, chain_tab_order, column
+from mcstudio.gui.widgets.status import RunStatus
+from mcstudio.storage import store
+from mcstudio.study import examples
+from mcstudio.workspace.documents import Document, read_document
 
 TEXT_MILLISECONDS = 200
 

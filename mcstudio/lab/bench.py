@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcstudio.api.plots import Plot
 from mcstudio.api.stream import SamplerChoice, Stream
-from mcstudio.arrays import Array
-from mcstudio.errors import RunError
+from mcstudio.core.arrays import Array
+from mcstudio.core.errors import RunError
+from mcstudio.core.plots import Plot
 from mcstudio.lab.report import Verdict
 
 #: The first number of a stream's key, which keeps the lab's uses of a seed apart.

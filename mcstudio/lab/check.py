@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from mcstudio import discovery, registry
 from mcstudio.api.samplers import KINDS, Sampler
 from mcstudio.api.stream import SamplerChoice
-from mcstudio.engine.blas import one_blas_thread
-from mcstudio.errors import InputError, RunError, blaming, suggestion
-from mcstudio.guard import guarded
-from mcstudio.kernels import is_compiling
+from mcstudio.core.blas import one_blas_thread
+from mcstudio.core.errors import InputError, RunError, blaming, suggestion
+from mcstudio.core.kernels import is_compiling
 from mcstudio.lab import conduct, designs, scalars, spheres
 from mcstudio.lab.bench import Bench
 from mcstudio.lab.report import LabReport, Verdict
-from mcstudio.study import MAX_SEED, check_kind, choose_samplers, fresh_seed
+from mcstudio.plugin_host import discovery, registry
+from mcstudio.plugin_host.guard import guarded
+from mcstudio.study.job import MAX_SEED, check_kind, choose_samplers, fresh_seed
 
 EXAMINERS = {
     "uniform": (scalars.examine_uniform, ()),

@@ -8,11 +8,11 @@ import numpy as np
 from mcstudio.api.parameters import Parameters
 from mcstudio.api.samplers import UniformSampler
 from mcstudio.api.stream import SamplerChoice
-from mcstudio.arrays import Array
-from mcstudio.errors import InputError, RunError
-from mcstudio.guard import guarded
+from mcstudio.core.arrays import Array
+from mcstudio.core.errors import InputError, RunError
 from mcstudio.lab.bench import PROBE, Bench
 from mcstudio.lab.report import Verdict
+from mcstudio.plugin_host.guard import guarded
 
 COUNTS = (1, 2, 3, 8, 101)
 LARGEST_UNIFORM = 1 - 2.0**-53

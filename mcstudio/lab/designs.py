@@ -11,8 +11,8 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from mcstudio.arrays import Array
-from mcstudio.errors import blaming
+from mcstudio.core.arrays import Array
+from mcstudio.core.errors import blaming
 from mcstudio.lab import plots, uniformity
 from mcstudio.lab.bench import PROBE, Bench, Examination
 from mcstudio.lab.evidence import Finding, cells_of, evenness, grid_side, judge_parts

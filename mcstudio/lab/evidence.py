@@ -15,7 +15,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
 from mcstudio.lab.report import Verdict
 
 T = TypeVar("T")

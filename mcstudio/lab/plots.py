@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from mcstudio.api.plots import Curve, Plot, Scatter, Steps
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
+from mcstudio.core.plots import Curve, Plot, Scatter, Steps
 from mcstudio.stats.head import PLOTTED_POINTS
 
 

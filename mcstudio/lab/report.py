@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from mcstudio.api.plots import Plot
-from mcstudio.api.report import strict
+from mcstudio.core.plots import Plot
+from mcstudio.core.report import strict
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
 from mcstudio.lab import plots, uniformity
 from mcstudio.lab.bench import Bench, Examination
 from mcstudio.lab.evidence import Finding, chi_square_finding, count_finding, judge, mean_finding, off_by

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
 from mcstudio.lab import plots, uniformity
 from mcstudio.lab.bench import Bench, Examination
 from mcstudio.lab.evidence import Finding, cells_of, evenness, grid_side, judge_parts, mean_finding

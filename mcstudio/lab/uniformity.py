@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 import scipy
 
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
 from mcstudio.lab.evidence import (
     LEVEL,
     Finding,

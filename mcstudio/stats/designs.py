@@ -11,7 +11,7 @@ import numpy as np
 from mcstudio.api.estimator import Batch
 from mcstudio.api.samplers import DesignSampler
 from mcstudio.api.schedule import Schedule
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
 
 #: A sequence gains more from long replicates than from many; other designs lose nothing by many.
 SEQUENCE_REPLICATES = 16

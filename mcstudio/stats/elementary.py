@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from mcstudio.kernels import kernel
+from mcstudio.core.kernels import kernel
 
 #: `sincos_moderate` needs an angle no larger than this.
 LARGEST_ANGLE = 1e6

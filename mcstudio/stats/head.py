@@ -4,13 +4,13 @@ from typing import Self
 
 import numpy as np
 
-from mcstudio.arrays import Array
-from mcstudio.records import Tally
+from mcstudio.core.arrays import Array
+from mcstudio.core.records import Tally
 
 PLOTTED_POINTS = 2000
 
 
-class Head(Tally):
+class Head(Tally, stored_as="head"):
     """The first `limit` rows. Draws are exchangeable, so these are a fair sample that never jumps about."""
 
     rows: Array

@@ -7,8 +7,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from mcstudio.api.report import Estimate
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
+from mcstudio.core.report import Estimate
 from mcstudio.stats.moments import Moments
 
 Z95 = NormalDist().inv_cdf(0.975)

@@ -9,8 +9,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from mcstudio.arrays import Array
-from mcstudio.kernels import kernel
+from mcstudio.core.arrays import Array
+from mcstudio.core.kernels import kernel
 
 #: More knots than this are thinned to about half as many.
 MOST = 8192

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from mcstudio.arrays import Array
-from mcstudio.kernels import kernel
-from mcstudio.records import Tally
+from mcstudio.core.arrays import Array
+from mcstudio.core.kernels import kernel
+from mcstudio.core.records import Tally
 
 # The mean is ORIGIN + OFFSET, which together hold more digits than one float. The central sums are
 # in units of half the range, so that a fourth power neither overflows nor vanishes.
@@ -15,7 +15,7 @@ _LOW, _HIGH, _ORIGIN, _OFFSET, _SUM2, _SUM3, _SUM4 = range(7)
 _SMALLEST_UNIT = 1e-305
 
 
-class Moments(Tally):
+class Moments(Tally, stored_as="moments"):
     """Of k series with the same count. Each property is an array of k, with NaN where undefined."""
 
     count: int

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcstudio.api.report import Estimate
-from mcstudio.arrays import Array
-from mcstudio.records import Tally
+from mcstudio.core.arrays import Array
+from mcstudio.core.records import Tally
+from mcstudio.core.report import Estimate
 from mcstudio.stats import knots
 from mcstudio.stats.intervals import Z95
 
@@ -16,7 +16,7 @@ from mcstudio.stats.intervals import Z95
 STEADY_BEYOND = 300
 
 
-class Sketch(Tally):
+class Sketch(Tally, stored_as="sketch"):
     """A cumulative distribution, known at some thousands of knots and straight between them.
 
     Knots are placed by rank, so location, scale and heavy tails do not matter, and a value that

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from mcstudio.api.report import Estimate
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
+from mcstudio.core.report import Estimate
 from mcstudio.stats import intervals
 from mcstudio.stats.moments import Moments
 from mcstudio.stats.quantiles import Sketch

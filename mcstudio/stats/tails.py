@@ -5,8 +5,8 @@ from typing import Literal, Self
 
 import numpy as np
 
-from mcstudio.arrays import Array
-from mcstudio.records import Tally
+from mcstudio.core.arrays import Array
+from mcstudio.core.records import Tally
 
 KEPT = 512
 FEWEST_VALUES = 200
@@ -15,7 +15,7 @@ INFINITE_VARIANCE_INDEX = 0.44
 INFINITE_MEAN_INDEX = 0.88
 
 
-class Tail(Tally):
+class Tail(Tally, stored_as="tail"):
     """The `KEPT` smallest and largest values, in ascending order, and a rough median."""
 
     count: int

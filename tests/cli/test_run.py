@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from mcstudio import store
 from mcstudio.files import archive
+from mcstudio.storage import store
 from tests.toys import MEAN, normal_sampler
 
 

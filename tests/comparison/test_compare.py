@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 import mcstudio
-from mcstudio import InputError, RunError, examples
-from mcstudio.comparison import compare, ledger, running, split_values
-from mcstudio.files.studies import read_study
-from mcstudio.study import with_setting
+from mcstudio import InputError, RunError
+from mcstudio.comparison import compare, repeats, running, split_values
+from mcstudio.study import examples
+from mcstudio.study.files import read_study
+from mcstudio.study.settings import with_setting
 
 PLUGIN = """
 from mcstudio import api
@@ -109,7 +110,7 @@ def test_compilation_is_not_counted_as_time(plugin, monkeypatch):
         clock.now += 60 if clock.runs in (1, 3, 7) else 1
 
     plugin.before_run = spend
-    monkeypatch.setattr(ledger, "time", SimpleNamespace(perf_counter=lambda: clock.now))
+    monkeypatch.setattr(repeats, "time", SimpleNamespace(perf_counter=lambda: clock.now))
     assert rows(compare(STUDY, repeats=10))[0]["seconds"] == 1
 
 

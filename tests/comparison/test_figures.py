@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from mcstudio.comparison.figures import Performance, proportion
+from mcstudio.comparison.performance import Performance, proportion
 
 FIGURES = ("mean", "bias", "spread", "rmse", "coverage")
 

@@ -7,9 +7,9 @@ import pytest
 import mcstudio
 from mcstudio.engine import cluster as cluster_module
 from mcstudio.engine.loop import Loop
-from mcstudio.engine.position import report_at
+from mcstudio.engine.state import report_at
 from mcstudio.engine.workers import workers_for
-from mcstudio.study import prepare
+from mcstudio.study.job import prepare
 from tests.toys import MEAN, bits
 
 distributed = pytest.importorskip("distributed")

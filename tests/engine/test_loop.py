@@ -4,14 +4,14 @@ import tracemalloc
 import pytest
 
 import mcstudio
-from mcstudio import examples
 from mcstudio.api import Schedule, Stop
 from mcstudio.engine.loop import Loop
-from mcstudio.engine.position import report_at
+from mcstudio.engine.state import report_at
 from mcstudio.engine.workers import Threads
 from mcstudio.files import archive
-from mcstudio.files.studies import read_study
-from mcstudio.study import prepare
+from mcstudio.study import examples
+from mcstudio.study.files import read_study
+from mcstudio.study.job import prepare
 from tests.toys import MEAN, bits
 
 

@@ -5,10 +5,10 @@ import pytest
 
 import mcstudio
 from mcstudio.engine.pace import WATCH_SECONDS, Pace, watch_delay
-from mcstudio.engine.position import Position
 from mcstudio.engine.run import Run
+from mcstudio.engine.state import RunState
 from mcstudio.engine.workers import Threads
-from mcstudio.study import prepare
+from mcstudio.study.job import prepare
 from tests.toys import MEAN, bits, normal_sampler
 
 PATIENCE = 60
@@ -87,7 +87,7 @@ def test_a_checkpoint_that_cannot_be_written_is_a_warning(study):
 
 
 def test_watching_slows_a_short_run_and_not_a_long_one(study):
-    position = Position(None, batches=10, samples=100, round_samples=100)
+    position = RunState(None, batches=10, samples=100, round_samples=100)
     short, long = (prepare({**study, "stop": {"samples": count}}) for count in (1000, 10**11))
     assert watch_delay(short, None, position) > 0.1
     assert watch_delay(long, None, position) < 1e-3

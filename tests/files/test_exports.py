@@ -11,15 +11,17 @@ import pytest
 
 import mcstudio
 from mcstudio.api import Table
-from mcstudio.api.stream import Cancelled
+from mcstudio.core.errors import Cancelled
 from mcstudio.engine.loop import Loop, run_to_end
-from mcstudio.engine.position import report_at
+from mcstudio.engine.state import report_at
 from mcstudio.engine.workers import Threads
-from mcstudio.files import exports
 from mcstudio.files.atomic import WriteError
-from mcstudio.files.exports import export_draws, export_run, inert, write_table
-from mcstudio.files.studies import read_study
-from mcstudio.study import prepare
+from mcstudio.files.exports import inert, write_table
+from mcstudio.storage import draws_export
+from mcstudio.storage.draws_export import export_draws
+from mcstudio.storage.run_export import export_run
+from mcstudio.study.files import read_study
+from mcstudio.study.job import prepare
 
 PI = {"estimator": "pi", "seed": 3, "stop": {"samples": 5000}}
 
@@ -116,7 +118,7 @@ def test_cells_of_every_kind(tmp_path):
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(exports, "CHUNK_CELLS", 1000)
+    monkeypatch.setattr(draws_export, "CHUNK_CELLS", 1000)
 
 
 def test_draws_are_those_behind_the_estimate(small_chunks, tmp_path):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from mcstudio.api import Band, Bars, Curve, Image, InputError, Plot, Rule, Scatter, Steps
+from mcstudio.core.palette import DARK, LIGHT
 from mcstudio.files.figures import figure_svg, save_figure
-from mcstudio.palette import DARK, LIGHT
 
 X = np.array([1.0, 2, 3])
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import mcstudio
-from mcstudio import rounding
 from mcstudio.api import Report, Table
+from mcstudio.core import formatting
 from mcstudio.engine.loop import run_to_end
 from mcstudio.engine.workers import Threads
-from mcstudio.files.html_report import write_report
-from mcstudio.study import prepare
+from mcstudio.storage.html_report import write_report
+from mcstudio.study.job import prepare
 
 MARKUP = "<script>x</script>"
 
@@ -39,7 +39,7 @@ def test_the_report_is_whole_escaped_and_self_contained(tmp_path):
     report = run_to_end(job, Threads(1), plots=True)
     report = dataclasses.replace(report, warnings=(f"warning {MARKUP}",), notes=(f"note {MARKUP}",))
     page = Page(tmp_path, job, report)
-    value = rounding.rounded(report.estimates["lambda_1"]).value
+    value = formatting.rounded(report.estimates["lambda_1"]).value
     assert {MARKUP, f"warning {MARKUP}", f"note {MARKUP}", "77", value, "Eigenvectors"} <= set(page.texts)
     names = [tag for tag, _ in page.tags]
     assert names.count("svg") == len(report.plots) > 0

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcstudio.api import Data, DataTable, InputError, Matrix, Parameters, SquareMatrix, Vector
-from mcstudio.files.studies import read_study, study_text, write_study
 from mcstudio.files.tables import parse_table
+from mcstudio.study.files import read_study, study_text, write_study
 
 STUDY = 'title = "Größe – µ"\r\nestimator = "pi"\r\n'
 AWKWARD = ["=1+1", "0", "NA", 'a "b", c\\', "身長\n2"]

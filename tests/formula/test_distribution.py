@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import mcstudio
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 from mcstudio.formula import FAMILIES, Distribution
 
 LAWS = {

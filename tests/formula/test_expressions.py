@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 from mcstudio.formula import FAMILIES, Distribution, Formula, Formulas, Program, Signature
 from mcstudio.formula.syntax import MAX_NESTING
 from mcstudio.formula.tokens import MAX_LENGTH

@@ -7,8 +7,8 @@ import time
 import pytest
 
 import mcstudio
-from mcstudio import registry
 from mcstudio.engine.pace import Pace
+from mcstudio.plugin_host import registry
 from tests.toys import bits
 
 ACTIONS = 250

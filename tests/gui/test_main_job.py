@@ -8,11 +8,12 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 import mcstudio
-from mcstudio import examples, registry
 from mcstudio.engine.pace import Pace
-from mcstudio.files.studies import read_study
 from mcstudio.gui.plots.card import PlotCard
-from mcstudio.study import prepare
+from mcstudio.plugin_host import registry
+from mcstudio.study import examples
+from mcstudio.study.files import read_study
+from mcstudio.study.job import prepare
 from tests.gui.user import pixels_in
 from tests.toys import MEAN, bits, normal_sampler
 

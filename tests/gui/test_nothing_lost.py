@@ -3,8 +3,8 @@ import dataclasses
 from PySide6.QtCore import QLockFile
 
 import mcstudio
-from mcstudio import store
 from mcstudio.engine.pace import Pace
+from mcstudio.storage import store
 from tests.toys import bits
 
 

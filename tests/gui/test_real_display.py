@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from mcstudio import store
+from mcstudio.storage import store
 from tests.toys import normal_sampler
 
 PROGRAM = [sys.executable, "-m", "mcstudio"]

@@ -7,10 +7,10 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QImage
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
-from mcstudio import examples
 from mcstudio.engine.pace import Pace
 from mcstudio.gui import dialogs, theme
 from mcstudio.gui.window import MainWindow
+from mcstudio.study import examples
 
 PATIENCE = 90
 

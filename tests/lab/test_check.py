@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 import scipy
 
-from mcstudio import InputError, api, registry
+from mcstudio import InputError, api
 from mcstudio.api.samplers import KINDS
 from mcstudio.lab import check, check_sampler, designs, scalars, spheres
+from mcstudio.plugin_host import registry
 from mcstudio.testing import assert_sampler_ok
 
 BUILT_IN = [

@@ -6,7 +6,7 @@ import scipy
 
 from mcstudio.lab import check_sampler, evidence, scalars, spheres, uniformity
 from mcstudio.lab.evidence import Finding, judge
-from mcstudio.registry import DEFAULT_SAMPLERS
+from mcstudio.plugin_host.registry import DEFAULT_SAMPLERS
 
 TRIALS, COUNT, LEVEL = 400, 1024, 0.02
 

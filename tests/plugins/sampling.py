@@ -5,7 +5,7 @@ from scipy import stats
 
 from mcstudio.api import Parameters, Stream, UniformSampler
 from mcstudio.api.stream import SamplerChoice
-from mcstudio.study import choose_samplers
+from mcstudio.study.job import choose_samplers
 
 UNIFORMS = ("sfc64", "pcg64", "mt19937", "philox")
 EXACT_NORMALS = ("ziggurat", "box-muller", "butcher-1", "butcher-2", "inverse")

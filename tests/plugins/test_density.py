@@ -7,9 +7,9 @@ import mcstudio
 from benchmarks.calibration.__main__ import coverage
 from benchmarks.harness import Problem
 from mcstudio.api import InputError, RunError
-from mcstudio.engine.workers import START, Order, draw
+from mcstudio.engine.workers import START, BatchSpec, draw
 from mcstudio.formula import Formula, Program
-from mcstudio.study import prepare
+from mcstudio.study.job import prepare
 from mcstudio_plugins.estimators.density import chains
 from mcstudio_plugins.estimators.density.logarithm import in_logs
 
@@ -236,7 +236,7 @@ def test_a_count_is_met_exactly_on_any_number_of_workers(samples, more):
 def test_the_exported_draws_are_those_that_were_counted(more):
     job, blocks = prepare(study("x + y", {**UNIT, "y": [0, 1]}, **more)), []
     state = job.estimator.start(job.stream(START))
-    tally = draw(job, state, Order(0, 0, 0, 301), None, blocks)
+    tally = draw(job, state, BatchSpec(0, 0, 0, 301), None, blocks)
     rows = np.vstack(blocks)
     assert rows.shape == (301, len(job.estimator.draw_columns()))
     moments = [rows[:, 0].mean(), rows[:, 0].std(), rows[:, 1].mean(), rows[:, 1].std()]

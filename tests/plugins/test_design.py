@@ -4,8 +4,8 @@ from scipy import stats
 
 import mcstudio
 from mcstudio.api import InputError
-from mcstudio_plugins.design.halton import primes
-from mcstudio_plugins.design.sobol import BITS, MAX_DIMENSION, reversed_directions
+from mcstudio_plugins.samplers.design.halton import primes
+from mcstudio_plugins.samplers.design.sobol import BITS, MAX_DIMENSION, reversed_directions
 
 NAMES = ["random", "antithetic", "latin-hypercube", "sobol", "halton"]
 

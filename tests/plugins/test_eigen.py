@@ -13,8 +13,8 @@ from mcstudio.api import InputError, Scatter
 from mcstudio.engine.loop import Loop, run_to_end
 from mcstudio.engine.stopping import progress
 from mcstudio.engine.workers import Threads
-from mcstudio.files.exports import export_draws
-from mcstudio.study import prepare
+from mcstudio.storage.draws_export import export_draws
+from mcstudio.study.job import prepare
 from mcstudio_plugins.estimators.eigen import Eigen, paper, published
 from mcstudio_plugins.estimators.eigen.frames import Symmetric
 from mcstudio_plugins.estimators.eigen.paper import PaperPass

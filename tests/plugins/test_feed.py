@@ -7,8 +7,8 @@ import pytest
 
 import mcstudio
 from mcstudio.api import RunError, Stream
-from mcstudio.api.stream import Cancelled
-from mcstudio.study import choose_samplers
+from mcstudio.core.errors import Cancelled
+from mcstudio.study.job import choose_samplers
 from tests.plugins.sampling import LARGEST_UNIFORM, NORMALS, SPHERES, cycling, sampler_over
 
 CASES = [(f"normal/{name}", ()) for name in NORMALS]

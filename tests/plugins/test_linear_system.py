@@ -6,8 +6,8 @@ from hypothesis.extra.numpy import arrays
 
 import mcstudio
 from mcstudio.api import InputError
-from mcstudio.files.exports import export_draws
-from mcstudio.study import prepare
+from mcstudio.storage.draws_export import export_draws
+from mcstudio.study.job import prepare
 from mcstudio_plugins.estimators.linear_system import LinearSystem, choices, walks
 from mcstudio_plugins.estimators.linear_system.system import System
 

@@ -3,8 +3,8 @@ import pytest
 from scipy import special, stats
 
 import mcstudio
-from mcstudio_plugins.normal import ziggurat
-from mcstudio_plugins.normal.butcher import TRIALS
+from mcstudio_plugins.samplers.normal import ziggurat
+from mcstudio_plugins.samplers.normal.butcher import TRIALS
 from tests.plugins.sampling import (
     ALPHA,
     EXACT_NORMALS,

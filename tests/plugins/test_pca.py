@@ -7,8 +7,8 @@ import scipy.stats
 import mcstudio
 from benchmarks.calibration.pca import POPULATIONS, bootstrap_coverage
 from mcstudio.api import InputError
-from mcstudio.files.exports import export_draws
-from mcstudio.study import prepare
+from mcstudio.storage.draws_export import export_draws
+from mcstudio.study.job import prepare
 from mcstudio_plugins.estimators.pca import Pca, bootstrap
 
 MIXING = np.array([[2.0, 1, 0.5], [0, 1, -0.7], [0, 0, 0.3]])

@@ -8,7 +8,7 @@ import pytest
 import mcstudio
 from mcstudio.api import Batch, InputError, Scatter
 from mcstudio.stats.head import PLOTTED_POINTS
-from mcstudio.study import prepare
+from mcstudio.study.job import prepare
 from tests.plugins.sampling import PLAIN_NUMPY_PLUGIN, SIGMAS, UNIFORMS
 
 DESIGNS = ("random", "antithetic", "latin-hypercube", "sobol", "halton")

@@ -4,7 +4,7 @@ from scipy import special
 
 import mcstudio
 from mcstudio.api import InputError
-from mcstudio_plugins.sphere.rejection import Rejection, acceptance
+from mcstudio_plugins.samplers.sphere.rejection import Rejection, acceptance
 from tests.plugins.sampling import (
     ALPHA,
     EXACT_SPHERES,

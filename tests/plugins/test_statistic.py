@@ -9,7 +9,7 @@ from scipy import stats
 import mcstudio
 from mcstudio.api import Batch, InputError, RunError
 from mcstudio.formula import Distribution
-from mcstudio.study import prepare
+from mcstudio.study.job import prepare
 from mcstudio_plugins.estimators.statistic import bca, sampling
 from mcstudio_plugins.estimators.statistic.population import true_value
 from mcstudio_plugins.estimators.statistic.statistic import Statistic

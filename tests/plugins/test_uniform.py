@@ -4,8 +4,8 @@ from scipy import stats
 
 import mcstudio
 from mcstudio.api import Stream
-from mcstudio.study import choose_samplers
-from mcstudio_plugins.uniform.sfc64 import DRAWN, LANES, Sfc64, lanes_of
+from mcstudio.study.job import choose_samplers
+from mcstudio_plugins.samplers.uniform.sfc64 import DRAWN, LANES, Sfc64, lanes_of
 from tests.plugins.sampling import ALPHA, SIGMAS, UNIFORMS, uniform_p_value
 
 

@@ -16,18 +16,21 @@ from pathlib import Path
 import numpy as np
 
 import mcstudio
-from mcstudio import examples, registry, store
 from mcstudio.api import Stop
 from mcstudio.cli.main import main
 from mcstudio.engine.loop import Loop
-from mcstudio.engine.position import report_at
+from mcstudio.engine.state import report_at
 from mcstudio.engine.workers import Threads
-from mcstudio.files.studies import read_study, write_study
 from mcstudio.files.tables import parse_matrix, parse_table
 from mcstudio.formula import FAMILIES
 from mcstudio.gui import drafts
-from mcstudio.gui.documents import Document
-from mcstudio.study import prepare, with_setting
+from mcstudio.plugin_host import registry
+from mcstudio.storage import store
+from mcstudio.study import examples
+from mcstudio.study.files import read_study, write_study
+from mcstudio.study.job import prepare
+from mcstudio.study.settings import with_setting
+from mcstudio.workspace.documents import Document
 
 PLUGIN = Path(__file__).with_name("third_party.py")
 ROWS = np.random.default_rng(1).normal(size=(900, 3)).round(2) @ [[1, 0.5, 0], [0, 1, 0.25], [0, 0, 1]]

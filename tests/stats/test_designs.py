@@ -5,10 +5,10 @@ import pytest
 
 from mcstudio.api import Batch, DesignSampler, Parameters, Stream
 from mcstudio.api.stream import SamplerChoice
-from mcstudio.guard import guarded
+from mcstudio.plugin_host.guard import guarded
 from mcstudio.stats import designs, intervals
 from mcstudio.stats.moments import Moments
-from mcstudio.study import choose_samplers
+from mcstudio.study.job import choose_samplers
 
 NAMES = ["random", "antithetic", "latin-hypercube", "sobol", "halton"]
 

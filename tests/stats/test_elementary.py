@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mcstudio.kernels import kernel
+from mcstudio.core.kernels import kernel
 from mcstudio.stats.elementary import LARGEST_ANGLE, exp, log, log_normal, sincos_moderate, sincos_turns
 
 RNG = np.random.default_rng(1)

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from mcstudio.api.tables import DataTable, Matrix
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
+from mcstudio.core.tables import DataTable, Matrix
 from mcstudio.files.reading import decode, read_bytes
 from mcstudio.files.tables import binary, workbooks
 from mcstudio.files.tables.limits import MAX_BYTES

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mcstudio.api.cells import column_names
-from mcstudio.api.tables import DataTable, Matrix, table_of
-from mcstudio.errors import InputError
+from mcstudio.core.cells import column_names
+from mcstudio.core.errors import InputError
+from mcstudio.core.tables import DataTable, Matrix, table_of
 from mcstudio.files.tables.limits import check_shape
 
 NPY_MAGIC = b"\x93NUMPY"

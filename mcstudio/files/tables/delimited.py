@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 from mcstudio.files.tables.grid import HEAD_ROWS, NO_SEPARATOR, SPACES, Block, Grid, Row, blocks_of
 from mcstudio.files.tables.limits import MAX_COLUMNS, check_shape
 from mcstudio.files.tables.numbers import TEXT, read_cells

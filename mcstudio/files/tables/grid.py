@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 from mcstudio.files.tables.limits import check_shape
 
 Row = list[str]

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from mcstudio.api.cells import cell_name, not_a_number, quoted, unclear_mark
-from mcstudio.arrays import Array
-from mcstudio.errors import InputError
+from mcstudio.core.arrays import Array
+from mcstudio.core.cells import cell_name, not_a_number, quoted, unclear_mark
+from mcstudio.core.errors import InputError
 from mcstudio.files.tables.delimited import COMMENT
 from mcstudio.files.tables.grid import SHEET, SPACES, Block, Grid, Row
 from mcstudio.files.tables.numbers import BLANK, GAP, NUMBER, TEXT, UNCLEAR, Cells, Mask, read_cells

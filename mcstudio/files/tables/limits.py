@@ -1,6 +1,6 @@
 """How much the reader takes. Each limit is checked before the memory for it is spent."""
 
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 
 MAX_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000

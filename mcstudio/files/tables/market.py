@@ -6,9 +6,9 @@ import re
 import numpy as np
 import polars as pl
 
-from mcstudio.api.cells import MINUS_SIGNS, quoted
-from mcstudio.api.tables import Matrix, check_size
-from mcstudio.errors import InputError
+from mcstudio.core.cells import MINUS_SIGNS, quoted
+from mcstudio.core.errors import InputError
+from mcstudio.core.tables import Matrix, check_size
 from mcstudio.files.tables.limits import check_shape
 
 BANNER = re.compile(r"\s*%%?MatrixMarket", re.IGNORECASE)

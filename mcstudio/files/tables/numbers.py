@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from mcstudio.api.cells import MINUS_SIGNS, MISSING
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
+from mcstudio.core.cells import MINUS_SIGNS, MISSING
 from mcstudio.files.tables.grid import SHEET, Block
 
 Mask = NDArray[np.bool_]

@@ -4,7 +4,7 @@ import itertools
 import re
 from decimal import Decimal, DecimalException
 
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 from mcstudio.files.tables.delimited import first_lines
 from mcstudio.files.tables.grid import SHEET, SPACES, Grid, Row
 

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from mcstudio.api.cells import column_names, quoted
-from mcstudio.api.tables import DataTable, Matrix, check_finite, check_size, table_of
-from mcstudio.errors import InputError
+from mcstudio.core.cells import column_names, quoted
+from mcstudio.core.errors import InputError
+from mcstudio.core.tables import DataTable, Matrix, check_finite, check_size, table_of
 from mcstudio.files.tables import layout
 from mcstudio.files.tables.grid import SHEET, SPACES, Grid
 from mcstudio.files.tables.layout import Body, counts_up, increasing_integers

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING, Any
 
-from mcstudio.errors import InputError, suggestion
+from mcstudio.core.errors import InputError, suggestion
 from mcstudio.files.tables.limits import MAX_UNPACKED_BYTES, check_shape
 
 if TYPE_CHECKING:

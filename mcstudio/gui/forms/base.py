@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 
 
 class FieldEditor(QWidget):

@@ -7,8 +7,8 @@ from typing import Any
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from mcstudio.gui.forms.base import FieldEditor
-from mcstudio.gui.widgets import Choice, column, discard, link, row
-from mcstudio.typed import parse_value, text_of
+from mcstudio.gui.widgets.basic import Choice, column, discard, link, row
+from mcstudio.study.settings import parse_value, text_of
 
 
 class _Pair(QWidget):

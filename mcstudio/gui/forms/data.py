@@ -6,14 +6,14 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog, QListWidget, QListWidgetItem, QWidget
 
-from mcstudio import rounding
-from mcstudio.api.tables import DataTable
+from mcstudio.core import formatting
+from mcstudio.core.tables import DataTable
 from mcstudio.files import tables
 from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.forms.scalars import ChoiceEditor
 from mcstudio.gui.forms.sources import Source
-from mcstudio.gui.tables import Content, TableView
-from mcstudio.gui.widgets import Text, column, link, row
+from mcstudio.gui.widgets.basic import Text, column, link, row
+from mcstudio.gui.widgets.tables import Content, TableView
 
 PREVIEW_ROWS = 4
 LISTED_COLUMNS = 6
@@ -53,7 +53,7 @@ class DataEditor(FieldEditor):
             self._described = " ".join([f"{size} from {origin}." if origin else f"{size}.", *value.notes])
 
             def cell(row: int, column: int) -> str:
-                return rounding.number(value.columns[column][row], 12)
+                return formatting.number(value.columns[column][row], 12)
 
             self.preview.present(Content(value.names, value.row_count, cell, value.row_labels))
             lines = min(value.row_count, PREVIEW_ROWS) + 1

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
-from mcstudio.api.tables import DataTable
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
+from mcstudio.core.tables import DataTable
 from mcstudio.formula import FAMILIES, Distribution
 from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.forms.data import ColumnEditor, DataEditor
 from mcstudio.gui.forms.preview import Preview, Thumbnail, preview_of
 from mcstudio.gui.tasks import Tasks
-from mcstudio.gui.widgets import STRETCH, Choice, Line, Text, column, discard, row
-from mcstudio.typed import text_of
+from mcstudio.gui.widgets.basic import STRETCH, Choice, Line, Text, column, discard, row
+from mcstudio.study.settings import text_of
 
 NONE, TEXT, DATA = "none", "text", "data"
 #: Advice on the distribution written out as text, which the picker does not show.

@@ -8,18 +8,18 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from mcstudio.api.parameters import Parameters
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.forms.correlations import CorrelationsEditor
 from mcstudio.gui.forms.data import ColumnEditor, ColumnsEditor, DataEditor
 from mcstudio.gui.forms.distribution import DistributionEditor
-from mcstudio.gui.forms.fields import Field, fields_of
 from mcstudio.gui.forms.formulas import FormulaEditor
 from mcstudio.gui.forms.matrix import MatrixEditor
 from mcstudio.gui.forms.scalars import ChoiceEditor, LineEditor, SwitchEditor
 from mcstudio.gui.forms.variables import RangeEditor, VariablesEditor
-from mcstudio.gui.widgets import STRETCH, Line, Text, column, row, tooltip
-from mcstudio.typed import text_of
+from mcstudio.gui.widgets.basic import STRETCH, Line, Text, column, row, tooltip
+from mcstudio.study.fields import Field, fields_of
+from mcstudio.study.settings import text_of
 
 LABEL_WIDTH = 104
 

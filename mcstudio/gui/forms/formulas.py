@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 from mcstudio.gui import theme
 from mcstudio.gui.forms.base import FieldEditor
-from mcstudio.gui.widgets import restyle, row
-from mcstudio.typed import text_of
+from mcstudio.gui.widgets.basic import restyle, row
+from mcstudio.study.settings import text_of
 
 MOST_LINES = 10
 

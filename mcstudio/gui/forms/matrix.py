@@ -9,15 +9,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QCheckBox, QDialog, QHeaderView, QInputDialog, QMenu, QTableView, QWidget
 
-from mcstudio.api.tables import MAX_SIZE, Matrix
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
+from mcstudio.core.tables import MAX_SIZE, Matrix
 from mcstudio.files import tables
 from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.forms.sheet import PRESETS, Sheet
 from mcstudio.gui.forms.sheet_model import SheetModel
 from mcstudio.gui.forms.sources import Source
-from mcstudio.gui.tables import MEASURED_ROWS, add_action, compact, copy_cells, selected_block
-from mcstudio.gui.widgets import STRETCH, Counter, Line, Text, button, column, link, row
+from mcstudio.gui.widgets.basic import STRETCH, Counter, Line, Text, button, column, link, row
+from mcstudio.gui.widgets.tables import MEASURED_ROWS, add_action, compact, copy_cells, selected_block
 
 VISIBLE_ROWS = 7
 FITTING_COLUMNS = 5

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
 from mcstudio.formula import Distribution
 from mcstudio.gui import theme
 

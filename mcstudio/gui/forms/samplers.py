@@ -5,12 +5,12 @@ from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
 
-from mcstudio import registry
 from mcstudio.api.samplers import Sampler
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.forms.form import Form
-from mcstudio.gui.widgets import Choice, Text, column, discard
+from mcstudio.gui.widgets.basic import Choice, Text, column, discard
+from mcstudio.plugin_host import registry
 
 
 class SamplerPicker(FieldEditor):

@@ -5,10 +5,10 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 from mcstudio.gui.forms.base import FieldEditor
-from mcstudio.gui.widgets import Choice, restyle, row
-from mcstudio.typed import parse_value, text_of
+from mcstudio.gui.widgets.basic import Choice, restyle, row
+from mcstudio.study.settings import parse_value, text_of
 
 
 class LineEditor(FieldEditor):

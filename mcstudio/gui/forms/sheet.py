@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from mcstudio.api.cells import number_in
-from mcstudio.api.tables import Matrix
-from mcstudio.arrays import Array
-from mcstudio.typed import text_of
+from mcstudio.core.arrays import Array
+from mcstudio.core.cells import number_in
+from mcstudio.core.tables import Matrix
+from mcstudio.study.settings import text_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor
 
 from mcstudio.gui import theme
 from mcstudio.gui.forms.sheet import Sheet
-from mcstudio.gui.tables import ROOT, Index
+from mcstudio.gui.widgets.tables import ROOT, Index
 
 UNDO_BYTES = 300_000_000
 _Role = Qt.ItemDataRole

@@ -6,11 +6,11 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog, QLineEdit, QWidget
 
-from mcstudio.errors import InputError
+from mcstudio.core.errors import InputError
 from mcstudio.formula import Formula, Formulas
 from mcstudio.gui.forms.base import FieldEditor
-from mcstudio.gui.widgets import Line, Text, column, discard, link, row
-from mcstudio.typed import parse_value, text_of
+from mcstudio.gui.widgets.basic import Line, Text, column, discard, link, row
+from mcstudio.study.settings import parse_value, text_of
 
 MOST_ROWS = 500
 

@@ -10,9 +10,9 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QTabBar, QWidget
 
-from mcstudio.api.plots import Band, Curve, Plot, Rule, Scatter
+from mcstudio.core.plots import Band, Curve, Plot, Rule, Scatter
 from mcstudio.gui.plots.card import PlotCard
-from mcstudio.gui.widgets import Text, column, menu_text
+from mcstudio.gui.widgets.basic import Text, column, menu_text
 
 #: The least room, in pixels, that a plot in the overview may have.
 LEAST_WIDTH, LEAST_HEIGHT = 385, 155

@@ -10,7 +10,7 @@ from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPixmap
 
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
 
 
 class Line(pg.PlotCurveItem):  # type: ignore[misc]

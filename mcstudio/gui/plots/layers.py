@@ -9,8 +9,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsPathItem
 
-from mcstudio.api.plots import Band, Bars, Curve, Image, Layer, Rule, Scatter, Steps
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
+from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Rule, Scatter, Steps
 from mcstudio.gui import theme
 from mcstudio.gui.plots.items import Dots, Line
 from mcstudio.gui.plots.scales import FARTHEST, Range, Scale

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcstudio.api.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps
-from mcstudio.arrays import Array
+from mcstudio.core.arrays import Array
+from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps
 
 Range = tuple[float, float]
 MARGIN = 0.04

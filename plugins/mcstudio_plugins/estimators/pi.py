@@ -30,8 +30,8 @@ from mcstudio.api import (
 )
 from mcstudio.stats import designs, intervals
 from mcstudio.stats.head import PLOTTED_POINTS, Head
-from mcstudio_plugins.design.random import Random
-from mcstudio_plugins.uniform.sfc64 import Lanes, Sfc64, generate
+from mcstudio_plugins.samplers.design.random import Random
+from mcstudio_plugins.samplers.uniform.sfc64 import Lanes, Sfc64, generate
 
 #: Points in a block, and in the largest batch: when one kernel draws and counts them, and otherwise.
 FUSED_BLOCK, FUSED_BATCH = 1 << 10, 1 << 25
@@ -74,7 +74,7 @@ class PiParameters(Parameters):
     )
 
 
-class Hits(Tally):
+class Hits(Tally, stored_as="pi.tally"):
     count: int
     #: One number for each of the design's replicates.
     hits: Array
@@ -85,6 +85,7 @@ class Hits(Tally):
 
 class Pi(Estimator[PiParameters, None, Hits]):
     name = "pi"
+    state_version = 1
     title = "Pi"
     description = "Throws points at the unit square and counts those under the quarter circle."
     sample_noun = "points"

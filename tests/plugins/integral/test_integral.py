@@ -13,9 +13,9 @@ from benchmarks.calibration.__main__ import coverage
 from benchmarks.calibration.integral import PROBLEMS
 from mcstudio.api import InputError, RunError
 from mcstudio.engine.loop import Loop
-from mcstudio.engine.position import report_at
-from mcstudio.engine.workers import Order, Threads, draw
-from mcstudio.study import prepare
+from mcstudio.engine.state import report_at
+from mcstudio.engine.workers import BatchSpec, Threads, draw
+from mcstudio.study.job import prepare
 from mcstudio_plugins.estimators.integral.grid import Grid
 from mcstudio_plugins.estimators.integral.training import Trainer
 
@@ -127,7 +127,7 @@ def test_plain_sampling_has_the_textbook_error():
 def test_hit_or_miss_stays_unbiased_when_the_curve_leaves_its_box():
     job = prepare(study("x", UNIT, method="hit-or-miss"))
     plan = job.estimator.start(job.stream(0)).replace(box=(0.0, 0.5))
-    findings = job.estimator.findings(plan, draw(job, plan, Order(0, 0, 0, 50_000), None))
+    findings = job.estimator.findings(plan, draw(job, plan, BatchSpec(0, 0, 0, 50_000), None))
     assert_right(findings.estimates[0], 0.5, 0.02)
     assert any("left the box" in note for note in findings.notes)
 
@@ -246,7 +246,7 @@ def test_workers_and_continuing_leave_the_bits_alone(method):
 def test_raw_draws_average_to_the_estimate():
     job, draws = prepare(study("x^2", {"x": [0, 3]}, method="vegas")), []
     plan = job.estimator.start(job.stream(0))
-    tally = draw(job, plan, Order(0, 0, 0, 1000), None, draws)
+    tally = draw(job, plan, BatchSpec(0, 0, 0, 1000), None, draws)
     x, values, scores = np.vstack(draws).T
     np.testing.assert_allclose(values, x**2)
     assert scores.mean() == pytest.approx(job.estimator.findings(plan, tally).estimates[0].value)

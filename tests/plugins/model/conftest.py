@@ -3,7 +3,7 @@ import pytest
 
 import mcstudio
 from mcstudio.api import Batch
-from mcstudio.study import prepare
+from mcstudio.study.job import prepare
 
 
 @pytest.fixture

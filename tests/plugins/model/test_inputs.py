@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 import mcstudio
-from mcstudio.errors import InputError
-from mcstudio.files.studies import write_study
-from mcstudio.study import prepare
+from mcstudio.core.errors import InputError
+from mcstudio.study.files import write_study
+from mcstudio.study.job import prepare
 
 UNIT = "normal(0, 1)"
 LOGNORMAL = "lognormal(log_mean=0, log_sd=1)"

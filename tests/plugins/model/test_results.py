@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import mcstudio
-from mcstudio.errors import RunError
+from mcstudio.core.errors import RunError
 
 UNIT = "normal(0, 1)"
 DESIGNS = ["random", "antithetic", "latin-hypercube", "sobol", "halton"]

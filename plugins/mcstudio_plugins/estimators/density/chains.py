@@ -27,7 +27,7 @@ class Component(NamedTuple):
     mode: int = -1
 
 
-class Mixture(Record):
+class Mixture(Record, stored_as="density.mixture"):
     weights: Array
     centres: Array
     factors: Array

@@ -13,7 +13,7 @@ TRACED_SWEEPS = 50
 PLOTTED_POINTS = 1500
 
 
-class Scale(Record):
+class Scale(Record, stored_as="density.scale"):
     """Fixed before the first draw. Sums are about `centre`, in units of `spread`, to keep their digits."""
 
     centre: Array
@@ -30,7 +30,7 @@ class Scale(Record):
         return cls(centre.copy(), spread, window)
 
 
-class Draws(Tally):
+class Draws(Tally, stored_as="density.draws"):
     #: Draws in each chain.
     counts: Array
     #: Sums of the first, second and fourth powers: (power, variable, chain).

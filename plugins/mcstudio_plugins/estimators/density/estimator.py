@@ -10,7 +10,8 @@ import numpy as np
 from mcstudio import api
 from mcstudio.api import Array, Batch, Estimate, Findings, History, InputError, Plot, parameter
 from mcstudio.formula import BoundsField, DistributionField, Formula, FormulaField, Node, Program
-from mcstudio_plugins.estimators.box import Box
+from mcstudio.toolkit.domains import Box
+from mcstudio.toolkit.trees import build, number
 from mcstudio_plugins.estimators.density import plots
 from mcstudio_plugins.estimators.density.chains import sweep
 from mcstudio_plugins.estimators.density.draws import (
@@ -28,7 +29,6 @@ from mcstudio_plugins.estimators.density.summary import Setting, Summary
 from mcstudio_plugins.estimators.density.tails import Tails
 from mcstudio_plugins.estimators.density.target import UNDEFINED, Target
 from mcstudio_plugins.estimators.density.warmup import survey
-from mcstudio_plugins.estimators.trees import build, number
 
 MOST_VARIABLES = 20
 GROUPS = 4
@@ -62,7 +62,7 @@ class DensityParameters(api.Parameters):
     )
 
 
-class State(api.Record):
+class State(api.Record, stored_as="density.state"):
     setting: Setting
     #: The draws of the finished rounds. Its `ends` are where the chains stand.
     draws: Draws
@@ -70,6 +70,7 @@ class State(api.Record):
 
 class Density(api.Estimator[DensityParameters, State, Draws]):
     name = "density"
+    state_version = 1
     title = "Sample a density"
     description = "Draws from a density typed as a formula, by Metropolis chains or by rejection."
     sample_noun = "draws"

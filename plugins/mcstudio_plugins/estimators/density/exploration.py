@@ -29,7 +29,7 @@ class Fit(NamedTuple):
     ran_away: bool = False
 
 
-class Survey(Record):
+class Survey(Record, stored_as="density.survey"):
     """What is known of the density before the first counted draw."""
 
     #: 1 for each variable whose range is stretched over the whole line.

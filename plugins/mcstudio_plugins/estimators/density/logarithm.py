@@ -5,7 +5,7 @@ import math
 from typing import NamedTuple
 
 from mcstudio.formula import Node
-from mcstudio_plugins.estimators.trees import build, number
+from mcstudio.toolkit.trees import build, number
 
 MOST_TERMS = 48
 _ONE = number(1.0)

@@ -13,7 +13,7 @@ AGREEMENT = 2e-5
 MOST_NODES = 200_000
 
 
-class Reference(Record):
+class Reference(Record, stored_as="density.reference"):
     means: Array
     sds: Array
 

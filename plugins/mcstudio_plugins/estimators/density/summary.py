@@ -8,18 +8,18 @@ import numpy as np
 from mcstudio.api import Array, Estimate, Findings, Record, Table
 from mcstudio.stats.intervals import mean_estimate
 from mcstudio.stats.moments import Moments
-from mcstudio_plugins.estimators.box import Box
+from mcstudio.toolkit.domains import Box
+from mcstudio.toolkit.mapping import mapped
 from mcstudio_plugins.estimators.density.draws import Draws, Scale
 from mcstudio_plugins.estimators.density.exploration import Survey
 from mcstudio_plugins.estimators.density.quadrature import Reference
 from mcstudio_plugins.estimators.density.tails import SLACK, Tails
-from mcstudio_plugins.estimators.mapping import mapped
 
 #: The highest R-hat allowed. Chains too short to reach it may have more, if the warm-up saw them mix.
 MIXED, MIXED_IF_SHORT = 1.01, 1.05
 
 
-class Setting(Record):
+class Setting(Record, stored_as="density.setting"):
     """All that is fixed before the first counted draw."""
 
     survey: Survey

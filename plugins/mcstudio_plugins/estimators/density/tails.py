@@ -17,7 +17,7 @@ _DECADE = 20
 _CLOSENESS = np.array([1e-6, 1e-9, 1e-12])
 
 
-class Tails(Record):
+class Tails(Record, stored_as="density.tails"):
     #: For each variable, the power from which its moments are infinite.
     orders: Array
     #: For each variable, the lowest and the highest value that the draws must reach.

@@ -7,7 +7,7 @@ import numpy as np
 
 from mcstudio.api import Array, InputError, kernel
 from mcstudio.formula import Program, run_program
-from mcstudio_plugins.estimators.box import Box
+from mcstudio.toolkit.domains import Box
 
 #: How a variable x follows from its coordinate z: as it is, from one bound, or between two.
 PLAIN, ABOVE, BELOW, BETWEEN = range(4)

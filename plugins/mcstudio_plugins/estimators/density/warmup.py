@@ -6,7 +6,7 @@ import numpy as np
 
 from mcstudio.api import Array, Stream
 from mcstudio.formula import Program
-from mcstudio_plugins.estimators.box import Box
+from mcstudio.toolkit.domains import Box
 from mcstudio_plugins.estimators.density.chains import Component, Mixture, sweep
 from mcstudio_plugins.estimators.density.exploration import Survey, explore
 from mcstudio_plugins.estimators.density.peaks import find_peaks

@@ -70,6 +70,7 @@ class EigenParameters(Parameters):
 
 class Eigen(Estimator[EigenParameters, Record, Normals]):
     name = "eigen"
+    state_version = 1
     title = "Eigenvalues and eigenvectors"
     description = "Every eigenvalue and eigenvector of a symmetric matrix, with guaranteed bounds."
     sample_noun = plots.NOUN

@@ -20,7 +20,7 @@ def uninterrupted() -> None:
     """The checkpoint for work that has no stream to be cancelled through."""
 
 
-class Frame(Record):
+class Frame(Record, stored_as="eigen.eigenpairs"):
     """In the units of its `Symmetric`: ascending values, and their unit vectors one to a row."""
 
     values: Array

@@ -22,7 +22,7 @@ NULL = 1e-8
 QUICK_PASS = 5_000_000
 
 
-class Search(Record):
+class Search(Record, stored_as="eigen.direction_search"):
     """What the plots show of a pass, in the matrix's scaled units."""
 
     cloud: Array
@@ -31,7 +31,7 @@ class Search(Record):
     sums: Array
 
 
-class Normals(Tally):
+class Normals(Tally, stored_as="eigen.tally"):
     """Standard normal vectors Z. Sum (4) needs only their scatter matrix, since X = LZ."""
 
     count: int
@@ -52,7 +52,7 @@ class Normals(Tally):
         )
 
 
-class Trial(Record):
+class Trial(Record, stored_as="eigen.published_pass"):
     """A pass under way: its directions, one to a column, and the vectors of finished rounds."""
 
     directions: Array

@@ -18,7 +18,7 @@ MARGIN = 0.5
 FIRST_VECTORS, GROWTH = 8, 0.5
 
 
-class Refinement(Record):
+class Refinement(Record, stored_as="eigen.refinement"):
     """Where the sequential method stands after some rounds."""
 
     frame: Frame

@@ -25,13 +25,13 @@ from mcstudio.api import (
 )
 from mcstudio.formula import BoundsField, ConditionField, FormulaField
 from mcstudio.stats import designs
-from mcstudio_plugins.design.random import Random
-from mcstudio_plugins.design.sobol import Sobol
 from mcstudio_plugins.estimators.integral import plots, sampling, verdict
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 from mcstudio_plugins.estimators.integral.pilot import Pilot
 from mcstudio_plugins.estimators.integral.reference import quadrature
 from mcstudio_plugins.estimators.integral.sampling import Plan, Scores
+from mcstudio_plugins.samplers.design.random import Random
+from mcstudio_plugins.samplers.design.sobol import Sobol
 
 BATCH_COORDINATES = 1 << 22
 #: After a pilot of thousands of points, batches of a few would only waste time.
@@ -67,6 +67,7 @@ class IntegralParameters(Parameters):
 
 class Integral(Estimator[IntegralParameters, Plan, Scores]):
     name = "integral"
+    state_version = 1
     title = "Integral"
     description = "Integrates a formula in up to 100 dimensions, over finite or infinite bounds or a region."
     sample_noun = "points"

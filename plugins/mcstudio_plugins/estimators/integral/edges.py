@@ -21,7 +21,7 @@ SLOW_SHARE = 1e-6
 _DEPTHS = 2.0 ** -np.arange(12, 48, 7)
 
 
-class Unreached(Record):
+class Unreached(Record, stored_as="integral.unreached"):
     """The integral between a bound and the nearest point that is ever sampled; inf if it diverges."""
 
     axis: int

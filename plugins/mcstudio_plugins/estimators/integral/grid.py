@@ -21,7 +21,7 @@ OVERREACH = 1.3
 MOST_POWER, LEAST_TAIL, MOST_TAIL = 16.0, 0.15, 8.0
 
 
-class Grid(Record):
+class Grid(Record, stored_as="integral.grid"):
     #: For each axis, the edges of its bins. The first and last are the bounds.
     knots: Array
     #: False for an axis that is sampled uniformly.

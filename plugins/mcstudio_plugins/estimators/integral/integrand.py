@@ -7,8 +7,8 @@ import numpy as np
 
 from mcstudio.api import Array, InputError, Parameters, Stream, Tally
 from mcstudio.formula import Formula, Program
-from mcstudio_plugins.design.sobol import Sobol
 from mcstudio_plugins.estimators.integral.grid import Grid
+from mcstudio_plugins.samplers.design.sobol import Sobol
 
 MAX_DIMENSION = 100
 LARGEST_BOUND, NARROWEST_RANGE = 1e300, 1e-300
@@ -17,7 +17,7 @@ LARGEST_WEIGHT = 1e301
 _STEPS = frozenset(("<", "<=", ">", ">=", "floor", "ceil", "round", "sign", "mod"))
 
 
-class Undefined(Tally):
+class Undefined(Tally, stored_as="integral.undefined"):
     """Points at which the integrand is NaN or infinite."""
 
     count: int = 0

@@ -4,13 +4,13 @@ import math
 
 from mcstudio.api import Stream
 from mcstudio.formula import Formula, Node, Program
-from mcstudio_plugins.estimators.box import FAR, Box
+from mcstudio.toolkit.domains import FAR, Box
+from mcstudio.toolkit.trees import build, number
 from mcstudio_plugins.estimators.density.logarithm import in_logs
 from mcstudio_plugins.estimators.density.peaks import find_peaks
 from mcstudio_plugins.estimators.density.target import Target
 from mcstudio_plugins.estimators.integral.grid import Grid
 from mcstudio_plugins.estimators.integral.integrand import Integrand
-from mcstudio_plugins.estimators.trees import build, number
 
 PEAKS_A_TERM = 4
 #: In terms times the square of the dimension: about a second of climbing.

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mcstudio.api import Array, kernel
 from mcstudio.stats.elementary import exp, log_normal
-from mcstudio_plugins.normal.inverse import quantile
+from mcstudio_plugins.samplers.normal.inverse import quantile
 
 BINS = 64
 EDGE = 2.0**-53

@@ -21,7 +21,7 @@ POINTS_PER_SCOUT = 64
 FEWEST_SCOUTS = 256
 
 
-class Scores(Tally):
+class Scores(Tally, stored_as="integral.scores"):
     """A score is what one point says that the integral is, in units of 2^exponent of the grid."""
 
     #: The mean of each replicate.
@@ -50,7 +50,7 @@ class Scores(Tally):
         return merged.replace(means=self.means + (later.means - self.means) * share)
 
 
-class Plan(Record):
+class Plan(Record, stored_as="integral.plan"):
     """What the pilot has decided. It stays fixed through the run, so every score is unbiased."""
 
     method: str

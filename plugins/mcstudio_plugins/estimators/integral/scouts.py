@@ -16,7 +16,7 @@ STRAY_FACTOR = 8
 NEGLIGIBLE = 1e-4
 
 
-class Scouts(Tally):
+class Scouts(Tally, stored_as="integral.scouts"):
     """`strays` has a row for each: its weight as a scout, its weight under the grid, and its point."""
 
     count: int

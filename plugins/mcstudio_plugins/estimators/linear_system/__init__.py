@@ -66,12 +66,13 @@ class LinearSystemParameters(Parameters):
     )
 
 
-class Illustrations(Record):
+class Illustrations(Record, stored_as="linear-system.state"):
     plots: tuple[Plot, ...]
 
 
 class LinearSystem(Estimator[LinearSystemParameters, Illustrations, Moments]):
     name = "linear-system"
+    state_version = 1
     title = "Linear system"
     description = "Solves Ax = b or x = Ax + f by random walks or by a queueing network."
     example: ClassVar[Mapping[str, Any]] = {

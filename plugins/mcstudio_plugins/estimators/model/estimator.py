@@ -46,6 +46,7 @@ HOPELESS = 10_000
 
 class Model(Estimator[ModelParameters, Pilot | None, ModelTally]):
     name = "model"
+    state_version = 1
     title = "Uncertainty of a model"
     description = "Propagates the distributions of inputs through your formulas, as in JCGM 101."
     sample_noun = "trials"

@@ -14,7 +14,7 @@ from mcstudio.stats.quantiles import Sketch
 COUNT, SUM, SQUARES, BELOW, AT_MOST, REPLICATE_COLUMNS = 0, 1, 2, 3, 6, 9
 
 
-class Pilot(Record):
+class Pilot(Record, stored_as="model.pilot"):
     """Rough figures for each output, fixed before the run so that plain sums keep their digits."""
 
     centre: Array
@@ -35,7 +35,7 @@ class Pilot(Record):
         return cls(centre, scale, quantiles)
 
 
-class OutputTally(Tally):
+class OutputTally(Tally, stored_as="model.output"):
     """One output. The moments and the sketch are of the trials in which it is a finite number."""
 
     moments: Moments
@@ -45,7 +45,7 @@ class OutputTally(Tally):
     first_undefined: Head
 
 
-class ModelTally(Tally):
+class ModelTally(Tally, stored_as="model.tally"):
     count: int
     outputs: tuple[OutputTally, ...]
     #: The first trials: a column for each input and then for each output.

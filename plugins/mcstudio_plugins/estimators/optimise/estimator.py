@@ -9,7 +9,7 @@ import numpy as np
 from mcstudio import api
 from mcstudio.api import Array, Batch, Estimate, Findings, History, InputError, Plot, RunError, parameter
 from mcstudio.formula import BoundsField, ConditionField, FormulaField, Program
-from mcstudio_plugins.estimators.box import Box
+from mcstudio.toolkit.domains import Box
 from mcstudio_plugins.estimators.optimise import plots, verdict
 from mcstudio_plugins.estimators.optimise.annealing import ANNEALING
 from mcstudio_plugins.estimators.optimise.evolution import EVOLUTION
@@ -40,7 +40,7 @@ class OptimiseParameters(api.Parameters):
     target: float | None = parameter(None, help="End the run once a value at least this good is found.")
 
 
-class Found(api.Tally):
+class Found(api.Tally, stored_as="optimise.tally"):
     """Points are columns that end with their cost."""
 
     best: Array
@@ -70,7 +70,7 @@ class Found(api.Tally):
         )
 
 
-class State(api.Record):
+class State(api.Record, stored_as="optimise.state"):
     #: A point that has a value, for a search whose own first points have none.
     known: Array
     found: Found
@@ -78,6 +78,7 @@ class State(api.Record):
 
 class Optimise(api.Estimator[OptimiseParameters, State, Found]):
     name = "optimise"
+    state_version = 1
     title = "Optimisation"
     description = "Seeks the least or greatest value of a formula within bounds and a region."
     sample_noun = "evaluations"

@@ -7,8 +7,8 @@ import numpy as np
 
 from mcstudio.api import Array, kernel
 from mcstudio.formula import Formula, Program, run_program
-from mcstudio_plugins.estimators.box import Box
-from mcstudio_plugins.estimators.trees import build
+from mcstudio.toolkit.domains import Box
+from mcstudio.toolkit.trees import build
 
 #: Points closer than this fraction of their size count as the same.
 NEGLIGIBLE = 1e-9

@@ -7,10 +7,10 @@ import numpy as np
 
 from mcstudio.api import Array, Stream
 from mcstudio.formula import Formula, Node
-from mcstudio_plugins.estimators.box import Box
+from mcstudio.toolkit.domains import Box
+from mcstudio.toolkit.trees import build
 from mcstudio_plugins.estimators.optimise.evolution import EVOLUTION
 from mcstudio_plugins.estimators.optimise.objective import Objective
-from mcstudio_plugins.estimators.trees import build
 
 RESTARTS = 4
 EVALUATIONS_A_VARIABLE = 20_000

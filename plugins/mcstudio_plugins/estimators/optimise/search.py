@@ -15,7 +15,7 @@ GENERATION, IDLE, RIVAL, MARGIN, OWN = range(5)
 RANDOMS_AT_ONCE = 1 << 15
 
 
-class Search(Record):
+class Search(Record, stored_as="optimise.search"):
     #: How many searches came before it in its lane. Later ones are larger or slower.
     restart: int
     points: Array

@@ -59,6 +59,7 @@ class PcaParameters(Parameters):
 
 class Pca(Estimator[PcaParameters, Solution, Resamples]):
     name = "pca"
+    state_version = 1
     title = "Principal components"
     description = "Components of a data table and its best-fitting line or plane, with bootstrap intervals."
     sample_noun = "resamples"

@@ -35,7 +35,7 @@ def group_sums(table: Array, stream: Stream) -> tuple[Array, int]:
     return sums, count + int(sizes.max())
 
 
-class Model(Record):
+class Model(Record, stored_as="pca.model"):
     """What is asked of the data."""
 
     origins: Array
@@ -60,7 +60,7 @@ class Model(Record):
         return centres, sds * self.units, correlation
 
 
-class Flat(Record):
+class Flat(Record, stored_as="pca.flat"):
     """The best-fitting line or plane, as equations for the `solved` columns in the `free` ones."""
 
     free: tuple[int, ...]

@@ -17,7 +17,7 @@ JACKKNIFE_BLOCKS = 100
 Analysis = Callable[[Array], Array]
 
 
-class Resamples(Tally):
+class Resamples(Tally, stored_as="pca.resamples"):
     count: int
     #: One row of bins for each quantity.
     histograms: Array
@@ -25,7 +25,7 @@ class Resamples(Tally):
     pivots: Array
 
 
-class Bootstrap(Record):
+class Bootstrap(Record, stored_as="pca.bootstrap"):
     """Bins are equally wide in the arctangent of (value - centre) / spread, so none can fall outside."""
 
     groups: Array

@@ -20,7 +20,7 @@ PLOTTED_ROWS = 2000
 FEWEST_ROWS = 50
 
 
-class Solution(Record):
+class Solution(Record, stored_as="pca.solution"):
     estimates: tuple[Estimate, ...]
     #: The eigenvalue method's warnings.
     warnings: tuple[str, ...]

@@ -13,7 +13,7 @@ BINS = 512
 WIDEST_FACTOR = 1000
 
 
-class Variances(Record):
+class Variances(Record, stored_as="pca.variances"):
     """Covers the leading components whose variance is not zero."""
 
     values: Array

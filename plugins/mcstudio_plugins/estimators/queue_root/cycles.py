@@ -15,7 +15,7 @@ BLOCK = 8192
 PATH_CUSTOMERS = 1500
 
 
-class Cycles(Tally):
+class Cycles(Tally, stored_as="queue-root.tally"):
     moments: Moments
     #: The first customers: the time that each stays, and the gap to the next arrival.
     path: Head

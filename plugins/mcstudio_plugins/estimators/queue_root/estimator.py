@@ -12,7 +12,7 @@ from mcstudio.api import Array, Batch, Estimate, Findings, History, InputError, 
 from mcstudio.formula import Distribution, DistributionField
 from mcstudio.stats.intervals import mean_doubt, mean_estimate, proportion_estimate, t_quantile
 from mcstudio.stats.moments import Moments
-from mcstudio_plugins.estimators.mapping import mapped
+from mcstudio.toolkit.mapping import mapped
 from mcstudio_plugins.estimators.queue_root.cycles import AREA, BOTH, DURATION, WAITERS, Cycles, simulate
 from mcstudio_plugins.estimators.queue_root.transform import Transform
 
@@ -35,6 +35,7 @@ class QueueParameters(api.Parameters):
 
 class QueueRoot(api.Estimator[QueueParameters, None, Cycles]):
     name = "queue-root"
+    state_version = 1
     title = "G/M/1 queue root"
     description = "Solves sigma = A*(mu (1 - sigma)) by simulating a queue with one exponential server."
     sample_noun = "customers"

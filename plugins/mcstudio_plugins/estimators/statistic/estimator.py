@@ -51,6 +51,7 @@ class OneByOneAtFirst(Schedule):
 
 class SamplingDistribution(Estimator[StatisticParameters, Target, Statistics]):
     name = "statistic"
+    state_version = 1
     title = "Sampling distribution"
     description = "How a statistic varies between samples: from a population, or by the bootstrap."
     example: ClassVar[Mapping[str, Any]] = {

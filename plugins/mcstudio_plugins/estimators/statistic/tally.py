@@ -9,7 +9,7 @@ from mcstudio.stats.quantiles import Sketch
 from mcstudio.stats.tails import Tail
 
 
-class Target(Record):
+class Target(Record, stored_as="statistic.target"):
     """The value that the statistic estimates: the whole population's, or the data's own."""
 
     value: float
@@ -19,7 +19,7 @@ class Target(Record):
     acceleration: float = math.nan
 
 
-class Latest(Tally):
+class Latest(Tally, stored_as="statistic.latest"):
     """The newest sample, or the start of it, and its statistic."""
 
     values: Array
@@ -29,7 +29,7 @@ class Latest(Tally):
         return later
 
 
-class Statistics(Tally):
+class Statistics(Tally, stored_as="statistic.tally"):
     """Of the samples whose statistic is finite, with a count of the others."""
 
     moments: Moments

@@ -1,0 +1,198 @@
+"""The parameter types that accept a matrix or a table, in place or as a file."""
+
+import math
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+import pydantic
+
+from mcstudio.api.parameters import Editor
+from mcstudio.core.cells import column_names, not_a_number, number_in
+from mcstudio.core.errors import InputError, suggestion
+from mcstudio.core.tables import DataTable, Matrix, check_finite, check_size, is_list, table_of
+from mcstudio.files.tables import read_matrix, read_table
+
+#: Mirrored cells may differ by this fraction of their scale: the rounding of a computed matrix
+#: that was then written with nine or more digits.
+SYMMETRY_TOLERANCE = 1e-8
+
+
+def _rows(value: Any) -> Any:
+    """Rows of equal length. A flat list is one column."""
+    if not is_list(value):
+        raise InputError("Must be a list of numbers, a list of rows, or the path of a file.")
+    if len(value) == 0:
+        raise InputError("There are no numbers.")
+    if isinstance(value, np.ndarray) and value.dtype.kind != "O":
+        if value.ndim > 2:
+            raise InputError(f"The array has {value.ndim} dimensions; at most 2 can be used.")
+        return value[:, None] if value.ndim == 1 else value
+    rows = [row if is_list(row) else [row] for row in value]
+    for index, row in enumerate(rows):
+        if len(row) != len(rows[0]):
+            message = f"Row {index + 1} has {len(row)} cells, but row 1 has {len(rows[0])}."
+            raise InputError(message, cell=(index, min(len(row), len(rows[0]))))
+    return rows
+
+
+def _inline_matrix(value: Any) -> Matrix:
+    rows = _rows(value)
+    check_size(len(rows), len(rows[0]))
+    if isinstance(rows, np.ndarray) and rows.dtype.kind in "fiub":
+        return Matrix(np.array(rows, dtype=float, order="C"))
+    return Matrix(np.array([[number_in(cell) for cell in row] for row in rows], dtype=float))
+
+
+def _options(value: Any) -> Mapping[str, Any]:
+    """Any form of a parameter as a mapping with "values" or "file"."""
+    if hasattr(value, "to_numpy"):  # A frame or series of pandas or polars.
+        return {"values": value.to_numpy(), "column_labels": list(getattr(value, "columns", ()))}
+    if not isinstance(value, Mapping):
+        return {"file" if isinstance(value, str | os.PathLike) else "values": value}
+    keys = ("values", "file", "sheet", "labels", "row_labels", "column_labels")
+    for key in value:
+        if key not in keys:
+            raise InputError(f"Unknown key '{key}'. {suggestion(str(key), keys)}")
+    if ("values" in value) == ("file" in value):
+        raise InputError("Give either 'values' or 'file'.")
+    return value
+
+
+def _path_and_sheet(options: Mapping[str, Any], info: pydantic.ValidationInfo) -> tuple[Path, str | None]:
+    file, sheet = options["file"], options.get("sheet")
+    if not isinstance(file, str | os.PathLike) or not str(file).strip():
+        raise InputError("Give the numbers, or the path of a file.")
+    if re.search("[\b\t\n\f\r]", str(file)):
+        raise InputError(
+            f"The path {file!r} has a backslash, which is special between double quotes. "
+            "Put the path in single quotes, or write / for each backslash."
+        )
+    # A study written on Windows should open anywhere.
+    relative = os.path.expanduser(file.replace("\\", "/") if isinstance(file, str) else file)  # noqa: PTH111
+    path = (info.context or {}).get("folder", Path()) / relative
+    return path, None if sheet is None else str(sheet)
+
+
+def _labels(given: Any, count: int, noun: str) -> tuple[str, ...]:
+    if not is_list(given):
+        raise InputError("Labels must be a list.")
+    if len(given) not in (0, count):
+        raise InputError(f"There are {len(given)} labels for {count} {noun}.")
+    return tuple(str(label) for label in given)
+
+
+def _matrix(value: Any, info: pydantic.ValidationInfo, *, mirror: bool = False) -> Matrix:
+    options = _options(value)
+    source = options.get("values")
+    if "file" in options:
+        source = read_matrix(*_path_and_sheet(options, info), mirror=mirror)
+    matrix = source if isinstance(source, Matrix) else _inline_matrix(source)
+    rows, columns = matrix.values.shape
+    if matrix.values.size == 0:
+        raise InputError("There are no numbers.")
+    row_labels, column_labels = matrix.row_labels, matrix.column_labels
+    if "labels" in options:
+        row_labels = options["labels"] if rows >= columns else ()
+        column_labels = options["labels"] if columns >= rows else ()
+    matrix = Matrix(
+        np.ascontiguousarray(matrix.values, dtype=float),
+        _labels(options.get("row_labels", row_labels), rows, "rows"),
+        _labels(options.get("column_labels", column_labels), columns, "columns"),
+        matrix.notes,
+    )
+    if not isinstance(source, Matrix) and not np.isfinite(matrix.values).all():
+        row, column = (int(index) for index in np.argwhere(~np.isfinite(matrix.values))[0])
+        typed = _rows(source)[row][column]
+        message = not_a_number(matrix.cell_name(row, column), "" if typed is None else str(typed))
+        raise InputError(message, cell=(row, column))
+    return check_finite(matrix)
+
+
+def _square(value: Any, info: pydantic.ValidationInfo, *, mirror: bool = False) -> Matrix:
+    matrix = _matrix(value, info, mirror=mirror)
+    rows, columns = matrix.values.shape
+    if rows != columns:
+        raise InputError(f"The matrix must be square, but it is {rows:,} x {columns:,} (rows x columns).")
+    check_size(rows, columns)
+    return matrix
+
+
+def _symmetric(value: Any, info: pydantic.ValidationInfo) -> Matrix:
+    matrix = _square(value, info, mirror=True)
+    values = matrix.values
+    labels = matrix.row_labels or matrix.column_labels
+    matrix = Matrix(values, labels, matrix.column_labels or labels, matrix.notes)
+    equal = values == values.T
+    if equal.all():
+        return matrix
+    half = values / 2
+    size = np.abs(half)
+    root = np.sqrt(size.diagonal())
+    # Judged pair by pair, so that one huge variance cannot hide a typing error among small ones.
+    allowed = SYMMETRY_TOLERANCE * np.maximum(np.maximum(size, size.T), np.outer(root, root))
+    apart = np.abs(half - half.T) > np.maximum(allowed, 16 * len(values) * math.ulp(size.max()))
+    if apart.any():
+        row, column = (int(index) for index in np.argwhere(apart)[0])
+        raise InputError(
+            f"The matrix is not symmetric: {matrix.cell_name(row, column)} is {values[row, column]:.12g}, "
+            f"but {matrix.cell_name(column, row)} is {values[column, row]:.12g}.",
+            cell=(row, column),
+        )
+    note = "Mirrored cells that differed only by rounding were averaged."
+    return matrix.replace(values=np.where(equal, values, half + half.T), notes=(*matrix.notes, note))
+
+
+def _vector(value: Any, info: pydantic.ValidationInfo) -> Matrix:
+    matrix = _matrix(value, info)
+    rows, columns = matrix.values.shape
+    if columns == 1:
+        return matrix
+    if rows != 1:
+        raise InputError(f"Must be one row or one column of numbers, but it is {rows:,} x {columns:,}.")
+    return Matrix(matrix.values.reshape(-1, 1), matrix.column_labels, matrix.row_labels, matrix.notes)
+
+
+def _names_columns(value: Any) -> bool:
+    """Whether it maps names to columns, some of which may be called "file" or "values"."""
+    if not isinstance(value, Mapping) or ("file" in value and not is_list(value["file"])):
+        return False
+    rows = value.get("values", ())
+    return not (is_list(rows) and len(rows) > 0 and is_list(rows[0]))
+
+
+def _data(value: Any, info: pydantic.ValidationInfo) -> DataTable:
+    if isinstance(value, DataTable):
+        return value.usable()
+    if isinstance(value, Matrix):
+        value = {"values": value.values, "labels": value.column_labels, "row_labels": value.row_labels}
+    if _names_columns(value):
+        return table_of(list(value), list(value.values())).usable()
+    options = _options(value)
+    given = options.get("column_labels", options.get("labels", ()))
+    if "file" in options:
+        table = read_table(*_path_and_sheet(options, info))
+        if names := column_names(_labels(given, len(table.names), "columns")):
+            faults = tuple((names[table.names.index(name)], row, text) for name, row, text in table.faults)
+            table = table.replace(names=names, faults=faults)
+    else:
+        rows = _rows(options["values"])
+        columns = list(rows.T if isinstance(rows, np.ndarray) else zip(*rows, strict=True))
+        table = table_of(_labels(given, len(columns), "columns") or [""] * len(columns), columns)
+    if "row_labels" in options:
+        table = table.replace(row_labels=_labels(options["row_labels"], table.row_count, "rows"))
+    return table.usable()
+
+
+SymmetricMatrix: TypeAlias = Annotated[
+    Matrix, pydantic.PlainValidator(_symmetric), Editor("matrix", symmetric=True)
+]
+SquareMatrix: TypeAlias = Annotated[Matrix, pydantic.PlainValidator(_square), Editor("matrix")]
+#: A matrix with one column.
+Vector: TypeAlias = Annotated[Matrix, pydantic.PlainValidator(_vector), Editor("vector")]
+Data: TypeAlias = Annotated[DataTable, pydantic.PlainValidator(_data), Editor("data")]
+Column: TypeAlias = Annotated[str | None, Editor("column", names_from=("data",))]
+Columns: TypeAlias = Annotated[list[str], Editor("columns", names_from=("data",))]

@@ -1,0 +1,95 @@
+"""What many repeats say about one estimate. Every figure has its own Monte Carlo standard error."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from mcstudio.core.arrays import Array
+
+#: What is kept of an estimate in each repeat. NaN stands for what is missing.
+KEPT = ("value", "low", "high", "truth")
+
+
+class Figure(NamedTuple):
+    value: float = math.nan
+    error: float = math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    #: One row for each repeat, and the columns `KEPT`.
+    results: Array
+    #: How many repeats gave a value.
+    count: int
+    truth: float
+    mean: Figure
+    bias: Figure
+    spread: Figure
+    rmse: Figure
+    coverage: Figure
+
+    @classmethod
+    def of(cls, results: Array) -> "Performance":
+        values, low, high, truth = results[np.isfinite(results[:, 0])].T
+        known = np.isfinite(truth)
+        errors = (values - truth)[known]
+        judged = known & ~np.isnan(low) & ~np.isnan(high)
+        return cls(
+            results,
+            len(values),
+            float(truth[known][-1]) if known.any() else math.nan,
+            mean(values),
+            mean(errors),
+            spread(values),
+            root_mean_square(errors),
+            proportion(((low <= truth) & (truth <= high))[judged]),
+        )
+
+
+def _scaled(values: Array) -> tuple[Array, float]:
+    """Values near 1, so that their powers neither overflow nor vanish."""
+    scale = float(np.abs(values).max()) or 1.0
+    return values / scale, scale
+
+
+def mean(values: Array) -> Figure:
+    if len(values) == 0:
+        return Figure()
+    return Figure(
+        float(values[0] + (values - values[0]).mean()), spread(values).value / math.sqrt(len(values))
+    )
+
+
+def spread(values: Array) -> Figure:
+    """The standard deviation. Its error uses the fourth moment, as the values need not be normal."""
+    count = len(values)
+    if count < 2:
+        return Figure()
+    shifted = values - values[0]
+    deviations, scale = _scaled(shifted - shifted.mean())
+    squares = deviations * deviations
+    variance = float(squares.sum()) / (count - 1)
+    if variance == 0:
+        return Figure(0.0, 0.0)
+    kurtosis = float(squares @ squares / count / squares.mean() ** 2)
+    deviation = scale * math.sqrt(variance)
+    return Figure(deviation, deviation * math.sqrt((kurtosis - (count - 3) / (count - 1)) / (4 * count)))
+
+
+def root_mean_square(errors: Array) -> Figure:
+    if len(errors) == 0:
+        return Figure()
+    scaled, scale = _scaled(errors)
+    square = mean(scaled * scaled)
+    root = math.sqrt(square.value)
+    return Figure(scale * root, scale * square.error / (2 * root) if root else square.error)
+
+
+def proportion(hits: Array) -> Figure:
+    """The error adds two hits and two misses, after Agresti and Coull, so that it is never zero."""
+    if len(hits) == 0:
+        return Figure()
+    padded = (hits.sum() + 2) / (len(hits) + 4)
+    return Figure(float(hits.mean()), math.sqrt(padded * (1 - padded) / (len(hits) + 4)))

@@ -1,0 +1,81 @@
+"""Runs one combination again and again, and keeps what each repeat gave."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from mcstudio.comparison import performance
+from mcstudio.comparison.performance import KEPT, Figure, Performance
+from mcstudio.comparison.plan import Combination
+from mcstudio.core.arrays import Array
+from mcstudio.core.errors import Cancelled
+from mcstudio.core.report import Report
+from mcstudio.engine.loop import Loop
+from mcstudio.engine.state import report_at
+from mcstudio.engine.workers import Threads
+from mcstudio.study.job import Job
+
+#: A repeat that takes this many times the usual, and this many seconds more, is timed again.
+SUSPECT_FACTOR, SUSPECT_SECONDS = 3, 2e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One combination's figures so far."""
+
+    combination: Combination
+    estimates: Mapping[str, Performance]
+    #: The seconds and the samples of each repeat.
+    costs: Array
+    seconds: Figure
+    samples: Figure
+
+
+class Ledger:
+    def __init__(self, combination: Combination, repeats: int, truth: Mapping[str, float]) -> None:
+        self.combination = combination
+        self.results: dict[str, Array] = {}
+        self.done = 0
+        self.error = ""
+        self._truth = truth
+        self._costs = np.full((repeats, 2), np.nan)
+        self._timed_seconds = 0.0
+
+    def repeat(self, seed: int, workers: int | None, cancelled: threading.Event) -> Report:
+        job = self.combination.job.replace(seed=seed)
+        report, seconds = _timed_run(job, workers, cancelled)
+        # The first run compiles kernels, and one that is seldom needed may be compiled later. The same
+        # seed does the same work again, without that.
+        if self.done == 0 or seconds > SUSPECT_FACTOR * self._timed_seconds / self.done + SUSPECT_SECONDS:
+            _, seconds = _timed_run(job, workers, cancelled)
+        self._timed_seconds += seconds
+        for name, estimate in report.estimates.items():
+            if name not in self.results:
+                self.results[name] = np.full((len(self._costs), len(KEPT)), np.nan)
+            truth = self._truth.get(name, estimate.reference)
+            self.results[name][self.done] = estimate.value, estimate.low, estimate.high, truth
+        self._costs[self.done] = seconds, report.samples
+        self.done += 1
+        return report
+
+    def outcome(self) -> Outcome:
+        """Rows that are written never change, so this shares them."""
+        costs = self._costs[: self.done]
+        estimates = {name: Performance.of(rows[: self.done]) for name, rows in self.results.items()}
+        return Outcome(
+            self.combination, estimates, costs, performance.mean(costs[:, 0]), performance.mean(costs[:, 1])
+        )
+
+
+def _timed_run(job: Job, workers: int | None, cancelled: threading.Event) -> tuple[Report, float]:
+    began, last = time.perf_counter(), None
+    with contextlib.closing(iter(Loop(job, Threads(workers), history=False))) as positions:
+        for position in positions:
+            if cancelled.is_set():
+                raise Cancelled
+            last = position
+    return report_at(job, last, "finished"), time.perf_counter() - began

@@ -1,0 +1,1 @@
+"""Plain data, records, kernels, tasks and errors: what every other layer is made of."""

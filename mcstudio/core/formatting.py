@@ -1,0 +1,115 @@
+"""Numbers as text, with no more digits than their error supports."""
+
+import math
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from typing import NamedTuple
+
+from mcstudio.core.report import Cell, Estimate
+
+ERROR_DIGITS = 2
+FLOAT_DIGITS = 16
+MISSING = "–"
+_EXACT = Context(prec=800)
+
+
+class Rounded(NamedTuple):
+    value: str
+    half_width: str
+    interval: str
+    reference: str
+
+
+def number(value: Cell, digits: int = 6) -> str:
+    """A value that has no error bar."""
+    if isinstance(value, str):
+        return value
+    if value is None or math.isnan(value):
+        return MISSING
+    if abs(value) < 1e15 and value == int(value):
+        return str(int(value))
+    if float(typed := f"{value:.12g}") == value:  # A number that someone typed keeps all its digits.
+        return typed
+    whole_digits = len(str(int(abs(value)))) if abs(value) < 1e12 else 0
+    return f"{value:.{max(digits, whole_digits + 3)}g}"
+
+
+def to_error(value: float | None, error: float | None, rounding: str = ROUND_HALF_EVEN) -> str:
+    """`value`, down to the second significant digit of `error`."""
+    if value is None or error is None or not (math.isfinite(value) and 0 < error < math.inf):
+        return number(value, 10)
+    exact = Decimal(repr(float(value)))
+    place = max(
+        Decimal(f"{error:.{ERROR_DIGITS - 1}e}").adjusted() - ERROR_DIGITS + 1,
+        exact.adjusted() - FLOAT_DIGITS,
+    )
+    rounded = _EXACT.plus(exact.quantize(Decimal(1).scaleb(place), rounding, _EXACT))
+    size = max(rounded.adjusted(), place + ERROR_DIGITS - 1)
+    if -6 < size < 12 and place < 4:
+        return f"{rounded:f}"
+    return f"{rounded:e}".replace("e+", "e") if rounded else "0"
+
+
+def plus_minus(value: float | None, error: float | None) -> str:
+    if error is None or math.isnan(error):
+        return number(value)
+    return f"{to_error(value, error)} ± {to_error(error, error)}"
+
+
+def rounded(estimate: Estimate) -> Rounded:
+    """An estimate for display. The interval is rounded outwards, so that a bound stays a bound."""
+    width = estimate.half_width
+    reference = "" if estimate.reference is None else number(estimate.reference, 10)
+    if width is None:
+        return Rounded(number(estimate.value, 10), MISSING, MISSING, reference)
+    if estimate.reference is not None and 0 < width < 1e-8 * abs(estimate.reference):
+        reference = to_error(estimate.reference, width)
+    ends = to_error(estimate.low, width, ROUND_FLOOR), to_error(estimate.high, width, ROUND_CEILING)
+    return Rounded(
+        to_error(estimate.value, width), to_error(width, width), f"[{ends[0]}, {ends[1]}]", reference
+    )
+
+
+def estimate_header(estimates: list[Estimate]) -> list[str]:
+    kinds = {"Guaranteed bound" if e.guaranteed else "95% interval" for e in estimates if e.low is not None}
+    header = ["Estimate", "Value", "±", kinds.pop() if len(kinds) == 1 else "Interval"]
+    return [*header, "Reference", "Error"] if any(e.reference is not None for e in estimates) else header
+
+
+def estimate_row(estimate: Estimate) -> list[str]:
+    value, half_width, interval, reference = rounded(estimate)
+    error = (
+        ""
+        if estimate.reference is None
+        else f"{estimate.value - estimate.reference:.2g}".replace("nan", MISSING)
+    )
+    return [
+        estimate.name,
+        value,
+        half_width,
+        interval + " (unreliable)" * (not estimate.trusted),
+        reference,
+        error,
+    ]
+
+
+def estimate_rows(estimates: list[Estimate]) -> tuple[list[str], list[list[str]]]:
+    """The header and the cells of the results table."""
+    header = estimate_header(estimates)
+    return header, [estimate_row(estimate)[: len(header)] for estimate in estimates]
+
+
+def count(value: float) -> str:
+    """A rate or a large count in a few characters, such as 1.25 M."""
+    for size, prefix in ((1e12, " T"), (1e9, " G"), (1e6, " M"), (1e3, " k")):
+        if value >= size * 0.9995:
+            return f"{value / size:.3g}{prefix}"
+    return f"{value:.3g}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.3g} ms"
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"

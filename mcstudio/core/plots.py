@@ -1,0 +1,102 @@
+"""Descriptions of plots. The window and the exported figures draw them; a plugin needs no Qt."""
+
+from typing import Literal, TypeAlias
+
+from mcstudio.core.arrays import Array
+from mcstudio.core.records import Record
+
+#: An index into the colour-blind-safe palette, the text colour, or a quiet grey.
+Colour: TypeAlias = int | Literal["ink", "muted"]
+
+
+class Curve(Record, stored_as="curve"):
+    """A line through points. NaN breaks it."""
+
+    x: Array
+    y: Array
+    label: str = ""
+    colour: Colour = 0
+    dashed: bool = False
+
+
+class Band(Record, stored_as="band"):
+    """The shaded area between two curves."""
+
+    x: Array
+    low: Array
+    high: Array
+    label: str = ""
+    colour: Colour = 0
+
+
+class Scatter(Record, stored_as="scatter"):
+    """Points, at most about 2,000 to a plot. With `values`, a colour scale replaces `colour`."""
+
+    x: Array
+    y: Array
+    label: str = ""
+    colour: Colour = 0
+    size: float = 4
+    values: Array | None = None
+
+
+class Steps(Record, stored_as="steps"):
+    """A filled histogram: one more edge than heights."""
+
+    edges: Array
+    heights: Array
+    label: str = ""
+    colour: Colour = 0
+
+
+class Bars(Record, stored_as="bars"):
+    """Upright bars centred on `x`, with optional error bars. Name them with `Plot.x_ticks`."""
+
+    x: Array
+    heights: Array
+    label: str = ""
+    colour: Colour = 0
+    width: float = 0.8
+    low: Array | None = None
+    high: Array | None = None
+
+
+class Image(Record, stored_as="image"):
+    """A grid of values: `values[row, column]`, with row 0 at the bottom. NaN is transparent."""
+
+    values: Array
+    #: Left, right, bottom, top.
+    extent: tuple[float, float, float, float]
+    #: Names the colour scale. Without a label, no scale is shown.
+    label: str = ""
+    #: "diverging" is centred on zero; "faint" is a backdrop for other layers.
+    scale: Literal["sequential", "diverging", "faint"] = "sequential"
+
+
+class Rule(Record, stored_as="rule"):
+    """A dashed line across the whole plot, at y = `at`, or at x = `at` if vertical."""
+
+    at: float
+    label: str = ""
+    colour: Colour = "ink"
+    vertical: bool = False
+
+
+Layer: TypeAlias = Curve | Band | Scatter | Steps | Bars | Image | Rule
+
+
+class Plot(Record, stored_as="plot"):
+    """Layers drawn in order. Those with a label are in the legend. The title identifies the plot."""
+
+    title: str
+    x_label: str
+    y_label: str
+    layers: tuple[Layer, ...]
+    log_x: bool = False
+    log_y: bool = False
+    equal_aspect: bool = False
+    x_range: tuple[float, float] | None = None
+    y_range: tuple[float, float] | None = None
+    #: Names for the positions 0, 1, 2... on each axis.
+    x_ticks: tuple[str, ...] = ()
+    y_ticks: tuple[str, ...] = ()

@@ -1,0 +1,132 @@
+"""What a run has found: immutable plain data."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from mcstudio.core.arrays import Array
+from mcstudio.core.plots import Plot
+from mcstudio.core.records import Record
+
+Status: TypeAlias = Literal["running", "paused", "finished", "stopped", "failed"]
+Cell: TypeAlias = float | int | str | None
+
+
+class Estimate(Record, stored_as="estimate"):
+    """A number and the simulation's own error: `low` to `high` is a 95% interval, or a guaranteed bound."""
+
+    name: str
+    value: float
+    low: float | None = None
+    high: float | None = None
+    stderr: float | None = None
+    #: The true answer where another method can compute it. It never feeds the estimate.
+    reference: float | None = None
+    guaranteed: bool = False
+    #: False when the interval cannot be relied on yet. Such an estimate never meets a tolerance.
+    trusted: bool = True
+    #: False for an estimate that a tolerance rule ignores, such as one that converges far more slowly.
+    binding: bool = True
+    #: What a relative tolerance is a fraction of while the interval holds zero, where none could be met.
+    scale: float | None = None
+
+    @property
+    def half_width(self) -> float | None:
+        return None if self.low is None or self.high is None else (self.high - self.low) / 2
+
+
+class Table(Record, stored_as="table"):
+    """Named columns over rows of numbers and text; `rows` may be a two-dimensional array."""
+
+    name: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[Cell, ...], ...] | Array
+    #: Shown beside the rows in the window, and as a first column in files.
+    row_labels: tuple[str, ...] = ()
+    caption: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.name[:1].upper() + self.name[1:].replace("_", " ")
+
+
+class Findings(Record, stored_as="findings"):
+    """An estimator's reading of its tally."""
+
+    estimates: tuple[Estimate, ...]
+    tables: tuple[Table, ...] = ()
+    #: Reasons to doubt the result.
+    warnings: tuple[str, ...] = ()
+    #: Facts that belong with the result, such as the method that was chosen.
+    notes: tuple[str, ...] = ()
+
+
+class History(Record, stored_as="history"):
+    """The estimates at a bounded number of sample counts: one row for each count, one column a name."""
+
+    names: tuple[str, ...] = ()
+    samples: Array = field(default_factory=lambda: np.empty(0))
+    value: Array = field(default_factory=lambda: np.empty((0, 0)))
+    low: Array = field(default_factory=lambda: np.empty((0, 0)))
+    high: Array = field(default_factory=lambda: np.empty((0, 0)))
+
+    def of(self, name: str) -> tuple[Array, Array, Array]:
+        """One estimate's values, lows and highs, with NaN where it had none."""
+        if name not in self.names:
+            missing = np.full(len(self.samples), np.nan)
+            return missing, missing, missing
+        column = self.names.index(name)
+        return self.value[:, column], self.low[:, column], self.high[:, column]
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """A run at one moment."""
+
+    status: Status
+    seed: int
+    samples: int
+    seconds: float
+    estimates: Mapping[str, Estimate] = field(default_factory=dict)
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    plots: Sequence[Plot] = field(default=(), repr=False)
+    history: History = field(default_factory=History, repr=False)
+    #: How near the end is, from 0 to 1, where that can be told.
+    progress: float | None = None
+    #: Why the run failed.
+    error: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        """Data for strict JSON: None stands for a number that is missing or not finite."""
+        keys = ("name", "value", "low", "high", "stderr", "reference", "guaranteed", "trusted")
+        return {
+            "status": self.status,
+            "seed": self.seed,
+            "samples": self.samples,
+            "seconds": self.seconds,
+            "estimates": [
+                {key: strict(getattr(estimate, key)) for key in keys} for estimate in self.estimates.values()
+            ],
+            "tables": {name: table_json(table) for name, table in self.tables.items()},
+            "warnings": list(self.warnings),
+            "notes": list(self.notes),
+            "error": self.error or None,
+        }
+
+
+def table_json(table: Table) -> dict[str, Any]:
+    return {
+        "columns": list(table.columns),
+        "rows": [[strict(cell) for cell in row] for row in table.rows],
+        "row_labels": list(table.row_labels) or None,
+    }
+
+
+def strict(value: Any) -> Any:
+    plain = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(plain, float) and not math.isfinite(plain) else plain

@@ -1,0 +1,1 @@
+"""The four views on the right of the window."""

@@ -1,0 +1,68 @@
+"""The sampler lab's view."""
+
+import functools
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QHeaderView, QWidget
+
+from mcstudio.api.samplers import KINDS
+from mcstudio.gui.forms.samplers import SamplerPicker
+from mcstudio.gui.views.task_view import Bench
+from mcstudio.gui.widgets.basic import STRETCH, button, column, link, row
+from mcstudio.gui.widgets.tables import Content, TableView
+from mcstudio.lab import LabReport, check_sampler
+from mcstudio.plugin_host.registry import DEFAULT_SAMPLERS
+
+SIDE_WIDTH = 470
+PLACEHOLDER = (
+    "Pick a sampler and press Check.\nIt is tested for moments, fit, tails, dependence and repeatability."
+)
+
+
+class LabView(Bench):
+    def __init__(self, new_sampler: Callable[[], object], reload: Callable[[], object]) -> None:
+        super().__init__("Check", PLACEHOLDER)
+        self.report: LabReport | None = None
+        self.picker = SamplerPicker(KINDS)
+        self.picker.set_value(f"normal/{DEFAULT_SAMPLERS['normal']}")
+        self.picker.changed.connect(self.clear)
+        reload_link = link("Reload plugins", reload, "Read the plugin files again after an edit (F5).")
+        buttons = row(
+            self.start_button, self.stop_button, STRETCH, button("Write a sampler…", new_sampler), reload_link
+        )
+        self.table.setWordWrap(True)
+        self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.setVerticalScrollMode(TableView.ScrollMode.ScrollPerPixel)
+        side = QWidget()
+        side.setFixedWidth(SIDE_WIDTH)
+        column(self.picker, buttons, self.progress, self.summary, self.table, self.remarks, on=side)
+        self.progress.setFixedWidth(SIDE_WIDTH)
+        row(side, self.plots, on=self, margins=(8, 4, 0, 0), spacing=10).setStretch(1, 1)
+
+    def follow_plugins(self, chosen: str = "") -> None:
+        """The verdicts go, as they were on the code as it was."""
+        self.picker.follow_plugins()
+        if chosen:
+            self.picker.set_value(chosen)
+        self.clear()
+
+    def start(self) -> None:
+        check = functools.partial(check_sampler, self.picker.value(), parameters=self.picker.parameters())
+        self.launch(lambda tell, cancelled: check(progress=tell, cancelled=cancelled))
+        self.summary.say(f"Checking {self.picker.value()}…")
+
+    def show_progress(self, news: float) -> None:
+        self.progress.setValue(round(1000 * news))
+
+    def show_result(self, result: LabReport) -> None:
+        self.report = result
+        speed = "" if result.nanoseconds is None else f" Speed: {result.nanoseconds:.3g} ns a value."
+        self.summary.say(result.summary + speed)
+        verdicts = sorted(result.verdicts, key=lambda verdict: verdict.passed)
+        rows = [
+            [verdict.test, "✓ passed" if verdict.passed else "✗ failed", verdict.explanation]
+            for verdict in verdicts
+        ]
+        self.table.present(Content.of_rows(["Test", "Verdict", "Why"], rows, range(len(result.failures))))
+        self.plots.present(result.plots)
+        self.remarks.present((), result.notes)

@@ -1,0 +1,115 @@
+"""What the comparison and the sampler lab share: a long task with progress, a table and plots."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from mcstudio.gui.plots.grid import PlotGrid
+from mcstudio.gui.tasks import Tasks
+from mcstudio.gui.views.results import Remarks
+from mcstudio.gui.widgets.basic import Text, button
+from mcstudio.gui.widgets.tables import Content, TableView
+
+Work = Callable[[Callable[[Any], None], threading.Event], Any]
+#: How long stopped work may take to hand over its result so far, before it is abandoned.
+GRACE_MILLISECONDS = 1500
+
+
+class Bench(QWidget):
+    complained = Signal(str)
+    #: Work has begun or ended.
+    changed = Signal()
+
+    def __init__(self, verb: str, placeholder: str) -> None:
+        super().__init__()
+        self.start_button = button(verb, self.start, primary=True)
+        self.stop_button = button("Stop", self.stop)
+        self.progress = QProgressBar(maximum=1000, textVisible=False)
+        self.progress.setFixedWidth(110)
+        self.summary = Text(style="heading")
+        self.table = TableView(f"{verb}: results")
+        self.plots = PlotGrid(placeholder)
+        self.remarks = Remarks()
+        self._tasks = Tasks(self)
+        self._cancelled = threading.Event()
+        self._news: list[Any] = []
+        self._timer = QTimer(self, interval=100)
+        self._timer.timeout.connect(self._read_news)
+        self._grace = QTimer(self, interval=GRACE_MILLISECONDS, singleShot=True)
+        self._grace.timeout.connect(self._abandon)
+        self._rest()
+
+    @property
+    def is_busy(self) -> bool:
+        return self._tasks.is_busy()
+
+    def start(self) -> None:
+        raise NotImplementedError
+
+    def show_progress(self, news: Any) -> None:
+        raise NotImplementedError
+
+    def show_result(self, result: Any) -> None:
+        raise NotImplementedError
+
+    def stop(self) -> None:
+        self._cancelled.set()
+        if self.is_busy:
+            self._grace.start()
+
+    def clear(self) -> None:
+        """Drop the result, and any work under way."""
+        self._cancelled.set()
+        self._rest()
+        self.summary.say("")
+        self.table.present(Content())
+        self.plots.present(())
+        self.remarks.present(())
+
+    def launch(self, work: Work) -> None:
+        """`work` gets a function to send news of its progress to, and an event that asks it to stop."""
+        self.clear()
+        news: list[Any] = []
+        cancelled = threading.Event()
+        self._news, self._cancelled = news, cancelled
+
+        def done(result: Any) -> None:
+            self._rest()
+            self.show_result(result)
+
+        def fail(error: BaseException) -> None:
+            self._rest()
+            self.summary.say("")
+            self.complained.emit(str(error))
+
+        self._tasks.start("work", lambda: work(news.append, cancelled), done, fail)
+        self.complained.emit("")
+        self.summary.say("Starting…")
+        self.progress.setValue(0)
+        self.progress.show()
+        self.start_button.setEnabled(False)
+        self.stop_button.setEnabled(True)
+        self._timer.start()
+        self.changed.emit()
+
+    def _abandon(self) -> None:
+        self._rest()
+        self.summary.say("Stopped.")
+
+    def _rest(self) -> None:
+        self._tasks.forget("work")
+        self._timer.stop()
+        self._grace.stop()
+        self.progress.hide()
+        self.start_button.setEnabled(True)
+        self.stop_button.setEnabled(False)
+        self.changed.emit()
+
+    def _read_news(self) -> None:
+        if count := len(self._news):
+            latest = self._news[count - 1]
+            del self._news[:count]
+            self.show_progress(latest)

@@ -1,0 +1,1 @@
+"""Finds, loads and checks plugins, and writes new ones to start from."""

@@ -1,0 +1,1 @@
+"""Runs on disk: their folders and formats, and the files exported from them."""
