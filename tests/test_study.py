@@ -4,7 +4,9 @@ import sys
 import pytest
 
 import mcstudio
+from mcstudio.plugin_host import registry
 from mcstudio.study.job import prepare
+from tests.toys import MEAN
 
 
 @pytest.mark.parametrize(
@@ -70,3 +72,19 @@ def test_a_triangle_is_mirrored_only_where_the_matrix_must_be_symmetric(tmp_path
             {"estimator": "linear-system", "parameters": {"matrix": "lower.txt", "vector": [1, 2, 3]}},
             tmp_path,
         )
+
+
+def test_an_estimator_s_own_default_sampler_gives_way_to_the_study_and_to_being_switched_off(add_plugin):
+    preference = (
+        "    @classmethod\n    def default_samplers(cls, values):\n        return {'normal': 'inverse'}\n"
+    )
+    add_plugin("mean", MEAN.replace("    @classmethod\n", f"{preference}\n    @classmethod\n"))
+
+    def recorded(**study):
+        return prepare({"estimator": "mean", **study}).study()["samplers"]["normal"]
+
+    assert recorded() == "inverse"
+    assert recorded(samplers={"normal": "ziggurat"}) == "ziggurat"
+    registry.set_enabled("normal-inverse", False)
+    registry.reload()
+    assert recorded() == "ziggurat"

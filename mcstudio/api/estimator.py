@@ -74,6 +74,11 @@ class Estimator(ABC, Generic[P, S, T]):
         """The kinds that it draws from. `values` are parameters as typed, and may be incomplete."""
         return ("uniform",)
 
+    @classmethod
+    def default_samplers(cls, values: Mapping[str, Any]) -> Mapping[str, str]:
+        """By kind, the name of the sampler that suits it best, for a study that names none."""
+        return {}
+
     def default_stop(self) -> Stop:
         """Used when the study has no stop rule. An empty `Stop()` leaves the end to `schedule`."""
         return Stop(samples=1_000_000)

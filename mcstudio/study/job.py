@@ -103,13 +103,21 @@ def prepare(values: Mapping[str, Any], folder: Path | None = None) -> Job:
     study = Study.parse(values)
     with _field("estimator"):
         estimator_class = registry.current().estimator(study.estimator)
-    choices = choose_samplers(study.samplers, study.sampler_parameters, folder)
+    with blaming(f"The estimator {study.estimator}"):
+        names = {**preferred_samplers(estimator_class, study.parameters), **study.samplers}
+    choices = choose_samplers(names, study.sampler_parameters, folder)
     with _field("parameters"), blaming(f"The estimator {study.estimator}"), one_blas_thread:
         parameters = estimator_class.Parameters.parse(study.parameters, folder)
         estimator = estimator_class(parameters, {kind: choice.sampler for kind, choice in choices.items()})
         stop = study.stop if study.stop.has_rule else estimator.default_stop()
     seed = fresh_seed() if study.seed is None else study.seed
     return Job(study.title, study.description, estimator, choices, seed, stop, registry.current())
+
+
+def preferred_samplers(estimator: type[AnyEstimator], values: Mapping[str, Any]) -> dict[str, str]:
+    """The estimator's own defaults, apart from any that are switched off."""
+    wanted = estimator.default_samplers(values)
+    return {kind: name for kind, name in wanted.items() if name in registry.current().names(kind)}
 
 
 def choose_samplers(
