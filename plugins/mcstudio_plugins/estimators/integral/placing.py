@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, kernel
-from mcstudio.stats.elementary import exp, log_normal
-from mcstudio_plugins.samplers.normal.inverse import quantile
+from mcstudio.stats.elementary import exp, log_normal, normal_quantile
 
 BINS = 64
 EDGE = 2.0**-53
@@ -68,7 +67,7 @@ def place(
 @kernel
 def _spread_normally(mean: float, sd: float, row: Array, squares: Array) -> None:
     for i in range(len(row)):
-        z = quantile(row[i])
+        z = normal_quantile(row[i])
         row[i] = mean + sd * z
         squares[i] += z * z
 
