@@ -22,6 +22,7 @@ from mcstudio.api import (
     hookimpl,
     parameter,
 )
+from mcstudio.toolkit.linear_algebra import vectors_plot
 from mcstudio_plugins.estimators.eigen import plots
 from mcstudio_plugins.estimators.eigen.frames import Frame, Symmetric
 from mcstudio_plugins.estimators.eigen.paper import Normals, PaperPass, Search, check_directions
@@ -157,7 +158,7 @@ class Eigen(Estimator[EigenParameters, Record, Normals]):
             plots.error_plot(history, self._matrix.lapack, log_x=self.parameters.method == "published"),
             plots.cloud_plot(self._method.paper, frame, search, self._labels),
             plots.directions_plot(self._method.paper, frame, search, self._labels),
-            plots.vectors_plot(frame.vectors, names, self._labels, "Eigenvectors"),
+            vectors_plot(frame.vectors, names, self._labels, "Eigenvectors"),
         ]
 
 

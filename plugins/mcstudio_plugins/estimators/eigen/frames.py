@@ -7,10 +7,9 @@ from collections.abc import Callable
 import numpy as np
 
 from mcstudio.api import Array, Estimate, Record, kernel
+from mcstudio.toolkit.linear_algebra import fix_signs
 
 EPSILON = 2.0**-52
-#: Components this close in size count as equal, so that rounding cannot flip a vector's sign.
-TIE = 1e-6
 
 #: Raises when the run has been stopped. Long steps call it between their parts.
 Checkpoint = Callable[[], None]
@@ -127,18 +126,3 @@ def _bound(vectors: Array, values: Array, images: Array, gram: Array, norm: floa
         return math.inf
     rounding = math.sqrt(size) * (slack * norm + 4 * EPSILON * largest)
     return (row_lengths(images, residuals) * (1.0 + size * slack) + rounding) / math.sqrt(1.0 - skew)
-
-
-@kernel
-def fix_signs(vectors: Array) -> None:
-    """Make each row's largest component positive; of several that tie, the first."""
-    for i in range(vectors.shape[0]):
-        peak = 0.0
-        for j in range(vectors.shape[1]):
-            peak = max(peak, abs(vectors[i, j]))
-        leader = 0
-        while abs(vectors[i, leader]) < peak * (1.0 - TIE):
-            leader += 1
-        sign = -1.0 if vectors[i, leader] < 0.0 else 1.0
-        for j in range(vectors.shape[1]):
-            vectors[i, j] = sign * vectors[i, j] + 0.0  # Adding zero turns -0.0 into 0.0.

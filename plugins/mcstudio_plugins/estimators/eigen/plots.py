@@ -11,7 +11,6 @@ from mcstudio.api import (
     Curve,
     Estimate,
     History,
-    Image,
     Layer,
     Plot,
     Scatter,
@@ -22,8 +21,6 @@ from mcstudio_plugins.estimators.eigen.paper import PaperPass, Search, chart
 
 NOUN = "normal vectors"
 MOST_CURVES = 6
-MOST_TICKS = 12
-MOST_PIXELS = 250
 
 
 def eigenvalue_plot(history: History, estimates: Sequence[Estimate]) -> Plot:
@@ -78,19 +75,3 @@ def directions_plot(paper: PaperPass, frame: Frame, search: Search | None, label
     x, y = chart(np.array([frame.vectors[0], -frame.vectors[0]]), frame.vectors).T
     layers.append(Scatter(x, y, "least", 1, size=11))
     return Plot(title, "longitude (°)", labels[2], tuple(layers), x_range=(-180, 180), y_range=(-1, 1))
-
-
-def vectors_plot(vectors: Array, names: Sequence[str], labels: Sequence[str], title: str) -> Plot:
-    """One vector to a row. In a large matrix a pixel shows the largest component of its block."""
-    rows, columns = vectors.shape
-    shown = vectors
-    if (step := -(-max(rows, columns) // MOST_PIXELS)) > 1:
-        padded = np.pad(vectors, ((0, -rows % step), (0, -columns % step)))
-        blocks = [padded[i::step, j::step] for i in range(step) for j in range(step)]
-        high, low = np.maximum.reduce(blocks), np.minimum.reduce(blocks)
-        shown = np.asarray(np.where(high >= -low, high, low))
-    named = max(rows, columns) <= MOST_TICKS
-    edge = -0.5 if named else 0.5
-    image = Image(shown, (edge, columns + edge, edge, rows + edge), "component", "diverging")
-    x_ticks, y_ticks = (tuple(labels), tuple(names)) if named else ((), ())
-    return Plot(title, "coordinate", "vector", (image,), x_ticks=x_ticks, y_ticks=y_ticks)

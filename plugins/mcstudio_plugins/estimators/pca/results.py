@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcstudio.api import Array, Bars, Curve, Layer, Plot, Rule, Scatter, Steps, Table
-from mcstudio_plugins.estimators.eigen.plots import MOST_TICKS, vectors_plot
+from mcstudio.toolkit.linear_algebra import MOST_TICKS, vectors_plot
 from mcstudio_plugins.estimators.pca.bootstrap import Resamples
 from mcstudio_plugins.estimators.pca.selection import Selection
 from mcstudio_plugins.estimators.pca.solution import (
