@@ -3,6 +3,7 @@
 import functools
 import math
 import sys
+from collections.abc import Callable
 from statistics import NormalDist
 
 import numpy as np
@@ -131,6 +132,16 @@ def replicate_estimate(
     half_width = rounding + max(t_quantile(count - 1) * stderr, unseen)
     trusted = varies or resolution > 0
     return Estimate(name, mean, mean - half_width, mean + half_width, stderr, reference, trusted=trusted)
+
+
+def mapped(estimate: Estimate, rising: Callable[[float], float]) -> Estimate:
+    """A rising function of an estimate, with its interval carried through."""
+    value, low, high, stderr = estimate.value, estimate.low, estimate.high, estimate.stderr
+    if low is None or high is None:
+        return estimate.replace(value=rising(value))
+    if stderr:
+        stderr = (rising(value + stderr / 100) - rising(value)) * 100
+    return estimate.replace(value=rising(value), low=rising(low), high=rising(high), stderr=stderr)
 
 
 def _scaled(

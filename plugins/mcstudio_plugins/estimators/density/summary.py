@@ -6,10 +6,9 @@ import math
 import numpy as np
 
 from mcstudio.api import Array, Estimate, Findings, Record, Table
-from mcstudio.stats.intervals import mean_estimate
+from mcstudio.stats.intervals import mapped, mean_estimate
 from mcstudio.stats.moments import Moments
 from mcstudio.toolkit.domains import Box
-from mcstudio.toolkit.mapping import mapped
 from mcstudio_plugins.estimators.density.draws import Draws, Scale
 from mcstudio_plugins.estimators.density.exploration import Survey
 from mcstudio_plugins.estimators.density.quadrature import Reference

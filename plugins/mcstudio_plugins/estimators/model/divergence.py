@@ -9,8 +9,8 @@ import numpy as np
 
 from mcstudio.api import Array
 from mcstudio.formula import Program
-from mcstudio_plugins.estimators.model.inputs import Inputs
-from mcstudio_plugins.estimators.model.outputs import Output
+from mcstudio.toolkit.inputs import Inputs
+from mcstudio.toolkit.outputs import Output
 
 #: Tail probabilities, each 2^STEP times less than the last, down to what the longest runs reach.
 STEP = 7

@@ -9,8 +9,8 @@ import numpy as np
 
 from mcstudio.api import Array
 from mcstudio.formula import Distribution, Program
-from mcstudio_plugins.estimators.model.inputs import Inputs
-from mcstudio_plugins.estimators.model.outputs import Output
+from mcstudio.toolkit.inputs import Inputs
+from mcstudio.toolkit.outputs import Output
 
 #: Steps for numerical derivatives, in standard uncertainties. The long ones see through rounding,
 #: and the short ones through curvature.

@@ -10,8 +10,8 @@ from mcstudio.api import Array, Estimate, kernel
 from mcstudio.formula import Program
 from mcstudio.stats.head import Head
 from mcstudio.stats.intervals import t_quantile
-from mcstudio_plugins.estimators.model.outputs import Output
-from mcstudio_plugins.estimators.model.tally import Pilot, scaled
+from mcstudio.toolkit.inputs import Inputs
+from mcstudio.toolkit.outputs import Output, PilotRun, TrialTally, scaled
 
 #: Each index is a ratio of sums, of a term over a term for the variance. The columns hold the
 #: variance's terms and their squares, and for each index its terms, squares and cross products.
@@ -22,9 +22,14 @@ FEWEST_BEHIND_VARIANCE = 50
 ROUGH_WORK = 50_000
 
 
+class ModelTally(TrialTally, stored_as="model.tally"):
+    #: With Sobol indices, shape (replicates, outputs, inputs, COLUMNS).
+    sensitivity: Array | None
+
+
 def add_swaps(
     program: Program,
-    pilot: Pilot,
+    pilot: PilotRun,
     rows: list[int],
     trials: Array,
     results: Array,
@@ -32,7 +37,7 @@ def add_swaps(
     sums: Array,
 ) -> None:
     """`results` are those of `trials`, and `partners` are as many independent trials."""
-    of_partners = program.evaluate(partners)
+    results, of_partners = np.ascontiguousarray(results), program.evaluate(partners)
     for row, swapped in _swaps(program, rows, trials, partners):
         _add_terms(results, of_partners, swapped, pilot.centre, pilot.scale, row, sums)
 
@@ -71,7 +76,7 @@ def _swaps(program: Program, rows: list[int], trials: Array, partners: Array) ->
 def _add_terms(
     own: Array, partner: Array, swapped: Array, centre: Array, scale: Array, row: int, sums: Array
 ) -> None:
-    """Saltelli's (2010) term for the first-order index, and Jansen's for the total."""
+    """Saltelli's (2010) term for the first-order index, and Jansen's (1999) for the total."""
     for output in range(own.shape[0]):
         middle, per_unit = centre[output], 1 / scale[output]
         v = vv = f = ff = fv = t = tt = tv = 0.0
@@ -87,10 +92,9 @@ def _add_terms(
             sums[output, row, column] += term
 
 
-def indices(
-    output: Output, names: tuple[str, ...], rows: list[int], sums: Array, *, trusted: bool
-) -> list[Estimate]:
-    """The indices of the inputs in `rows`, with intervals by the delta method."""
+def indices(output: Output, inputs: Inputs, sums: Array, trusted: bool) -> list[Estimate]:
+    """The indices of the inputs that vary, with intervals by the delta method."""
+    names, rows = inputs.names, inputs.varying
     parts = sums[:, output.row][:, rows]
     whole, count = parts.sum(axis=0), len(parts)
     variance = whole[:, VARIANCE]
@@ -120,11 +124,3 @@ def indices(
             else:
                 estimates.append(Estimate(name, math.nan, trusted=False, binding=False))
     return estimates
-
-
-def warning(output: str, estimates: list[Estimate]) -> str:
-    if any(math.isnan(estimate.value) for estimate in estimates):
-        return f"{output} has no Sobol indices, since it is sometimes undefined or has not varied."
-    if not all(estimate.trusted for estimate in estimates):
-        return f"The Sobol indices of {output} rest on too few trials to be relied on."
-    return ""

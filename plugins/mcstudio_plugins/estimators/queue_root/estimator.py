@@ -10,9 +10,8 @@ import numpy as np
 from mcstudio import api
 from mcstudio.api import Array, Batch, Estimate, Findings, History, InputError, Plot, parameter
 from mcstudio.formula import Distribution, DistributionField
-from mcstudio.stats.intervals import mean_doubt, mean_estimate, proportion_estimate, t_quantile
+from mcstudio.stats.intervals import mapped, mean_doubt, mean_estimate, proportion_estimate, t_quantile
 from mcstudio.stats.moments import Moments
-from mcstudio.toolkit.mapping import mapped
 from mcstudio_plugins.estimators.queue_root.cycles import AREA, BOTH, DURATION, WAITERS, Cycles, simulate
 from mcstudio_plugins.estimators.queue_root.transform import Transform
 

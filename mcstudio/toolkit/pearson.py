@@ -62,7 +62,7 @@ class Marginal:
         return np.array(coefficients)
 
 
-class Pair:
+class CorrelationMap:
     """Maps between the correlation of two inputs and that of their normal scores."""
 
     def __init__(self, first: Marginal, second: Marginal) -> None:

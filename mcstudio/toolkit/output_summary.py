@@ -1,69 +1,87 @@
-"""One output's estimates, each with its own Monte Carlo error, and the reasons to doubt them."""
+"""An output's estimates as in JCGM 101, each with its Monte Carlo error, and the reasons to doubt them."""
 
 import math
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
-from mcstudio.api import Array, Estimate
+from mcstudio.api import Array, Estimate, Findings, RunError
 from mcstudio.stats import intervals
 from mcstudio.stats.moments import Moments
 from mcstudio.stats.quantiles import Sketch, quantile_estimate
+from mcstudio.stats.shortest import shortest_interval
 from mcstudio.stats.spread import sd_estimate
 from mcstudio.stats.tails import KEPT, Tail
-from mcstudio_plugins.estimators.model.divergence import Cause
-from mcstudio_plugins.estimators.model.outputs import Output
-from mcstudio_plugins.estimators.model.shortest import shortest_interval
-from mcstudio_plugins.estimators.model.tally import AT_MOST, BELOW, COUNT, SQUARES, SUM, ModelTally, Pilot
+from mcstudio.toolkit.outputs import (
+    AT_MOST,
+    BELOW,
+    COUNT,
+    SQUARES,
+    SUM,
+    Output,
+    PilotRun,
+    TrialTally,
+    coverage_levels,
+)
 
 QUANTILES = ("low", "median", "high")
 #: A design's replicates give the error of a probability once each has about this many hits and misses.
 HITS_A_REPLICATE = 3
 ENOUGH_TO_SEE_A_GAP = 500_000
+#: A run has failed when no output is defined in any of this many trials.
+UNDEFINED_TO_FAIL = 10_000
 
 
-def probabilities(coverage: float) -> tuple[float, float, float]:
-    """Those of `QUANTILES`."""
-    return (1 - coverage) / 2, 0.5, (1 + coverage) / 2
+class InfiniteMoment(Protocol):
+    @property
+    def moment(self) -> str:
+        """The lowest that is infinite: "mean" or "variance"."""
+
+    @property
+    def reason(self) -> str:
+        """The end of a sentence that says so, such as "because of the extremes of X"."""
 
 
 @dataclass
-class Reading:
+class OutputSummary:
     output: Output
-    tally: ModelTally
-    pilot: Pilot | None
+    tally: TrialTally
+    pilot: PilotRun | None
     coverage: float
     #: Why a moment is infinite, where that is known without sampling.
-    cause: Cause | None
+    cause: InfiniteMoment | None = None
 
     def __post_init__(self) -> None:
         own = self.tally.outputs[self.output.row]
         self.name, self.moments = self.output.name, own.moments
         self.sketch = own.sketch or Sketch.of([])
         self.undefined = self.tally.count - own.moments.count
-        self.is_flat = self.moments.count == 0 or self.moments.min[0] == self.moments.max[0]
+        self.is_constant = self.moments.count == 0 or self.moments.min[0] == self.moments.max[0]
         # Replicates are equally good estimates only while none has lost trials.
-        sums = None if self.undefined or self.is_flat else self.tally.replicates
+        sums = None if self.undefined or self.is_constant else self.tally.replicates
         self._sums = None if sums is None else sums[:, self.output.row]
 
+    @cached_property
     def estimates(self) -> list[Estimate]:
         if self.output.is_condition:
-            return [self._judged(self.mean)]
+            return [self._checked(self.mean)]
         mean, sd = self.mean, self.sd
         if self.infinite:
             mean = mean.replace(trusted=False)
             sd = sd.replace(high=None if sd.low is None else math.inf, stderr=None, trusted=False)
         if self.infinite == "mean":
             mean = Estimate(mean.name, mean.value, trusted=False)
-        low, median, high = (self._released(self.quantile(which)) for which in range(3))
+        low, median, high = (self._unbound_in_gap(self.quantile(which)) for which in range(3))
         # No run could know a mean or a quantile of zero to a fraction of itself.
         places = [estimate.replace(scale=sd.value) for estimate in (mean, median, low, high)]
         shortest = shortest_interval(self.name, self.sketch, self.coverage)
-        return [self._judged(estimate) for estimate in (places[0], sd, *places[1:], *shortest)]
+        return [self._checked(estimate) for estimate in (places[0], sd, *places[1:], *shortest)]
 
-    def _released(self, quantile: Estimate) -> Estimate:
+    def _unbound_in_gap(self, quantile: Estimate) -> Estimate:
         """A quantile that falls in a gap, as a fair coin's median does, could never meet a tolerance."""
         if quantile.low is None or quantile.high is None or self.sketch.count < ENOUGH_TO_SEE_A_GAP:
             return quantile
@@ -72,13 +90,13 @@ class Reading:
         in_gap = quantile.low < quantile.high and quarters[1:3].sum() <= quarters.sum() / 20
         return quantile.replace(binding=not in_gap)
 
-    def _judged(self, estimate: Estimate) -> Estimate:
+    def _checked(self, estimate: Estimate) -> Estimate:
         if not (self.output.drivers or self.undefined):  # No input varies, so it is exact.
             value = 0.0 if estimate.name.endswith(".sd") else estimate.value
             return Estimate(estimate.name, value, value, value, 0.0)
         if self.undefined:
             return estimate.replace(trusted=False, binding=True)
-        if self.is_flat and not self.output.is_condition:
+        if self.is_constant and not self.output.is_condition:
             return Estimate(estimate.name, estimate.value, trusted=False)
         return estimate
 
@@ -119,7 +137,7 @@ class Reading:
         return sd_estimate(f"{self.name}.sd", self.moments, self.sketch, self.tail, variances)
 
     def quantile(self, which: int) -> Estimate:
-        name, p = f"{self.name}.{QUANTILES[which]}", probabilities(self.coverage)[which]
+        name, p = f"{self.name}.{QUANTILES[which]}", coverage_levels(self.coverage)[which]
         plain = quantile_estimate(name, self.sketch, p)
         if self._sums is None or not plain.trusted:
             return plain
@@ -144,9 +162,9 @@ class Reading:
         """The lowest moment that is, or looks, infinite; empty if none."""
         return self.cause.moment if self.cause and self.tail.infinite != "mean" else self.tail.infinite
 
-    def warning(self, inputs: tuple[str, ...], estimates: list[Estimate]) -> str:
+    def warning(self, inputs: Sequence[str]) -> str:
         """The main reason why some of `estimates` are not trusted; empty if all are."""
-        name, count = self.name, self.tally.count
+        name, count, estimates = self.name, self.tally.count, self.estimates
         if self.undefined:
             values = self.tally.outputs[self.output.row].first_undefined.rows[0].tolist()
             shown = [f"{inputs[row]} = {values[row]:.6g}" for row in self.output.uses]
@@ -159,10 +177,10 @@ class Reading:
             )
         if all(estimate.trusted for estimate in estimates):
             return ""
-        if self.is_flat and self.output.is_condition:
+        if self.is_constant and self.output.is_condition:
             held = "every one" if self.mean.value else "none"
             return f"{name} held in {held} of {count:,} trials, so its probability is only bounded."
-        if self.is_flat and count > 1:
+        if self.is_constant and count > 1:
             return f"{name} was the same in all {count:,} trials; a rare other value cannot be ruled out."
         if not self.output.is_condition and (moment := self.infinite):
             spoiled = "mean and sd" if moment == "mean" else "sd, and the interval of its mean,"
@@ -174,6 +192,25 @@ class Reading:
             return f"{reason}. Its {spoiled} cannot be relied on. Use the median and the coverage intervals."
         doubted = ", ".join(estimate.name for estimate in estimates if not estimate.trusted)
         return f"More trials are needed for a reliable interval for {doubted}."
+
+
+def output_findings(summaries: Sequence[OutputSummary], inputs: Sequence[str]) -> Findings:
+    """Every output's estimates and warning. `inputs` are the inputs' names."""
+    warnings = tuple(filter(None, (summary.warning(inputs) for summary in summaries)))
+    if all(summary.undefined == summary.tally.count >= UNDEFINED_TO_FAIL for summary in summaries):
+        raise RunError(warnings[0])
+    return Findings(tuple(each for summary in summaries for each in summary.estimates), warnings=warnings)
+
+
+def tracked_estimates(summaries: Sequence[OutputSummary]) -> list[Estimate]:
+    """For the history: every mean, and the spread of the first output."""
+    estimates, main = [summary.mean for summary in summaries], summaries[0]
+    if not main.output.is_condition:
+        # Their intervals would cost more than all the rest.
+        low, _, high = main.sketch.quantile(coverage_levels(main.coverage))
+        values = {"sd": main.moments.sd[0], "low": low, "high": high}
+        estimates += [Estimate(f"{main.name}.{name}", value) for name, value in values.items()]
+    return estimates
 
 
 def _gain(counts: Array, beyond: Array, p: float) -> float:

@@ -1,4 +1,7 @@
-"""Correlated normal scores that give the inputs the Pearson correlations asked for."""
+"""A Gaussian copula that gives the inputs the Pearson correlations asked for.
+
+This is the Nataf transform, also called NORTA (Cario and Nelson, 1997).
+"""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -7,8 +10,8 @@ import numpy as np
 
 from mcstudio.api import Array, InputError, suggestion
 from mcstudio.formula import Distribution
-from mcstudio_plugins.estimators.model.parameters import Correlation
-from mcstudio_plugins.estimators.model.pearson import Marginal, Pair
+from mcstudio.toolkit.input_fields import Correlation
+from mcstudio.toolkit.pearson import CorrelationMap, Marginal
 
 #: The accuracy of a pair's reachable range.
 RANGE_SLACK = 1e-5
@@ -31,7 +34,7 @@ class Copula:
         involved = {name for correlation in self.correlations for name in correlation[:2]}
         self.names = [name for name in distributions if name in involved]
         marginals = {name: Marginal(distributions[name]) for name in self.names}
-        self._pairs = [Pair(marginals[first], marginals[second]) for first, second, _ in self.correlations]
+        self._pairs = [CorrelationMap(marginals[a], marginals[b]) for a, b, _ in self.correlations]
         self._places = [(self.names.index(a), self.names.index(b)) for a, b, _ in self.correlations]
         rows = [row for row, correlation in enumerate(correlations) if correlation[2] != 0]
         for pair, row in zip(self._pairs, rows, strict=True):
@@ -109,7 +112,7 @@ def _check(
             raise InputError(f"{first} and {second} are given two correlations.", FIELD, cell=(row, 2))
 
 
-def _check_reach(pair: Pair, correlation: Correlation, row: int) -> None:
+def _check_reach(pair: CorrelationMap, correlation: Correlation, row: int) -> None:
     first, second, value = correlation
     if not pair.lowest - RANGE_SLACK <= value <= pair.highest + RANGE_SLACK:
         # Rounded inwards, so that either end can be typed in.
@@ -141,7 +144,7 @@ def _smallest_conflict(matrix: Array) -> list[int]:
 
 
 def _nearest_possible(matrix: Array) -> Array:
-    """Higham's alternating projections, keeping the diagonal and the zeros."""
+    """Higham's (2002) alternating projections, keeping the diagonal and the zeros."""
     fixed = (matrix == 0) | np.eye(len(matrix), dtype=bool)
     nearest, correction = matrix, np.zeros_like(matrix)
     for _ in range(min(max(10**9 // len(matrix) ** 3, 5), 300)):

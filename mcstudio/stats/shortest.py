@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from mcstudio.api import Array, Estimate
+from mcstudio.core.arrays import Array
+from mcstudio.core.report import Estimate
 from mcstudio.stats.intervals import Z95
 from mcstudio.stats.quantiles import Sketch, quantile_estimate
 

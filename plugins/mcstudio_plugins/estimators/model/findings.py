@@ -1,10 +1,14 @@
-"""The Monte Carlo result set beside the first-order one."""
+"""The outputs' estimates with their Sobol indices, set beside the first-order result."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from mcstudio.api import Estimate, Table
+from mcstudio.api import Estimate, Findings, Table
+from mcstudio.toolkit.inputs import Inputs
+from mcstudio.toolkit.output_summary import OutputSummary, output_findings
+from mcstudio_plugins.estimators.model import sensitivity
 from mcstudio_plugins.estimators.model.first_order import BUDGET_COLUMNS, FirstOrder, Row
+from mcstudio_plugins.estimators.model.parameters import ModelParameters
 
 #: The methods agree when the ends of their intervals are within this many standard uncertainties. It is
 #: the tolerance of JCGM 101, 8.2, at its widest for an uncertainty stated to two digits.
@@ -13,7 +17,50 @@ ROUNDING = 1e-14
 MOST_NOTES = 4
 
 
-def tables(
+def findings(
+    parameters: ModelParameters,
+    inputs: Inputs,
+    summaries: Sequence[OutputSummary],
+    first_order: Mapping[str, FirstOrder],
+    tally: sensitivity.ModelTally,
+) -> Findings:
+    found = output_findings(summaries, inputs.names)
+    estimates, warnings = {estimate.name: estimate for estimate in found.estimates}, list(found.warnings)
+    indices: list[Estimate] = []
+    for summary in summaries:
+        if tally.sensitivity is not None and summary.output.drivers:
+            own = sensitivity.indices(summary.output, inputs, tally.sensitivity, summary.estimates[0].trusted)
+            indices += own
+            warnings += _sobol_warnings(summary.name, own)
+    if parameters.sensitivity and inputs.dependent:
+        warnings.append(
+            "There are no Sobol indices: they share the variance among independent inputs, "
+            f"but {', '.join(inputs.dependent)} are correlated or paired."
+        )
+    return Findings(
+        (*found.estimates, *indices),
+        _tables(first_order, estimates, parameters.coverage),
+        tuple(warnings),
+        (*_first_order_notes(first_order, estimates), *inputs.notes, *_name_notes(parameters)),
+    )
+
+
+def _sobol_warnings(output: str, indices: list[Estimate]) -> Iterator[str]:
+    if any(math.isnan(index.value) for index in indices):
+        yield f"{output} has no Sobol indices, since it is sometimes undefined or has not varied."
+    elif not all(index.trusted for index in indices):
+        yield f"The Sobol indices of {output} rest on too few trials to be relied on."
+
+
+def _name_notes(parameters: ModelParameters) -> Iterator[str]:
+    used = {*parameters.formulas.variables, *parameters.formulas.constants}
+    if unused := [name for name in parameters.inputs if name not in used]:
+        yield f"No formula uses {', '.join(unused)}."
+    if "e" in parameters.formulas.constants and "e" not in parameters.inputs:
+        yield "e is 2.71828…, since no input has that name."
+
+
+def _tables(
     results: Mapping[str, FirstOrder], estimates: Mapping[str, Estimate], coverage: float
 ) -> tuple[Table, ...]:
     if not results:
@@ -42,7 +89,7 @@ def tables(
     )
 
 
-def notes(results: Mapping[str, FirstOrder], estimates: Mapping[str, Estimate]) -> list[str]:
+def _first_order_notes(results: Mapping[str, FirstOrder], estimates: Mapping[str, Estimate]) -> list[str]:
     """Where the first-order result is missing, or differs by more than the simulation's own error."""
     found = []
     for name, result in results.items():

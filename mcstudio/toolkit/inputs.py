@@ -1,19 +1,23 @@
 """The inputs' joint distribution, and drawing from it."""
 
+from collections.abc import Iterator, Mapping, Sequence
+
 import numpy as np
 import scipy
 
-from mcstudio.api import Array, InputError, Stream
+from mcstudio.api import Array, Batch, InputError, Stream
 from mcstudio.formula import Distribution
-from mcstudio_plugins.estimators.model.copula import Copula
-from mcstudio_plugins.estimators.model.parameters import DataColumn, ModelParameters
+from mcstudio.stats import designs
+from mcstudio.toolkit.copula import Copula
+from mcstudio.toolkit.input_fields import Correlation, DataColumn, InputSource
+
+PLAIN_DESIGN = "random"
 
 
 class Inputs:
     """Each input is one row of a block of trials, so every formula that names it sees the same draw."""
 
-    def __init__(self, parameters: ModelParameters) -> None:
-        sources = parameters.inputs
+    def __init__(self, sources: Mapping[str, InputSource], correlations: Sequence[Correlation] = ()) -> None:
         self.names = tuple(sources)
         data = {name: source for name, source in sources.items() if isinstance(source, DataColumn)}
         #: How the files were read, and what was left out of them.
@@ -30,7 +34,7 @@ class Inputs:
             for name, source in sources.items()
         }
         self.distributions = tuple(by_name.values())
-        self.copula = Copula(parameters.correlations, by_name, self.paired)
+        self.copula = Copula(correlations, by_name, self.paired)
 
         self._paired_data = np.array([columns[name] for name in self.paired])
         self._paired_rows = [self.names.index(name) for name in self.paired]
@@ -47,6 +51,31 @@ class Inputs:
     def dependent(self) -> list[str]:
         """The inputs that are not drawn independently of the rest."""
         return [*self.copula.names, *self.paired]
+
+    def blocks(self, batch: Batch, block_size: int, sets: int = 1) -> Iterator[tuple[int, Array]]:
+        """The batch's trials from the study's design, as a replicate's index and a block of them.
+
+        A block has shape (sets, inputs, trials), and the next overwrites it. Its sets are independent.
+        """
+        space = np.empty(sets * len(self.names) * min(block_size, batch.size))
+
+        def empty(size: int) -> Array:
+            return space[: sets * len(self.names) * size].reshape(sets, len(self.names), size)
+
+        # Plain sampling need not go through uniform points, and is much faster when it does not.
+        if batch.stream.design.name == PLAIN_DESIGN:
+            for done in range(0, batch.size, block_size):
+                batch.stream.raise_if_cancelled()
+                block = empty(min(block_size, batch.size - done))
+                for trials in block:
+                    self.fill(batch.stream, trials)
+                yield 0, block
+        else:
+            for replicate, points in designs.blocks(batch, sets * self.dimension, block_size):
+                block = empty(points.shape[1])
+                for trials, own in zip(block, points.reshape(sets, self.dimension, -1), strict=True):
+                    self.from_points(own, trials)
+                yield replicate, block
 
     def fill(self, stream: Stream, out: Array) -> None:
         """Independent trials, each input drawn in its fastest way."""

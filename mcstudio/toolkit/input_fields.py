@@ -1,0 +1,91 @@
+"""Parameter types for uncertain inputs and their correlations."""
+
+from collections.abc import Collection, Mapping, Sized
+from typing import Annotated, Any, TypeAlias
+
+import pydantic
+
+from mcstudio.api import Data, Editor, InputError, Parameters
+from mcstudio.formula import Distribution
+
+MAX_INPUTS = 1000
+
+
+class DataColumn(Parameters):
+    """An input that is drawn from a column of data."""
+
+    data: Data
+    column: str | None = None
+    #: All paired inputs take the same row in a trial.
+    paired: bool = False
+
+
+InputSource: TypeAlias = Distribution | DataColumn
+Correlation: TypeAlias = tuple[str, str, float]
+
+
+def _source(value: Any, info: pydantic.ValidationInfo) -> InputSource:
+    if isinstance(value, Distribution | DataColumn):
+        return value
+    if isinstance(value, Mapping):
+        return _data_column(value, info.context or {})
+    if isinstance(value, Sized) and not isinstance(value, str):
+        return DataColumn.parse({"data": value})
+    return Distribution.parse(str(value))
+
+
+def _data_column(value: Mapping[str, Any], context: dict[str, Any]) -> DataColumn:
+    """Inputs that name the same file share one reading of it."""
+    tables, given = context.setdefault("tables", {}), value.get("data")
+    key = given if isinstance(given, str) else id(given)
+    if isinstance(given, Mapping) and isinstance(given.get("file"), str):
+        key = repr(given)
+    source = DataColumn.parse(
+        {**value, "data": tables[key]} if key in tables else value, context.get("folder")
+    )
+    tables[key] = source.data
+    return source
+
+
+def _correlations(value: Any) -> list[Correlation]:
+    usage = 'Write each correlation as two names and a number, as in [["A", "B", 0.9]].'
+    if not isinstance(value, list | tuple):
+        raise InputError(usage)
+    correlations = []
+    for row, entry in enumerate(value):
+        if not isinstance(entry, list | tuple) or len(entry) != 3:
+            raise InputError(usage, cell=(row, 0))
+        first, second, given = entry
+        try:
+            number = float(given)
+        except (TypeError, ValueError):
+            number = float("nan")
+        if not -1 <= number <= 1:
+            message = f"The correlation of {first} and {second} must be a number from -1 to 1, not {given!r}."
+            raise InputError(message, cell=(row, 2))
+        correlations.append((str(first), str(second), number))
+    return correlations
+
+
+InputsField = Annotated[
+    dict[str, Annotated[InputSource, pydantic.PlainValidator(_source)]],
+    Editor("inputs", names_from=("formulas",)),
+]
+CorrelationsField = Annotated[
+    list[Correlation], pydantic.PlainValidator(_correlations), Editor("correlations", names_from=("inputs",))
+]
+
+
+def check_inputs(inputs: Collection[str], needed: Collection[str], defined: Collection[str]) -> None:
+    """Refuse inputs that lack a name that the formulas need, or have one that the formulas define."""
+    if len(inputs) > MAX_INPUTS:
+        raise InputError(f"There are {len(inputs):,} inputs; the limit is {MAX_INPUTS:,}.", "inputs")
+    for name in defined:
+        if name in inputs:
+            raise InputError(f"'{name}' is defined by a formula, so it cannot be an input.", f"inputs.{name}")
+    for name in needed:
+        if name not in inputs:
+            unused = [given for given in inputs if given not in needed]
+            advice = f" No formula uses {', '.join(unused[:5])}: is a name misspelled?" if unused else ""
+            message = f"'{name}' needs a distribution, such as normal(mean=0, sd=1), or a value.{advice}"
+            raise InputError(message, f"inputs.{name}")
