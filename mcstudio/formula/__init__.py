@@ -1,8 +1,7 @@
 """The one language of formulas and distributions. Text is parsed against a whitelist and never run."""
 
-from mcstudio.formula.distribution import Distribution
-from mcstudio.formula.expressions import Formula, Formulas, Reduction
-from mcstudio.formula.families import FAMILIES, Family
+from mcstudio.formula.distributions.distribution import Distribution
+from mcstudio.formula.distributions.families import FAMILIES, Family
 from mcstudio.formula.fields import (
     BoundsField,
     ConditionField,
@@ -11,11 +10,12 @@ from mcstudio.formula.fields import (
     FormulasField,
     constant,
 )
-from mcstudio.formula.machine import run_program
-from mcstudio.formula.operations import FUNCTIONS, Signature
-from mcstudio.formula.program import Program
-from mcstudio.formula.syntax import Node
-from mcstudio.formula.tokens import error_at
+from mcstudio.formula.language.formulas import Formula, Formulas, Reduction
+from mcstudio.formula.language.interpreter import run_program
+from mcstudio.formula.language.operations import FUNCTIONS, Signature
+from mcstudio.formula.language.parser import Node
+from mcstudio.formula.language.program import Program
+from mcstudio.formula.language.tokens import error_at
 
 __all__ = [
     "FAMILIES",

@@ -10,8 +10,8 @@ from pydantic import PlainValidator
 
 from mcstudio.api.parameters import Editor
 from mcstudio.core.errors import InputError
-from mcstudio.formula.distribution import Distribution
-from mcstudio.formula.expressions import Formula, Formulas, Parsed
+from mcstudio.formula.distributions.distribution import Distribution
+from mcstudio.formula.language.formulas import Formula, Formulas, Parsed
 
 T = TypeVar("T", bound=Parsed)
 

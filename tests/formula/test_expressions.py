@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from mcstudio.core.errors import InputError
 from mcstudio.formula import FAMILIES, Distribution, Formula, Formulas, Program, Signature
-from mcstudio.formula.syntax import MAX_NESTING
-from mcstudio.formula.tokens import MAX_LENGTH
+from mcstudio.formula.language.parser import MAX_NESTING
+from mcstudio.formula.language.tokens import MAX_LENGTH
 
 
 def refusal(parse, text):

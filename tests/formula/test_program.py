@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from mcstudio.core.errors import InputError
 from mcstudio.core.kernels import kernel
 from mcstudio.formula import FUNCTIONS, Formula, Program, run_program
-from mcstudio.formula.machine import BLOCK
-from mcstudio.formula.operations import PRIMITIVES
+from mcstudio.formula.language.interpreter import BLOCK
+from mcstudio.formula.language.operations import PRIMITIVES
 
 RNG = np.random.default_rng(1)
 EDGES = [0.0, -0.0, 1, -1, 2, -3, 0.5, np.inf, -np.inf, np.nan, 1e308, 1e-300, 710.2, -745, 1e22, np.pi / 2]

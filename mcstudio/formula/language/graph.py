@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from mcstudio.formula.operations import DERIVED, FUNCTIONS, PRIMITIVES
-from mcstudio.formula.syntax import Node
+from mcstudio.formula.language.operations import DERIVED, FUNCTIONS, PRIMITIVES
+from mcstudio.formula.language.parser import Node
 
 #: Whole and half powers up to this are multiplied out, at a cost of one rounding error for each unit.
 LARGEST_MULTIPLIED_POWER = 32

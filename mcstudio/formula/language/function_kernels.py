@@ -1,4 +1,4 @@
-"""The machine's costlier functions: vectorised where that serves, and otherwise from the C library."""
+"""The interpreter's costlier functions: vectorised where that serves, and otherwise from the C library."""
 
 import math
 

@@ -4,13 +4,18 @@ import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from mcstudio.core.errors import InputError
-from mcstudio.formula import shapes
-from mcstudio.formula.continuous import Continuous
-from mcstudio.formula.laws import Discrete, Empirical, Law, point
+from mcstudio.formula.distributions import standard_forms as standard
+from mcstudio.formula.distributions.continuous import Continuous
+from mcstudio.formula.distributions.discrete import Discrete, Empirical, point
+from mcstudio.formula.distributions.standard_forms import StandardForm
+
+#: The mathematics behind a `Distribution`. Callers silence NumPy's warnings.
+RandomVariable: TypeAlias = Continuous | Discrete
 
 #: The largest variance of a count. Its probabilities are held in a table, which grows with the sd.
 MAX_COUNT_VARIANCE = 1e9
@@ -25,7 +30,7 @@ class Family:
     #: The ways to give its arguments: each a tuple of (argument name, example value).
     forms: tuple[tuple[tuple[str, str], ...], ...]
     #: For each form, the function that takes those arguments.
-    builders: tuple[Callable[..., Law], ...]
+    builders: tuple[Callable[..., RandomVariable], ...]
     #: True where tools disagree on what unnamed arguments mean.
     needs_names: bool
 
@@ -53,56 +58,68 @@ def _shape(name: str, value: float, least: float = SHAPE_RANGE[0]) -> float:
     return value
 
 
-def _scaled(shape: shapes.Shape, shift: float, **scale: float) -> Law:
+def _scaled(form: StandardForm, shift: float, **scale: float) -> RandomVariable:
     """A scale of zero leaves a constant, which is how users switch an input's uncertainty off."""
     ((name, size),) = scale.items()
     _require(size >= 0, name, "0 or more")
     _require(abs(shift) + size < 1e300, name, "such that values stay below 1e300")
-    return Continuous(shape, shift, size) if size else point(shift)
+    return Continuous(form, shift, size) if size else point(shift)
 
 
-def _between(shape: shapes.Shape, low: float, high: float) -> Law:
+def _between(form: StandardForm, low: float, high: float) -> RandomVariable:
     _require(low <= high, "high", "at least 'low'")
     _require(math.isfinite(high - low), "high", "within 1e308 of 'low'")
-    return Continuous(shape, low, high - low, (low, high)) if low < high else point(low)
+    return Continuous(form, low, high - low, (low, high)) if low < high else point(low)
 
 
-def _triangular(low: float, mode: float, high: float) -> Law:
+def _triangular(low: float, mode: float, high: float) -> RandomVariable:
     _require(low <= mode <= high, "mode", "between 'low' and 'high'")
-    return _between(shapes.Triangular((mode - low) / (high - low or 1)), low, high)
+    return _between(standard.triangular((mode - low) / (high - low or 1)), low, high)
 
 
-def _lognormal_of_logs(log_mean: float, log_sd: float) -> Law:
+def _beta(a: float, b: float, low: float = 0.0, high: float = 1.0) -> RandomVariable:
+    return _between(standard.beta(_shape("a", a), _shape("b", b)), low, high)
+
+
+def _student_t(df: float, center: float = 0.0, scale: float = 1.0) -> RandomVariable:
+    return _scaled(standard.student_t(_shape("df", df, 0.2)), center, scale=scale)
+
+
+def _weibull(shape: float, scale: float) -> RandomVariable:
+    return _stretched(standard.weibull(_shape("shape", shape, 0.02)), scale=scale)
+
+
+def _lognormal_of_logs(log_mean: float, log_sd: float) -> RandomVariable:
     _require(abs(log_mean) <= 500, "log_mean", "between -500 and 500: it is the mean of the logarithm")
     _require(0 <= log_sd <= 20, "log_sd", "between 0 and 20: it is the sd of the logarithm")
     median = math.exp(log_mean)
-    return Continuous(shapes.Lognormal(log_sd), 0.0, median) if log_sd else point(median)
+    return Continuous(standard.lognormal(log_sd), 0.0, median) if log_sd else point(median)
 
 
-def _lognormal(mean: float, sd: float) -> Law:
+def _lognormal(mean: float, sd: float) -> RandomVariable:
     _positive(mean=mean)
     _require(0 <= sd <= 1e50 * mean, "sd", "between 0 and 1e50 times the mean")
     variance = math.log1p((sd / mean) ** 2)
     median = mean * math.exp(-variance / 2)
-    return _stretched(shapes.Lognormal(math.sqrt(variance)), mean=median) if variance else point(mean)
+    return _stretched(standard.lognormal(math.sqrt(variance)), mean=median) if variance else point(mean)
 
 
-def _stretched(shape: shapes.Shape, **scale: float) -> Law:
+def _stretched(form: StandardForm, **scale: float) -> RandomVariable:
     _positive(**scale)
-    return _scaled(shape, 0.0, **scale)
+    return _scaled(form, 0.0, **scale)
 
 
-def _at_rate(shape: shapes.Shape, rate: float) -> Law:
+def _at_rate(form: StandardForm, rate: float) -> RandomVariable:
     _positive(rate=rate)
-    return _stretched(shape, rate=1 / rate)
+    return _stretched(form, rate=1 / rate)
 
 
-def _poisson(mean: float) -> Law:
+def _poisson(mean: float) -> RandomVariable:
     _require(0 <= mean <= MAX_COUNT_VARIANCE, "mean", "between 0 and 1e9; above that, use normal")
     return Discrete.counts(mean, mean**0.5, math.inf, lambda k: mean / (k + 1)) if mean else point(0.0)
 
 
-def _binomial(n: float, p: float) -> Law:
+def _binomial(n: float, p: float) -> RandomVariable:
     _require(0 <= n <= 1e15 and n % 1 == 0, "n", "a whole number from 0 to 1e15")
     _require(0 <= p <= 1, "p", "between 0 and 1")
     variance = n * p * (1 - p)
@@ -114,7 +131,7 @@ def _binomial(n: float, p: float) -> Law:
     return Discrete.counts(n * p, variance**0.5, n, lambda k: (n - k) / (k + 1) * (p / (1 - p)))
 
 
-def _discrete(values: tuple[float, ...], weights: tuple[float, ...] | None = None) -> Law:
+def _discrete(values: tuple[float, ...], weights: tuple[float, ...] | None = None) -> RandomVariable:
     _require(len(values) > 0, "values", "a list of at least one number")
     if weights is None:
         return Empirical(np.array(values))
@@ -123,15 +140,17 @@ def _discrete(values: tuple[float, ...], weights: tuple[float, ...] | None = Non
     return Discrete.of(np.array(values), np.array(weights))
 
 
-def _truncate(distribution: Law, low: float = -math.inf, high: float = math.inf) -> Law:
+def _truncate(distribution: RandomVariable, low: float = -math.inf, high: float = math.inf) -> RandomVariable:
     _require(low <= high, "high", "at least 'low'")
-    return distribution.truncated(low, high)
+    if (kept := distribution.truncated(low, high)) is None:
+        raise InputError(f"The distribution has no probability to speak of between {low:g} and {high:g}.")
+    return kept
 
 
 def _family(
     name: str,
     description: str,
-    *forms: tuple[Callable[..., Law], *tuple[str, ...]],
+    *forms: tuple[Callable[..., RandomVariable], *tuple[str, ...]],
     needs_names: bool = False,
 ) -> Family:
     """Each form is a builder, whose signature names the arguments, and an example of each."""
@@ -146,23 +165,18 @@ _ALL = (
     _family(
         "normal",
         "The bell curve, by its mean and standard deviation.",
-        (lambda mean, sd: _scaled(shapes.Normal(), mean, sd=sd), "0", "1"),
+        (lambda mean, sd: _scaled(standard.NORMAL, mean, sd=sd), "0", "1"),
     ),
     _family(
         "uniform",
         "Equally likely anywhere between two limits (rectangular).",
-        (lambda low, high: _between(shapes.Uniform(), low, high), "0", "1"),
+        (lambda low, high: _between(standard.UNIFORM, low, high), "0", "1"),
     ),
     _family("triangular", "Between two limits, and most likely at the mode.", (_triangular, "0", "0.5", "1")),
     _family(
         "t",
         "Student's t, shifted and scaled: a bell with heavy tails. The scale is not its sd.",
-        (
-            lambda df, center=0.0, scale=1.0: _scaled(
-                shapes.StudentT(_shape("df", df, 0.2)), center, scale=scale
-            ),
-            *("5", "0", "1"),
-        ),
+        (_student_t, "5", "0", "1"),
     ),
     _family(
         "lognormal",
@@ -174,45 +188,29 @@ _ALL = (
     _family(
         "exponential",
         "The wait for an event that comes at a steady rate.",
-        (lambda mean: _stretched(shapes.Weibull(1.0), mean=mean), "1"),
-        (lambda rate: _at_rate(shapes.Weibull(1.0), rate), "1"),
+        (lambda mean: _stretched(standard.weibull(1.0), mean=mean), "1"),
+        (lambda rate: _at_rate(standard.weibull(1.0), rate), "1"),
         needs_names=True,
     ),
     _family(
         "gamma",
         "Positive and skewed: the wait for several events.",
-        (lambda shape, scale: _stretched(shapes.Gamma(_shape("shape", shape)), scale=scale), "2", "1"),
-        (lambda shape, rate: _at_rate(shapes.Gamma(_shape("shape", shape)), rate), "2", "1"),
+        (lambda shape, scale: _stretched(standard.gamma(_shape("shape", shape)), scale=scale), "2", "1"),
+        (lambda shape, rate: _at_rate(standard.gamma(_shape("shape", shape)), rate), "2", "1"),
         needs_names=True,
     ),
-    _family(
-        "beta",
-        "A flexible shape between two limits.",
-        (
-            lambda a, b, low=0.0, high=1.0: _between(shapes.Beta(_shape("a", a), _shape("b", b)), low, high),
-            *("2", "5", "0", "1"),
-        ),
-    ),
-    _family(
-        "weibull",
-        "Lifetimes and strengths.",
-        (
-            lambda shape, scale: _stretched(shapes.Weibull(_shape("shape", shape, 0.02)), scale=scale),
-            "2",
-            "1",
-        ),
-        needs_names=True,
-    ),
+    _family("beta", "A flexible shape between two limits.", (_beta, "2", "5", "0", "1")),
+    _family("weibull", "Lifetimes and strengths.", (_weibull, "2", "1"), needs_names=True),
     _family(
         "gumbel",
         "The largest of many values, such as a yearly peak.",
-        (lambda mode, scale: _scaled(shapes.Gumbel(), mode, scale=scale), "0", "1"),
+        (lambda mode, scale: _scaled(standard.GUMBEL, mode, scale=scale), "0", "1"),
         needs_names=True,
     ),
     _family(
         "arcsine",
         "U-shaped: a quantity that swings between two limits.",
-        (lambda low, high: _between(shapes.Arcsine(), low, high), "-1", "1"),
+        (lambda low, high: _between(standard.ARCSINE, low, high), "-1", "1"),
     ),
     _family("poisson", "The count of events that come at a steady rate.", (_poisson, "4")),
     _family("binomial", "The count of successes in n trials.", (_binomial, "10", "0.5")),

@@ -1,8 +1,7 @@
-"""What every probability law provides, and the laws that take separate values."""
+"""Distributions that take separate values, held as a table of them and their probabilities."""
 
 import functools
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 import numpy as np
@@ -10,51 +9,13 @@ from numpy.typing import NDArray
 
 from mcstudio.api.stream import Stream
 from mcstudio.core.arrays import Array
-from mcstudio.core.errors import InputError
-from mcstudio.formula.variates import pick, pick_evenly
-
-#: Probabilities are kept within these, so that a uniform of exactly 0 or 1 gives a finite value.
-LEAST_PROBABILITY, GREATEST_PROBABILITY = 2.0**-54, 1 - 2.0**-53
+from mcstudio.formula.distributions.variates import pick, pick_evenly
 
 
-def inside(p: Array, out: Array | None = None) -> Array:
-    return np.clip(p, LEAST_PROBABILITY, GREATEST_PROBABILITY, out=out)
-
-
-class Law(ABC):
-    """The mathematics of a distribution. Callers silence NumPy's warnings."""
-
-    support: tuple[float, float]
-    #: Whether `fill` draws from the normal sampler as well as the uniform one.
-    uses_normal = False
-
-    @property
-    @abstractmethod
-    def moments(self) -> tuple[float, float]:
-        """The mean and the standard deviation."""
-
-    @abstractmethod
-    def quantile(self, p: Array) -> Array: ...
-
-    @abstractmethod
-    def cdf(self, x: Array) -> Array: ...
-
-    @abstractmethod
-    def density(self, x: Array) -> Array: ...
-
-    @abstractmethod
-    def truncated(self, low: float, high: float) -> "Law": ...
-
-    @abstractmethod
-    def fill(self, stream: Stream, out: Array) -> None: ...
-
-
-def empty_range(low: float, high: float) -> InputError:
-    return InputError(f"The distribution has no probability to speak of between {low:g} and {high:g}.")
-
-
-class Discrete(Law):
+class Discrete:
     """Increasing values, each with a positive weight."""
+
+    uses_normal = False
 
     def __init__(self, values: Array, weights: Array, support: tuple[float, float] | None = None) -> None:
         self.values = values
@@ -73,7 +34,7 @@ class Discrete(Law):
 
     @classmethod
     def counts(cls, mean: float, sd: float, most: float, ratio: Callable[[Array], Array]) -> "Discrete":
-        """A law on 0 to `most`, from `ratio(k)` = P(k + 1) / P(k), as far out as floats can tell."""
+        """Counts from 0 to `most`, from `ratio(k)` = P(k + 1) / P(k), as far out as floats can tell."""
         reach, middle = math.ceil(38 * sd) + 300, math.floor(mean)
         values = np.arange(max(middle - reach, 0), min(middle + reach, most) + 1, dtype=float)
         above = np.cumprod(ratio(values[values >= middle][:-1]))
@@ -82,7 +43,6 @@ class Discrete(Law):
         kept = weights > 1e-300
         return cls(values[kept], weights[kept], (0.0, most))
 
-    @functools.cached_property
     def moments(self) -> tuple[float, float]:
         centre = self.values[self.masses.argmax()]
         offsets = self.values - centre
@@ -103,12 +63,12 @@ class Discrete(Law):
         place = np.minimum(np.searchsorted(self.values, x), len(self.values) - 1)
         return np.where(self.values[place] == x, self.masses[place], 0.0)
 
-    def truncated(self, low: float, high: float) -> Law:
+    def truncated(self, low: float, high: float) -> "Discrete | None":
         kept = (low <= self.values) & (self.values <= high)
         if kept.all() and low <= self.support[0] and self.support[1] <= high:
             return self
         if not kept.any():
-            raise empty_range(low, high)
+            return None
         values = self.values[kept]
         top = math.inf if min(high, self.support[1]) == math.inf else float(values[-1])
         return Discrete(values, self.masses[kept], (float(values[0]), top))

@@ -1,4 +1,4 @@
-"""A quantile function as a table of polynomials, for the laws whose own takes an iteration a value."""
+"""A quantile function as a table of polynomials, which spares an iteration for each value."""
 
 from collections.abc import Callable
 

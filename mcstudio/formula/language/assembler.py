@@ -1,4 +1,4 @@
-"""Turns a graph's steps into instructions for the machine, in as few registers as it can."""
+"""Turns a graph's steps into instructions for the interpreter, in as few registers as it can."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.core.arrays import Array
-from mcstudio.formula import machine
-from mcstudio.formula.graph import Graph, Slot, Step, Value
+from mcstudio.formula.language import interpreter
+from mcstudio.formula.language.graph import Graph, Slot, Step, Value
 
 
 class _Instruction(NamedTuple):
@@ -37,7 +37,7 @@ def assemble(graph: Graph, results: Sequence[Value]) -> tuple[NDArray[np.int64],
         if result is not None:
             registers[result] = free.pop() if free else count
             count = max(count, registers[result] + 1)
-        sources = [row] if opcode == machine.LOAD else [registers[slot] for slot in operands]
+        sources = [row] if opcode == interpreter.LOAD else [registers[slot] for slot in operands]
         code[at, : 2 + len(sources)] = opcode, row if result is None else registers[result], *sources
         free.extend(registers[slot] for slot in dict.fromkeys(operands) if last_use[slot] == at)
     numbers = np.array([(each.scale, each.shift) for each in instructions]).reshape(-1, 2)
@@ -54,10 +54,10 @@ def _instructions(graph: Graph, results: Sequence[Value]) -> Iterator[_Instructi
         operands = tuple(v if isinstance(v, Slot) else Slot(next(spare)) for v in values)
         for value, slot in zip(values, operands, strict=True):
             if not isinstance(value, Slot):
-                yield _Instruction(machine.FILL, slot, shift=value)
+                yield _Instruction(interpreter.FILL, slot, shift=value)
             elif slot.number < graph.input_count and slot not in loaded:
                 loaded.add(slot)
-                yield _Instruction(machine.LOAD, slot, row=slot.number)
+                yield _Instruction(interpreter.LOAD, slot, row=slot.number)
         yield _Instruction(opcode, result, operands, **rest)  # type: ignore[arg-type]
 
     spare = itertools.count(graph.input_count + len(graph.steps))
@@ -66,15 +66,15 @@ def _instructions(graph: Graph, results: Sequence[Value]) -> Iterator[_Instructi
         if isinstance(value, Slot) and value.number >= graph.input_count:
             rows.setdefault(value, []).append(row)
         else:
-            yield from with_operands(machine.STORE, None, value, row=row)
+            yield from with_operands(interpreter.STORE, None, value, row=row)
     for number, step in enumerate(graph.steps, graph.input_count):
         slot = Slot(number)
         if affine := _as_affine(step):
-            yield from with_operands(machine.AFFINE, slot, affine[0], scale=affine[1], shift=affine[2])
+            yield from with_operands(interpreter.AFFINE, slot, affine[0], scale=affine[1], shift=affine[2])
         else:
-            yield from with_operands(machine.OPCODES[step.operation], slot, *step.operands)
+            yield from with_operands(interpreter.OPCODES[step.operation], slot, *step.operands)
         for row in rows.get(slot, ()):
-            yield from with_operands(machine.STORE, None, slot, row=row)
+            yield from with_operands(interpreter.STORE, None, slot, row=row)
 
 
 def _as_affine(step: Step) -> tuple[Slot, float, float] | None:

@@ -1,12 +1,12 @@
-"""The grammar: from tokens to a tree. It knows no function; `expressions` holds trees to the whitelist."""
+"""The grammar: from tokens to a tree. It knows no function; `formulas` holds trees to the whitelist."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from mcstudio.core.errors import InputError
-from mcstudio.formula.operations import COMPARISONS, FUNCTIONS
-from mcstudio.formula.tokens import Token, error_at, tokenise
+from mcstudio.formula.language.operations import COMPARISONS, FUNCTIONS
+from mcstudio.formula.language.tokens import Token, error_at, tokenise
 
 MAX_NESTING = 50
 

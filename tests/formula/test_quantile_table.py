@@ -3,7 +3,7 @@ import pytest
 from scipy import special, stats
 
 from mcstudio.formula import Distribution
-from mcstudio.formula.inversion import QuantileTable
+from mcstudio.formula.distributions.quantile_table import QuantileTable
 
 _GENERATOR = np.random.default_rng(1)
 _TAIL = 10 ** -_GENERATOR.uniform(0, 9, 500)

@@ -13,12 +13,13 @@ from numpy.typing import ArrayLike
 from mcstudio.api.stream import Stream
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError, suggestion
-from mcstudio.formula.expressions import Formula, Parsed
-from mcstudio.formula.families import FAMILIES, Family
-from mcstudio.formula.laws import Discrete, Empirical, Law, inside, point
-from mcstudio.formula.operations import FUNCTIONS
-from mcstudio.formula.syntax import Node, parse_expression
-from mcstudio.formula.tokens import PLUS_MINUS_ADVICE, error_at
+from mcstudio.formula.distributions.discrete import Discrete, Empirical, point
+from mcstudio.formula.distributions.families import FAMILIES, Family, RandomVariable
+from mcstudio.formula.distributions.variates import inside
+from mcstudio.formula.language.formulas import Formula, Parsed
+from mcstudio.formula.language.operations import FUNCTIONS
+from mcstudio.formula.language.parser import Node, parse_expression
+from mcstudio.formula.language.tokens import PLUS_MINUS_ADVICE, error_at
 
 _OTHER_NAMES = {"gaussian": "normal", "n": "normal", "rectangular": "uniform", "u": "uniform", "student": "t"}
 
@@ -31,7 +32,7 @@ class Distribution(Parsed):
     arguments: Mapping[str, Any]
     #: The same, as they were typed.
     argument_texts: Mapping[str, str]
-    _law: Law
+    _variable: RandomVariable
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -73,20 +74,20 @@ class Distribution(Parsed):
                 arguments[name] = tuple(_number(source, each, name) for each in operand.operands)
             else:
                 arguments[name] = _number(source, operand, name, infinite=family.name == "truncate")
-        given = {name: getattr(value, "_law", value) for name, value in arguments.items()}
+        given = {name: getattr(value, "_variable", value) for name, value in arguments.items()}
         try:
             with np.errstate(all="ignore"):
-                law = family.builders[form](**given)
+                variable = family.builders[form](**given)
         except InputError as error:
             at_fault = node.items[names.index(error.field)] if error.field in names else node
             raise error_at(source, at_fault.position, error.message) from None
         texts = {name: item.text for name, item in zip(names, node.items, strict=True)}
-        return cls(text, family.name, arguments, texts, law)
+        return cls(text, family.name, arguments, texts, variable)
 
     @functools.cached_property
     @np.errstate(all="ignore")
     def _moments(self) -> tuple[float, float]:
-        return self._law.moments
+        return self._variable.moments()
 
     @property
     def mean(self) -> float:
@@ -100,35 +101,36 @@ class Distribution(Parsed):
 
     @property
     def support(self) -> tuple[float, float]:
-        return self._law.support
+        return self._variable.support
 
     @property
     def discrete(self) -> bool:
-        return isinstance(self._law, Discrete)
+        return isinstance(self._variable, Discrete)
 
     @property
     def atoms(self) -> tuple[Array, Array] | None:
         """If it is discrete, its values in increasing order and their probabilities."""
-        return (self._law.values, self._law.masses) if isinstance(self._law, Discrete) else None
+        variable = self._variable
+        return (variable.values, variable.masses) if isinstance(variable, Discrete) else None
 
     @property
     def sampler_kinds(self) -> tuple[str, ...]:
         """The kinds of sampler that `draw` and `fill` use."""
-        return ("uniform", "normal") if self._law.uses_normal else ("uniform",)
+        return ("uniform", "normal") if self._variable.uses_normal else ("uniform",)
 
     @np.errstate(all="ignore")
     def quantile(self, p: ArrayLike) -> Array:
         """Always finite: 0 and 1 count as the nearest probabilities that a uniform sampler can tell."""
-        return self._law.quantile(inside(np.asarray(p, dtype=float)))
+        return self._variable.quantile(inside(np.asarray(p, dtype=float)))
 
     @np.errstate(all="ignore")
     def cdf(self, x: ArrayLike) -> Array:
-        return self._law.cdf(np.asarray(x, dtype=float))
+        return self._variable.cdf(np.asarray(x, dtype=float))
 
     @np.errstate(all="ignore")
     def density(self, x: ArrayLike) -> Array:
         """If it is discrete, the probability of each value."""
-        return self._law.density(np.asarray(x, dtype=float))
+        return self._variable.density(np.asarray(x, dtype=float))
 
     def draw(self, stream: Stream, count: int) -> Array:
         out = np.empty(count)
@@ -138,7 +140,7 @@ class Distribution(Parsed):
     @np.errstate(all="ignore")
     def fill(self, stream: Stream, out: Array) -> None:
         """Overwrite `out`, a contiguous one-dimensional float64 array, with independent draws."""
-        self._law.fill(stream, out)
+        self._variable.fill(stream, out)
 
 
 class _Data(Distribution):

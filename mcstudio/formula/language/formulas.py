@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from mcstudio.core.errors import InputError, suggestion
-from mcstudio.formula.graph import Graph, Slot
-from mcstudio.formula.operations import CONSTANTS, FUNCTIONS, LOGICAL, Signature
-from mcstudio.formula.syntax import Node, parse_definitions, parse_expression
-from mcstudio.formula.tokens import error_at
+from mcstudio.formula.language.graph import Graph, Slot
+from mcstudio.formula.language.operations import CONSTANTS, FUNCTIONS, LOGICAL, Signature
+from mcstudio.formula.language.parser import Node, parse_definitions, parse_expression
+from mcstudio.formula.language.tokens import error_at
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +12,22 @@ from mcstudio.api.stream import Stream
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import RunError
 from mcstudio.core.kernels import kernel
-from mcstudio.formula.expressions import Formula
-from mcstudio.formula.program import Program
+from mcstudio.formula.language.formulas import Formula
+from mcstudio.formula.language.program import Program
+
+#: Overwrites an array with independent draws.
+Fill: TypeAlias = Callable[[Stream, Array], None]
 
 #: A standard exponential value from a uniform one, u. It is positive and finite for any u in [0, 1).
 EXPONENTIAL = "(2^-54 - log(1 - u))"
 #: Far more rounds of rejection than random values ever need.
 MOST_ROUNDS = 200
+#: Probabilities are kept within these, so that a uniform of exactly 0 or 1 gives a finite value.
+LEAST_PROBABILITY, GREATEST_PROBABILITY = 2.0**-54, 1 - 2.0**-53
+
+
+def inside(p: Array, out: Array | None = None) -> Array:
+    return np.clip(p, LEAST_PROBABILITY, GREATEST_PROBABILITY, out=out)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -31,39 +41,62 @@ def transform(formula: str, out: Array, **inputs: Array) -> None:
     _program(formula, tuple(inputs)).evaluate(values, out[None])
 
 
-def from_uniform(stream: Stream, out: Array, formula: str) -> None:
-    stream.uniform.fill(out)
-    transform(formula, out, u=out)
+def from_uniform(formula: str) -> Fill:
+    """Draws that are a formula in one uniform value, u."""
+
+    def fill(stream: Stream, out: Array) -> None:
+        stream.uniform.fill(out)
+        transform(formula, out, u=out)
+
+    return fill
 
 
-def by_rejection(out: Array, propose: Callable[[Array], None]) -> None:
+def by_rejection(propose: Fill, stream: Stream, out: Array) -> None:
     """`propose` fills an array with candidates, and puts NaN for those that it rejects."""
-    propose(out)
+    propose(stream, out)
     gaps = np.flatnonzero(np.isnan(out))
     for _ in range(MOST_ROUNDS):
         if not len(gaps):
             return
         spare = np.empty(len(gaps) * 3 // 2 + 8)
-        propose(spare)
+        propose(stream, spare)
         spare = spare[~np.isnan(spare)][: len(gaps)]
         out[gaps[: len(spare)]] = spare
         gaps = gaps[len(spare) :]
     raise RunError("A distribution rejected every value that it was offered. Are the samplers random?")
 
 
-def fill_gamma(stream: Stream, out: Array, shape: float) -> None:
+def fill_gamma(shape: float, stream: Stream, out: Array) -> None:
     """By the method of Marsaglia and Tsang (2000). A shape below 1 is reached from the shape above it."""
     d = shape + (shape < 1) - 1 / 3
     v = f"(1 + {1 / math.sqrt(9 * d)} * z)^3"
     formula = f"where({v} > 0 and log(u) < z^2 * 0.5 + {d} * (1 - {v} + log({v})), {d} * {v}, 0/0)"
 
-    def propose(candidates: Array) -> None:
+    def propose(stream: Stream, candidates: Array) -> None:
         stream.normal.fill(candidates)
         transform(formula, candidates, z=candidates, u=stream.uniform.draw(len(candidates)))
 
-    by_rejection(out, propose)
+    by_rejection(propose, stream, out)
     if shape < 1:
         transform(f"g * exp(log(1 - u) / {shape})", out, g=out, u=stream.uniform.draw(len(out)))
+
+
+def fill_beta(a: float, b: float, stream: Stream, out: Array) -> None:
+    other = np.empty_like(out)
+    fill_gamma(a, stream, out)
+    fill_gamma(b, stream, other)
+    other += out
+    out /= other
+
+
+def fill_student_t(df: float, stream: Stream, out: Array) -> None:
+    fill_gamma(df / 2, stream, out)
+    transform(f"z * sqrt({df / 2} / g)", out, g=out, z=stream.normal.draw(len(out)))
+
+
+def fill_lognormal(log_sd: float, stream: Stream, out: Array) -> None:
+    stream.normal.fill(out)
+    transform(f"exp({log_sd} * z)", out, z=out)
 
 
 @kernel

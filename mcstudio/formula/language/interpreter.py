@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mcstudio.core.arrays import Array
 from mcstudio.core.kernels import kernel
-from mcstudio.formula.functions import NAMES, apply_function
+from mcstudio.formula.language.function_kernels import NAMES, apply_function
 
 #: The points in a register, and the floats in a cache line.
 BLOCK, LINE = 512, 8

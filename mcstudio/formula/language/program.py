@@ -7,13 +7,13 @@ import numpy as np
 
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import suggestion
-from mcstudio.formula.assembly import assemble
-from mcstudio.formula.expressions import Formula, Formulas
-from mcstudio.formula.graph import Graph, Slot, Value
-from mcstudio.formula.machine import BLOCK, LINE, run_program
-from mcstudio.formula.operations import CONSTANTS
-from mcstudio.formula.syntax import Node
-from mcstudio.formula.tokens import error_at
+from mcstudio.formula.language.assembler import assemble
+from mcstudio.formula.language.formulas import Formula, Formulas
+from mcstudio.formula.language.graph import Graph, Slot, Value
+from mcstudio.formula.language.interpreter import BLOCK, LINE, run_program
+from mcstudio.formula.language.operations import CONSTANTS
+from mcstudio.formula.language.parser import Node
+from mcstudio.formula.language.tokens import error_at
 
 
 class Program:
