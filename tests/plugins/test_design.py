@@ -4,8 +4,8 @@ from scipy import stats
 
 import mcstudio
 from mcstudio.api import InputError
+from mcstudio_plugins.samplers.design.direction_numbers import BITS, MAX_DIMENSION, reversed_directions
 from mcstudio_plugins.samplers.design.halton import primes
-from mcstudio_plugins.samplers.design.sobol import BITS, MAX_DIMENSION, reversed_directions
 
 NAMES = ["random", "antithetic", "latin-hypercube", "sobol", "halton"]
 
@@ -55,13 +55,21 @@ def test_scrambled_sobol_points_are_still_a_net():
 
 
 def test_sobol_direction_numbers_match_scipy():
-    directions = reversed_directions(400)[0]
+    directions = reversed_directions(2000)
     ours = sum((directions >> bit & 1) * 0.5 ** (bit + 1) for bit in range(BITS))
     # SciPy counts in Gray code, so its point number 2^(k + 1) - 1 is direction number k.
     expected = stats.qmc.Sobol(400, scramble=False, bits=BITS).random(1 << 13)[(2 << np.arange(13)) - 1]
-    np.testing.assert_array_equal(ours[:, :13].T, expected)
-    far = stats.qmc.Sobol(6, scramble=False, bits=BITS).fast_forward((1 << 22) - 1).random(1)
-    np.testing.assert_array_equal(ours[:6, 21], far[0])
+    np.testing.assert_array_equal(ours[:400, :13].T, expected)
+    # These come from the recurrences.
+    for axes, number in ((6, 21), (2000, 16)):
+        far = stats.qmc.Sobol(axes, scramble=False, bits=BITS).fast_forward((2 << number) - 1).random(1)
+        np.testing.assert_array_equal(ours[:axes, number], far[0])
+
+
+def test_only_the_first_process_asks_scipy_for_direction_numbers(monkeypatch):
+    first = reversed_directions(5)
+    monkeypatch.delattr(stats.qmc, "Sobol")
+    assert np.array_equal(reversed_directions(50)[:5], first)
 
 
 def test_sobol_goes_on_past_two_to_the_32():

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import mcstudio
-from mcstudio_plugins.samplers.uniform.sfc64 import LANES
+from mcstudio.toolkit.sfc64 import LANES
 from tests.plugins.sampling import ALPHA, EXACT_NORMALS, SIGMAS
 
 #: Bins are 1/128 wide. The outer two hold everything past `REACH`.

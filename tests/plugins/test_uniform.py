@@ -5,7 +5,8 @@ from scipy import stats
 import mcstudio
 from mcstudio.api import Stream
 from mcstudio.study.job import choose_samplers
-from mcstudio_plugins.samplers.uniform.sfc64 import DRAWN, LANES, Sfc64, lanes_of
+from mcstudio.toolkit.sfc64 import DRAWN, LANES, can_fuse
+from mcstudio_plugins.samplers.uniform.sfc64 import Sfc64
 from tests.plugins.sampling import ALPHA, SIGMAS, UNIFORMS, uniform_p_value
 
 
@@ -15,8 +16,8 @@ def batch_source(seed, *key):
 
 def states(source):
     """Each lane as NumPy holds an SFC64 state: a, b, c and the counter."""
-    counters = (int(source.lanes[DRAWN]) + LANES - 1 - np.arange(LANES)) // LANES + 1
-    return np.vstack([source.lanes[:DRAWN].reshape(3, LANES), counters.astype(np.uint64)]).T
+    counters = (int(source.sfc64_state[DRAWN]) + LANES - 1 - np.arange(LANES)) // LANES + 1
+    return np.vstack([source.sfc64_state[:DRAWN].reshape(3, LANES), counters.astype(np.uint64)]).T
 
 
 @pytest.mark.parametrize("pieces", [[300 * LANES], [1, 126, 2, 511, 1024, 0, 300 * LANES - 1664]])
@@ -32,7 +33,7 @@ def test_each_lane_is_numpys_sfc64_bit_for_bit(pieces):
 
 
 def test_no_two_lanes_of_any_seed_or_batch_share_a_word():
-    words = [batch_source(seed, 0, batch).lanes[:DRAWN] for seed in range(20) for batch in range(20)]
+    words = [batch_source(seed, 0, batch).sfc64_state[:DRAWN] for seed in range(20) for batch in range(20)]
     assert len(np.unique(words)) == np.size(words)
 
 
@@ -54,7 +55,7 @@ def test_neighbouring_batches_and_seeds_are_uncorrelated():
 
 def test_the_correlation_check_catches_two_lanes_seeded_alike():
     source = batch_source(1)
-    source.lanes[5:DRAWN:LANES] = source.lanes[0:DRAWN:LANES]
+    source.sfc64_state[5:DRAWN:LANES] = source.sfc64_state[0:DRAWN:LANES]
     assert largest_correlation(source.draw(4000 * LANES).reshape(-1, LANES).T) > 1
 
 
@@ -66,7 +67,7 @@ def test_every_word_of_the_seed_flips_half_the_state(position):
 
     pools = np.zeros((2, 4), np.uint32)
     pools[1, position] = 1
-    first, second = (Sfc64(Seeded(pool), None).lanes[:DRAWN] for pool in pools)
+    first, second = (Sfc64(Seeded(pool), None).sfc64_state[:DRAWN] for pool in pools)
     bits = 64 * DRAWN
     assert abs(np.bitwise_count(first ^ second).sum() - bits / 2) < SIGMAS * bits**0.5 / 2
 
@@ -94,6 +95,5 @@ def test_kernels_do_not_bypass_a_subclass_of_sfc64():
     class Changed(Sfc64):
         pass
 
-    source = batch_source(1)
-    assert lanes_of(source) is source.lanes
-    assert lanes_of(Changed(source.stream, None)) is None
+    assert can_fuse(type(batch_source(1)))
+    assert not can_fuse(Changed)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mcstudio.api import Array, Sampler, hookimpl
-from mcstudio_plugins.samplers.design._columns import BELOW_ONE, ColumnDesign
+from mcstudio_plugins.samplers.design.base import BELOW_ONE, ColumnDesign
 
 
 class Antithetic(ColumnDesign):

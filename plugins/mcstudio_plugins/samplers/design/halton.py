@@ -1,4 +1,4 @@
-"""Halton points, with each digit passed through its own random affine permutation."""
+"""The points of Halton (1960), with each digit passed through its own random affine permutation."""
 
 import functools
 import math
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, Sampler, hookimpl, kernel
-from mcstudio_plugins.samplers.design._columns import BELOW_ONE, SequenceDesign
+from mcstudio_plugins.samplers.design.base import BELOW_ONE, SequenceDesign
 
 #: Binary digits in a float, and so the most that any base needs.
 DIGITS = 53

@@ -1,7 +1,7 @@
-"""Latin hypercube sampling."""
+"""Latin hypercube sampling (McKay, Beckman and Conover, 1979)."""
 
 from mcstudio.api import Array, Sampler, hookimpl, kernel
-from mcstudio_plugins.samplers.design._columns import BELOW_ONE, ColumnDesign
+from mcstudio_plugins.samplers.design.base import BELOW_ONE, ColumnDesign
 
 
 class LatinHypercube(ColumnDesign):

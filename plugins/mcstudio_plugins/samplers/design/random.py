@@ -8,6 +8,7 @@ class Random(DesignSampler):
     state_version = 1
     description = "Independent uniform points: plain Monte Carlo."
     independent = True
+    fusable = True
 
     def fill(self, out: Array) -> None:
         self.stream.uniform.fill(out.reshape(-1))

@@ -1,4 +1,4 @@
-"""Sobol points with a nested scramble, over the Joe-Kuo direction numbers that SciPy ships.
+"""Sobol points with a nested scramble, over the direction numbers of Joe and Kuo (2008).
 
 Coordinates are kept with their bits reversed. Integer addition and multiplication then carry from
 the leading digits to the later ones only, which is what Owen's nested scramble asks for.
@@ -6,19 +6,13 @@ the leading digits to the later ones only, which is what Owen's nested scramble 
 
 import functools
 from collections.abc import Callable
-from importlib.resources import files
-from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mcstudio.api import Array, InputError, Sampler, hookimpl, kernel
-from mcstudio_plugins.samplers.design._columns import SequenceDesign
+from mcstudio_plugins.samplers.design.base import SequenceDesign
+from mcstudio_plugins.samplers.design.direction_numbers import BITS, MAX_DIMENSION, Words, reversed_directions
 
-Words: TypeAlias = NDArray[np.uint32]
-
-MAX_DIMENSION = 21201
-BITS = 32
 #: Points come in runs of 2^RUN_BITS, which differ from their first by a tabulated pattern.
 RUN_BITS = 8
 RUN = 1 << RUN_BITS
@@ -43,37 +37,17 @@ class Sobol(SequenceDesign):
     def sequence(self, dimension: int) -> Callable[[int, Array], None]:
         self.check_work(1, dimension)
         keys = (self.stream.uniform.draw(dimension * KEYS) * 2.0**BITS).astype(np.uint32)
-        return functools.partial(_fill, *reversed_directions(dimension), keys.reshape(dimension, KEYS))
+        return functools.partial(_fill, *_directions_and_run(dimension), keys.reshape(dimension, KEYS))
 
 
 @functools.lru_cache(maxsize=8)
-def reversed_directions(dimension: int) -> tuple[Words, Words]:
+def _directions_and_run(dimension: int) -> tuple[Words, Words]:
     """For each axis, its direction numbers and the first run of its points."""
-    polynomials, starts = _joe_kuo()
-    directions = np.empty((dimension, BITS), np.uint32)
-    for axis in range(dimension):
-        polynomial = int(polynomials[axis])
-        degree = polynomial.bit_length() - 1
-        numbers = starts[axis, :degree].tolist() if degree else [1] * BITS
-        while len(numbers) < BITS:
-            number = numbers[-degree]
-            for lag in range(1, degree + 1):
-                if polynomial >> (degree - lag) & 1:
-                    number ^= numbers[-lag] << lag
-            numbers.append(number)
-        directions[axis] = [int(f"{number:0{bit + 1}b}"[::-1], 2) for bit, number in enumerate(numbers)]
+    directions = reversed_directions(dimension)
     run = np.zeros((dimension, 1), np.uint32)
     for bit in range(RUN_BITS):
         run = np.hstack([run, run ^ directions[:, bit, None]])
     return directions, run
-
-
-@functools.cache
-def _joe_kuo() -> tuple[Any, Any]:
-    # Read as a file, since importing scipy.stats takes over a second.
-    source = files("scipy") / "stats" / "_sobol_direction_numbers.npz"
-    with source.open("rb") as file, np.load(file) as tables:
-        return tables["poly"], tables["vinit"]
 
 
 @kernel

@@ -1,16 +1,16 @@
-"""The Box-Muller transform."""
+"""The transform of Box and Muller (1958)."""
 
 import math
 
 from mcstudio.api import Array, Sampler, hookimpl
 from mcstudio.stats.elementary import log_normal, sincos_turns
-from mcstudio_plugins.samplers.feed import Done, Work, take_steps
-from mcstudio_plugins.samplers.normal.base import BLOCK, FedNormal
-from mcstudio_plugins.samplers.vectorised import inlined, lean
+from mcstudio.toolkit.vectorised import allocation_free, inlined
+from mcstudio_plugins.samplers.blockwise import Blocks, Filled, transform_blocks
+from mcstudio_plugins.samplers.normal.base import BLOCK, BlockNormal
 
 
 @inlined
-def _step(uniforms: Array, out: Array, constants: None) -> int:
+def _transform(uniforms: Array, out: Array, constants: None) -> int:
     for pair in range(BLOCK // 2):
         radius = math.sqrt(-2.0 * log_normal(1.0 - uniforms[2 * pair]))
         sine, cosine = sincos_turns(uniforms[2 * pair + 1])
@@ -18,16 +18,16 @@ def _step(uniforms: Array, out: Array, constants: None) -> int:
     return BLOCK
 
 
-@lean
-def _pump(work: Work, constants: None) -> Done:
-    return take_steps(_step, work, constants)
+@allocation_free
+def _loop(blocks: Blocks, constants: None) -> Filled:
+    return transform_blocks(_transform, blocks, constants)
 
 
-class BoxMuller(FedNormal):
+class BoxMuller(BlockNormal):
     name = "box-muller"
     state_version = 1
     description = "Box-Muller: a random radius and angle give two exact values."
-    pump = _pump
+    loop = _loop
 
 
 @hookimpl

@@ -6,8 +6,8 @@ import numpy as np
 
 from mcstudio.api import Array
 from mcstudio.stats.elementary import log_normal
+from mcstudio.toolkit.vectorised import inlined
 from mcstudio_plugins.samplers.normal.base import BLOCK
-from mcstudio_plugins.samplers.vectorised import inlined
 
 #: A trial takes one uniform from each half of a block: for the proposal, and for the test.
 TRIALS = BLOCK // 2

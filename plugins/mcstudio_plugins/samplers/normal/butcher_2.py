@@ -6,14 +6,14 @@ Y = 1 + Exp(1) / 2, accepted with probability exp(-(Y - 2)^2 / 2). Each trial ch
 
 from mcstudio.api import Array, Sampler, hookimpl
 from mcstudio.stats.elementary import log_normal
-from mcstudio_plugins.samplers.feed import Done, Work, take_steps
-from mcstudio_plugins.samplers.normal.base import FedNormal
+from mcstudio.toolkit.vectorised import allocation_free, inlined
+from mcstudio_plugins.samplers.blockwise import Blocks, Filled, transform_blocks
+from mcstudio_plugins.samplers.normal.base import BlockNormal
 from mcstudio_plugins.samplers.normal.butcher import TRIALS, keep_accepted, split, tested
-from mcstudio_plugins.samplers.vectorised import inlined, lean
 
 
 @inlined
-def _step(uniforms: Array, out: Array, constants: None) -> int:
+def _transform(uniforms: Array, out: Array, constants: None) -> int:
     for at in range(TRIALS):
         sign, uniform = split(uniforms[at])
         # Within the branch that it picks, the uniform is uniform still.
@@ -23,16 +23,16 @@ def _step(uniforms: Array, out: Array, constants: None) -> int:
     return keep_accepted(uniforms, out)
 
 
-@lean
-def _pump(work: Work, constants: None) -> Done:
-    return take_steps(_step, work, constants)
+@allocation_free
+def _loop(blocks: Blocks, constants: None) -> Filled:
+    return transform_blocks(_transform, blocks, constants)
 
 
-class Butcher2(FedNormal):
+class Butcher2(BlockNormal):
     name = "butcher-2"
     state_version = 1
     description = "Butcher: exact rejection from a flat centre and an exponential tail, keeping 84%."
-    pump = _pump
+    loop = _loop
     gives = TRIALS
 
 

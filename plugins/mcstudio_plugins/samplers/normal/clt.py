@@ -1,9 +1,9 @@
 """The central limit theorem as a sampler."""
 
 from mcstudio.api import Array, Sampler, hookimpl
-from mcstudio_plugins.samplers.feed import Done, Work, take_steps
-from mcstudio_plugins.samplers.normal.base import FedNormal
-from mcstudio_plugins.samplers.vectorised import inlined, lean
+from mcstudio.toolkit.vectorised import allocation_free, inlined
+from mcstudio_plugins.samplers.blockwise import Blocks, Filled, transform_blocks
+from mcstudio_plugins.samplers.normal.base import BlockNormal
 
 #: Twelve uniforms sum to a variance of one.
 TERMS = 12
@@ -11,7 +11,7 @@ VALUES = 128
 
 
 @inlined
-def _step(uniforms: Array, out: Array, constants: None) -> int:
+def _transform(uniforms: Array, out: Array, constants: None) -> int:
     for at in range(VALUES):
         total = -TERMS / 2
         for term in range(TERMS):
@@ -20,17 +20,17 @@ def _step(uniforms: Array, out: Array, constants: None) -> int:
     return VALUES
 
 
-@lean
-def _pump(work: Work, constants: None) -> Done:
-    return take_steps(_step, work, constants)
+@allocation_free
+def _loop(blocks: Blocks, constants: None) -> Filled:
+    return transform_blocks(_transform, blocks, constants)
 
 
-class Clt(FedNormal):
+class Clt(BlockNormal):
     name = "clt"
     state_version = 1
     description = "Twelve uniforms less six: only roughly normal, with thin tails and nothing beyond 6."
     approximate = True
-    pump = _pump
+    loop = _loop
     takes = TERMS * VALUES
     gives = VALUES
 

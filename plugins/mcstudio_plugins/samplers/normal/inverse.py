@@ -2,28 +2,28 @@
 
 from mcstudio.api import Array, Sampler, hookimpl
 from mcstudio.stats.elementary import normal_quantile
-from mcstudio_plugins.samplers.feed import Done, Work, take_steps
-from mcstudio_plugins.samplers.normal.base import BLOCK, FedNormal
-from mcstudio_plugins.samplers.vectorised import inlined, lean
+from mcstudio.toolkit.vectorised import allocation_free, inlined
+from mcstudio_plugins.samplers.blockwise import Blocks, Filled, transform_blocks
+from mcstudio_plugins.samplers.normal.base import BLOCK, BlockNormal
 
 
 @inlined
-def _step(uniforms: Array, out: Array, constants: None) -> int:
+def _transform(uniforms: Array, out: Array, constants: None) -> int:
     for at in range(BLOCK):
         out[at] = normal_quantile(uniforms[at])
     return BLOCK
 
 
-@lean
-def _pump(work: Work, constants: None) -> Done:
-    return take_steps(_step, work, constants)
+@allocation_free
+def _loop(blocks: Blocks, constants: None) -> Filled:
+    return transform_blocks(_transform, blocks, constants)
 
 
-class Inverse(FedNormal):
+class Inverse(BlockNormal):
     name = "inverse"
     state_version = 1
     description = "The inverse of the normal distribution function: exact, and rising with the uniform."
-    pump = _pump
+    loop = _loop
 
 
 @hookimpl

@@ -3,7 +3,7 @@
 The leading bits of a uniform pick one of `SLOTS` equal shares of the probability. Nearly all are
 rectangles, and the other bits pick a place across one. The last few stand for what the rectangles
 leave uncovered: the tail, the cap, and a sliver beside each. That part is inverted exactly, so
-every value takes one uniform.
+every value takes one uniform. The layers are those of McFarland (2016), after Marsaglia and Tsang (2000).
 """
 
 import functools
@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 
 from mcstudio.api import Array, Sampler, hookimpl
 from mcstudio.stats.elementary import ROUNDER
-from mcstudio_plugins.samplers.feed import Done, Work, take_steps
-from mcstudio_plugins.samplers.normal.base import BLOCK, FedNormal
-from mcstudio_plugins.samplers.vectorised import inlined, lean
+from mcstudio.toolkit.vectorised import allocation_free, inlined
+from mcstudio_plugins.samplers.blockwise import Blocks, Filled, transform_blocks
+from mcstudio_plugins.samplers.normal.base import BLOCK, BlockNormal
 
 SLOTS = 8192
 #: Values are searched for the rare case this many at a time.
@@ -73,7 +73,7 @@ def _next_edge(edge: float, floor: float) -> float | None:
     return None
 
 
-@lean
+@allocation_free
 def _uncovered(uniform: float, table: Array, guide: Indices, rectangles: int) -> float:
     """The point with as much uncovered area beyond it as `uniform` is from the middle of its range."""
     offset = uniform - (rectangles + SLOTS - 1) / (2 * SLOTS)
@@ -99,7 +99,7 @@ def _uncovered(uniform: float, table: Array, guide: Indices, rectangles: int) ->
 
 
 @inlined
-def _step(uniforms: Array, out: Array, constants: Constants) -> int:
+def _transform(uniforms: Array, out: Array, constants: Constants) -> int:
     widths, table, guide, rectangles, slots, picked = constants
     # Three loops, because a look-up in the table would stop the arithmetic from vectorising.
     # Rounding to the nearest slot keeps the values symmetric even over a source of few bits.
@@ -122,16 +122,16 @@ def _step(uniforms: Array, out: Array, constants: Constants) -> int:
     return BLOCK
 
 
-@lean
-def _pump(work: Work, constants: Constants) -> Done:
-    return take_steps(_step, work, constants)
+@allocation_free
+def _loop(blocks: Blocks, constants: Constants) -> Filled:
+    return transform_blocks(_transform, blocks, constants)
 
 
-class Ziggurat(FedNormal):
+class Ziggurat(BlockNormal):
     name = "ziggurat"
     state_version = 1
     description = "A ziggurat of 8,192 layers: exact, and fast on any processor."
-    pump = _pump
+    loop = _loop
 
     def constants(self) -> Constants:
         return *layers(), np.empty(BLOCK, np.uint16), np.empty(BLOCK, np.float32)

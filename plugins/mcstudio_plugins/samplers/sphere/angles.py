@@ -7,10 +7,10 @@ import numpy as np
 
 from mcstudio.api import Array, Stream
 from mcstudio.stats.elementary import sincos_turns
-from mcstudio_plugins.samplers.feed import Feed, Pump
-from mcstudio_plugins.samplers.vectorised import inlined
+from mcstudio.toolkit.vectorised import inlined
+from mcstudio_plugins.samplers.blockwise import BlockLoop, BlockTransform
 
-#: A step makes this many points, or fewer where they would have too many coordinates to stay in cache.
+#: A block gives this many points, or fewer where they would have too many coordinates to stay in cache.
 MOST_POINTS = 128
 MOST_COORDINATES = 1 << 14
 
@@ -18,16 +18,18 @@ MOST_COORDINATES = 1 << 14
 Angles: TypeAlias = tuple[int, Array, Array]
 
 
-def angle_feed(stream: Stream, pump: Pump, dimension: int, uniforms_per_point: int) -> Feed:
+def angle_transform(
+    stream: Stream, loop: BlockLoop, dimension: int, uniforms_per_point: int
+) -> BlockTransform:
     points = min(MOST_POINTS, MOST_COORDINATES // dimension + 1)
     shape = max(dimension - 1, 1), points
     angles = dimension, np.empty(shape), np.empty(shape)
-    return Feed(stream, pump, points * max(uniforms_per_point, 1), points * dimension, angles)
+    return BlockTransform(stream, loop, points * max(uniforms_per_point, 1), points * dimension, angles)
 
 
 @inlined
 def to_points(longitudes: Array, angles: Angles, out: Array) -> int:
-    """Finish a step whose latitudes are in `angles`. `longitudes` are in turns."""
+    """Finish a block whose latitudes are in `angles`. `longitudes` are in turns."""
     dimension, sines, cosines = angles
     points = len(sines[0])
     for point in range(points):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from mcstudio.api import Array, InputError, Parameters, SphereSampler, Stream
-from mcstudio_plugins.samplers.feed import Feed
+from mcstudio_plugins.samplers.blockwise import BlockTransform
 
 
 class Sphere(SphereSampler):
@@ -13,19 +13,19 @@ class Sphere(SphereSampler):
             raise InputError(f"A direction needs at least one dimension, not {dimension}.")
 
 
-class FedSphere(Sphere, ABC):
-    """A sphere sampler that is one step, which gives whole points."""
+class BlockSphere(Sphere, ABC):
+    """A sphere sampler that transforms each block of uniforms into whole points."""
 
     def __init__(self, stream: Stream, parameters: Parameters) -> None:
         super().__init__(stream, parameters)
-        self._feeds: dict[int, Feed] = {}
+        self._transforms: dict[int, BlockTransform] = {}
 
     @abstractmethod
-    def feed(self, dimension: int) -> Feed: ...
+    def block_transform(self, dimension: int) -> BlockTransform: ...
 
     def fill(self, out: Array) -> None:
         count, dimension = out.shape
         self.check_work(count, dimension)
-        if dimension not in self._feeds:
-            self._feeds[dimension] = self.feed(dimension)
-        self._feeds[dimension].fill(out.reshape(-1))
+        if dimension not in self._transforms:
+            self._transforms[dimension] = self.block_transform(dimension)
+        self._transforms[dimension].fill(out.reshape(-1))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mcstudio.api import Array
-from mcstudio_plugins.samplers.vectorised import inlined, lean
+from mcstudio.toolkit.vectorised import allocation_free, inlined
 
 
 @inlined
@@ -22,7 +22,7 @@ def _normalise(values: Array, dimension: int) -> None:
         values[np.uint64(first)] += square == 0
 
 
-@lean
+@allocation_free
 def normalise(values: Array, dimension: int) -> None:
     """`values` holds the points one after another."""
     if dimension == 1:

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, InputError, Sampler, hookimpl
-from mcstudio_plugins.samplers.feed import Done, Feed, Work, take_steps
-from mcstudio_plugins.samplers.sphere.base import FedSphere
+from mcstudio.toolkit.vectorised import allocation_free, inlined
+from mcstudio_plugins.samplers.blockwise import Blocks, BlockTransform, Filled, transform_blocks
+from mcstudio_plugins.samplers.sphere.base import BlockSphere
 from mcstudio_plugins.samplers.sphere.normalise import normalise
-from mcstudio_plugins.samplers.vectorised import inlined, lean
 
 TRIALS = 512
 #: The last dimension in which one trial in a million is kept. Past it, even a few points take long.
@@ -19,7 +19,7 @@ MOST_DIMENSIONS = 17
 WASTEFUL = 0.01
 MOST_UNIFORMS = 1e11
 
-#: The dimension, and room for the trials' squared lengths, their verdicts, and the numbers of those kept.
+#: The dimension, and room for the trials' squared lengths, which are inside, and the numbers of those kept.
 Constants: TypeAlias = tuple[int, Array, NDArray[np.uint8], NDArray[np.uint16]]
 
 
@@ -37,7 +37,7 @@ def _collect(coordinates: Array, kept: NDArray[np.uint16], dimension: int, out: 
 
 
 @inlined
-def _step(uniforms: Array, out: Array, constants: Constants) -> int:
+def _transform(uniforms: Array, out: Array, constants: Constants) -> int:
     dimension, squares, inside, kept = constants
     for trial in range(TRIALS):
         squares[trial] = 0.0
@@ -61,12 +61,12 @@ def _step(uniforms: Array, out: Array, constants: Constants) -> int:
     return count * dimension
 
 
-@lean
-def _pump(work: Work, constants: Constants) -> Done:
-    return take_steps(_step, work, constants)
+@allocation_free
+def _loop(blocks: Blocks, constants: Constants) -> Filled:
+    return transform_blocks(_transform, blocks, constants)
 
 
-class Rejection(FedSphere):
+class Rejection(BlockSphere):
     name = "rejection"
     state_version = 1
     description = "Points of the cube that fall in the ball: exact, but hopeless in many dimensions."
@@ -83,10 +83,10 @@ class Rejection(FedSphere):
                 "samplers.sphere",
             )
 
-    def feed(self, dimension: int) -> Feed:
+    def block_transform(self, dimension: int) -> BlockTransform:
         constants = dimension, np.empty(TRIALS), np.empty(TRIALS, np.uint8), np.empty(TRIALS, np.uint16)
         wait = 1 + 1 / (TRIALS * acceptance(dimension))
-        return Feed(self.stream, _pump, TRIALS * dimension, TRIALS * dimension, constants, wait)
+        return BlockTransform(self.stream, _loop, TRIALS * dimension, TRIALS * dimension, constants, wait)
 
 
 @hookimpl

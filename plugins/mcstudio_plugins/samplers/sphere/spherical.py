@@ -7,14 +7,14 @@ import math
 
 from mcstudio.api import Array, Sampler, hookimpl
 from mcstudio.stats.elementary import exp, log_normal, sincos_turns
-from mcstudio_plugins.samplers.feed import Done, Feed, Work, take_steps
-from mcstudio_plugins.samplers.sphere.angles import Angles, angle_feed, to_points
-from mcstudio_plugins.samplers.sphere.base import FedSphere
-from mcstudio_plugins.samplers.vectorised import inlined, lean
+from mcstudio.toolkit.vectorised import allocation_free, inlined
+from mcstudio_plugins.samplers.blockwise import Blocks, BlockTransform, Filled, transform_blocks
+from mcstudio_plugins.samplers.sphere.angles import Angles, angle_transform, to_points
+from mcstudio_plugins.samplers.sphere.base import BlockSphere
 
 
 @inlined
-def _step(uniforms: Array, out: Array, angles: Angles) -> int:
+def _transform(uniforms: Array, out: Array, angles: Angles) -> int:
     dimension, sines, cosines = angles
     points = sines.shape[1]
     if dimension > 2:  # The first latitude's sine is itself uniform.
@@ -33,18 +33,18 @@ def _step(uniforms: Array, out: Array, angles: Angles) -> int:
     return to_points(uniforms, angles, out)
 
 
-@lean
-def _pump(work: Work, constants: Angles) -> Done:
-    return take_steps(_step, work, constants)
+@allocation_free
+def _loop(blocks: Blocks, constants: Angles) -> Filled:
+    return transform_blocks(_transform, blocks, constants)
 
 
-class Spherical(FedSphere):
+class Spherical(BlockSphere):
     name = "spherical"
     state_version = 1
     description = "Spherical coordinates, each angle from its proper density: exact in any dimension."
 
-    def feed(self, dimension: int) -> Feed:
-        return angle_feed(self.stream, _pump, dimension, 2 * dimension - 4)
+    def block_transform(self, dimension: int) -> BlockTransform:
+        return angle_transform(self.stream, _loop, dimension, 2 * dimension - 4)
 
 
 @hookimpl

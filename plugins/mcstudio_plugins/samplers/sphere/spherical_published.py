@@ -2,14 +2,14 @@
 
 from mcstudio.api import Array, Sampler, hookimpl
 from mcstudio.stats.elementary import sincos_turns
-from mcstudio_plugins.samplers.feed import Done, Feed, Work, take_steps
-from mcstudio_plugins.samplers.sphere.angles import Angles, angle_feed, to_points
-from mcstudio_plugins.samplers.sphere.base import FedSphere
-from mcstudio_plugins.samplers.vectorised import inlined, lean
+from mcstudio.toolkit.vectorised import allocation_free, inlined
+from mcstudio_plugins.samplers.blockwise import Blocks, BlockTransform, Filled, transform_blocks
+from mcstudio_plugins.samplers.sphere.angles import Angles, angle_transform, to_points
+from mcstudio_plugins.samplers.sphere.base import BlockSphere
 
 
 @inlined
-def _step(uniforms: Array, out: Array, angles: Angles) -> int:
+def _transform(uniforms: Array, out: Array, angles: Angles) -> int:
     dimension, sines, cosines = angles
     points = sines.shape[1]
     for angle in range(1, dimension - 1):
@@ -19,19 +19,19 @@ def _step(uniforms: Array, out: Array, angles: Angles) -> int:
     return to_points(uniforms, angles, out)
 
 
-@lean
-def _pump(work: Work, constants: Angles) -> Done:
-    return take_steps(_step, work, constants)
+@allocation_free
+def _loop(blocks: Blocks, constants: Angles) -> Filled:
+    return transform_blocks(_transform, blocks, constants)
 
 
-class SphericalPublished(FedSphere):
+class SphericalPublished(BlockSphere):
     name = "spherical-published"
     state_version = 1
     description = "Uniform angles, as published: not uniform above two dimensions, but crowded at the poles."
     approximate = True
 
-    def feed(self, dimension: int) -> Feed:
-        return angle_feed(self.stream, _pump, dimension, dimension - 1)
+    def block_transform(self, dimension: int) -> BlockTransform:
+        return angle_transform(self.stream, _loop, dimension, dimension - 1)
 
 
 @hookimpl

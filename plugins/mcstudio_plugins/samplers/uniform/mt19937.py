@@ -3,10 +3,10 @@
 import numpy as np
 
 from mcstudio.api import Sampler, hookimpl
-from mcstudio_plugins.samplers.uniform.numpy_source import NumpySource
+from mcstudio_plugins.samplers.uniform.base import NumpyUniform
 
 
-class Mt19937(NumpySource):
+class Mt19937(NumpyUniform):
     name = "mt19937"
     state_version = 1
     description = "The Mersenne Twister, the default of R, MATLAB and Python."

@@ -3,10 +3,10 @@
 import numpy as np
 
 from mcstudio.api import Sampler, hookimpl
-from mcstudio_plugins.samplers.uniform.numpy_source import NumpySource
+from mcstudio_plugins.samplers.uniform.base import NumpyUniform
 
 
-class Pcg64(NumpySource):
+class Pcg64(NumpyUniform):
     name = "pcg64"
     state_version = 1
     description = "PCG64, the generator behind NumPy's default_rng."

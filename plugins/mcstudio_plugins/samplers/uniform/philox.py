@@ -3,10 +3,10 @@
 import numpy as np
 
 from mcstudio.api import Sampler, hookimpl
-from mcstudio_plugins.samplers.uniform.numpy_source import NumpySource
+from mcstudio_plugins.samplers.uniform.base import NumpyUniform
 
 
-class Philox(NumpySource):
+class Philox(NumpyUniform):
     name = "philox"
     state_version = 1
     description = "Philox 4x64, a counter-based generator."

@@ -8,7 +8,7 @@ import numpy as np
 from mcstudio.api import Array, Parameters, Stream, UniformSampler
 
 
-class NumpySource(UniformSampler):
+class NumpyUniform(UniformSampler):
     bits: ClassVar[Callable[[np.random.SeedSequence], np.random.BitGenerator]]
 
     def __init__(self, stream: Stream, parameters: Parameters) -> None:
