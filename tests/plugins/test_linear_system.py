@@ -8,8 +8,8 @@ import mcstudio
 from mcstudio.api import InputError
 from mcstudio.storage.draws_export import export_draws
 from mcstudio.study.job import prepare
-from mcstudio_plugins.estimators.linear_system import LinearSystem, choices, walks
-from mcstudio_plugins.estimators.linear_system.system import System
+from mcstudio_plugins.estimators.linear_system import LinearSystem, alias_table, random_walks
+from mcstudio_plugins.estimators.linear_system.fixed_point import FixedPointSystem
 
 CHAINS = ("absorbing", "ergodic")
 METHODS = (*CHAINS, "jackson")
@@ -66,13 +66,12 @@ def test_a_slow_series_is_not_cut_short(method):
 
 
 def test_the_check_fails_walks_that_are_cut_short(monkeypatch):
-    chain = walks.Walks._chain
+    chain = random_walks.RandomWalks._chain
 
     def without_roulette(self, count, stream):
-        *rest, floors = chain(self, count, stream)
-        return *rest, np.full_like(floors, walks.ROULETTE)
+        return chain(self, count, stream)._replace(floors=np.full(count, random_walks.ROULETTE))
 
-    monkeypatch.setattr(walks.Walks, "_chain", without_roulette)
+    monkeypatch.setattr(random_walks.RandomWalks, "_chain", without_roulette)
     assert not agrees(run([[0.995]], [1], "ergodic", samples=10_000), [200])
 
 
@@ -109,7 +108,10 @@ def test_a_rare_path_that_matters_widens_the_interval_and_says_so(method):
 @pytest.mark.parametrize("ergodic", [False, True])
 def test_the_walks_know_nothing_of_the_solution(ergodic):
     matrix = np.array([[0.1, 3], [0.2, 0]])
-    one, other = (walks.Walks(System(matrix, np.array(f), False), ergodic) for f in ([1.0, 1], [1e6, 1]))
+    one, other = (
+        random_walks.RandomWalks(FixedPointSystem(matrix, np.array(f), False), ergodic)
+        for f in ([1.0, 1], [1e6, 1])
+    )
     assert (one._table == other._table).all()
     assert one.units / one.units[0] == pytest.approx(other.units / other.units[0])
 
@@ -177,12 +179,12 @@ def test_refusals_give_the_reason(settings, field, words):
 @given(arrays(float, (2, 7), elements=st.sampled_from([0, 0, 1e-9, 0.1, 1 / 3, 1, 1, 50])))
 def test_alias_tables_give_each_outcome_its_chance(weights):
     weights[:, 3] += 1e-3
-    table = choices.alias_table(weights, np.arange(7))
-    mask = (1 << choices.OUTCOME_BITS) - 1
+    table = alias_table.alias_table(weights, np.arange(7))
+    mask = (1 << alias_table.OUTCOME_BITS) - 1
     for row, wanted in zip(table, weights, strict=True):
-        own = (row >> 2 * choices.OUTCOME_BITS) / 2**choices.CUTOFF_BITS
+        own = (row >> 2 * alias_table.OUTCOME_BITS) / 2**alias_table.CUTOFF_BITS
         chances = np.bincount(row & mask, own, 7) + np.bincount(
-            row >> choices.OUTCOME_BITS & mask, 1 - own, 7
+            row >> alias_table.OUTCOME_BITS & mask, 1 - own, 7
         )
         assert chances / len(row) == pytest.approx(wanted / wanted.sum(), abs=1e-11)
-    assert all(weights[1, choices.choose(table, 1, edge)] > 0 for edge in (0.0, 1 - 2.0**-53))
+    assert all(weights[1, alias_table.choose(table, 1, edge)] > 0 for edge in (0.0, 1 - 2.0**-53))

@@ -9,7 +9,7 @@ from benchmarks.calibration.__main__ import coverage
 from benchmarks.calibration.queue_root import POISSON, queue
 from mcstudio.api import InputError
 from mcstudio.stats.intervals import proportion_estimate
-from mcstudio_plugins.estimators.queue_root import estimator
+from mcstudio_plugins.estimators.queue_root import findings
 
 
 def run(gaps, rate, stop=None, workers=1, plots=False, **more):
@@ -103,7 +103,7 @@ def test_intervals_hold_the_truth_only_because_they_use_cycles(monkeypatch):
         waits = round(moments.mean[0] * moments.count)
         return proportion_estimate("sigma", waits, waits + moments.count), ""
 
-    monkeypatch.setattr(estimator, "_share_who_wait", as_if_customers_were_independent)
+    monkeypatch.setattr(findings, "_share_who_wait", as_if_customers_were_independent)
     assert coverage(problem, seeds)["sigma"].held < least
 
 

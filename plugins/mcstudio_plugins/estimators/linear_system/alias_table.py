@@ -1,4 +1,4 @@
-"""Walker's alias tables: one uniform value picks an outcome, however many there are."""
+"""The alias method of Walker (1977): one uniform value picks an outcome, however many there are."""
 
 from typing import TypeAlias
 
@@ -9,13 +9,13 @@ from mcstudio.api import Array, kernel
 
 #: A row of slots for each row of chances. A slot packs a cutoff and the two outcomes on either side
 #: of it into one word, so that a choice reads memory once.
-Choices: TypeAlias = NDArray[np.int64]
+AliasTable: TypeAlias = NDArray[np.int64]
 
 OUTCOME_BITS = 11
 CUTOFF_BITS = 40
 
 
-def alias_table(weights: Array, outcomes: NDArray[np.int64]) -> Choices:
+def alias_table(weights: Array, outcomes: NDArray[np.int64]) -> AliasTable:
     """Each row picks among its `outcomes`, which are below 2,048, in proportion to its `weights`."""
     width = int(np.count_nonzero(weights, axis=1).max())
     columns = np.argsort(weights == 0, axis=1, kind="stable")[:, :width]
@@ -29,7 +29,7 @@ def alias_table(weights: Array, outcomes: NDArray[np.int64]) -> Choices:
 
 
 @kernel
-def choose(table: Choices, row: int | np.uint32, uniform: float) -> int:
+def choose(table: AliasTable, row: int | np.uint32, uniform: float) -> int:
     """Indices are unsigned here and in the callers, which spares Numba its test for negative ones."""
     place = np.int64(uniform * float(table.shape[1] << CUTOFF_BITS))
     slot = table[row, np.uint64(place >> CUTOFF_BITS)]

@@ -13,7 +13,7 @@ MOST_DOUBLINGS = 24
 LARGEST = 1e300
 
 
-class System:
+class FixedPointSystem:
     """`matrix` and `source` are A and f. `sizes` bound the unknowns: the sum of |A|^n |f| over n."""
 
     def __init__(self, matrix: Array, vector: Array, standard: bool) -> None:

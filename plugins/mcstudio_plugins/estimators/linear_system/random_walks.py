@@ -1,15 +1,23 @@
-"""Văduva's absorbing chain and Ermakov's ergodic chain."""
+"""The random walks of von Neumann and Ulam (Forsythe and Leibler, 1950), which sum f + Af + A²f + ...
+
+They follow either Văduva's absorbing chain or Ermakov's ergodic chain.
+"""
 
 import functools
 import math
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mcstudio.api import Array, Curve, InputError, Plot, Stream, kernel
-from mcstudio_plugins.estimators.linear_system.choices import OUTCOME_BITS, Choices, alias_table, choose
-from mcstudio_plugins.estimators.linear_system.system import LARGEST, System, series_sum
+from mcstudio.api import Array, InputError, Stream, kernel
+from mcstudio_plugins.estimators.linear_system.alias_table import (
+    OUTCOME_BITS,
+    AliasTable,
+    alias_table,
+    choose,
+)
+from mcstudio_plugins.estimators.linear_system.fixed_point import LARGEST, FixedPointSystem, series_sum
 
 #: A walker is one word: its number in the block, then the state that it is in, then its weight's sign.
 Walkers: TypeAlias = NDArray[np.uint32]
@@ -21,13 +29,24 @@ SLIGHT_CONTRAST = 4
 ROULETTE = 0.25
 WALKERS = 8192
 UNIFORMS = 8 * WALKERS
-SHOWN_WALKS, SHOWN_STEPS = 5, 40
 
 
-class Walks:
+class MarkovChain(NamedTuple):
+    """What the kernel needs to take a step."""
+
+    table: AliasTable
+    #: What a visit scores, for each state and sign. The last state is the end of the walk.
+    sources: Array
+    survival: Array
+    #: Each ergodic walk's weight, and the one at which it ends. An absorbing chain needs neither.
+    weights: Array
+    floors: Array
+
+
+class RandomWalks:
     """A sample is one walk from each unknown. A score times its entry of `units` estimates that unknown."""
 
-    def __init__(self, system: System, ergodic: bool) -> None:
+    def __init__(self, system: FixedPointSystem, ergodic: bool) -> None:
         self._size = system.size
         self._ergodic = ergodic
         self.notes: tuple[str, ...] = ()
@@ -43,29 +62,29 @@ class Walks:
         if self.units.max() > LARGEST:
             raise InputError(f"A walk's score may pass {LARGEST:g}. Scale the vector down.", "vector")
         self._matrix = matrix
-        #: What a visit scores, for each state and sign. The last state is the end of the walk.
         self._sources = np.outer(np.append(system.source / self.units, 0.0), [1, -1]).ravel()
         self._survival = np.minimum(np.abs(matrix).sum(axis=1), 1.0)
         visits = _visits(np.abs(matrix), np.ones(system.size))
         #: About how many steps a sample takes.
         self.cost = float(visits.sum()) * (1 - math.log(ROULETTE) if ergodic else 1)
         #: About how far a path too rare to have been seen could move each score.
-        self.surprises = _most_reachable(matrix != 0, system.sizes / self.units)
+        self.rare_effects = _most_reachable(matrix != 0, system.sizes / self.units)
         chances = np.abs(matrix) / np.where(ergodic & (self._survival > 0), self._survival, 1.0)[:, None]
         #: The least chance of a step that matters; none can be named where some unknown is far smaller.
-        self.rarest = 0.0
-        if self.surprises.max() <= SLIGHT_CONTRAST * (system.sizes / self.units)[needed].min(initial=1.0):
-            self.rarest = float(chances[chances > 0].min(initial=1.0))
+        self.least_chance = 0.0
+        if self.rare_effects.max() <= SLIGHT_CONTRAST * (system.sizes / self.units)[needed].min(initial=1.0):
+            self.least_chance = float(chances[chances > 0].min(initial=1.0))
 
     @functools.cached_property
-    def _table(self) -> Choices:
+    def _table(self) -> AliasTable:
         """An outcome is twice the state that it leads to, plus 1 if its entry is negative."""
         ending = (self._survival == 0) * 1.0 if self._ergodic else 1 - self._survival
         outcomes = 2 * np.arange(self._size + 1) + np.pad(self._matrix < 0, ((0, 0), (0, 1)))
         return alias_table(np.column_stack([np.abs(self._matrix), ending]), outcomes)
 
-    def scores(self, count: int, stream: Stream, out: Array) -> None:
-        """Fill `out`, which has a row for each unknown and `count` columns."""
+    def fill(self, stream: Stream, out: Array) -> None:
+        """Write scores, with a row for each unknown and a column for each sample."""
+        count = out.shape[1]
         out[:] = self._sources[:-2:2, None]
         scores = out.reshape(-1)
         walkers = np.empty(min(WALKERS, len(scores)), dtype=np.uint32)
@@ -81,40 +100,27 @@ class Walks:
                     stream.raise_if_cancelled()
                     stream.uniform.fill(uniforms)
                     used = 0
-                live, used = _advance(*chain, uniforms, used, live, walkers, block)
+                live, used = _advance(chain, uniforms, used, live, walkers, block)
 
-    def _chain(self, walks: int, stream: Stream) -> tuple[Choices, Array, Array, Array, Array]:
-        """The absorbing chain's weights are all 1, and are left out."""
+    def _chain(self, walks: int, stream: Stream) -> MarkovChain:
         weights = np.ones(walks if self._ergodic else 0)
         floors = ROULETTE * stream.uniform.draw(walks) if self._ergodic else weights
-        return self._table, self._sources, self._survival, weights, floors
+        return MarkovChain(self._table, self._sources, self._survival, weights, floors)
 
-    def illustrate(self, stream: Stream) -> tuple[Plot, ...]:
-        """A few walks of their own, followed step by step."""
-        starts = np.arange(SHOWN_WALKS) * self._size // SHOWN_WALKS
-        walkers = (np.arange(SHOWN_WALKS) << OUTCOME_BITS | 2 * starts).astype(np.uint32)
-        chain, scores = self._chain(SHOWN_WALKS, stream), self._sources[2 * starts]
-        paths, totals = np.full((2, SHOWN_STEPS, SHOWN_WALKS), np.nan)
-        live = SHOWN_WALKS
+    def trace(self, walks: int, steps: int, stream: Stream) -> tuple[Array, Array]:
+        """The unknown visited and the score so far, with a row for each step and a column for each walk."""
+        starts = np.arange(walks) * self._size // walks
+        walkers = (np.arange(walks) << OUTCOME_BITS | 2 * starts).astype(np.uint32)
+        chain, scores = self._chain(walks, stream), self._sources[2 * starts]
+        paths, totals = np.full((2, steps, walks), np.nan)
+        live = walks
         for step, uniforms in enumerate(stream.uniform.draw(paths.size).reshape(paths.shape)):
             numbers = walkers[:live] >> OUTCOME_BITS
             paths[step, numbers], totals[step, numbers] = (walkers[:live] & PLACE_MASK) >> 1, scores[numbers]
-            live, _ = _advance(*chain, uniforms[:live], 0, live, walkers, scores)
+            live, _ = _advance(chain, uniforms[:live], 0, live, walkers, scores)
             if not live:
                 break
-        # Each visit is a level stretch, so that a walk of one visit shows, and walks are set a little apart.
-        steps = np.repeat(np.arange(SHOWN_STEPS), 2) + np.tile([0.0, 0.6], SHOWN_STEPS)
-        paths += 1 + np.linspace(-0.12, 0.12, SHOWN_WALKS)
-        totals *= self.units[starts]
-        return tuple(
-            Plot(
-                title, "step", label, tuple(Curve(steps, np.repeat(y, 2), "", n) for n, y in enumerate(ys.T))
-            )
-            for title, label, ys in (
-                ("Five walks", "unknown visited", paths),
-                ("Their scores", "score", totals),
-            )
-        )
+        return paths, totals * self.units[starts]
 
 
 def _visits(chances: Array, counted: Array) -> Array:
@@ -157,22 +163,14 @@ def _launch(first: int, count: int, walkers: Walkers) -> None:
 
 @kernel
 def _advance(
-    table: Choices,
-    sources: Array,
-    survival: Array,
-    weights: Array,
-    floors: Array,
-    uniforms: Array,
-    used: int,
-    live: int,
-    walkers: Walkers,
-    scores: Array,
+    chain: MarkovChain, uniforms: Array, used: int, live: int, walkers: Walkers, scores: Array
 ) -> tuple[int, int]:
     """Step all live walkers together while `uniforms` last. Returns the new `live` and `used`.
 
     Survivors are packed to the front without a branch, so that the processor overlaps their steps.
     A weight never grows, so comparing it with one uniform floor for the whole walk is Russian roulette.
     """
+    table, sources, survival, weights, floors = chain
     ended = 2 * len(table)
     while live and used + live <= len(uniforms):
         fresh = uniforms[used : used + live]

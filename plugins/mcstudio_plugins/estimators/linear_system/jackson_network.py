@@ -1,35 +1,48 @@
-"""A Jackson network whose throughputs solve x = Ax + f: node j routes to i with chance A[i, j]."""
+"""A network of Jackson (1957) whose throughputs solve x = Ax + f: node j routes to i with chance A[i, j]."""
 
 import functools
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mcstudio.api import Array, InputError, Plot, Steps, Stream, kernel
-from mcstudio_plugins.estimators.linear_system.choices import Choices, alias_table, choose
-from mcstudio_plugins.estimators.linear_system.system import System, series_sum
+from mcstudio.api import Array, InputError, Stream, kernel
+from mcstudio_plugins.estimators.linear_system.alias_table import AliasTable, alias_table, choose
+from mcstudio_plugins.estimators.linear_system.fixed_point import FixedPointSystem, series_sum
 
 FEWEST_CUSTOMERS = 8
 #: The average share of the time that a server is busy while customers are arriving.
 LOAD = 0.7
 MOST_UNIFORMS = 1 << 15
-SHOWN_EVENTS = 120
-# A network's counters: the cycle under way, customers still to arrive in it, and nodes that are busy.
+#: The places in `NetworkState.counters`.
 CYCLE, TO_ARRIVE, BUSY = range(3)
 
 
-class Network:
+class NetworkState(NamedTuple):
+    """One network, whose arrays the kernel changes in place."""
+
+    routes: AliasTable
+    customers: int
+    service_rate: float
+    #: The cycle under way, the customers still to arrive in it, and the number of nodes that are busy.
+    counters: NDArray[np.intp]
+    #: The customers at each node, and the nodes that have any.
+    queues: NDArray[np.intp]
+    busy: NDArray[np.intp]
+
+
+class JacksonNetwork:
     """A sample is one regeneration cycle: the empty network admits some customers and empties again.
 
     Each customer's every service is counted, so there is no warm-up to discard. Services per
     customer, times the rate of arrivals, are the throughputs.
     """
 
-    #: No step is known to be common; see `Walks.rarest`.
-    rarest = 0.0
+    #: No step is known to be common; see `RandomWalks.least_chance`.
+    least_chance = 0.0
 
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: FixedPointSystem) -> None:
         _check_routing(system)
         self._system = system
         self._customers = max(system.size, FEWEST_CUSTOMERS)
@@ -48,10 +61,12 @@ class Network:
         self.cost = 4 * self._customers * (sum(stays) + 1)
         # A customer who reaches a node is served there at most as often as one who starts there.
         returns = np.linalg.inv(np.eye(system.size) - system.matrix).diagonal()
-        self.surprises = (system.sizes > 0) * returns * np.abs(system.source / unit).sum() / self._customers
+        self.rare_effects = (
+            (system.sizes > 0) * returns * np.abs(system.source / unit).sum() / self._customers
+        )
 
     @functools.cached_property
-    def _routes(self) -> dict[int, Choices]:
+    def _routes(self) -> dict[int, AliasTable]:
         """For each network. The last row and column stand for the outside."""
         routing = self._system.matrix.T
         inner = np.column_stack([routing, np.maximum(1 - routing.sum(axis=1), 0)])
@@ -61,55 +76,35 @@ class Network:
             for sign, rates in self._arrivals.items()
         }
 
-    def scores(self, count: int, stream: Stream, out: Array) -> None:
-        """Fill `out`, which has a row for each unknown and `count` columns."""
-        out[:] = 0
+    def fill(self, stream: Stream, out: Array) -> None:
+        """Write scores, with a row for each unknown and a column for each sample."""
+        out[:], count = 0, out.shape[1]
         uniforms = np.empty(min(MOST_UNIFORMS, math.ceil(self.cost * count)))
         for sign, rates in self._arrivals.items():
-            counters, queues, busy = self._empty()
-            worth = sign * float(rates.sum()) / self._customers
-            while counters[CYCLE] < count:
+            network, worth = self._empty(sign), sign * float(rates.sum()) / self._customers
+            while network.counters[CYCLE] < count:
                 stream.raise_if_cancelled()
                 stream.uniform.fill(uniforms)
-                _events(
-                    self._routes[sign],
-                    self._customers,
-                    self._service_rate,
-                    uniforms,
-                    counters,
-                    queues,
-                    busy,
-                    worth,
-                    out,
-                )
+                _events(network, uniforms, worth, out)
 
-    def illustrate(self, stream: Stream) -> tuple[Plot, ...]:
-        """Some events of its own, followed one by one."""
+    def trace(self, events: int, stream: Stream) -> Array:
+        """The number of customers after each of so many events. It is empty if nobody ever arrives."""
         if not self._arrivals:
-            return ()
-        counters, queues, busy = self._empty()
-        unused = np.zeros((self._system.size, SHOWN_EVENTS))
-        routes, present = self._routes[max(self._arrivals)], np.empty(SHOWN_EVENTS)
-        for event, uniforms in enumerate(stream.uniform.draw(2 * SHOWN_EVENTS).reshape(-1, 2)):
-            _events(
-                routes, self._customers, self._service_rate, uniforms, counters, queues, busy, 0.0, unused
-            )
-            present[event] = queues.sum()
-        return (
-            Plot(
-                "Customers in the network",
-                "event",
-                "customers",
-                (Steps(np.arange(SHOWN_EVENTS + 1.0), present),),
-            ),
-        )
+            return np.empty(0)
+        network, present = self._empty(max(self._arrivals)), np.empty(events)
+        unused = np.zeros((self._system.size, events))
+        for event, uniforms in enumerate(stream.uniform.draw(2 * events).reshape(-1, 2)):
+            _events(network, uniforms, 0.0, unused)
+            present[event] = network.queues.sum()
+        return present
 
-    def _empty(self) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
+    def _empty(self, sign: int) -> NetworkState:
         queues, busy = np.zeros((2, self._system.size), dtype=np.intp)
-        return np.array([0, self._customers, 0], dtype=np.intp), queues, busy
+        counters = np.array([0, self._customers, 0], dtype=np.intp)
+        return NetworkState(self._routes[sign], self._customers, self._service_rate, counters, queues, busy)
 
 
-def _check_routing(system: System) -> None:
+def _check_routing(system: FixedPointSystem) -> None:
     advice = "The absorbing and ergodic methods have no such limit."
     if (system.matrix < 0).any():
         row, column = (int(index) for index in np.argwhere(system.matrix < 0)[0])
@@ -129,21 +124,12 @@ def _check_routing(system: System) -> None:
 
 
 @kernel
-def _events(
-    routes: Choices,
-    customers: int,
-    service_rate: float,
-    uniforms: Array,
-    counters: NDArray[np.intp],
-    queues: NDArray[np.intp],
-    busy: NDArray[np.intp],
-    worth: float,
-    services: Array,
-) -> None:
+def _events(network: NetworkState, uniforms: Array, worth: float, services: Array) -> None:
     """Spend two uniforms on each event, adding `worth` to `services[node, cycle]` for each service.
 
     All times are exponential, so the next event is an arrival or a service in proportion to their rates.
     """
+    routes, customers, service_rate, counters, queues, busy = network
     outside = len(queues)
     cycle, to_arrive, busy_count = counters[CYCLE], counters[TO_ARRIVE], counters[BUSY]
     for event in range(len(uniforms) // 2):
