@@ -161,7 +161,7 @@ def chores(driver: Driver, folder: Path) -> None:
     cells = window.panel.page.form.editor("matrix").model
     watch(
         "Open a 500 x 500 matrix",
-        lambda: window.open_file(folder / "matrix.csv"),
+        lambda: window.study_files.open_any(folder / "matrix.csv"),
         lambda: cells.rowCount() == 500,
     )
     watch(
@@ -173,14 +173,16 @@ def chores(driver: Driver, folder: Path) -> None:
     driver.show({"estimator": "pca", "parameters": {"data": [[1, 2], [3, 5], [4, 4]]}})
     data = window.panel.page.form.editor("data")
     watch(
-        "Open a table of 1,000,000 x 8", lambda: window.open_file(table), lambda: data.value().row_count > 3
+        "Open a table of 1,000,000 x 8",
+        lambda: window.study_files.open_any(table),
+        lambda: data.value().row_count > 3,
     )
     write_study(folder / "model.toml", {"estimator": "model", "parameters": model(50)})
     opened = folder / "model.toml"
     watch(
         "Open a model with 50 inputs",
-        lambda: window.open_file(opened),
-        lambda: window.panel.page.path == opened,
+        lambda: window.study_files.open_any(opened),
+        lambda: window.panel.page.model.path == opened,
     )
     job = prepare({"estimator": "pi", "seed": 1})
 

@@ -36,15 +36,15 @@ class Driver:
 
         loop, timer = QEventLoop(), QTimer(interval=TICK_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         began = ticked = time.perf_counter()
-        shown = self.window.results.report
+        shown = self.window.views.results.report
         self.frames, self.longest_stall = 0, 0.0
 
         def tick() -> None:
             nonlocal ticked, shown
             now = time.perf_counter()
             self.longest_stall, ticked = max(self.longest_stall, now - ticked), now
-            self.frames += self.window.results.report is not shown
-            shown = self.window.results.report
+            self.frames += self.window.views.results.report is not shown
+            shown = self.window.views.results.report
             if until() or now - began > seconds:
                 loop.quit()
 
@@ -56,11 +56,11 @@ class Driver:
     def show(self, study: Mapping[str, Any]) -> None:
         model = registry.current().estimator(study["estimator"]).Parameters
         parameters = with_tables_read(model, study.get("parameters", {}), Path())
-        self.window.library.show(Document({**study, "parameters": parameters}))
+        self.window.study_files.show(Document({**study, "parameters": parameters}))
         self.wait(seconds=0.5)
 
     def run(self, pace: Pace) -> Report:
-        self.window.control.set_pace(pace)
-        self.window.session.run()
-        self.wait(lambda: self.window.control.is_settled)
-        return self.window.results.report
+        self.window.workspace.set_pace(pace)
+        self.window.commands.run.trigger()
+        self.wait(lambda: not self.window.workspace.has_work)
+        return self.window.views.results.report

@@ -21,14 +21,14 @@ def megabytes() -> float:
 def main(minutes: int = 10) -> None:
     driver = Driver()
     driver.show({**read_study(examples.paths()["model-mass-calibration"]), "stop": {"samples": 10**14}})
-    driver.window.session.run()
+    driver.window.commands.run.trigger()
     for minute in range(1, minutes + 1):
         driver.wait(seconds=60)
         print(
-            f"{minute} min: {driver.window.results.report.samples:.2e} trials, {megabytes():.0f} MB",
+            f"{minute} min: {driver.window.views.results.report.samples:.2e} trials, {megabytes():.0f} MB",
             flush=True,
         )
-    driver.window.control.close()
+    driver.window.workspace.close()
 
 
 if __name__ == "__main__":

@@ -57,11 +57,11 @@ def long_run(driver: Driver, name: str) -> None:
     print(f"| `{name}`: speed with the window open | {statistics.median(ratios):.2f}x | 0.8x |")
     print(f"| `{name}`: frames a second | {statistics.median(rates):.0f} | 30 |")
     print(f"| `{name}`: longest stall | {max(stalls) * 1000:.0f} ms | 50 ms |")
-    driver.window.session.run()
+    driver.window.commands.run.trigger()
     driver.wait(seconds=1)
     began = time.perf_counter()
-    driver.window.control.stop()
-    driver.wait(lambda: driver.window.results.report.status == "stopped")
+    driver.window.workspace.stop()
+    driver.wait(lambda: driver.window.views.results.report.status == "stopped")
     print(
         f"| `{name}`: Stop answers in | {(time.perf_counter() - began) * 1000:.0f} ms | 200 ms |", flush=True
     )

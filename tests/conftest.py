@@ -1,10 +1,12 @@
 import os
 import textwrap
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 
+from mcstudio.cli.main import main
 from mcstudio.plugin_host import registry
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -46,3 +48,16 @@ def public_data():
     if not (folder / "iris.csv").exists():
         pytest.skip("MCSTUDIO_TEST_DATA does not name the folder of public data")
     return folder
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Runs the command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: Outcome(main([str(argument) for argument in arguments]), *capsys.readouterr())

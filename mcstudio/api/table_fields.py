@@ -14,6 +14,7 @@ from mcstudio.api.parameters import Editor
 from mcstudio.core.cells import column_names, not_a_number, number_in
 from mcstudio.core.errors import InputError, suggestion
 from mcstudio.core.tables import DataTable, Matrix, check_finite, check_size, is_list, table_of
+from mcstudio.files.reading import locate
 from mcstudio.files.tables import read_matrix, read_table
 
 #: Mirrored cells may differ by this fraction of their scale: the rounding of a computed matrix
@@ -71,9 +72,7 @@ def _path_and_sheet(options: Mapping[str, Any], info: pydantic.ValidationInfo) -
             f"The path {file!r} has a backslash, which is special between double quotes. "
             "Put the path in single quotes, or write / for each backslash."
         )
-    # A study written on Windows should open anywhere.
-    relative = os.path.expanduser(file.replace("\\", "/") if isinstance(file, str) else file)  # noqa: PTH111
-    path = (info.context or {}).get("folder", Path()) / relative
+    path = locate(file, (info.context or {}).get("folder", Path()))
     return path, None if sheet is None else str(sheet)
 
 

@@ -9,11 +9,12 @@ import click
 from mcstudio.cli import options, terminal
 from mcstudio.cli.main import FAILED, INTERRUPTED
 from mcstudio.comparison import Comparison, compare, split_values
-from mcstudio.storage import store
+from mcstudio.storage.output_folder import OutputFolder
+from mcstudio.study.files import input_files
 
 
 @click.command()
-@click.argument("source", metavar="STUDY|ESTIMATOR|EXAMPLE")
+@click.argument("source", metavar="STUDY|ESTIMATOR|EXAMPLE|RUN")
 @click.option(
     "--vary",
     multiple=True,
@@ -25,6 +26,7 @@ from mcstudio.storage import store
 @options.seed
 @options.samples
 @options.workers
+@options.cluster
 @options.as_json
 @options.out
 @options.overwrite
@@ -32,32 +34,40 @@ def command(
     vary: tuple[str, ...],
     repeats: int | None,
     workers: int | None,
+    cluster: str | None,
     as_json: bool,
     out: Path | None,
     overwrite: bool,
     **described: Any,
 ) -> int:
     """Repeat a study under several settings, and measure each. Ctrl-C prints the result so far."""
-    study, folder = options.load_study(**described)
+    document = options.load_study(**described)
     varied: dict[str, list[Any]] = {}
     for key, text in map(options.split_setting, vary):
-        varied.setdefault(key, []).extend(options.typed_value(each, folder) for each in split_values(text))
-    if out is not None:
-        store.claim(out, overwrite=overwrite)
-    with contextlib.closing(terminal.ProgressBar("compare")) as bar:
-        result = compare(
-            study,
-            varied or None,
-            repeats,
-            workers=workers,
-            folder=folder,
-            progress=lambda now: bar.update(now.progress),
+        varied.setdefault(key, []).extend(
+            options.typed_value(each, document.folder) for each in split_values(text)
         )
-    try:
-        _show(result, as_json)
-    finally:  # A reader that has gone must not cost the files.
-        if out is not None:
-            result.export(out)
+    inputs = document.inputs() | input_files(varied, document.folder)
+    with (
+        OutputFolder.for_new_results(out, inputs, overwrite=overwrite)
+        if out
+        else contextlib.nullcontext() as folder
+    ):
+        with contextlib.closing(terminal.ProgressBar("compare")) as bar:
+            result = compare(
+                document.study,
+                varied or None,
+                repeats,
+                workers=workers,
+                cluster=cluster,
+                folder=document.folder,
+                progress=lambda now: bar.update(now.progress),
+            )
+        try:
+            _show(result, as_json)
+        finally:  # A reader that has gone must not cost the files.
+            if folder is not None:
+                result.export_to(folder)
     return {"stopped": INTERRUPTED, "failed": FAILED}.get(result.status, 0)
 
 

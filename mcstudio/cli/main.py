@@ -1,15 +1,31 @@
 """The `mcstudio` command. Each subcommand is imported only when it is used."""
 
+import contextlib
 import importlib
 import io
+import signal
 import sys
+import threading
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from mcstudio.core.errors import InputError, RunError, suggestion
 
-COMMANDS = ("run", "resume", "compare", "report", "runs", "examples", "plugins", "check", "new-plugin")
+COMMANDS = (
+    "run",
+    "resume",
+    "compare",
+    "report",
+    "export",
+    "runs",
+    "examples",
+    "plugins",
+    "check",
+    "new-plugin",
+)
+ENDING_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
@@ -57,11 +73,23 @@ def mcstudio(context: click.Context) -> None:
         context.invoke(window)
 
 
+@contextlib.contextmanager
+def _ending_as_on_ctrl_c() -> Iterator[None]:
+    """A request to end, as from a job scheduler or a closing terminal, still gets a last checkpoint."""
+    with contextlib.ExitStack() as stack:
+        for name in ENDING_SIGNALS if threading.current_thread() is threading.main_thread() else ():
+            # One that is being ignored, as under nohup, stays so.
+            if (number := getattr(signal, name, None)) and signal.getsignal(number) is signal.SIG_DFL:
+                stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        yield
+
+
 def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        return mcstudio.main(arguments, "mcstudio", standalone_mode=False) or 0
+        with _ending_as_on_ctrl_c():
+            return mcstudio.main(arguments, "mcstudio", standalone_mode=False) or 0
     except click.ClickException as error:
         error.show()
         return error.exit_code

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,13 @@ import click
 from mcstudio.cli.terminal import say
 from mcstudio.core.errors import InputError, suggestion
 from mcstudio.plugin_host import registry
+from mcstudio.storage import store
+from mcstudio.storage.checkpoint import CHECKPOINT_FILE
 from mcstudio.study import examples
 from mcstudio.study.files import read_study
 from mcstudio.study.settings import parse_value, with_setting
+from mcstudio.workspace.documents import Document
+from mcstudio.workspace.runs import stored_result
 
 settings = click.option(
     "--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change one key, as in samplers.normal=clt."
@@ -26,7 +31,15 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print the result
 out = click.option(
     "--out", type=click.Path(file_okay=False, path_type=Path), help="Write the results to this folder."
 )
-overwrite = click.option("--overwrite", is_flag=True, help="Let --out replace the results already there.")
+overwrite = click.option(
+    "--overwrite", is_flag=True, help="Replace the results that are already in the folder."
+)
+_file = click.Path(dir_okay=False, path_type=Path)
+cluster = click.option(
+    "--cluster", metavar="ADDRESS", help='A Dask scheduler, or "local" for worker processes.'
+)
+report_file = click.option("--report", "report_file", type=_file, help="Write an HTML report to this file.")
+draws_file = click.option("--draws", "draws_file", type=_file, help="Write the raw draws to this CSV file.")
 
 
 def split_setting(text: str) -> tuple[str, str]:
@@ -46,27 +59,30 @@ def typed_value(text: str, folder: Path) -> Any:
 
 def load_study(
     source: str, settings: Sequence[str] = (), seed: int | None = None, samples: str | None = None
-) -> tuple[dict[str, Any], Path]:
-    """The study that a command's arguments describe, and the folder that its paths are relative to."""
-    study, folder = _named_study(source)
+) -> Document:
+    """The study that a command's arguments describe."""
+    named = _named_study(source)
+    study = dict(named.study)
     for key, text in map(split_setting, settings):
-        study = with_setting(study, key, typed_value(text, folder))
+        study = with_setting(study, key, typed_value(text, named.folder))
     if study.get("estimator") == source and "parameters" not in study:
         study["parameters"] = dict(registry.current().estimator(source).example)
         if study["parameters"]:
             say(f"No parameters were given, so this is the example problem of {source}.")
     if seed is not None:
         study["seed"] = seed
-    return (study if samples is None else with_setting(study, "stop.samples", samples)), folder
+    return replace(named, study=study if samples is None else with_setting(study, "stop.samples", samples))
 
 
-def _named_study(source: str) -> tuple[dict[str, Any], Path]:
+def _named_study(source: str) -> Document:
     path, estimators = Path(source), registry.current().names("estimator")
     if source in estimators:
-        return {"estimator": source}, Path()
+        return Document({"estimator": source})
+    if source in examples.paths() and not path.is_file():
+        return Document(read_study(examples.paths()[source]), examples.FOLDER)
+    if os.path.isfile(store.find(source) / CHECKPOINT_FILE):  # noqa: PTH113
+        return stored_result(store.find(source), to_continue=False).document()
     if path.is_file() or path.suffix or path.name != source:
-        return read_study(path), path.parent
-    if source in examples.paths():
-        return read_study(examples.paths()[source]), examples.FOLDER
+        return Document(read_study(path), path.parent, path)
     hint = suggestion(source, estimators) + registry.current().unavailable()
-    raise InputError(f"'{source}' is not a study file, an estimator or an example. {hint}")
+    raise InputError(f"'{source}' is not a study file, an estimator, an example or a saved run. {hint}")

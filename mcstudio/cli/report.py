@@ -6,7 +6,8 @@ import click
 
 from mcstudio.cli.terminal import say
 from mcstudio.storage import store
-from mcstudio.storage.html_report import write_report
+from mcstudio.workspace.exports import export_report
+from mcstudio.workspace.runs import stored_result
 
 
 @click.command()
@@ -16,5 +17,5 @@ def command(run: str, file: Path | None) -> None:
     """Write an HTML report of a saved run, by default into its folder."""
     folder = store.find(run)
     path = file or folder / "report.html"
-    write_report(path, store.load_job(folder), store.load_report(folder))
+    export_report(stored_result(folder, to_continue=False), path)
     say(f"Wrote {path}")

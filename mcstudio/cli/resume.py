@@ -7,30 +7,33 @@ import click
 from mcstudio.api.schedule import Stop
 from mcstudio.cli import options, running
 from mcstudio.core.errors import InputError
-from mcstudio.files.atomic import check_folder
 from mcstudio.storage import store
+from mcstudio.workspace.runs import ActiveRun, RunOptions, stored_result
 
 
 @click.command()
 @click.argument("run", metavar="DIR")
 @options.samples
 @options.workers
-@running.cluster
+@options.cluster
 @options.as_json
-@running.report_file
-@running.draws_file
-def command(run: str, samples: str | None, **wishes: Any) -> int:
+@options.report_file
+@options.draws_file
+def command(run: str, samples: str | None, workers: int | None, cluster: str | None, **wanted: Any) -> int:
     """Continue a saved run, to its own stop rule or to a new total of --samples."""
-    folder = store.find(run)
-    job = store.load_job(folder)
-    position = store.load_position(folder, job)
-    if samples is not None:
-        job = job.replace(stop=Stop.parse({"samples": samples}))
-        if (job.stop.samples or 0) < position.samples:
-            raise InputError(
-                f"This is the new total, and the run already has {position.samples:,}.", "--samples"
-            )
-    wished = running.Wishes(**wishes)
-    wished.check(job, [folder / store.STUDY, folder / store.CHECKPOINT])
-    check_folder(folder)
-    return running.execute(job, position, folder, wished)
+    start = stored_result(store.find(run))
+    if start.obstacle:
+        raise InputError(
+            f"{start.obstacle} Its result is whole, for 'mcstudio export' and 'mcstudio report'. "
+            f'To run it again from its seed: mcstudio run "{run}"'
+        )
+    stop = None if samples is None else Stop.parse({"samples": samples})
+    if stop is not None and (stop.samples or 0) < start.report.samples:
+        raise InputError(
+            f"This is the new total, and the run already has {start.report.samples:,}.", "--samples"
+        )
+    outputs = running.Outputs(**wanted)
+    outputs.check(start)
+    return running.see_through(
+        ActiveRun(start, RunOptions(workers, cluster), stop=stop), outputs, start.folder
+    )

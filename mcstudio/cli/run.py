@@ -1,50 +1,41 @@
 """mcstudio run"""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from mcstudio.cli import options, running
-from mcstudio.storage import store
-from mcstudio.study.job import prepare
+from mcstudio.storage.output_folder import OutputFolder
+from mcstudio.workspace.runs import ActiveRun, RunOptions, new_result
 
 
 @click.command()
-@click.argument("study", metavar="STUDY|ESTIMATOR|EXAMPLE")
+@click.argument("source", metavar="STUDY|ESTIMATOR|EXAMPLE|RUN")
 @options.settings
 @options.seed
 @options.samples
 @options.workers
-@running.cluster
+@options.cluster
 @options.as_json
 @options.out
 @options.overwrite
-@running.report_file
-@running.draws_file
+@options.report_file
+@options.draws_file
 def command(
-    study: str,
-    settings: tuple[str, ...],
-    seed: int | None,
-    samples: str | None,
+    workers: int | None,
+    cluster: str | None,
     out: Path | None,
     overwrite: bool,
-    **wishes: Any,
+    as_json: bool,
+    report_file: Path | None,
+    draws_file: Path | None,
+    **described: Any,
 ) -> int:
-    """Run a study without a display. Ctrl-C prints the result so far."""
-    described, folder = options.load_study(study, settings, seed, samples)
-    job, wished = prepare(described, folder), running.Wishes(**wishes)
-    wished.check(job, [Path(study), *(folder / text for text in _texts(described))])
-    if out is not None:
-        store.claim(out, overwrite=overwrite)
-    return running.execute(job, None, out, wished)
-
-
-def _texts(value: Any) -> Iterator[str]:
-    """The values in a study that could be paths."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        for item in value.values():
-            yield from _texts(item)
+    """Run a study without a display, or a saved run again from its seed. Ctrl-C prints the result so far."""
+    start = new_result(options.load_study(**described))
+    outputs = running.Outputs(as_json, report_file, draws_file)
+    outputs.check(replace(start, folder=out))
+    folder = OutputFolder.for_new_results(out, start.inputs, overwrite=overwrite) if out else None
+    return running.see_through(ActiveRun(start, RunOptions(workers, cluster), folder), outputs, out)

@@ -13,8 +13,8 @@ def command(delete: tuple[str, ...]) -> None:
     for name in delete:
         store.delete(store.runs_folder() / name)
     rows = [
-        [run.folder.name, run.status, f"{run.samples:,}", run.title, run.headline]
-        for run in store.stored_runs()
+        [folder.name, run.status, f"{run.samples:,}", run.title, run.headline]
+        for folder, run in store.stored_runs().items()
     ]
     if rows:
         show_rows(["Run", "Status", "Samples", "Title", "Result"], rows)

@@ -9,23 +9,20 @@ from mcstudio.comparison import tables
 from mcstudio.comparison.plan import Plan
 from mcstudio.comparison.repeats import Outcome
 from mcstudio.core.records import Record
-from mcstudio.core.report import Table
-from mcstudio.files.atomic import write_together
-from mcstudio.files.exports import table_bytes
+from mcstudio.storage.output_folder import OutputFolder
 from mcstudio.storage.provenance import versions
-from mcstudio.study.files import study_bytes
+from mcstudio.storage.run_export import messages
 from mcstudio.study.job import FORMAT
 
 
-def export(folder: Path, plan: Plan, outcomes: Sequence[Outcome], warnings: Sequence[str]) -> list[Path]:
-    messages = Table("messages", ("kind", "text"), tuple(("warning", text) for text in warnings))
-    contents = {
-        folder / f"{table.name}.csv": table_bytes(table)
-        for table in (tables.repeats(plan, outcomes), tables.exact(plan, outcomes), messages)
-    }
-    contents[folder / "study.toml"] = study_bytes(folder / "study.toml", _portable_study(plan))
-    write_together(contents)
-    return list(contents)
+def export(
+    folder: OutputFolder, plan: Plan, outcomes: Sequence[Outcome], warnings: Sequence[str]
+) -> list[Path]:
+    remarks = messages([("warning", text) for text in warnings])
+    study = _portable_study(plan)
+    return folder.export(
+        [tables.repeats(plan, outcomes), tables.exact(plan, outcomes), remarks], study, study.get("stop", {})
+    )
 
 
 def _portable_study(plan: Plan) -> dict[str, Any]:

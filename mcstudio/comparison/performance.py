@@ -12,7 +12,7 @@ from mcstudio.core.arrays import Array
 KEPT = ("value", "low", "high", "truth")
 
 
-class Figure(NamedTuple):
+class Measure(NamedTuple):
     value: float = math.nan
     error: float = math.nan
 
@@ -24,11 +24,11 @@ class Performance:
     #: How many repeats gave a value.
     count: int
     truth: float
-    mean: Figure
-    bias: Figure
-    spread: Figure
-    rmse: Figure
-    coverage: Figure
+    mean: Measure
+    bias: Measure
+    spread: Measure
+    rmse: Measure
+    coverage: Measure
 
     @classmethod
     def of(cls, results: Array) -> "Performance":
@@ -54,42 +54,42 @@ def _scaled(values: Array) -> tuple[Array, float]:
     return values / scale, scale
 
 
-def mean(values: Array) -> Figure:
+def mean(values: Array) -> Measure:
     if len(values) == 0:
-        return Figure()
-    return Figure(
+        return Measure()
+    return Measure(
         float(values[0] + (values - values[0]).mean()), spread(values).value / math.sqrt(len(values))
     )
 
 
-def spread(values: Array) -> Figure:
+def spread(values: Array) -> Measure:
     """The standard deviation. Its error uses the fourth moment, as the values need not be normal."""
     count = len(values)
     if count < 2:
-        return Figure()
+        return Measure()
     shifted = values - values[0]
     deviations, scale = _scaled(shifted - shifted.mean())
     squares = deviations * deviations
     variance = float(squares.sum()) / (count - 1)
     if variance == 0:
-        return Figure(0.0, 0.0)
+        return Measure(0.0, 0.0)
     kurtosis = float(squares @ squares / count / squares.mean() ** 2)
     deviation = scale * math.sqrt(variance)
-    return Figure(deviation, deviation * math.sqrt((kurtosis - (count - 3) / (count - 1)) / (4 * count)))
+    return Measure(deviation, deviation * math.sqrt((kurtosis - (count - 3) / (count - 1)) / (4 * count)))
 
 
-def root_mean_square(errors: Array) -> Figure:
+def root_mean_square(errors: Array) -> Measure:
     if len(errors) == 0:
-        return Figure()
+        return Measure()
     scaled, scale = _scaled(errors)
     square = mean(scaled * scaled)
     root = math.sqrt(square.value)
-    return Figure(scale * root, scale * square.error / (2 * root) if root else square.error)
+    return Measure(scale * root, scale * square.error / (2 * root) if root else square.error)
 
 
-def proportion(hits: Array) -> Figure:
+def proportion(hits: Array) -> Measure:
     """The error adds two hits and two misses, after Agresti and Coull, so that it is never zero."""
     if len(hits) == 0:
-        return Figure()
+        return Measure()
     padded = (hits.sum() + 2) / (len(hits) + 4)
-    return Figure(float(hits.mean()), math.sqrt(padded * (1 - padded) / (len(hits) + 4)))
+    return Measure(float(hits.mean()), math.sqrt(padded * (1 - padded) / (len(hits) + 4)))

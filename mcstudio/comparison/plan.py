@@ -15,6 +15,7 @@ from mcstudio.api.parameters import Parameters
 from mcstudio.core.errors import InputError, suggestion
 from mcstudio.core.formatting import number
 from mcstudio.study import fingerprint
+from mcstudio.study.files import input_files
 from mcstudio.study.job import Job, Study, fresh_seed, prepare
 from mcstudio.study.settings import text_of, with_setting
 
@@ -89,6 +90,8 @@ class Plan:
     settings: Settings
     seed: int
     combinations: tuple[Combination, ...]
+    #: The files that its study and data came from.
+    inputs: frozenset[Path]
 
     @property
     def headings(self) -> tuple[str, ...]:
@@ -115,8 +118,8 @@ class Plan:
             yield "Runs that stop by time vary in length, so the seed does not fix these figures."
 
 
-def plan(study: Mapping[str, Any], settings: Settings, folder: Path | None) -> Plan:
-    """Validates every combination. Raises `InputError`."""
+def plan(study: Mapping[str, Any], settings: Settings, folder: Path, source: Sequence[Path] = ()) -> Plan:
+    """Validates every combination. `source` is the study's own file, if any. Raises `InputError`."""
     for key, values in settings.vary.items():
         _check_varied(key, values)
     count = math.prod(map(len, settings.vary.values()))
@@ -129,7 +132,8 @@ def plan(study: Mapping[str, Any], settings: Settings, folder: Path | None) -> P
         _combination(study, settings, chosen, folder) for chosen in itertools.product(*columns)
     )
     seed = Study.parse(study).seed
-    return Plan(study, settings, fresh_seed() if seed is None else seed, combinations)
+    inputs = frozenset({*source, *input_files([study, settings.vary], folder)})
+    return Plan(study, settings, fresh_seed() if seed is None else seed, combinations, inputs)
 
 
 def _check_varied(key: str, values: list[Any]) -> None:
@@ -185,7 +189,10 @@ def _printed(
                 theirs = prepare(with_settings({**study, "seed": job.seed}, settings.printed_for), folder)
             except InputError:
                 break
-            if (theirs.stop, fingerprint.inputs(theirs)) == (job.stop, fingerprint.inputs(job)):
+            if (theirs.stop, fingerprint.inputs(theirs.study())) == (
+                job.stop,
+                fingerprint.inputs(job.study()),
+            ):
                 return entry.values
     return {}
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcstudio.comparison.performance import Figure
+from mcstudio.comparison.performance import Measure
 from mcstudio.comparison.plan import Plan, label_of
 from mcstudio.comparison.repeats import Outcome
 from mcstudio.core.plots import Curve, Layer, Plot, Rule, Scatter
@@ -44,7 +44,7 @@ def _families(plan: Plan, outcomes: Sequence[Outcome]) -> dict[str, list[Outcome
 def _error_against_cost(plan: Plan, outcomes: Sequence[Outcome], name: str) -> Plot:
     known = all(math.isfinite(outcome.estimates[name].truth) for outcome in outcomes)
 
-    def point(outcome: Outcome) -> tuple[Figure, Figure]:
+    def point(outcome: Outcome) -> tuple[Measure, Measure]:
         found = outcome.estimates[name]
         return outcome.seconds, found.rmse if known else found.spread
 

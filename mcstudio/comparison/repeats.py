@@ -9,14 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcstudio.comparison import performance
-from mcstudio.comparison.performance import KEPT, Figure, Performance
+from mcstudio.comparison.performance import KEPT, Measure, Performance
 from mcstudio.comparison.plan import Combination
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import Cancelled
 from mcstudio.core.report import Report
+from mcstudio.engine.batches import Workers
 from mcstudio.engine.loop import Loop
 from mcstudio.engine.state import report_at
-from mcstudio.engine.workers import Threads
 from mcstudio.study.job import Job
 
 #: A repeat that takes this many times the usual, and this many seconds more, is timed again.
@@ -31,11 +31,11 @@ class Outcome:
     estimates: Mapping[str, Performance]
     #: The seconds and the samples of each repeat.
     costs: Array
-    seconds: Figure
-    samples: Figure
+    seconds: Measure
+    samples: Measure
 
 
-class Ledger:
+class Repeats:
     def __init__(self, combination: Combination, repeats: int, truth: Mapping[str, float]) -> None:
         self.combination = combination
         self.results: dict[str, Array] = {}
@@ -45,7 +45,7 @@ class Ledger:
         self._costs = np.full((repeats, 2), np.nan)
         self._timed_seconds = 0.0
 
-    def repeat(self, seed: int, workers: int | None, cancelled: threading.Event) -> Report:
+    def repeat(self, seed: int, workers: Workers, cancelled: threading.Event) -> Report:
         job = self.combination.job.replace(seed=seed)
         report, seconds = _timed_run(job, workers, cancelled)
         # The first run compiles kernels, and one that is seldom needed may be compiled later. The same
@@ -71,11 +71,11 @@ class Ledger:
         )
 
 
-def _timed_run(job: Job, workers: int | None, cancelled: threading.Event) -> tuple[Report, float]:
+def _timed_run(job: Job, workers: Workers, cancelled: threading.Event) -> tuple[Report, float]:
     began, last = time.perf_counter(), None
-    with contextlib.closing(iter(Loop(job, Threads(workers), history=False))) as positions:
-        for position in positions:
+    with contextlib.closing(iter(Loop(job, workers, history=False))) as states:
+        for state in states:
             if cancelled.is_set():
                 raise Cancelled
-            last = position
+            last = state
     return report_at(job, last, "finished"), time.perf_counter() - began

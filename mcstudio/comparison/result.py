@@ -14,6 +14,7 @@ from mcstudio.comparison.plan import Plan
 from mcstudio.comparison.repeats import Outcome
 from mcstudio.core.plots import Plot
 from mcstudio.core.report import Status, Table, strict
+from mcstudio.storage.output_folder import OutputFolder
 
 FEW_REPEATS = 20
 
@@ -85,7 +86,11 @@ class Comparison:
 
     def export(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the figures and every repeat as CSV, and a study.toml that gives them again anywhere."""
-        return export(Path(folder), self.plan, self.outcomes, self.warnings)
+        with OutputFolder.for_new_results(Path(folder), self.plan.inputs, overwrite=True) as held:
+            return self.export_to(held)
+
+    def export_to(self, folder: OutputFolder) -> list[Path]:
+        return export(folder, self.plan, self.outcomes, self.warnings)
 
 
 def _listed(names: list[str]) -> str:

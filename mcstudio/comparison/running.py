@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from mcstudio.comparison.plan import Plan, Settings, plan
-from mcstudio.comparison.repeats import Ledger
+from mcstudio.comparison.repeats import Repeats
 from mcstudio.comparison.result import Comparison
 from mcstudio.core.blas import one_blas_thread
 from mcstudio.core.errors import Cancelled, InputError, RunError, suggestion
 from mcstudio.core.report import Status
-from mcstudio.engine.workers import Threads
+from mcstudio.engine.batches import Workers
+from mcstudio.engine.workers import workers_for
 from mcstudio.study.files import StudySource, load
 
 #: Combinations times repeats times estimates.
@@ -30,6 +31,7 @@ def compare(
     repeats: int | None = None,
     *,
     workers: int | None = None,
+    cluster: str | None = None,
     folder: Path | None = None,
     progress: Callable[[Comparison], None] | None = None,
     cancelled: threading.Event | None = None,
@@ -41,22 +43,22 @@ def compare(
     the result so far with the status "stopped". Raises `InputError`, or `RunError` if nothing ran.
     """
     values, own_folder = load(study)
-    Threads(workers)  # Refuses a bad count.
-    contest = _Contest(plan(values, Settings.of(values, vary, repeats), folder or own_folder))
+    source = [] if isinstance(study, Mapping) else [Path(study).resolve()]
+    runner = _Runner(plan(values, Settings.of(values, vary, repeats), folder or own_folder, source))
     try:
-        with one_blas_thread:
-            contest.run(workers, progress, cancelled or threading.Event())
+        with workers_for(workers, cluster) as opened, one_blas_thread:
+            runner.run(opened, progress, cancelled or threading.Event())
     except (Cancelled, KeyboardInterrupt):
-        return contest.snapshot("stopped")
-    return contest.snapshot("failed" if contest.errors else "finished")
+        return runner.snapshot("stopped")
+    return runner.snapshot("failed" if runner.errors else "finished")
 
 
-class _Contest:
+class _Runner:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         settings = plan.settings
-        self._ledgers = [
-            Ledger(combination, settings.repeats, settings.truth) for combination in plan.combinations
+        self._repeats = [
+            Repeats(combination, settings.repeats, settings.truth) for combination in plan.combinations
         ]
         self.errors: list[str] = []
         self._plan_warnings = list(plan.warnings())
@@ -65,31 +67,31 @@ class _Contest:
         self._warned: Counter[str] = Counter()
 
     def run(
-        self, workers: int | None, progress: Callable[[Comparison], None] | None, cancelled: threading.Event
+        self, workers: Workers, progress: Callable[[Comparison], None] | None, cancelled: threading.Event
     ) -> None:
         due = 0.0
         for number, seed in enumerate(self._plan.seeds()):
-            for ledger in self._ledgers:
+            for each in self._repeats:
                 if cancelled.is_set():
                     raise Cancelled
-                if not ledger.error:
-                    self._repeat(ledger, seed, workers, cancelled)
+                if not each.error:
+                    self._repeat(each, seed, workers, cancelled)
                 if number == 0:
-                    self._check_size(ledger)
+                    self._check_size(each)
                 if progress and (began := time.monotonic()) >= due:
                     progress(self.snapshot("running"))
                     due = time.monotonic() + max(PROGRESS_SECONDS, 10 * (time.monotonic() - began))
             if number == 0:
                 self._check_names()
 
-    def _repeat(self, ledger: Ledger, seed: int, workers: int | None, cancelled: threading.Event) -> None:
+    def _repeat(self, each: Repeats, seed: int, workers: Workers, cancelled: threading.Event) -> None:
         try:
-            report = ledger.repeat(seed, workers, cancelled)
+            report = each.repeat(seed, workers, cancelled)
         except (RunError, InputError) as error:
-            subject = ledger.combination.label or "The study"
-            ledger.error = f"{subject} failed in repeat {ledger.done + 1:,} (seed {seed}): {error}"
-            self.errors.append(ledger.error)
-            if all(other.error and not other.done for other in self._ledgers):
+            subject = each.combination.label or "The study"
+            each.error = f"{subject} failed in repeat {each.done + 1:,} (seed {seed}): {error}"
+            self.errors.append(each.error)
+            if all(other.error and not other.done for other in self._repeats):
                 raise
             return
         for warning in report.warnings:
@@ -98,8 +100,8 @@ class _Contest:
                 self._wording.setdefault(pattern, warning)
                 self._warned[pattern] += 1
 
-    def _check_size(self, ledger: Ledger) -> None:
-        each_repeat = len(ledger.results) * len(self._ledgers)
+    def _check_size(self, each: Repeats) -> None:
+        each_repeat = len(each.results) * len(self._repeats)
         if each_repeat * self._plan.settings.repeats > MAX_RESULTS:
             raise InputError(
                 f"A comparison keeps at most {MAX_RESULTS:,} results. With {each_repeat:,} in each "
@@ -109,29 +111,29 @@ class _Contest:
 
     def _check_names(self) -> None:
         """An estimator's names are known only once it has run."""
-        known = dict.fromkeys(name for ledger in self._ledgers for name in ledger.results)
+        known = dict.fromkeys(name for each in self._repeats for name in each.results)
         for name in self._plan.settings.truth:
             if name not in known:
                 raise InputError(f"There is no estimate '{name}'. {suggestion(name, known)}", "compare.truth")
-        for ledger in self._ledgers:
-            for name in ledger.combination.printed:
+        for each in self._repeats:
+            for name in each.combination.printed:
                 if name not in known:
                     raise InputError(
                         f"There is no estimate '{name}'. {suggestion(name, known)}", "compare.printed"
                     )
 
     def snapshot(self, status: Status) -> Comparison:
-        runs = sum(ledger.done for ledger in self._ledgers)
+        runs = sum(each.done for each in self._repeats)
         repeats = self._plan.settings.repeats
-        settled = sum(repeats if ledger.error else ledger.done for ledger in self._ledgers)
+        settled = sum(repeats if each.error else each.done for each in self._repeats)
         from_runs = [
             f"In {self._warned[key]:,} of {runs:,} runs: {text}" for key, text in self._wording.items()
         ]
         return Comparison(
             status,
             self._plan,
-            tuple(ledger.outcome() for ledger in self._ledgers if ledger.done),
-            settled / (repeats * len(self._ledgers)),
+            tuple(each.outcome() for each in self._repeats if each.done),
+            settled / (repeats * len(self._repeats)),
             tuple(self.errors),
             (*self._plan_warnings, *from_runs),
         )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from mcstudio.comparison.performance import KEPT, Figure, Performance
+from mcstudio.comparison.performance import KEPT, Measure, Performance
 from mcstudio.comparison.plan import Plan
 from mcstudio.comparison.repeats import Outcome
 from mcstudio.core import formatting
@@ -78,7 +78,7 @@ def rounded(plan: Plan, outcomes: Sequence[Outcome]) -> Table:
     )
 
 
-def _text(figure: Figure, scale: float = 1.0) -> str:
+def _text(figure: Measure, scale: float = 1.0) -> str:
     return formatting.plus_minus(figure.value * scale, figure.error * scale)
 
 

@@ -4,7 +4,7 @@ import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from typing import NamedTuple
 
-from mcstudio.core.report import Cell, Estimate
+from mcstudio.core.report import Cell, Estimate, Report
 
 ERROR_DIGITS = 2
 FLOAT_DIGITS = 16
@@ -67,6 +67,12 @@ def rounded(estimate: Estimate) -> Rounded:
     return Rounded(
         to_error(estimate.value, width), to_error(width, width), f"[{ends[0]}, {ends[1]}]", reference
     )
+
+
+def headline(report: Report) -> str:
+    """The first estimate, for a list of runs or a progress bar."""
+    first = next(iter(report.estimates.values()), None)
+    return f"{first.name} = {plus_minus(first.value, first.half_width)}" if first else ""
 
 
 def estimate_header(estimates: list[Estimate]) -> list[str]:

@@ -1,11 +1,11 @@
 """Numba kernels that cost nothing until first called, release the GIL, and are cached on disk."""
 
+import contextlib
 import functools
-import hashlib
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType
 from typing import Any, ParamSpec, TypeVar, cast, overload
@@ -75,8 +75,8 @@ class _Kernel:
     """Stands in for Numba's dispatcher, also inside other kernels, so that importing it is free."""
 
     def __init__(self, function: FunctionType, options: dict[str, Any]) -> None:
-        self._function = function
-        self._options = {"nogil": True, "error_model": "numpy", **options}
+        self.__wrapped__ = function
+        self.targetoptions = {"nogil": True, "error_model": "numpy", **options}
         self._built: Any = None
         self.__doc__ = function.__doc__
 
@@ -84,7 +84,7 @@ class _Kernel:
         return (self._built or self._dispatcher())(*arguments, **named)
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("_numba_type_", "py_func", "targetoptions"):
+        if name not in ("_numba_type_", "py_func"):
             raise AttributeError(name)
         return getattr(self._dispatcher(), name)
 
@@ -95,23 +95,12 @@ class _Kernel:
             return self._built
 
     def _build(self) -> Any:
-        # Numba's cache notices edits only in the kernel's own file, and keys on the qualified name.
-        others = sorted(set(self._source_files(set())) - {self._function.__code__.co_filename})
-        if others:
-            digest = hashlib.sha256(b"".join(Path(file).read_bytes() for file in others))
-            self._function.__qualname__ += f"_{digest.hexdigest()[:8]}"
-        try:
-            return _numba().njit(cache=True, **self._options)(self._function)
-        except RuntimeError:  # Nowhere is writable.
-            return _numba().njit(**self._options)(self._function)
+        dispatcher = _numba().njit(**self.targetoptions)(self.__wrapped__)
+        with contextlib.suppress(Exception):  # As when nowhere is writable. It then compiles each time.
+            from mcstudio.core.kernel_cache import KernelCache
 
-    def _source_files(self, seen: set["_Kernel"]) -> Iterator[str]:
-        seen.add(self)
-        yield self._function.__code__.co_filename
-        for name in self._function.__code__.co_names:
-            called = self._function.__globals__.get(name)
-            if isinstance(called, _Kernel) and called not in seen:
-                yield from called._source_files(seen)
+            dispatcher._cache = KernelCache(self.__wrapped__, self.targetoptions)
+        return dispatcher
 
 
 @overload

@@ -12,6 +12,7 @@ from mcstudio.core.plots import Plot
 from mcstudio.core.records import Record
 
 Status: TypeAlias = Literal["running", "paused", "finished", "stopped", "failed"]
+ENDED = ("finished", "stopped", "failed")
 Cell: TypeAlias = float | int | str | None
 
 

@@ -7,11 +7,11 @@ import secrets
 import threading
 import time
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from mcstudio.core.errors import Cancelled, InputError, RunError
 from mcstudio.engine import remote
-from mcstudio.engine.workers import BatchSpec, Deferred, Pending
+from mcstudio.engine.batches import BatchSpec, Deferred, Pending
 from mcstudio.files import archive
 from mcstudio.study.job import Job
 
@@ -24,14 +24,14 @@ MOST_BATCHES_IN_A_TASK = 32
 
 
 @dataclass
-class _Task:
-    orders: list[BatchSpec] = field(default_factory=list)
+class _Bundle:
+    specs: list[BatchSpec] = field(default_factory=list)
     future: Any = None
     tallies: list[Any] | None = None
 
 
 class Cluster:
-    def __init__(self, job: Job, address: str, local_workers: int) -> None:
+    def __init__(self, address: str, local_workers: int) -> None:
         try:
             import distributed
         except ImportError:
@@ -60,17 +60,21 @@ class Cluster:
             self._open.callback(self._client.close, timeout=CONNECT_SECONDS)
             self._threads = self._thread_count() or 1
         except (OSError, ValueError, RuntimeError) as error:
-            self.close()
+            self.__exit__()
             raise RunError(f"Could not reach a Dask scheduler at {address}: {error}") from None
-        self._token = secrets.token_hex(8)
-        self._job = self._shared(remote.describe(job))
-        self._round, self._state = -1, None
-        self._task = _Task()
-        self._task_size = 1
+        #: Each job that was sent, its token and its description. A comparison's repeats share one.
+        self._jobs: dict[int, tuple[Job, str, Any]] = {}
+        self.end_run()
+
+    def end_run(self) -> None:
+        self._round = -1
+        self._context: tuple[Any, ...] = ()
+        self._bundle = _Bundle()
+        self._bundle_size = 1
 
     @property
     def lookahead(self) -> int:
-        return 3 * self._threads * self._task_size
+        return 3 * self._threads * self._bundle_size
 
     def _thread_count(self) -> int:
         return int(sum(self._client.nthreads().values()))
@@ -79,31 +83,35 @@ class Cluster:
         # A task rather than `scatter`, so that the scheduler can rebuild it when a worker dies.
         return self._client.submit(bytes, data, pure=False)
 
-    def submit(self, job: Job, state: Any, order: BatchSpec, cancelled: threading.Event) -> Pending:
-        if order.round != self._round:
-            self._round, self._state = order.round, self._shared(archive.to_bytes(state))
-        task = self._task
-        task.orders.append(order)
-        if len(task.orders) >= self._task_size:
+    def submit(self, job: Job, state: Any, spec: BatchSpec, cancelled: threading.Event) -> Pending:
+        if spec.round != self._round:
+            if id(job.estimator) not in self._jobs:
+                self._jobs[id(job.estimator)] = job, secrets.token_hex(8), self._shared(remote.describe(job))
+            _, token, described = self._jobs[id(job.estimator)]
+            self._round = spec.round
+            self._context = token, described, job.seed, self._shared(archive.to_bytes(state))
+        bundle = self._bundle
+        bundle.specs.append(spec)
+        if len(bundle.specs) >= self._bundle_size:
             self._send()
-        return Deferred(functools.partial(self._result, task, len(task.orders) - 1, cancelled))
+        return Deferred(functools.partial(self._result, bundle, len(bundle.specs) - 1, cancelled))
 
     def _send(self) -> None:
-        task, self._task = self._task, _Task()
-        orders = [tuple(order) for order in task.orders]
-        task.future = self._client.submit(_call, self._token, self._job, self._state, orders, pure=False)
+        bundle, self._bundle = self._bundle, _Bundle()
+        specs = [tuple(spec) for spec in bundle.specs]
+        bundle.future = self._client.submit(_call, *self._context, specs, pure=False)
 
-    def _result(self, task: _Task, index: int, cancelled: threading.Event) -> Any:
-        if task.future is None:
+    def _result(self, bundle: _Bundle, index: int, cancelled: threading.Event) -> Any:
+        if bundle.future is None:
             self._send()
-        if task.tallies is None:
-            error, tallies, seconds = self._wait(task.future, cancelled)
+        if bundle.tallies is None:
+            error, tallies, seconds = self._wait(bundle.future, cancelled)
             if error:
                 raise RunError(error)
-            task.tallies = archive.from_bytes(tallies)
-            fitting = int(TASK_SECONDS * len(task.orders) / seconds)
-            self._task_size = max(min(fitting, 2 * self._task_size, MOST_BATCHES_IN_A_TASK), 1)
-        return task.tallies[index]
+            bundle.tallies = archive.from_bytes(tallies)
+            fitting = int(TASK_SECONDS * len(bundle.specs) / seconds)
+            self._bundle_size = max(min(fitting, 2 * self._bundle_size, MOST_BATCHES_IN_A_TASK), 1)
+        return bundle.tallies[index]
 
     def _wait(self, future: Any, cancelled: threading.Event) -> Any:
         staffed_at = time.monotonic()
@@ -123,7 +131,10 @@ class Cluster:
                 raise RunError(f"The scheduler at {self._address} has had no workers for {IDLE_SECONDS} s.")
         raise Cancelled
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
         with contextlib.suppress(OSError):
             self._open.close()
 

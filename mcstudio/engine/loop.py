@@ -1,38 +1,48 @@
 """The one loop behind every run. Batches merge in order, so workers and pace never change a bit."""
 
-import contextlib
+import functools
 import math
 import threading
 from collections import deque
 from collections.abc import Generator, Iterator
+from typing import Any
 
+from mcstudio.api.estimator import DrawSink
 from mcstudio.api.schedule import Schedule
 from mcstudio.core.blas import one_blas_thread
 from mcstudio.core.errors import blaming
 from mcstudio.core.kernels import clock
 from mcstudio.core.report import Report
 from mcstudio.engine import stopping
+from mcstudio.engine.batches import ADAPT, START, BatchSpec, Deferred, Pending, Workers, draw
 from mcstudio.engine.state import HistoryPoint, RunState, report_at
-from mcstudio.engine.workers import ADAPT, START, BatchSpec, Pending, Workers
 from mcstudio.study.job import Job
 
-#: The history gains a mark, and a tolerance is checked, when the count has grown by these factors.
-MARK_GROWTH = 1.12
+#: The history gains a point, and a tolerance is checked, when the count has grown by these factors.
+HISTORY_GROWTH = 1.12
 CHECK_GROWTH = 1.02
-#: Each of the first rounds gains a mark too, since a round may improve on the last by any amount.
-MARKED_ROUNDS = 100
+#: Each of the first rounds gains a point too, since a round may improve on the last by any amount.
+RECORDED_ROUNDS = 100
 
 
 class Loop:
-    """Iterating yields the position after each batch, until a stop rule or the method ends the run."""
+    """Iterating yields the run's state after each batch, until a stop rule or the method ends the run."""
 
     def __init__(
-        self, job: Job, workers: Workers, position: RunState | None = None, *, history: bool = True
+        self,
+        job: Job,
+        workers: Workers,
+        run_state: RunState | None = None,
+        *,
+        history: bool = True,
+        draws: DrawSink | None = None,
     ) -> None:
+        """With `draws`, batches are drawn in turn on the calling thread, and append their raw draws to it."""
         self.job = job
         self.cancelled = threading.Event()
+        self._draws = draws
         self._workers = workers
-        self._from = position
+        self._from = run_state
         self._history = history
         self._first_check = (
             job.estimator.fewest_for_tolerance() if stopping.has_tolerance(job.stop) else math.inf
@@ -44,88 +54,88 @@ class Loop:
         self._time_zero += seconds
 
     def __iter__(self) -> Generator[RunState, None, None]:
-        with (
-            contextlib.closing(self._workers),
-            one_blas_thread,
-            blaming(f"The estimator {self.job.estimator.name}"),
-        ):
+        with one_blas_thread, blaming(f"The estimator {self.job.estimator.name}"):
             try:
                 yield from self._rounds()
             finally:
                 self.cancelled.set()
+                self._workers.end_run()
 
     def _rounds(self) -> Iterator[RunState]:
         estimator = self.job.estimator
         self._time_zero = clock() - (self._from.seconds if self._from else 0.0)
-        position = self._starting_position()
-        while (schedule := estimator.schedule(position.state)) and not self._is_over(position, schedule):
+        run_state = self._starting_state()
+        while (schedule := estimator.schedule(run_state.state)) and not self._is_over(run_state, schedule):
             one_blas_thread.cover_loaded_libraries()
-            this_round = position.round
-            for order, pending in self._batches(position, schedule):
-                position = self._merged(position, schedule, order, pending)
-                yield position
-                if position.round == this_round and self._is_over(position, schedule):
+            this_round = run_state.round
+            for spec, pending in self._batches(run_state, schedule):
+                run_state = self._merged(run_state, schedule, spec, pending)
+                yield run_state
+                if run_state.round == this_round and self._is_over(run_state, schedule):
                     return
 
-    def _starting_position(self) -> RunState:
+    def _starting_state(self) -> RunState:
         if self._from is None:
             return RunState(self.job.estimator.start(self.job.stream(START, cancelled=self.cancelled)))
-        position, count = self._from, self.job.stop.samples
-        if position.before_cut is not None and (count is None or count > position.samples):
-            position = position.before_cut
+        run_state, count = self._from, self.job.stop.samples
+        if run_state.before_cut is not None and (count is None or count > run_state.samples):
+            run_state = run_state.before_cut
         # The stop rule may have changed since the last check.
-        if position.checked == position.samples >= max(self._first_check, 1):
-            return self._checked(position)
-        return position.replace(excess=math.inf)
+        if run_state.checked == run_state.samples >= max(self._first_check, 1):
+            return self._checked(run_state)
+        return run_state.replace(excess=math.inf)
 
-    def _is_over(self, position: RunState, schedule: Schedule) -> bool:
-        done, stop = position.round_samples, self.job.stop
-        if position.samples == 0:
+    def _is_over(self, run_state: RunState, schedule: Schedule) -> bool:
+        done, stop = run_state.round_samples, self.job.stop
+        if run_state.samples == 0:
             return False
-        if stop.exact and stop.samples is not None and position.samples >= stop.samples:
+        if stop.exact and stop.samples is not None and run_state.samples >= stop.samples:
             return True
-        if stop.seconds is not None and position.seconds >= stop.seconds and not schedule.whole:
+        if stop.seconds is not None and run_state.seconds >= stop.seconds and not schedule.whole:
             return True
         if (
             not done
             and stop.samples is stop.seconds is None
-            and self.job.estimator.is_settled(position.state)
+            and self.job.estimator.is_settled(run_state.state)
         ):
             return True
         if done and schedule.round_up(done) != done:
             return False
         return (
-            position.excess <= 1
-            or (stop.samples is not None and position.samples >= stop.samples)
-            or (stop.seconds is not None and position.seconds >= stop.seconds)
+            run_state.excess <= 1
+            or (stop.samples is not None and run_state.samples >= stop.samples)
+            or (stop.seconds is not None and run_state.seconds >= stop.seconds)
         )
 
-    def _batches(self, position: RunState, schedule: Schedule) -> Iterator[tuple[BatchSpec, Pending]]:
+    def _batches(self, run_state: RunState, schedule: Schedule) -> Iterator[tuple[BatchSpec, Pending]]:
         """The rest of this round's batches in order, with later ones already under way."""
         end = schedule.total or math.inf
         if (count := self.job.stop.samples) is not None:
-            wanted = count - (position.samples - position.round_samples)
-            wanted = max(wanted, position.round_samples + 1)
+            wanted = count - (run_state.samples - run_state.round_samples)
+            wanted = max(wanted, run_state.round_samples + 1)
             end = min(wanted, end) if self.job.stop.exact else schedule.round_up(wanted)
-        number, start = position.batches, position.round_samples
+        number, start = run_state.batches, run_state.round_samples
         under_way: deque[tuple[BatchSpec, Pending]] = deque()
         while start < end or under_way:
             while start < end and len(under_way) < self._workers.lookahead:
                 at_once = start < schedule.seamless and not self._history and self._first_check == math.inf
                 size = schedule.seamless - start if at_once else schedule.size(start)
-                order = BatchSpec(number, position.round, start, int(min(size, end - start)))
-                under_way.append(
-                    (order, self._workers.submit(self.job, position.state, order, self.cancelled))
-                )
-                number, start = number + 1, start + order.size
+                spec = BatchSpec(number, run_state.round, start, int(min(size, end - start)))
+                under_way.append((spec, self._submit(run_state.state, spec)))
+                number, start = number + 1, start + spec.size
             yield under_way.popleft()
 
-    def _merged(self, before: RunState, schedule: Schedule, order: BatchSpec, pending: Pending) -> RunState:
+    def _submit(self, state: Any, spec: BatchSpec) -> Pending:
+        if self._draws is None:
+            return self._workers.submit(self.job, state, spec, self.cancelled)
+        return Deferred(functools.partial(draw, self.job, state, spec, self.cancelled, self._draws))
+
+    def _merged(self, before: RunState, schedule: Schedule, spec: BatchSpec, pending: Pending) -> RunState:
         estimator = self.job.estimator
         tally = pending.result()
         if before.tally is not None:
             tally = before.tally.merge(tally)
-        state, round_number, done = before.state, before.round, order.start + order.size
+        state, round_number, done = before.state, before.round, spec.start + spec.size
         if done == schedule.total:
             stream = self.job.stream(ADAPT, round_number, cancelled=self.cancelled)
             state, tally, round_number, done = (
@@ -134,35 +144,35 @@ class Loop:
                 round_number + 1,
                 0,
             )
-        samples, marks = before.samples + order.size, before.marks
+        samples, points = before.samples + spec.size, before.history
         at_rest = done == 0 or schedule.round_up(done) == done
-        due = not marks or samples >= marks[-1].samples * MARK_GROWTH
-        if self._history and (due or (done == 0 and round_number <= MARKED_ROUNDS)):
-            marks = (*marks, HistoryPoint.of(samples, estimator.tracked(state, tally)))
-        position = RunState(
+        due = not points or samples >= points[-1].samples * HISTORY_GROWTH
+        if self._history and (due or (done == 0 and round_number <= RECORDED_ROUNDS)):
+            points = (*points, HistoryPoint.of(samples, estimator.tracked(state, tally)))
+        run_state = RunState(
             state,
             tally,
-            round_number,
-            before.batches + 1,
-            samples,
-            done,
-            clock() - self._time_zero,
-            marks,
-            before.checked,
-            before.excess,
-            before if order.size < schedule.size(order.start) else None,
+            round=round_number,
+            batches=before.batches + 1,
+            samples=samples,
+            round_samples=done,
+            seconds=clock() - self._time_zero,
+            history=points,
+            checked=before.checked,
+            excess=before.excess,
+            before_cut=before if spec.size < schedule.size(spec.start) else None,
         )
         if at_rest and samples >= max(before.checked * CHECK_GROWTH, self._first_check):
-            return self._checked(position)
-        return position
+            return self._checked(run_state)
+        return run_state
 
-    def _checked(self, position: RunState) -> RunState:
-        estimates = self.job.estimator.findings(position.state, position.tally).estimates
-        return position.replace(checked=position.samples, excess=stopping.excess(self.job.stop, estimates))
+    def _checked(self, run_state: RunState) -> RunState:
+        estimates = self.job.estimator.findings(run_state.state, run_state.tally).estimates
+        return run_state.replace(checked=run_state.samples, excess=stopping.excess(self.job.stop, estimates))
 
 
 def run_to_end(job: Job, workers: Workers, *, history: bool = True, plots: bool = False) -> Report:
     """Run on the calling thread."""
-    with one_blas_thread:
+    with workers, one_blas_thread:
         last = deque(Loop(job, workers, history=history), maxlen=1)
         return report_at(job, last[0] if last else None, "finished", plots=plots, progress=1.0)

@@ -19,23 +19,23 @@ class Pace(enum.Enum):
     FULL = "full"
 
 
-def watch_delay(job: Job, origin: RunState | None, position: RunState) -> float:
+def watch_delay(job: Job, origin: RunState | None, run_state: RunState) -> float:
     """Seconds to wait so that the batches since `origin` spread evenly over the time to watch.
 
     A long run has so many batches that its tiny first ones earn next to no delay, and the rest none.
     """
-    elapsed = position.seconds - (origin.seconds if origin else 0.0)
-    schedule = job.estimator.schedule(position.state)
+    elapsed = run_state.seconds - (origin.seconds if origin else 0.0)
+    schedule = job.estimator.schedule(run_state.state)
     if elapsed >= WATCH_SECONDS or job.stop.seconds is not None or schedule is None:
         return 0.0
-    done = position.batches - (origin.batches if origin else 0)
-    fraction = stopping.progress(job, position)
+    done = run_state.batches - (origin.batches if origin else 0)
+    fraction = stopping.progress(job, run_state)
     if not fraction:
         left: float = ASSUMED_BATCHES_LEFT
     elif schedule.total is None:
-        left = _batch_count(schedule, position.round_samples, position.samples * (1 / fraction - 1))
+        left = _batch_count(schedule, run_state.round_samples, run_state.samples * (1 / fraction - 1))
     else:
-        left = position.batches * (1 / fraction - 1)
+        left = run_state.batches * (1 / fraction - 1)
     return min(WATCH_SECONDS * done / (done + left) - elapsed, LONGEST_DELAY) if left else 0.0
 
 

@@ -2,23 +2,25 @@
 
 import contextlib
 import dataclasses
+import functools
 import threading
 import time
 import traceback
 from collections.abc import Callable
+from typing import Protocol
 
 from mcstudio.core.blas import one_blas_thread
 from mcstudio.core.errors import Cancelled, InputError, RunError
 from mcstudio.core.kernels import clock
-from mcstudio.core.report import Report, Status
+from mcstudio.core.report import ENDED, Report, Status
+from mcstudio.core.tasks import Task
 from mcstudio.engine import stopping
+from mcstudio.engine.batches import Workers
 from mcstudio.engine.loop import Loop
 from mcstudio.engine.pace import WATCH_SECONDS, Pace, watch_delay
 from mcstudio.engine.state import RunState, report_at
-from mcstudio.engine.workers import Workers
 from mcstudio.study.job import Job
 
-ENDED = ("finished", "stopped", "failed")
 FRAME_SECONDS = 1 / 33
 QUIET_SECONDS = 0.2
 #: The fraction of one core that live reports may take: at first, and once the picture has settled.
@@ -26,45 +28,56 @@ EARLY_SHARE, LATE_SHARE = 0.2, 0.04
 SAVE_SECONDS = 3.0
 
 
+class Writer(Protocol):
+    def save(self, state: RunState, report: Report) -> None: ...
+
+    def close(self) -> None: ...
+
+
 class Run:
-    """One thread drives the loop and another turns its newest position into `report`.
+    """One thread drives the loop and another turns its newest state into `report`.
 
     Stopping never waits for the driver, so it answers at once even if a plugin hangs. To go on
-    after the end, start a new run from `position`.
+    after the end, start a new run from `state`.
     """
 
     def __init__(
         self,
         job: Job,
         workers: Callable[[], Workers],
-        position: RunState | None = None,
+        state: RunState | None = None,
         *,
         pace: Pace = Pace.FULL,
         live: bool = False,
-        save: Callable[[Job, RunState, Report], None] | None = None,
+        writer: Writer | None = None,
+        report: Report | None = None,
     ) -> None:
-        """`workers` is called in the background; so is `save`, every few seconds and at the end.
+        """`workers` is called in the background; so is `writer`, every few seconds and at the end.
 
+        `report` is that of `state`, and stands until there is something new to report.
         A `live` run reports at the screen's rate, with plots; any other has plots only when saved.
         """
         self.job = job
-        self.position = position
-        self.report = Report("running", job.seed, position.samples if position else 0, 0.0)
+        self.state = state
+        self._first_report = report
+        self.report = dataclasses.replace(
+            report or Report("running", job.seed, 0, 0.0), status="running", error=""
+        )
         #: What ended a failed run.
         self.failure: BaseException | None = None
-        self._origin = position
+        #: Why the last save did not work.
+        self.save_failure: Exception | None = None
+        self._origin = state
         self._pace = pace
         self._live = live
-        self._save = save
-        self._save_warning: tuple[str, ...] = ()
+        self._writer = writer
         self._status: Status = "running"
         self._steps_left: int | None = 1 if pace is Pace.STEP else None
         self._loop: Loop | None = None
         self._changed = threading.Condition()
         self._status_changed = threading.Event()
-        self._done = threading.Event()
-        threading.Thread(target=self._drive, args=(workers,), name="mcstudio-driver", daemon=True).start()
-        threading.Thread(target=self._keep_reporting, name="mcstudio-reporter", daemon=True).start()
+        Task(functools.partial(self._drive, workers)).start()
+        self._reporter = Task(self._keep_reporting).start()
 
     @property
     def status(self) -> Status:
@@ -98,7 +111,7 @@ class Run:
 
     def wait(self, seconds: float | None = None) -> bool:
         """Whether the final report is ready and saved, after waiting at most `seconds` for it."""
-        return self._done.wait(seconds)
+        return self._reporter.wait(seconds)
 
     def _set_status(self, status: Status, failure: BaseException | None = None) -> None:
         with self._changed:
@@ -112,33 +125,34 @@ class Run:
 
     def _drive(self, workers: Callable[[], Workers]) -> None:
         try:
-            loop = self._loop = Loop(self.job, workers(), self._origin)
-            with contextlib.closing(iter(loop)) as positions:
-                for position in positions:
-                    if not self._publish(position, loop):
-                        return
+            with workers() as opened:
+                loop = self._loop = Loop(self.job, opened, self._origin)
+                with contextlib.closing(iter(loop)) as states:
+                    for state in states:
+                        if not self._publish(state, loop):
+                            return
             self._set_status("finished")
         except Cancelled:
             pass
         except BaseException as error:
             self._set_status("failed", error)
 
-    def _publish(self, position: RunState, loop: Loop) -> bool:
-        """Make `position` the newest once no pause holds it back. False when the run has ended."""
+    def _publish(self, state: RunState, loop: Loop) -> bool:
+        """Make `state` the newest once no pause holds it back. False when the run has ended."""
         with self._changed:
             began = clock()
             self._changed.wait_for(lambda: self._status != "paused")
             loop.exclude_time(clock() - began)
             if self._status in ENDED:
                 return False
-            self.position = position
+            self.state = state
             if self._steps_left is not None:
                 self._steps_left -= 1
                 if self._steps_left <= 0:
                     self._steps_left = None
-                    if stopping.progress(self.job, position) != 1:
+                    if stopping.progress(self.job, state) != 1:
                         self._set_status("paused")
-            elif self._pace is Pace.WATCH and (delay := watch_delay(self.job, self._origin, position)) > 0:
+            elif self._pace is Pace.WATCH and (delay := watch_delay(self.job, self._origin, state)) > 0:
                 self._changed.wait(delay)
             return self._status not in ENDED
 
@@ -147,21 +161,24 @@ class Run:
         saved = self._origin
         started = saved_at = time.perf_counter()
         with contextlib.ExitStack() as stack:
-            stack.callback(self._done.set)
+            if self._writer is not None:
+                stack.callback(self._writer.close)
             stack.enter_context(one_blas_thread)
             while True:
                 self._status_changed.clear()
                 with self._changed:
-                    position, status = self.position, self._status
+                    state, status = self.state, self._status
                 began, worked = time.perf_counter(), time.thread_time()
-                due = status in ENDED or (position is not saved and began - saved_at >= SAVE_SECONDS)
-                if due or reported != (position, status):
-                    reported = position, status
-                    status = self._refresh(position, status, plots=self._live or due)
+                due = status in ENDED or (state is not saved and began - saved_at >= SAVE_SECONDS)
+                if due or reported != (state, status):
+                    reported = state, status
+                    report = self._report(state, status, plots=self._live or due)
+                    status = report.status
+                    self._show(report)
                 cost = time.thread_time() - worked
                 if due:
-                    self._store(position)
-                    saved, saved_at = position, time.perf_counter()
+                    self._save(state, report)
+                    saved, saved_at = state, time.perf_counter()
                 if status in ENDED:
                     return
                 interval = FRAME_SECONDS if self._live else QUIET_SECONDS
@@ -169,35 +186,36 @@ class Run:
                 interval = max(interval, min(cost / share, 1.0))
                 self._status_changed.wait(max(began + interval - time.perf_counter(), cost))
 
-    def _refresh(self, position: RunState | None, status: Status, plots: bool) -> Status:
+    def _report(self, state: RunState | None, status: Status, plots: bool) -> Report:
         try:
-            fraction = stopping.progress(self.job, position) if position else None
+            fraction = stopping.progress(self.job, state) if state else None
             fraction = 1.0 if status == "finished" else fraction
-            report = report_at(self.job, position, status, plots=plots, progress=fraction)
+            if state is self._origin and self._first_report is not None:
+                report = dataclasses.replace(self._first_report, status=status, progress=fraction)
+            else:
+                report = report_at(self.job, state, status, plots=plots, progress=fraction)
         except Exception as error:
             self._set_status("failed", error)
             self._status, self.failure = "failed", self.failure or error
-            status, report = (
-                "failed",
-                Report("failed", self.job.seed, self.report.samples, self.report.seconds),
-            )
-        error_text = _describe(self.failure) if status == "failed" else ""
-        warnings = (*report.warnings, *self._save_warning)
-        self.report = dataclasses.replace(report, error=error_text, warnings=warnings)
-        return status
+            report = Report("failed", self.job.seed, self.report.samples, self.report.seconds)
+        return dataclasses.replace(report, error=_describe(self.failure) if report.status == "failed" else "")
 
-    def _store(self, position: RunState | None) -> None:
-        if self._save is None or position is None:
+    def _save(self, state: RunState | None, report: Report) -> None:
+        if self._writer is None or state is None:
             return
-        earlier = self._save_warning
+        earlier, self.save_failure = self.save_failure, None
         try:
-            self._save(self.job, position, self.report)
-            self._save_warning = ()
+            self._writer.save(state, report)
         except Exception as error:
-            self._save_warning = (f"The run could not be saved. {error}",)
-        kept = [warning for warning in self.report.warnings if warning not in earlier]
-        if self._save_warning != earlier:
-            self.report = dataclasses.replace(self.report, warnings=(*kept, *self._save_warning))
+            self.save_failure = error
+        if earlier or self.save_failure:
+            self._show(report)
+
+    def _show(self, report: Report) -> None:
+        if self.save_failure is not None:
+            warning = f"The run could not be saved. {self.save_failure}"
+            report = dataclasses.replace(report, warnings=(*report.warnings, warning))
+        self.report = report
 
 
 def _describe(failure: BaseException | None) -> str:

@@ -30,6 +30,7 @@ class HistoryPoint(Record, stored_as="history_point"):
 class RunState(Record, stored_as="run_state"):
     """All that a run has done. With its job, this is enough to go on to the same bits."""
 
+    #: The estimator's own state for this round, and the merge of the round's batches so far.
     state: Any
     tally: Any = None
     round: int = 0
@@ -39,7 +40,7 @@ class RunState(Record, stored_as="run_state"):
     samples: int = 0
     round_samples: int = 0
     seconds: float = 0.0
-    marks: tuple[HistoryPoint, ...] = ()
+    history: tuple[HistoryPoint, ...] = ()
     #: The count at which the tolerance was last checked, and its worst half-width over that allowed.
     checked: int = 0
     excess: float = np.inf
@@ -49,22 +50,27 @@ class RunState(Record, stored_as="run_state"):
 
 
 def report_at(
-    job: Job, position: RunState | None, status: Status, *, plots: bool = False, progress: float | None = None
+    job: Job,
+    run_state: RunState | None,
+    status: Status,
+    *,
+    plots: bool = False,
+    progress: float | None = None,
 ) -> Report:
-    if position is None or (position.tally is None and position.round == 0):
-        return Report(status, job.seed, 0, position.seconds if position else 0.0, progress=progress)
+    if run_state is None or (run_state.tally is None and run_state.round == 0):
+        return Report(status, job.seed, 0, run_state.seconds if run_state else 0.0, progress=progress)
     estimator = job.estimator
     with blaming(f"The estimator {estimator.name}"):
-        findings = estimator.findings(position.state, position.tally)
-        earlier = [mark for mark in position.marks if mark.samples < position.samples]
-        now = [HistoryPoint.of(position.samples, findings.estimates)] if position.marks or plots else []
+        findings = estimator.findings(run_state.state, run_state.tally)
+        earlier = [point for point in run_state.history if point.samples < run_state.samples]
+        now = [HistoryPoint.of(run_state.samples, findings.estimates)] if run_state.history or plots else []
         history = _history([*earlier, *now]) if now else NO_HISTORY
-        drawn = tuple(estimator.plots(position.state, position.tally, findings, history)) if plots else ()
+        drawn = tuple(estimator.plots(run_state.state, run_state.tally, findings, history)) if plots else ()
     return Report(
         status,
         job.seed,
-        position.samples,
-        position.seconds,
+        run_state.samples,
+        run_state.seconds,
         {estimate.name: estimate for estimate in findings.estimates},
         {table.name: table for table in findings.tables},
         (*_sampler_warnings(job), *findings.warnings),
@@ -85,15 +91,15 @@ def _sampler_warnings(job: Job) -> list[str]:
     ]
 
 
-def _history(marks: Sequence[HistoryPoint]) -> History:
-    names = marks[-1].names
+def _history(points: Sequence[HistoryPoint]) -> History:
+    names = points[-1].names
     columns = {name: column for column, name in enumerate(names)}
-    values = np.full((len(marks), len(names), 3), np.nan)
-    for row, mark in zip(values, marks, strict=True):
-        if mark.names == names:
-            row[:] = mark.values
+    values = np.full((len(points), len(names), 3), np.nan)
+    for row, point in zip(values, points, strict=True):
+        if point.names == names:
+            row[:] = point.values
         else:
-            kept = [index for index, name in enumerate(mark.names) if name in columns]
-            row[[columns[mark.names[index]] for index in kept]] = mark.values[kept]
-    samples = np.array([mark.samples for mark in marks], dtype=float)
+            kept = [index for index, name in enumerate(point.names) if name in columns]
+            row[[columns[point.names[index]] for index in kept]] = point.values[kept]
+    samples = np.array([point.samples for point in points], dtype=float)
     return History(names, samples, values[..., 0], values[..., 1], values[..., 2])

@@ -35,15 +35,15 @@ def _size(estimate: Estimate) -> float:
     return estimate.scale if estimate.scale and holds_zero else abs(estimate.value)
 
 
-def progress(job: Job, position: RunState) -> float | None:
+def progress(job: Job, run_state: RunState) -> float | None:
     """The fraction of the run that is done, where it can be told."""
     stop = job.stop
-    fractions = [job.estimator.progress(position.state)]
+    fractions = [job.estimator.progress(run_state.state)]
     if stop.samples is not None:
-        fractions.append(position.samples / stop.samples)
+        fractions.append(run_state.samples / stop.samples)
     if stop.seconds is not None:
-        fractions.append(position.seconds / stop.seconds)
-    if has_tolerance(stop) and math.isfinite(position.excess):
-        fractions.append(max(position.excess, 1.0) ** -2)  # Intervals shrink as 1/sqrt(n).
+        fractions.append(run_state.seconds / stop.seconds)
+    if has_tolerance(stop) and math.isfinite(run_state.excess):
+        fractions.append(max(run_state.excess, 1.0) ** -2)  # Intervals shrink as 1/sqrt(n).
     known = [fraction for fraction in fractions if fraction is not None]
     return min(max(known), 1.0) if known else None

@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import IO, Any
 
 import numpy as np
@@ -41,7 +41,14 @@ def write(file: IO[bytes], parts: Mapping[str, Any]) -> None:
                 np.save(member, array, allow_pickle=False)
 
 
-def read(file: IO[bytes], part: str, names: Mapping[str, str] = {}) -> Any:
+def record(name: str, fields: dict[str, Any]) -> Record:
+    try:
+        return Record.types[name](**fields)
+    except (KeyError, TypeError):
+        raise UnknownRecord(name) from None
+
+
+def read(file: IO[bytes], part: str, make_record: Callable[[str, dict[str, Any]], Record] = record) -> Any:
     """One part. The zip's checksums make damage an error."""
     with zipfile.ZipFile(file) as archive:
         # We never compress, so a small file cannot unpack into a huge one.
@@ -59,7 +66,7 @@ def read(file: IO[bytes], part: str, names: Mapping[str, str] = {}) -> Any:
                 case {"array": name}:
                     return np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
                 case {"record": name, "fields": fields}:
-                    return _record(names.get(name, name), decoded({"dict": fields}))
+                    return make_record(name, decoded({"dict": fields}))
                 case {"dict": items}:
                     return {key: decoded(item) for key, item in items.items()}
                 case {"list": items}:
@@ -67,13 +74,6 @@ def read(file: IO[bytes], part: str, names: Mapping[str, str] = {}) -> Any:
             return value
 
         return decoded(json.loads(archive.read(f"{part}.json")))
-
-
-def _record(name: str, fields: dict[str, Any]) -> Record:
-    try:
-        return Record.types[name](**fields)
-    except (KeyError, TypeError):
-        raise UnknownRecord(name) from None
 
 
 def to_bytes(value: Any) -> bytes:

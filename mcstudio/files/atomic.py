@@ -1,14 +1,30 @@
-"""Writes that either happen whole or leave the earlier file as it was."""
+"""Writes that happen whole or not at all, for one file or for several in a folder.
+
+New files are made in a staging folder beside their place, and then renamed into it:
+
+    new/           the files that have not been put in place yet
+    undo/old/      copies of the files that are being replaced, and those being removed
+    undo/added/    an empty file for each name that is new
+
+While `undo` exists, the change is unfinished. It is rolled back after an error or, if the process
+was killed, by `recover`.
+"""
 
 import contextlib
 import errno
 import os
 import secrets
 import shutil
-import tempfile
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
+
+from mcstudio.files.locks import Lock
+
+STAGING_PREFIX = "mcstudio-unfinished-"
+#: On Windows, a virus scanner or a reader can hold a file for a moment.
+RETRY_SECONDS = (0.02, 0.1, 0.4)
 
 
 class WriteError(OSError):
@@ -19,46 +35,117 @@ class WriteError(OSError):
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` when the block ends without an error."""
     target = path.resolve()
-    draft = target.with_name(f".{secrets.token_hex(6)}.part")
-    try:
-        if target.exists() and not os.access(target, os.W_OK):
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("xb") as file:
+    with _writing(path), _staging(target.parent) as stage:
+        with _staged(stage, target) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except WriteError:
-        raise
-    except OSError as error:
-        kept = " The earlier file is unchanged." if os.path.isfile(target) else ""  # noqa: PTH113
-        raise WriteError(f"Could not write {path}: {error.strerror or error}.{kept}") from error
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
+        _move(stage / "new" / target.name, target)
 
 
-def write_together(contents: Mapping[Path, bytes]) -> None:
-    """No file changes until all are written."""
-    with contextlib.ExitStack() as drafts:
-        for path, content in contents.items():
-            file = drafts.enter_context(replacing(path))
-            file.write(content)
-            file.flush()
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_together(folder: Path, contents: Mapping[str, bytes], remove: Iterable[str] = ()) -> None:
+    """Write some files in a folder and remove others, by name. Either all change or none does."""
+    with _writing(folder), _staging(folder) as stage:
+        for part in ("old", "added"):
+            (stage / "backup" / part).mkdir(parents=True)
+        for name, content in contents.items():
+            with _writing(folder / name), _staged(stage, folder / name) as file:
+                file.write(content)
+                if os.path.lexists(folder / name):
+                    shutil.copy2(folder / name, stage / "backup" / "old" / name, follow_symlinks=False)
+                else:
+                    (stage / "backup" / "added" / name).touch()
+        _move(stage / "backup", stage / "undo")
+        for name in remove:
+            with _writing(folder / name):
+                if (folder / name).is_file():
+                    _move(folder / name, stage / "undo" / "old" / name)
+        for name in contents:
+            with _writing(folder / name):
+                _move(stage / "new" / name, folder / name)
+        _move(stage / "undo", stage / "done")
 
 
 def check_folder(folder: Path) -> None:
     """Make the folder, and fail now if no file could be written there later."""
+    with _writing(folder), _staging(folder):
+        pass
+
+
+def recover(folder: Path) -> None:
+    """Roll back and clear away any write in `folder` whose process was killed."""
+    for stage in {path.with_suffix("") for path in folder.glob(f"{STAGING_PREFIX}*")}:
+        with contextlib.suppress(OSError), Lock(stage.with_suffix(".lock")):
+            # A folder from elsewhere must not be able to bring in files through a link.
+            if not any(path.is_symlink() for path in (stage, stage / "undo", stage / "undo" / "old")):
+                _roll_back(stage)
+
+
+@contextlib.contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    recover(folder)
+    stage = folder / f"{STAGING_PREFIX}{secrets.token_hex(4)}"
+    with Lock(stage.with_suffix(".lock"), wait_seconds=5):
+        try:
+            (stage / "new").mkdir(parents=True)
+            yield stage
+        finally:
+            with contextlib.suppress(OSError):  # It then stays for `recover` to try again.
+                _roll_back(stage)
+
+
+def _roll_back(stage: Path) -> None:
+    for kept in list(stage.glob("undo/*/*")):
+        if not (stage / "new" / kept.name).exists():
+            if kept.parent.name == "old":
+                _move(kept, stage.parent / kept.name)
+            else:
+                (stage.parent / kept.name).unlink(missing_ok=True)
+    if (stage / "undo").exists():
+        _move(stage / "undo", stage / "done")
+    shutil.rmtree(stage, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def _staged(stage: Path, target: Path) -> Iterator[BinaryIO]:
+    if target.exists() and not target.is_file():
+        raise OSError("It is a folder or a device")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    with (stage / "new" / target.name).open("xb") as file:
+        if target.exists():
+            shutil.copymode(target, file.name)
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _move(source: Path, target: Path) -> None:
+    for seconds in RETRY_SECONDS:
+        with contextlib.suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(seconds)
+    source.replace(target)
+
+
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        yield
+    except WriteError:
+        raise
     except OSError as error:
-        raise WriteError(f"Could not write to {folder}: {error.strerror}.") from error
-
-
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as file:
-        file.write(text.encode())
+        cause = f"Could not write {path}: {error.strerror or error}."
+        if os.path.isfile(path):  # noqa: PTH113
+            cause += " Is it open in another program?" * isinstance(error, PermissionError)
+            cause += " The earlier file is unchanged."
+        raise WriteError(cause) from error

@@ -12,7 +12,7 @@ import numpy as np
 
 from mcstudio.core.cells import column_names
 from mcstudio.core.report import Table
-from mcstudio.files.atomic import write_together
+from mcstudio.files.atomic import write_bytes
 
 _NUMBER = r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf)"
 _HARMLESS = re.compile(rf"{_NUMBER}( ± {_NUMBER})?%?|[-+]", re.IGNORECASE)
@@ -25,7 +25,7 @@ def inert(text: str) -> str:
 
 
 def write_table(path: Path, table: Table) -> None:
-    write_together({path: table_bytes(table)})
+    write_bytes(path, table_bytes(table))
 
 
 def table_bytes(table: Table) -> bytes:

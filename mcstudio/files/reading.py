@@ -1,4 +1,4 @@
-"""A file's bytes, and bytes as text."""
+"""Where a file is, its bytes, and bytes as text."""
 
 import locale
 import math
@@ -11,6 +11,11 @@ from mcstudio.core.errors import InputError
 #: Left free to choose among every code page, the detector mistakes short Western files for others.
 ENCODINGS = ["utf_8", "utf_16", "utf_32"]
 ENCODINGS += [locale.getencoding()] if os.name == "nt" else ["cp1252", "latin_1"]
+
+
+def locate(file: str | os.PathLike[str], folder: Path) -> Path:
+    """A path from a study in `folder`. A study written on Windows should open anywhere."""
+    return folder / os.path.expanduser(file.replace("\\", "/") if isinstance(file, str) else file)  # noqa: PTH111
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

@@ -1,6 +1,6 @@
 """Asks where each export should go, and writes it in the background."""
 
-import threading
+import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -9,20 +9,15 @@ from PySide6.QtWidgets import QProgressDialog, QWidget
 
 from mcstudio.core.errors import Cancelled
 from mcstudio.core.plots import Plot
-from mcstudio.files.names import safe_name
+from mcstudio.core.tasks import Task
 from mcstudio.gui import dialogs, theme
-from mcstudio.gui.control import Result
 from mcstudio.gui.tasks import Tasks
-from mcstudio.storage import store
-from mcstudio.storage.draws_export import export_draws
-from mcstudio.storage.run_export import export_run
+from mcstudio.workspace import exports
+from mcstudio.workspace.exports import file_stem
+from mcstudio.workspace.runs import Result
 
 #: From this many draws on, the user is asked first: ten million are a few hundred megabytes.
 MANY_DRAWS = 10_000_000
-
-
-def file_name(title: str) -> str:
-    return safe_name(title.lower().replace("'", "").removesuffix(".toml"))
 
 
 class Exporter(QObject):
@@ -34,16 +29,24 @@ class Exporter(QObject):
         super().__init__(window)
         self._window = window
         self._tasks = Tasks(self)
-        self._cancelled = threading.Event()
+        self._draws: list[Task[object]] = []
 
     @property
     def is_busy(self) -> bool:
         return self._tasks.is_busy()
 
     def cancel_draws(self) -> None:
-        self._cancelled.set()
+        for task in self._draws:
+            task.cancelled.set()
 
-    def write(self, path: Path, work: Callable[[], object], then: Callable[[bool], object] = bool) -> None:
+    def write(
+        self,
+        path: Path,
+        work: Callable[..., object],
+        then: Callable[[bool], object] = bool,
+        *,
+        monitored: bool = False,
+    ) -> Task[object]:
         """`then` is told whether it worked."""
 
         def done(_: object) -> None:
@@ -55,35 +58,26 @@ class Exporter(QObject):
             then(False)
 
         self.began.emit(f"Writing {path}…", "note")
-        self._tasks.start(object(), work, done, fail)
+        return self._tasks.start(object(), work, done, fail, monitored=monitored)
 
     def results_folder(self, title: str) -> Path | None:
         """The folder chosen if it is empty, or else a new one inside it: nothing is ever replaced."""
         chosen = dialogs.folder_to_fill(self._window, "Choose a folder for the CSV files")
         if chosen is None or not any(chosen.glob("*")):
             return chosen
-        return store.unused_path(chosen, file_name(title))
+        return exports.unused_folder(chosen, file_stem(title))
 
     def tables(self, result: Result) -> None:
-        job, report = result.job, result.report
-        if job is not None and (folder := self.results_folder(result.title)):
-            self.write(folder, lambda: export_run(folder, job, report))
+        if folder := self.results_folder(result.provenance.title):
+            self.write(folder, functools.partial(exports.export_tables, result, folder))
 
     def report(self, result: Result) -> None:
-        job, report, name = result.job, result.report, f"{file_name(result.title)}.html"
-        if job is not None and (
-            path := dialogs.file_to_save(self._window, "Save a report", name, "HTML (*.html)")
-        ):
-
-            def work() -> None:
-                from mcstudio.storage.html_report import write_report
-
-                write_report(path, job, report)
-
-            self.write(path, work)
+        name = f"{file_stem(result.provenance.title)}.html"
+        if path := dialogs.file_to_save(self._window, "Save a report", name, "HTML (*.html)"):
+            self.write(path, functools.partial(exports.export_report, result, path))
 
     def plot(self, plot: Plot) -> None:
-        name, dark = file_name(plot.title), theme.is_dark()
+        name, dark = file_stem(plot.title), theme.is_dark()
         if path := dialogs.file_to_save(self._window, "Save the plot", name, "PNG (*.png);;SVG (*.svg)"):
 
             def work() -> None:
@@ -112,21 +106,17 @@ class Exporter(QObject):
             if answer is None:
                 return
             samples = answers[answer]
-        name = f"{file_name(result.title)}-draws.csv"
+        name = f"{file_stem(result.provenance.title)}-draws.csv"
         if (path := dialogs.file_to_save(self._window, "Save the raw draws", name, "CSV (*.csv)")) is None:
             return
-        cancelled = self._cancelled = threading.Event()
-        written = [0]
         dialog = QProgressDialog(
             "Writing the raw draws…", "Cancel", 0, 101, self._window, minimumDuration=400
         )
         dialog.setWindowModality(Qt.WindowModality.NonModal)
-        dialog.canceled.connect(cancelled.set)
+        work = functools.partial(exports.export_draws, result, path, samples)
+        task = self.write(path, work, lambda _: dialog.deleteLater(), monitored=True)
+        self._draws = [*(earlier for earlier in self._draws if not earlier.wait(0)), task]
+        dialog.canceled.connect(task.cancelled.set)
         timer = QTimer(dialog, interval=100)
-        timer.timeout.connect(lambda: dialog.setValue(min(100 * written[0] // samples, 100)))
+        timer.timeout.connect(lambda: dialog.setValue(min(100 * (task.progress or 0) // samples, 100)))
         timer.start()
-
-        def work() -> None:
-            export_draws(path, job, samples, lambda count: written.__setitem__(0, count), cancelled)
-
-        self.write(path, work, lambda _: dialog.deleteLater())

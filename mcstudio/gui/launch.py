@@ -44,6 +44,7 @@ def launch(study: Path | None) -> NoReturn:
 
     sys.excepthook = report
     signal.signal(signal.SIGINT, lambda *_: window.close())
+    signal.signal(signal.SIGTERM, lambda *_: window.terminate())
     show_fitted(window)
     gc.freeze()
     status = application.exec()

@@ -9,8 +9,7 @@ from mcstudio.core import home
 from mcstudio.core.errors import InputError
 from mcstudio.gui import dialogs, theme
 from mcstudio.gui.tasks import Tasks
-from mcstudio.gui.views.results import stacked
-from mcstudio.gui.widgets.basic import STRETCH, Text, button, column, row, show_in_desktop
+from mcstudio.gui.widgets.basic import STRETCH, Text, button, column, row, show_in_desktop, stacked
 from mcstudio.plugin_host import registry, scaffold
 from mcstudio.plugin_host.discovery import Plugin, key_of
 

@@ -1,72 +1,27 @@
 """Slow work off the window's thread. Workers touch no Qt object: a timer collects their results."""
 
 import gc
-import threading
-from collections.abc import Callable, Hashable
-from concurrent.futures import Future
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QTimer
 
-from mcstudio.core.errors import Cancelled
+from mcstudio.core.tasks import TaskGroup
 
-R = TypeVar("R")
 POLL_MILLISECONDS = 15
 
 
-@dataclass
-class _Task:
-    future: Future[Any]
-    done: Callable[[Any], object]
-    failed: Callable[[BaseException], object]
-
-
-class Tasks(QObject):
-    """A new task replaces any with the same key, whose late result then never lands."""
+class Tasks(TaskGroup):
+    """A group of tasks whose results land on the window's thread, for as long as `parent` lives."""
 
     def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self._tasks: dict[Hashable, _Task] = {}
-        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
-        self._timer.timeout.connect(self._collect)
+        timer = self._timer = QTimer(parent, interval=POLL_MILLISECONDS)
+        super().__init__(timer.start)
+        timer.timeout.connect(lambda: self._poll())
 
-    def start(
-        self,
-        key: Hashable,
-        work: Callable[[], R],
-        done: Callable[[R], object],
-        failed: Callable[[BaseException], object],
-    ) -> None:
-        """`work` must refer to plain data only; `done` and `failed` are called on the window's thread."""
-        future: Future[R] = Future()
-        self._tasks[key] = _Task(future, done, failed)
-        threading.Thread(target=_perform, args=(work, future), name="mcstudio-task", daemon=True).start()
-        self._timer.start()
-
-    def forget(self, key: Hashable) -> None:
-        self._tasks.pop(key, None)
-
-    def is_busy(self, key: Hashable = None) -> bool:
-        return bool(self._tasks) if key is None else key in self._tasks
-
-    def _collect(self) -> None:
-        for key, task in list(self._tasks.items()):
-            if task.future.done() and self._tasks.get(key) is task:
-                del self._tasks[key]
-                if (error := task.future.exception()) is not None:
-                    task.failed(error)
-                else:
-                    task.done(task.future.result())
-        if not self._tasks:
+    def _poll(self) -> None:
+        self.collect()
+        if not self.is_busy():
             self._timer.stop()
-
-
-def _perform(work: Callable[[], R], future: Future[R]) -> None:
-    try:
-        future.set_result(work())
-    except (Exception, SystemExit, Cancelled) as error:
-        future.set_exception(error)
 
 
 def ignore(_: object) -> None:

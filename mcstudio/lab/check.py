@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable, Mapping
-from concurrent import futures
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,9 @@ from mcstudio.api.stream import SamplerChoice
 from mcstudio.core.blas import one_blas_thread
 from mcstudio.core.errors import InputError, RunError, blaming, suggestion
 from mcstudio.core.kernels import is_compiling
-from mcstudio.lab import conduct, designs, scalars, spheres
-from mcstudio.lab.bench import Bench
+from mcstudio.core.tasks import Task
+from mcstudio.lab import behaviour, designs, scalars, spheres
+from mcstudio.lab.drawing import SamplerUnderTest
 from mcstudio.lab.report import LabReport, Verdict
 from mcstudio.plugin_host import discovery, registry
 from mcstudio.plugin_host.guard import guarded
@@ -28,7 +28,7 @@ EXAMINERS = {
 }
 DRAWING_SECONDS = 4.0
 #: A sampler that takes this long over a few draws has hung.
-PATIENCE = 20.0
+HANG_SECONDS = 20.0
 
 
 def check_sampler(
@@ -58,11 +58,11 @@ def check_sampler(
     with blaming(f"The sampler {key}"):
         choice = SamplerChoice(sampler, sampler.Parameters.parse(parameters))
     choices = {**choose_samplers(using, {}), sampler.kind: choice}
-    bench = Bench(sampler.kind, choices, fresh_seed() if seed is None else seed, seconds)
+    subject = SamplerUnderTest(sampler.kind, choices, fresh_seed() if seed is None else seed, seconds)
     try:
-        return _watched(bench, key, progress or (lambda fraction: None), cancelled or threading.Event())
+        return _watched(subject, key, progress or (lambda fraction: None), cancelled or threading.Event())
     finally:
-        bench.abandoned.set()
+        subject.cancelled.set()
 
 
 def _named(name: str) -> type[Sampler]:
@@ -87,59 +87,53 @@ def _unregistered(sampler: type[Sampler]) -> type[Sampler]:
 
 
 def _watched(
-    bench: Bench, key: str, progress: Callable[[float], None], cancelled: threading.Event
+    subject: SamplerUnderTest, key: str, progress: Callable[[float], None], cancelled: threading.Event
 ) -> LabReport:
-    result: futures.Future[LabReport] = futures.Future()
-
-    def work() -> None:
-        try:
-            result.set_result(_examined(bench, key))
-        except BaseException as error:
-            result.set_exception(error)
-
-    threading.Thread(target=work, name="mcstudio-lab", daemon=True).start()
+    task = Task(lambda: _examined(subject, key)).start()
     while not cancelled.is_set():
-        if futures.wait([result], timeout=0.05).done:
+        if task.wait(0.05):
             progress(1.0)
-            return result.result()
-        progress(bench.progress)
+            return task.result()
+        progress(subject.progress)
         if is_compiling():
-            bench.breathe()
-        if time.monotonic() - bench.last_sign_of_life > PATIENCE:
-            complaint = f"A call had not returned after {PATIENCE:g} seconds. Does a loop in it never end?"
-            return LabReport(key, bench.seed, (Verdict("Output", False, complaint),))
-    return LabReport(key, bench.seed, stopped=True)
+            subject.note_activity()
+        if time.monotonic() - subject.last_activity > HANG_SECONDS:
+            complaint = (
+                f"A call had not returned after {HANG_SECONDS:g} seconds. Does a loop in it never end?"
+            )
+            return LabReport(key, subject.seed, (Verdict("Output", False, complaint),))
+    return LabReport(key, subject.seed, stopped=True)
 
 
-def _examined(bench: Bench, key: str) -> LabReport:
-    examine, dimensions = EXAMINERS[bench.kind]
+def _examined(subject: SamplerUnderTest, key: str) -> LabReport:
+    examine, dimensions = EXAMINERS[subject.kind]
     try:
         # Overflow and the like show in the verdicts, so NumPy need not warn of them too.
         with np.errstate(all="ignore"), one_blas_thread:
             with blaming(f"The sampler {key}"):
-                shapes = conduct.usable_shapes(bench, dimensions)
-                verdicts = [conduct.output(bench, shapes), conduct.repeatability(bench, shapes[0])]
-            if bench.kind != "uniform":
-                verdicts.append(conduct.extremes(bench, shapes[0]))
-            bench.progress = 0.05
-            samples, statistical, plots = examine(bench, shapes)
+                shapes = behaviour.usable_shapes(subject, dimensions)
+                verdicts = [behaviour.output(subject, shapes), behaviour.repeatability(subject, shapes[0])]
+            if subject.kind != "uniform":
+                verdicts.append(behaviour.extremes(subject, shapes[0]))
+            subject.progress = 0.05
+            samples, statistical, plots = examine(subject, shapes)
     except (RunError, InputError) as error:
-        return LabReport(key, bench.seed, (Verdict("Output", False, str(error)),))
+        return LabReport(key, subject.seed, (Verdict("Output", False, str(error)),))
     values = sum(sample.values.size for sample in samples)
     usual = sum(sample.wanted * sample.values[0].size for sample in samples)
     if values < usual:
-        bench.notes.append(
+        subject.notes.append(
             f"To save time, this sampler was tested on {values:,} values instead of {usual:,}, "
             "so a small fault could have been missed. Allow more seconds for the full test."
         )
-    if bench.sampler_class.approximate:
-        bench.notes.append("This sampler declares itself approximate, so failures are to be expected.")
+    if subject.sampler_class.approximate:
+        subject.notes.append("This sampler declares itself approximate, so failures are to be expected.")
     return LabReport(
         key,
-        bench.seed,
+        subject.seed,
         (*verdicts, *statistical),
         values,
         samples[0].nanoseconds,
-        tuple(bench.notes),
+        tuple(subject.notes),
         tuple(plots),
     )

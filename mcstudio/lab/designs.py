@@ -14,9 +14,9 @@ import numpy as np
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import blaming
 from mcstudio.lab import plots, uniformity
-from mcstudio.lab.bench import PROBE, Bench, Examination
-from mcstudio.lab.evidence import Finding, cells_of, evenness, grid_side, judge_parts
+from mcstudio.lab.drawing import PROBE, Examination, SamplerUnderTest
 from mcstudio.lab.report import Verdict
+from mcstudio.lab.significance import Finding, cells_of, evenness, grid_side, judge_parts
 
 DIMENSIONS = (3,)
 RANDOMISATIONS = 1 << 13
@@ -24,11 +24,11 @@ POINTS = 16
 SHOWN_POINTS = 256
 
 
-def examine(bench: Bench, shapes: list[tuple[int, ...]]) -> Examination:
+def examine(subject: SamplerUnderTest, shapes: list[tuple[int, ...]]) -> Examination:
     (dimension,) = shapes[0]
-    size = math.lcm(POINTS, bench.group)
-    small = bench.sample(RANDOMISATIONS * size, size, dimension, share=0.7, fewest=512 * size)
-    large = bench.sample(1 << 17, bench.affordable(1 << 12, shapes[0]), dimension, share=0.3)
+    size = math.lcm(POINTS, subject.group)
+    small = subject.sample(RANDOMISATIONS * size, size, dimension, share=0.7, fewest=512 * size)
+    large = subject.sample(1 << 17, subject.affordable(1 << 12, shapes[0]), dimension, share=0.3)
     designs = small.values.reshape(-1, size, dimension)
     # One point from each randomisation, so the rows are independent. Taking turns covers every position.
     followed = {
@@ -36,34 +36,34 @@ def examine(bench: Bench, shapes: list[tuple[int, ...]]) -> Examination:
         "for the last point": designs[:, -1],
         "for points taken in turn": designs[np.arange(len(designs)), np.arange(len(designs)) % size],
     }
-    if bench.sampler_class.independent:
+    if subject.sampler_class.independent:
         followed["among points that it declares independent"] = large.values
     columns = {
         where: {f"coordinate {axis}": column for axis, column in enumerate(points.T, 1)}
         for where, points in followed.items()
     }
-    unrelated = "Points" if bench.sampler_class.independent else "Separate randomisations"
+    unrelated = "Points" if subject.sampler_class.independent else "Separate randomisations"
     verdicts = [
         judge_parts("Moments", columns, _moments, "Each point has the moments of a uniform one."),
         judge_parts("Joint uniformity", followed, _joint, "The coordinates of a point are unrelated."),
         *uniformity.judge_coordinates(columns, unrelated),
         uniformity.judge_repeats(followed),
     ]
-    if bench.sampler_class.is_sequence:
-        verdicts.append(_continuation(bench, dimension))
-    shown = bench.sampler(PROBE).draw(math.lcm(SHOWN_POINTS, bench.group), dimension)
+    if subject.sampler_class.is_sequence:
+        verdicts.append(_continuation(subject, dimension))
+    shown = subject.sampler(PROBE).draw(math.lcm(SHOWN_POINTS, subject.group), dimension)
     return Examination(
         [large, small], verdicts, plots.of_design(shown, followed["for points taken in turn"][:, 0])
     )
 
 
-def _continuation(bench: Bench, dimension: int) -> Verdict:
+def _continuation(subject: SamplerUnderTest, dimension: int) -> Verdict:
     """A run draws a sequence in pieces, in any order, from one randomisation."""
-    whole, pieces = np.full((2, dimension, 64 * bench.group), np.nan)
-    with blaming(f"The sampler design/{bench.sampler_class.name}"):
-        bench.sampler(PROBE).sequence(dimension)(0, whole)
-        continue_at = bench.sampler(PROBE).sequence(dimension)
-        for start, end in np.array([(32, 64), (0, 8), (16, 32), (8, 16)]) * bench.group:
+    whole, pieces = np.full((2, dimension, 64 * subject.group), np.nan)
+    with blaming(f"The sampler design/{subject.sampler_class.name}"):
+        subject.sampler(PROBE).sequence(dimension)(0, whole)
+        continue_at = subject.sampler(PROBE).sequence(dimension)
+        for start, end in np.array([(32, 64), (0, 8), (16, 32), (8, 16)]) * subject.group:
             piece = np.empty((dimension, end - start))
             continue_at(int(start), piece)
             pieces[:, start:end] = piece

@@ -8,9 +8,9 @@ import scipy
 
 from mcstudio.core.arrays import Array
 from mcstudio.lab import plots, uniformity
-from mcstudio.lab.bench import Bench, Examination
-from mcstudio.lab.evidence import Finding, chi_square_finding, count_finding, judge, mean_finding, off_by
+from mcstudio.lab.drawing import Examination, SamplerUnderTest
 from mcstudio.lab.report import Verdict
+from mcstudio.lab.significance import Finding, chi_square_finding, count_finding, judge, mean_finding, off_by
 
 #: Enough to expect a hundred values beyond 4.2 standard deviations.
 VALUES = 1 << 22
@@ -20,8 +20,8 @@ TAIL_POINTS = (2, 3, 3.5, 4, 4.25, 4.5, 5, 5.5, 6, 7)
 REACH = 6.0
 
 
-def examine_uniform(bench: Bench, shapes: list[tuple[int, ...]]) -> Examination:
-    sample = bench.sample(VALUES, bench.affordable(CALL, ()))
+def examine_uniform(subject: SamplerUnderTest, shapes: list[tuple[int, ...]]) -> Examination:
+    sample = subject.sample(VALUES, subject.affordable(CALL, ()))
     uniforms = sample.values
     verdicts = [
         judge(
@@ -35,8 +35,8 @@ def examine_uniform(bench: Bench, shapes: list[tuple[int, ...]]) -> Examination:
     return Examination([sample], verdicts, plots.of_uniforms(uniforms))
 
 
-def examine_normal(bench: Bench, shapes: list[tuple[int, ...]]) -> Examination:
-    sample = bench.sample(VALUES, bench.affordable(CALL, ()))
+def examine_normal(subject: SamplerUnderTest, shapes: list[tuple[int, ...]]) -> Examination:
+    sample = subject.sample(VALUES, subject.affordable(CALL, ()))
     normals = sample.values
     uniforms = scipy.special.ndtr(normals)
     shape = f"The mean is {normals.mean():.4f} and the standard deviation {normals.std():.4f}"

@@ -9,9 +9,9 @@ import scipy
 
 from mcstudio.core.arrays import Array
 from mcstudio.lab import plots, uniformity
-from mcstudio.lab.bench import Bench, Examination
-from mcstudio.lab.evidence import Finding, cells_of, evenness, grid_side, judge_parts, mean_finding
+from mcstudio.lab.drawing import Examination, SamplerUnderTest
 from mcstudio.lab.report import Verdict
+from mcstudio.lab.significance import Finding, cells_of, evenness, grid_side, judge_parts, mean_finding
 
 #: Three comes first because a fault is easiest to picture there.
 DIMENSIONS = (3, 2, 7)
@@ -39,8 +39,8 @@ class Cloud:
         return math.prod((k + 1) / (k + self.dimension) for k in range(0, power, 2))
 
 
-def examine(bench: Bench, shapes: list[tuple[int, ...]]) -> Examination:
-    samples = [bench.sample(POINTS, bench.affordable(CALL, s), *s, share=1 / len(shapes)) for s in shapes]
+def examine(subject: SamplerUnderTest, shapes: list[tuple[int, ...]]) -> Examination:
+    samples = [subject.sample(POINTS, subject.affordable(CALL, s), *s, share=1 / len(shapes)) for s in shapes]
     clouds = [Cloud(sample.values) for sample in samples]
     parts = {f"in {cloud.dimension} dimensions": cloud for cloud in clouds}
     tested = ", ".join(str(dimension) for (dimension,) in sorted(shapes))

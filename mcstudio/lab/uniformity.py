@@ -10,7 +10,8 @@ import numpy as np
 import scipy
 
 from mcstudio.core.arrays import Array
-from mcstudio.lab.evidence import (
+from mcstudio.lab.report import Verdict
+from mcstudio.lab.significance import (
     LEVEL,
     Finding,
     cells_of,
@@ -21,7 +22,6 @@ from mcstudio.lab.evidence import (
     judge_parts,
     mean_finding,
 )
-from mcstudio.lab.report import Verdict
 
 #: Powers of two are where vectorised generators and the halves of a block meet.
 LAGS = (1, 2, 3, 4, 5, 6, 7, *(2**power for power in range(3, 17)))

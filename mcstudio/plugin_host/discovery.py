@@ -136,6 +136,8 @@ def checked(component: Any, base: type) -> Component:
         raise PluginError(f"{found.__name__} must define {', '.join(sorted(found.__abstractmethods__))}.")
     if not (isinstance(found.Parameters, type) and issubclass(found.Parameters, Parameters)):
         raise PluginError(f"{found.__name__}.Parameters must be a subclass of mcstudio.api.Parameters.")
+    if not isinstance(found.state_version, int | None):
+        raise PluginError(f"{found.__name__}.state_version must be a whole number.")
     if base is Sampler:
         if isinstance(found.uses, str) or not set(found.uses) <= set(KINDS):
             raise PluginError(f"{found.__name__}.uses must be a tuple of kinds, such as ('normal',).")

@@ -68,6 +68,13 @@ class Registry:
         """The plugin that supplies a component such as "normal/clt"."""
         return self._owners[key]
 
+    def state_version(self, key: str) -> int | str:
+        """What must be the same for a stored run to go on: the component's own number, or else its
+        plugin's version. Raises `InputError` if nothing provides it."""
+        kind, _, name = key.partition("/")
+        declared = (self.estimator(name) if kind == "estimator" else self.sampler(kind, name)).state_version
+        return self.owner(key).source.version if declared is None else declared
+
     def _find(self, kind: str, name: str, noun: str) -> Any:
         if component := self._components.get(f"{kind}/{name}"):
             return component

@@ -1,12 +1,11 @@
 """A run's raw draws as CSV. They are never kept, so the run is replayed from its seed."""
 
 import contextlib
-import functools
 import io
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from mcstudio.api.schedule import Stop
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import Cancelled, InputError, RunError
 from mcstudio.engine.loop import Loop
-from mcstudio.engine.workers import BatchSpec, Deferred, Pending, draw
+from mcstudio.engine.workers import Threads
 from mcstudio.files.atomic import replacing
 from mcstudio.files.exports import csv_bytes
 from mcstudio.study.job import Job
@@ -40,36 +39,30 @@ def export_draws(
         raise InputError("The run has drawn nothing yet.")
     with replacing(path) as file:
         file.write(csv_bytes(columns))
-        replay = _Replay(file, len(columns), cancelled, progress or (lambda _: None))
-        loop = Loop(job.replace(stop=Stop(samples=samples)), replay, history=False)
-        with replay.blaming_the_disk(), contextlib.closing(iter(loop)) as positions:
-            for position in positions:
-                replay.progress(position.samples)
-                if position.samples >= samples:
-                    break
-        replay.flush()
+        sink = _CsvSink(file, len(columns), cancelled)
+        loop = Loop(job.replace(stop=Stop(samples=samples)), Threads(1), history=False, draws=sink)
+        try:
+            with contextlib.closing(iter(loop)) as states:
+                for state in states:
+                    if progress is not None:
+                        progress(state.samples)
+                    if state.samples >= samples:
+                        break
+        except RunError as error:
+            # The loop blames the estimator for any error inside a batch, a full disk too.
+            raise sink.write_error or error from None
+        sink.flush()
 
 
-class _Replay:
-    """Workers that draw each batch in turn, and the sink that writes its draws as they come."""
+class _CsvSink:
+    """Writes draws as they come, a chunk at a time."""
 
-    lookahead = 1
-
-    def __init__(
-        self, file: BinaryIO, width: int, cancelled: threading.Event | None, progress: Callable[[int], None]
-    ) -> None:
-        self.progress = progress
+    def __init__(self, file: BinaryIO, width: int, cancelled: threading.Event | None) -> None:
         self._file = file
         self._cancelled = cancelled
         self._buffer = np.empty((max(CHUNK_CELLS // width, 1), width), order="F")
         self._held = 0
-        self._write_error: OSError | None = None
-
-    def submit(self, job: Job, state: Any, order: BatchSpec, cancelled: threading.Event) -> Pending:
-        return Deferred(functools.partial(draw, job, state, order, self._cancelled, self))
-
-    def close(self) -> None:
-        pass
+        self.write_error: OSError | None = None
 
     def append(self, draws: Array) -> None:
         width = self._buffer.shape[1]
@@ -94,13 +87,5 @@ class _Replay:
         try:
             self._file.write(text.getbuffer())
         except OSError as error:
-            self._write_error = error
+            self.write_error = error
             raise
-
-    @contextlib.contextmanager
-    def blaming_the_disk(self) -> Iterator[None]:
-        """The loop lays any error inside a batch at the estimator's door."""
-        try:
-            yield
-        except RunError as error:
-            raise self._write_error or error from None

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 from mcstudio.core import formatting
 from mcstudio.core.report import Report, Table
 from mcstudio.core.tables import DataTable, Matrix
-from mcstudio.files.atomic import replacing
+from mcstudio.files.atomic import write_bytes
 from mcstudio.files.figures import figure_svg
-from mcstudio.storage.provenance import rerun_study, versions
-from mcstudio.study.files import describe, study_bundle
-from mcstudio.study.job import Job
+from mcstudio.storage.provenance import Provenance
+from mcstudio.study.files import study_bytes
+from mcstudio.study.tables import split_off
 
 MOST_ESTIMATES = 1000
 MOST_ROWS = 100
@@ -34,21 +34,20 @@ class Shown(NamedTuple):
     remarks: Sequence[str]
 
 
-def write_report(path: Path, job: Job, report: Report) -> None:
+def write_report(path: Path, provenance: Provenance, report: Report) -> None:
     import jinja2
 
     source = (resources.files("mcstudio_resources") / "report.html").read_text("utf-8")
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    used = versions(job)
-    inputs = list(_inputs(job))
-    study, files = study_bundle({**rerun_study(job, report), "versions": used})
+    inputs = list(_inputs(provenance))
+    study, files = split_off(provenance.repeating(report))
     left_out = [name for name, content in files.items() if len(content) > MOST_ATTACHED_BYTES]
     page = environment.from_string(source).render(
-        title=job.title or job.estimator.title,
-        about=job.description,
-        estimator=job.estimator,
+        title=provenance.study.get("title") or provenance.estimator_title,
+        about=provenance.study.get("description"),
+        provenance=provenance,
         report=report,
         duration=formatting.duration(report.seconds),
         written=f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}",
@@ -61,15 +60,13 @@ def write_report(path: Path, job: Job, report: Report) -> None:
         tables=[_shown(table, MOST_ROWS) for table in report.tables.values()],
         settings=[(name, value) for name, value in inputs if isinstance(value, str)],
         input_tables=[value for _, value in inputs if isinstance(value, Shown)],
-        study=study,
+        study=study_bytes(study).decode(),
         attachments=[
             (name, base64.b64encode(files[name]).decode()) for name in files if name not in left_out
         ],
         left_out=left_out,
-        versions=used,
     )
-    with replacing(path) as file:
-        file.write(page.encode(errors="replace"))
+    write_bytes(path, page.encode(errors="replace"))
 
 
 def _estimates(report: Report) -> Shown:
@@ -97,15 +94,15 @@ def _shown(table: Table, most_rows: int, height: int | None = None, notes: Seque
     return Shown(table.title, header, rows, bool(table.row_labels), [text for text in remarks if text])
 
 
-def _inputs(job: Job) -> Iterator[tuple[str, str | Shown]]:
-    yield "estimator", job.estimator.name
-    yield from _settings("", job.estimator.parameters.plain())
-    for kind in job.kinds_in_use():
-        if choice := job.choices.get(kind):
-            yield f"{kind} sampler", choice.sampler.name
-            yield from _settings(f"{kind} sampler", choice.parameters.plain())
-    yield from _settings("stop", job.stop.plain())
-    yield "seed", str(job.seed)
+def _inputs(provenance: Provenance) -> Iterator[tuple[str, str | Shown]]:
+    study = provenance.study
+    yield "estimator", study["estimator"]
+    yield from _settings("", study.get("parameters", {}))
+    for kind, name in provenance.samplers.items():
+        yield f"{kind} sampler", name
+        yield from _settings(f"{kind} sampler", study.get("sampler_parameters", {}).get(kind, {}))
+    yield from _settings("stop", study.get("stop", {}))
+    yield from _settings("seed", study.get("seed"))
 
 
 def _settings(name: str, value: Any) -> Iterator[tuple[str, str | Shown]]:
@@ -113,12 +110,12 @@ def _settings(name: str, value: Any) -> Iterator[tuple[str, str | Shown]]:
         for key, item in value.items():
             yield from _settings(f"{name} › {key}" if name else key, item)
     elif isinstance(value, Matrix):
-        yield name, describe(value)
+        yield name, "a {:,} x {:,} matrix".format(*value.values.shape)
         columns = value.column_labels or tuple(str(at + 1) for at in range(value.values.shape[1]))
         table = Table(name, columns, value.values, value.row_labels)
         yield name, _shown(table, MOST_INPUT_ROWS, notes=value.notes)
     elif isinstance(value, DataTable):
-        yield name, describe(value)
+        yield name, f"a table of {value.row_count:,} rows and {len(value.names):,} columns"
         rows = tuple(zip(*(column[:MOST_INPUT_ROWS] for column in value.columns), strict=True))
         table = Table(name, value.names, rows, value.row_labels)
         yield name, _shown(table, MOST_INPUT_ROWS, value.row_count, value.notes)

@@ -1,6 +1,72 @@
-"""Brings what earlier releases stored up to today's formats."""
+"""Brings what earlier releases stored up to today's format, in memory. Each step says what changed."""
 
-RECORD_NAMES = {
+import contextlib
+from pathlib import Path
+from typing import Any
+
+from mcstudio.core.errors import InputError
+from mcstudio.plugin_host import registry
+from mcstudio.storage.provenance import Provenance
+from mcstudio.study.files import STUDY_FILE, read_study
+
+#: The format of checkpoints and of drafts.
+FORMAT = 2
+
+
+def check_format(found: int, path: Path) -> None:
+    if found > FORMAT:
+        raise InputError(
+            f"{path} has format {found}, from a newer MC Studio; this one reads {FORMAT}. Upgrade to open it."
+        )
+
+
+def record(format: int, name: str, fields: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """A record's stored name and fields, as they are today."""
+    if format < 2:  # Records were named by module and class.
+        name = _RECORDS_OF_FORMAT_1.get(name, name)
+        renamed = {"marks": "history"} if name == "run_state" else {}
+        fields = {renamed.get(key, key): value for key, value in fields.items()}
+    return name, fields
+
+
+def part_name(format: int, name: str) -> str:
+    return "position" if format < 2 and name == "state" else name
+
+
+def header(fields: dict[str, Any]) -> dict[str, Any]:
+    if fields["format"] < 2:  # It had plugins' versions and no state versions, and listed no files.
+        versions = fields.pop("plugins")
+        built_in = {
+            key for key, version in versions.items() if version == "0.1.0" and key in _BUILT_INS_OF_0_1
+        }
+        fields |= {"state_versions": versions | dict.fromkeys(built_in, 1), "files": None, "input_files": ()}
+    return fields
+
+
+def provenance_of_format_1(folder: Path, state_versions: dict[str, int | str]) -> Provenance:
+    """The study was only beside the checkpoint, and libraries' versions only in its export."""
+    study = read_study(folder / STUDY_FILE) if (folder / STUDY_FILE).exists() else {}
+    plugins = {key: "0.1.0" if version == 1 else str(version) for key, version in state_versions.items()}
+    versions = {**study.pop("versions", {}), "mcstudio": "0.1.0", **plugins}
+    name = next(iter(plugins)).partition("/")[2]
+    provenance = Provenance({**study, "estimator": name}, versions, name)
+    with contextlib.suppress(InputError):
+        provenance = Provenance.of_study(provenance.study, versions, registry.current().estimator(name))
+    return provenance
+
+
+_BUILT_INS_OF_0_1 = {
+    f"{kind}/{name}"
+    for kind, names in {
+        "estimator": "density eigen integral linear-system model optimise pca pi queue-root statistic",
+        "uniform": "sfc64 pcg64 mt19937 philox",
+        "normal": "ziggurat box-muller clt butcher-1 butcher-2 inverse",
+        "sphere": "gaussian rejection spherical spherical-published",
+        "design": "random antithetic latin-hypercube sobol halton",
+    }.items()
+    for name in names.split()
+}
+_RECORDS_OF_FORMAT_1 = {
     "mcstudio.api.plots.Band": "band",
     "mcstudio.api.plots.Bars": "bars",
     "mcstudio.api.plots.Curve": "curve",

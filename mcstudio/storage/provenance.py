@@ -1,30 +1,79 @@
-"""The study that every export carries, so that its numbers can be had again."""
+"""What made a result. It is stored with the run, so that its exports need nothing of a later day."""
 
+import functools
 import platform
+from collections.abc import Mapping
 from importlib import metadata
-from typing import Any
+from typing import Any, Self
 
+from mcstudio.api.estimator import AnyEstimator
+from mcstudio.api.samplers import KINDS
+from mcstudio.core.records import Record
 from mcstudio.core.report import Report
 from mcstudio.study import fingerprint
 from mcstudio.study.job import Job
 
 
+class Provenance(Record, stored_as="provenance"):
+    #: With its seed, every default, and its input data in place of any path.
+    study: Mapping[str, Any]
+    #: Of the program, its libraries, and the plugin behind each component in use.
+    versions: Mapping[str, str]
+    estimator_title: str
+    estimator_description: str = ""
+    sample_noun: str = "samples"
+
+    @classmethod
+    def of(cls, job: Job) -> Self:
+        return cls.of_study(job.study(), versions(job), type(job.estimator))
+
+    @classmethod
+    def of_study(
+        cls, study: Mapping[str, Any], versions: Mapping[str, str], estimator: type[AnyEstimator]
+    ) -> Self:
+        return cls(study, versions, estimator.title, estimator.description, estimator.sample_noun)
+
+    @property
+    def title(self) -> str:
+        return str(self.study.get("title") or self.study["estimator"])
+
+    @property
+    def samplers(self) -> dict[str, str]:
+        """By kind, the samplers that were drawn from."""
+        used = dict(key.split("/", 1) for key in self.versions if "/" in key)
+        return {kind: used[kind] for kind in KINDS if kind in used}
+
+    def continued_by(self, job: Job) -> Self:
+        """A version that has changed on the way reads as "0.1.0, then 0.2.0"."""
+        now = self.of(job)
+        both = {
+            name: earlier if earlier.rpartition(" then ")[2] == version else f"{earlier}, then {version}"
+            for name, version in now.versions.items()
+            if (earlier := self.versions.get(name, "unknown"))
+        }
+        return now.replace(versions=both)
+
+    def repeating(self, report: Report) -> dict[str, Any]:
+        """The study to export, with the count that was reached as its stop rule.
+
+        A clock or a click on Stop never ends a run at the same place twice, and a tolerance may have
+        been set only after part of the run.
+        """
+        study, stop = dict(self.study), self.study.get("stop", {})
+        ended_by_itself = report.status == "finished" and not stop
+        if report.samples and not ended_by_itself:
+            study["stop"] = {"samples": report.samples}
+            if report.status != "finished" or stop.get("seconds") or stop.get("exact"):
+                study["stop"]["exact"] = True  # It may have ended inside a round.
+        return {**study, "versions": self.versions}
+
+
 def versions(job: Job) -> dict[str, str]:
+    return {**_environment(), **fingerprint.plugin_versions(job)}
+
+
+@functools.cache
+def _environment() -> dict[str, str]:
     libraries = {name: metadata.version(name) for name in ("mcstudio", "numpy", "scipy", "numba")}
     system = {"python": platform.python_version(), "platform": f"{platform.system()} {platform.machine()}"}
-    return {**libraries, **system, **fingerprint.plugins(job)}
-
-
-def rerun_study(job: Job, report: Report) -> dict[str, Any]:
-    """The study with the count that was reached as its stop rule.
-
-    A clock or a click on Stop never ends a run at the same place twice, and a tolerance may have
-    been set only after part of the run.
-    """
-    study = job.study()
-    ended_by_itself = report.status == "finished" and not job.stop.plain()
-    if report.samples and not ended_by_itself:
-        study["stop"] = {"samples": report.samples}
-        if report.status != "finished" or job.stop.seconds is not None or job.stop.exact:
-            study["stop"]["exact"] = True  # It may have ended inside a round.
-    return study
+    return {**libraries, **system}

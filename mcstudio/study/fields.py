@@ -1,14 +1,12 @@
 """Reads a `Parameters` class: what each field is called, and which editor suits it."""
 
-import contextlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from mcstudio.api.parameters import Editor, Parameters
-from mcstudio.api.table_fields import Data, SquareMatrix, SymmetricMatrix, Vector
-from mcstudio.core.errors import InputError
+from mcstudio.study.tables import read_as
 
 
 @dataclass(frozen=True)
@@ -59,31 +57,12 @@ def _parts(annotation: Any) -> Iterator[Any]:
             yield from _parts(argument)
 
 
-class _Tables(Parameters):
-    symmetric: SymmetricMatrix | None = None
-    matrix: SquareMatrix | None = None
-    vector: Vector | None = None
-    data: Data | None = None
-
-
 def with_tables_read(model: type[Parameters], values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """`values` with each matrix and table in memory. One that cannot be read is left for validation."""
-
-    def read(kind: str, value: Any) -> Any:
-        with contextlib.suppress(InputError):
-            return getattr(_Tables.parse({kind: value}, folder), kind)
-        return value
-
     loaded = dict(values)
     for field in fields_of(model):
-        kind, value = field.editor.kind if field.editor else "", values.get(field.name)
-        if kind in _Tables.model_fields and value is not None:
+        if field.editor is not None and field.name in values:
             # One that should be symmetric and is not is still read, so that its fault can be shown.
-            symmetric = field.editor is not None and field.editor.symmetric
-            loaded[field.name] = read(kind, read("symmetric", value) if symmetric else value)
-        elif kind == "inputs" and isinstance(value, Mapping):
-            loaded[field.name] = {
-                name: {**item, "data": read("data", item.get("data"))} if isinstance(item, Mapping) else item
-                for name, item in value.items()
-            }
+            for kind in ("symmetric",) * field.editor.symmetric + (field.editor.kind,):
+                loaded[field.name] = read_as(kind, loaded[field.name], folder)
     return loaded

@@ -1,47 +1,64 @@
 """What a run's bits depend on, so that a change can be named before two runs are joined."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mcstudio.core.records import Record
+from mcstudio.core.tables import DataTable, Matrix
 from mcstudio.study.job import Job
+from mcstudio.study.settings import with_setting
+from mcstudio.study.tables import TABLE_KINDS, joined, read_as
 
 
-def inputs(job: Job) -> dict[str, str]:
-    """A digest for each key of the study, apart from its title and stop rule."""
-    study = job.study()
-    digests = {key: _digest(study[key]) for key in ("estimator", "seed")}
-    for section in ("samplers", "sampler_parameters", "parameters"):
-        digests |= {f"{section}.{key}": _digest(value) for key, value in study.get(section, {}).items()}
-    return digests
+def inputs(study: Mapping[str, Any]) -> dict[str, str]:
+    """A digest for each key of a study that the draws depend on, which its title and stop rule do not."""
+    return {key: _digest(value) for key, value in _settings(study)}
 
 
-def plugins(job: Job) -> dict[str, str]:
+def matched(
+    study: Mapping[str, Any], folder: Path, digests: Mapping[str, str]
+) -> tuple[Mapping[str, Any], list[str]]:
+    """A study as read from a file, with its tables in memory; and the keys that do not have their digests.
+
+    It needs no plugin: a key's digest tells which way of reading its value is the right one.
+    """
+    study = joined(study, folder)
+    found: dict[str, str] = {}
+    for key, value in list(_settings(study)):
+        for reading in (read_as(kind, value, folder) for kind in ("", *TABLE_KINDS)):
+            found[key] = _digest(reading)
+            if found[key] == digests.get(key):
+                study = with_setting(study, key, reading)
+                break
+    return study, differences(digests, found)
+
+
+def plugin_versions(job: Job) -> dict[str, str]:
     """The version of the plugin behind each component that the job uses."""
-    keys = [f"estimator/{job.estimator.name}"]
-    keys += [f"{kind}/{job.choices[kind].sampler.name}" for kind in job.kinds_in_use() if kind in job.choices]
-    return {key: job.plugins.owner(key).source.version for key in keys}
-
-
-def state_versions(job: Job) -> dict[str, int | str]:
-    components = {
-        f"{kind}/{choice.sampler.name}": choice.sampler.state_version for kind, choice in job.choices.items()
-    }
-    components[f"estimator/{job.estimator.name}"] = job.estimator.state_version
-    return {key: components[key] or version for key, version in plugins(job).items()}
+    return {key: job.plugins.owner(key).source.version for key in job.components()}
 
 
 def differences(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
     return sorted(key for key in {*before, *now} if before.get(key) != now.get(key))
 
 
+def _settings(study: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    yield from ((key, study.get(key)) for key in ("estimator", "seed"))
+    for section in ("samplers", "sampler_parameters", "parameters"):
+        if isinstance(values := study.get(section), Mapping):
+            yield from ((f"{section}.{key}", value) for key, value in values.items())
+
+
 def _digest(value: Any) -> str:
-    if isinstance(value, Record):
-        # A reader's notes and faults describe the file that the numbers came from, not the numbers.
-        value = {name: item for name, item in vars(value).items() if name not in ("notes", "faults")}
+    """Checkpoints hold these digests, so no value's may change."""
+    # A reader's notes and faults describe the file that the numbers came from, not the numbers.
+    if isinstance(value, Matrix):
+        value = {"values": value.values, "row_labels": value.row_labels, "column_labels": value.column_labels}
+    elif isinstance(value, DataTable):
+        value = {"names": value.names, "columns": value.columns, "row_labels": value.row_labels}
     if isinstance(value, np.ndarray) and value.dtype.kind == "f":
         content = repr(value.shape).encode() + np.where(np.isnan(value), np.nan, value).tobytes()
     elif isinstance(value, np.ndarray):

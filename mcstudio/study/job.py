@@ -81,6 +81,11 @@ class Job:
         samplers = {kind: choice.sampler for kind, choice in self.choices.items()}
         return kinds_in_use(type(self.estimator), dict(self.estimator.parameters), samplers)
 
+    def components(self) -> list[str]:
+        """The full names of its estimator and of the samplers that it draws from."""
+        kinds = [kind for kind in self.kinds_in_use() if kind in self.choices]
+        return [f"estimator/{self.estimator.name}", *(f"{k}/{self.choices[k].sampler.name}" for k in kinds)]
+
     def study(self) -> dict[str, Any]:
         """A study that gives this very job again, with its input data in place of any path."""
         settings = {kind: choice.parameters.plain() for kind, choice in self.choices.items()}

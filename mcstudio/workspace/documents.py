@@ -1,7 +1,7 @@
-"""A study as the window holds it, and reading one without the window's thread."""
+"""A study on its way from a file, an example or a form, and one that is open for editing."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,10 @@ from mcstudio.api.parameters import Parameters
 from mcstudio.api.schedule import Stop
 from mcstudio.core.errors import InputError, suggestion
 from mcstudio.plugin_host import registry
+from mcstudio.study import examples
 from mcstudio.study.fields import with_tables_read
-from mcstudio.study.files import read_study
-from mcstudio.study.job import Study
+from mcstudio.study.files import input_files, read_study
+from mcstudio.study.job import FORMAT, Study, preferred_samplers
 
 
 @dataclass(frozen=True)
@@ -22,23 +23,43 @@ class Document:
     #: Where Save writes; None until it has a file of its own.
     path: Path | None = None
     modified: bool = False
+    #: The files that its tables in memory came from.
+    sources: frozenset[Path] = frozenset()
+
+    def inputs(self) -> frozenset[Path]:
+        """The files that no export of its results may replace."""
+        return self.sources | input_files([self.study], self.folder) | input_files(self.path, Path())
 
 
 def read_document(path: Path, *, own_file: bool = True) -> Document:
-    """Refuses only what a form has no place for. Bad values are shown beside their fields."""
-    study = read_study(path)
+    """Without `own_file`, as for an example, saving asks for a new name."""
+    return editable(Document(read_study(path), path.parent, path if own_file else None))
+
+
+def blank_document(estimator: str) -> Document:
+    return editable(
+        Document({"estimator": estimator, "parameters": registry.current().estimator(estimator).example})
+    )
+
+
+def editable(document: Document) -> Document:
+    """With its tables read. It refuses only what a form has no place for, and not bad values."""
+    study = document.study
     outline = Study.parse({key: value for key, value in study.items() if key not in ("seed", "stop")})
     plugins = registry.current()
-    model = plugins.estimator(outline.estimator).Parameters
-    _refuse_unknown_keys("parameters", outline.parameters, model)
+    estimator = plugins.estimator(outline.estimator)
+    _refuse_unknown_keys("parameters", outline.parameters, estimator.Parameters)
     _refuse_unknown_keys("stop", study.get("stop", {}), Stop)
+    names = {
+        **registry.DEFAULT_SAMPLERS,
+        **preferred_samplers(estimator, outline.parameters),
+        **outline.samplers,
+    }
     for kind in {*outline.samplers, *outline.sampler_parameters}:
-        sampler = plugins.sampler(kind, outline.samplers.get(kind, registry.DEFAULT_SAMPLERS[kind]))
-        _refuse_unknown_keys(
-            f"sampler_parameters.{kind}", outline.sampler_parameters.get(kind, {}), sampler.Parameters
-        )
-    study["parameters"] = with_tables_read(model, outline.parameters, path.parent)
-    return Document(study, path.parent, path if own_file else None)
+        model = plugins.sampler(kind, names[kind]).Parameters
+        _refuse_unknown_keys(f"sampler_parameters.{kind}", outline.sampler_parameters.get(kind, {}), model)
+    parameters = with_tables_read(estimator.Parameters, outline.parameters, document.folder)
+    return replace(document, study={**study, "parameters": parameters}, sources=document.inputs())
 
 
 def _refuse_unknown_keys(section: str, values: Any, model: type[Parameters]) -> None:
@@ -48,8 +69,43 @@ def _refuse_unknown_keys(section: str, values: Any, model: type[Parameters]) -> 
         raise InputError(f"Unknown key '{key}'. {suggestion(key, model.model_fields)}", f"{section}.{key}")
 
 
-def blank_document(estimator: str) -> Document:
-    found = registry.current().estimator(estimator)
-    return Document(
-        {"estimator": estimator, "parameters": with_tables_read(found.Parameters, found.example, Path())}
-    )
+class OpenStudy:
+    """A study as it has been typed so far, which need not be valid."""
+
+    def __init__(self, document: Document) -> None:
+        self.estimator: str = document.study["estimator"]
+        self.folder, self.path, self.sources = document.folder, document.path, document.sources
+        self.values = {key: value for key, value in document.study.items() if key != "versions"}
+        self._untitled = registry.current().estimator(self.estimator).title
+        #: Count all edits, and those that would change a result other than by its length.
+        self.revision = self.problem_revision = 0
+        self.saved_revision = -1 if document.modified else 0
+
+    @property
+    def modified(self) -> bool:
+        return self.revision != self.saved_revision
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else self.title
+
+    @property
+    def title(self) -> str:
+        return str(self.values.get("title") or (self.path.name if self.path else self._untitled))
+
+    def edit(self, changes: Mapping[str, Any], *, changes_problem: bool = True) -> None:
+        self.values |= changes
+        self.revision += 1
+        self.problem_revision += changes_problem
+
+    def leave_example(self) -> str:
+        """An example's words must not label the user's own problem. Returns the description dropped."""
+        if self.path is not None or self.folder != examples.FOLDER or "description" not in self.values:
+            return ""
+        self.values.pop("title", None)
+        return str(self.values.pop("description"))
+
+    def document(self) -> Document:
+        values = {**self.values, "format": FORMAT}
+        study = {key: values[key] for key in Study.model_fields if values.get(key) not in (None, {})}
+        return Document(study, self.folder, self.path, self.modified, self.sources)

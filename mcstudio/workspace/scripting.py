@@ -21,7 +21,7 @@ def run(
 ) -> Report:
     """Run a study file, or a dict of the same shape. Raises `InputError` or `RunError`."""
     job = prepare(*load(study))
-    return run_to_end(job, workers_for(job, workers, cluster), history=history, plots=plots)
+    return run_to_end(job, workers_for(workers, cluster), history=history, plots=plots)
 
 
 def sampler(name: str, *, seed: int | None = None, using: Mapping[str, str] = {}, **parameters: Any) -> Any:

@@ -1,9 +1,10 @@
 """Loads or compiles a study's kernels while the user is still looking at its form."""
 
 import contextlib
+import functools
 import itertools
-import threading
 
+from mcstudio.core.tasks import Task
 from mcstudio.engine.loop import Loop
 from mcstudio.engine.state import report_at
 from mcstudio.engine.workers import Threads
@@ -21,10 +22,10 @@ def warm_up(job: Job) -> None:
     # A third party's code runs only when the user asks for it.
     if tuple(names) not in _warmed and all(job.plugins.owner(name).source.built_in for name in names):
         _warmed.add(tuple(names))
-        threading.Thread(target=_first_batches, args=(job,), name="mcstudio-warm-up", daemon=True).start()
+        Task(functools.partial(_first_batches, job)).start()
 
 
 def _first_batches(job: Job) -> None:
-    with contextlib.suppress(Exception), contextlib.closing(iter(Loop(job, Threads(1)))) as positions:
-        *_, last = itertools.islice(positions, BATCHES)
+    with contextlib.closing(iter(Loop(job, Threads(1)))) as states:
+        *_, last = itertools.islice(states, BATCHES)
         report_at(job, last, "running", plots=True)

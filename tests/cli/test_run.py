@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 
 from mcstudio.files import archive
-from mcstudio.storage import store
+from mcstudio.storage import migrations, store
+from mcstudio.storage.checkpoint import CHECKPOINT_FILE
+from mcstudio.study.files import STUDY_FILE
 from tests.toys import MEAN, normal_sampler
 
 
@@ -25,7 +27,7 @@ def test_json_has_the_documented_shape(command):
     assert (result["status"], result["seed"], result["samples"]) == ("finished", 1, 100_000)
     assert {"name", "value", "low", "high", "stderr", "reference"} <= result["estimates"][0].keys()
     assert {"seconds", "tables", "warnings"} <= result.keys()
-    assert store.stored_runs() == []
+    assert store.stored_runs() == {}
 
 
 @pytest.mark.parametrize(
@@ -102,13 +104,13 @@ def saved(command, add_plugin):
 
 
 def test_a_damaged_checkpoint_is_named(command, saved):
-    path = saved / store.CHECKPOINT
+    path = saved / CHECKPOINT_FILE
     whole = path.read_bytes()
     with zipfile.ZipFile(path) as opened:
-        inside_position = opened.getinfo("position.json").header_offset + 200
+        inside_state = opened.getinfo("state.json").header_offset + 200
     for damaged in (
         whole[: len(whole) // 2],
-        whole[:inside_position] + b"7" + whole[inside_position + 1 :],
+        whole[:inside_state] + b"7" + whole[inside_state + 1 :],
         b"",
     ):
         path.write_bytes(damaged)
@@ -118,23 +120,24 @@ def test_a_damaged_checkpoint_is_named(command, saved):
 
 
 def test_a_changed_input_or_plugin_is_named(command, saved, add_plugin):
-    study = saved / store.STUDY
+    study = saved / STUDY_FILE
     original = study.read_text()
     study.write_text(original.replace("seed = 1", "seed = 2"))
     assert "has changed since the checkpoint: seed" in command("resume", saved).err
     study.write_text(original)
     add_plugin("mean", MEAN + "# edited\n")
-    assert "estimator/mean has changed" in command("resume", saved).err
-    assert store.load_report(saved).samples == 1000
+    assert "estimator mean has changed" in command("resume", saved).err
+    assert store.report_of(saved).samples == 1000
 
 
 def test_a_checkpoint_from_a_newer_release_says_so(command, saved):
-    with (saved / store.CHECKPOINT).open("wb") as file:
-        archive.write(file, {"header": {"format": store.FORMAT + 1}})
+    with (saved / CHECKPOINT_FILE).open("wb") as file:
+        archive.write(file, {"header": {"format": migrations.FORMAT + 1}})
     assert "newer MC Studio" in command("resume", saved).err
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no signals to send")
 def test_an_interrupted_run_resumes_to_the_same_bits(command, add_plugin, how):
     add_plugin("mean", MEAN)
     arguments = ["run", "mean", "--seed", "4", "--samples", "1e14", "--json"]
@@ -143,21 +146,21 @@ def test_an_interrupted_run_resumes_to_the_same_bits(command, add_plugin, how):
     with subprocess.Popen(
         [sys.executable, "-c", code, *arguments], stdout=subprocess.PIPE, text=True
     ) as process:
-        while not any(run.samples > 10**6 for run in store.stored_runs()):
+        while not any(run.samples > 10**6 for run in store.stored_runs().values()):
             assert process.poll() is None
             time.sleep(0.05)
-        process.send_signal(how)
+        process.send_signal(getattr(signal, how))
         printed = process.communicate()[0]
-    (run,) = store.stored_runs()
-    if how == signal.SIGINT:
+    ((folder, run),) = store.stored_runs().items()
+    if how != "SIGKILL":
         assert process.returncode == 130
         assert (json.loads(printed)["status"], json.loads(printed)["samples"]) == ("stopped", run.samples)
     total = run.samples + 300_001
-    resumed = estimates(command("resume", run.folder.name, "--samples", total, "--json"))
+    resumed = estimates(command("resume", folder.name, "--samples", total, "--json"))
     assert resumed == estimates(command("run", "mean", "--seed", 4, "--samples", total, "--json"))
-    assert run.folder.name in command("runs").out
-    command("runs", "--delete", run.folder.name)
-    assert not run.folder.exists()
+    assert folder.name in command("runs").out
+    command("runs", "--delete", folder.name)
+    assert not folder.exists()
 
 
 def test_plugins_lists_failures_and_switches_plugins_off(command, add_plugin):

@@ -49,11 +49,12 @@ def test_a_method_with_rounds_matches_threads(cluster):
 
 def test_a_worker_killed_in_mid_run_changes_no_bit(cluster, study):
     job = prepare(study)
-    for position in Loop(job, workers_for(job, cluster=cluster.scheduler_address)):
-        if position.batches == 60:
-            os.kill(next(iter(cluster.workers.values())).pid, signal.SIGKILL)
-    assert position.batches > 200
-    assert bits(report_at(job, position, "finished")) == bits(mcstudio.run(study))
+    with workers_for(cluster=cluster.scheduler_address) as workers:
+        for state in Loop(job, workers):
+            if state.batches == 60:
+                os.kill(next(iter(cluster.workers.values())).pid, signal.SIGKILL)
+    assert state.batches > 200
+    assert bits(report_at(job, state, "finished")) == bits(mcstudio.run(study))
 
 
 def test_a_plugin_that_differs_or_is_missing_on_the_workers_is_named(cluster, study, worker_plugins):
@@ -63,6 +64,17 @@ def test_a_plugin_that_differs_or_is_missing_on_the_workers_is_named(cluster, st
     (worker_plugins / "mean.py").unlink()
     with pytest.raises(mcstudio.RunError, match=r"On the worker .* No plugin provides the estimator 'mean'"):
         mcstudio.run(study, cluster=cluster.scheduler_address)
+
+
+def test_a_comparison_runs_on_the_cluster_to_the_same_figures(cluster, study, worker_plugins):
+    def means(**where):
+        result = mcstudio.compare(study, {"stop.samples": [50, 500]}, 3, **where)
+        return [row["mean"] for row in result.to_json()["rows"]]
+
+    assert means(cluster=cluster.scheduler_address) == means()
+    (worker_plugins / "mean.py").unlink()
+    with pytest.raises(mcstudio.RunError, match="On the worker"):
+        means(cluster=cluster.scheduler_address)
 
 
 def test_local_worker_processes_run_a_single_file_plugin(study):

@@ -1,5 +1,6 @@
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,6 +9,7 @@ from mcstudio.engine.pace import WATCH_SECONDS, Pace, watch_delay
 from mcstudio.engine.run import Run
 from mcstudio.engine.state import RunState
 from mcstudio.engine.workers import Threads
+from mcstudio.plugin_host import registry
 from mcstudio.study.job import prepare
 from tests.toys import MEAN, bits, normal_sampler
 
@@ -33,15 +35,15 @@ def test_stepping_pausing_and_pace_change_no_bit(study):
         wait_until(
             lambda batches=batches: run.report.status == "paused" and run.report.samples == 8 * batches
         )
-        assert run.position.batches == batches
+        assert run.state.batches == batches
         run.step()
     run.set_pace(Pace.WATCH)
     run.resume()
-    wait_until(lambda: run.position.batches > 6)
+    wait_until(lambda: run.state.batches > 6)
     run.pause()
-    paused_at = run.position
+    paused_at = run.state
     time.sleep(0.2)
-    assert run.position is paused_at
+    assert run.state is paused_at
     run.set_pace(Pace.FULL)
     run.resume()
     assert run.wait(PATIENCE)
@@ -52,7 +54,7 @@ def test_stepping_pausing_and_pace_change_no_bit(study):
 def test_stop_keeps_the_result_so_far_and_leaves_no_thread(study):
     before = set(threading.enumerate())
     run = Run(prepare({**study, "stop": {"samples": 10**14}}), Threads)
-    wait_until(lambda: run.position is not None and run.position.samples > 10**6)
+    wait_until(lambda: run.state is not None and run.state.samples > 10**6)
     run.stop()
     assert run.wait(PATIENCE)
     assert run.report.status == "stopped"
@@ -61,10 +63,16 @@ def test_stop_keeps_the_result_so_far_and_leaves_no_thread(study):
 
 
 def test_stop_does_not_wait_for_a_sampler_that_hangs(study, add_plugin):
-    add_plugin("hangs", normal_sampler("hangs", "threading.Event().wait(5)"))
+    add_plugin("hangs", normal_sampler("hangs", "self.entered.set(); self.released.wait()"))
+    sampler = registry.current().sampler("normal", "hangs")
+    sampler.entered, sampler.released = threading.Event(), threading.Event()
     run = Run(prepare({**study, "samplers": {"normal": "hangs"}}), Threads)
-    run.stop()
-    assert run.wait(PATIENCE)
+    try:
+        assert sampler.entered.wait(PATIENCE)
+        run.stop()
+        assert run.wait(PATIENCE)
+    finally:
+        sampler.released.set()
     assert (run.report.status, run.report.samples) == ("stopped", 0)
 
 
@@ -80,15 +88,15 @@ def test_a_checkpoint_that_cannot_be_written_is_a_warning(study):
     def save(*_):
         raise OSError("The disk is full.")
 
-    run = Run(prepare(study), Threads, save=save)
+    run = Run(prepare(study), Threads, writer=SimpleNamespace(save=save, close=bool))
     assert run.wait(PATIENCE)
     assert run.report.status == "finished"
     assert run.report.warnings == ("The run could not be saved. The disk is full.",)
 
 
 def test_watching_slows_a_short_run_and_not_a_long_one(study):
-    position = RunState(None, batches=10, samples=100, round_samples=100)
+    state = RunState(None, batches=10, samples=100, round_samples=100)
     short, long = (prepare({**study, "stop": {"samples": count}}) for count in (1000, 10**11))
-    assert watch_delay(short, None, position) > 0.1
-    assert watch_delay(long, None, position) < 1e-3
-    assert watch_delay(short, None, position.replace(seconds=WATCH_SECONDS)) == 0
+    assert watch_delay(short, None, state) > 0.1
+    assert watch_delay(long, None, state) < 1e-3
+    assert watch_delay(short, None, state.replace(seconds=WATCH_SECONDS)) == 0

@@ -55,9 +55,9 @@ def test_random_use_leaves_no_crash_hang_stale_result_or_thread(add_plugin, open
         lambda: user.open_example(chance.choice(EXAMPLES)): 2,
         lambda: user.set_pace(chance.choice(list(Pace))): 2,
         lambda: user.type_in(user.page.stop.editor("samples").line, chance.choice(["500", "20000", ""])): 1,
-        lambda: window.tabs.setCurrentIndex(chance.randrange(4)): 1,
-        lambda: window.results.plots.tabs.setCurrentIndex(chance.randrange(3)): 1,
-        lambda: window.set_theme(chance.choice(["light", "dark"])): 0.3,
+        lambda: window.views.tabs.setCurrentIndex(chance.randrange(4)): 1,
+        lambda: window.views.results.plots.tabs.setCurrentIndex(chance.randrange(3)): 1,
+        lambda: window.commands.set_theme(chance.choice(["light", "dark"])): 0.3,
     }
     verified = set()
     for action in chance.choices(list(weighted), list(weighted.values()), k=ACTIONS):
@@ -69,11 +69,11 @@ def test_random_use_leaves_no_crash_hang_stale_result_or_thread(add_plugin, open
             report
             and report.samples
             and report not in verified
-            and window.control.is_settled
-            and not window.session.is_stale
+            and not window.workspace.has_work
+            and not window.workspace.is_stale
         ):
             verified.add(report)
-            assert window.results.stale.text() == ""
+            assert window.views.results.stale.text() == ""
             study = {**user.page.study(), "seed": report.seed, "stop": {"samples": report.samples}}
             if (again := mcstudio.run(study)).samples == report.samples:
                 assert bits(again)[1] == bits(report)[1]

@@ -35,14 +35,14 @@ def test_paste_a_matrix_pick_samplers_watch_it_converge_and_export(user, tmp_pat
     user.page.pickers["sphere"].set_value("sphere/rejection")
     user.set_pace(Pace.WATCH)
     seen = set()
-    user.window.control.changed.connect(lambda: seen.add(user.report and user.report.samples))
+    user.window.workspace.changed.connect(lambda: seen.add(user.report and user.report.samples))
     report = user.run()
     assert len(seen) > 5
     truth = np.linalg.eigvalsh(editor.model.sheet.values)
     assert [estimate.value for estimate in report.estimates.values()] == pytest.approx(truth, abs=1e-12)
     assert bits(report) == bits(mcstudio.run(user.page.study()))
     for colour in range(3):
-        assert pixels_in(user.window.results.plots.cards[0].canvas, colour) > 100
+        assert pixels_in(user.window.views.results.plots.cards[0].canvas, colour) > 100
     user.answer(folder_to_fill=tmp_path)
     user.window.commands.export_tables.trigger()
     user.finish()
@@ -64,10 +64,10 @@ def test_a_public_correlation_matrix_opens_and_runs(user, public_data):
 
 @pytest.mark.parametrize("look", ["light", "dark"])
 def test_pi_draws_hits_and_misses_in_proportion(user, look):
-    user.window.set_theme(look)
+    user.window.commands.set_theme(look)
     user.open_example("pi-primer")
     user.run()
-    canvas = user.window.results.plots.cards[0].canvas
+    canvas = user.window.views.results.plots.cards[0].canvas
     hits, misses = pixels_in(canvas, 0), pixels_in(canvas, 1)
     assert misses > 500
     assert 2 < hits / misses < 6  # pi/4 against the rest is 3.7.
@@ -80,7 +80,7 @@ def test_every_estimator_runs_from_a_new_form_and_draws_every_plot(user):
         user.pick_estimator(name)
         report = user.run()
         assert (user.banner, report and report.status) == ("", "finished"), name
-        assert user.window.results.table.content.row_count == len(report.estimates)
+        assert user.window.views.results.table.content.row_count == len(report.estimates)
         for plot in report.plots:
             card.present(plot.replace(layers=()))
             blank = card.canvas.grab().toImage()
@@ -94,7 +94,7 @@ def test_every_example_passes_through_the_form_unchanged(user):
     for name, path in examples.paths().items():
         user.open_example(name)
         direct, through_form = prepare(read_study(path), path.parent), prepare(user.page.study())
-        assert not user.page.modified, name
+        assert not user.page.model.modified, name
         assert through_form.stop == direct.stop
         short = {"stop": {"samples": 300}}
         assert bits(mcstudio.run({**through_form.study(), **short})) == bits(
@@ -126,13 +126,13 @@ def test_step_pause_stop_and_continue_from_the_keyboard(user):
 
 def test_a_result_says_when_the_form_has_moved_on(user):
     report = user.run()
-    assert user.window.results.stale.text() == ""
+    assert user.window.views.results.stale.text() == ""
     user.pick_estimator("pi")
     assert user.report is None
     user.pick_estimator("eigen")
     assert user.report is report
     user.edit_cell(user.page.form.editor("matrix"), 0, 0, "7")
-    assert "other settings" in user.window.results.stale.text()
+    assert "other settings" in user.window.views.results.stale.text()
 
 
 def test_a_failed_run_shows_its_cause_and_leaves_the_window_usable(add_plugin, open_window):
@@ -154,7 +154,7 @@ def test_a_plugin_estimator_gets_a_form_and_a_plot(add_plugin, open_window):
         "normal",
     ]
     user.run()
-    assert pixels_in(user.window.results.plots.cards[0].canvas, 0) > 200
+    assert pixels_in(user.window.views.results.plots.cards[0].canvas, 0) > 200
 
 
 def test_plots_draws_and_the_report_export(user, tmp_path):

@@ -1,10 +1,10 @@
+import contextlib
 import dataclasses
-
-from PySide6.QtCore import QLockFile
 
 import mcstudio
 from mcstudio.engine.pace import Pace
 from mcstudio.storage import store
+from mcstudio.storage.run_writer import RunWriter
 from tests.toys import bits
 
 
@@ -17,12 +17,12 @@ def test_a_saved_study_opens_again_and_reruns_from_python(open_window, tmp_path)
     user.finish()
     assert not user.window.isWindowModified()
     assert bits(user.run()) == bits(mcstudio.run(tmp_path / "mine.toml"))
-    user.window.set_theme("dark")
+    user.window.commands.set_theme("dark")
     user.window.close()
     again = open_window()
     again.window.commands.recent.aboutToShow.emit()
     again.window.commands.recent.actions()[0].trigger()
-    again.wait_until(lambda: again.page.path == tmp_path / "mine.toml")
+    again.wait_until(lambda: again.page.model.path == tmp_path / "mine.toml")
     assert again.page.form.editor("matrix").value().values[1, 0] == 0.1
     assert again.window.commands.themes["dark"].isChecked()
 
@@ -60,13 +60,12 @@ def test_unsaved_edits_come_back_after_a_crash_but_are_not_taken_from_a_live_win
     first = open_window()
     first.edit_cell(first.page.form.editor("matrix"), 2, 2, "half typed")
     first.wait_until(lambda: list(home.glob("drafts/*.zip")))
-    assert not open_window().page.modified
+    assert not open_window().page.model.modified
     (draft,) = home.glob("drafts/*.zip")
-    assert not QLockFile(str(draft.with_suffix(".lock"))).tryLock(0)
     draft.rename(draft.with_stem("crashed"))
     later = open_window()
     assert "brought back" in later.banner
-    assert later.page.modified
+    assert later.page.model.modified
     assert later.page.form.editor("matrix").model.sheet.text(2, 2) == "half typed"
 
 
@@ -90,25 +89,26 @@ def test_a_run_cut_off_by_closing_goes_on_in_the_next_window_to_the_same_bits(op
     study = user.page.study()
     user.set_pace(Pace.STEP)
     user.press("run")
-    user.wait_until(lambda: user.window.control.state == "paused")
+    user.wait_until(lambda: user.window.workspace.state == "paused")
     assert user.window.close()
     later = open_window()
-    runs = later.window.runs
-    later.window.tabs.setCurrentIndex(1)
+    runs = later.window.views.runs
+    later.window.views.tabs.setCurrentIndex(1)
     later.wait_until(lambda: runs.runs)
     later.click("Open", runs)
-    later.wait_until(lambda: later.report and not later.window.session.is_stale)
+    later.wait_until(lambda: later.report and not later.window.workspace.is_stale)
     assert later.report.status == "stopped"
     later.press("more")
     assert bits(later.finish()) == bits(mcstudio.run(study))
-    assert [run.status for run in store.stored_runs()] == ["finished"]
+    assert [run.status for run in store.stored_runs().values()] == ["finished"]
 
 
 def test_a_run_cut_off_by_a_crash_is_pointed_out(open_window):
     user = open_window()
     user.run()
-    result = user.window.control.result
-    result.saver(result.job, result.position, dataclasses.replace(result.report, status="running"))
+    result = user.window.workspace.result
+    with contextlib.closing(RunWriter(result.job, result.provenance, ())) as writer:
+        writer.save(result.state, dataclasses.replace(result.report, status="running"))
     later = open_window()
     later.wait_until(lambda: "is unfinished" in later.banner)
 
@@ -116,9 +116,9 @@ def test_a_run_cut_off_by_a_crash_is_pointed_out(open_window):
 def test_runs_overlay_export_and_delete(user, tmp_path):
     user.pick_estimator("pi")
     seeds = {user.run().seed for _ in range(2)}
-    runs = user.window.runs
-    user.window.tabs.setCurrentIndex(1)
-    user.wait_until(lambda: {run.seed for run in runs.runs} == seeds)
+    runs = user.window.views.runs
+    user.window.views.tabs.setCurrentIndex(1)
+    user.wait_until(lambda: {run.seed for run in runs.runs.values()} == seeds)
     runs.table.selectAll()
     user.wait_until(lambda: runs.plots.plots and len(runs.plots.plots[1].layers) == 2)
     user.answer(folder_to_fill=tmp_path, ask="Delete")
@@ -127,4 +127,4 @@ def test_runs_overlay_export_and_delete(user, tmp_path):
     assert len(list(tmp_path.glob("*/estimates.csv"))) == 2
     user.click("Delete…", runs)
     user.wait_until(lambda: not runs.runs)
-    assert store.stored_runs() == []
+    assert store.stored_runs() == {}

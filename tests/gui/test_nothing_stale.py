@@ -17,7 +17,7 @@ def step(user):
 
 def test_a_paused_run_goes_on_only_while_the_form_still_asks_for_it(user):
     user.pick_estimator("pi")
-    control, commands = user.window.control, user.window.commands
+    control, commands = user.window.workspace, user.window.commands
     step(user)
     user.type_in(user.page.seed.line, "oops")
     user.press("run")
@@ -57,17 +57,17 @@ def test_an_edited_example_no_longer_lends_its_title(user):
     assert not {"title", "description"} & user.page.study().keys()
     user.answer(ask="Discard")
     user.window.commands.new.trigger()
-    user.wait_until(lambda: not user.page.modified)
+    user.wait_until(lambda: not user.page.model.modified)
 
 
 def test_reloading_keeps_results_and_edits_and_marks_what_it_outdates(add_plugin, open_window):
     path = add_plugin("mine", normal_sampler("mine", DRAW))
     user = open_window()
-    window, lab = user.window, user.window.lab
+    window, lab = user.window, user.window.views.lab
     user.edit_cell(user.page.form.editor("matrix"), 0, 0, "7")
     report = user.run()
     user.reload_plugins()
-    assert (user.report, window.session.is_stale) == (report, False)
+    assert (user.report, window.workspace.is_stale) == (report, False)
     user.page.form.editor("matrix").model.undo()
     assert user.page.form.editor("matrix").value().values[0, 0] == -1.25
     for picker in (user.page.pickers["normal"], lab.picker):
@@ -76,16 +76,16 @@ def test_reloading_keeps_results_and_edits_and_marks_what_it_outdates(add_plugin
     lab.summary.say("It passed.")
     path.write_text("def (")
     user.reload_plugins()
-    assert window.session.is_stale
+    assert window.workspace.is_stale
     assert (lab.picker.value(), lab.summary.text()) == ("normal/mine", "")
 
 
 def test_a_comparison_says_when_the_form_has_moved_on_and_obeys_the_main_stop(user):
-    view = user.window.compare
-    user.window.tabs.setCurrentIndex(2)
+    view = user.window.views.compare
+    user.window.views.tabs.setCurrentIndex(2)
     view.repeats.setFocus()
     user.bot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
-    assert not user.page.modified
+    assert not user.page.model.modified
     view.repeats.setValue(50_000)
     user.click("Compare", view)
     user.press("stop")
@@ -97,9 +97,9 @@ def test_a_comparison_says_when_the_form_has_moved_on_and_obeys_the_main_stop(us
 
 def test_a_run_that_ends_does_not_move_the_selection_in_the_list(user):
     user.pick_estimator("pi")
-    runs, first = user.window.runs, user.run()
+    runs, first = user.window.views.runs, user.run()
     for count in (1, 2):
-        user.window.tabs.setCurrentIndex(1)
+        user.window.views.tabs.setCurrentIndex(1)
         user.wait_until(lambda count=count: len(runs.runs) == count)
-        assert [run.seed for run in runs.selected()] == [first.seed]
+        assert [runs.runs[folder].seed for folder in runs.selected()] == [first.seed]
         user.run()

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QInputDialog
 
+from mcstudio.gui.plugins import PluginsDialog
 from tests.gui.user import pixels_in
 from tests.toys import normal_sampler
 
@@ -17,7 +18,8 @@ def test_a_broken_plugin_is_shown_with_its_traceback_and_mended_without_a_restar
     path = add_plugin("mine", "import sys; sys.exit(3)")
     user = open_window()
     assert "'mine' failed to load" in user.banner
-    dialog = user.window.show_plugins()
+    user.window.commands.plugins.trigger()
+    dialog = user.window.findChild(PluginsDialog)
     assert "Traceback" in dialog.details.toPlainText()
     user.type_in(user.page.seed.line, "123")
     path.write_text(normal_sampler("mine", "return self.stream.generator.standard_normal(count)"))
@@ -33,7 +35,7 @@ def test_a_new_sampler_is_written_and_checked_from_the_window(add_plugin, user, 
     monkeypatch.setattr(QDesktopServices, "openUrl", lambda _: True)
     user.answer(pick="normal")
     user.window.plugin_tools.new_sampler()
-    lab = user.window.lab
+    lab = user.window.views.lab
     user.wait_until(lambda: lab.picker.value() == "normal/my-polar")
     user.click("Check", lab)
     user.wait_until(lambda: lab.report and not lab.plots.is_drawing)
@@ -46,7 +48,7 @@ def test_the_papers_experiment_runs_at_a_click(user, tmp_path):
     menu.aboutToShow.emit()
     actions = [action for group in menu.actions() for action in group.menu().actions()]
     next(action for action in actions if "experiment" in action.text()).trigger()
-    view = user.window.compare
+    view = user.window.views.compare
     user.wait_until(lambda: view.comparison)
     assert (view.comparison.status, view.table.content.row_count) == ("finished", 18)
     assert any("printed" in name.lower() for name in view.table.content.columns)
@@ -64,4 +66,4 @@ def test_the_installed_example_is_in_the_pickers(user):
     assert user.window.panel.picker.findData("buffon") >= 0
     user.pick_estimator("buffon")
     assert user.run().status == "finished"
-    assert pixels_in(user.window.results.plots.cards[0].canvas, 0) > 100
+    assert pixels_in(user.window.views.results.plots.cards[0].canvas, 0) > 100

@@ -70,7 +70,7 @@ def wait_until(holds, process):
 def test_the_first_example_runs_and_is_drawn(start, display, tmp_path):
     process, press = start()
     press("ctrl+r")
-    wait_until(lambda: [run for run in store.stored_runs() if run.status == "finished"], process)
+    wait_until(lambda: [run for run in store.stored_runs().values() if run.status == "finished"], process)
     code = (
         "from PySide6.QtGui import QGuiApplication, QColor; application = QGuiApplication([]);"
         "shot = application.primaryScreen().grabWindow(0).toImage();"

@@ -31,7 +31,7 @@ class User:
 
     @property
     def report(self):
-        return self.window.results.report
+        return self.window.views.results.report
 
     @property
     def banner(self):
@@ -82,12 +82,12 @@ class User:
 
     def open(self, path):
         before = self.page
-        self.window.open_file(path)
+        self.window.study_files.open_any(path)
         self.wait_until(lambda: self.page is not before or self.banner)
 
     def open_example(self, name):
         before = self.page
-        self.window.library.open(examples.paths()[name], own_file=False)
+        self.window.study_files.open(examples.paths()[name], own_file=False)
         self.wait_until(lambda: self.page is not before)
 
     def reload_plugins(self):
@@ -96,8 +96,8 @@ class User:
         self.wait_until(lambda: "plugin" in self.banner)
 
     def finish(self):
-        self.wait_until(lambda: self.window.control.is_settled and not self.window.exporter.is_busy)
-        self.wait_until(lambda: not self.window.plots_in_view().is_drawing)
+        self.wait_until(lambda: not self.window.workspace.has_work and not self.window.exporter.is_busy)
+        self.wait_until(lambda: not self.window.views.plots_in_view().is_drawing)
         return self.report
 
     def run(self):

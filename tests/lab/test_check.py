@@ -255,7 +255,7 @@ def hanging():
 
 
 def test_a_hanging_sampler_fails(hanging, monkeypatch):
-    monkeypatch.setattr(check, "PATIENCE", 0.1)
+    monkeypatch.setattr(check, "HANG_SECONDS", 0.1)
     assert "had not returned" in failures(hanging[0])["Output"]
 
 

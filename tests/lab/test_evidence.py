@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import scipy
 
-from mcstudio.lab import check_sampler, evidence, scalars, spheres, uniformity
-from mcstudio.lab.evidence import Finding, judge
+from mcstudio.lab import check_sampler, scalars, significance, spheres, uniformity
+from mcstudio.lab.significance import Finding, judge
 from mcstudio.plugin_host.registry import DEFAULT_SAMPLERS
 
 TRIALS, COUNT, LEVEL = 400, 1024, 0.02
@@ -29,7 +29,7 @@ def of_a_sphere(rng):
 
 
 def understated(rng):
-    return [evidence.mean_finding("the mean", rng.random(COUNT).mean(), COUNT, 1 / 2, 1 / 48, 1 / 2)]
+    return [significance.mean_finding("the mean", rng.random(COUNT).mean(), COUNT, 1 / 2, 1 / 48, 1 / 2)]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_chances_are_honest_at_the_smallest_sample(find, honest):
 
 
 def test_a_verdict_shares_its_level_among_its_findings():
-    unlucky, fine = Finding(evidence.LEVEL / 2, "it is off."), Finding(0.5, "")
+    unlucky, fine = Finding(significance.LEVEL / 2, "it is off."), Finding(0.5, "")
     assert judge("Test", [unlucky], "").explanation == "It is off."
     assert judge("Test", [unlucky, fine, fine], "").passed
     assert not judge("Test", [Finding(float("nan"), "it is undefined.")], "").passed
@@ -53,9 +53,9 @@ def test_a_verdict_shares_its_level_among_its_findings():
 def test_a_32_bit_generator_may_repeat_but_one_value_may_not_pile_up():
     values = np.random.default_rng(1).integers(2**32, size=1 << 20) / 2**32
     assert len(np.unique(values)) < len(values)
-    assert uniformity.repeats(values).chance > evidence.LEVEL
+    assert uniformity.repeats(values).chance > significance.LEVEL
     values[:20] = 0.25
-    assert uniformity.repeats(values).chance < evidence.LEVEL
+    assert uniformity.repeats(values).chance < significance.LEVEL
 
 
 @pytest.mark.slow

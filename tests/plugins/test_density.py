@@ -7,7 +7,7 @@ import mcstudio
 from benchmarks.calibration.__main__ import coverage
 from benchmarks.harness import Problem
 from mcstudio.api import InputError, RunError
-from mcstudio.engine.workers import START, BatchSpec, draw
+from mcstudio.engine.batches import START, BatchSpec, draw
 from mcstudio.formula import Formula, Program
 from mcstudio.study.job import prepare
 from mcstudio_plugins.estimators.density import chains

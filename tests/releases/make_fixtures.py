@@ -23,7 +23,7 @@ from mcstudio.engine.state import report_at
 from mcstudio.engine.workers import Threads
 from mcstudio.files.tables import parse_matrix, parse_table
 from mcstudio.formula import FAMILIES
-from mcstudio.gui import drafts
+from mcstudio.gui import autosave
 from mcstudio.plugin_host import registry
 from mcstudio.storage import store
 from mcstudio.study import examples
@@ -149,7 +149,7 @@ def store_draft(path):
         {"format": 1, "estimator": "statistic", "seed": "not yet", "parameters": {"data": table}},
     ]
     documents = [Document(study, Path("/studies"), None, True) for study in studies]
-    drafts._write(path, documents, threading.Event())
+    autosave._write(path, documents, threading.Event())
 
 
 if __name__ == "__main__":

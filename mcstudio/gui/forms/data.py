@@ -11,7 +11,7 @@ from mcstudio.core.tables import DataTable
 from mcstudio.files import tables
 from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.forms.scalars import ChoiceEditor
-from mcstudio.gui.forms.sources import Source
+from mcstudio.gui.forms.sources import TableSource
 from mcstudio.gui.widgets.basic import Text, column, link, row
 from mcstudio.gui.widgets.tables import Content, TableView
 
@@ -26,7 +26,7 @@ class DataEditor(FieldEditor):
         super().__init__()
         self._value: Any = None
         self._described = ""
-        self.source = Source(self, tables.read_table, tables.parse_table, self._take)
+        self.source = TableSource(self, tables.read_table, tables.parse_table, self._take)
         self.preview = TableView("Data")
         self.summary = Text(style="help")
         self.source.reading.connect(lambda text: self.summary.say(text or self._described))

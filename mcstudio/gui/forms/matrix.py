@@ -15,7 +15,7 @@ from mcstudio.files import tables
 from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.forms.sheet import PRESETS, Sheet
 from mcstudio.gui.forms.sheet_model import SheetModel
-from mcstudio.gui.forms.sources import Source
+from mcstudio.gui.forms.sources import TableSource
 from mcstudio.gui.widgets.basic import STRETCH, Counter, Line, Text, button, column, link, row
 from mcstudio.gui.widgets.tables import MEASURED_ROWS, add_action, compact, copy_cells, selected_block
 
@@ -37,7 +37,7 @@ class MatrixEditor(FieldEditor):
         self.model.edited.connect(self._after_edit)
         read = functools.partial(tables.read_matrix, mirror=symmetric)
         parse = functools.partial(tables.parse_matrix, mirror=symmetric)
-        self.source = Source(self, read, parse, self._replace)
+        self.source = TableSource(self, read, parse, self._replace)
         self.view = self._new_view(self)
         self.size_box = Counter("Size", 0 if optional else 1, MAX_SIZE, 2)
         self.size_box.setSpecialValueText("none" if optional else "")

@@ -1,9 +1,11 @@
 """The form for one estimator's study: parameters, samplers, stop rule and seed."""
 
+import contextlib
 import functools
+from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from mcstudio.api.samplers import KINDS
@@ -12,12 +14,12 @@ from mcstudio.core.errors import InputError
 from mcstudio.gui.forms.form import FieldRow, Form
 from mcstudio.gui.forms.samplers import SamplerPicker
 from mcstudio.gui.forms.scalars import LineEditor
+from mcstudio.gui.forms.sources import TableSource
 from mcstudio.gui.tasks import Tasks
 from mcstudio.gui.widgets.basic import Line, Text, column, discard, tooltip
 from mcstudio.plugin_host import registry
-from mcstudio.study import examples
-from mcstudio.study.job import FORMAT, Job, kinds_in_use, prepare
-from mcstudio.workspace.documents import Document
+from mcstudio.study.job import Job, kinds_in_use, preferred_samplers, prepare
+from mcstudio.workspace.documents import OpenStudy
 
 #: How long typing must rest before the study is checked.
 REST_MILLISECONDS = 300
@@ -28,11 +30,12 @@ class StudyPage(QWidget):
     #: The study has been found valid, and gives this job.
     checked = Signal(object)
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, model: OpenStudy) -> None:
         super().__init__()
-        self.estimator = registry.current().estimator(document.study["estimator"])
-        #: Count all edits, and those that would change a result other than by its length.
-        self.revision = self.problem_revision = 0
+        self.model = model
+        self.estimator = registry.current().estimator(model.estimator)
+        #: The kinds whose sampler the study or the user has named. The others follow the estimator.
+        self._named_kinds = set(model.values.get("samplers", {}))
         self.about = Text(style="help")
         self.error = Text(style="error")
         self.form = Form(self.estimator.Parameters)
@@ -56,47 +59,35 @@ class StudyPage(QWidget):
         self._tasks = Tasks(self)
         self._rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
         self._rest.timeout.connect(self._check)
-        self._load(document)
+        self._load(dict(model.values))
         self.form.changed.connect(self._leave_example)
+        for kind, picker in self.pickers.items():
+            picker.changed.connect(functools.partial(self._named_kinds.add, kind))
         for part in (self.form, self.seed, *self.pickers.values()):
             part.changed.connect(self.note_edit)  # type: ignore[attr-defined]
         self.stop.changed.connect(lambda: self.note_edit(changes_problem=False))
 
-    def _load(self, document: Document) -> None:
-        study = document.study
-        self.folder, self.path = document.folder, document.path
-        self._saved_revision = -1 if document.modified else 0
-        #: The keys that no field edits.
-        self.kept = {key: study[key] for key in ("title", "description", "compare") if key in study}
+    def _load(self, study: Mapping[str, Any]) -> None:
         self.about.say(study.get("description") or self.estimator.description)
         self.form.set_values(study.get("parameters", {}))
         self.stop.set_values(study.get("stop", {}))
         self.seed.set_value(study.get("seed"))
         for kind, name in study.get("samplers", {}).items():
             self.pickers[kind].set_value(f"{kind}/{name}")
+        self._show_samplers_in_use()
         for kind, values in study.get("sampler_parameters", {}).items():
             self.pickers[kind].set_parameters(values)
-        self._show_samplers_in_use()
+        self.commit()
         self._rest.start(0)
-
-    @property
-    def modified(self) -> bool:
-        return self.revision != self._saved_revision
-
-    @property
-    def name(self) -> str:
-        return self.path.name if self.path else str(self.kept.get("title") or self.estimator.title)
 
     def retitle(self, title: str) -> None:
         self._leave_example()
-        self.kept["title"] = title
+        self.model.values["title"] = title
         self.note_edit(changes_problem=False)
 
     def _leave_example(self) -> None:
-        """An example's title and description must not label the results of the user's own problem."""
-        if self.path is None and self.folder == examples.FOLDER and "description" in self.kept:
-            self.kept.pop("title", None)
-            self.about.say(f"Edited from this example: {self.kept.pop('description')}")
+        if description := self.model.leave_example():
+            self.about.say(f"Edited from this example: {description}")
 
     def follow_plugins(self) -> None:
         """Take up the plugins as they now are, keeping what was typed."""
@@ -113,22 +104,28 @@ class StudyPage(QWidget):
             self.estimator = estimator
         for picker in self.pickers.values():
             picker.follow_plugins()
-        self.problem_revision += self._code_in_use() != before
+        self.model.problem_revision += self._code_in_use() != before
+        self._show_samplers_in_use()
         self._check_soon()
 
     def _code_in_use(self) -> list[object]:
         return [self.estimator, *(self.pickers[kind].sampler for kind in self.kinds_in_use())]
 
-    def mark_saved(self, revision: int) -> None:
-        self._saved_revision = revision
-
-    def study(self) -> dict[str, Any]:
+    def commit(self) -> None:
+        """Bring the model up to date with rows that follow names, which lag while the user types."""
         self.form.follow_names()
+        self.model.values |= self._typed()
+        self.model.sources = self.model.sources.union(
+            *(each.paths for each in self.findChildren(TableSource))
+        )
+
+    def study(self) -> Mapping[str, Any]:
+        self.commit()
+        return self.model.document().study
+
+    def _typed(self) -> dict[str, Any]:
         chosen = {kind: picker for kind, picker in self.pickers.items() if picker.value()}
-        study = {
-            "format": FORMAT,
-            **{key: value for key, value in self.kept.items() if key != "compare"},
-            "estimator": self.estimator.name,
+        return {
             "seed": self.seed.value(),
             "stop": self.stop.values(),
             "samplers": {kind: picker.value().partition("/")[2] for kind, picker in chosen.items()},
@@ -136,12 +133,7 @@ class StudyPage(QWidget):
                 kind: values for kind, picker in chosen.items() if (values := picker.parameters())
             },
             "parameters": self.form.values(),
-            "compare": self.kept.get("compare"),
         }
-        return {key: value for key, value in study.items() if value not in (None, {})}
-
-    def document(self) -> Document:
-        return Document(self.study(), self.folder, self.path, self.modified)
 
     def kinds_in_use(self) -> list[str]:
         samplers = {kind: picker.sampler for kind, picker in self.pickers.items() if picker.sampler}
@@ -176,24 +168,29 @@ class StudyPage(QWidget):
         return next(labels, self.error)
 
     def note_edit(self, *, changes_problem: bool = True) -> None:
-        self.revision += 1
-        self.problem_revision += changes_problem
+        self._show_samplers_in_use()
+        self.model.edit(self._typed(), changes_problem=changes_problem)
         self._check_soon()
 
     def _check_soon(self) -> None:
-        self._tasks.forget("check")
-        self._show_samplers_in_use()
+        self._tasks.cancel("check")
         self._rest.start(REST_MILLISECONDS)
         self.edited.emit()
 
     def _show_samplers_in_use(self) -> None:
+        with contextlib.suppress(Exception):  # Running reports a plugin's fault.
+            preferred = preferred_samplers(self.estimator, self.form.values())
+            for kind in set(KINDS) - self._named_kinds:
+                offered = [preferred[kind]] if kind in preferred else registry.current().names(kind)
+                with QSignalBlocker(self.pickers[kind]):
+                    self.pickers[kind].set_value(f"{kind}/{offered[0]}")
         used = self.kinds_in_use()
         for kind, line in self.sampler_rows.items():
             line.setVisible(kind in used)
 
     def _check(self) -> None:
         self._tasks.start(
-            "check", functools.partial(prepare, self.study(), self.folder), self._accept, self.mark
+            "check", functools.partial(prepare, self.study(), self.model.folder), self._accept, self.mark
         )
 
     def _accept(self, job: Job) -> None:

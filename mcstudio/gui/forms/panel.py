@@ -1,9 +1,10 @@
 """The window's left side: the estimator picker over one page for each estimator that has been used."""
 
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QApplication, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QApplication, QInputDialog, QLineEdit, QScrollArea, QWidget
 
 from mcstudio.api.estimator import Estimator
 from mcstudio.engine.workers import MAX_WORKERS, core_count
@@ -11,7 +12,8 @@ from mcstudio.gui.forms.form import LABEL_WIDTH
 from mcstudio.gui.forms.page import StudyPage
 from mcstudio.gui.widgets.basic import STRETCH, Choice, Counter, Line, column, discard, row, tooltip
 from mcstudio.plugin_host import registry
-from mcstudio.workspace.documents import Document, blank_document
+from mcstudio.workspace.documents import Document, OpenStudy, blank_document
+from mcstudio.workspace.workspace import Workspace
 
 LEAST_WIDTH = 372
 
@@ -28,8 +30,9 @@ class StudyPanel(QWidget):
     checked = Signal(object)
     complained = Signal(str)
 
-    def __init__(self) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
+        self.workspace = workspace
         self.pages: dict[str, StudyPage] = {}
         self.page: StudyPage | None = None
         self.picker = Choice("Estimator")
@@ -38,6 +41,8 @@ class StudyPanel(QWidget):
         self.cluster = QLineEdit(placeholderText="none: use threads")
         self.cluster.setAccessibleName("Cluster")
         self.cluster.setToolTip(tooltip('The address of a Dask scheduler, or "local" for worker processes.'))
+        self.workers.valueChanged.connect(lambda: self._take_options())
+        self.cluster.textChanged.connect(lambda: self._take_options())
         computing = [
             row(Line(name), field) for name, field in (("Workers", self.workers), ("Cluster", self.cluster))
         ]
@@ -68,6 +73,10 @@ class StudyPanel(QWidget):
         self.setMinimumWidth(LEAST_WIDTH)
         self._list_estimators()
 
+    def _take_options(self) -> None:
+        workers, cluster = self.workers.value(), self.cluster.text().strip()
+        self.workspace.options = replace(self.workspace.options, workers=workers, cluster=cluster)
+
     def _list_estimators(self) -> None:
         self.picker.clear()
         for estimator in estimators_by_title():
@@ -92,11 +101,12 @@ class StudyPanel(QWidget):
         for page in self.pages.values():
             page.setVisible(page is self.page)
         self.scroll_area.verticalScrollBar().setValue(0)
+        self.workspace.switch_to(self.page.model)
         self.switched.emit()
 
     def put(self, document: Document) -> None:
         """Give a study the place of its estimator's page."""
-        page = StudyPage(document)
+        page = StudyPage(OpenStudy(document))
         page.hide()
         page.edited.connect(self.edited)
         page.checked.connect(self.checked)
@@ -126,7 +136,21 @@ class StudyPanel(QWidget):
         if (focused := QApplication.focusWidget()) is not None and self.isAncestorOf(focused):
             focused.clearFocus()
             focused.setFocus()
+        if self.page is not None:
+            self.page.commit()
         return self.page
+
+    def keep_seed(self) -> None:
+        if self.page is not None and self.workspace.result is not None:
+            self.page.seed.set_value(self.workspace.result.report.seed)
+            self.page.note_edit(changes_problem=False)
+
+    def retitle(self) -> None:
+        if (page := self.page) is not None:
+            question, old = "The title, for reports and the list of runs:", page.model.values.get("title", "")
+            title, accepted = QInputDialog.getText(self, "MC Studio", question, text=old)
+            if accepted:
+                page.retitle(title.strip())
 
     def point_at(self, error: BaseException) -> str:
         """Show an error beside its field and scroll to it. Returns the words used there."""
@@ -136,9 +160,3 @@ class StudyPanel(QWidget):
         # It has its place only once the form has been laid out again.
         QTimer.singleShot(50, label, lambda: self.scroll_area.ensureWidgetVisible(label, 0, 90))
         return label.text()
-
-    def unsaved(self) -> list[StudyPage]:
-        """The pages with unsaved edits, the one in view last."""
-        return sorted(
-            (page for page in self.pages.values() if page.modified), key=lambda page: page is self.page
-        )

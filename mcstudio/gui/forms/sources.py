@@ -13,7 +13,7 @@ from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.tasks import Tasks
 
 
-class Source(QObject):
+class TableSource(QObject):
     #: What is being read, or "" when nothing is.
     reading = Signal(str)
 
@@ -28,12 +28,15 @@ class Source(QObject):
         super().__init__(editor)
         self._editor, self._read, self._parse, self._accept = editor, read, parse, accept
         self._tasks = Tasks(self)
+        #: The files that it has been asked to read, which an export must not replace.
+        self.paths: set[Path] = set()
 
     def choose_file(self) -> None:
         if path := dialogs.file_to_open(self._editor, "Open a table", dialogs.TABLES):
             self.open(path)
 
     def open(self, path: Path) -> None:
+        self.paths.add(path.resolve())
         self._start(
             path.name, lambda: tables.sheet_names(path), lambda sheets: self._open_sheet(path, sheets)
         )

@@ -13,7 +13,7 @@ from mcstudio.core.plots import Curve, Image, Layer, Plot, Rule, Scatter
 from mcstudio.gui import theme
 from mcstudio.gui.plots import scales
 from mcstudio.gui.plots.axes import Axis
-from mcstudio.gui.plots.layers import Frame, LayerItem, colour_stops, style_of, value_range
+from mcstudio.gui.plots.layers import LayerItem, Viewport, colour_stops, style_of, value_range
 from mcstudio.gui.widgets.basic import Text, column
 
 MOST_LEGEND_ENTRIES = 10
@@ -57,7 +57,7 @@ class PlotCard(QFrame):
         self._view.disableAutoRange()
         self._view.sigRangeChangedManually.connect(self._take_manual_control)
         self._manual = False
-        self._frame: Frame | None = None
+        self._frame: Viewport | None = None
         self._styles: list[tuple[object, ...]] = []
         self._items: list[LayerItem] = []
         layout = column(self.heading, self.canvas, on=self, margins=(8, 4, 4, 2), spacing=0)
@@ -104,19 +104,19 @@ class PlotCard(QFrame):
             self._view.addItem(item, ignoreBounds=True)
             item.setZValue(depth)
 
-    def _fit(self, plot: Plot, moving: bool) -> Frame:
+    def _fit(self, plot: Plot, moving: bool) -> Viewport:
         old = self._frame
         if self._manual and old is not None:
             x_range, y_range = self._view.viewRange()
-            return Frame(old.scales, (tuple(x_range), tuple(y_range)))
+            return Viewport(old.scales, (tuple(x_range), tuple(y_range)))
         fitted = []
         for axis, label, names in ((0, plot.x_label, plot.x_ticks), (1, plot.y_label, plot.y_ticks)):
-            scale, wanted = scales.fit(plot, axis, old.scales[axis] if old else scales.Scale())
+            scale, wanted = scales.fit(plot, axis, old.scales[axis] if old else scales.AxisScale())
             shown = old.ranges[axis] if old and moving and old.scales[axis] == scale else None
             fitted.append((scale, scales.steady(shown, wanted)))
             self._axes[axis].describe(scale.label(label), scale.log, names)
         (x_scale, x_range), (y_scale, y_range) = fitted
-        self._frame = Frame((x_scale, y_scale), (x_range, y_range))
+        self._frame = Viewport((x_scale, y_scale), (x_range, y_range))
         if self._frame != old:
             self._view.setAspectLocked(plot.equal_aspect, x_scale.factor / y_scale.factor)
             self._view.setRange(xRange=x_range, yRange=y_range, padding=0)

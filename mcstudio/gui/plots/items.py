@@ -13,7 +13,7 @@ from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPixmap
 from mcstudio.core.arrays import Array
 
 
-class Line(pg.PlotCurveItem):  # type: ignore[misc]
+class Polyline(pg.PlotCurveItem):  # type: ignore[misc]
     def boundingRect(self) -> QRectF:
         return self.viewRect() or QRectF()
 

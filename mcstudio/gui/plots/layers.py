@@ -1,4 +1,4 @@
-"""One pyqtgraph item for each layer of a plot, kept from frame to frame."""
+"""One pyqtgraph item for each layer of a plot, kept from viewport to viewport."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QGraphicsPathItem
 from mcstudio.core.arrays import Array
 from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Rule, Scatter, Steps
 from mcstudio.gui import theme
-from mcstudio.gui.plots.items import Dots, Line
-from mcstudio.gui.plots.scales import FARTHEST, Range, Scale
+from mcstudio.gui.plots.items import Dots, Polyline
+from mcstudio.gui.plots.scales import FARTHEST, AxisScale, Range
 
 SHADES = 16
 #: A layer that has moved by less than this fraction of the view, about half a pixel, is not redrawn.
@@ -21,10 +21,10 @@ INVISIBLE = 1e-3
 
 
 @dataclass(frozen=True)
-class Frame:
+class Viewport:
     """The scales and ranges of a plot's two axes."""
 
-    scales: tuple[Scale, Scale]
+    scales: tuple[AxisScale, AxisScale]
     ranges: tuple[Range, Range]
 
     def place(self, axis: int, values: Array | float, floor: bool = False) -> Array:
@@ -54,7 +54,7 @@ def value_range(layer: Image | Scatter) -> Range:
 
 
 def style_of(layer: Layer) -> tuple[object, ...]:
-    """What an item is made with; anything else can change from frame to frame."""
+    """What an item is made with; anything else can change from viewport to viewport."""
     names = ("colour", "dashed", "size", "scale", "vertical")
     return (
         type(layer),
@@ -99,7 +99,7 @@ class LayerItem:
         match layer:
             case Curve():
                 pen = _pen(layer.colour, 1 if layer.dashed else 1.8, layer.dashed)
-                self.items = [Line(pen=pen, antialias=True, connect="finite")]
+                self.items = [Polyline(pen=pen, antialias=True, connect="finite")]
                 # Separate segments are four times faster than one wide path, but would restart the dashes.
                 self.items[0].setSegmentedLineMode("off" if layer.dashed else "on")
             case Rule():
@@ -118,11 +118,11 @@ class LayerItem:
                 shape.setBrush(_colour(layer.colour, {Band: 55, Steps: 150}.get(type(layer), 215)))
                 self.items = [shape]
                 if isinstance(layer, Bars):
-                    self.items.append(Line(pen=_pen("ink", 1), connect="pairs"))
+                    self.items.append(Polyline(pen=_pen("ink", 1), connect="pairs"))
 
-    def draw(self, layer: Layer, frame: Frame) -> None:
-        x, y, *rest = geometry = _geometry(layer, frame)
-        if self._looks_the_same(geometry, frame):
+    def draw(self, layer: Layer, viewport: Viewport) -> None:
+        x, y, *rest = geometry = _geometry(layer, viewport)
+        if self._looks_the_same(geometry, viewport):
             return
         self._drawn = geometry
         item = self.items[0]
@@ -147,10 +147,10 @@ class LayerItem:
                 if isinstance(layer, Bars):
                     self.items[1].setData(*rest, connect="pairs")
 
-    def _looks_the_same(self, geometry: tuple[Array, ...], frame: Frame) -> bool:
+    def _looks_the_same(self, geometry: tuple[Array, ...], viewport: Viewport) -> bool:
         if [part.shape for part in geometry] != [part.shape for part in self._drawn]:
             return False
-        x_span, y_span = (high - low for low, high in frame.ranges)
+        x_span, y_span = (high - low for low, high in viewport.ranges)
         spans = (x_span, y_span, x_span, y_span) if len(geometry) == 4 else (x_span, y_span, 4.0)
         return all(
             not (np.abs(new - old) > INVISIBLE * span).any() and (np.isnan(new) == np.isnan(old)).all()
@@ -158,30 +158,30 @@ class LayerItem:
         )
 
 
-def _geometry(layer: Layer, frame: Frame) -> tuple[Array, ...]:
+def _geometry(layer: Layer, viewport: Viewport) -> tuple[Array, ...]:
     """x and y in drawn coordinates; then shades from 0 to 1, or the x and y of error bars."""
     match layer:
         case Scatter() if layer.values is not None:
-            return frame.place(0, layer.x), frame.place(1, layer.y), _fractions(layer)
+            return viewport.place(0, layer.x), viewport.place(1, layer.y), _fractions(layer)
         case Curve() | Scatter():
-            return frame.place(0, layer.x), frame.place(1, layer.y)
+            return viewport.place(0, layer.x), viewport.place(1, layer.y)
         case Rule():
-            at, zero = frame.place(int(not layer.vertical), np.array([layer.at])), np.zeros(1)
+            at, zero = viewport.place(int(not layer.vertical), np.array([layer.at])), np.zeros(1)
             return (at, zero) if layer.vertical else (zero, at)
         case Image():
             extent = np.array(layer.extent)
-            return frame.place(0, extent[:2]), frame.place(1, extent[2:]), _fractions(layer)
+            return viewport.place(0, extent[:2]), viewport.place(1, extent[2:]), _fractions(layer)
         case Band():
             x, y = np.concatenate([layer.x, layer.x[::-1]]), np.concatenate([layer.low, layer.high[::-1]])
-            return frame.place(0, x), frame.place(1, y, floor=True)
+            return viewport.place(0, x), viewport.place(1, y, floor=True)
         case Steps():
             y = np.concatenate([[0], np.repeat(np.nan_to_num(layer.heights), 2), [0]])
-            return frame.place(0, np.repeat(layer.edges, 2)), frame.place(1, y, floor=True)
+            return viewport.place(0, np.repeat(layer.edges, 2)), viewport.place(1, y, floor=True)
         case Bars():
             x = (np.asarray(layer.x)[:, None] + np.array([-1, -1, 1, 1]) * layer.width / 2).ravel()
             y = (np.nan_to_num(layer.heights)[:, None] * np.array([0, 1, 1, 0])).ravel()
             ends = np.empty((0, 2)) if layer.low is None else np.column_stack([layer.low, layer.high])  # type: ignore[list-item]
             known = ~np.isnan(ends).any(axis=1)
             centres = np.repeat(np.asarray(layer.x)[: len(ends)][known], 2)
-            whiskers = frame.place(0, centres), frame.place(1, ends[known].ravel(), floor=True)
-            return frame.place(0, x), frame.place(1, y, floor=True), *whiskers
+            whiskers = viewport.place(0, centres), viewport.place(1, ends[known].ravel(), floor=True)
+            return viewport.place(0, x), viewport.place(1, y, floor=True), *whiskers

@@ -16,7 +16,7 @@ FARTHEST = 1e3
 
 
 @dataclass(frozen=True)
-class Scale:
+class AxisScale:
     """Logarithms, or else a shift and a factor that keep ticks short at 1e-30 or at 1e9 ± 0.001."""
 
     log: bool = False
@@ -34,7 +34,7 @@ class Scale:
         return shifted if self.factor == 1 else f"{shifted} (×{self.factor:.0e})"
 
 
-def fit(plot: Plot, axis: int, previous: Scale) -> tuple[Scale, Range]:
+def fit(plot: Plot, axis: int, previous: AxisScale) -> tuple[AxisScale, Range]:
     """The scale for the x (0) or y (1) axis, and the range of the data in drawn coordinates."""
     log = (plot.log_x, plot.log_y)[axis]
     given = (plot.x_range, plot.y_range)[axis]
@@ -42,27 +42,31 @@ def fit(plot: Plot, axis: int, previous: Scale) -> tuple[Scale, Range]:
     values = np.concatenate([np.empty(0), *(np.ravel(part) for part in parts)])
     values = values[np.isfinite(values) & ((values > 0) | (not log))]
     if len(values) == 0:
-        return Scale(log), (0.0, 1.0)
+        return AxisScale(log), (0.0, 1.0)
     low, high = float(values.min()), float(values.max())
     if low == high:
         low, high = (low / 2, high * 2) if log else (low - (abs(low) or 1) / 10, high + (abs(high) or 1) / 10)
-    scale = Scale(log) if log else _linear(low, high, previous)
+    scale = AxisScale(log) if log else _linear(low, high, previous)
     low, high = float(scale(low)), float(scale(high))
     margin = 0.0 if given or all(isinstance(layer, Image) for layer in plot.layers) else (high - low) * MARGIN
     return scale, (low - (margin if low or log else 0), high + margin)
 
 
-def _linear(low: float, high: float, previous: Scale) -> Scale:
+def _linear(low: float, high: float, previous: AxisScale) -> AxisScale:
     half = high / 2 - low / 2
-    if not previous.log and _reads_well(float(previous(low)), float(previous(high))) and previous != Scale():
-        return Scale() if _reads_well(low, high) else previous
+    if (
+        not previous.log
+        and _reads_well(float(previous(low)), float(previous(high)))
+        and previous != AxisScale()
+    ):
+        return AxisScale() if _reads_well(low, high) else previous
     if _reads_well(low, high) or half < 1e-305:
-        return Scale()
+        return AxisScale()
     unit = 10.0 ** math.floor(math.log10(half))
     offset = round(low, -round(math.log10(unit)) - 1) if half < 1e-5 * max(abs(low), abs(high)) else 0.0
     if _reads_well(low - offset, high - offset):
-        return Scale(offset=offset)
-    return Scale(
+        return AxisScale(offset=offset)
+    return AxisScale(
         offset=offset, factor=10.0 ** math.floor(math.log10(max(abs(low - offset), abs(high - offset))))
     )
 

@@ -14,9 +14,20 @@ from mcstudio.core.errors import InputError
 from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.forms.page import StudyPage
 from mcstudio.gui.forms.panel import StudyPanel
-from mcstudio.gui.views.results import STALE, stacked
-from mcstudio.gui.views.task_view import Bench
-from mcstudio.gui.widgets.basic import Choice, Counter, Line, Text, button, column, discard, link, row
+from mcstudio.gui.views.results import STALE
+from mcstudio.gui.views.task_view import TaskView
+from mcstudio.gui.widgets.basic import (
+    Choice,
+    Counter,
+    Line,
+    Text,
+    button,
+    column,
+    discard,
+    link,
+    row,
+    stacked,
+)
 from mcstudio.gui.widgets.tables import Content
 from mcstudio.plugin_host import registry
 from mcstudio.study.fields import fields_of
@@ -77,7 +88,7 @@ class _Varied(QWidget):
         self.values.setCursorPosition(0)
 
 
-class CompareView(Bench):
+class CompareView(TaskView):
     def __init__(self, panel: StudyPanel, exporter: Exporter) -> None:
         super().__init__("Compare", PLACEHOLDER)
         self._panel, self._exporter = panel, exporter
@@ -110,7 +121,7 @@ class CompareView(Bench):
 
     def _show_staleness(self) -> None:
         page = self._panel.page
-        self.stale.say(STALE if page and self._source not in (None, (page, page.revision)) else "")
+        self.stale.say(STALE if page and self._source not in (None, (page, page.model.revision)) else "")
 
     def showEvent(self, event: object) -> None:
         self.follow_study()
@@ -123,7 +134,7 @@ class CompareView(Bench):
         while self.varied:
             discard(self.varied.pop())
         try:
-            settings = Settings.parse(page.kept.get("compare", {}))
+            settings = Settings.parse(page.model.values.get("compare", {}))
         except InputError as error:
             settings = Settings.parse({})
             self.complained.emit(str(error.within("compare")))
@@ -157,11 +168,8 @@ class CompareView(Bench):
     def note_edit(self) -> None:
         """What is varied is saved with the study."""
         if (page := self._panel.page) is not None:
-            page.kept["compare"] = {
-                **page.kept.get("compare", {}),
-                "vary": self._vary(),
-                "repeats": self.repeats.value(),
-            }
+            settings = {"vary": self._vary(), "repeats": self.repeats.value()}
+            page.model.values["compare"] = {**page.model.values.get("compare", {}), **settings}
             page.note_edit(changes_problem=False)
 
     def start(self) -> None:
@@ -169,23 +177,26 @@ class CompareView(Bench):
         self.repeats.interpretText()
         if (page := self._panel.page_as_typed()) is None:
             return
-        self._source = page, page.revision
+        self._source = page, page.model.revision
         self._show_staleness()
+        options = self._panel.workspace.options
         arguments = page.study(), self._vary(), self.repeats.value()
-        run = functools.partial(compare, *arguments, workers=self._panel.workers.value(), folder=page.folder)
+        run = functools.partial(
+            compare, *arguments, workers=options.workers, cluster=options.cluster, folder=page.model.folder
+        )
 
-        def work(tell: Callable[[Any], None], cancelled: threading.Event) -> Comparison:
-            return _worked_out(run(progress=lambda now: tell(_worked_out(now)), cancelled=cancelled))
+        def work(progress: Callable[[Any], None], cancelled: threading.Event) -> Comparison:
+            return _worked_out(run(progress=lambda now: progress(_worked_out(now)), cancelled=cancelled))
 
         self.export_button.setEnabled(False)
         self.launch(work)
 
-    def show_progress(self, news: Comparison) -> None:
-        self.summary.say(news.summary)
-        self.progress.setValue(round(1000 * news.progress))
-        self.table.present(Content.of_table(news.display_table))
-        self.plots.present(news.plots, moving=news.status == "running")
-        self.remarks.present(news.warnings, [news.display_table.caption])
+    def show_progress(self, progress: Comparison) -> None:
+        self.summary.say(progress.summary)
+        self.progress.setValue(round(1000 * progress.progress))
+        self.table.present(Content.of_table(progress.display_table))
+        self.plots.present(progress.plots, moving=progress.status == "running")
+        self.remarks.present(progress.warnings, [progress.display_table.caption])
 
     def show_result(self, result: Comparison) -> None:
         self.comparison = result

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHeaderView, QWidget
 
 from mcstudio.api.samplers import KINDS
 from mcstudio.gui.forms.samplers import SamplerPicker
-from mcstudio.gui.views.task_view import Bench
+from mcstudio.gui.views.task_view import TaskView
 from mcstudio.gui.widgets.basic import STRETCH, button, column, link, row
 from mcstudio.gui.widgets.tables import Content, TableView
 from mcstudio.lab import LabReport, check_sampler
@@ -19,7 +19,7 @@ PLACEHOLDER = (
 )
 
 
-class LabView(Bench):
+class LabView(TaskView):
     def __init__(self, new_sampler: Callable[[], object], reload: Callable[[], object]) -> None:
         super().__init__("Check", PLACEHOLDER)
         self.report: LabReport | None = None
@@ -48,11 +48,11 @@ class LabView(Bench):
 
     def start(self) -> None:
         check = functools.partial(check_sampler, self.picker.value(), parameters=self.picker.parameters())
-        self.launch(lambda tell, cancelled: check(progress=tell, cancelled=cancelled))
+        self.launch(check)
         self.summary.say(f"Checking {self.picker.value()}…")
 
-    def show_progress(self, news: float) -> None:
-        self.progress.setValue(round(1000 * news))
+    def show_progress(self, progress: float) -> None:
+        self.progress.setValue(round(1000 * progress))
 
     def show_result(self, result: LabReport) -> None:
         self.report = result

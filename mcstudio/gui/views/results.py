@@ -1,58 +1,18 @@
 """Draws any report: its plots, its estimates and tables, and what it warns of."""
 
 import functools
-import html
-from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QTabBar, QTextEdit, QWidget
+from PySide6.QtWidgets import QTabBar, QWidget
 
 from mcstudio.core import formatting
 from mcstudio.core.report import Report
-from mcstudio.gui import theme
 from mcstudio.gui.plots.grid import PlotGrid
-from mcstudio.gui.widgets.basic import Line, column, link, menu_text, row
+from mcstudio.gui.widgets.basic import Line, column, link, menu_text, row, stacked
+from mcstudio.gui.widgets.remarks import Remarks
 from mcstudio.gui.widgets.tables import Content, TableView
 
-REMARK_LINES = 4
 STALE = "These results are for other settings"
 PLACEHOLDER = "Press Run (Ctrl+R) to watch the estimate converge.\nThe Examples menu has more to try."
-
-
-class Remarks(QTextEdit):
-    """Warnings, then notes, in no more room than they need."""
-
-    def __init__(self) -> None:
-        super().__init__(readOnly=True, tabChangesFocus=True)
-        self.setAccessibleName("Warnings and notes")
-        self.setStyleSheet("background: transparent; border: none")
-        self.setFont(theme.small_font())
-        self.document().setDocumentMargin(2)
-        self.document().documentLayout().documentSizeChanged.connect(lambda: self._fit())
-        self._html = ""
-        self.hide()
-
-    def present(self, warnings: Sequence[str], notes: Sequence[str] = ()) -> None:
-        lines = [("caution", f"<b>Warning:</b> {html.escape(text)}") for text in warnings]
-        lines += [("muted", html.escape(text)) for text in notes if text]
-        made = "".join(f'<div style="color:{theme.colour(shade)}">{text}</div>' for shade, text in lines)
-        if made != self._html:
-            self._html = made
-            self.setHtml(made)
-            self.setVisible(bool(made))
-
-    def _fit(self) -> None:
-        most = REMARK_LINES * self.fontMetrics().lineSpacing() + 6
-        self.setFixedHeight(min(round(self.document().size().height()) + 2, most))
-
-
-def stacked(top: QWidget, bottom: QWidget, shares: tuple[int, int]) -> QSplitter:
-    splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=5)
-    for index, widget in enumerate((top, bottom)):
-        splitter.addWidget(widget)
-        splitter.setStretchFactor(index, shares[index])
-    splitter.setSizes([100 * share for share in shares])
-    return splitter
 
 
 class ResultsView(QWidget):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QTableView, QWidget
 
@@ -16,26 +16,25 @@ from mcstudio.gui import dialogs
 from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.plots.grid import PlotGrid
 from mcstudio.gui.tasks import Tasks, ignore
-from mcstudio.gui.views.results import stacked
-from mcstudio.gui.widgets.basic import STRETCH, Choice, Line, button, column, row
-from mcstudio.gui.widgets.tables import Content, TableView, add_action
+from mcstudio.gui.widgets.basic import STRETCH, Choice, Line, button, column, row, stacked
+from mcstudio.gui.widgets.tables import Content, TableView, add_action, selected_block
 from mcstudio.storage import store
-from mcstudio.storage.run_export import export_run
+from mcstudio.storage.checkpoint import Summary
+from mcstudio.workspace.exports import export_stored_runs
 
 MOST_OVERLAID = 8
-_ADD_ROW = QItemSelectionModel.SelectionFlag.Select | QItemSelectionModel.SelectionFlag.Rows
 
 
 class RunsView(QWidget):
     open_wanted = Signal(object)
-    deleted = Signal(object)
+    delete_wanted = Signal(object)
     complained = Signal(str)
 
     def __init__(self, exporter: Exporter) -> None:
         super().__init__()
         self._exporter = exporter
         self._tasks = Tasks(self)
-        self.runs: list[store.Summary] = []
+        self.runs: dict[Path, Summary] = {}
         self._overlaid: list[tuple[str, Report]] = []
         self.table = TableView("Stored runs")
         self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -62,25 +61,27 @@ class RunsView(QWidget):
         if self.isVisible():
             self._tasks.start("list", store.stored_runs, self._list, self._complain)
 
-    def if_cut_off(self, then: Callable[[store.Summary], object]) -> None:
+    def if_cut_off(self, then: Callable[[Summary], object]) -> None:
         """Call `then` with the latest run, if it never ended."""
 
-        def look(runs: list[store.Summary]) -> None:
-            if runs and _status(runs[0]) == "unfinished":
-                then(runs[0])
+        def look(runs: dict[Path, Summary]) -> None:
+            if (newest := next(iter(runs.values()), None)) and _status(newest) == "unfinished":
+                then(newest)
 
         self._tasks.start("cut off", store.stored_runs, look, ignore)
 
-    def selected(self) -> list[store.Summary]:
-        return [
-            self.runs[row]
-            for row in sorted(index.row() for index in self.table.selectionModel().selectedRows())
-        ]
+    def selected(self) -> list[Path]:
+        folders = list(self.runs)
+        return (
+            [folders[row] for row in selected_block(self.table)[0]]
+            if self.table.selectionModel().hasSelection()
+            else []
+        )
 
-    def _list(self, runs: list[store.Summary]) -> None:
+    def _list(self, runs: dict[Path, Summary]) -> None:
         if runs == self.runs and runs:
             return
-        chosen = {run.folder for run in self.selected()}
+        chosen = set(self.selected())
         self.table.clearSelection()
         self.runs = runs
         rows = [
@@ -93,15 +94,14 @@ class RunsView(QWidget):
                 run.samplers,
                 str(run.seed),
             ]
-            for run in runs
+            for run in runs.values()
         ]
         self.table.present(
             Content.of_rows(["Saved", "Study", "Result", "Status", "Samples", "Samplers", "Seed"], rows)
         )
         # A run that ends meanwhile must not move the selection from under Delete or Export.
-        selection = self.table.selectionModel()
-        for place in [place for place, run in enumerate(runs) if run.folder in chosen] or [0]:
-            selection.setCurrentIndex(self.table.model().index(place, 0), _ADD_ROW)
+        if runs:
+            self.table.select_rows([place for place, folder in enumerate(runs) if folder in chosen] or [0])
 
     def _selected_anew(self) -> None:
         runs = self.selected()
@@ -109,7 +109,10 @@ class RunsView(QWidget):
         self.export_button.setEnabled(bool(runs))
         self.delete_button.setEnabled(bool(runs))
         self._tasks.start(
-            "overlay", functools.partial(_reports, runs[:MOST_OVERLAID]), self._offer, self._complain
+            "overlay",
+            functools.partial(_reports, [(folder, self.runs[folder]) for folder in runs[:MOST_OVERLAID]]),
+            self._offer,
+            self._complain,
         )
 
     def _offer(self, reports: list[tuple[str, Report]]) -> None:
@@ -127,44 +130,31 @@ class RunsView(QWidget):
         )
 
     def _open(self) -> None:
-        for run in self.selected()[:1]:
-            self.open_wanted.emit(run.folder)
+        for folder in self.selected()[:1]:
+            self.open_wanted.emit(folder)
 
     def _export(self) -> None:
-        folders = [run.folder for run in self.selected()]
+        folders = self.selected()
         if parent := dialogs.folder_to_fill(self, "Choose where the runs' folders go"):
-            self._exporter.write(parent, functools.partial(_export, folders, parent))
+            self._exporter.write(parent, functools.partial(export_stored_runs, folders, parent))
 
     def _delete(self) -> None:
         runs = self.selected()
-        what = f"the run “{runs[0].title}”" if len(runs) == 1 else f"{len(runs)} runs"
+        what = f"the run “{self.runs[runs[0]].title}”" if len(runs) == 1 else f"{len(runs)} runs"
         if runs and dialogs.confirm(self, f"Delete {what}? This cannot be undone.", "Delete"):
-            folders = [run.folder for run in runs]
-            self.deleted.emit(folders)
             self.table.clearSelection()
-            work = functools.partial(_delete, folders)
-            self._tasks.start(object(), work, lambda _: self.refresh(), self._complain)
+            self.delete_wanted.emit(runs)
 
     def _complain(self, error: BaseException) -> None:
         self.complained.emit(str(error))
 
 
-def _status(run: store.Summary) -> str:
+def _status(run: Summary) -> str:
     return "unfinished" if run.status in ("running", "paused") else run.status
 
 
-def _reports(runs: Sequence[store.Summary]) -> list[tuple[str, Report]]:
-    return [(f"{run.saved[11:19]} {run.samplers}", store.load_report(run.folder)) for run in runs]
-
-
-def _export(folders: Sequence[Path], parent: Path) -> None:
-    for folder in folders:
-        export_run(store.unused_path(parent, folder.name), store.load_job(folder), store.load_report(folder))
-
-
-def _delete(folders: Sequence[Path]) -> None:
-    for folder in folders:
-        store.delete(folder)
+def _reports(runs: Sequence[tuple[Path, Summary]]) -> list[tuple[str, Report]]:
+    return [(f"{run.saved[11:19]} {run.samplers}", store.report_of(folder)) for folder, run in runs]
 
 
 def overlay(reports: Sequence[tuple[str, Report]], name: str) -> tuple[Plot, Plot]:

@@ -1,24 +1,23 @@
 """What the comparison and the sampler lab share: a long task with progress, a table and plots."""
 
-import threading
 from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from mcstudio.core.tasks import Task
 from mcstudio.gui.plots.grid import PlotGrid
 from mcstudio.gui.tasks import Tasks
-from mcstudio.gui.views.results import Remarks
 from mcstudio.gui.widgets.basic import Text, button
+from mcstudio.gui.widgets.remarks import Remarks
 from mcstudio.gui.widgets.tables import Content, TableView
 
-Work = Callable[[Callable[[Any], None], threading.Event], Any]
 #: How long stopped work may take to hand over its result so far, before it is abandoned.
 GRACE_MILLISECONDS = 1500
 
 
-class Bench(QWidget):
+class TaskView(QWidget):
     complained = Signal(str)
     #: Work has begun or ended.
     changed = Signal()
@@ -34,10 +33,10 @@ class Bench(QWidget):
         self.plots = PlotGrid(placeholder)
         self.remarks = Remarks()
         self._tasks = Tasks(self)
-        self._cancelled = threading.Event()
-        self._news: list[Any] = []
+        self._task: Task[Any] | None = None
+        self._shown: Any = None
         self._timer = QTimer(self, interval=100)
-        self._timer.timeout.connect(self._read_news)
+        self._timer.timeout.connect(self._read_progress)
         self._grace = QTimer(self, interval=GRACE_MILLISECONDS, singleShot=True)
         self._grace.timeout.connect(self._abandon)
         self._rest()
@@ -49,32 +48,28 @@ class Bench(QWidget):
     def start(self) -> None:
         raise NotImplementedError
 
-    def show_progress(self, news: Any) -> None:
+    def show_progress(self, progress: Any) -> None:
         raise NotImplementedError
 
     def show_result(self, result: Any) -> None:
         raise NotImplementedError
 
     def stop(self) -> None:
-        self._cancelled.set()
-        if self.is_busy:
+        if self._task is not None and self.is_busy:
+            self._task.cancelled.set()
             self._grace.start()
 
     def clear(self) -> None:
         """Drop the result, and any work under way."""
-        self._cancelled.set()
         self._rest()
         self.summary.say("")
         self.table.present(Content())
         self.plots.present(())
         self.remarks.present(())
 
-    def launch(self, work: Work) -> None:
-        """`work` gets a function to send news of its progress to, and an event that asks it to stop."""
+    def launch(self, work: Callable[..., Any]) -> None:
+        """`work` takes the keywords `progress` and `cancelled`."""
         self.clear()
-        news: list[Any] = []
-        cancelled = threading.Event()
-        self._news, self._cancelled = news, cancelled
 
         def done(result: Any) -> None:
             self._rest()
@@ -85,7 +80,7 @@ class Bench(QWidget):
             self.summary.say("")
             self.complained.emit(str(error))
 
-        self._tasks.start("work", lambda: work(news.append, cancelled), done, fail)
+        self._task = self._tasks.start("work", work, done, fail, monitored=True)
         self.complained.emit("")
         self.summary.say("Starting…")
         self.progress.setValue(0)
@@ -100,7 +95,7 @@ class Bench(QWidget):
         self.summary.say("Stopped.")
 
     def _rest(self) -> None:
-        self._tasks.forget("work")
+        self._tasks.cancel("work")
         self._timer.stop()
         self._grace.stop()
         self.progress.hide()
@@ -108,8 +103,7 @@ class Bench(QWidget):
         self.stop_button.setEnabled(False)
         self.changed.emit()
 
-    def _read_news(self) -> None:
-        if count := len(self._news):
-            latest = self._news[count - 1]
-            del self._news[:count]
+    def _read_progress(self) -> None:
+        if self._task is not None and (latest := self._task.progress) not in (None, self._shown):
+            self._shown = latest
             self.show_progress(latest)

@@ -217,6 +217,15 @@ def _filled(
     return layout
 
 
+def stacked(top: QWidget, bottom: QWidget, shares: tuple[int, int]) -> QSplitter:
+    splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=5)
+    for index, widget in enumerate((top, bottom)):
+        splitter.addWidget(widget)
+        splitter.setStretchFactor(index, shares[index])
+    splitter.setSizes([100 * share for share in shares])
+    return splitter
+
+
 def discard(widget: QWidget) -> None:
     widget.hide()
     widget.deleteLater()

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 
 from mcstudio.core import formatting, kernels
 from mcstudio.engine.pace import WATCH_SECONDS
-from mcstudio.gui.control import Result
 from mcstudio.gui.widgets.basic import Line, row
+from mcstudio.workspace.workspace import Workspace
 
 STEPS = 1000
 
@@ -24,7 +24,8 @@ class RunStatus(QStatusBar):
         row(self.progress, self.seed, on=right)
         self.addPermanentWidget(right)
 
-    def present(self, state: str, result: Result | None) -> None:
+    def present(self, workspace: Workspace) -> None:
+        state, result = workspace.state, workspace.result
         report = result.report if result and state != "preparing" else None
         self.seed.setText(f"Seed {report.seed}" if report else "")
         # A progress bar otherwise repaints the window at once, apart from the frame that is on its way.
@@ -33,16 +34,16 @@ class RunStatus(QStatusBar):
         self.progress.setUpdatesEnabled(True)
         parts = []
         if result is not None and report is not None:
-            noun = result.job.estimator.sample_noun if result.job else "samples"
+            noun = result.provenance.sample_noun
             parts = [
-                f"{result.title}: {report.status if state == 'idle' else state}",
+                f"{result.provenance.title}: {report.status if state == 'idle' else state}",
                 f"{report.samples:,} {noun.removesuffix('s') if report.samples == 1 else noun}",
             ]
             if report.seconds > 0 and report.samples:
                 parts += [
                     formatting.duration(report.seconds),
                     f"{formatting.count(report.samples / report.seconds)}/s"
-                    + " (slowed for watching)" * (result.watched and report.seconds < 1.1 * WATCH_SECONDS),
+                    + " (slowed for watching)" * (workspace.watched and report.seconds < 1.1 * WATCH_SECONDS),
                 ]
             if state == "running" and report.progress and report.seconds > 3:
                 parts.append(f"about {formatting.duration(report.seconds * (1 / report.progress - 1))} left")

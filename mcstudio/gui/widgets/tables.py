@@ -2,11 +2,19 @@
 
 import csv
 import io
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+)
 from PySide6.QtGui import QAction, QColor, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QTableView
 
@@ -153,6 +161,16 @@ class TableView(QTableView):
             self.verticalHeader().setVisible(bool(content.row_labels))
         self._fit_columns(may_shrink=reshaped)
         self.viewport().update()
+
+    def select_rows(self, rows: Sequence[int]) -> None:
+        """Ascending rows, as one change of the selection and in as few ranges as there can be."""
+        selection, last_column = QItemSelection(), len(self.content.columns) - 1
+        for _, numbered in itertools.groupby(enumerate(rows), lambda pair: pair[1] - pair[0]):
+            run = [row for _, row in numbered]
+            selection.select(self._model.index(run[0], 0), self._model.index(run[-1], last_column))
+        flags = QItemSelectionModel.SelectionFlag
+        self.selectionModel().setCurrentIndex(self._model.index(rows[0], 0), flags.NoUpdate)
+        self.selectionModel().select(selection, flags.ClearAndSelect)
 
     def _fit_columns(self, may_shrink: bool) -> None:
         content, metrics = self.content, self.fontMetrics()

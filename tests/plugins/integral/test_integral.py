@@ -12,9 +12,10 @@ from benchmarks import integrals
 from benchmarks.calibration.__main__ import coverage
 from benchmarks.calibration.integral import PROBLEMS
 from mcstudio.api import InputError, RunError
+from mcstudio.engine.batches import BatchSpec, draw
 from mcstudio.engine.loop import Loop
 from mcstudio.engine.state import report_at
-from mcstudio.engine.workers import BatchSpec, Threads, draw
+from mcstudio.engine.workers import Threads
 from mcstudio.study.job import prepare
 from mcstudio_plugins.estimators.integral.grid import Grid
 from mcstudio_plugins.estimators.integral.training import Trainer

@@ -19,9 +19,11 @@ from mcstudio.files.atomic import WriteError
 from mcstudio.files.exports import inert, write_table
 from mcstudio.storage import draws_export
 from mcstudio.storage.draws_export import export_draws
-from mcstudio.storage.run_export import export_run
+from mcstudio.storage.provenance import Provenance
 from mcstudio.study.files import read_study
 from mcstudio.study.job import prepare
+from mcstudio.workspace.exports import export_tables
+from mcstudio.workspace.runs import Result
 
 PI = {"estimator": "pi", "seed": 3, "stop": {"samples": 5000}}
 
@@ -29,6 +31,10 @@ PI = {"estimator": "pi", "seed": 3, "stop": {"samples": 5000}}
 def finished(study, folder=None):
     job = prepare(study, folder)
     return job, run_to_end(job, Threads(1))
+
+
+def export_run(folder, job, report):
+    export_tables(Result(Provenance.of(job), report), folder, overwrite=True)
 
 
 def read_csv(path):

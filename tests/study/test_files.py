@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from mcstudio.api import Data, DataTable, InputError, Matrix, Parameters, SquareMatrix, Vector
 from mcstudio.files.tables import parse_table
-from mcstudio.study.files import read_study, study_text, write_study
+from mcstudio.study.files import read_study, study_bytes, write_study
 
 STUDY = 'title = "Größe – µ"\r\nestimator = "pi"\r\n'
 AWKWARD = ["=1+1", "0", "NA", 'a "b", c\\', "身長\n2"]
@@ -106,12 +106,6 @@ def test_a_file_in_the_way_is_left_alone(tmp_path):
     assert beside.read_text() == "mine"
 
 
-def test_text_for_display():
-    text = study_text({"parameters": {"small": Matrix(np.eye(2)), "large": Matrix(np.eye(99))}})
-    assert "    [1.0, 0.0],\n    [0.0, 1.0],\n" in text
-    assert "99 x 99 matrix" in text
-
-
 VALUES = st.recursive(
     st.booleans() | st.integers(-(2**63), 2**63 - 1) | st.floats(allow_nan=False) | st.text(max_size=8),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
@@ -121,4 +115,6 @@ VALUES = st.recursive(
 
 @given(st.dictionaries(st.text(max_size=3), VALUES, max_size=4))
 def test_any_plain_data_comes_back_in_the_same_order(parameters):
-    assert repr(tomllib.loads(study_text({"parameters": parameters}))) == repr({"parameters": parameters})
+    assert repr(tomllib.loads(study_bytes({"parameters": parameters}).decode())) == repr(
+        {"parameters": parameters}
+    )

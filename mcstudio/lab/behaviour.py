@@ -10,7 +10,7 @@ from mcstudio.api.samplers import UniformSampler
 from mcstudio.api.stream import SamplerChoice
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError, RunError
-from mcstudio.lab.bench import PROBE, Bench
+from mcstudio.lab.drawing import PROBE, SamplerUnderTest
 from mcstudio.lab.report import Verdict
 from mcstudio.plugin_host.guard import guarded
 
@@ -18,53 +18,53 @@ COUNTS = (1, 2, 3, 8, 101)
 LARGEST_UNIFORM = 1 - 2.0**-53
 
 
-def usable_shapes(bench: Bench, dimensions: tuple[int, ...]) -> list[tuple[int, ...]]:
+def usable_shapes(subject: SamplerUnderTest, dimensions: tuple[int, ...]) -> list[tuple[int, ...]]:
     """The shape of one draw in each dimension that the sampler does not refuse."""
     shapes: list[tuple[int, ...]] = []
     refusals = []
     for dimension in dimensions:
         try:
-            bench.sampler_class.check_work(max(COUNTS), dimension)
-            bench.sampler(PROBE).draw(8 * bench.group, dimension)
+            subject.sampler_class.check_work(max(COUNTS), dimension)
+            subject.sampler(PROBE).draw(8 * subject.group, dimension)
             shapes.append((dimension,))
         except InputError as error:
             refusals.append(f"Not tested in {dimension} dimensions, which it refuses: {error}")
     if dimensions and not shapes:
         raise RunError(refusals[0])
-    bench.notes += refusals
+    subject.notes += refusals
     return shapes or [()]
 
 
-def output(bench: Bench, shapes: list[tuple[int, ...]]) -> Verdict:
+def output(subject: SamplerUnderTest, shapes: list[tuple[int, ...]]) -> Verdict:
     """Raises `RunError` if the output is unusable, since nothing more can be tested then."""
     for shape in shapes:
-        sampler = bench.sampler(PROBE, **_guard(bench))
-        for count in (groups * bench.group for groups in COUNTS):
+        sampler = subject.sampler(PROBE, **_guard(subject))
+        for count in (groups * subject.group for groups in COUNTS):
             earlier = sampler.draw(count, *shape)
             if np.shares_memory(earlier, sampler.draw(count, *shape)):
                 raise RunError(
                     "Two calls returned the same memory, so one overwrites the other. Return a copy."
                 )
             sampler.fill(np.full((count, *shape), np.nan))  # The guard finds any cell left unwritten.
-            bench.breathe()
+            subject.note_activity()
     return Verdict(
         "Output", True, "Small, odd and even counts all give finite values in the shape asked for."
     )
 
 
-def repeatability(bench: Bench, shape: tuple[int, ...]) -> Verdict:
+def repeatability(subject: SamplerUnderTest, shape: tuple[int, ...]) -> Verdict:
     def two_calls(*samplers: Any) -> list[Array]:
         # Taking turns exposes state that instances share, as threads would in a run.
-        calls = [[sampler.draw(64 * bench.group, *shape) for sampler in samplers] for _ in range(2)]
+        calls = [[sampler.draw(64 * subject.group, *shape) for sampler in samplers] for _ in range(2)]
         return list(np.swapaxes(calls, 0, 1))
 
     advice = "Take all randomness from self.stream, such as self.stream.generator."
     before = _global_state()
     first, twin, other_batch, other_seed = two_calls(
-        bench.sampler(PROBE),
-        bench.sampler(PROBE),
-        bench.sampler(PROBE, 1),
-        bench.sampler(PROBE, seed=bench.seed + 1),
+        subject.sampler(PROBE),
+        subject.sampler(PROBE),
+        subject.sampler(PROBE, 1),
+        subject.sampler(PROBE, seed=subject.seed + 1),
     )
     if touched := [name for name, state in _global_state().items() if state != before[name]]:
         complaint = f"It uses the global state of {touched[0]}, which no seed controls and all threads share."
@@ -84,13 +84,13 @@ def repeatability(bench: Bench, shape: tuple[int, ...]) -> Verdict:
     return Verdict("Repeatability", False, f"{complaint} {advice}")
 
 
-def extremes(bench: Bench, shape: tuple[int, ...]) -> Verdict:
+def extremes(subject: SamplerUnderTest, shape: tuple[int, ...]) -> Verdict:
     """Most uniform values stay random, so that a rejection loop still ends.
 
     A normal sampler gets many extreme ones, to reach its rare branches. A sampler of points gets one
     at a time, in each role, since a point made of nothing else is too rare to be held against it.
     """
-    count = 4 * bench.group if shape else bench.affordable(1 << 14, shape)
+    count = 4 * subject.group if shape else subject.affordable(1 << 14, shape)
     cases = (
         (0.0, "exactly 0", "Before taking a logarithm or dividing, use 1 - u, which is never 0."),
         (LARGEST_UNIFORM, "its largest value, 1 - 2^-53", "Rounding can turn that value into 1."),
@@ -99,7 +99,7 @@ def extremes(bench: Bench, shape: tuple[int, ...]) -> Verdict:
         for place in range(32) if shape else [None]:
             source = SamplerChoice(_ExtremeSource, _Extreme(value=value, place=place))
             try:
-                bench.sampler(PROBE, uniform=source, **_guard(bench)).draw(count, *shape)
+                subject.sampler(PROBE, uniform=source, **_guard(subject)).draw(count, *shape)
             except RunError as error:
                 return Verdict(
                     "Extreme inputs", False, f"{error} The uniform source had yielded {name}. {hint}"
@@ -128,10 +128,10 @@ class _ExtremeSource(UniformSampler):
         return values
 
 
-def _guard(bench: Bench) -> dict[str, Any]:
+def _guard(subject: SamplerUnderTest) -> dict[str, Any]:
     """The registry trusts built-in samplers, but here they face the same checks as any other."""
-    sampler, parameters = bench.choices[bench.kind]
-    return {bench.kind: SamplerChoice(guarded(sampler), parameters)}
+    sampler, parameters = subject.choices[subject.kind]
+    return {subject.kind: SamplerChoice(guarded(sampler), parameters)}
 
 
 def _global_state() -> dict[str, object]:

@@ -38,16 +38,16 @@ class Examination(NamedTuple):
 
 
 @dataclass
-class Bench:
+class SamplerUnderTest:
     kind: str
     choices: Mapping[str, SamplerChoice]
     seed: int
     #: The time allowed for drawing.
     seconds: float
-    abandoned: threading.Event = field(default_factory=threading.Event)
+    cancelled: threading.Event = field(default_factory=threading.Event)
     #: Read by the thread that watches over the check.
     progress: float = 0.0
-    last_sign_of_life: float = field(default_factory=time.monotonic)
+    last_activity: float = field(default_factory=time.monotonic)
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -61,13 +61,13 @@ class Bench:
 
     def sampler(self, *key: int, seed: int | None = None, **replaced: SamplerChoice) -> Any:
         """A new instance, as a batch of a run would get."""
-        self.breathe()
+        self.note_activity()
         entropy = self.seed if seed is None else seed
-        return Stream({**self.choices, **replaced}, entropy, key, self.abandoned).sampler(self.kind)
+        return Stream({**self.choices, **replaced}, entropy, key, self.cancelled).sampler(self.kind)
 
-    def breathe(self) -> None:
-        self.last_sign_of_life = time.monotonic()
-        Stream({}, 0, cancelled=self.abandoned).raise_if_cancelled()
+    def note_activity(self) -> None:
+        self.last_activity = time.monotonic()
+        Stream({}, 0, cancelled=self.cancelled).raise_if_cancelled()
 
     def affordable(self, most: int, shape: tuple[int, ...]) -> int:
         """The largest call, found by doubling up to `most`, that returns promptly."""
@@ -78,7 +78,7 @@ class Bench:
             if all(_seconds_for(sampler, count, shape) > limit / 2 for _ in range(2)):
                 break
             count *= 2
-            self.breathe()
+            self.note_activity()
         return count
 
     def sample(
@@ -93,7 +93,7 @@ class Bench:
             began = time.perf_counter()
             sampler.fill(values[start : start + call])
             times.append(time.perf_counter() - began)
-            self.breathe()
+            self.note_activity()
             spent = (time.monotonic() - opened) / (self.seconds * share)
             self.progress = progress + 0.7 * share * min(1.0, max((start + call) / wanted, spent))
             if spent >= 1 and (start + call >= fewest or spent >= 2):

@@ -11,6 +11,7 @@ from mcstudio.core import formatting
 from mcstudio.engine.loop import run_to_end
 from mcstudio.engine.workers import Threads
 from mcstudio.storage.html_report import write_report
+from mcstudio.storage.provenance import Provenance
 from mcstudio.study.job import prepare
 
 MARKUP = "<script>x</script>"
@@ -20,7 +21,7 @@ class Page(HTMLParser):
     def __init__(self, folder, job, report):
         super().__init__()
         self.tags, self.texts = [], []
-        write_report(folder / "report.html", job, report)
+        write_report(folder / "report.html", Provenance.of(job), report)
         self.feed((folder / "report.html").read_text("utf-8"))
 
     def handle_starttag(self, tag, attrs):

@@ -8,19 +8,20 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu
 
 from mcstudio.gui import dialogs
-from mcstudio.gui.exporting import Exporter, file_name
-from mcstudio.gui.forms.page import StudyPage
+from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.forms.panel import StudyPanel, estimators_by_title
 from mcstudio.gui.tasks import Tasks
 from mcstudio.gui.widgets.basic import menu_text
+from mcstudio.storage.checkpoint import CHECKPOINT_FILE
 from mcstudio.study import examples
 from mcstudio.study.files import read_study, write_study
-from mcstudio.workspace.documents import Document, blank_document, read_document
+from mcstudio.workspace.documents import Document, OpenStudy, blank_document, read_document
+from mcstudio.workspace.exports import file_stem
 
 MOST_RECENT = 10
 
 
-class Library(QObject):
+class StudyFiles(QObject):
     opened = Signal(object)
     saved = Signal()
     failed = Signal(str)
@@ -33,26 +34,50 @@ class Library(QObject):
     def open(self, path: Path, *, own_file: bool = True, then: Callable[[], object] = bool) -> None:
         """Without `own_file`, as for an example, saving asks for a new name."""
 
-        adopt = functools.partial(self._adopt, then=then)
-
         def fail(error: BaseException) -> None:
             self.failed.emit(f"{path.name} was not opened. {error}")
 
-        self._tasks.start("open", functools.partial(read_document, path, own_file=own_file), adopt, fail)
+        self._tasks.start(
+            "open",
+            functools.partial(read_document, path, own_file=own_file),
+            functools.partial(self.adopt, then=then),
+            fail,
+        )
+
+    def open_any(self, path: Path) -> None:
+        """A study, a saved run, or a table for the first field that takes one."""
+        if path.is_dir() or path.name == CHECKPOINT_FILE:
+            self._panel.workspace.open_run(path if path.is_dir() else path.parent)
+        elif path.suffix.lower() == ".toml":
+            self.open(path)
+        elif self._panel.page is None or not self._panel.page.form.open_table(path):
+            self.failed.emit(f"{path.name} is not a study (.toml), and this estimator takes no table.")
+
+    def choose_file(self) -> None:
+        if path := dialogs.file_to_open(self._panel, "Open a study or a table", dialogs.ANYTHING):
+            self.open_any(path)
+
+    def choose_run(self) -> None:
+        if folder := dialogs.folder_to_fill(self._panel, "Choose the folder of a saved run"):
+            self._panel.workspace.open_run(folder)
+
+    def save_in_view(self, *, ask_name: bool = False) -> None:
+        if (page := self._panel.page_as_typed()) is not None:
+            self.save(page.model, ask_name=ask_name)
 
     def new(self) -> None:
         if (page := self._panel.page) is not None:
             self._tasks.start(
                 "open",
                 functools.partial(blank_document, page.estimator.name),
-                self._adopt,
+                self.adopt,
                 lambda error: self.failed.emit(str(error)),
             )
 
-    def _adopt(self, document: Document, then: Callable[[], object] = bool) -> None:
+    def adopt(self, document: Document, then: Callable[[], object] = bool) -> None:
         self._panel.page_as_typed()
-        replaced = self._panel.pages.get(document.study["estimator"])
-        self.settle([replaced] if replaced else [], functools.partial(self.show, document, then))
+        replaced = self._panel.workspace.studies.get(document.study["estimator"])
+        self.ask_to_save([replaced] if replaced else [], functools.partial(self.show, document, then))
 
     def show(self, document: Document, then: Callable[[], object] = bool) -> None:
         self._panel.put(document)
@@ -62,35 +87,34 @@ class Library(QObject):
         self.opened.emit(document)
         then()
 
-    def save(self, page: StudyPage, *, ask_name: bool = False, then: Callable[[], object] = bool) -> None:
+    def save(self, study: OpenStudy, *, ask_name: bool = False, then: Callable[[], object] = bool) -> None:
         """`then` is called once it is safely on disk."""
-        path = page.path
+        path = study.path
         if path is None or ask_name:
-            name = path.name if path else f"{file_name(page.name)}.toml"
+            name = path.name if path else f"{file_stem(study.name)}.toml"
             if (path := dialogs.file_to_save(self._panel, "Save the study", name, dialogs.STUDIES)) is None:
                 return
-        study, revision = page.study(), page.revision
+        values, revision = study.document().study, study.revision
 
         def done(worked: bool) -> None:
             if worked:
-                page.path = path
-                page.mark_saved(revision)
+                study.path, study.saved_revision = path, revision
                 _remember(path)
                 self.saved.emit()
                 then()
 
-        self._exporter.write(path, functools.partial(write_study, path, study), done)
+        self._exporter.write(path, functools.partial(write_study, path, values), done)
 
-    def settle(self, pages: list[StudyPage], then: Callable[[], object]) -> None:
-        """Offer to save each page that has unsaved edits, and go on unless the user cancels."""
-        unsaved = [page for page in pages if page.modified]
+    def ask_to_save(self, studies: list[OpenStudy], then: Callable[[], object]) -> None:
+        """Offer to save each study that has unsaved edits, and go on unless the user cancels."""
+        unsaved = [study for study in studies if study.modified]
         if not unsaved:
             then()
             return
-        page, go_on = unsaved[0], functools.partial(self.settle, unsaved[1:], then)
-        answer = dialogs.ask(self._panel, f"Save the changes to “{page.name}”?", "Save", "Discard")
+        study, go_on = unsaved[0], functools.partial(self.ask_to_save, unsaved[1:], then)
+        answer = dialogs.ask(self._panel, f"Save the changes to “{study.name}”?", "Save", "Discard")
         if answer == "Save":
-            self.save(page, then=go_on)
+            self.save(study, then=go_on)
         elif answer == "Discard":
             go_on()
 

@@ -1,0 +1,21 @@
+"""mcstudio export"""
+
+from pathlib import Path
+
+import click
+
+from mcstudio.cli import options
+from mcstudio.cli.terminal import say
+from mcstudio.storage import store
+from mcstudio.workspace.exports import export_tables
+from mcstudio.workspace.runs import stored_result
+
+
+@click.command()
+@click.argument("run")
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@options.overwrite
+def command(run: str, folder: Path, overwrite: bool) -> None:
+    """Write a saved run's CSV files and its study to a folder."""
+    export_tables(stored_result(store.find(run), to_continue=False), folder, overwrite=overwrite)
+    say(f"Wrote {folder}")

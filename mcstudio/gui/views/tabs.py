@@ -1,0 +1,65 @@
+"""The window's right side: one of the four views, under a banner for messages."""
+
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+
+from mcstudio.gui.exporting import Exporter
+from mcstudio.gui.forms.panel import StudyPanel
+from mcstudio.gui.plots.grid import PlotGrid
+from mcstudio.gui.plugins import PluginTools
+from mcstudio.gui.views.compare import CompareView
+from mcstudio.gui.views.lab import LabView
+from mcstudio.gui.views.results import ResultsView
+from mcstudio.gui.views.runs import RunsView
+from mcstudio.gui.views.task_view import TaskView
+from mcstudio.gui.widgets.basic import Banner, column
+
+
+class Views(QWidget):
+    def __init__(self, panel: StudyPanel, exporter: Exporter, plugin_tools: PluginTools) -> None:
+        super().__init__()
+        self._exporter = exporter
+        self.banner = Banner()
+        self.results = ResultsView()
+        self.runs = RunsView(exporter)
+        self.compare = CompareView(panel, exporter)
+        self.lab = LabView(plugin_tools.new_sampler, plugin_tools.reload)
+        self._views: tuple[ResultsView | RunsView | TaskView, ...] = (
+            self.results,
+            self.runs,
+            self.compare,
+            self.lab,
+        )
+        #: It stands in the toolbar.
+        self.tabs = QTabBar(drawBase=False, usesScrollButtons=False)
+        self.tabs.setObjectName("views")
+        self.tabs.setAccessibleName("Views")
+        stack = QStackedWidget()
+        for title in ("Results", "Runs", "Compare", "Sampler lab"):
+            self.tabs.addTab(title)
+        for view in self._views:
+            stack.addWidget(view)
+            view.plots.save_wanted.connect(exporter.plot)
+        self.tabs.currentChanged.connect(stack.setCurrentIndex)
+        self.tabs.currentChanged.connect(lambda at: panel.setHidden(self._views[at] is self.lab))
+        for source in (self.runs, self.compare, self.lab):
+            source.complained.connect(self.banner.say)
+        column(self.banner, stack, on=self, margins=(3, 6, 8, 6)).setStretch(1, 1)
+
+    def bring_up(self, view: QWidget) -> None:
+        self.tabs.setCurrentIndex(next(at for at, known in enumerate(self._views) if known is view))
+
+    def plots_in_view(self) -> PlotGrid:
+        return self._views[self.tabs.currentIndex()].plots
+
+    def export_plot(self) -> None:
+        grid = self.plots_in_view()
+        if not grid.plots:
+            self.banner.say("There is no plot yet. Press Run first.", "note")
+        else:
+            index = grid.tabs.currentIndex()
+            self._exporter.one_of(grid.plots[index - 1 : index] if index > 0 else grid.plots)
+
+    def follow_theme(self) -> None:
+        self.results.follow_theme()
+        for view in self._views[1:]:
+            view.plots.follow_theme()

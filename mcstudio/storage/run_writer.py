@@ -1,0 +1,149 @@
+"""Saves a run into its folder, from its first checkpoint to its end."""
+
+import contextlib
+import os
+from collections.abc import Collection
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from mcstudio.core import formatting
+from mcstudio.core.report import ENDED, Report
+from mcstudio.engine.state import RunState
+from mcstudio.files.atomic import WriteError
+from mcstudio.storage import run_export, store
+from mcstudio.storage.checkpoint import CHECKPOINT_FILE, Header, Summary, checkpoint_bytes
+from mcstudio.storage.output_folder import OutputFolder
+from mcstudio.storage.provenance import Provenance
+from mcstudio.study import fingerprint
+from mcstudio.study.files import STUDY_FILE
+from mcstudio.study.job import Job
+from mcstudio.study.tables import map_tables, split_off
+
+
+class RunWriter:
+    """A run that fails, or whose end cannot be written, leaves a folder that held results as it was.
+
+    What it had reached then goes into a new folder in the store.
+    """
+
+    def __init__(
+        self,
+        job: Job,
+        provenance: Provenance,
+        inputs: Collection[Path],
+        folder: OutputFolder | None = None,
+        origin: RunState | None = None,
+        *,
+        with_tables: bool = False,
+        keep_brief: bool = True,
+    ) -> None:
+        """Without a `folder`, one is made in the store at the first save. A run that goes on from
+        `origin` has its `provenance` so far.
+
+        `with_tables` writes CSV files even there. Without `keep_brief`, none is made for a run that is
+        over before its first checkpoint, which is quicker to repeat than to find again.
+        """
+        self._job, self._inputs, self._folder, self._origin = job, inputs, folder, origin
+        self._provenance = provenance if origin is None else provenance.continued_by(job)
+        self._first_provenance = self._provenance.replace(versions=provenance.versions)
+        self._with_tables = with_tables or (
+            folder is not None and ("estimates.csv" in folder.files or not store.holds(folder.path))
+        )
+        self._keep_brief = keep_brief
+        #: The study without its large tables, and the digests of its keys.
+        self._study: dict[str, Any] = {}
+        self._digests: dict[str, str] = {}
+        self._side_files: dict[str, bytes] = {}
+        #: The folder and the time of the last checkpoint that was written.
+        self.saved: tuple[Path, str] | None = None
+        #: Says so, if the run had to be kept elsewhere.
+        self.note = ""
+
+    def provenance_at(self, state: RunState | None) -> Provenance:
+        """This release has no part in the result until it has drawn something."""
+        return self._first_provenance if state is self._origin else self._provenance
+
+    def save(self, state: RunState, report: Report) -> None:
+        if self._folder is None:
+            if not self._keep_brief and report.status in ("finished", "failed"):
+                return
+            self._folder = OutputFolder(store.new_folder(self._job.estimator.name))
+        folder = self._folder
+        if report.status == "failed" and folder.held_results:
+            if self.saved:
+                self._keep_elsewhere(folder, state, report)
+            return
+        try:
+            self._write(folder, state, report)
+        except WriteError:
+            if report.status in ENDED and (folder.held_results or not store.holds(folder.path)):
+                self._keep_elsewhere(folder, state, report)
+            raise
+
+    def close(self) -> None:
+        if self._folder is not None:
+            self._folder.close()
+
+    def _keep_elsewhere(self, folder: OutputFolder, state: RunState, report: Report) -> None:
+        other = RunWriter(self._job, self.provenance_at(state), self._inputs)
+        # If there is no room there either, the checkpoints already written are all that is left of it.
+        with contextlib.closing(other), contextlib.suppress(WriteError):
+            other.save(state, report)
+            assert other.saved is not None
+            self.saved, self.note = other.saved, f"What it reached is kept as the run {other.saved[0].name}."
+            if folder.held_results:
+                folder.undo()
+
+    def _write(self, folder: OutputFolder, state: RunState, report: Report) -> None:
+        if not self._study:
+            self._study, self._side_files = split_off(self._provenance.study, folder=folder.path)
+            self._digests = fingerprint.inputs(map_tables(self._provenance.study, lambda table, _: table))
+        provenance, ended = self.provenance_at(state).replace(study=self._study), report.status in ENDED
+        contents, outdated = dict(self._side_files), set()
+        if ended or not (self.saved or folder.continues):
+            study = (
+                provenance.repeating(report) if ended else {**self._study, "versions": provenance.versions}
+            )
+            contents[STUDY_FILE] = run_export.study_file(study, self._job.stop.plain())
+            tables = (
+                run_export.table_files(run_export.tables_of(report), folder.may_write)
+                if self._with_tables
+                else {}
+            )
+            # Until this run's tables are written, none of another's may stand under their names.
+            outdated = {*folder.files, *tables}
+            if ended and report.samples and report.status != "failed":
+                contents |= tables
+        files = (folder.files - outdated | contents.keys()) - {STUDY_FILE}
+        header = Header(
+            _summary(provenance, report),
+            self._job.stop.plain(),
+            self._digests,
+            {key: self._job.plugins.state_version(key) for key in self._job.components()},
+            sorted(files),
+            sorted(_relative(path, folder.path) for path in self._inputs),
+        )
+        contents[CHECKPOINT_FILE] = checkpoint_bytes(header, provenance, report, state)
+        folder.replace(contents, outdated)
+        folder.files, self.saved = files, (folder.path, header.summary.saved)
+
+
+def _summary(provenance: Provenance, report: Report) -> Summary:
+    return Summary(
+        provenance.title,
+        report.status,
+        datetime.now().isoformat(" ", "microseconds"),
+        report.samples,
+        report.seed,
+        ", ".join(provenance.samplers.values()),
+        formatting.headline(report),
+    )
+
+
+def _relative(path: Path, folder: Path) -> str:
+    """So that it still holds when both are moved, and tells no reader the user's home folder."""
+    try:
+        return Path(os.path.relpath(path, folder.resolve())).as_posix()
+    except ValueError:  # It is on another drive.
+        return path.as_posix()

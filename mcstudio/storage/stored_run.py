@@ -1,0 +1,81 @@
+"""Reads a run's folder: its result, which needs no plugin, and if possible what it takes to go on."""
+
+import contextlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mcstudio.api.schedule import Stop
+from mcstudio.core.errors import InputError, RunError
+from mcstudio.core.report import Report
+from mcstudio.engine.state import RunState
+from mcstudio.files.atomic import recover
+from mcstudio.plugin_host import registry
+from mcstudio.storage.checkpoint import Header, open_checkpoint
+from mcstudio.storage.provenance import Provenance
+from mcstudio.study import fingerprint
+from mcstudio.study.files import STUDY_FILE, read_study
+from mcstudio.study.job import Job, prepare
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    folder: Path
+    header: Header
+    provenance: Provenance
+    report: Report
+
+
+def read_run(folder: Path) -> StoredRun:
+    recover(folder)
+    with open_checkpoint(folder) as checkpoint:
+        header, provenance, report = checkpoint.header, checkpoint.provenance(), checkpoint.report()
+    study, changed = fingerprint.matched(provenance.study, folder, header.inputs)
+    if changed := _unexplained(changed, folder, header):
+        warning = (
+            f"The run's stored input has been changed or removed ({', '.join(changed)}), "
+            "so its study may not give these results again."
+        )
+        report = replace(report, warnings=(*report.warnings, warning))
+    return StoredRun(folder, header, provenance.replace(study={**study, "stop": header.stop}), report)
+
+
+def restore(run: StoredRun) -> tuple[Job, RunState]:
+    """Raises `InputError` with the reason, if the run cannot go on to the bits that it would have had."""
+    for key, then in run.header.state_versions.items():
+        if (now := registry.current().state_version(key)) != then:
+            was, has = (f"{'state ' * isinstance(each, int)}version {each}" for each in (then, now))
+            raise InputError(f"The {key.replace('/', ' ')} has changed since the run, from {was} to {has}.")
+    study, path = run.provenance.study, run.folder / STUDY_FILE
+    written = read_study(path) if path.exists() else study
+    if changed := edited_keys(run.folder, run.header):
+        raise InputError(
+            f"The input in {path} has changed since the checkpoint: {', '.join(changed)}. "
+            "Undo the change to go on."
+        )
+    try:
+        job = prepare(
+            {**study, **{key: written.get(key, "") for key in ("title", "description")}}, run.folder
+        )
+    except (InputError, RunError) as error:
+        raise InputError(f"The plugins as they are now do not take this run's study. {error}") from None
+    with open_checkpoint(run.folder) as checkpoint:
+        # An empty rule is a rule too: it leaves the end to the method.
+        return job.replace(stop=Stop.parse(run.header.stop)), checkpoint.state()
+
+
+def edited_keys(folder: Path, header: Header) -> list[str]:
+    """The keys in which the study file beside a checkpoint is no longer the run's."""
+    if not (folder / STUDY_FILE).exists():
+        return []
+    return _unexplained(
+        fingerprint.matched(read_study(folder / STUDY_FILE), folder, header.inputs)[1], folder, header
+    )
+
+
+def _unexplained(changed: list[str], folder: Path, header: Header) -> list[str]:
+    """A value can be spelled anew, or be of a type that only its plugin reads, and still be the same."""
+    now = {}
+    if changed:
+        with contextlib.suppress(InputError, RunError):
+            now = fingerprint.inputs(prepare(read_study(folder / STUDY_FILE), folder).study())
+    return [key for key in changed if key not in now or now[key] != header.inputs.get(key)]

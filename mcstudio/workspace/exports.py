@@ -1,0 +1,79 @@
+"""What Export means. Only raw draws need the run's plugins: all else comes from what it stored."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from mcstudio.core.errors import InputError
+from mcstudio.files.atomic import check_folder
+from mcstudio.files.names import free_name, safe_name
+from mcstudio.storage import draws_export, run_export
+from mcstudio.storage.checkpoint import CHECKPOINT_FILE, open_checkpoint
+from mcstudio.storage.output_folder import OutputFolder, files_of_run, is_among
+from mcstudio.study.files import STUDY_FILE
+from mcstudio.workspace.runs import Result, stored_result
+
+
+def can_export(result: Result | None) -> bool:
+    return result is not None and bool(result.report.estimates)
+
+
+def has_draws(result: Result | None) -> bool:
+    return result is not None and result.job is not None and bool(result.job.estimator.draw_columns())
+
+
+def file_stem(title: str) -> str:
+    return safe_name(title.lower().replace("'", "").removesuffix(".toml"))
+
+
+def unused_folder(parent: Path, name: str) -> Path:
+    return parent / free_name(name, "", lambda name: not (parent / name).exists())
+
+
+def check_target(result: Result, path: Path) -> None:
+    """Refuse a file that the run was made from or is kept in, or that could not be written."""
+    if is_among(path, result.inputs):
+        raise InputError(f"{path} is an input of this run. Choose another name.")
+    if result.folder is not None:
+        names = {STUDY_FILE, CHECKPOINT_FILE, *run_export.file_names(run_export.tables_of(result.report))}
+        with contextlib.suppress(InputError), open_checkpoint(result.folder) as checkpoint:
+            names |= files_of_run(checkpoint)
+        if is_among(path, (result.folder / name for name in names)):
+            raise InputError(f"{path} is one of the run's own files. Choose another name.")
+    check_folder(path.parent)
+
+
+def export_tables(result: Result, folder: Path, *, overwrite: bool = False) -> list[Path]:
+    if result.folder is not None and is_among(folder, [result.folder]):
+        raise InputError(f"{folder} is the run's own folder. Export it into another.")
+    provenance, report = result.provenance, result.report
+    with OutputFolder.for_new_results(folder, result.inputs, overwrite=overwrite) as held:
+        rule = provenance.study.get("stop", {})
+        return held.export(run_export.tables_of(report), provenance.repeating(report), rule)
+
+
+def export_stored_runs(folders: Iterable[Path], parent: Path) -> None:
+    for folder in folders:
+        export_tables(stored_result(folder, to_continue=False), unused_folder(parent, folder.name))
+
+
+def export_report(result: Result, path: Path) -> None:
+    from mcstudio.storage.html_report import write_report  # It brings in matplotlib.
+
+    check_target(result, path)
+    write_report(path, result.provenance, result.report)
+
+
+def export_draws(
+    result: Result,
+    path: Path,
+    samples: int,
+    progress: Callable[[int], None] | None = None,
+    cancelled: threading.Event | None = None,
+) -> None:
+    """The draws of the first `samples` samples, which are made again from the seed."""
+    if result.job is None:
+        raise InputError(f"The draws cannot be made again. {result.obstacle}")
+    check_target(result, path)
+    draws_export.export_draws(path, result.job, samples, progress, cancelled)

@@ -1,0 +1,145 @@
+"""What it means to start, open and continue a run, in the window and on the command line alike."""
+
+import contextlib
+import functools
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mcstudio.api.schedule import MAX_SAMPLES, Stop
+from mcstudio.core.errors import InputError
+from mcstudio.core.report import ENDED, Report
+from mcstudio.engine.pace import Pace
+from mcstudio.engine.run import Run
+from mcstudio.engine.state import RunState
+from mcstudio.engine.workers import workers_for
+from mcstudio.storage import store
+from mcstudio.storage.output_folder import OutputFolder
+from mcstudio.storage.provenance import Provenance
+from mcstudio.storage.run_writer import RunWriter
+from mcstudio.storage.stored_run import read_run, restore
+from mcstudio.study import fingerprint
+from mcstudio.study.job import Job, prepare
+from mcstudio.workspace.documents import Document
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """How to run. None of it changes a result."""
+
+    workers: int | None = None
+    cluster: str | None = None
+    pace: Pace = Pace.FULL
+    #: For a window: reports come with plots at the screen's rate, and even a brief run is kept. Without
+    #: it, a run's CSV files are written wherever it is kept.
+    live: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    """A run at one moment. A stored one that cannot go on has no `job`."""
+
+    provenance: Provenance
+    report: Report
+    job: Job | None = None
+    state: RunState | None = None
+    #: The files that its study and data came from.
+    inputs: frozenset[Path] = frozenset()
+    #: Where it is saved, and the time of that checkpoint. Any other there is someone else's work.
+    folder: Path | None = None
+    saved: str = ""
+    #: Why a stored run cannot go on.
+    obstacle: str = ""
+
+    @property
+    def can_continue(self) -> bool:
+        if self.job is None or self.state is None or self.report.status not in ENDED:
+            return False
+        return self.job.estimator.schedule(self.state.state) is not None
+
+    def longer(self, factor: int) -> Stop | None:
+        """A rule for `factor` times the samples of a finished run. Any other first meets its own."""
+        if self.report.status != "finished":
+            return None
+        return Stop(samples=min(factor * self.report.samples, MAX_SAMPLES))
+
+    def document(self) -> Document:
+        """The study that runs it again from its seed."""
+        return Document(self.provenance.study, self.folder or Path(), sources=self.inputs)
+
+
+def new_result(document: Document) -> Result:
+    """A run that has not begun. Raises `InputError` if its study is not valid."""
+    job = prepare(document.study, document.folder)
+    return Result(Provenance.of(job), Report("running", job.seed, 0, 0.0), job, inputs=document.inputs())
+
+
+def stored_result(folder: Path, *, to_continue: bool = True) -> Result:
+    """Without `to_continue`, no plugin's code runs."""
+    run = read_run(folder)
+    inputs = frozenset((folder / path).resolve() for path in run.header.input_files)
+    result = Result(run.provenance, run.report, None, None, inputs, folder, run.header.summary.saved)
+    if not to_continue:
+        return result
+    try:
+        job, state = restore(run)
+    except InputError as error:
+        return replace(result, obstacle=f"This run cannot go on. {error}")
+    return replace(result, job=job, state=state)
+
+
+def latest(result: Result) -> Result:
+    """With any progress that another program has added to its folder since.
+
+    If the folder has gone or holds another run, the result parts from it and is saved anew.
+    """
+    if result.folder is None or store.summary_of(result.folder).saved == result.saved:
+        return result
+    with contextlib.suppress(InputError):
+        stored = stored_result(result.folder)
+        then, now = (fingerprint.inputs(each.provenance.study) for each in (result, stored))
+        if then == now:
+            return stored
+    return replace(result, folder=None, saved="")
+
+
+class ActiveRun(Run):
+    """A run under way, which holds its folder until it has ended and been saved."""
+
+    def __init__(
+        self, start: Result, options: RunOptions, folder: OutputFolder | None = None, stop: Stop | None = None
+    ) -> None:
+        """Begins or goes on from `start`, to `stop` if that is given. A new run may be given a `folder`."""
+        if start.job is None:
+            raise InputError(start.obstacle)
+        if start.folder is not None:
+            folder = OutputFolder.to_continue(start.folder, start.saved, start.inputs)
+        job = start.job if stop is None else start.job.replace(stop=stop)
+        self.start = start
+        self._run_writer = RunWriter(
+            job,
+            start.provenance,
+            start.inputs,
+            folder,
+            start.state,
+            with_tables=not options.live,
+            keep_brief=options.live,
+        )
+        super().__init__(
+            job,
+            functools.partial(workers_for, options.workers, options.cluster),
+            start.state,
+            pace=options.pace,
+            live=options.live,
+            writer=self._run_writer,
+            report=start.report if start.state else None,
+        )
+
+    @property
+    def note(self) -> str:
+        """Says so, if it could not be kept in its own folder."""
+        return self._run_writer.note
+
+    def result(self) -> Result:
+        folder, saved = self._run_writer.saved or (self.start.folder, self.start.saved)
+        provenance = self._run_writer.provenance_at(self.state)
+        return Result(provenance, self.report, self.job, self.state, self.start.inputs, folder, saved)
