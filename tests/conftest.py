@@ -61,3 +61,19 @@ def command(capsys, tmp_path, monkeypatch):
     """Runs the command line in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
     return lambda *arguments: Outcome(main([str(argument) for argument in arguments]), *capsys.readouterr())
+
+
+@pytest.fixture
+def hold_open(monkeypatch):
+    """Makes a file behave as one that is open in Excel on Windows: it cannot be moved or replaced."""
+
+    def hold(path):
+        def replace(source, target, original=os.replace):
+            if path.resolve() in (Path(source).resolve(), Path(target).resolve()):
+                raise PermissionError(13, "Access is denied")
+            original(source, target)
+
+        monkeypatch.setattr(os, "replace", replace)
+        monkeypatch.setattr("mcstudio.files.atomic.RETRY_SECONDS", ())
+
+    return hold

@@ -67,3 +67,8 @@ def bits(report):
         (e.name, repr(float(e.value)), repr(e.low and float(e.low))) for e in report.estimates.values()
     ]
     return report.samples, estimates, report.history.samples.tolist(), report.history.value.tobytes()
+
+
+def contents(folder):
+    """Everything in a folder, hidden or not."""
+    return {path.name: path.is_file() and path.read_bytes() for path in folder.iterdir()}

@@ -1,6 +1,7 @@
 """Immutable bundles of numbers and arrays, which can be stored without pickle."""
 
 import dataclasses
+import sys
 from typing import Any, ClassVar, Self, dataclass_transform
 
 
@@ -21,7 +22,8 @@ class Record:
         dataclasses.dataclass(frozen=True, eq=False)(cls)
         name = cls._stored_name = stored_as or f"{cls.__module__}.{cls.__qualname__}"
         # A plugin that is reloaded defines its records again, in a module of the same name.
-        if (owner := Record.types.get(name, cls).__module__) != cls.__module__:
+        owner = Record.types.get(name, cls).__module__
+        if owner != cls.__module__ and owner in sys.modules:
             raise TypeError(f"The stored name '{name}' is taken by a record in {owner}.")
         Record.types[name] = cls
 

@@ -23,6 +23,7 @@ from mcstudio.core import home
 from mcstudio.core.errors import suggestion
 
 Component: TypeAlias = type[Sampler] | type[AnyEstimator]
+FILE_MODULE_PREFIX = "mcstudio_file_plugin_"
 HOOKS = {"mcstudio_samplers": Sampler, "mcstudio_estimators": Estimator}
 
 
@@ -77,6 +78,13 @@ def sources() -> Iterator[Source]:
             yield Source(path.stem, str(path), _digest(path), partial(_run_file, path))
 
 
+def forget_removed_files() -> None:
+    """Free the stored names of their records, since such a file may only have been renamed."""
+    for name in [name for name in list(sys.modules) if name.startswith(FILE_MODULE_PREFIX)]:
+        if not Path(sys.modules[name].__file__ or "").exists():
+            del sys.modules[name]
+
+
 def _digest(path: Path) -> str:
     try:
         return hashlib.sha256(path.read_bytes()).hexdigest()[:8]
@@ -87,7 +95,7 @@ def _digest(path: Path) -> str:
 def _run_file(path: Path) -> ModuleType:
     # The name is stable because stored tallies and Numba's cache refer to it. Compiling afresh
     # avoids bytecode that an edit within the same second would leave stale.
-    module = ModuleType(f"mcstudio_file_plugin_{path.stem}")
+    module = ModuleType(FILE_MODULE_PREFIX + path.stem)
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))

@@ -29,6 +29,7 @@ class Registry:
         self.without_parameters: dict[str, SamplerChoice] = {}
         self._owners: dict[str, Plugin] = {}
         switched_off = _switched_off()
+        discovery.forget_removed_files()
         for source in discovery.sources():
             self._add(
                 Plugin(source, enabled=False) if source.name in switched_off else discovery.load(source)

@@ -1,11 +1,15 @@
 import contextlib
 import dataclasses
+import shutil
+from pathlib import Path
 
 import mcstudio
 from mcstudio.engine.pace import Pace
 from mcstudio.storage import store
 from mcstudio.storage.run_writer import RunWriter
 from tests.toys import bits
+
+RELEASED = Path(__file__).parents[1] / "releases" / "0.1.0"
 
 
 def test_a_saved_study_opens_again_and_reruns_from_python(open_window, tmp_path):
@@ -128,3 +132,70 @@ def test_runs_overlay_export_and_delete(user, tmp_path):
     user.click("Delete…", runs)
     user.wait_until(lambda: not runs.runs)
     assert store.stored_runs() == {}
+
+
+def test_a_long_selection_of_runs_is_restored_in_one_step(user):
+    user.pick_estimator("pi")
+    user.run()
+    folder, runs = user.window.workspace.result.folder, user.window.views.runs
+    for copy in range(99):
+        shutil.copytree(folder, f"{folder}-{copy}")
+    user.window.views.tabs.setCurrentIndex(1)
+    user.wait_until(lambda: len(runs.runs) == 100)
+    runs.table.selectAll()
+    chosen, changes = runs.selected(), []
+    runs.table.selectionModel().selectionChanged.connect(lambda: changes.append(1))
+    user.run()
+    user.window.views.tabs.setCurrentIndex(1)
+    user.wait_until(lambda: len(runs.runs) == 101)
+    assert set(runs.selected()) == set(chosen)
+    assert len(changes) <= 2  # Each change reads the selected runs again.
+
+
+def test_a_run_whose_plugin_has_gone_is_shown_and_exported(user, tmp_path):
+    folder = shutil.copytree(RELEASED / "runs" / "third-party-finished", tmp_path / "run")
+    commands = user.window.commands
+    assert not commands.buttons["rerun"].isVisible()
+    user.open(folder)
+    assert "No plugin provides the estimator 'third-party'" in user.banner
+    assert (user.report.samples, commands.more.isEnabled()) == (400, False)
+    user.answer(folder_to_fill=tmp_path)
+    commands.export_tables.trigger()
+    user.finish()
+    assert (tmp_path / "third-party/estimates.csv").read_bytes() == (folder / "estimates.csv").read_bytes()
+
+
+def test_rerun_is_offered_for_a_run_that_cannot_go_on(add_plugin, open_window, tmp_path):
+    add_plugin("third_party", (RELEASED / "plugins" / "third_party.py").read_text() + "# edited\n")
+    user = open_window()
+    user.open(shutil.copytree(RELEASED / "runs" / "third-party-finished", tmp_path / "run"))
+    user.wait_until(lambda: user.page.estimator.name == "third-party" and "Rerun" in user.banner)
+    stored = user.report
+    user.press("rerun")
+    assert bits(user.finish()) == bits(stored)
+    assert user.report is not stored
+    assert user.window.commands.more.isEnabled()
+
+
+def test_draws_do_not_replace_a_table_that_was_opened_in_the_form(user, tmp_path):
+    (tmp_path / "matrix.csv").write_text("2,1\n1,3\n")
+    user.window.study_files.open_any(tmp_path / "matrix.csv")
+    user.wait_until(lambda: user.page.model.modified)
+    user.run()
+    user.answer(file_to_save=tmp_path / "matrix.csv")
+    user.window.commands.export_draws.trigger()
+    user.finish()
+    assert "is an input of this run" in user.banner
+    assert (tmp_path / "matrix.csv").read_text() == "2,1\n1,3\n"
+
+
+def test_a_request_to_end_keeps_the_edits_and_a_last_checkpoint(open_window):
+    user = open_window()
+    user.pick_estimator("pi")
+    user.type_in(user.page.stop.editor("samples").line, "1e14")
+    user.press("run")
+    user.wait_until(lambda: user.report and user.report.samples)
+    user.window.terminate()
+    user.wait_until(user.window.isHidden)
+    assert [run.status for run in store.stored_runs().values()] == ["stopped"]
+    assert open_window().page.stop.editor("samples").line.text() in ("1e14", "100000000000000")

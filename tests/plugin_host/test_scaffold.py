@@ -15,7 +15,7 @@ from mcstudio import InputError
 from mcstudio.cli.main import main
 from mcstudio.plugin_host import registry, scaffold
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 TUTORIAL = (ROOT / "docs" / "plugin-tutorial.md").read_text("utf-8")
 #: Each block of the tutorial that begins with a comment naming its file.
 FILES = dict(re.findall(r"```\w+\n# (\S+\.(?:py|toml))\n(.*?)```", TUTORIAL, re.DOTALL))

@@ -27,4 +27,4 @@ def stored(request, tmp_path, add_plugin):
     if name.startswith("third-party"):
         add_plugin("third_party", "").write_bytes((release / "plugins" / "third_party.py").read_bytes())
         registry.reload()
-    return shutil.copytree(release / "runs" / name, tmp_path / "run"), expected
+    return shutil.copytree(release / "runs" / name, tmp_path / "run"), {**expected, "release": release.name}

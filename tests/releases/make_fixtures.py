@@ -1,6 +1,6 @@
 """Stores what a user of this release would have, for every later release to open.
 
-python tests/releases/make_fixtures.py FOLDER
+At each release: python tests/releases/make_fixtures.py tests/releases/VERSION
 """
 
 import collections
@@ -10,7 +10,6 @@ import os
 import shutil
 import sys
 import tempfile
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -18,19 +17,23 @@ import numpy as np
 import mcstudio
 from mcstudio.api import Stop
 from mcstudio.cli.main import main
+from mcstudio.core import home
 from mcstudio.engine.loop import Loop
 from mcstudio.engine.state import report_at
 from mcstudio.engine.workers import Threads
 from mcstudio.files.tables import parse_matrix, parse_table
 from mcstudio.formula import FAMILIES
-from mcstudio.gui import autosave
 from mcstudio.plugin_host import registry
 from mcstudio.storage import store
+from mcstudio.storage.output_folder import OutputFolder
+from mcstudio.storage.provenance import Provenance
+from mcstudio.storage.run_writer import RunWriter
 from mcstudio.study import examples
 from mcstudio.study.files import read_study, write_study
 from mcstudio.study.job import prepare
 from mcstudio.study.settings import with_setting
 from mcstudio.workspace.documents import Document
+from mcstudio.workspace.drafts import Drafts
 
 PLUGIN = Path(__file__).with_name("third_party.py")
 ROWS = np.random.default_rng(1).normal(size=(900, 3)).round(2) @ [[1, 0.5, 0], [0, 1, 0.25], [0, 0, 1]]
@@ -100,8 +103,9 @@ def store_finished(job, folder):
 def store_interrupted(job, folder):
     """As a crash leaves it, two thirds of the way through its batches."""
     count = sum(1 for _ in Loop(job, Threads(1)))
-    [position] = collections.deque(itertools.islice(Loop(job, Threads(1)), max(2 * count // 3, 1)), maxlen=1)
-    store.Saver(folder)(job, position, report_at(job, position, "running", plots=True))
+    [state] = collections.deque(itertools.islice(Loop(job, Threads(1)), max(2 * count // 3, 1)), maxlen=1)
+    with OutputFolder(folder) as held:
+        RunWriter(job, Provenance.of(job), (), held).save(state, report_at(job, state, "running", plots=True))
 
 
 def store_runs(root):
@@ -114,13 +118,13 @@ def store_runs(root):
         if name == job.estimator.name:
             folder = root / f"{name}-finished"
             store_finished(job, folder)
-            stop = Stop(samples=2 * store.load_report(folder).samples)
+            stop = Stop(samples=2 * store.report_of(folder).samples)
             expected[folder.name] = {
                 "stop": stop.samples,
                 "continued": mcstudio.run(job.replace(stop=stop).study()),
             }
     for name, entry in expected.items():
-        stored = store.load_report(root / name)
+        stored = store.report_of(root / name)
         entry["stored"] = {**figures(stored), "plots": [plot.title for plot in stored.plots]}
         entry["stored"]["tables"] = {key: len(table.rows) for key, table in stored.tables.items()}
         entry["continued"] = {key: figures(entry["continued"])[key] for key in ("samples", "estimates")}
@@ -133,6 +137,7 @@ def first_draws():
         f"{kind}/{name}": mcstudio.sampler(f"{kind}/{name}", seed=7).draw(*shape).tolist()
         for kind, shape in shapes.items()
         for name in registry.current().names(kind)
+        if registry.current().owner(f"{kind}/{name}").source.built_in
     }
 
 
@@ -149,7 +154,9 @@ def store_draft(path):
         {"format": 1, "estimator": "statistic", "seed": "not yet", "parameters": {"data": table}},
     ]
     documents = [Document(study, Path("/studies"), None, True) for study in studies]
-    autosave._write(path, documents, threading.Event())
+    Drafts().close(documents)
+    path.parent.mkdir()
+    shutil.move(next(home.data_folder().glob("drafts/*.zip")), path)
 
 
 if __name__ == "__main__":

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import mcstudio
-from mcstudio.cli.main import main
 from mcstudio.plugin_host import registry
-from mcstudio.study.files import read_study
+from mcstudio.storage.stored_run import read_run
+from tests.toys import contents
 
 #: Allows for the last bits of another processor or library.
 ROUNDING = {"rel": 1e-7, "abs": 1e-12}
@@ -18,14 +18,21 @@ def values(result):
     return {estimate["name"]: estimate["value"] for estimate in result["estimates"]}
 
 
-def test_a_run_goes_on_to_the_numbers_of_its_release(stored, capsys):
+def test_a_run_goes_on_to_the_numbers_of_its_release_or_else_reruns(stored, command):
     folder, expected = stored
-    study = read_study(folder / "study.toml")
-    if registry.current().estimator(study["estimator"]).state_version not in (None, 1):
-        pytest.skip("changed")
+    versions = read_run(folder).header.state_versions
+    if versions != {key: registry.current().state_version(key) for key in versions}:
+        before = contents(folder)
+        assert "has changed since the run" in command("resume", folder).err
+        again = json.loads(command("run", folder, "--json").out)
+        assert (again["status"], again["seed"]) == ("finished", 7)
+        assert values(again).keys() == values(expected["stored"]).keys()
+        assert contents(folder) == before
+        return
     total = ["--samples", str(expected["stop"])] if expected["stop"] else []
-    assert main(["resume", str(folder), "--json", *total]) == 0
-    continued = json.loads(capsys.readouterr().out)
+    outcome = command("resume", folder, "--json", *total)
+    assert outcome.status == 0, outcome.err
+    continued = json.loads(outcome.out)
     assert continued["samples"] == expected["continued"]["samples"]
     assert values(continued) == pytest.approx(values(expected["continued"]), **ROUNDING)
     assert values(mcstudio.run(folder / "study.toml").to_json()) == pytest.approx(
