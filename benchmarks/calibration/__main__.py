@@ -11,10 +11,15 @@ from mcstudio.engine.loop import run_to_end
 from mcstudio.engine.workers import Threads
 from mcstudio.study.job import prepare
 
+#: The target for a 95% interval.
+LEAST_COVERAGE, MOST_COVERAGE = 0.93, 0.97
+
 
 @dataclass
 class Count:
     held: int = 0
+    #: Runs whose interval would still hold the truth if it reached only half as far each way.
+    held_by_half: int = 0
     #: Runs that said that their interval was not to be relied on. They count like any other.
     flagged: int = 0
     guaranteed: bool = False
@@ -28,7 +33,9 @@ def coverage(problem: Problem, seeds: int, first_seed: int = 1) -> dict[str, Cou
         for name, count in counts.items():
             estimate = estimates[name]
             if estimate.low is not None and estimate.high is not None:
-                count.held += bool(estimate.low <= problem.truth[name] <= estimate.high)
+                truth = problem.truth[name]
+                count.held += bool(estimate.low <= truth <= estimate.high)
+                count.held_by_half += bool(estimate.low <= truth + (truth - estimate.value) <= estimate.high)
             count.flagged += not estimate.trusted
             count.guaranteed = estimate.guaranteed
     return counts
@@ -50,7 +57,10 @@ def main() -> int:
             cells = []
             for name, count in counts.items():
                 share = count.held / options.seeds
-                least, most = 1 if count.guaranteed else 0.93, 1 if problem.conservative else 0.97
+                least, most = (
+                    1 if count.guaranteed else LEAST_COVERAGE,
+                    1 if problem.conservative else MOST_COVERAGE,
+                )
                 outside += not least <= share <= most
                 cells.append(
                     f"`{name}` " + (f"{share:.1%}" if least <= share <= most else f"**{share:.1%}**")
