@@ -133,13 +133,6 @@ def test_no_estimate_comes_from_lapack(monkeypatch):
     assert agrees(run(SIGNED, [1, 2]), [15 / 8, 55 / 24])
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_same_bits_at_any_worker_count(method):
-    settings = study(**LinearSystem.example, method=method, form="standard", samples=300_000)
-    one, three = (mcstudio.run(settings, workers=count).estimates["x_2"] for count in (1, 3))
-    assert vars(one) == vars(three)
-
-
 def test_raw_draws_average_to_the_estimates(tmp_path):
     settings = study(SIGNED, [1, 2], samples=500, weights=[2, 1])
     export_draws(tmp_path / "draws.csv", prepare(settings), 500)

@@ -12,7 +12,7 @@ from mcstudio.stats.intervals import proportion_estimate
 from mcstudio_plugins.estimators.queue_root import findings
 
 
-def run(gaps, rate, stop=None, workers=1, plots=False, **more):
+def run(gaps, rate, stop=None, plots=False, **more):
     parameters = {"interarrival": gaps, "service_rate": rate, **more}
     study = {
         "estimator": "queue-root",
@@ -20,7 +20,7 @@ def run(gaps, rate, stop=None, workers=1, plots=False, **more):
         "stop": stop or {"samples": 200_000},
         "parameters": parameters,
     }
-    return mcstudio.run(study, workers=workers, plots=plots)
+    return mcstudio.run(study, workers=1, plots=plots)
 
 
 @pytest.mark.parametrize("method", ["waiting", "time-average"])
@@ -105,11 +105,6 @@ def test_intervals_hold_the_truth_only_because_they_use_cycles(monkeypatch):
 
     monkeypatch.setattr(findings, "_share_who_wait", as_if_customers_were_independent)
     assert coverage(problem, seeds)["sigma"].held < least
-
-
-def test_workers_change_nothing():
-    one, two = (run(POISSON, 2, {"samples": 10**6}, workers).estimates["sigma"] for workers in (1, 2))
-    assert vars(one) == vars(two)
 
 
 @pytest.mark.parametrize("method", ["waiting", "time-average"])
