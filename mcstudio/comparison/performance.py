@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcstudio.core.arrays import Array
 
 #: What is kept of an estimate in each repeat. NaN stands for what is missing.
 KEPT = ("value", "low", "high", "truth")
+RESULT = np.dtype([(name, float) for name in KEPT])
 
 
 class Measure(NamedTuple):
@@ -19,8 +21,8 @@ class Measure(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Performance:
-    #: One row for each repeat, and the columns `KEPT`.
-    results: Array
+    #: A `RESULT` for each repeat.
+    results: NDArray[np.void]
     #: How many repeats gave a value.
     count: int
     truth: float
@@ -31,8 +33,8 @@ class Performance:
     coverage: Measure
 
     @classmethod
-    def of(cls, results: Array) -> "Performance":
-        values, low, high, truth = results[np.isfinite(results[:, 0])].T
+    def of(cls, results: NDArray[np.void]) -> "Performance":
+        values, low, high, truth = (results[name][np.isfinite(results["value"])] for name in KEPT)
         known = np.isfinite(truth)
         errors = (values - truth)[known]
         judged = known & ~np.isnan(low) & ~np.isnan(high)

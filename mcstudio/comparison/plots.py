@@ -59,7 +59,7 @@ def _error_against_cost(plan: Plan, outcomes: Sequence[Outcome], name: str) -> P
         if len(members) > 1:
             layers.append(Curve(x[x.argsort()], y[x.argsort()], colour=colour, dashed=True))
         layers.append(Scatter(x, y, label if len(families) <= MOST_LABELS else "", colour, size=9))
-    costs, errors = np.array([point(outcome) for outcome in outcomes])[..., 0].T
+    costs, errors = np.array([[measure.value for measure in point(outcome)] for outcome in outcomes]).T
     log_x, log_y = (bool(values.max() > WIDE * values.min() > 0) for values in (costs, errors))
     y_label = "RMSE" if known else "spread"
     return Plot(f"Error against cost: {name}", "milliseconds a run", y_label, tuple(layers), log_x, log_y)
@@ -77,7 +77,7 @@ def _repeats(plan: Plan, outcomes: Sequence[Outcome], name: str) -> Plot:
     }
     layers: list[Layer] = []
     for row, outcome in enumerate(rows):
-        values = outcome.estimates[name].results[:each, 0]
+        values = outcome.estimates[name].results["value"][:each]
         layers.append(Scatter(values, row + offsets[: len(values)], colour=colours[outcome], size=3))
     truths = {outcome.estimates[name].truth for outcome in rows}
     if len(truths) == 1 and math.isfinite(truth := truths.pop()):

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcstudio.comparison import performance
-from mcstudio.comparison.performance import KEPT, Measure, Performance
+from mcstudio.comparison.performance import RESULT, Measure, Performance
 from mcstudio.comparison.plan import Combination
-from mcstudio.core.arrays import Array
 from mcstudio.core.errors import Cancelled
 from mcstudio.core.report import Report
 from mcstudio.engine.batches import Workers
@@ -21,6 +21,7 @@ from mcstudio.study.job import Job
 
 #: A repeat that takes this many times the usual, and this many seconds more, is timed again.
 SUSPECT_FACTOR, SUSPECT_SECONDS = 3, 2e-3
+COST = np.dtype([("seconds", float), ("samples", float)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +30,8 @@ class Outcome:
 
     combination: Combination
     estimates: Mapping[str, Performance]
-    #: The seconds and the samples of each repeat.
-    costs: Array
+    #: A `COST` for each repeat.
+    costs: NDArray[np.void]
     seconds: Measure
     samples: Measure
 
@@ -38,11 +39,11 @@ class Outcome:
 class Repeats:
     def __init__(self, combination: Combination, repeats: int, truth: Mapping[str, float]) -> None:
         self.combination = combination
-        self.results: dict[str, Array] = {}
+        self.results: dict[str, NDArray[np.void]] = {}
         self.done = 0
         self.error = ""
         self._truth = truth
-        self._costs = np.full((repeats, 2), np.nan)
+        self._costs = np.zeros(repeats, COST)
         self._timed_seconds = 0.0
 
     def repeat(self, seed: int, workers: Workers, cancelled: threading.Event) -> Report:
@@ -55,7 +56,7 @@ class Repeats:
         self._timed_seconds += seconds
         for name, estimate in report.estimates.items():
             if name not in self.results:
-                self.results[name] = np.full((len(self._costs), len(KEPT)), np.nan)
+                self.results[name] = np.full(len(self._costs), np.nan, RESULT)
             truth = self._truth.get(name, estimate.reference)
             self.results[name][self.done] = estimate.value, estimate.low, estimate.high, truth
         self._costs[self.done] = seconds, report.samples
@@ -67,7 +68,11 @@ class Repeats:
         costs = self._costs[: self.done]
         estimates = {name: Performance.of(rows[: self.done]) for name, rows in self.results.items()}
         return Outcome(
-            self.combination, estimates, costs, performance.mean(costs[:, 0]), performance.mean(costs[:, 1])
+            self.combination,
+            estimates,
+            costs,
+            performance.mean(costs["seconds"]),
+            performance.mean(costs["samples"]),
         )
 
 

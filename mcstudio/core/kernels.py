@@ -44,7 +44,8 @@ _compilations = _Compilations()
 
 def is_compiling() -> bool:
     """Whether some thread is compiling a kernel now, as opposed to loading one from the cache."""
-    return _compilations.account[1] is not None
+    _, began = _compilations.account
+    return began is not None
 
 
 def clock() -> float:

@@ -2,6 +2,8 @@
 
 from typing import Literal, TypeAlias
 
+import numpy as np
+
 from mcstudio.core.arrays import Array
 from mcstudio.core.records import Record
 
@@ -100,3 +102,14 @@ class Plot(Record, stored_as="plot"):
     #: Names for the positions 0, 1, 2... on each axis.
     x_ticks: tuple[str, ...] = ()
     y_ticks: tuple[str, ...] = ()
+
+
+def value_range(layer: Image | Scatter) -> tuple[float, float]:
+    """The values at the two ends of a layer's colour scale."""
+    values = np.asarray(layer.values, dtype=float)
+    finite = values[np.isfinite(values)]
+    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
+    if isinstance(layer, Image) and layer.scale == "diverging":
+        largest = max(-low, high) or 1.0
+        return -largest, largest
+    return low, high

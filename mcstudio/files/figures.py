@@ -12,8 +12,8 @@ import numpy as np
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError
 from mcstudio.core.palette import DARK, LIGHT, Palette
-from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps
-from mcstudio.files.atomic import replacing
+from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps, value_range
+from mcstudio.files.atomic import write_bytes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,9 +32,7 @@ def save_figure(path: Path, plot: Plot, *, dark: bool = False) -> None:
     kind = path.suffix.lower().removeprefix(".")
     if kind not in FORMATS:
         raise InputError(f"A figure's name must end in .png or .svg, unlike {path.name}.")
-    content = _rendered(plot, kind, DARK if dark else LIGHT)
-    with replacing(path) as file:
-        file.write(content)
+    write_bytes(path, _rendered(plot, kind, DARK if dark else LIGHT))
 
 
 def figure_svg(plot: Plot) -> str:
@@ -174,8 +172,7 @@ def _draw_image(axes: "Axes", layer: Image, palette: Palette) -> None:
     values = _finite(layer.values)
     if np.isnan(values).all() or not np.isfinite(layer.extent).all():
         return
-    largest = float(np.nanmax(np.abs(values))) or 1.0
-    low, high = (-largest, largest) if layer.scale == "diverging" else (None, None)
+    low, high = value_range(layer)
     scale = _scale(getattr(palette, layer.scale))
     image = axes.imshow(
         values, scale, vmin=low, vmax=high, origin="lower", extent=layer.extent, interpolation="nearest"

@@ -28,8 +28,10 @@ def holds(folder: Path) -> bool:
 
 def stored_runs() -> dict[Path, Summary]:
     """By folder, newest first. One that cannot be read says why in its headline."""
-    runs = [(path.parent, summary_of(path.parent)) for path in runs_folder().glob(f"*/{CHECKPOINT_FILE}")]
-    return dict(sorted(runs, key=lambda run: run[1].saved, reverse=True))
+    runs = {path.parent: summary_of(path.parent) for path in runs_folder().glob(f"*/{CHECKPOINT_FILE}")}
+    return {
+        folder: runs[folder] for folder in sorted(runs, key=lambda folder: runs[folder].saved, reverse=True)
+    }
 
 
 def summary_of(folder: Path) -> Summary:

@@ -67,9 +67,8 @@ def edited_keys(folder: Path, header: Header) -> list[str]:
     """The keys in which the study file beside a checkpoint is no longer the run's."""
     if not (folder / STUDY_FILE).exists():
         return []
-    return _unexplained(
-        fingerprint.matched(read_study(folder / STUDY_FILE), folder, header.inputs)[1], folder, header
-    )
+    _, changed = fingerprint.matched(read_study(folder / STUDY_FILE), folder, header.inputs)
+    return _unexplained(changed, folder, header)
 
 
 def _unexplained(changed: list[str], folder: Path, header: Header) -> list[str]:

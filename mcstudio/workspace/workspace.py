@@ -197,7 +197,9 @@ class Workspace:
 
     def delete_runs(self, folders: Sequence[Path]) -> None:
         self._set_aside = {
-            name: kept for name, kept in self._set_aside.items() if kept[1].folder not in folders
+            name: (origin, kept)
+            for name, (origin, kept) in self._set_aside.items()
+            if kept.folder not in folders
         }
         if self.result is not None and self.result.folder in folders:
             self._origin = None

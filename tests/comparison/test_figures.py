@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from mcstudio.comparison.performance import Performance, proportion
+from mcstudio.comparison.performance import RESULT, Performance, proportion
 
 FIGURES = ("mean", "bias", "spread", "rmse", "coverage")
 
@@ -11,7 +11,9 @@ FIGURES = ("mean", "bias", "spread", "rmse", "coverage")
 def performance(values, truth=0.0, half_width=1.0):
     values = np.asarray(values, dtype=float)
     return Performance.of(
-        np.column_stack([values, values - half_width, values + half_width, np.full(len(values), truth)])
+        np.rec.fromarrays(
+            [values, values - half_width, values + half_width, np.full(len(values), truth)], RESULT
+        )
     )
 
 

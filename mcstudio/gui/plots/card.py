@@ -9,11 +9,11 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QMouseEvent
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QMenu, QWidget
 
-from mcstudio.core.plots import Curve, Image, Layer, Plot, Rule, Scatter
+from mcstudio.core.plots import Curve, Image, Layer, Plot, Rule, Scatter, value_range
 from mcstudio.gui import theme
 from mcstudio.gui.plots import scales
 from mcstudio.gui.plots.axes import Axis
-from mcstudio.gui.plots.layers import LayerItem, Viewport, colour_stops, style_of, value_range
+from mcstudio.gui.plots.layers import LayerItem, Viewport, colour_stops, style_of
 from mcstudio.gui.widgets.basic import Text, column
 
 MOST_LEGEND_ENTRIES = 10

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QGuiApplication, QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from mcstudio.core.arrays import Array
-from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Rule, Scatter, Steps
+from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Rule, Scatter, Steps, value_range
 from mcstudio.gui import theme
 from mcstudio.gui.plots.items import Dots, Polyline
 from mcstudio.gui.plots.scales import FARTHEST, AxisScale, Range
@@ -42,15 +42,6 @@ def colour_stops(layer: Layer) -> tuple[str, ...]:
         theme.plot_palette(), layer.scale if isinstance(layer, Image) else "sequential"
     )
     return stops
-
-
-def value_range(layer: Image | Scatter) -> Range:
-    values = np.asarray(layer.values, dtype=float)
-    finite = values[np.isfinite(values)]
-    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
-    if isinstance(layer, Image) and layer.scale == "diverging":
-        return -max(-low, high), max(-low, high)
-    return low, high
 
 
 def style_of(layer: Layer) -> tuple[object, ...]:
