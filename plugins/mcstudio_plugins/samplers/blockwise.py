@@ -11,17 +11,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mcstudio.api import Array, RunError, Stream, kernel
+from mcstudio.api import Array, RunError, Stream
 from mcstudio.toolkit.sfc64 import Sfc64State, can_fuse, generate
+from mcstudio.toolkit.vectorised import allocation_free, inlined
 
-# These are plain tuples because a kernel takes a microsecond longer to accept a named one.
-#: The generator's state (empty for another source), room for one block (or the blocks supplied), the
-#: length of a block, the most blocks to transform, the array to fill, and room for one block's values.
-Blocks: TypeAlias = tuple[Sfc64State, Array, int, int, Array, Array]
-#: How many values went into the array, and the range of those left over.
-Filled: TypeAlias = tuple[int, int, int]
-#: A sampler's own kernel, which passes its transform to `transform_blocks`.
-BlockLoop: TypeAlias = Callable[[Blocks, Any], Filled]
+#: What `blockwise` makes of a transform.
+BlockLoop: TypeAlias = Callable[..., tuple[int, int, int]]
 
 #: The most uniforms in one kernel call: few enough for a prompt stop, and for supplied ones to stay in cache.
 MOST_GENERATED = 1 << 25
@@ -32,25 +27,34 @@ PATIENCE = 100
 NO_STATE = np.empty(0, np.uint64)
 
 
-@kernel(inline="always")
-def transform_blocks(transform: Callable[[Array, Array, Any], int], blocks: Blocks, constants: Any) -> Filled:
-    """The body of every `BlockLoop`. Numba cannot cache a kernel that gets another as an argument."""
-    state, uniforms, takes, count, out, spare = blocks
-    done = 0
-    for taken in range(count):
-        start = 0 if len(state) else taken * takes
-        block = uniforms[start : start + takes]
-        if len(state):
-            generate(state, block)
-        room = len(out) - done
-        made = transform(block, out[done:] if room >= len(spare) else spare, constants)
-        if room < len(spare):
-            for at in range(min(made, room)):
-                out[done + at] = spare[at]
-        if made >= room:
-            return len(out), room, made
-        done += made
-    return done, 0, 0
+def blockwise(transform: Callable[[Array, Array, Any], int]) -> BlockLoop:
+    """Compile a transform into a kernel of its own that runs it over `count` blocks."""
+    transform_block = inlined(transform)
+
+    def loop(
+        state: Sfc64State, uniforms: Array, takes: int, count: int, out: Array, spare: Array, constants: Any
+    ) -> tuple[int, int, int]:
+        """Returns how many values went into `out`, and the range of those left over in `spare`."""
+        done = 0
+        for taken in range(count):
+            # Without a state to generate them from, `uniforms` holds all the blocks.
+            start = 0 if len(state) else taken * takes
+            block = uniforms[start : start + takes]
+            if len(state):
+                generate(state, block)
+            room = len(out) - done
+            made = transform_block(block, out[done:] if room >= len(spare) else spare, constants)
+            if room < len(spare):
+                for at in range(min(made, room)):
+                    out[done + at] = spare[at]
+            if made >= room:
+                return len(out), room, made
+            done += made
+        return done, 0, 0
+
+    # The kernel cache keeps one version for each name.
+    loop.__qualname__ = f"{transform.__module__.rpartition('.')[2]}.{transform.__name__}"
+    return allocation_free(loop)
 
 
 class BlockTransform:
@@ -79,8 +83,9 @@ class BlockTransform:
         idle_blocks = 0
         while done < len(out):
             count = MOST_GENERATED // self._takes + 1 if len(self._state) else self._supply(len(out) - done)
-            blocks = self._state, self._uniforms, self._takes, count, out[done:], self._spare
-            made, first, last = self._loop(blocks, self._constants)
+            made, first, last = self._loop(
+                self._state, self._uniforms, self._takes, count, out[done:], self._spare, self._constants
+            )
             self._left = self._spare[first:last]
             done += made
             idle_blocks = 0 if made else idle_blocks + count

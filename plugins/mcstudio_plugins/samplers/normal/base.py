@@ -12,16 +12,16 @@ BLOCK = 1024
 class BlockNormal(NormalSampler):
     """A normal sampler that transforms uniforms a block at a time."""
 
-    loop: ClassVar[BlockLoop]
+    transform: ClassVar[BlockLoop]
     takes: ClassVar[int] = BLOCK
     gives: ClassVar[int] = BLOCK
 
     def __init__(self, stream: Stream, parameters: Parameters) -> None:
         super().__init__(stream, parameters)
-        self._transform = BlockTransform(stream, type(self).loop, self.takes, self.gives, self.constants())
+        self._values = BlockTransform(stream, type(self).transform, self.takes, self.gives, self.constants())
 
     def constants(self) -> Any:
         return None
 
     def fill(self, out: Array) -> None:
-        self._transform.fill(out)
+        self._values.fill(out)

@@ -4,12 +4,11 @@ import math
 
 from mcstudio.api import Array, Sampler, hookimpl
 from mcstudio.stats.elementary import log_normal, sincos_turns
-from mcstudio.toolkit.vectorised import allocation_free, inlined
-from mcstudio_plugins.samplers.blockwise import Blocks, Filled, transform_blocks
+from mcstudio_plugins.samplers.blockwise import blockwise
 from mcstudio_plugins.samplers.normal.base import BLOCK, BlockNormal
 
 
-@inlined
+@blockwise
 def _transform(uniforms: Array, out: Array, constants: None) -> int:
     for pair in range(BLOCK // 2):
         radius = math.sqrt(-2.0 * log_normal(1.0 - uniforms[2 * pair]))
@@ -18,16 +17,11 @@ def _transform(uniforms: Array, out: Array, constants: None) -> int:
     return BLOCK
 
 
-@allocation_free
-def _loop(blocks: Blocks, constants: None) -> Filled:
-    return transform_blocks(_transform, blocks, constants)
-
-
 class BoxMuller(BlockNormal):
     name = "box-muller"
     state_version = 1
     description = "Box-Muller: a random radius and angle give two exact values."
-    loop = _loop
+    transform = _transform
 
 
 @hookimpl

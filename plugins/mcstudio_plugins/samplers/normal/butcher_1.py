@@ -2,13 +2,12 @@
 
 from mcstudio.api import Array, Sampler, hookimpl
 from mcstudio.stats.elementary import log_normal
-from mcstudio.toolkit.vectorised import allocation_free, inlined
-from mcstudio_plugins.samplers.blockwise import Blocks, Filled, transform_blocks
+from mcstudio_plugins.samplers.blockwise import blockwise
 from mcstudio_plugins.samplers.normal.base import BlockNormal
 from mcstudio_plugins.samplers.normal.butcher import TRIALS, keep_accepted, split, tested
 
 
-@inlined
+@blockwise
 def _transform(uniforms: Array, out: Array, constants: None) -> int:
     for at in range(TRIALS):
         sign, uniform = split(uniforms[at])
@@ -17,16 +16,11 @@ def _transform(uniforms: Array, out: Array, constants: None) -> int:
     return keep_accepted(uniforms, out)
 
 
-@allocation_free
-def _loop(blocks: Blocks, constants: None) -> Filled:
-    return transform_blocks(_transform, blocks, constants)
-
-
 class Butcher1(BlockNormal):
     name = "butcher-1"
     state_version = 1
     description = "Butcher: exact rejection from an exponential, keeping 76%."
-    loop = _loop
+    transform = _transform
     gives = TRIALS
 
 

@@ -6,13 +6,12 @@ Y = 1 + Exp(1) / 2, accepted with probability exp(-(Y - 2)^2 / 2). Each trial ch
 
 from mcstudio.api import Array, Sampler, hookimpl
 from mcstudio.stats.elementary import log_normal
-from mcstudio.toolkit.vectorised import allocation_free, inlined
-from mcstudio_plugins.samplers.blockwise import Blocks, Filled, transform_blocks
+from mcstudio_plugins.samplers.blockwise import blockwise
 from mcstudio_plugins.samplers.normal.base import BlockNormal
 from mcstudio_plugins.samplers.normal.butcher import TRIALS, keep_accepted, split, tested
 
 
-@inlined
+@blockwise
 def _transform(uniforms: Array, out: Array, constants: None) -> int:
     for at in range(TRIALS):
         sign, uniform = split(uniforms[at])
@@ -23,16 +22,11 @@ def _transform(uniforms: Array, out: Array, constants: None) -> int:
     return keep_accepted(uniforms, out)
 
 
-@allocation_free
-def _loop(blocks: Blocks, constants: None) -> Filled:
-    return transform_blocks(_transform, blocks, constants)
-
-
 class Butcher2(BlockNormal):
     name = "butcher-2"
     state_version = 1
     description = "Butcher: exact rejection from a flat centre and an exponential tail, keeping 84%."
-    loop = _loop
+    transform = _transform
     gives = TRIALS
 
 

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from mcstudio.api import Array, Sampler, hookimpl
 from mcstudio.stats.elementary import ROUNDER
-from mcstudio.toolkit.vectorised import allocation_free, inlined
-from mcstudio_plugins.samplers.blockwise import Blocks, Filled, transform_blocks
+from mcstudio.toolkit.vectorised import allocation_free
+from mcstudio_plugins.samplers.blockwise import blockwise
 from mcstudio_plugins.samplers.normal.base import BLOCK, BlockNormal
 
 SLOTS = 8192
@@ -98,7 +98,7 @@ def _uncovered(uniform: float, table: Array, guide: Indices, rectangles: int) ->
     return math.copysign(x, offset)
 
 
-@inlined
+@blockwise
 def _transform(uniforms: Array, out: Array, constants: Constants) -> int:
     widths, table, guide, rectangles, slots, picked = constants
     # Three loops, because a look-up in the table would stop the arithmetic from vectorising.
@@ -122,16 +122,11 @@ def _transform(uniforms: Array, out: Array, constants: Constants) -> int:
     return BLOCK
 
 
-@allocation_free
-def _loop(blocks: Blocks, constants: Constants) -> Filled:
-    return transform_blocks(_transform, blocks, constants)
-
-
 class Ziggurat(BlockNormal):
     name = "ziggurat"
     state_version = 1
     description = "A ziggurat of 8,192 layers: exact, and fast on any processor."
-    loop = _loop
+    transform = _transform
 
     def constants(self) -> Constants:
         return *layers(), np.empty(BLOCK, np.uint16), np.empty(BLOCK, np.float32)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, InputError, Sampler, hookimpl
-from mcstudio.toolkit.vectorised import allocation_free, inlined
-from mcstudio_plugins.samplers.blockwise import Blocks, BlockTransform, Filled, transform_blocks
+from mcstudio.toolkit.vectorised import inlined
+from mcstudio_plugins.samplers.blockwise import BlockTransform, blockwise
 from mcstudio_plugins.samplers.sphere.base import BlockSphere
 from mcstudio_plugins.samplers.sphere.normalise import normalise
 
@@ -36,7 +36,7 @@ def _collect(coordinates: Array, kept: NDArray[np.uint16], dimension: int, out: 
             out[np.uint64(point * dimension + axis)] = coordinates[np.uint64(axis * TRIALS + trial)]
 
 
-@inlined
+@blockwise
 def _transform(uniforms: Array, out: Array, constants: Constants) -> int:
     dimension, squares, inside, kept = constants
     for trial in range(TRIALS):
@@ -61,11 +61,6 @@ def _transform(uniforms: Array, out: Array, constants: Constants) -> int:
     return count * dimension
 
 
-@allocation_free
-def _loop(blocks: Blocks, constants: Constants) -> Filled:
-    return transform_blocks(_transform, blocks, constants)
-
-
 class Rejection(BlockSphere):
     name = "rejection"
     state_version = 1
@@ -86,7 +81,9 @@ class Rejection(BlockSphere):
     def block_transform(self, dimension: int) -> BlockTransform:
         constants = dimension, np.empty(TRIALS), np.empty(TRIALS, np.uint8), np.empty(TRIALS, np.uint16)
         wait = 1 + 1 / (TRIALS * acceptance(dimension))
-        return BlockTransform(self.stream, _loop, TRIALS * dimension, TRIALS * dimension, constants, wait)
+        return BlockTransform(
+            self.stream, _transform, TRIALS * dimension, TRIALS * dimension, constants, wait
+        )
 
 
 @hookimpl

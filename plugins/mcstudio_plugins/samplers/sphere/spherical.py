@@ -7,13 +7,12 @@ import math
 
 from mcstudio.api import Array, Sampler, hookimpl
 from mcstudio.stats.elementary import exp, log_normal, sincos_turns
-from mcstudio.toolkit.vectorised import allocation_free, inlined
-from mcstudio_plugins.samplers.blockwise import Blocks, BlockTransform, Filled, transform_blocks
+from mcstudio_plugins.samplers.blockwise import BlockTransform, blockwise
 from mcstudio_plugins.samplers.sphere.angles import Angles, angle_transform, to_points
 from mcstudio_plugins.samplers.sphere.base import BlockSphere
 
 
-@inlined
+@blockwise
 def _transform(uniforms: Array, out: Array, angles: Angles) -> int:
     dimension, sines, cosines = angles
     points = sines.shape[1]
@@ -33,18 +32,13 @@ def _transform(uniforms: Array, out: Array, angles: Angles) -> int:
     return to_points(uniforms, angles, out)
 
 
-@allocation_free
-def _loop(blocks: Blocks, constants: Angles) -> Filled:
-    return transform_blocks(_transform, blocks, constants)
-
-
 class Spherical(BlockSphere):
     name = "spherical"
     state_version = 1
     description = "Spherical coordinates, each angle from its proper density: exact in any dimension."
 
     def block_transform(self, dimension: int) -> BlockTransform:
-        return angle_transform(self.stream, _loop, dimension, 2 * dimension - 4)
+        return angle_transform(self.stream, _transform, dimension, 2 * dimension - 4)
 
 
 @hookimpl

@@ -2,13 +2,12 @@
 
 from mcstudio.api import Array, Sampler, hookimpl
 from mcstudio.stats.elementary import sincos_turns
-from mcstudio.toolkit.vectorised import allocation_free, inlined
-from mcstudio_plugins.samplers.blockwise import Blocks, BlockTransform, Filled, transform_blocks
+from mcstudio_plugins.samplers.blockwise import BlockTransform, blockwise
 from mcstudio_plugins.samplers.sphere.angles import Angles, angle_transform, to_points
 from mcstudio_plugins.samplers.sphere.base import BlockSphere
 
 
-@inlined
+@blockwise
 def _transform(uniforms: Array, out: Array, angles: Angles) -> int:
     dimension, sines, cosines = angles
     points = sines.shape[1]
@@ -19,11 +18,6 @@ def _transform(uniforms: Array, out: Array, angles: Angles) -> int:
     return to_points(uniforms, angles, out)
 
 
-@allocation_free
-def _loop(blocks: Blocks, constants: Angles) -> Filled:
-    return transform_blocks(_transform, blocks, constants)
-
-
 class SphericalPublished(BlockSphere):
     name = "spherical-published"
     state_version = 1
@@ -31,7 +25,7 @@ class SphericalPublished(BlockSphere):
     approximate = True
 
     def block_transform(self, dimension: int) -> BlockTransform:
-        return angle_transform(self.stream, _loop, dimension, dimension - 1)
+        return angle_transform(self.stream, _transform, dimension, dimension - 1)
 
 
 @hookimpl
