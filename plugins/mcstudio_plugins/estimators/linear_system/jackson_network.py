@@ -91,12 +91,12 @@ class JacksonNetwork:
         """The number of customers after each of so many events. It is empty if nobody ever arrives."""
         if not self._arrivals:
             return np.empty(0)
-        network, present = self._empty(max(self._arrivals)), np.empty(events)
-        unused = np.zeros((self._system.size, events))
+        network = self._empty(max(self._arrivals))
+        queues, unused = np.zeros((2, self._system.size, events))
         for event, uniforms in enumerate(stream.uniform.draw(2 * events).reshape(-1, 2)):
             _events(network, uniforms, 0.0, unused)
-            present[event] = network.queues.sum()
-        return present
+            queues[:, event] = network.queues
+        return np.asarray(queues.sum(axis=0))
 
     def _empty(self, sign: int) -> NetworkState:
         queues, busy = np.zeros((2, self._system.size), dtype=np.intp)
