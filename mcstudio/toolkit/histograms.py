@@ -40,6 +40,12 @@ def bin_edges(low: float, high: float, bins: int, atoms: Array | None = None) ->
     return np.unique(edges)  # A range may hold fewer floats than bins.
 
 
+def range_around(edges: Array) -> tuple[float, float]:
+    """An axis range that leaves a little room on each side of the bins."""
+    margin = (edges[-1] - edges[0]) / 30
+    return float(edges[0] - margin), float(edges[-1] + margin)
+
+
 def axis_offset(name: str, low: float, high: float) -> tuple[float, str]:
     """What to subtract so that an axis over a narrow range has short ticks, and the axis label."""
     if not 0 < (high - low) * 1e4 < abs(low):
@@ -62,8 +68,7 @@ class Histogram:
         self._area = sketch.count * (edges[1] - edges[0]) if noun else 1.0
         if not noun:
             self.heights = self.heights / sketch.count / np.diff(edges)
-        margin = (edges[-1] - edges[0]) / 30
-        self.x_range = float(self.edges[0] - margin), float(self.edges[-1] + margin)
+        self.x_range = range_around(self.edges)
 
     def normal_curve(self, mean: float, sd: float, label: str) -> Curve:
         heights = self._area / sd * np.exp(-(SCORES**2) / 2) / math.sqrt(math.tau)

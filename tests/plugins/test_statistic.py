@@ -10,9 +10,9 @@ import mcstudio
 from mcstudio.api import Batch, InputError, RunError
 from mcstudio.formula import Distribution
 from mcstudio.study.job import prepare
-from mcstudio_plugins.estimators.statistic import bca, sampling
-from mcstudio_plugins.estimators.statistic.population import true_value
+from mcstudio_plugins.estimators.statistic import jackknife, sampling
 from mcstudio_plugins.estimators.statistic.statistic import Statistic
+from mcstudio_plugins.estimators.statistic.theory import true_value
 
 SKEWED = np.random.default_rng(1).lognormal(size=40)
 NORMAL = {"population": "normal(0, 1)", "size": 10}
@@ -132,8 +132,8 @@ def test_the_jackknife_of_large_data_is_near_exact_and_not_quadratic(monkeypatch
     of_samples = statistic.of_samples
     monkeypatch.setattr(statistic, "of_samples", lambda block: rows.append(len(block)) or of_samples(block))
     exact = stats.skew((data - data.mean()) ** 2) / (6 * math.sqrt(len(data)))
-    assert bca.acceleration(statistic, data, stream()) == pytest.approx(exact, rel=1e-3)
-    assert sum(rows) <= bca.MOST_LEFT_OUT
+    assert jackknife.acceleration(statistic, data, stream()) == pytest.approx(exact, rel=1e-3)
+    assert sum(rows) <= jackknife.MOST_LEFT_OUT
 
 
 @pytest.mark.parametrize(

@@ -67,9 +67,8 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
     def schedule(self, state: PilotRun | None) -> Schedule:
         inputs = len(self._inputs.varying)
         evaluation = 1 + len(self.parameters.formulas.text) / 40
-        nanoseconds = (
-            inputs * (2 if self._design.name == PLAIN_DESIGN else 8) + evaluation + 4 * len(self._outputs)
-        )
+        drawing = 2 if self._design.name == PLAIN_DESIGN else 8
+        nanoseconds = inputs * drawing + evaluation + 4 * len(self._outputs)
         nanoseconds += 40 * len(self._inputs.copula.names) ** 0.5
         if self._sobol:
             nanoseconds += inputs * (2 + evaluation + len(self._outputs))

@@ -30,7 +30,6 @@ def driver_plots(
             found = [estimates[f"{name}.{kind}.{tick}"] for tick in ticks]
             value, low, high = np.array([(each.value, each.low, each.high) for each in found], dtype=float).T
             bars.append(Bars(x + 0.4 * colour - 0.2, np.nan_to_num(value), label, colour, 0.4, low, high))
+    ranking = Plot(f"{name}: drivers", "input", measure, tuple(bars), x_ticks=ticks)
     scatter = scatter_plot(summary, inputs, order)
-    return (
-        [scatter, Plot(f"{name}: drivers", "input", measure, tuple(bars), x_ticks=ticks)] if scatter else []
-    )
+    return [scatter, ranking] if scatter else []

@@ -27,10 +27,14 @@ from mcstudio.formula import Distribution
 from mcstudio.stats.moments import Moments
 from mcstudio.stats.quantiles import Sketch
 from mcstudio.stats.tails import Tail
-from mcstudio_plugins.estimators.statistic import bca, estimates, findings, plots, population, sampling
-from mcstudio_plugins.estimators.statistic.estimates import Setting
+from mcstudio_plugins.estimators.statistic import jackknife, plots, sampling, theory
+from mcstudio_plugins.estimators.statistic.findings import (
+    SamplingProblem,
+    StatisticSummary,
+    without_intervals,
+)
 from mcstudio_plugins.estimators.statistic.parameters import StatisticParameters
-from mcstudio_plugins.estimators.statistic.tally import Latest, Statistics, Target
+from mcstudio_plugins.estimators.statistic.tally import Estimand, LatestSample, StatisticTally
 
 #: The values in the largest batch.
 BATCH_VALUES = 1 << 22
@@ -49,7 +53,7 @@ class OneByOneAtFirst(Schedule):
         return 1 if done < self.single_steps else super().size(done)
 
 
-class SamplingDistribution(Estimator[StatisticParameters, Target, Statistics]):
+class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTally]):
     name = "statistic"
     state_version = 1
     title = "Sampling distribution"
@@ -104,20 +108,23 @@ class SamplingDistribution(Estimator[StatisticParameters, Target, Statistics]):
         usual = 100_000 if self._data is None else 10_000
         return Stop(samples=min(usual, max(round(10**9 // self._size, -3), 1000)))
 
-    def start(self, stream: Stream) -> Target:
+    def start(self, stream: Stream) -> Estimand:
+        if self.parameters.true_value is not None:
+            return Estimand(self.parameters.true_value)
         if self._data is None:
-            return Target(*self._true_value)
+            return Estimand(*theory.true_value(self._statistic, self._population, self._size))
         if self.parameters.method == "percentile":
-            return Target(self._observed)
-        return Target(self._observed, acceleration=bca.acceleration(self._statistic, self._data, stream))
+            return Estimand(self._observed)
+        acceleration = jackknife.acceleration(self._statistic, self._data, stream)
+        return Estimand(self._observed, acceleration=acceleration)
 
-    def schedule(self, state: Target) -> Schedule:
+    def schedule(self, state: Estimand) -> Schedule:
         values = (self._size + 30) * len(self._statistic.stages)  # A sample costs about 30 values more.
         # Small samples are the ones that a class watches arrive.
         steps, growth = (30, 0.5) if self._size <= plots.MOST_DOTS else (10, 2.0)
         return OneByOneAtFirst(1, max(BATCH_VALUES // values, 1), growth, single_steps=steps)
 
-    def draw(self, state: Target, batch: Batch) -> Statistics:
+    def draw(self, state: Estimand, batch: Batch) -> StatisticTally:
         results, simple = np.empty(batch.size), self._statistic.simple
         if self._data is not None and simple and simple.function == "mean":
             shown = sampling.draw_resampled_means(batch.stream, self._data, results)
@@ -128,8 +135,8 @@ class SamplingDistribution(Estimator[StatisticParameters, Target, Statistics]):
         if batch.draws is not None:
             batch.draws.append(results[:, None])
         finite = results[np.isfinite(results)]
-        latest = Latest(shown, float(results[-1]))
-        return Statistics(
+        latest = LatestSample(shown, float(results[-1]))
+        return StatisticTally(
             Moments.of(finite), Sketch.of(finite), Tail.of(finite), batch.size - len(finite), latest
         )
 
@@ -137,45 +144,39 @@ class SamplingDistribution(Estimator[StatisticParameters, Target, Statistics]):
         return ("statistic",)
 
     @functools.cached_property
-    def _true_value(self) -> tuple[float, float]:
-        if self.parameters.true_value is not None:
-            return self.parameters.true_value, 0.0
-        return population.true_value(self._statistic, self._population, self._size)
-
-    @functools.cached_property
-    def _setting(self) -> Setting:
+    def _problem(self) -> SamplingProblem:
         tail = (1 - self.parameters.coverage) / 2
-        references = population.references(self._statistic, self._population, self._size, tail)
+        references = theory.references(self._statistic, self._population, self._size, tail)
         method = None if self._data is None else self.parameters.method
         constant = self._population.support[0] == self._population.support[1]
-        infinite = population.infinite_moment(self._statistic, self._population)
-        return Setting(self._statistic, self._size, tail, method, constant, references, infinite)
+        infinite = theory.infinite_moment(self._statistic, self._population)
+        return SamplingProblem(self._statistic, self._size, tail, method, constant, references, infinite)
 
-    def tracked(self, state: Target, tally: Statistics | None) -> Sequence[Estimate]:
+    def tracked(self, state: Estimand, tally: StatisticTally | None) -> Sequence[Estimate]:
         assert tally is not None
         if tally.moments.count < FEWEST_TRACKED:
-            return estimates.without_intervals(state, tally)
-        return estimates.read(self._setting, state, tally).estimates
+            return without_intervals(state, tally)
+        return StatisticSummary(self._problem, state, tally).estimates
 
-    def findings(self, state: Target, tally: Statistics | None) -> Findings:
+    def findings(self, state: Estimand, tally: StatisticTally | None) -> Findings:
         assert tally is not None
         if tally.moments.count == 0 and tally.undefined >= UNDEFINED_TO_FAIL:
             raise RunError(f"The statistic is undefined or infinite for all {tally.undefined:,} samples.")
-        found = findings.findings(self._setting, state, tally)
+        found = StatisticSummary(self._problem, state, tally).findings()
         return found.replace(notes=(*found.notes, *self._notes))
 
     @functools.cached_property
-    def _backdrop(self) -> plots.Backdrop:
-        return plots.backdrop(self._population)
+    def _population_plots(self) -> plots.PopulationPlots:
+        return plots.PopulationPlots(self._population)
 
     def plots(
-        self, state: Target, tally: Statistics | None, findings: Findings, history: History
+        self, state: Estimand, tally: StatisticTally | None, findings: Findings, history: History
     ) -> Sequence[Plot]:
         assert tally is not None
-        label = self._statistic.label
+        label, estimates = self._statistic.label, {each.name: each for each in findings.estimates}
         return [
-            self._backdrop.plot,
-            plots.sample_plot(tally.latest, self._backdrop, self._size, label),
-            plots.distribution_plot(tally, findings, label),
-            convergence_plot(history, findings.estimates[1:2], title="Standard error"),
+            self._population_plots.population,
+            self._population_plots.sample(tally.latest, self._size, label),
+            plots.distribution_plot(tally, estimates["low"], estimates["high"], label),
+            convergence_plot(history, [estimates["sd"]], title="Standard error"),
         ]

@@ -1,106 +1,178 @@
-"""The estimates with what they mean, and the reasons to doubt them."""
+"""The five estimates, with what they mean and the reasons to doubt them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from statistics import NormalDist
+from typing import Literal, NamedTuple
 
-from mcstudio.api import Findings, Table
-from mcstudio.stats.intervals import mean_doubt
-from mcstudio_plugins.estimators.statistic.estimates import Reading, Setting, read
-from mcstudio_plugins.estimators.statistic.tally import Statistics, Target
+from mcstudio.api import Estimate, Findings, Table
+from mcstudio.stats import bca
+from mcstudio.stats.intervals import mean_doubt, mean_estimate
+from mcstudio.stats.quantiles import quantile_estimate
+from mcstudio.stats.spread import sd_estimate
+from mcstudio_plugins.estimators.statistic.statistic import Statistic
+from mcstudio_plugins.estimators.statistic.tally import Estimand, StatisticTally
 
+#: A true value counts as found when two integrations agree to this fraction of the statistic's spread.
+LARGEST_ESTIMAND_ERROR = 0.02
 #: With fewer values than this, bootstrap intervals cover noticeably less than they claim.
 FEWEST_FOR_BOOTSTRAP = 15
 
 
-def findings(setting: Setting, target: Target, tally: Statistics) -> Findings:
-    reading = read(setting, target, tally)
-    infinite = setting.infinite or tally.tail.infinite
-    doubted = 5 if tally.undefined else 3 if infinite else 0
-    estimates = tuple(
-        estimate.replace(trusted=False) if place < doubted else estimate
-        for place, estimate in enumerate(reading.estimates)
-    )
-    warnings = (*_simulation_doubts(setting, tally, reading, infinite), *_bootstrap_doubts(setting, reading))
-    table = _intervals(setting, target, tally, reading)
-    return Findings(estimates, (table,), warnings, _meaning(setting, target, reading))
+class SamplingProblem(NamedTuple):
+    statistic: Statistic
+    size: int
+    #: The probability left out on each side of the interval from low to high.
+    tail: float
+    #: None when the samples come from a population.
+    bootstrap: Literal["bca", "percentile"] | None
+    #: Whether every value that can be drawn is the same.
+    constant: bool
+    references: Mapping[str, float]
+    #: The statistic's lowest moment that is known to be infinite; empty if none is.
+    infinite: str
 
 
-def _simulation_doubts(setting: Setting, tally: Statistics, reading: Reading, infinite: str) -> Iterator[str]:
-    if tally.undefined:
-        yield (
-            f"The statistic is undefined or infinite for {tally.undefined:,} of "
-            f"{tally.undefined + tally.moments.count:,} samples. The estimates describe only the others."
+def without_intervals(estimand: Estimand, tally: StatisticTally) -> list[Estimate]:
+    """For the first few samples, whose intervals would cost more than they say."""
+    mean, sd = float(tally.moments.mean[0]), float(tally.moments.sd[0])
+    bias = mean - estimand.value if math.isfinite(estimand.value) and not estimand.error else math.nan
+    values = {"mean": mean, "sd": sd, "bias": bias, "low": math.nan, "high": math.nan}
+    return [Estimate(name, value, trusted=False) for name, value in values.items()]
+
+
+class StatisticSummary:
+    def __init__(self, problem: SamplingProblem, estimand: Estimand, tally: StatisticTally) -> None:
+        self._problem, self._estimand, self._tally = problem, estimand, tally
+        moments, sketch, references = tally.moments, tally.sketch, problem.references
+        # Unlike the sd, this suits any tails.
+        low, high = sketch.quantile([0.05, 0.95]).tolist()
+        self._spread = float(high - low or moments.max[0] - moments.min[0]) / 3.3
+        mean = mean_estimate("mean", moments, reference=references.get("mean"))
+        sd = sd_estimate("sd", moments, sketch, tally.tail).replace(reference=references.get("sd"))
+        if problem.infinite and sd.low is not None:
+            sd = sd.replace(high=math.inf, stderr=None)
+        levels = {"low": problem.tail, "high": 1 - problem.tail}
+        ends, self._why_not_bca = self._bca_ends(levels) if problem.bootstrap == "bca" else ([], "")
+        self._method = "BCa" if ends else "percentile"
+        ends = ends or [
+            quantile_estimate(name, sketch, p, reference=references.get(name)) for name, p in levels.items()
+        ]
+        self.estimates = [self._scaled(estimate) for estimate in (mean, sd, self._bias_of(mean), *ends)]
+        self._mean, self._sd, self._bias, self._low, self._high = self.estimates
+
+    def findings(self) -> Findings:
+        infinite = self._problem.infinite or self._tally.tail.infinite
+        moments = [self._mean, self._sd, self._bias]
+        doubted = self.estimates if self._tally.undefined else moments if infinite else []
+        estimates = tuple(each.replace(trusted=False) if each in doubted else each for each in self.estimates)
+        warnings = (*self._simulation_warnings(infinite), *self._bootstrap_warnings())
+        percent = f"{100 - 200 * self._problem.tail:.10g}%"
+        return Findings(estimates, (self._intervals(percent),), warnings, tuple(self._notes(percent)))
+
+    def _scaled(self, estimate: Estimate) -> Estimate:
+        """With a scale for a relative tolerance, or exact if every sample is the same."""
+        if not self._problem.constant:
+            return estimate.replace(scale=self._spread)
+        value = 0.0 if estimate.name == "sd" else estimate.value
+        return estimate if math.isnan(value) else Estimate(estimate.name, value, value, value, 0.0)
+
+    def _bias_of(self, mean: Estimate) -> Estimate:
+        true, error = self._estimand.value, self._estimand.error
+
+        def less_true(value: float) -> float:
+            # What theory gives and what is summed in another order may differ by rounding.
+            return 0.0 if math.isclose(value, true, rel_tol=1e-14) else value - true
+
+        allowed = max(1e-12 * abs(true), LARGEST_ESTIMAND_ERROR * self._spread)
+        if not (math.isfinite(true) and error <= allowed):
+            return Estimate("bias", math.nan, binding=False)
+        return mean.replace(
+            name="bias",
+            value=less_true(mean.value) if self._problem.constant else mean.value - true,
+            low=None if mean.low is None else mean.low - true - error,
+            high=None if mean.high is None else mean.high - true + error,
+            reference=None if mean.reference is None else less_true(mean.reference),
+            # It is as precise as the mean, and often so near zero that no relative tolerance could be met.
+            binding=False,
         )
-    if setting.constant:
-        yield "Every value is the same, so the statistic does not vary."
-        return
-    if infinite:
-        # Resamples are finite in number, and theory may know the variance.
-        finite = setting.bootstrap or "sd" in setting.references
-        effect = "far more samples are needed" if finite else f"its {infinite} looks infinite"
-        yield (
-            f"The statistic's tails are so heavy that {effect}. "
-            "Do not rely on mean, sd or bias; low and high still hold."
-        )
-    elif doubt := mean_doubt(tally.moments):
-        yield doubt
-    elif not reading.estimates[1].trusted:
-        yield "A few extreme samples dominate the spread, so the interval for sd may be too narrow."
-    if not all(end.trusted for end in reading.estimates[3:]):
-        yield "Too few samples lie beyond low or high to say how precise they are."
 
+    def _bca_ends(self, levels: Mapping[str, float]) -> tuple[list[Estimate], str]:
+        """The two ends, or none and the reason."""
+        sketch, value, acceleration = self._tally.sketch, self._estimand.value, self._estimand.acceleration
+        if math.isnan(acceleration):
+            return [], "leaving out one value at a time gives the same statistic every time, or none"
+        # Resamples that tie with the data, up to rounding, count half.
+        margin = 4 * math.ulp(value) + 1e-9 * self._spread
+        below = float(sketch.cdf([value - margin, value + margin]).mean())
+        if not 0 < below < 1:
+            return [], "every resample so far falls on the same side of the data's own value"
+        low, high = (bca.end_estimate(name, sketch, p, below, acceleration) for name, p in levels.items())
+        return ([low, high], "") if low and high else ([], "its correction is too large at this coverage")
 
-def _bootstrap_doubts(setting: Setting, reading: Reading) -> Iterator[str]:
-    if setting.bootstrap is None:
-        return
-    if reading.fallback:
-        yield f"BCa is undefined, because {reading.fallback}. The percentile interval is given instead."
-    if setting.size < FEWEST_FOR_BOOTSTRAP:
-        yield f"With only {setting.size} values, a bootstrap interval tends to be too narrow."
-    if any(stage.is_extreme(setting.size) for stage in setting.statistic.stages):
-        yield (
-            "A resample cannot go beyond the data, so for a minimum, a maximum or a quantile near one, "
-            "low and high are not a valid confidence interval."
-        )
-    low, high = reading.estimates[3:]
-    if low.value == high.value and low.trusted and not setting.constant:
-        yield "Ties give nearly every resample the same statistic, so the interval is too narrow."
+    def _simulation_warnings(self, infinite: str) -> Iterator[str]:
+        problem, tally = self._problem, self._tally
+        if tally.undefined:
+            yield (
+                f"The statistic is undefined or infinite for {tally.undefined:,} of "
+                f"{tally.undefined + tally.moments.count:,} samples. The estimates describe only the others."
+            )
+        if problem.constant:
+            yield "Every value is the same, so the statistic does not vary."
+            return
+        if infinite:
+            # Resamples are finite in number, and theory may know the variance.
+            finite = problem.bootstrap or "sd" in problem.references
+            effect = "far more samples are needed" if finite else f"its {infinite} looks infinite"
+            yield (
+                f"The statistic's tails are so heavy that {effect}. "
+                "Do not rely on mean, sd or bias; low and high still hold."
+            )
+        elif doubt := mean_doubt(tally.moments):
+            yield doubt
+        elif not self._sd.trusted:
+            yield "A few extreme samples dominate the spread, so the interval for sd may be too narrow."
+        if not (self._low.trusted and self._high.trusted):
+            yield "Too few samples lie beyond low or high to say how precise they are."
 
+    def _bootstrap_warnings(self) -> Iterator[str]:
+        problem = self._problem
+        if problem.bootstrap is None:
+            return
+        if reason := self._why_not_bca:
+            yield f"BCa is undefined, because {reason}. The percentile interval is given instead."
+        if problem.size < FEWEST_FOR_BOOTSTRAP:
+            yield f"With only {problem.size} values, a bootstrap interval tends to be too narrow."
+        if any(stage.is_extreme(problem.size) for stage in problem.statistic.stages):
+            yield (
+                "A resample cannot go beyond the data, so for a minimum, a maximum or a quantile near one, "
+                "low and high are not a valid confidence interval."
+            )
+        if self._low.value == self._high.value and self._low.trusted and not problem.constant:
+            yield "Ties give nearly every resample the same statistic, so the interval is too narrow."
 
-def _is_bca(setting: Setting, reading: Reading) -> bool:
-    return setting.bootstrap == "bca" and not reading.fallback
+    def _intervals(self, percent: str) -> Table:
+        tail = self._problem.tail
+        centre = self._estimand.value if self._problem.bootstrap else self._mean.value
+        reach = -NormalDist().inv_cdf(tail) * self._sd.value
+        rows = {self._method: (self._low.value, self._high.value)}
+        rows["percentile"] = tuple(self._tally.sketch.quantile([tail, 1 - tail]).tolist())
+        rows["normal approximation"] = (centre - reach, centre + reach)
+        caption = f"{percent} intervals for {self._problem.statistic.label}, by each method."
+        return Table("intervals", ("low", "high"), tuple(rows.values()), tuple(rows), caption)
 
-
-def _percent(setting: Setting) -> str:
-    return f"{100 - 200 * setting.tail:.10g}%"
-
-
-def _intervals(setting: Setting, target: Target, tally: Statistics, reading: Reading) -> Table:
-    mean, sd, _, low, high = (estimate.value for estimate in reading.estimates)
-    centre = target.value if setting.bootstrap else mean
-    reach = -NormalDist().inv_cdf(setting.tail) * sd
-    rows = {"BCa": (low, high)} if _is_bca(setting, reading) else {}
-    rows["percentile"] = tuple(tally.sketch.quantile([setting.tail, 1 - setting.tail]).tolist())
-    rows["normal approximation"] = (centre - reach, centre + reach)
-    caption = f"{_percent(setting)} intervals for {setting.statistic.label}, by each method."
-    return Table("intervals", ("low", "high"), tuple(rows.values()), tuple(rows), caption)
-
-
-def _meaning(setting: Setting, target: Target, reading: Reading) -> tuple[str, ...]:
-    label, percent = setting.statistic.label, _percent(setting)
-    if setting.bootstrap:
-        method = "BCa" if _is_bca(setting, reading) else "percentile"
-        return (
-            f"For the {setting.size:,} values of the data, {label} is {target.value:.13g}.",
-            f"low to high is its {percent} {method} confidence interval, and sd its standard error: "
-            "the data's uncertainty. Each ± is only the simulation's error.",
-        )
-    about_range = f"In {percent} of samples of {setting.size:,}, {label} is between low and high."
-    if math.isnan(reading.estimates[2].value):
-        return (
-            about_range,
-            f"There is no bias to report: for the whole population, {label} has no known finite value.",
-        )
-    digits = 5 if target.error else 12
-    return about_range, f"bias is measured from the population's own value, {target.value:.{digits}g}."
+    def _notes(self, percent: str) -> Iterator[str]:
+        label, size, estimand = self._problem.statistic.label, self._problem.size, self._estimand
+        if self._problem.bootstrap:
+            yield f"For the {size:,} values of the data, {label} is {estimand.value:.13g}."
+            yield (
+                f"low to high is its {percent} {self._method} confidence interval, and sd its standard "
+                "error: the data's uncertainty. Each ± is only the simulation's error."
+            )
+            return
+        yield f"In {percent} of samples of {size:,}, {label} is between low and high."
+        if math.isnan(self._bias.value):
+            yield f"There is no bias to report: for the whole population, {label} has no known finite value."
+        else:
+            digits = 5 if estimand.error else 12
+            yield f"bias is measured from the population's own value, {estimand.value:.{digits}g}."

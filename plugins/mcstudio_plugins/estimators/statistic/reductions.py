@@ -10,7 +10,7 @@ from mcstudio.api import Array
 from mcstudio.formula import Signature
 
 
-class Weighted(NamedTuple):
+class WeightedValues(NamedTuple):
     """A population: values, their probabilities, and the size of the samples drawn from it."""
 
     values: Array
@@ -38,7 +38,7 @@ class Weighted(NamedTuple):
     def trimmed_mean(self, share: float) -> float:
         values, cumulative = self.ascending()
         kept = np.diff(np.clip(cumulative, share, 1 - share), prepend=share)
-        return Weighted(values[kept > 0], kept[kept > 0] / kept.sum(), self.size).mean()
+        return WeightedValues(values[kept > 0], kept[kept > 0] / kept.sum(), self.size).mean()
 
 
 def _quantile(rows: Array, p: float) -> Array:
@@ -80,13 +80,13 @@ class Reducer(NamedTuple):
 
 
 REDUCERS = {
-    "mean": Reducer(lambda rows: rows.mean(axis=1), Weighted.mean),
+    "mean": Reducer(lambda rows: rows.mean(axis=1), WeightedValues.mean),
     "sum": Reducer(lambda rows: rows.sum(axis=1), lambda whole: whole.size * whole.mean()),
-    "var": Reducer(_variance, Weighted.variance, least_size=2),
+    "var": Reducer(_variance, WeightedValues.variance, least_size=2),
     "sd": Reducer(_sd, lambda whole: whole.variance() ** 0.5, least_size=2),
     "min": Reducer(lambda rows: rows.min(axis=1), lambda whole: whole.values.min()),
     "max": Reducer(lambda rows: rows.max(axis=1), lambda whole: whole.values.max()),
     "median": Reducer(lambda rows: _quantile(rows, 0.5), lambda whole: whole.quantile(0.5)),
-    "quantile": Reducer(_quantile, Weighted.quantile, Signature("x, p", 2, 2)),
-    "trimmed_mean": Reducer(_trimmed_mean, Weighted.trimmed_mean, Signature("x, share", 2, 2)),
+    "quantile": Reducer(_quantile, WeightedValues.quantile, Signature("x, p", 2, 2)),
+    "trimmed_mean": Reducer(_trimmed_mean, WeightedValues.trimmed_mean, Signature("x, share", 2, 2)),
 }

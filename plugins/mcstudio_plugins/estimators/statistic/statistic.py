@@ -8,7 +8,7 @@ import numpy as np
 
 from mcstudio.api import Array, InputError
 from mcstudio.formula import Formula, Program, Reduction, error_at
-from mcstudio_plugins.estimators.statistic.reductions import REDUCERS, Weighted
+from mcstudio_plugins.estimators.statistic.reductions import REDUCERS, WeightedValues
 
 _SIGNATURES = {name: reducer.signature for name, reducer in REDUCERS.items()}
 
@@ -75,7 +75,7 @@ class Statistic:
 
         return self._evaluate(samples, samples.shape[1], reduce)
 
-    def of_population(self, whole: Weighted, known: Mapping[str, float]) -> float:
+    def of_population(self, whole: WeightedValues, known: Mapping[str, float]) -> float:
         """The value that it estimates. `known` gives the results of some stages exactly."""
 
         def reduce(stage: Stage, rows: Array) -> Array:

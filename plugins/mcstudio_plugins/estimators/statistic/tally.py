@@ -9,7 +9,7 @@ from mcstudio.stats.quantiles import Sketch
 from mcstudio.stats.tails import Tail
 
 
-class Target(Record, stored_as="statistic.target"):
+class Estimand(Record, stored_as="statistic.target"):
     """The value that the statistic estimates: the whole population's, or the data's own."""
 
     value: float
@@ -19,7 +19,7 @@ class Target(Record, stored_as="statistic.target"):
     acceleration: float = math.nan
 
 
-class Latest(Tally, stored_as="statistic.latest"):
+class LatestSample(Tally, stored_as="statistic.latest"):
     """The newest sample, or the start of it, and its statistic."""
 
     values: Array
@@ -29,11 +29,11 @@ class Latest(Tally, stored_as="statistic.latest"):
         return later
 
 
-class Statistics(Tally, stored_as="statistic.tally"):
+class StatisticTally(Tally, stored_as="statistic.tally"):
     """Of the samples whose statistic is finite, with a count of the others."""
 
     moments: Moments
     sketch: Sketch
     tail: Tail
     undefined: int
-    latest: Latest
+    latest: LatestSample

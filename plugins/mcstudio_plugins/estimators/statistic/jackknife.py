@@ -1,19 +1,17 @@
-"""Efron's bias-corrected and accelerated bootstrap interval (BCa)."""
+"""The jackknife, for the acceleration of a BCa interval. Its cost is linear in the size of the data."""
 
 import math
-from statistics import NormalDist
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, Stream
+from mcstudio.stats import bca
 from mcstudio_plugins.estimators.statistic.statistic import Statistic
 
 #: The jackknife is exact up to this many distinct values, and costs no more than this many resamples.
 MOST_LEFT_OUT = 256
 _BLOCK = 1 << 15
-_NORMAL = NormalDist()
 
 
 def acceleration(statistic: Statistic, data: Array, stream: Stream) -> float:
@@ -35,8 +33,7 @@ def acceleration(statistic: Statistic, data: Array, stream: Stream) -> float:
             return math.nan
     # The statistic without a value is a function of that value, so the rest can be interpolated.
     influence = np.interp(ordered, ordered[ranks], (results[0] - results) / spread)
-    influence -= influence.mean()
-    return float(np.sum(influence**3) / (6 * np.sum(influence**2) ** 1.5))
+    return float(bca.acceleration(influence - influence.mean()))
 
 
 def _ranks_to_leave_out(ordered: Array) -> NDArray[np.intp]:
@@ -46,35 +43,5 @@ def _ranks_to_leave_out(ordered: Array) -> NDArray[np.intp]:
         return first
     last = len(ordered) - 1
     from_end = np.geomspace(1, last, MOST_LEFT_OUT // 4) - 1
-    ranks = (
-        np.concatenate([from_end, np.linspace(0, last, MOST_LEFT_OUT // 2), last - from_end])
-        .round()
-        .astype(int)
-    )
-    return np.unique(np.searchsorted(ordered, ordered[ranks]))
-
-
-class Level(NamedTuple):
-    """The probability at which an end is read from the resampled statistics."""
-
-    p: float
-    #: What one resample is worth for that end, given that the level was estimated from them too.
-    efficiency: float = 1.0
-
-
-def corrected_level(p: float, below: float, acceleration: float) -> Level | None:
-    """What takes the place of `p`, when the share `below` of resamples is under the data's value."""
-    bias = _NORMAL.inv_cdf(below)
-    shifted = bias + _NORMAL.inv_cdf(p)
-    divisor = 1 - acceleration * shifted
-    if divisor <= 0:
-        return None
-    score = bias + shifted / divisor
-    level = _NORMAL.cdf(score)
-    if not 0 < level < 1:
-        return None
-    # The delta method, for the two correlated proportions behind the end.
-    slope = _NORMAL.pdf(score) / _NORMAL.pdf(bias) * (1 + divisor**-2)
-    alone = level * (1 - level)
-    variance = alone + slope**2 * below * (1 - below) - 2 * slope * (min(level, below) - level * below)
-    return Level(level, alone / variance)
+    ranks = np.concatenate([from_end, np.linspace(0, last, MOST_LEFT_OUT // 2), last - from_end])
+    return np.unique(np.searchsorted(ordered, ordered[ranks.round().astype(int)]))

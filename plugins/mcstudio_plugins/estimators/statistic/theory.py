@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from mcstudio.formula import Distribution
-from mcstudio_plugins.estimators.statistic.reductions import Weighted
+from mcstudio_plugins.estimators.statistic.reductions import WeightedValues
 from mcstudio_plugins.estimators.statistic.statistic import Stage, Statistic
 
 #: Two grids, as (cells, the log-odds that they reach). What they disagree by measures their error.
@@ -18,9 +18,9 @@ def true_value(statistic: Statistic, population: Distribution, size: int) -> tup
     exact = {stage.name: _exact(stage, population, size) for stage in statistic.stages}
     known = {name: value for name, value in exact.items() if value is not None}
     if len(known) == len(exact):
-        return statistic.of_population(Weighted(np.zeros(1), np.ones(1), size), known), 0.0
+        return statistic.of_population(WeightedValues(np.zeros(1), np.ones(1), size), known), 0.0
     if population.atoms is not None and math.isfinite(population.support[1]):
-        return statistic.of_population(Weighted(*population.atoms, size), known), 0.0
+        return statistic.of_population(WeightedValues(*population.atoms, size), known), 0.0
     fine, coarse = (statistic.of_population(_grid(population, size, *grid), known) for grid in (FINE, COARSE))
     return fine, abs(fine - coarse)
 
@@ -43,24 +43,23 @@ def _exact(stage: Stage, population: Distribution, size: int) -> float | None:
     }.get(stage.function)
 
 
-def _grid(population: Distribution, size: int, cells: int, reach: float) -> Weighted:
+def _grid(population: Distribution, size: int, cells: int, reach: float) -> WeightedValues:
     """The population in narrow cells, which are finest in probability far out in the tails."""
     if population.atoms is not None:
         values, masses = population.atoms
         kept = masses > math.exp(-reach)
-        return Weighted(values[kept], masses[kept] / masses[kept].sum(), size)
+        return WeightedValues(values[kept], masses[kept] / masses[kept].sum(), size)
     log_odds = np.sinh(np.linspace(-1, 1, 2 * cells + 1) * math.asinh(reach))
     probabilities = 1 / (1 + np.exp(-log_odds))
     weights = np.diff(probabilities[::2])
     values = population.quantile(probabilities[1::2])
-    return Weighted(values[weights > 0], weights[weights > 0] / weights.sum(), size)
+    return WeightedValues(values[weights > 0], weights[weights > 0] / weights.sum(), size)
 
 
 def infinite_moment(statistic: Statistic, population: Distribution) -> str:
     """The lowest that theory knows to be infinite. A large sample's mean can look normal all the same."""
-    if not (statistic.simple and statistic.simple.function in ("mean", "sum")) or math.isfinite(
-        population.sd
-    ):
+    is_sum = statistic.simple and statistic.simple.function in ("mean", "sum")
+    if not is_sum or math.isfinite(population.sd):
         return ""
     return "variance" if math.isfinite(population.mean) else "mean"
 
