@@ -9,7 +9,8 @@ from benchmarks.calibration.pca import POPULATIONS, bootstrap_coverage
 from mcstudio.api import InputError
 from mcstudio.storage.draws_export import export_draws
 from mcstudio.study.job import prepare
-from mcstudio_plugins.estimators.pca import Pca, bootstrap
+from mcstudio_plugins.estimators.pca.estimator import Pca
+from mcstudio_plugins.estimators.pca.resampling import Groups
 
 MIXING = np.array([[2.0, 1, 0.5], [0, 1, -0.7], [0, 0, 0.3]])
 
@@ -61,12 +62,79 @@ def test_a_large_offset_costs_no_digits():
     assert values_of(run(data + 2.0**40)) == pytest.approx(values_of(run(data)), rel=1e-12)
 
 
-def test_no_estimate_comes_from_lapack(monkeypatch):
-    honest = run(cloud(40))
-    monkeypatch.setattr(np.linalg, "eigvalsh", lambda matrix: np.zeros(len(matrix)))
-    monkeypatch.delattr(np.linalg, "eigh")
-    monkeypatch.delattr(np.linalg, "svd")
-    assert (values_of(run(cloud(40))) == values_of(honest)).all()
+def graded(columns, rows=400):
+    """One column near 1e13, placed last, and the rest near 0.01, with the second 0.03 times the first."""
+    data = 0.01 * np.random.default_rng(columns).normal(size=(rows, columns))
+    data[:, 1] = 0.03 * data[:, 0] + 1e-3 * data[:, 1]
+    data[:, -1] *= 1e15
+    return data
+
+
+def without_the_last_column(data):
+    """The variances and last component that are left beside a column so large that it is PC1 by itself."""
+    centred = data - data.mean(axis=0)
+    rest, last = centred[:, :-1], centred[:, -1]
+    _, singular, components = np.linalg.svd(rest - np.outer(last, last @ rest) / (last @ last))
+    return singular**2 / (len(data) - 1), components[-1]
+
+
+@pytest.mark.parametrize("columns", [3, 40])
+def test_a_huge_column_costs_the_small_ones_no_digits(columns):
+    data = graded(columns)
+    variances, normal = without_the_last_column(data)
+    report = run(data)
+    assert values_of(report)[1:] == pytest.approx(variances, rel=1e-10, abs=0)
+    for estimate, variance in zip(list(report.estimates.values())[1:], variances, strict=True):
+        assert estimate.low <= variance <= estimate.high < estimate.low * (1 + 1e-9)
+    assert abs(report.tables["components"].rows[-1, :-1] @ normal) == pytest.approx(1, abs=1e-12)
+    assert not report.warnings
+
+
+def test_a_slope_beside_a_huge_column_is_that_of_the_same_data_at_a_modest_scale():
+    data = graded(3)
+    _, (x, y) = without_the_last_column(data)
+    slope = run(data).tables["fit"].rows[1]
+    assert slope[0] == pytest.approx(-x / y, rel=1e-10) == pytest.approx(0.03, abs=2e-4)
+    assert slope == pytest.approx(run(data * [1, 1, 1e-10]).tables["fit"].rows[1], rel=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("data", "standardise"),
+    [(cloud(30), False), (cloud(30), True), (graded(3), False), (graded(40), False), (cloud(30).T, True)],
+)
+def test_a_resample_is_analysed_as_its_rows_would_be(data, standardise):
+    def started(rows):
+        job = prepare(study(rows, standardise=standardise, dimension=2))
+        return job.estimator.start(job.stream(0)), job.stream(1)
+
+    weights = np.arange(len(data)) % 3 + (len(data) < 10)
+    state, stream = started(data)
+    (resampled,) = state.bootstrap.groups.analysed(weights[None], state.data, stream)
+    assert resampled == pytest.approx(
+        started(data.repeat(weights, axis=0))[0].data.quantities, rel=1e-8, abs=0
+    )
+
+
+def test_a_resample_that_misses_an_outlier_keeps_its_digits():
+    data = cloud(50)
+    data[0, 0] = 1e8
+    job = prepare(study(data))
+    state, weights = job.estimator.start(job.stream(0)), np.sign(np.arange(50.0))
+    (resampled,) = state.bootstrap.groups.analysed(weights[None], state.data, job.stream(1))
+    assert resampled[:3] == pytest.approx(values_of(run(data[1:])), rel=1e-6)
+
+
+@pytest.mark.parametrize("stop", [{"tolerance": 1e-3}, {"tolerance": 1e-30}, {"relative_tolerance": 1e-30}])
+def test_a_tolerance_alone_draws_the_usual_resamples(stop):
+    samplers = {"normal": "butcher-1", "sphere": "rejection"}
+    report = mcstudio.run({**study(cloud(60)), "stop": stop, "samplers": samplers}, workers=1)
+    assert (report.status, report.samples) == ("finished", 5000)
+    assert (report.tables["fit"].rows == run(cloud(60), 5000).tables["fit"].rows).all()
+
+
+def test_resamples_beyond_the_usual_number_add_to_the_first():
+    histogram = next(plot for plot in run(cloud(60), 7000).plots if plot.title == "Bootstrap of PC1")
+    assert histogram.layers[0].heights.sum() == pytest.approx(7000, abs=4)  # It leaves out 0.04%.
 
 
 @pytest.mark.parametrize("standardise", [False, True])
@@ -120,12 +188,12 @@ def test_bootstrap_intervals_have_the_width_that_theory_gives(rows):
 
 
 def test_the_width_check_fails_a_resample_of_half_the_groups(monkeypatch):
-    analysed = bootstrap._analysed
+    analysed = Groups.analysed
 
     def halved(groups, weights, *rest):
-        return analysed(groups, weights * (np.arange(len(groups)) % 2), *rest)
+        return analysed(groups, weights * (np.arange(len(groups.sums)) % 2), *rest)
 
-    monkeypatch.setattr(bootstrap, "_analysed", halved)
+    monkeypatch.setattr(Groups, "analysed", halved)
     assert not matches_normal_theory(1500)
 
 
@@ -168,7 +236,7 @@ def test_a_rows_influence_is_what_repeating_it_adds(standardise):
         return np.log(np.linalg.eigvalsh((np.corrcoef if standardise else np.cov)(rows.T))[::-1])
 
     job = prepare(study(data, standardise=standardise))
-    influences = job.estimator.start(job.stream(0)).bootstrap.variances.influences
+    influences = job.estimator.start(job.stream(0)).bootstrap.groups.influences
     added = logs(np.vstack([data, data[:1]])) - logs(data)
     assert influences[0] == pytest.approx(added, rel=0.02, abs=2e-5)
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcstudio.api import Array, DataTable, InputError
-from mcstudio_plugins.estimators.eigen.frames import Checkpoint
+from mcstudio.api import Array, DataTable, InputError, Stream
 
 MOST_COLUMNS = 1000
 MOST_LISTED = 10
@@ -40,28 +39,32 @@ class Selection:
         lows = np.array([column.min() for column in self._columns])
         highs = np.array([column.max() for column in self._columns])
         half_ranges = highs / 2 - lows / 2
-        self._check_spread(half_ranges, standardise)
-        #: Each column is worked on as (value - origin) / unit, which is at most about 1 in size.
-        self.units: Array = np.where(half_ranges > 0, half_ranges, half_ranges.max())
+        self.standardise = standardise
+        self._check_spread(half_ranges)
+        # Sums are taken in these units, so that they neither overflow nor vanish.
+        self._units = np.where(half_ranges > 0, half_ranges, 1.0)
         self._middles = lows + half_ranges
 
     def row_name(self, row: int) -> str:
         """For a position among the rows that are used."""
         return self._name(int(self._rows[row]))
 
-    def centred(self, checkpoint: Checkpoint) -> tuple[Array, Array]:
-        """Rows of a 1 and then each column in its unit about its mean; and those means."""
-        table = np.ones((len(self.names) + 1, self.row_count))
-        means = np.empty(len(self.names))
-        for index, (column, out) in enumerate(zip(self._columns, table[1:], strict=True)):
-            checkpoint()
-            np.subtract(column, self._middles[index], out=out)
-            out /= self.units[index]
-            means[index] = self._middles[index] + out.mean() * self.units[index]
-            # Taken again from the data, since an outlier puts the middle far from most values.
-            np.subtract(column, means[index], out=out)
-            out /= self.units[index]
-        return table.T, means
+    def centred(self, stream: Stream) -> tuple[Array, Array, Array]:
+        """A row for each column, less its centre and over its scale; those centres; and those scales."""
+        table = np.empty((len(self.names), self.row_count))
+        centres, scales = self._middles.copy(), np.ones(len(self.names))
+        for index, (column, unit, out) in enumerate(zip(self._columns, self._units, table, strict=True)):
+            stream.raise_if_cancelled()
+            # Twice, since an outlier puts the middle far from most values, and they then lose digits.
+            for _ in range(2):
+                np.subtract(column, centres[index], out=out)
+                out /= unit
+                centres[index] += (mean := out.mean()) * unit
+            out -= mean
+            if self.standardise:
+                scales[index] = unit * np.sqrt(out @ out / (self.row_count - 1))
+            out *= unit / scales[index]
+        return table, centres, scales
 
     def _complete_rows(self, columns: dict[str, Array]) -> list[Array]:
         gaps = np.zeros(self._data.row_count, dtype=bool)
@@ -76,14 +79,14 @@ class Selection:
         self._left_out("Rows with gaps", [self._name(row) for row in dropped[:MOST_LISTED]], len(dropped))
         return [column[self._rows] if len(dropped) else column for column in columns.values()]
 
-    def _check_spread(self, half_ranges: Array, standardise: bool) -> None:
+    def _check_spread(self, half_ranges: Array) -> None:
         widest = float(half_ranges.max())
         if widest == 0:
             raise InputError("Every row is the same, so there are no components.", "data")
-        if standardise and not half_ranges.all():
+        if self.standardise and not half_ranges.all():
             name = self.names[int(half_ranges.argmin())]
             raise InputError(f"The column '{name}' is constant, so it cannot be standardised.", "columns")
-        if not standardise and not NARROWEST <= widest <= WIDEST:
+        if not self.standardise and not NARROWEST <= widest <= WIDEST:
             name = self.names[int(half_ranges.argmax())]
             message = f"The variance of '{name}' is outside the range of a float. Rescale or standardise it."
             raise InputError(message, "data")
