@@ -15,9 +15,9 @@ from mcstudio.engine.stopping import progress
 from mcstudio.engine.workers import Threads
 from mcstudio.storage.draws_export import export_draws
 from mcstudio.study.job import prepare
-from mcstudio_plugins.estimators.eigen import Eigen, paper, published
-from mcstudio_plugins.estimators.eigen.frames import Symmetric
-from mcstudio_plugins.estimators.eigen.paper import PaperPass
+from mcstudio_plugins.estimators.eigen import Eigen, paper_pass, published
+from mcstudio_plugins.estimators.eigen.eigenpairs import ScaledMatrix
+from mcstudio_plugins.estimators.eigen.paper_pass import PaperPass
 
 PAPER = np.array(Eigen.example["matrix"])
 PAPER_VALUES = np.array([-2.5241972, -1.13954279, 4.66373999])
@@ -184,10 +184,10 @@ def literal_pass(matrix, normals, directions, divisor):
 
 
 @pytest.mark.parametrize(("size", "count"), [(2, 1200), (3, 1000), (7, 300)])
-@pytest.mark.parametrize("quick_pass", [paper.QUICK_PASS, 0])
+@pytest.mark.parametrize("quick_pass", [paper_pass.QUICK_PASS, 0])
 @pytest.mark.parametrize("variance", ["biased", "unbiased"])
 def test_published_is_the_paper_step_for_step(tmp_path, monkeypatch, size, count, variance, quick_pass):
-    monkeypatch.setattr(paper, "QUICK_PASS", quick_pass)
+    monkeypatch.setattr(paper_pass, "QUICK_PASS", quick_pass)
     matrix = random_symmetric(size)
     job = prepare(study(matrix, "published", stop={"samples": count}, variance=variance))
     *_, last = Loop(job, Threads(1))
@@ -215,7 +215,7 @@ def test_published_spread_for_the_papers_sampler_pairs(normal, sphere):
 
 
 def test_the_spread_check_fails_half_as_many_vectors(monkeypatch):
-    monkeypatch.setattr(published.Published, "default_stop", lambda self: published.Stop(samples=500))
+    monkeypatch.setattr(published.PublishedMethod, "default_stop", lambda self: published.Stop(samples=500))
     assert not has_the_papers_spread({})
 
 
@@ -283,15 +283,15 @@ def test_sequential_unfolds_and_ends_by_itself():
 @pytest.mark.parametrize("method", METHODS)
 def test_a_slow_pass_can_be_stopped_and_no_report_repeats_it(method, monkeypatch):
     settings = {**study(random_symmetric(100), method), "stop": {"samples": 300}}
-    minimise, checkpoints = PaperPass.minimise, []
+    minimise, checks = PaperPass.minimise, []
 
-    def watched(self, covariance, directions, checkpoint):
-        checkpoints.append(checkpoint.__name__)
-        return minimise(self, covariance, directions, checkpoint)
+    def watched(self, covariance, directions, check_cancelled):
+        checks.append(check_cancelled.__name__)
+        return minimise(self, covariance, directions, check_cancelled)
 
     monkeypatch.setattr(PaperPass, "minimise", watched)
     mcstudio.run(settings, workers=1, plots=True)
-    assert set(checkpoints) == {"raise_if_cancelled"}
+    assert set(checks) == {"raise_if_cancelled"}
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -329,5 +329,5 @@ def test_hopeless_work_is_refused_before_running(settings, field):
     assert refusal.value.field == field
 
 
-def test_a_frame_that_is_not_a_basis_gets_no_bound():
-    assert Symmetric(PAPER).frame(np.eye(3)[[0, 0, 1]]).bound == math.inf
+def test_vectors_that_are_not_a_basis_get_no_bound():
+    assert ScaledMatrix(PAPER).eigenpairs(np.eye(3)[[0, 0, 1]]).bound == math.inf

@@ -16,8 +16,8 @@ from mcstudio.api import (
     Scatter,
     convergence_plot,
 )
-from mcstudio_plugins.estimators.eigen.frames import EPSILON, Frame
-from mcstudio_plugins.estimators.eigen.paper import PaperPass, Search, chart
+from mcstudio_plugins.estimators.eigen.eigenpairs import EPSILON, Eigenpairs
+from mcstudio_plugins.estimators.eigen.paper_pass import DirectionSearch, PaperPass, plot_coordinates
 
 NOUN = "normal vectors"
 MOST_CURVES = 6
@@ -50,13 +50,15 @@ def error_plot(history: History, reference: Array, log_x: bool) -> Plot:
     return Plot("Error", NOUN, "error / norm", layers, log_x=log_x, log_y=True)
 
 
-def cloud_plot(paper: PaperPass, frame: Frame, search: Search | None, labels: Sequence[str]) -> Plot:
+def cloud_plot(
+    paper: PaperPass, pairs: Eigenpairs, search: DirectionSearch | None, labels: Sequence[str]
+) -> Plot:
     """The vectors X in two coordinates, under the axes that reach furthest in them, to 3 deviations."""
     first, second = paper.plane
     root_unit = math.sqrt(paper.matrix.unit)
     cloud = search.cloud * root_unit if search else np.empty((0, 2))
-    lengths = 3 * root_unit * np.sqrt(np.maximum(frame.values + paper.shift, 0))
-    tips = frame.vectors[:, [first, second]] * lengths[:, None]
+    lengths = 3 * root_unit * np.sqrt(np.maximum(pairs.values + paper.shift, 0))
+    tips = pairs.vectors[:, [first, second]] * lengths[:, None]
     layers: list[Layer] = [Scatter(cloud[:, 0], cloud[:, 1], "", "muted", size=3)]
     ends = np.array([-1.0, 1.0])
     for colour, axis in enumerate(sorted(np.hypot(*tips.T).argsort()[-3:])):
@@ -64,7 +66,9 @@ def cloud_plot(paper: PaperPass, frame: Frame, search: Search | None, labels: Se
     return Plot("Sample cloud", labels[first], labels[second], tuple(layers), equal_aspect=True)
 
 
-def directions_plot(paper: PaperPass, frame: Frame, search: Search | None, labels: Sequence[str]) -> Plot:
+def directions_plot(
+    paper: PaperPass, pairs: Eigenpairs, search: DirectionSearch | None, labels: Sequence[str]
+) -> Plot:
     title = "Directions tried"
     layers: list[Layer] = []
     if search:
@@ -72,6 +76,6 @@ def directions_plot(paper: PaperPass, frame: Frame, search: Search | None, label
         layers.append(Scatter(x, y, "sum / n", size=5, values=search.sums * paper.matrix.unit))
     if len(labels) != 3:
         return Plot(title, "along the first axis", "along the last axis", tuple(layers))
-    x, y = chart(np.array([frame.vectors[0], -frame.vectors[0]]), frame.vectors).T
+    x, y = plot_coordinates(np.array([pairs.vectors[0], -pairs.vectors[0]]), pairs.vectors).T
     layers.append(Scatter(x, y, "least", 1, size=11))
     return Plot(title, "longitude (°)", labels[2], tuple(layers), x_range=(-180, 180), y_range=(-1, 1))

@@ -1,4 +1,4 @@
-"""Exact rotations in the planes of a frame, each of which minimises the paper's sum in its plane."""
+"""Rotations of Jacobi (1846) in the planes of a frame. Each minimises the paper's sum in its plane."""
 
 import math
 
@@ -8,7 +8,6 @@ from mcstudio.api import Array, Stream, kernel
 
 #: Matrix entries rotated between two looks at whether the run was stopped.
 ENTRIES_A_CALL = 20_000_000
-MOST_SWEEPS = 40
 
 
 def sweep(matrix: Array, vectors: Array, stream: Stream) -> tuple[Array, Array]:
@@ -79,13 +78,3 @@ def rotate_neighbours(matrix: Array, vectors: Array, first: int, last: int) -> N
             _mix_pairs(above, cosines[pair + 1 : pairs], sines[pair + 1 : pairs])
             _mix_pairs(below, cosines[pair + 1 : pairs], sines[pair + 1 : pairs])
             _mix(vectors[p], vectors[p + 1], cosines[pair], sines[pair])
-
-
-@kernel
-def diagonalise(matrices: Array, frames: Array, tolerance: float) -> None:
-    """Sweep each of a stack of matrices, with its frame, until `tolerance` is left off its diagonal."""
-    for index in range(len(matrices)):
-        for _ in range(MOST_SWEEPS):
-            if off_diagonal(matrices[index]) <= tolerance:
-                break
-            rotate_neighbours(matrices[index], frames[index], int(np.intp(0)), matrices.shape[1])

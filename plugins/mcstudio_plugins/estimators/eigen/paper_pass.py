@@ -7,22 +7,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from mcstudio.api import Array, Batch, InputError, Record, SphereSampler, Stream, Tally, kernel
+from mcstudio.api import Array, Batch, InputError, Record, SphereSampler, Stream, Tally
 from mcstudio.stats.head import Head
-from mcstudio_plugins.estimators.eigen.frames import Checkpoint, Frame, Symmetric
+from mcstudio_plugins.estimators.eigen.deflation import deflate
+from mcstudio_plugins.estimators.eigen.eigenpairs import CancelCheck, Eigenpairs, ScaledMatrix
 
 PLOTTED = 1000
 #: The most numbers that all the directions together may hold.
 MOST_COMPONENTS = 20_000_000
 #: Arrays are drawn and worked through in pieces of about this many numbers.
 PIECE = 1 << 18
-#: A direction whose squared length falls below this in deflation counts as the paper's null vector.
-NULL = 1e-8
 #: Up to this many multiplications, a pass is quick enough to redo whenever more vectors arrive.
 QUICK_PASS = 5_000_000
 
 
-class Search(Record, stored_as="eigen.direction_search"):
+class DirectionSearch(Record, stored_as="eigen.direction_search"):
     """What the plots show of a pass, in the matrix's scaled units."""
 
     cloud: Array
@@ -31,7 +30,7 @@ class Search(Record, stored_as="eigen.direction_search"):
     sums: Array
 
 
-class Normals(Tally, stored_as="eigen.tally"):
+class NormalVectors(Tally, stored_as="eigen.tally"):
     """Standard normal vectors Z. Sum (4) needs only their scatter matrix, since X = LZ."""
 
     count: int
@@ -41,8 +40,8 @@ class Normals(Tally, stored_as="eigen.tally"):
     #: True when it covers every vector so far, and so stands in for what came before.
     cumulative: bool = False
     #: What a pass over just these vectors found, where it is too slow to repeat for a report.
-    frame: Frame | None = None
-    search: Search | None = None
+    frame: Eigenpairs | None = None
+    search: DirectionSearch | None = None
 
     def merge(self, later: Self) -> Self:
         if later.cumulative:
@@ -52,11 +51,11 @@ class Normals(Tally, stored_as="eigen.tally"):
         )
 
 
-class Trial(Record, stored_as="eigen.published_pass"):
+class PassState(Record, stored_as="eigen.published_pass"):
     """A pass under way: its directions, one to a column, and the vectors of finished rounds."""
 
     directions: Array
-    normals: Normals | None = None
+    normals: NormalVectors | None = None
     #: The first vectors Z, where they are drawn in advance.
     opening: Array | None = None
 
@@ -64,7 +63,7 @@ class Trial(Record, stored_as="eigen.published_pass"):
     def count(self) -> int:
         return self.normals.count if self.normals else 0
 
-    def with_tally(self, tally: Normals | None) -> Normals:
+    def with_tally(self, tally: NormalVectors | None) -> NormalVectors:
         normals = self.normals.merge(tally) if self.normals and tally else self.normals or tally
         assert normals is not None
         return normals
@@ -88,7 +87,7 @@ def batch_limit(size: int) -> int:
 class PaperPass:
     """The steps that both methods share, for B = A + shift I."""
 
-    def __init__(self, matrix: Symmetric, shift: float, directions: int) -> None:
+    def __init__(self, matrix: ScaledMatrix, shift: float, directions: int) -> None:
         self.matrix = matrix
         self.shift = shift
         self.direction_count = directions
@@ -115,7 +114,7 @@ class PaperPass:
     def _to_plane(self) -> Array:
         return np.ascontiguousarray(self.factor.take(self.plane, axis=0).T)
 
-    def draw_normals(self, batch: Batch, drawn: int, export: Array | None) -> Normals:
+    def draw_normals(self, batch: Batch, drawn: int, export: Array | None) -> NormalVectors:
         """`drawn` vectors came before these. Each Z is exported as `export` Z, if that is given."""
         size = self.matrix.size
         rows = max(PIECE // size, 512)
@@ -131,9 +130,9 @@ class PaperPass:
         assert pieces is not None
         return pieces
 
-    def summarise(self, normals: Array, drawn: int, cumulative: bool = False) -> Normals:
+    def summarise(self, normals: Array, drawn: int, cumulative: bool = False) -> NormalVectors:
         cloud = Head(normals[: max(PLOTTED - drawn, 0)].dot(self._to_plane), PLOTTED)
-        return Normals(len(normals), normals.T.dot(normals), cloud, cumulative)
+        return NormalVectors(len(normals), normals.T.dot(normals), cloud, cumulative)
 
     def export(self, normals: Array, factor: Array, batch: Batch) -> None:
         if batch.draws is not None:
@@ -150,36 +149,41 @@ class PaperPass:
             directions[:, start : start + count] = stream.sphere.draw(count, size).T
         return directions
 
-    def covariance(self, normals: Normals, divisor: int, checkpoint: Checkpoint) -> Array:
+    def covariance(self, normals: NormalVectors, divisor: int, check_cancelled: CancelCheck) -> Array:
         """The matrix S for which v'Sv is sum (4) over `divisor`."""
         half = self.factor.dot(normals.scatter)
-        checkpoint()
+        check_cancelled()
         product: Array = half.dot(self.factor.T)
         product /= divisor
         return product
 
-    def minimise(self, covariance: Array, directions: Array, checkpoint: Checkpoint) -> tuple[Array, Array]:
+    def minimise(
+        self, covariance: Array, directions: Array, check_cancelled: CancelCheck
+    ) -> tuple[Array, Array]:
         """The vectors found, one to a row, and their eigenvalues of A."""
         size, count = directions.shape
         remaining, sums = directions.copy(), np.empty(count)
         columns = max(PIECE // size, 256)
         for start in range(0, count, columns):
-            checkpoint()
+            check_cancelled()
             sums[start : start + columns] = sums_along(covariance, remaining[:, start : start + columns])
         vectors, values = np.zeros((size, size)), np.empty(size)
         stages = max(32 * PIECE // (size * (count + 4 * size)), 1)
         axis = 0
         for first in range(0, size, stages):
-            checkpoint()
+            check_cancelled()
             last = min(first + stages, size)
-            axis = _deflate(covariance, remaining, sums, vectors, values, first, last, axis)
+            axis = deflate(covariance, remaining, sums, vectors, values, first, last, axis)
         values -= self.shift
         values[-1] = self._trace - math.fsum(values[:-1].tolist())
         return vectors, values
 
-    def search(self, normals: Normals, covariance: Array, directions: Array, vectors: Array) -> Search:
+    def search(
+        self, normals: NormalVectors, covariance: Array, directions: Array, vectors: Array
+    ) -> DirectionSearch:
         shown = directions[:, : min(PLOTTED, max(100_000 // self.matrix.size, 200))]
-        return Search(normals.cloud.rows, chart(shown.T, vectors), sums_along(covariance, shown))
+        places = plot_coordinates(shown.T, vectors)
+        return DirectionSearch(normals.cloud.rows, places, sums_along(covariance, shown))
 
 
 def sums_along(covariance: Array, directions: Array) -> Array:
@@ -187,114 +191,9 @@ def sums_along(covariance: Array, directions: Array) -> Array:
     return sums
 
 
-def chart(directions: Array, vectors: Array) -> Array:
+def plot_coordinates(directions: Array, vectors: Array) -> Array:
     """Two coordinates for each row: an equal-area map in 3-D, else its parts along the outer vectors."""
     if len(vectors) == 3:
         longitude = np.degrees(np.arctan2(directions[:, 1], directions[:, 0]))
         return np.column_stack([longitude, directions[:, 2]])
     return directions @ vectors[[0, -1]].T
-
-
-@kernel(fastmath={"reassoc", "contract"})
-def _dot(first: Array, second: Array) -> float:
-    total = 0.0
-    for i in range(len(first)):
-        total += first[i] * second[i]
-    return total
-
-
-@kernel
-def _orthonormalise(vector: Array, vectors: Array, found: int) -> float:
-    """Gram-Schmidt against the first `found` rows. Returns the squared length that was left."""
-    left = 1.0
-    for _ in range(2):  # The second turn removes what cancellation left in the first.
-        for row in range(found):
-            other = vectors[row]
-            overlap = _dot(vector, other)
-            for i in range(len(vector)):
-                vector[i] -= overlap * other[i]
-        squared = _dot(vector, vector)
-        left *= squared
-        if left < NULL:
-            break
-        for i in range(len(vector)):
-            vector[i] /= math.sqrt(squared)
-        if squared > 0.5:
-            break
-    return left
-
-
-@kernel
-def _quadratic(covariance: Array, vector: Array, image: Array) -> float:
-    for i in range(len(vector)):
-        image[i] = _dot(covariance[i], vector)
-    return _dot(image, vector)
-
-
-@kernel
-def _deflate(
-    covariance: Array,
-    directions: Array,
-    sums: Array,
-    vectors: Array,
-    values: Array,
-    first: int,
-    last: int,
-    axis: int,
-) -> int:
-    """Find vectors `first` to `last`. `axis`, returned for the next call, is where Gram-Schmidt resumes.
-
-    Rotating a direction, dropping its first components and rotating back is a projection, so the
-    directions stay in the original coordinates and each sum is updated, not recomputed.
-    """
-    size, count = directions.shape
-    image, along, across = np.empty(size), np.empty(count), np.empty(count)
-    for stage in range(first, last):
-        vector = vectors[stage]
-        least, best = math.inf, -1
-        if stage:
-            # Every null direction becomes the first axis of the new coordinates, and one always is null.
-            while axis < size:
-                for i in range(size):
-                    vector[i] = 1.0 if i == axis else 0.0
-                if _orthonormalise(vector, vectors, stage) >= NULL:
-                    break
-                axis += 1
-            least = _quadratic(covariance, vector, image)
-        if stage < size - 1:
-            for j in range(count):
-                if sums[j] < least:
-                    least, best = sums[j], j
-        if best >= 0 or stage == 0:
-            for i in range(size):
-                vector[i] = directions[i, max(best, 0)]
-            _orthonormalise(vector, vectors, stage)
-            least = _quadratic(covariance, vector, image)
-        values[stage] = least
-        if stage < size - 2:
-            _project(directions, sums, vector, image, least, along, across)
-    return axis
-
-
-@kernel
-def _project(
-    directions: Array, sums: Array, vector: Array, image: Array, least: float, along: Array, across: Array
-) -> None:
-    """Take `vector` out of every direction and normalise it. A null direction's sum becomes infinite."""
-    size, count = directions.shape
-    for j in range(count):
-        along[j] = across[j] = 0.0
-    for i in range(size):
-        row, component, imaged = directions[i], vector[i], image[i]
-        for j in range(count):
-            along[j] += component * row[j]
-            across[j] += imaged * row[j]
-    for j in range(count):
-        left = 1.0 - along[j] * along[j]
-        alive = left >= NULL
-        sums[j] = (sums[j] + along[j] * (along[j] * least - 2.0 * across[j])) / left if alive else math.inf
-        across[j] = 1.0 / math.sqrt(left) if alive else 0.0
-    for i in range(size):
-        row, component = directions[i], vector[i]
-        for j in range(count):
-            row[j] = (row[j] - along[j] * component) * across[j]

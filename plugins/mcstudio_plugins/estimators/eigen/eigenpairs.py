@@ -1,4 +1,4 @@
-"""A frame is a guess at every eigenvalue and eigenvector, with a bound on how wrong it can be."""
+"""Approximate eigenvalues and eigenvectors, with a guaranteed bound on how wrong the values can be."""
 
 import functools
 import math
@@ -6,21 +6,21 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mcstudio.api import Array, Estimate, Record, kernel
+from mcstudio.api import Array, Record, kernel
 from mcstudio.toolkit.linear_algebra import fix_signs
 
 EPSILON = 2.0**-52
 
 #: Raises when the run has been stopped. Long steps call it between their parts.
-Checkpoint = Callable[[], None]
+CancelCheck = Callable[[], None]
 
 
-def uninterrupted() -> None:
-    """The checkpoint for work that has no stream to be cancelled through."""
+def never_cancelled() -> None:
+    """The check for work that has no stream to be cancelled through."""
 
 
-class Frame(Record, stored_as="eigen.eigenpairs"):
-    """In the units of its `Symmetric`: ascending values, and their unit vectors one to a row."""
+class Eigenpairs(Record, stored_as="eigen.eigenpairs"):
+    """In the units of its `ScaledMatrix`: ascending values, and their unit vectors one to a row."""
 
     values: Array
     vectors: Array
@@ -30,7 +30,7 @@ class Frame(Record, stored_as="eigen.eigenpairs"):
     bound: float
 
 
-class Symmetric:
+class ScaledMatrix:
     """A symmetric matrix divided by a power of two, `unit`, so that no square overflows."""
 
     def __init__(self, values: Array, least_unit: float = 0.0) -> None:
@@ -56,12 +56,12 @@ class Symmetric:
         diagonal = self.values.diagonal()
         return float((self._row_sums - np.abs(diagonal) - diagonal).max())
 
-    def frame(
-        self, vectors: Array, values: Array | None = None, checkpoint: Checkpoint = uninterrupted
-    ) -> Frame:
-        """Sort, sign and judge nearly orthonormal rows. `values` default to their Rayleigh quotients."""
+    def eigenpairs(
+        self, vectors: Array, values: Array | None = None, check_cancelled: CancelCheck = never_cancelled
+    ) -> Eigenpairs:
+        """Sort, sign and bound nearly orthonormal rows. `values` default to their Rayleigh quotients."""
         images = vectors.dot(self.values)
-        checkpoint()
+        check_cancelled()
         gram = vectors.dot(vectors.T)
         if values is None:
             values = np.einsum("ij,ij->i", images, vectors) / gram.diagonal()
@@ -70,21 +70,7 @@ class Symmetric:
         order = values.argsort(kind="stable")
         ordered = vectors.take(order, axis=0)
         fix_signs(ordered)
-        return Frame(values.take(order), ordered, residuals.take(order), bound)
-
-    def estimates(self, frame: Frame, descending: bool = False) -> tuple[Estimate, ...]:
-        """`lambda_1` onwards, in the user's units."""
-        step = -1 if descending else 1
-        # Scaling back can underflow, which moves a number by up to the smallest float.
-        bound = frame.bound * self.unit + (math.ulp(0.0) if frame.bound else 0.0)
-        norm = self.least_norm * self.unit
-        pairs = zip((frame.values * self.unit).tolist()[::step], self.lapack.tolist()[::step], strict=True)
-        return tuple(
-            Estimate(
-                f"lambda_{number}", value, value - bound, value + bound, None, reference, True, scale=norm
-            )
-            for number, (value, reference) in enumerate(pairs, 1)
-        )
+        return Eigenpairs(values.take(order), ordered, residuals.take(order), bound)
 
 
 @kernel

@@ -1,0 +1,80 @@
+"""From eigenpairs to estimates and tables, with each method's warnings and notes."""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from mcstudio.api import Estimate, Findings, Table
+from mcstudio_plugins.estimators.eigen.eigenpairs import Eigenpairs
+from mcstudio_plugins.estimators.eigen.paper_pass import NormalVectors, PaperPass
+from mcstudio_plugins.estimators.eigen.published import PublishedMethod
+from mcstudio_plugins.estimators.eigen.sequential import MOST_ROUNDS, Refinement, SequentialMethod
+
+#: Warnings and notes.
+Remarks: TypeAlias = tuple[tuple[str, ...], tuple[str, ...]]
+
+
+def findings_of(
+    method: SequentialMethod | PublishedMethod,
+    state: Any,
+    tally: NormalVectors | None,
+    labels: tuple[str, ...],
+    matrix_notes: tuple[str, ...],
+) -> Findings:
+    matrix, pairs = method.matrix, method.eigenpairs(state, tally)
+    values = pairs.values * matrix.unit
+    # Scaling back can underflow, which moves a number by up to the smallest float.
+    bound = pairs.bound * matrix.unit + (math.ulp(0.0) if pairs.bound else 0.0)
+    norm = matrix.least_norm * matrix.unit
+    names = tuple(f"lambda_{number + 1}" for number in range(matrix.size))
+    estimates = tuple(
+        Estimate(name, value, value - bound, value + bound, reference=reference, guaranteed=True, scale=norm)
+        for name, value, reference in zip(names, values.tolist(), matrix.lapack.tolist(), strict=True)
+    )
+    accuracy = {
+        "eigenvalue": values,
+        "bound": np.full(matrix.size, pairs.bound * matrix.unit),
+        "residual": pairs.residuals * matrix.unit,
+        "lapack": matrix.lapack,
+        "error": values - matrix.lapack,
+    }
+    vectors_caption = "One unit vector to a row, with its largest component positive."
+    accuracy_caption = "The residual is the length of Av − λv; the error is the eigenvalue less LAPACK's."
+    tables = (
+        Table("eigenvectors", labels, pairs.vectors, names, vectors_caption),
+        Table("accuracy", tuple(accuracy), np.array([*accuracy.values()]).T, names, accuracy_caption),
+    )
+    if isinstance(method, SequentialMethod):
+        warnings, notes = _sequential_remarks(state, method.round_size)
+    else:
+        warnings, notes = _published_remarks(method.paper, pairs, state.with_tally(tally).count)
+    return Findings(estimates, tables, warnings, (*notes, *matrix_notes))
+
+
+def _sequential_remarks(state: Refinement, round_size: int) -> Remarks:
+    rounds = f"{state.rounds} round{'' if state.rounds == 1 else 's'} of {round_size:,} normal vectors"
+    if state.converged:
+        return (), (f"Converged to rounding error in {rounds}.",)
+    if state.rounds < MOST_ROUNDS:
+        stage = "in the first round" if state.trial else f"after {rounds}"
+        return (), (f"Not converged: {stage}. The bounds hold, and more rounds narrow them.",)
+    cause = "The bounds still hold. Check that the normal sampler gives independent N(0, 1) values."
+    return (f"The method did not converge in {rounds}. {cause}",), ()
+
+
+def _published_remarks(paper: PaperPass, pairs: Eigenpairs, vector_count: int) -> Remarks:
+    matrix, values = paper.matrix, pairs.values.tolist()
+    note = f"Formula (3) shifts the diagonal by {paper.shift * matrix.unit:.6g}."
+    norm = max(matrix.least_norm, max(-values[0], values[-1]) - pairs.bound)
+    if pairs.bound > norm / 2 and matrix.size > 1:
+        warning = (
+            f"The bound, ±{pairs.bound * matrix.unit:.3g}, is so wide that the answer is useless. "
+            "The published method suits small matrices with entries near 1: use the sequential method."
+        )
+        return (warning,), (note,)
+    trace = sum(values) + matrix.size * paper.shift
+    if pairs.bound > 10 * trace / math.sqrt(vector_count) and matrix.size > 1:
+        warning = "More normal vectors will not narrow the bound: the number of directions limits it."
+        return (warning,), (note,)
+    return (), (note,)
