@@ -95,7 +95,7 @@ def seeded_state(seed: np.random.SeedSequence) -> Sfc64State:
 
 
 def can_fuse(sampler: type[Sampler]) -> bool:
-    """Whether a kernel may call `generate` in place of this sampler, whose class then sets `fusable`.
+    """Whether the class sets `fusable`, which lets a kernel call `generate` in place of the sampler.
 
     Such a uniform sampler has an `sfc64_state`. Such a design's coordinates are its uniforms, in order.
     """

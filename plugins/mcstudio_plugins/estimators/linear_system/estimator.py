@@ -15,7 +15,7 @@ from mcstudio_plugins.estimators.linear_system.jackson_network import JacksonNet
 from mcstudio_plugins.estimators.linear_system.parameters import LinearSystemParameters, entries
 from mcstudio_plugins.estimators.linear_system.plots import example_plots, solution_plot
 from mcstudio_plugins.estimators.linear_system.random_walks import RandomWalks
-from mcstudio_plugins.estimators.linear_system.scores import Scores
+from mcstudio_plugins.estimators.linear_system.scores import SolutionScores
 
 STEPS_A_BATCH = 4_000_000
 STEPS_A_RUN = 200_000_000
@@ -49,7 +49,7 @@ class LinearSystem(api.Estimator[LinearSystemParameters, ExamplePlots, Moments])
             if parameters.method == "jackson"
             else RandomWalks(system, parameters.method == "ergodic")
         )
-        self._scores = Scores(system, self._method, weights)
+        self._scores = SolutionScores(system, self._method, weights)
 
     def default_stop(self) -> Stop:
         return Stop(samples=10 ** min(max(int(math.log10(STEPS_A_RUN / self._method.cost)), 3), 6))

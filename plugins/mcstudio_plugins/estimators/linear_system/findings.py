@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from mcstudio.api import Estimate, Findings
 from mcstudio.stats.intervals import FEWEST_SAMPLES, UNSEEN_EVENTS, mean_estimate
 from mcstudio.stats.moments import Moments
-from mcstudio_plugins.estimators.linear_system.scores import Scores
+from mcstudio_plugins.estimators.linear_system.scores import SolutionScores
 
 ROUNDING = 1e-13
 #: An event that is expected this many times is almost never missed.
 SURELY_SEEN = 10
 
 
-def findings_of(scores: Scores, tally: Moments, matrix_notes: tuple[str, ...]) -> Findings:
+def findings_of(scores: SolutionScores, tally: Moments, matrix_notes: tuple[str, ...]) -> Findings:
     estimates = estimates_of(scores, tally, range(len(scores.names)))
     warnings: tuple[str, ...] = ()
     if not all(estimate.trusted for estimate in estimates):
@@ -25,14 +25,14 @@ def findings_of(scores: Scores, tally: Moments, matrix_notes: tuple[str, ...]) -
     return Findings(estimates, (), warnings, (*matrix_notes, *scores.system.notes, *scores.method.notes))
 
 
-def estimates_of(scores: Scores, tally: Moments, which: Iterable[int]) -> tuple[Estimate, ...]:
+def estimates_of(scores: SolutionScores, tally: Moments, which: Iterable[int]) -> tuple[Estimate, ...]:
     references = scores.system.reference.tolist()
     if scores.weights is not None:
         references.append(float(scores.weights @ scores.system.reference))
     return tuple(_estimate(scores, tally, series, references[series]) for series in which)
 
 
-def _estimate(scores: Scores, tally: Moments, series: int, reference: float) -> Estimate:
+def _estimate(scores: SolutionScores, tally: Moments, series: int, reference: float) -> Estimate:
     """The usual interval, widened where paths too rare to have been seen could matter."""
     unit, size = float(scores.units[series]), float(scores.sizes[series])
     usual = mean_estimate(scores.names[series], tally, series, scale=unit, reference=reference)

@@ -12,8 +12,8 @@ from mcstudio_plugins.estimators.linear_system.random_walks import RandomWalks
 SCORES_A_PIECE = 1 << 16
 
 
-class Scores:
-    """Each array has an entry for each of `names`, which means what it does in the system or the method."""
+class SolutionScores:
+    """Extends the system's `sizes`, and the method's `units` and `rare_effects`, to every one of `names`."""
 
     def __init__(
         self, system: FixedPointSystem, method: RandomWalks | JacksonNetwork, weights: Array | None

@@ -19,7 +19,7 @@ MOST_DIMENSIONS = 17
 WASTEFUL = 0.01
 MOST_UNIFORMS = 1e11
 
-#: The dimension, and room for the trials' squared lengths, which are inside, and the numbers of those kept.
+#: The dimension, and room for each trial's squared length, whether it is inside, and the list of those kept.
 Constants: TypeAlias = tuple[int, Array, NDArray[np.uint8], NDArray[np.uint16]]
 
 
