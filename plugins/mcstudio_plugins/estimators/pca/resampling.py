@@ -46,9 +46,10 @@ class Groups(Record, stored_as="pca.groups"):
             values = table.take(places[part], axis=1, mode="clip").swapaxes(0, 1) * filled
             scores = whitening @ values
             # A row also adds to the divisor, which is the columns' own variances if they are standardised.
-            divisor = (
-                np.vecdot(values, values) @ axes.T**2 if standardise else filled.sum(axis=2) * (1 - 1 / rows)
-            )
+            if standardise:
+                divisor = np.vecdot(values, values) @ axes.T**2
+            else:
+                divisor = filled.sum(axis=2) * (1 - 1 / rows)
             influences[part] = (np.vecdot(scores, scores) - divisor) / (rows - 1)
             terms = np.concatenate([filled, scores - origin[:, None] * filled], axis=1)
             np.matmul(terms, terms.mT, out=sums[part])
@@ -63,23 +64,21 @@ class Groups(Record, stored_as="pca.groups"):
     def analysed(self, weights: Array, data: Decomposition, stream: Stream) -> Array:
         """A row of quantities for each row of `weights`, which says how often each group is taken."""
         parts = _slices(len(weights), self.at_once, stream)
-        return np.vstack(
-            [self._quantities(np.tensordot(weights[part], self.sums, 1), data) for part in parts]
-        )
+        stacks = (np.tensordot(weights[part], self.sums, 1) for part in parts)
+        return np.vstack([self._quantities(sums, data) for sums in stacks])
 
     def _quantities(self, sums: Array, data: Decomposition) -> Array:
         counts, products, rank = sums[:, :1, :1], sums[:, 1:, 1:], sums.shape[1] - 1
         means = sums[:, :1, 1:] / counts
-        ridge = RIDGE * np.maximum(products, 1e-100) * np.eye(rank)
+        ridge = RIDGE * np.maximum(products, 1e-100) * np.eye(rank)  # All scores may be exactly zero.
         covariances = (products - counts * means * means.mT + ridge) / np.maximum(counts - 1, 1)
         loadings = data.sds[:rank, None] * data.components[:rank]  # From scores back to the columns.
         factors = np.linalg.cholesky(covariances, upper=True) @ loadings
         divisors = np.linalg.norm(factors, axis=1) if self.standardise else np.ones_like(factors[:, 0])
         sds, components = principal_axes(factors / divisors[:, None])
         centres = data.centres + (self.origin + means[:, 0]) @ loadings * data.scales
-        return joined_quantities(
-            sds, data.equations.coefficients(components, centres, divisors * data.scales)
-        )
+        coefficients = data.equations.coefficients(components, centres, divisors * data.scales)
+        return joined_quantities(sds, coefficients)
 
 
 def _slices(count: int, step: int, stream: Stream) -> Iterator[slice]:

@@ -90,7 +90,7 @@ def principal_axes(factors: Array) -> tuple[Array, Array]:
     # LAPACK keeps the digits of small columns only if the large ones come first.
     order = np.argsort(-sizes, kind="stable")
     factors = factors.take(order, axis=2)
-    if factors.shape[1] > LARGEST_UNDIVIDED and sizes.min() < GRADED * sizes.max():
+    if factors.shape[1] > LARGEST_UNDIVIDED and sizes[sizes > 0].min() < GRADED * sizes.max():
         each = [scipy.linalg.svd(factor, lapack_driver="gesvd")[1:] for factor in factors]
         values, vectors = map(np.array, zip(*each, strict=True))
     else:

@@ -80,9 +80,8 @@ class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTal
             self._population, self._size = Distribution.of_data(self._data), len(self._data)
             self._observed = float(self._statistic.of_samples(self._data[None].copy())[0])
             if not math.isfinite(self._observed):
-                raise InputError(
-                    f"For the data itself, the statistic comes to {self._observed}.", "statistic"
-                )
+                message = f"For the data itself, the statistic comes to {self._observed}."
+                raise InputError(message, "statistic")
 
     def _read_data(self) -> Array:
         table = self.parameters.data
