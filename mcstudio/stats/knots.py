@@ -110,15 +110,6 @@ def _gather(values: Array, cells: NDArray[np.uint16], wanted: NDArray[np.bool_],
 
 
 @kernel
-def _first_columns(knots: Array, count: int) -> Array:
-    kept = np.empty((3, count))
-    for row in range(3):
-        for i in range(count):
-            kept[row, i] = knots[row, i]
-    return kept
-
-
-@kernel
 def _of_sorted(ordered: Array, distinct: int, spacing: float) -> Array:
     """A knot for each run of equal values, skipping `spacing` times the allowance after each."""
     count = len(ordered)
@@ -134,7 +125,7 @@ def _of_sorted(ordered: Array, distinct: int, spacing: float) -> Array:
             end += 1
         knots[0, made], knots[1, made], knots[2, made] = value, start, end
         made += 1
-    return _first_columns(knots, made)
+    return knots[:, :made].copy()
 
 
 @kernel(inline="always")
@@ -172,7 +163,7 @@ def _union(first: Array, second: Array) -> tuple[Array, NDArray[np.bool_]]:
         knots[0, made], knots[1, made], knots[2, made] = min(x, y), below, at_most
         settled[made] = x <= y
         made += 1
-    return _first_columns(knots, made), settled[:made]
+    return knots[:, :made].copy(), settled[:made]
 
 
 @kernel
@@ -202,19 +193,7 @@ def _thinned(knots: Array, settled: NDArray[np.bool_]) -> Array:
             knots[0, made], knots[1, made], knots[2, made] = knots[0, i], knots[1, i], rank
             allowance = _allowance(rank, count)
             made += 1
-    return _first_columns(knots, made)
-
-
-@kernel
-def _first_reaching(knots: Array, row: int, target: float) -> int:
-    low, high = 0, knots.shape[1]
-    while low < high:
-        middle = (low + high) // 2
-        if knots[row, middle] < target:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    return knots[:, :made].copy()
 
 
 @kernel
@@ -222,7 +201,7 @@ def ranks_at(knots: Array, points: Array) -> Array:
     """Two rows: the count below each point, and the count at most it."""
     ranks = np.empty((2, len(points)))
     for at in range(len(points)):
-        i = _first_reaching(knots, 0, points[at])
+        i = np.searchsorted(knots[0], points[at])
         if i < knots.shape[1] and knots[0, i] == points[at]:
             ranks[0, at], ranks[1, at] = knots[1, i], knots[2, i]
         else:
@@ -234,7 +213,7 @@ def ranks_at(knots: Array, points: Array) -> Array:
 def values_at(knots: Array, ranks: Array) -> Array:
     values = np.empty(len(ranks))
     for at in range(len(ranks)):
-        i = min(_first_reaching(knots, 2, ranks[at]), knots.shape[1] - 1)
+        i = min(np.searchsorted(knots[2], ranks[at]), knots.shape[1] - 1)
         values[at] = knots[0, i] if i >= 0 else np.nan
         if i > 0 and ranks[at] < knots[1, i]:
             part = (knots[1, i] - ranks[at]) / (knots[1, i] - knots[2, i - 1])
