@@ -6,7 +6,9 @@ constants and other files, and fails the call when it is damaged.
 
 import contextlib
 import functools
+import glob
 import hashlib
+import os
 import pickle
 import re
 from collections.abc import Mapping
@@ -22,6 +24,8 @@ from numba.core import caching, serialize
 from mcstudio.core.code_digest import code_digest
 
 CHECKSUM_BYTES = 32
+#: For one name, whose every edit, signature and closure has a file.
+MOST_FILES = 32
 
 
 class KernelCache(caching.FunctionCache):  # type: ignore[misc]
@@ -53,10 +57,9 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
             payload = serialize.dumps(self._impl.reduce(compiled))
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(hashlib.sha256(payload).digest() + payload)
-            for other in path.parent.glob("*.nbc"):
-                stem, _, key = other.stem.rpartition("-")
-                if stem == self._stem and not key.startswith(self._digest):
-                    other.unlink()
+            others = [each for each in path.parent.glob(f"{glob.escape(self._stem)}-*.nbc") if each != path]
+            for outdated in sorted(others, key=os.path.getmtime, reverse=True)[MOST_FILES - 1 :]:
+                outdated.unlink()
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         compiler = numba.__version__, llvmlite.__version__, np.__version__, codegen.magic_tuple()

@@ -89,7 +89,8 @@ def test_an_edit_of_anything_that_is_compiled_in_takes_effect(load, old, new, ch
     assert load(old, new).result() == RESULT + change
 
 
-def test_an_edit_between_import_and_first_call_takes_effect_at_the_next_import(load, tmp_path):
+def test_an_edit_between_import_and_first_call_takes_effect_at_the_next_import(load, tmp_path, monkeypatch):
+    monkeypatch.setattr("mcstudio.core.kernel_cache.MOST_FILES", 1)
     module = load()
     (tmp_path / "mine.py").write_text(KERNEL.replace("1000.0", "2000.0"))
     os.utime(tmp_path / "mine.py", (1e9, 1e9))
