@@ -6,9 +6,7 @@ import click
 
 from mcstudio.cli import options
 from mcstudio.cli.terminal import say
-from mcstudio.storage import store
 from mcstudio.workspace.exports import export_tables
-from mcstudio.workspace.runs import stored_result
 
 
 @click.command()
@@ -17,5 +15,5 @@ from mcstudio.workspace.runs import stored_result
 @options.overwrite
 def command(run: str, folder: Path, overwrite: bool) -> None:
     """Write a saved run's CSV files and its study to a folder."""
-    export_tables(stored_result(store.find(run), to_continue=False), folder, overwrite=overwrite)
+    export_tables(options.open_run(run), folder, overwrite=overwrite)
     say(f"Wrote {folder}")

@@ -17,7 +17,7 @@ from mcstudio.study import examples
 from mcstudio.study.files import read_study
 from mcstudio.study.settings import parse_value, with_setting
 from mcstudio.workspace.documents import Document
-from mcstudio.workspace.runs import stored_result
+from mcstudio.workspace.runs import Result, stored_result
 
 settings = click.option(
     "--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change one key, as in samplers.normal=clt."
@@ -74,6 +74,14 @@ def load_study(
     return replace(named, study=study if samples is None else with_setting(study, "stop.samples", samples))
 
 
+def open_run(name: str) -> Result:
+    """A saved run's result, with no plugin's help."""
+    result = stored_result(store.find(name), to_continue=False)
+    if result.caveat:
+        say(f"Warning: {result.caveat}")
+    return result
+
+
 def _named_study(source: str) -> Document:
     path, estimators = Path(source), registry.current().names("estimator")
     if source in estimators:
@@ -81,7 +89,7 @@ def _named_study(source: str) -> Document:
     if source in examples.paths() and not path.is_file():
         return Document(read_study(examples.paths()[source]), examples.FOLDER)
     if os.path.isfile(store.find(source) / CHECKPOINT_FILE):  # noqa: PTH113
-        return stored_result(store.find(source), to_continue=False).document()
+        return open_run(source).document()
     if path.is_file() or path.suffix or path.name != source:
         return Document(read_study(path), path.parent, path)
     hint = suggestion(source, estimators) + registry.current().unavailable()

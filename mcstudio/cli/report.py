@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
+from mcstudio.cli import options
 from mcstudio.cli.terminal import say
 from mcstudio.storage import store
 from mcstudio.workspace.exports import export_report
-from mcstudio.workspace.runs import stored_result
 
 
 @click.command()
@@ -17,5 +17,5 @@ def command(run: str, file: Path | None) -> None:
     """Write an HTML report of a saved run, by default into its folder."""
     folder = store.find(run)
     path = file or folder / "report.html"
-    export_report(stored_result(folder, to_continue=False), path)
+    export_report(options.open_run(run), path)
     say(f"Wrote {path}")

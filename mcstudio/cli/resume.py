@@ -23,10 +23,9 @@ def command(run: str, samples: str | None, workers: int | None, cluster: str | N
     """Continue a saved run, to its own stop rule or to a new total of --samples."""
     start = stored_result(store.find(run))
     if start.obstacle:
-        raise InputError(
-            f"{start.obstacle} Its result is whole, for 'mcstudio export' and 'mcstudio report'. "
-            f'To run it again from its seed: mcstudio run "{run}"'
-        )
+        advice = "Its result is whole, for 'mcstudio export' and 'mcstudio report'."
+        rerun = f' To run it again from its seed: mcstudio run "{run}"' * start.can_rerun
+        raise InputError(f"{start.obstacle} {advice}{rerun}")
     stop = None if samples is None else Stop.parse({"samples": samples})
     if stop is not None and (stop.samples or 0) < start.report.samples:
         raise InputError(

@@ -11,6 +11,7 @@ from mcstudio.core.errors import InputError, RunError
 from mcstudio.core.report import Report
 from mcstudio.engine.run import Run
 from mcstudio.engine.stopping import has_tolerance
+from mcstudio.storage.ownership import is_among
 from mcstudio.study.job import Job
 from mcstudio.workspace import exports
 from mcstudio.workspace.runs import ActiveRun, Result
@@ -31,6 +32,8 @@ class Outputs:
         if self.draws_file and not exports.has_draws(start):
             estimator = start.provenance.study["estimator"]
             raise InputError(f"The estimator {estimator} has no raw draws to export.", "--draws")
+        if self.report_file and self.draws_file and is_among(self.report_file, [self.draws_file]):
+            raise InputError("The report and the draws need a file each.", "--draws")
         for path in filter(None, (self.report_file, self.draws_file)):
             exports.check_target(start, path)
 
@@ -52,7 +55,7 @@ def see_through(run: ActiveRun, outputs: Outputs, folder: Path | None) -> int:
     if report.status == "failed":
         if outputs.as_json:
             show_json(report.to_json())
-        raise RunError(f"{report.error} {run.note}".strip()) from run.failure
+        raise RunError(run.failure_message) from run.failure
     try:
         if outputs.as_json:
             show_json(report.to_json())

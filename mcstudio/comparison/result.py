@@ -12,8 +12,10 @@ from mcstudio.comparison import plots, tables
 from mcstudio.comparison.export import export
 from mcstudio.comparison.plan import Plan
 from mcstudio.comparison.repeats import Outcome
+from mcstudio.core.errors import InputError
 from mcstudio.core.plots import Plot
 from mcstudio.core.report import Status, Table, strict
+from mcstudio.storage.checkpoint import CHECKPOINT_FILE
 from mcstudio.storage.output_folder import OutputFolder
 
 FEW_REPEATS = 20
@@ -86,6 +88,8 @@ class Comparison:
 
     def export(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the figures and every repeat as CSV, and a study.toml that gives them again anywhere."""
+        if Path(folder, CHECKPOINT_FILE).exists():
+            raise InputError(f"{folder} holds a saved run. Export the comparison into another folder.")
         with OutputFolder.for_new_results(Path(folder), self.plan.inputs, overwrite=True) as held:
             return self.export_to(held)
 

@@ -37,6 +37,8 @@ class Cluster:
         except ImportError:
             message = 'A cluster needs Dask. In the project\'s folder, run: pip install ".[cluster]"'
             raise InputError(message, "cluster") from None
+        if not address.rpartition("://")[2].partition(":")[0].strip():
+            raise InputError(f"'{address}' names no host. Write it as tcp://HOST:8786.", "cluster")
         self._address = address
         self._open = contextlib.ExitStack()
         try:

@@ -200,8 +200,8 @@ class Commands:
         self.stop.setEnabled(state != "idle" or views.compare.is_busy or views.lab.is_busy)
         for action in (self.more, self.much_more):
             action.setEnabled(workspace.can_continue)
-        self.rerun.setEnabled(state == "idle" and result is not None)
-        self._rerun_slot.setVisible(result is not None and bool(result.obstacle))
+        self.rerun.setEnabled(state == "idle" and result is not None and result.can_rerun)
+        self._rerun_slot.setVisible(result is not None and bool(result.obstacle) and result.can_rerun)
         for action in (self.export_tables, self.export_report, self.keep_seed):
             action.setEnabled(exports.can_export(result))
         self.export_draws.setEnabled(exports.can_export(result) and exports.has_draws(result))

@@ -114,12 +114,13 @@ class MainWindow(QMainWindow):
         except InputError:  # Its plugin is switched off.
             self.panel.follow_plugins()
         self.plugin_tools.announce_failures()
-        if recovered := self.autosave.drafts.recover(self.banner.say):
+        remarks: list[str] = []
+        if recovered := self.autosave.drafts.recover(remarks.append):
             for document in recovered:
                 self.study_files.show(document)
-            self.banner.say(
-                "MC Studio did not close properly, so your unsaved edits were brought back.", "note"
-            )
+            remarks.insert(0, "MC Studio did not close properly, so your unsaved edits were brought back.")
+        if remarks:
+            self.banner.say(" ".join(remarks), "note")
         self.views.runs.if_cut_off(self._tell_of_cut_off)
         if study is not None:
             self.study_files.open_any(study)

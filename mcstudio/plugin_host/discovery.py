@@ -6,7 +6,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import metadata
 from pathlib import Path
@@ -24,11 +24,13 @@ from mcstudio.core.errors import suggestion
 
 Component: TypeAlias = type[Sampler] | type[AnyEstimator]
 FILE_MODULE_PREFIX = "mcstudio_file_plugin_"
+#: By name, the modules that single files have imported from their own folders.
+_helpers: dict[str, Path] = {}
 HOOKS = {"mcstudio_samplers": Sampler, "mcstudio_estimators": Estimator}
 
 
 @dataclass(frozen=True)
-class Source:
+class PluginSource:
     """Where a plugin comes from."""
 
     name: str
@@ -45,7 +47,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Plugin:
-    source: Source
+    source: PluginSource
     components: tuple[Component, ...] = ()
     enabled: bool = True
     error: str = ""
@@ -61,7 +63,7 @@ def key_of(component: Component) -> str:
     return f"{component.kind if issubclass(component, Sampler) else 'estimator'}/{component.name}"
 
 
-def sources() -> Iterator[Source]:
+def sources() -> Iterator[PluginSource]:
     """Built-ins first, so that they keep their names, then other packages, then single files."""
     packages = []
     # Reading a distribution's metadata is slow, and all of its entry points share one.
@@ -71,11 +73,11 @@ def sources() -> Iterator[Source]:
         if id(point.dist) not in described:
             name = point.dist.name
             described[id(point.dist)] = "built-in" if name == "mcstudio" else name, point.dist.version
-        packages.append(Source(point.name, *described[id(point.dist)], point.load))
+        packages.append(PluginSource(point.name, *described[id(point.dist)], point.load))
     yield from sorted(packages, key=lambda source: (not source.built_in, source.origin))
     for folder in dict.fromkeys(folder.resolve() for folder in home.plugin_folders()):
         for path in sorted(folder.glob("[!_.]*.py")):
-            yield Source(path.stem, str(path), _digest(path), partial(_run_file, path))
+            yield PluginSource(path.stem, str(path), _digest(path), partial(_run_file, path))
 
 
 def forget_removed_files() -> None:
@@ -85,26 +87,41 @@ def forget_removed_files() -> None:
             del sys.modules[name]
 
 
-def _digest(path: Path) -> str:
+def _digest(*paths: Path) -> str:
     try:
-        return hashlib.sha256(path.read_bytes()).hexdigest()[:8]
+        return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:8]
     except OSError:  # Loading it reports the cause.
         return ""
 
 
 def _run_file(path: Path) -> ModuleType:
-    # The name is stable because stored tallies and Numba's cache refer to it. Compiling afresh
-    # avoids bytecode that an edit within the same second would leave stale.
+    """Modules that it imports from its own folder are part of it, and are read afresh with it."""
+    for name in _helpers:
+        sys.modules.pop(name, None)
+    # The name is stable because stored tallies and the kernel cache refer to it.
     module = ModuleType(FILE_MODULE_PREFIX + path.stem)
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    # An edit within the same second would leave bytecode stale.
+    before, writes_none, sys.dont_write_bytecode = set(sys.modules), sys.dont_write_bytecode, True
+    try:
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    finally:
+        sys.dont_write_bytecode = writes_none
+        for name in sys.modules.copy().keys() - before:
+            file = Path(getattr(sys.modules.get(name), "__file__", None) or sys.prefix).resolve()
+            if file.is_relative_to(path.parent) and not file.is_relative_to(Path(sys.prefix).resolve()):
+                _helpers[name] = file
     return module
 
 
-def load(source: Source) -> Plugin:
+def load(source: PluginSource) -> Plugin:
     try:
-        return Plugin(source, _components(source.load()))
+        module = source.load()
+        if getattr(module, "__file__", None) == source.origin:
+            helpers = [file for name, file in sorted(_helpers.items()) if name in sys.modules]
+            source = replace(source, version=_digest(Path(source.origin), *helpers))
+        return Plugin(source, _components(module))
     except (Exception, SystemExit) as error:
         message = str(error) if isinstance(error, PluginError) else f"{type(error).__name__}: {error}"
         return Plugin(source, error=message, traceback="".join(traceback.format_exception(error)))

@@ -52,6 +52,9 @@ class Registry:
             if issubclass(component, Sampler) and component.Parameters is Parameters:
                 self.without_parameters[key] = SamplerChoice(component, Parameters.model_construct())
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._components
+
     def names(self, kind: str) -> list[str]:
         """The names of one kind of sampler, default first, or of the kind "estimator"."""
         names = [key.partition("/")[2] for key in self._components if key.startswith(f"{kind}/")]
@@ -71,9 +74,8 @@ class Registry:
 
     def state_version(self, key: str) -> int | str:
         """What must be the same for a stored run to go on: the component's own number, or else its
-        plugin's version. Raises `InputError` if nothing provides it."""
-        kind, _, name = key.partition("/")
-        declared = (self.estimator(name) if kind == "estimator" else self.sampler(kind, name)).state_version
+        plugin's version."""
+        declared: int | None = self._components[key].state_version
         return self.owner(key).source.version if declared is None else declared
 
     def _find(self, kind: str, name: str, noun: str) -> Any:

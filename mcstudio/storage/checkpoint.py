@@ -46,8 +46,6 @@ class Header:
     #: A digest for each key of the study.
     inputs: Mapping[str, str]
     state_versions: dict[str, int | str]
-    #: The tables and side files that the run has written beside its checkpoint. None if it is not known.
-    files: Sequence[str] | None
     #: Where its study and data came from, relative to the folder. No export may replace these.
     input_files: Sequence[str]
     format: int = migrations.FORMAT
@@ -120,6 +118,16 @@ def open_checkpoint(folder: Path) -> Iterator[Checkpoint]:
     except PermissionError as error:
         raise InputError(f"Could not read {path}: {error.strerror}.") from None
     except archive.UnknownRecord as error:
-        raise InputError(f"The checkpoint {path} holds a {error}, which no plugin here defines so.") from None
+        raise InputError(
+            f"Its state is stored as '{error}', a record that has since been renamed or changed."
+        ) from None
     except Exception as error:
         raise InputError(f"The checkpoint {path} is damaged ({error}), so it was not used.") from None
+
+
+def summary_of(folder: Path) -> Summary:
+    try:
+        with open_checkpoint(folder) as checkpoint:
+            return checkpoint.header.summary
+    except InputError as error:
+        return Summary(folder.name, "failed", headline=error.message)

@@ -34,12 +34,12 @@ def part_name(format: int, name: str) -> str:
 
 
 def header(fields: dict[str, Any]) -> dict[str, Any]:
-    if fields["format"] < 2:  # It had plugins' versions and no state versions, and listed no files.
+    if fields["format"] < 2:  # It had plugins' versions and no state versions, and named no input files.
         versions = fields.pop("plugins")
         built_in = {
             key for key, version in versions.items() if version == "0.1.0" and key in _BUILT_INS_OF_0_1
         }
-        fields |= {"state_versions": versions | dict.fromkeys(built_in, 1), "files": None, "input_files": ()}
+        fields |= {"state_versions": versions | dict.fromkeys(built_in, 1), "input_files": ()}
     return fields
 
 

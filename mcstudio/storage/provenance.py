@@ -12,6 +12,7 @@ from mcstudio.core.records import Record
 from mcstudio.core.report import Report
 from mcstudio.study import fingerprint
 from mcstudio.study.job import Job
+from mcstudio.study.tables import map_tables
 
 
 class Provenance(Record, stored_as="provenance"):
@@ -22,6 +23,8 @@ class Provenance(Record, stored_as="provenance"):
     estimator_title: str
     estimator_description: str = ""
     sample_noun: str = "samples"
+    #: What the reader said of each table in the study, in order. A side file cannot hold that.
+    table_notes: tuple[tuple[str, ...], ...] = ()
 
     @classmethod
     def of(cls, job: Job) -> Self:
@@ -31,7 +34,9 @@ class Provenance(Record, stored_as="provenance"):
     def of_study(
         cls, study: Mapping[str, Any], versions: Mapping[str, str], estimator: type[AnyEstimator]
     ) -> Self:
-        return cls(study, versions, estimator.title, estimator.description, estimator.sample_noun)
+        notes: list[tuple[str, ...]] = []
+        map_tables(study, lambda table, _: notes.append(table.notes))
+        return cls(study, versions, estimator.title, estimator.description, estimator.sample_noun, (*notes,))
 
     @property
     def title(self) -> str:

@@ -1,10 +1,10 @@
 """A result as CSV files, with a study that repeats it."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from mcstudio.core.report import Report, Table
-from mcstudio.files.exports import table_bytes
 from mcstudio.files.names import free_name, safe_name
 from mcstudio.study.files import study_bytes
 
@@ -21,20 +21,16 @@ def messages(rows: Sequence[tuple[str, str]]) -> Table:
     return Table("messages", ("kind", "text"), tuple(rows))
 
 
-def file_names(tables: Sequence[Table], is_free: Callable[[str], bool] = bool) -> list[str]:
+def file_names(tables: Sequence[Table], is_free: Callable[[str, Table], bool] = lambda *_: True) -> list[str]:
     """Names that are distinct on any system."""
     names: list[str] = []
 
-    def is_usable(name: str) -> bool:
-        return name.casefold() not in {"draws.csv", *map(str.casefold, names)} and is_free(name)
+    def is_usable(table: Table, name: str) -> bool:
+        return name.casefold() not in {"draws.csv", *map(str.casefold, names)} and is_free(name, table)
 
     for table in tables:
-        names.append(free_name(safe_name(table.name), ".csv", is_usable))
+        names.append(free_name(safe_name(table.name), ".csv", functools.partial(is_usable, table)))
     return names
-
-
-def table_files(tables: Sequence[Table], is_free: Callable[[str], bool]) -> dict[str, bytes]:
-    return dict(zip(file_names(tables, is_free), map(table_bytes, tables), strict=True))
 
 
 def study_file(study: Mapping[str, Any], rule: Mapping[str, Any]) -> bytes:

@@ -16,7 +16,6 @@ from mcstudio.storage.checkpoint import CHECKPOINT_FILE, Header, Summary, checkp
 from mcstudio.storage.output_folder import OutputFolder
 from mcstudio.storage.provenance import Provenance
 from mcstudio.study import fingerprint
-from mcstudio.study.files import STUDY_FILE
 from mcstudio.study.job import Job
 from mcstudio.study.tables import map_tables, split_off
 
@@ -48,7 +47,7 @@ class RunWriter:
         self._provenance = provenance if origin is None else provenance.continued_by(job)
         self._first_provenance = self._provenance.replace(versions=provenance.versions)
         self._with_tables = with_tables or (
-            folder is not None and ("estimates.csv" in folder.files or not store.holds(folder.path))
+            folder is not None and ((folder.path / "estimates.csv").exists() or not store.holds(folder.path))
         )
         self._keep_brief = keep_brief
         #: The study without its large tables, and the digests of its keys.
@@ -100,33 +99,24 @@ class RunWriter:
             self._study, self._side_files = split_off(self._provenance.study, folder=folder.path)
             self._digests = fingerprint.inputs(map_tables(self._provenance.study, lambda table, _: table))
         provenance, ended = self.provenance_at(state).replace(study=self._study), report.status in ENDED
-        contents, outdated = dict(self._side_files), set()
+        rule = self._job.stop.plain()
+        header = Header(
+            _summary(provenance, report),
+            rule,
+            self._digests,
+            {key: self._job.plugins.state_version(key) for key in self._job.components()},
+            sorted(_relative(path, folder.path) for path in self._inputs),
+        )
+        contents = {**self._side_files, CHECKPOINT_FILE: checkpoint_bytes(header, provenance, report, state)}
         if ended or not (self.saved or folder.continues):
             study = (
                 provenance.repeating(report) if ended else {**self._study, "versions": provenance.versions}
             )
-            contents[STUDY_FILE] = run_export.study_file(study, self._job.stop.plain())
-            tables = (
-                run_export.table_files(run_export.tables_of(report), folder.may_write)
-                if self._with_tables
-                else {}
-            )
-            # Until this run's tables are written, none of another's may stand under their names.
-            outdated = {*folder.files, *tables}
-            if ended and report.samples and report.status != "failed":
-                contents |= tables
-        files = (folder.files - outdated | contents.keys()) - {STUDY_FILE}
-        header = Header(
-            _summary(provenance, report),
-            self._job.stop.plain(),
-            self._digests,
-            {key: self._job.plugins.state_version(key) for key in self._job.components()},
-            sorted(files),
-            sorted(_relative(path, folder.path) for path in self._inputs),
-        )
-        contents[CHECKPOINT_FILE] = checkpoint_bytes(header, provenance, report, state)
-        folder.replace(contents, outdated)
-        folder.files, self.saved = files, (folder.path, header.summary.saved)
+            tables = run_export.tables_of(report) if self._with_tables else []
+            folder.export(tables, study, rule, contents, final=report.status in ("finished", "stopped"))
+        else:
+            folder.replace(contents)
+        self.saved = folder.path, header.summary.saved
 
 
 def _summary(provenance: Provenance, report: Report) -> Summary:

@@ -9,7 +9,7 @@ from mcstudio.core import home
 from mcstudio.core.errors import InputError
 from mcstudio.core.report import Report
 from mcstudio.files.atomic import check_folder
-from mcstudio.storage.checkpoint import CHECKPOINT_FILE, Summary, open_checkpoint
+from mcstudio.storage.checkpoint import CHECKPOINT_FILE, Summary, open_checkpoint, summary_of
 from mcstudio.storage.output_folder import lock_folder
 
 
@@ -34,14 +34,6 @@ def stored_runs() -> dict[Path, Summary]:
     }
 
 
-def summary_of(folder: Path) -> Summary:
-    try:
-        with open_checkpoint(folder) as checkpoint:
-            return checkpoint.header.summary
-    except InputError as error:
-        return Summary(folder.name, "failed", headline=error.message)
-
-
 def report_of(folder: Path) -> Report:
     with open_checkpoint(folder) as checkpoint:
         return checkpoint.report()
@@ -49,6 +41,8 @@ def report_of(folder: Path) -> Report:
 
 def find(name: str) -> Path:
     """A run's folder, from its path or from its name in the data folder."""
+    if Path(name).name == CHECKPOINT_FILE:
+        return Path(name).parent
     stored = runs_folder() / name
     return stored if not Path(name).exists() and stored.is_dir() else Path(name)
 

@@ -15,6 +15,7 @@ from mcstudio.storage.provenance import Provenance
 from mcstudio.study import fingerprint
 from mcstudio.study.files import STUDY_FILE, read_study
 from mcstudio.study.job import Job, prepare
+from mcstudio.study.tables import map_tables
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class StoredRun:
     header: Header
     provenance: Provenance
     report: Report
+    #: Says so, if its stored input is no longer what gave the result.
+    caveat: str
 
 
 def read_run(folder: Path) -> StoredRun:
@@ -30,27 +33,33 @@ def read_run(folder: Path) -> StoredRun:
     with open_checkpoint(folder) as checkpoint:
         header, provenance, report = checkpoint.header, checkpoint.provenance(), checkpoint.report()
     study, changed = fingerprint.matched(provenance.study, folder, header.inputs)
+    caveat = ""
     if changed := _unexplained(changed, folder, header):
-        warning = (
-            f"The run's stored input has been changed or removed ({', '.join(changed)}), "
+        caveat = (
+            f"The input that is stored in {folder} has been changed or removed ({', '.join(changed)}), "
             "so its study may not give these results again."
         )
-        report = replace(report, warnings=(*report.warnings, warning))
-    return StoredRun(folder, header, provenance.replace(study={**study, "stop": header.stop}), report)
+        report = replace(report, warnings=(*report.warnings, caveat))
+    else:
+        notes = iter(provenance.table_notes)
+        study = map_tables(study, lambda table, _: table.replace(notes=next(notes, table.notes)))
+    return StoredRun(folder, header, provenance.replace(study={**study, "stop": header.stop}), report, caveat)
 
 
 def restore(run: StoredRun) -> tuple[Job, RunState]:
     """Raises `InputError` with the reason, if the run cannot go on to the bits that it would have had."""
     for key, then in run.header.state_versions.items():
-        if (now := registry.current().state_version(key)) != then:
+        if key not in (plugins := registry.current()):
+            raise InputError(f"No plugin provides the {key.replace('/', ' ')}.{plugins.unavailable()}")
+        if (now := plugins.state_version(key)) != then:
             was, has = (f"{'state ' * isinstance(each, int)}version {each}" for each in (then, now))
             raise InputError(f"The {key.replace('/', ' ')} has changed since the run, from {was} to {has}.")
     study, path = run.provenance.study, run.folder / STUDY_FILE
     written = read_study(path) if path.exists() else study
     if changed := edited_keys(run.folder, run.header):
         raise InputError(
-            f"The input in {path} has changed since the checkpoint: {', '.join(changed)}. "
-            "Undo the change to go on."
+            f"The input in {path}, or in a side file that it names, has changed since the checkpoint: "
+            f"{', '.join(changed)}. Put it back to go on."
         )
     try:
         job = prepare(

@@ -15,7 +15,7 @@ from mcstudio.study.tables import TABLE_KINDS, joined, read_as
 
 def inputs(study: Mapping[str, Any]) -> dict[str, str]:
     """A digest for each key of a study that the draws depend on, which its title and stop rule do not."""
-    return {key: _digest(value) for key, value in _settings(study)}
+    return {key: digest(value) for key, value in _settings(study)}
 
 
 def matched(
@@ -29,7 +29,7 @@ def matched(
     found: dict[str, str] = {}
     for key, value in list(_settings(study)):
         for reading in (read_as(kind, value, folder) for kind in ("", *TABLE_KINDS)):
-            found[key] = _digest(reading)
+            found[key] = digest(reading)
             if found[key] == digests.get(key):
                 study = with_setting(study, key, reading)
                 break
@@ -52,7 +52,7 @@ def _settings(study: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
             yield from ((f"{section}.{key}", value) for key, value in values.items())
 
 
-def _digest(value: Any) -> str:
+def digest(value: Any) -> str:
     """Checkpoints hold these digests, so no value's may change."""
     # A reader's notes and faults describe the file that the numbers came from, not the numbers.
     if isinstance(value, Matrix):
@@ -64,9 +64,9 @@ def _digest(value: Any) -> str:
     elif isinstance(value, np.ndarray):
         content = repr(value.tolist()).encode()
     elif isinstance(value, Mapping):
-        content = repr([(key, _digest(item)) for key, item in value.items()]).encode()
+        content = repr([(key, digest(item)) for key, item in value.items()]).encode()
     elif isinstance(value, list | tuple) and not all(isinstance(item, str) for item in value):
-        content = repr([_digest(item) for item in value]).encode()
+        content = repr([digest(item) for item in value]).encode()
     else:
         content = repr(value).encode()
     return hashlib.sha256(content).hexdigest()[:16]

@@ -31,9 +31,18 @@ class Drafts:
         for path in sorted(self._folder.glob("*.zip"), key=lambda path: -path.stat().st_mtime):
             try:
                 with Lock(path.with_suffix(".lock")):
-                    documents = read_draft(path)
-                    path.replace(self._claimed())
-                    return documents
+                    documents, plugins = _read(path), registry.current()
+                    waiting = [
+                        each for each in documents if f"estimator/{each.study['estimator']}" not in plugins
+                    ]
+                    recovered = [each for each in documents if all(each is not other for other in waiting)]
+                    if recovered:
+                        self.write(recovered)
+                        _write(path, waiting)
+                    for each in waiting:
+                        failed(f"Unsaved edits in {path} wait for the estimator {each.study['estimator']}.")
+                    if recovered:
+                        return recovered
             except TimeoutError:
                 continue
             except Exception as error:
@@ -42,23 +51,10 @@ class Drafts:
 
     def write(self, documents: list[Document]) -> None:
         with self._writing:
-            if self._closed:
-                return
-            if not documents:
-                with contextlib.suppress(OSError):
-                    self._path.unlink()
-                return
-            entries = [
-                {
-                    "study": item.study,
-                    "folder": str(item.folder.resolve()),
-                    "path": str(item.path or ""),
-                    "sources": [str(source) for source in item.sources],
-                }
-                for item in documents
-            ]
-            with replacing(self._claimed()) as file:
-                archive.write(file, {"format": migrations.FORMAT, "drafts": entries})
+            if not self._closed:
+                if documents and self._lock is None:
+                    self._lock = Lock(self._path.with_suffix(".lock"))
+                _write(self._path, documents)
 
     def close(self, unsaved: list[Document]) -> None:
         """The next window brings back `unsaved`."""
@@ -67,12 +63,26 @@ class Drafts:
         if self._lock is not None:
             self._lock.release()
 
-    def _claimed(self) -> Path:
-        self._lock = self._lock or Lock(self._path.with_suffix(".lock"))
-        return self._path
+
+def _write(path: Path, documents: list[Document]) -> None:
+    entries = [
+        {
+            "study": each.study,
+            "folder": str(each.folder.resolve()),
+            "path": str(each.path or ""),
+            "sources": [*map(str, each.sources)],
+        }
+        for each in documents
+    ]
+    if entries:
+        with replacing(path) as file:
+            archive.write(file, {"format": migrations.FORMAT, "drafts": entries})
+    else:
+        with contextlib.suppress(OSError):
+            path.unlink()
 
 
-def read_draft(path: Path) -> list[Document]:
+def _read(path: Path) -> list[Document]:
     with path.open("rb") as file:
         migrations.check_format(format := archive.read(file, "format"), path)
         entries = archive.read(
@@ -82,5 +92,4 @@ def read_draft(path: Path) -> list[Document]:
 
 
 def _document(study: dict[str, Any], folder: str, path: str, sources: tuple[str, ...] = ()) -> Document:
-    registry.current().estimator(study["estimator"])  # Without its form, the edits would be lost.
     return Document(study, Path(folder), Path(path) if path else None, True, frozenset(map(Path, sources)))

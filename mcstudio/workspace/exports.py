@@ -1,6 +1,5 @@
 """What Export means. Only raw draws need the run's plugins: all else comes from what it stored."""
 
-import contextlib
 import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -9,10 +8,13 @@ from mcstudio.core.errors import InputError
 from mcstudio.files.atomic import check_folder
 from mcstudio.files.names import free_name, safe_name
 from mcstudio.storage import draws_export, run_export
-from mcstudio.storage.checkpoint import CHECKPOINT_FILE, open_checkpoint
-from mcstudio.storage.output_folder import OutputFolder, files_of_run, is_among
+from mcstudio.storage.checkpoint import CHECKPOINT_FILE
+from mcstudio.storage.output_folder import COMMON_TABLES, OutputFolder
+from mcstudio.storage.ownership import holds_data_of, is_among, own_files
 from mcstudio.study.files import STUDY_FILE
 from mcstudio.workspace.runs import Result, stored_result
+
+NEVER_EXPORTED = (".toml", ".zip", ".npy", ".parquet", ".mtx", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def can_export(result: Result | None) -> bool:
@@ -32,15 +34,19 @@ def unused_folder(parent: Path, name: str) -> Path:
 
 
 def check_target(result: Result, path: Path) -> None:
-    """Refuse a file that the run was made from or is kept in, or that could not be written."""
-    if is_among(path, result.inputs):
+    """Refuse a file that a run was made from or is kept in, or that could not be written."""
+    folder = path.resolve().parent
+    names = (
+        {CHECKPOINT_FILE, STUDY_FILE, *COMMON_TABLES}
+        if is_among(folder, filter(None, [result.folder]))
+        else set()
+    )
+    if is_among(path, (folder / name for name in names | own_files(folder))):
+        raise InputError(f"{path} is one of a run's own files. Choose another name.")
+    if is_among(path, result.inputs) or holds_data_of(path, result.provenance.study):
         raise InputError(f"{path} is an input of this run. Choose another name.")
-    if result.folder is not None:
-        names = {STUDY_FILE, CHECKPOINT_FILE, *run_export.file_names(run_export.tables_of(result.report))}
-        with contextlib.suppress(InputError), open_checkpoint(result.folder) as checkpoint:
-            names |= files_of_run(checkpoint)
-        if is_among(path, (result.folder / name for name in names)):
-            raise InputError(f"{path} is one of the run's own files. Choose another name.")
+    if path.exists() and path.suffix.lower() in NEVER_EXPORTED:
+        raise InputError(f"{path} could be a study, its data or a checkpoint. Choose another name.")
     check_folder(path.parent)
 
 

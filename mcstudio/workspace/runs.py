@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mcstudio.api.schedule import MAX_SAMPLES, Stop
-from mcstudio.core.errors import InputError
+from mcstudio.core.errors import InputError, RunError
 from mcstudio.core.report import ENDED, Report
 from mcstudio.engine.pace import Pace
 from mcstudio.engine.run import Run
 from mcstudio.engine.state import RunState
 from mcstudio.engine.workers import workers_for
-from mcstudio.storage import store
+from mcstudio.storage.checkpoint import summary_of
 from mcstudio.storage.output_folder import OutputFolder
 from mcstudio.storage.provenance import Provenance
 from mcstudio.storage.run_writer import RunWriter
@@ -49,6 +49,9 @@ class Result:
     saved: str = ""
     #: Why a stored run cannot go on.
     obstacle: str = ""
+    #: False when its study cannot be run either, as when its plugin has gone.
+    can_rerun: bool = True
+    caveat: str = ""
 
     @property
     def can_continue(self) -> bool:
@@ -77,13 +80,20 @@ def stored_result(folder: Path, *, to_continue: bool = True) -> Result:
     """Without `to_continue`, no plugin's code runs."""
     run = read_run(folder)
     inputs = frozenset((folder / path).resolve() for path in run.header.input_files)
-    result = Result(run.provenance, run.report, None, None, inputs, folder, run.header.summary.saved)
+    result = Result(
+        run.provenance, run.report, None, None, inputs, folder, run.header.summary.saved, caveat=run.caveat
+    )
     if not to_continue:
         return result
     try:
         job, state = restore(run)
     except InputError as error:
-        return replace(result, obstacle=f"This run cannot go on. {error}")
+        result = replace(result, obstacle=f"This run cannot go on. {error}")
+        try:
+            new_result(result.document())
+        except (InputError, RunError):
+            return replace(result, can_rerun=False)
+        return result
     return replace(result, job=job, state=state)
 
 
@@ -92,7 +102,7 @@ def latest(result: Result) -> Result:
 
     If the folder has gone or holds another run, the result parts from it and is saved anew.
     """
-    if result.folder is None or store.summary_of(result.folder).saved == result.saved:
+    if result.folder is None or summary_of(result.folder).saved == result.saved:
         return result
     with contextlib.suppress(InputError):
         stored = stored_result(result.folder)
@@ -138,6 +148,10 @@ class ActiveRun(Run):
     def note(self) -> str:
         """Says so, if it could not be kept in its own folder."""
         return self._run_writer.note
+
+    @property
+    def failure_message(self) -> str:
+        return f"{self.report.error.rstrip('.')}. {self.note}" if self.note else self.report.error
 
     def result(self) -> Result:
         folder, saved = self._run_writer.saved or (self.start.folder, self.start.saved)

@@ -180,7 +180,7 @@ class Workspace:
             self._take_view(result, origin)
             self.showing.emit()
             if result.obstacle:
-                advice = "Its result is whole, and Rerun runs it again from its seed."
+                advice = "Its result is whole." + " Rerun runs it again from its seed." * result.can_rerun
                 self.said.emit(f"{result.obstacle} {advice}", "warning")
             else:
                 self.said.emit(result.report.error and f"The run failed. {result.report.error}", "error")
@@ -235,7 +235,7 @@ class Workspace:
     def _after_saving(self, run: ActiveRun) -> None:
         result = run.result()
         if result.report.status == "failed":
-            self.said.emit(f"The run failed. {result.report.error} {run.note}".strip(), "error")
+            self.said.emit(f"The run failed. {run.failure_message}", "error")
             if run.start.state is not None and not run.note:
                 result = run.start  # Its folder is as it was.
         elif run.note:
@@ -270,6 +270,11 @@ class Workspace:
             except (InputError, OSError) as error:
                 fail(error)
                 return
+            if start.state and self.result and self.result.saved not in ("", start.saved) and not self._run:
+                outcome = "goes on from there" if start.folder else "is saved as a new one"
+                self.said.emit(
+                    f"Another program has changed this run's folder, so the run {outcome}.", "note"
+                )
             self._unsaved.append(run)
             self.watched = options.pace is Pace.WATCH and start.state is None and not run.job.stop.seconds
             self._take_view(run.result(), origin, run)

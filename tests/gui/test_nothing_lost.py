@@ -157,7 +157,7 @@ def test_a_run_whose_plugin_has_gone_is_shown_and_exported(user, tmp_path):
     commands = user.window.commands
     assert not commands.buttons["rerun"].isVisible()
     user.open(folder)
-    assert "No plugin provides the estimator 'third-party'" in user.banner
+    assert "No plugin provides the estimator third-party" in user.banner
     assert (user.report.samples, commands.more.isEnabled()) == (400, False)
     user.answer(folder_to_fill=tmp_path)
     commands.export_tables.trigger()

@@ -16,9 +16,9 @@ from mcstudio.storage.migrations import FORMAT
 from mcstudio.storage.stored_run import read_run
 from mcstudio.study import fingerprint
 from mcstudio.study.files import read_study
-from mcstudio.workspace.documents import read_document
+from mcstudio.workspace.documents import Document, read_document
 from mcstudio.workspace.drafts import Drafts
-from tests.toys import contents
+from tests.toys import MEAN, contents
 
 #: What a result is stored as. A field may be added, with a default. Any other change needs a new
 #: format, and a step in `migrations`.
@@ -37,12 +37,12 @@ FIELDS_OF_FORMAT = {
         "rule": "at label colour vertical",
         "matrix": "values row_labels column_labels notes",
         "data_table": "names columns row_labels notes faults",
-        "provenance": "study versions estimator_title estimator_description sample_noun",
+        "provenance": "study versions estimator_title estimator_description sample_noun table_notes",
         "run_state": "state tally round batches samples round_samples seconds history checked excess "
         "before_cut",
         "history_point": "samples names values",
         Report: "status seed samples seconds estimates tables warnings notes plots history progress error",
-        Header: "summary stop inputs state_versions files input_files format",
+        Header: "summary stop inputs state_versions input_files format",
         Summary: "title status saved samples seed samplers headline",
     }
 }
@@ -119,3 +119,22 @@ def test_a_draft_comes_back(release, home):
     assert (eigen["title"], statistic["seed"]) == ("Zwei Federn", "not yet")
     assert (matrix.values.tolist(), matrix.column_labels) == ([[2, 1], [1, 3]], ("a", "b"))
     np.testing.assert_equal(table.column("mass"), [1.5, np.nan, 2.5])
+
+
+def test_edits_wait_for_a_missing_plugin_without_holding_back_the_others(add_plugin):
+    Drafts().close([Document({"estimator": name}) for name in ("mean", "pi")])
+    for expected in ("pi", "mean"):
+        drafts = Drafts()
+        assert [document.study["estimator"] for document in drafts.recover(print)] == [expected]
+        drafts.close([])
+        add_plugin("mean", MEAN)
+
+
+def test_the_data_of_a_run_that_did_not_record_its_file_is_safe(release, command, tmp_path):
+    folder = shutil.copytree(release / "runs" / "pca-finished", tmp_path / "run")
+    data = read_run(folder).provenance.study["parameters"]["data"]
+    text = "\n".join(",".join(map(str, row)) for row in (data.names, *zip(*data.columns, strict=True)))
+    (tmp_path / "scores.csv").write_text(text)
+    assert command("report", folder, "scores.csv").status == 2
+    assert command("export", folder, ".", "--overwrite").status == 0
+    assert (tmp_path / "scores.csv").read_text() == text

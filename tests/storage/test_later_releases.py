@@ -86,7 +86,7 @@ def test_a_new_parameter_and_a_moved_and_renamed_record_do_not_end_a_run(command
             VERSIONED.replace("state_version = 1", "state_version = 2"),
             "from state version 1 to state version 2",
         ),
-        (VERSIONED.replace("total", "added"), "holds a mean.sum"),
+        (VERSIONED.replace("total", "added"), "stored as 'mean.sum'"),
     ],
     ids=["new state version", "reshaped record"],
 )
@@ -112,6 +112,28 @@ def test_a_run_exports_and_reports_without_its_plugin_or_its_study_file(command,
     assert command("export", "out", "again").status == command("report", "out").status == 0
     assert contents(Path("again")) == before
     assert "The mean of normal values." in Path("out/report.html").read_text("utf-8")
+
+
+def test_a_helper_module_is_reloaded_with_its_plugin_and_counts_as_part_of_it(
+    command, add_plugin, home, monkeypatch
+):
+    add_plugin("_shift", "SHIFT = 0")
+    monkeypatch.syspath_prepend(home / "plugins")
+    add_plugin("mean", "from _shift import SHIFT" + MEAN.replace(".sum())", ".sum() + SHIFT * batch.size)"))
+    [before] = estimates(command("run", "mean", "--seed", 1, "--samples", 100, "--out", "out", "--json"))
+    add_plugin("_shift", "SHIFT = 9")
+    assert "has changed since the run" in command("resume", "out", "--samples", 200).err
+    assert estimates(command("run", "out", "--json"))[0]["value"] == pytest.approx(before["value"] + 9)
+
+
+def test_a_continued_run_keeps_the_notes_on_how_its_data_was_read(command):
+    Path("data.csv").write_text("name,x\n" + "a,1\nb,\nc,3\n" * 1000)
+    Path("mine.toml").write_text(
+        'estimator = "model"\nparameters = {formulas = "y = x", inputs.x.data = "data.csv"}'
+    )
+    first = json.loads(command("run", "mine.toml", "--samples", 100, "--out", "out", "--json").out)["notes"]
+    later = json.loads(command("resume", "out", "--samples", 200, "--json").out)["notes"]
+    assert [note for note in later if "'name'" in note] == [note for note in first if "'name'" in note] != []
 
 
 def test_a_run_whose_side_file_has_changed_says_so_and_does_not_go_on(command):

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -9,8 +10,10 @@ from pathlib import Path
 
 import pytest
 
+import mcstudio
 from mcstudio.files.atomic import STAGING_PREFIX
 from mcstudio.storage import store
+from mcstudio.storage.checkpoint import summary_of
 from tests.toys import MEAN, contents
 
 ENDLESS = ["run", "pi", "--seed", "1", "--samples", "1e15", "--workers", "1", "--out", "out"]
@@ -65,12 +68,12 @@ def test_a_second_writer_is_refused_until_the_first_has_died(command, background
     assert command("report", "out", "so-far.html").status == 0
     first.kill()
     first.wait()
-    assert command("resume", "out", "--samples", store.summary_of(Path("out")).samples + 1).status == 0
+    assert command("resume", "out", "--samples", summary_of(Path("out")).samples + 1).status == 0
     assert not list(Path("out").glob("mcstudio*"))
 
 
 def test_an_overwriting_run_that_is_killed_leaves_nothing_of_the_earlier_one(out, background):
-    background([*ENDLESS, "--overwrite"], lambda: store.summary_of(out).title == "pi").kill()
+    background([*ENDLESS, "--overwrite"], lambda: summary_of(out).title == "pi").kill()
     assert {name for name in contents(out) if not name.startswith("mcstudio")} == {
         "checkpoint.zip",
         "study.toml",
@@ -135,7 +138,7 @@ def test_results_never_replace_the_study_that_they_came_from(command, verb):
     before = contents(Path())
     outcome = command(verb, "study.toml", "--out", ".", "--overwrite")
     assert (outcome.status, contents(Path())) == (2, before)
-    assert "this run's input" in outcome.err
+    assert "your own study" in outcome.err
 
 
 def test_a_table_gives_way_to_the_data_of_the_same_name_for_good(command):
@@ -165,3 +168,54 @@ def test_draws_that_were_cut_off_by_a_kill_are_in_plain_sight_and_go_at_the_next
     assert all(name.startswith(STAGING_PREFIX) for name in contents(Path()))
     assert command("run", "pi", "--samples", 10, "--draws", "other.csv").status == 0
     assert list(contents(Path())) == ["other.csv"]
+
+
+def test_no_report_or_draws_replace_a_file_of_the_run_that_is_run_again(command, out):
+    before = contents(out)
+    for source in (out, out / "study.toml"):
+        for name in before:
+            assert command("run", source, "--draws", out / name).status == 2
+    assert command("run", out, "--draws", "a", "--report", "a").status == 2
+    assert contents(out) == before
+
+
+def test_data_is_safe_from_a_study_that_no_longer_names_its_file(command):
+    Path("scores.csv").write_text(SCORES)
+    command("run", "pca", "--set", "parameters.data=scores.csv", "--samples", 200, "--out", "out")
+    assert command("run", "out/study.toml", "--draws", "scores.csv").status == 2
+    for source in ("out/study.toml", "study.toml", "pi"):
+        assert command("run", source, "--samples", 200, "--out", ".", "--overwrite").status == 0
+        assert Path("scores.csv").read_text() == SCORES
+    assert not Path("scores-2.csv").exists()
+
+
+def test_results_without_a_checkpoint_are_replaced_whole_too(command, out):
+    command("export", out, "copy")
+    command("compare", "pi", "--samples", 10, "--repeats", 2, "--out", "compared")
+    shutil.copytree(Path(__file__).parents[1] / "releases/0.1.0/runs/model-finished", "old")
+    command("run", "pi", "--samples", 10, "--out", "fresh")
+    for folder in ("copy", "compared", "old"):
+        assert command("run", "pi", "--samples", 10, "--out", folder, "--overwrite").status == 0
+        assert contents(Path(folder)).keys() == contents(Path("fresh")).keys()
+
+
+def test_an_edited_study_is_kept_when_its_run_goes_on(command, out):
+    edited = b"# Mine.\n" + (out / "study.toml").read_bytes()
+    (out / "study.toml").write_bytes(edited)
+    assert command("resume", out, "--samples", 2000).status == command("resume", out).status == 0
+    assert [path.read_bytes() for path in out.glob("study-*")] == [edited]
+
+
+def test_a_script_does_not_export_a_comparison_over_a_saved_run(out):
+    with pytest.raises(mcstudio.InputError, match="holds a saved run"):
+        mcstudio.compare({"estimator": "pi", "stop": {"samples": 10}}, repeats=2).export(out)
+
+
+def test_checkpoints_are_taken_back_when_the_end_cannot_be_written(
+    command, add_plugin, checkpoint_always, hold_open
+):
+    add_plugin("mean", MEAN.replace("0.0005 * (batch.size % 3)", "0.02 * (batch.start > 100)"))
+    command("run", "mean", "--samples", 100, "--out", "out")
+    before = contents(Path("out"))
+    hold_open(Path("out/estimates.csv"))
+    assert (command("resume", "out", "--samples", 1000).status, contents(Path("out"))) == (1, before)
