@@ -44,7 +44,7 @@ class Tail(Tally, stored_as="tail"):
 
     @property
     def index(self) -> float:
-        """Hill's estimate of k, where the chance of a value beyond x falls as x^(-1/k); 0 if unknown.
+        """Hill's (1975) estimate of k, where the chance of a value beyond x falls as x^(-1/k); 0 if unknown.
 
         Moments of order 1/k and above are infinite.
         """

@@ -9,15 +9,18 @@ import numpy as np
 
 from mcstudio.api import Array
 from mcstudio.formula import Program
+from mcstudio.toolkit.growth import growth_power
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.outputs import Output
 
-#: Tail probabilities, each 2^STEP times less than the last, down to what the longest runs reach.
-STEP = 7
-LEVELS = 0.5 ** np.arange(19, 41, STEP)
+#: Tail probabilities, down to what the longest runs reach.
+LEVELS = 0.5 ** np.arange(19, 41, 7)
 #: Poles are sought at these probabilities, out to 1e-9: a normal input's 6 sds.
 SCAN = np.array([NormalDist().cdf(score) for score in np.linspace(-6.25, 6.25, 51)])
+#: A peak is then looked at this many times, each time so much closer.
 ZOOMS, ZOOM = 7, 16
+#: A peak is a pole if it always grows at least as this power of 1 / distance.
+POLE_POWER = 0.75
 
 #: Every output's change, a row each, as one input takes some values and the others are held.
 Changes: TypeAlias = Callable[[Array], Array]
@@ -46,7 +49,9 @@ def causes(program: Program, inputs: Inputs, outputs: list[Output]) -> dict[int,
             points[row] = values
             return np.asarray(np.abs(program.evaluate(points) - base))
 
-        growth = _tail_growth(changes(distribution.quantile(np.append(LEVELS, 1 - LEVELS))))
+        # An output that grows as p^-k at the tail probability p has no moment of order 1/k.
+        logs = np.log(changes(distribution.quantile(np.append(LEVELS, 1 - LEVELS))))
+        growth = growth_power(1 / LEVELS, logs.reshape(len(logs), 2, -1), steadiness=0.99).max(axis=1)
         tails = f"because of the extremes of {name}"
         for output in np.flatnonzero(growth > 0.499).tolist():
             found.setdefault(output, Cause("variance", tails))
@@ -61,14 +66,6 @@ def causes(program: Program, inputs: Inputs, outputs: list[Output]) -> dict[int,
     return found
 
 
-def _tail_growth(changes: Array) -> Array:
-    """The k for which each output grows as p^-k at the tail probability p. Order 1/k is then infinite."""
-    slopes = np.diff(np.log2(changes).reshape(len(changes), 2, -1)) / STEP
-    # A power law keeps its slope. A lognormal tail flattens, and so does growth from a threshold.
-    steady = np.isfinite(slopes).all(axis=2) & (slopes[..., -1] > 0.99 * slopes[..., -2])
-    return np.asarray(np.where(steady, slopes.min(axis=2), 0).max(axis=1))
-
-
 def _with_poles(changes: Changes, scan: Array) -> Iterator[int]:
     """The outputs whose highest peak grows as 1 / distance, or faster."""
 
@@ -80,14 +77,14 @@ def _with_poles(changes: Changes, scan: Array) -> Iterator[int]:
     for output, peak in enumerate(np.fmax(changes(scan), 0).argmax(axis=1).tolist()):
         if not 0 < peak < len(scan) - 1:
             continue
-        values, heights = scan, [0.0]
-        for _ in range(ZOOMS):
+        values, heights = scan, []
+        for zoom in range(ZOOMS):
             values, rows = between(values[peak - 1], values[peak + 1])
             sizes = rows[output]
             peak = int(sizes[1:-1].argmax()) + 1
             # Unlike the peak's own height, its neighbours' hardly depends on how the grid falls.
             heights.append(min(sizes[peak - 1], sizes[peak + 1]))
-            if not ZOOM / 2 * heights[-2] < heights[-1] < np.inf:
+            if zoom and not POLE_POWER < growth_power(np.array([1, ZOOM]), np.log(heights[-2:])) < np.inf:
                 break
         else:
             yield output
