@@ -12,17 +12,17 @@ def _problem(
     integral: tuple[dict[str, Any], float],
     method: str,
     stop: dict[str, float],
-    design: str = "random",
+    design: str = "",
     **options: Any,
 ) -> Problem:
     parameters, exact = integral
     study = {
         "estimator": "integral",
         "stop": stop,
-        "samplers": {"design": design},
+        "samplers": {"design": design} if design else {},
         "parameters": {**parameters, "method": method},
     }
-    label = method if design == "random" else f"{method} with {design}"
+    label = f"{method} with {design}" if design else method
     return Problem(f"{label}, {name}", study, {"integral": exact}, **options)
 
 
@@ -49,6 +49,7 @@ PROBLEMS = [
     _problem("both signs, 500 points", SIGNED, "hit-or-miss", {"samples": 500}),
     _problem("narrow peak, 1,000 points", _of(integrals.peak(2)), "vegas", {"samples": 1000}),
     _problem("narrow peak, 8,192 points", _of(integrals.peak(2)), "auto", {"samples": 8192}),
+    _problem("narrow peak, 8,192 points", _of(integrals.peak(2)), "auto", {"samples": 8192}, "random"),
     _problem("Keister in 3 dimensions, 8,192 points", _of(integrals.keister(3)), "auto", {"samples": 8192}),
     _problem("singular, 4,096 points", SINGULAR, "auto", {"samples": 4096}),
     _problem("a ball, to within 0.003", BALL, "auto", {"tolerance": 0.003}),

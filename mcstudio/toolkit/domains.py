@@ -1,33 +1,49 @@
-"""The box that a formula's variables live in, for the estimators that must first find their way in it."""
+"""The box that a formula's variables live in, and the points of it where the formula has no value."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Mapping
+from typing import Self
 
 import numpy as np
 
-from mcstudio.api import Array, InputError, Stream
+from mcstudio.api import Array, InputError, Stream, Tally
+from mcstudio.formula import Formula
 
-#: Stands in for an infinite bound. Its square is still far from overflow.
+#: Stands in for an infinite bound in a search. Its square is still far from overflow.
 FAR = 1e100
+#: Within these, a range's width and its reciprocal are floats.
+LARGEST_BOUND, NARROWEST_RANGE = 1e300, 1e-300
+MOST_DESCRIBED = 20
 
 
 class Box:
-    def __init__(self, bounds: Mapping[str, tuple[float, float]], used: Iterable[str], most: int) -> None:
-        """`used` are the formulas' variables, and `most` is the limit on the dimension."""
-        if missing := [name for name in dict.fromkeys(used) if name not in bounds]:
-            message = f"Give bounds for {', '.join(missing)}, such as {missing[0]} = [-10, 10]."
-            raise InputError(message, "bounds")
-        if not 1 <= len(bounds) <= most:
-            raise InputError(f"There must be from 1 to {most} variables, not {len(bounds)}.", "bounds")
+    """Bounds that were checked against the formulas that use them."""
+
+    def __init__(
+        self,
+        bounds: Mapping[str, tuple[float, float]],
+        formulas: Mapping[str, Formula | None],
+        most_variables: int,
+        integrated: bool = False,
+    ) -> None:
+        """`formulas` are by field name. A box that is `integrated` over must have widths that floats hold."""
+        for field, formula in formulas.items():
+            if formula and (name := next((each for each in formula.variables if each not in bounds), "")):
+                message = f"'{name}' needs bounds, such as {name} = [0, 1]."
+                raise formula.error_at(name, message).within(field)
+        if not bounds:
+            raise InputError("Give a range for at least one variable, as in {x = [0, 1]}.", "bounds")
+        if len(bounds) > most_variables:
+            raise InputError(
+                f"At most {most_variables} variables are allowed, not {len(bounds):,}.", "bounds"
+            )
         for name, (low, high) in bounds.items():
-            if not max(low, -FAR) < min(high, FAR):
-                message = (
-                    f"The lower bound must be below the upper one, and both within ±{FAR:g} or infinite."
-                )
-                raise InputError(message, f"bounds.{name}")
-        self.names = tuple(bounds)
-        self.dimension = len(bounds)
-        ends = np.clip(np.array(list(bounds.values()), dtype=float), -FAR, FAR)
-        self.low, self.high = ends[:, 0].copy(), ends[:, 1].copy()
+            if fault := _range_fault(low, high, integrated):
+                raise InputError(fault, f"bounds.{name}")
+        self.names, self.dimension = tuple(bounds), len(bounds)
+        #: A row for each variable, as given. `low` and `high` are the same, cut off at `FAR`.
+        self.bounds = np.array(list(bounds.values()), dtype=float)
+        self.low, self.high = self.bounds.clip(-FAR, FAR).T.copy()
         self.open_below, self.open_above = self.low == -FAR, self.high == FAR
         self.finite = ~(self.open_below | self.open_above)
         #: The middle of a finite range, the end of a half-line, or zero.
@@ -48,4 +64,23 @@ class Box:
         return points
 
     def describe(self, point: Array) -> str:
-        return ", ".join(f"{name} = {value:.6g}" for name, value in zip(self.names, point, strict=True))
+        shown = [f"{name} = {value:.6g}" for name, value in zip(self.names, point, strict=True)]
+        return ", ".join(shown[:MOST_DESCRIBED]) + (", …" if len(shown) > MOST_DESCRIBED else "")
+
+
+def _range_fault(low: float, high: float, integrated: bool) -> str:
+    if not integrated:
+        return "" if low < FAR and high > -FAR else f"Part of the range must lie within ±{FAR:g}."
+    if any(LARGEST_BOUND < abs(end) < math.inf for end in (low, high)):
+        return f"A finite bound may be at most {LARGEST_BOUND:g} in size. Write inf for no limit."
+    return f"The range must be at least {NARROWEST_RANGE:g} wide." if high - low < NARROWEST_RANGE else ""
+
+
+class UndefinedPoints(Tally, stored_as="undefined_points"):
+    """How many points gave the formula no value, and one of them."""
+
+    count: int = 0
+    example: Array | None = None
+
+    def merge(self, later: Self) -> Self:
+        return type(self)(self.count + later.count, self.example if self.count else later.example)

@@ -1,6 +1,8 @@
 """Builds formula trees, for the estimators that rewrite the user's formula."""
 
-from mcstudio.formula import FUNCTIONS, Node
+from collections.abc import Sequence
+
+from mcstudio.formula import FUNCTIONS, Formula, Node, Program
 
 
 def build(operation: str, *operands: Node | float) -> Node:
@@ -11,3 +13,8 @@ def build(operation: str, *operands: Node | float) -> Node:
 
 def number(value: float) -> Node:
     return Node("number", repr(value), 0)
+
+
+def program_of(variables: Sequence[str], *roots: Node) -> Program:
+    """A program with one output for each tree. The trees must come from formulas that were checked."""
+    return Program([Formula.of("", root) for root in roots], variables)

@@ -8,10 +8,8 @@ from benchmarks.calibration.__main__ import coverage
 from benchmarks.harness import Problem
 from mcstudio.api import InputError, RunError
 from mcstudio.engine.batches import START, BatchSpec, draw
-from mcstudio.formula import Formula, Program
 from mcstudio.study.job import prepare
-from mcstudio_plugins.estimators.density import chains
-from mcstudio_plugins.estimators.density.logarithm import in_logs
+from mcstudio_plugins.estimators.density import metropolis
 
 LINE = ["-inf", "inf"]
 X, XY, UNIT, POSITIVE = {"x": LINE}, {"x": LINE, "y": LINE}, {"x": [0, 1]}, {"x": [0, "inf"]}
@@ -38,27 +36,6 @@ def assert_moments(report, mean, sd, name="x"):
 
 def total(term, count=20):
     return "(" + " + ".join(term(i) for i in range(count)) + ")"
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "x^3*exp(-x)/(2 + x)",
-        "exp(x) - exp(2*x) + 0.3",
-        "-abs(x)^2.5*sqrt(exp(x))",
-        "where(x > 0, exp(-x), -x^9)",
-        "max(exp(x), 1, -exp(-x)) - min(exp(x), x)",
-        "gamma(x)/cosh(x) + factorial(x)",
-        "exp(log(1 + exp(x))*sin(x))",
-        "sqrt(x)*x^x",
-    ],
-)
-def test_the_logarithm_is_the_same_function(text):
-    formula, x = Formula.parse(text), np.linspace(-2.93, 3.1, 41)[None]
-    form = in_logs(formula.root)
-    trees = [formula.root, form.log, form.sign]
-    value, log, sign = Program([Formula.of(text, tree) for tree in trees], ["x"]).evaluate(x)
-    np.testing.assert_allclose(sign * np.exp(log), value, rtol=1e-10)
 
 
 @pytest.mark.parametrize(
@@ -122,10 +99,10 @@ def test_separate_modes_get_their_weights(formula, bounds, more, weight):
 
 
 def test_chains_that_cannot_jump_say_that_they_have_not_mixed(monkeypatch):
-    def without_jumps(machine, parts, cumulative, z, normals, uniforms, *rest, run=chains._run):
-        run(machine, parts, cumulative, z, normals[:, :1].copy() * 0.01, uniforms[:, :1].copy(), *rest)
+    def without_jumps(evaluator, proposal, z, normals, uniforms, *rest, run=metropolis._run):
+        run(evaluator, proposal, z, normals[:, :1].copy() * 0.01, uniforms[:, :1].copy(), *rest)
 
-    monkeypatch.setattr(chains, "_run", without_jumps)
+    monkeypatch.setattr(metropolis, "_run", without_jumps)
     report = run("9*exp(-(x + 50)^2/2) + exp(-(x - 50)^2/2)", X)
     assert "not mixed" in report.warnings[0]
     assert not any(estimate.trusted for estimate in report.estimates.values())
@@ -136,11 +113,11 @@ def test_intervals_hold_the_truth_unless_the_chains_are_wrong(monkeypatch):
     least = 0.95 * seeds - 4 * math.sqrt(0.95 * 0.05 * seeds)
     assert min(count.held for count in coverage(problem, seeds).values()) > least
 
-    def too_eager(machine, parts, cumulative, z, normals, uniforms, *rest, run=chains._run):
-        uniforms[..., chains._ACCEPT] *= 0.7
-        run(machine, parts, cumulative, z, normals, uniforms, *rest)
+    def too_eager(evaluator, proposal, z, normals, uniforms, *rest, run=metropolis._run):
+        uniforms[..., metropolis._ACCEPT] *= 0.7
+        run(evaluator, proposal, z, normals, uniforms, *rest)
 
-    monkeypatch.setattr(chains, "_run", too_eager)
+    monkeypatch.setattr(metropolis, "_run", too_eager)
     assert min(count.held for count in coverage(problem, seeds).values()) < least
 
 
@@ -190,8 +167,8 @@ def test_undefined_points_are_reported():
         ("-x^2/2", X, {}, "log_density"),
         ("0*x", X, {}, "zero at every point"),
         ("sqrt(-1 - x^2)", X, {}, "undefined"),
-        ("x*y", X, {}, "bounds for y"),
-        ("x", {**X, **TWENTY}, {}, "from 1 to 20"),
+        ("x*y", X, {}, "'y' needs bounds"),
+        ("x", {**X, **TWENTY}, {}, "At most 20"),
         ("x", UNIT, {"method": "rejection"}, "needs a ceiling"),
         (NORMAL, X, {"method": "rejection", "ceiling": 1}, "needs an envelope"),
         ("x", UNIT, {"method": "rejection", "ceiling": 1e9}, "would be accepted"),

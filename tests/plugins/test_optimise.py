@@ -123,8 +123,8 @@ def test_no_optimum_is_a_failure(method):
 @pytest.mark.parametrize(
     ("formula", "bounds", "message"),
     [
-        ("x + z", SQUARE, "bounds for z"),
-        ("1", {}, "from 1 to 200"),
+        ("x + z", SQUARE, "'z' needs bounds"),
+        ("1", {}, "at least one"),
         ("optimum", {"optimum": [0, 1]}, "called"),
     ],
 )

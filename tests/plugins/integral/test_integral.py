@@ -16,9 +16,10 @@ from mcstudio.engine.batches import BatchSpec, draw
 from mcstudio.engine.loop import Loop
 from mcstudio.engine.state import report_at
 from mcstudio.engine.workers import Threads
+from mcstudio.plugin_host import registry
 from mcstudio.study.job import prepare
-from mcstudio_plugins.estimators.integral.grid import Grid
-from mcstudio_plugins.estimators.integral.training import Trainer
+from mcstudio_plugins.estimators.integral.grid import VegasGrid
+from mcstudio_plugins.estimators.integral.vegas import Trainer
 
 UNIT, LINE = {"x": [0, 1]}, {"x": [-inf, inf]}
 METHODS = ["auto", "mean", "hit-or-miss", "vegas"]
@@ -33,12 +34,12 @@ def total(dimension, term):
     return "(" + " + ".join(term.replace("X", f"x{axis}") for axis in range(dimension)) + ")"
 
 
-def study(formula, bounds, stop=None, design="random", **parameters):
+def study(formula, bounds, stop=None, design=None, **parameters):
     return {
         "estimator": "integral",
         "seed": 1,
         "stop": stop or {"samples": 1 << 16},
-        "samplers": {"design": design},
+        "samplers": {"design": design} if design else {},
         "parameters": {"formula": formula, "bounds": bounds, **parameters},
     }
 
@@ -76,6 +77,9 @@ SOLVED = {
     "100 dimensions": (total(100, "X^2"), box(100), 100 / 3, 1e-5),
     "a peak on a plain": ("1 + 1e5*exp(-1e10*(x - 0.3)^2)", UNIT, 1 + sqrt(pi), 1e-2),
     "a thin peak beside a broad one": (TWO_PEAKS, box(4), 2 * (pi / 400) ** 2, 2e-2),
+    "a long tail in a vast range": ("1/x^2", {"x": [1, 1e15]}, 1, 1e-4),
+    "a sliver at a bound": ("x < 1e-9", UNIT, 1e-9, 1e-3),
+    "a sliver of a wide range": ("x <= 0", {"x": [-2, 50000]}, 2, 1e-3),
     "a constant": ("3", {"x": [0, 2]}, 6, 1e-14),
     "a condition": ("x < 0.5", UNIT, 0.5, 1e-3),
 }
@@ -119,6 +123,11 @@ def test_a_tiny_region_in_many_dimensions_is_found():
     assert_right(run("1", box(12), region=f"{total(12, 'X')} < 1")[0], 1 / math.factorial(12), 0.05)
 
 
+def test_a_second_tiny_part_of_a_region_is_not_lost():
+    balls = f"{total(3, 'X^2')} < 1 or {total(3, '(X - 20)^2')} < 1"
+    assert_right(run("1", box(3, -50, 50), region=balls)[0], 8 * pi / 3, 0.05)
+
+
 def test_plain_sampling_has_the_textbook_error():
     estimate, report = run("1", box(2, -1, 1), {"samples": 27_000}, region="x0^2 + x1^2 <= 1", method="mean")
     assert report.samples == 27_000
@@ -134,10 +143,37 @@ def test_hit_or_miss_stays_unbiased_when_the_curve_leaves_its_box():
 
 
 def test_auto_says_what_it_chose_and_honours_a_chosen_design():
-    assert "method mean and design sobol" in run("x", UNIT)[1].notes[0]
+    assert "method mean, with design sobol" in run("x", UNIT)[1].notes[0]
     assert "method vegas" in run("exp(-1e4*(x0 - 0.5)^2 - 1e4*(x1 - 0.5)^2)", box(2))[1].notes[0]
     report = run("x", UNIT, {"samples": 640}, design="antithetic")[1]
-    assert "your design antithetic" in report.notes[0] and report.samples == 640
+    assert "with design antithetic" in report.notes[0] and report.samples == 640
+
+
+@pytest.mark.usefixtures("add_plugin")  # It switches the plugin back on.
+def test_the_study_names_the_design_that_runs():
+    def recorded_and_run(**options):
+        job = prepare(study("exp(x)", UNIT, **options))
+        plan = job.estimator.start(job.stream(0))
+        replicates = len(draw(job, plan, BatchSpec(0, 0, 0, 256), None).means)
+        return job.study()["samplers"]["design"], replicates
+
+    assert recorded_and_run() == ("sobol", 16)
+    assert recorded_and_run(design="random") == ("random", 1)
+    assert recorded_and_run(method="vegas") == ("random", 1)
+    registry.set_enabled("design-sobol", False)
+    registry.reload()
+    assert recorded_and_run() == ("random", 1)
+
+
+def test_auto_with_random_points_is_right_and_says_what_would_do_better():
+    estimate, report = run("exp(-x^2)", {"x": [0, inf]}, design="random")
+    assert_right(estimate, sqrt(pi) / 2, 1e-3)
+    assert "sobol usually gives" in report.notes[1]
+
+
+def test_a_doubtful_estimate_that_underflows_does_not_fail_the_run():
+    estimate, report = run("1e-290*sqrt(x)", {"x": [-1e-20, 1e-20]}, method="mean")
+    assert not estimate.trusted and "undefined" in report.warnings[0]
 
 
 DIVERGENT = [
@@ -164,6 +200,7 @@ def test_divergence_is_stated(formula, bounds, method):
     ("formula", "bounds", "parameters", "warning"),
     [
         ("1/x", UNIT, {}, "diverge at x = 0"),
+        ("1/(x0^2 + x1^2)", box(2), {}, "diverge at x0 = 0"),
         ("x^-0.6", UNIT, {"method": "mean"}, "infinite variance"),
         ("(1 - x)^-0.9", UNIT, {}, "closer to x = 1"),
         ("sqrt(x)", {"x": [-1, 1]}, {}, "undefined or infinite at 8,192 of 16,384 points, such as x = -"),
@@ -187,8 +224,8 @@ def test_no_hits_give_an_upper_limit():
 
 def test_a_grid_that_has_lost_a_peak_is_caught(monkeypatch):
     bounds = np.array([[0.0, 1.0]] * 3)
-    on_one_peak = Grid.through(Grid.knots_about(bounds, np.full(3, 0.2), 0.003), np.ones(3, bool))
-    monkeypatch.setattr(Trainer, "train", lambda self: on_one_peak)
+    on_one_peak = VegasGrid.through(VegasGrid.knots_about(bounds, np.full(3, 0.2), 0.003), np.ones(3, bool))
+    monkeypatch.setattr(Trainer, "train", lambda self, probe, size: on_one_peak)
     monkeypatch.setattr(Trainer, "is_spent", True)
     peaks = " + ".join(f"exp(-5000*{total(3, f'(X - {centre})^2')})" for centre in (0.2, 0.8))
     estimate, report = run(peaks, box(3), method="vegas")
@@ -254,8 +291,8 @@ def test_raw_draws_average_to_the_estimate():
 
 
 def test_a_wrong_jacobian_would_fail_calibration(monkeypatch):
-    place = Grid.place
-    monkeypatch.setattr(Grid, "place", lambda self, points: 1.001 * place(self, points))
+    place = VegasGrid.place
+    monkeypatch.setattr(VegasGrid, "place", lambda self, points: 1.001 * place(self, points))
     assert coverage(PROBLEMS[-1], 5)["integral"].held == 0
 
 

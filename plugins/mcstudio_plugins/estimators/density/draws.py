@@ -1,20 +1,26 @@
-"""What is kept of the draws: sums for each chain, which give intervals, effective sizes and R-hat."""
+"""Draws a batch, and keeps sums for each chain, which give intervals, effective sizes and R-hat."""
 
+import math
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mcstudio.api import Array, Record, Tally, kernel
-from mcstudio_plugins.estimators.density.exploration import CHAINS
+from mcstudio.api import Array, Batch, Record, Tally, kernel
+from mcstudio.stats.head import Head
+from mcstudio.toolkit.domains import Box, UndefinedPoints
+from mcstudio.toolkit.log_density import LogDensity
+from mcstudio_plugins.estimators.density.metropolis import sweep
+from mcstudio_plugins.estimators.density.modes import CHAINS, Survey, refuse_if_negative
+from mcstudio_plugins.estimators.density.rejection import Envelope
+from mcstudio_plugins.estimators.density.tails import Tails
 
 BINS = 80
-TRACED_CHAINS = 3
-TRACED_SWEEPS = 50
-PLOTTED_POINTS = 1500
+TRACED_CHAINS, TRACED_SWEEPS = 3, 50
 
 
-class Scale(Record, stored_as="density.scale"):
-    """Fixed before the first draw. Sums are about `centre`, in units of `spread`, to keep their digits."""
+class DrawScale(Record, stored_as="density.scale"):
+    """Sums are about `centre`, in units of `spread`, to keep their digits."""
 
     centre: Array
     spread: Array
@@ -22,15 +28,25 @@ class Scale(Record, stored_as="density.scale"):
     window: Array
 
     @classmethod
-    def of(cls, pilot: Array, low: Array, high: Array) -> Self:
-        ranked = np.sort(pilot, axis=1)
-        left, centre, right = ranked[:, (np.array([0.005, 0.5, 0.995]) * pilot.shape[1]).astype(int)].T
+    def of(cls, pilot: Array, box: Box) -> Self:
+        ranks = (np.array([0.005, 0.5, 0.995]) * pilot.shape[1]).astype(int)
+        left, centre, right = np.sort(pilot)[:, ranks].T
         spread = np.maximum((right - left) / 5, np.maximum(np.spacing(np.abs(centre)), 1e-200))
-        window = np.array([np.maximum(left - spread, low), np.minimum(right + spread, high)])
-        return cls(centre.copy(), spread, window)
+        return cls(centre.copy(), spread, np.clip([left - spread, right + spread], box.low, box.high))
 
 
-class Draws(Tally, stored_as="density.draws"):
+class LatestMoves(Tally, stored_as="density.latest"):
+    #: The coordinates at which the chains stopped. Each round's take the place of the last's.
+    ends: Array
+    #: The first variable's latest sweeps in a few chains.
+    trace: Array
+
+    def merge(self, later: Self) -> Self:
+        ends, trace = np.hstack([self.ends, later.ends]), np.vstack([self.trace, later.trace])
+        return type(self)(ends[:, -CHAINS:], trace[-TRACED_SWEEPS:])
+
+
+class DensityTally(Tally, stored_as="density.draws"):
     #: Draws in each chain.
     counts: Array
     #: Sums of the first, second and fourth powers: (power, variable, chain).
@@ -38,84 +54,106 @@ class Draws(Tally, stored_as="density.draws"):
     #: Draws in each mode: (mode, chain).
     visits: Array
     histograms: Array
-    #: The least and the greatest value of each variable.
-    extremes: Array
-    #: Accepted and proposed, for steps and for jumps; rejection uses the first.
-    moves: Array
-    #: The last point found to have no value, then how many there were.
-    undefined: Array
-    #: The first two variables of some draws, and the first variable's latest sweeps in a few chains.
-    points: Array
-    trace: Array
-    #: The coordinates at which this round's chains stopped.
-    ends: Array
+    #: For each variable, 0 until a draw has been as low, and as high, as `Tails.reach`.
+    reached: Array
+    #: How many steps and how many jumps were accepted, of so many proposed. Rejection has only steps.
+    accepted: Array
+    proposed: int
+    undefined: UndefinedPoints
+    #: The first two variables of the first draws.
+    head: Head
+    latest: LatestMoves
 
     @classmethod
-    def empty(cls, dimension: int, modes: int) -> Self:
-        return cls(
-            np.zeros(CHAINS),
-            np.zeros((3, dimension, CHAINS)),
-            np.zeros((modes, CHAINS)),
-            np.zeros((dimension, BINS)),
-            np.repeat([[np.inf], [-np.inf]], dimension, axis=1),
-            np.zeros((2, 2)),
-            np.zeros(dimension + 1),
-            np.empty((min(dimension, 2), 0)),
-            np.empty((0, TRACED_CHAINS)),
-            np.empty((dimension, 0)),
-        )
+    def before_any(cls, survey: Survey) -> Self:
+        dimension, modes = survey.peaks.shape
+        shapes = (CHAINS,), (3, dimension, CHAINS), (modes, CHAINS), (dimension, BINS), (2, dimension), (2,)
+        counts, powers, visits, histograms, reached, accepted = map(np.zeros, shapes)
+        head = Head(np.empty((0, min(dimension, 2))))
+        latest = LatestMoves(survey.z, np.empty((0, TRACED_CHAINS)))
+        return cls(counts, powers, visits, histograms, reached, accepted, 0, UndefinedPoints(), head, latest)
 
-    def add(self, scale: Scale, x: Array, modes: Array, count: int, first_chain: int) -> None:
-        """While a batch builds its tally: take in the first `count` draws of x[sweep, variable, chain]."""
-        sums = self.counts, self.powers, self.visits, self.histograms, self.extremes
-        _add(x, modes, count, first_chain, scale.centre, scale.spread, scale.window, sums)
 
-    def merge(self, later: Self) -> Self:
-        example = self.undefined if self.undefined[-1] else later.undefined
-        return type(self)(
-            self.counts + later.counts,
-            self.powers + later.powers,
-            self.visits + later.visits,
-            self.histograms + later.histograms,
-            np.array(
-                [np.minimum(self.extremes, later.extremes)[0], np.maximum(self.extremes, later.extremes)[1]]
-            ),
-            self.moves + later.moves,
-            np.append(example[:-1], self.undefined[-1] + later.undefined[-1]),
-            np.hstack([self.points, later.points])[:, :PLOTTED_POINTS],
-            np.vstack([self.trace, later.trace])[-TRACED_SWEEPS:],
-            np.hstack([self.ends, later.ends]),
-        )
+class DensityState(Record, stored_as="density.state"):
+    survey: Survey
+    scale: DrawScale
+    tails: Tails
+    #: Each variable's mean and sd by quadrature, a row each.
+    reference: Array | None
+    #: The share of proposals that rejection accepts; None for chains.
+    acceptance: float | None
+    #: The finished rounds. All else is fixed before the first counted draw.
+    draws: DensityTally
+
+    def including(self, tally: DensityTally | None) -> Self:
+        return self if tally is None else self.replace(draws=self.draws.merge(tally))
+
+
+def by_metropolis(
+    plain: LogDensity, chains: NDArray[np.int64], state: DensityState, batch: Batch
+) -> DensityTally:
+    """Move these chains on."""
+    survey, tally = state.survey, DensityTally.before_any(state.survey)
+    density, z = plain.variant(survey.stretched), np.ascontiguousarray(state.draws.latest.ends[:, chains])
+    count, left, head, trace = -(-batch.size // len(chains)), batch.size, tally.head, [tally.latest.trace]
+    for sweeps in sweep(density, survey.mixture, z, count, batch.stream, jumps=True):
+        x, owners = sweeps.x.reshape(len(z), -1), np.tile(chains, len(sweeps.logs))[:left]
+        _add_to(tally, state, x, sweeps.modes.ravel(), owners)
+        tally.accepted[:] += sweeps.accepted
+        head = head.merge(Head.of(x[:2, :left].T, len(state.draws.head.rows)))
+        if batch.draws is not None:
+            batch.draws.append(np.column_stack([x[:, :left].T, owners + 1]))
+        if chains[0] == 0:
+            trace.append(sweeps.x[0, :, :TRACED_CHAINS])
+        left -= len(owners)
+    refuse_if_negative(density, survey.usual_log)
+    latest, proposed = LatestMoves(z, np.vstack(trace)[-TRACED_SWEEPS:]), count * len(chains)
+    return tally.replace(proposed=proposed, undefined=density.undefined(), head=head, latest=latest)
+
+
+def by_rejection(plain: LogDensity, envelope: Envelope, state: DensityState, batch: Batch) -> DensityTally:
+    """Independent draws are dealt out as if to chains, so that one summary serves both methods."""
+    assert state.acceptance is not None
+    density, tally = plain.variant(), DensityTally.before_any(state.survey)
+    x, proposed = envelope.draw(density, batch.size, state.acceptance, batch.stream)
+    _add_to(tally, state, x, np.zeros(batch.size), (batch.start + np.arange(batch.size)) % CHAINS)
+    refuse_if_negative(density, float(np.median(density.at(x[:, :9]))))
+    if batch.draws is not None:
+        batch.draws.append(x.T)
+    accepted, head = np.array([batch.size, 0.0]), Head.of(x[:2].T, batch.start)
+    return tally.replace(accepted=accepted, proposed=proposed, undefined=density.undefined(), head=head)
+
+
+def _add_to(
+    tally: DensityTally, state: DensityState, x: Array, modes: Array, chains: NDArray[np.int64]
+) -> None:
+    """While a batch builds its tally: take in a column of `x` for each of `chains`."""
+    sums, scale = (tally.counts, tally.powers, tally.visits, tally.histograms, tally.reached), state.scale
+    _add(x, modes, chains, (scale.centre, scale.spread, scale.window, state.tails.reach), sums)
 
 
 @kernel
 def _add(
-    x: Array,
-    modes: Array,
-    count: int,
-    first: int,
-    centre: Array,
-    spread: Array,
-    window: Array,
-    sums: tuple[Array, ...],
+    x: Array, modes: Array, chains: NDArray[np.int64], scales: tuple[Array, ...], sums: tuple[Array, ...]
 ) -> None:
-    counts, powers, visits, histograms, extremes = sums
-    sweeps, dimension, chains = x.shape
-    for at in range(sweeps):
-        used = min(chains, count - at * chains)
-        for i in range(used):
-            counts[first + i] += 1
-            visits[int(modes[at, i]), first + i] += 1
-        for j in range(dimension):
-            per_unit, per_bin = 1 / spread[j], BINS / (window[1, j] - window[0, j])
-            for i in range(used):
-                value = x[at, j, i]
-                deviation = (value - centre[j]) * per_unit
-                square = deviation * deviation
-                powers[0, j, first + i] += deviation
-                powers[1, j, first + i] += square
-                powers[2, j, first + i] += square * square
-                extremes[0, j], extremes[1, j] = min(extremes[0, j], value), max(extremes[1, j], value)
-                position = (value - window[0, j]) * per_bin
-                if 0 <= position < BINS:
-                    histograms[j, int(position)] += 1
+    centre, spread, window, reach = scales
+    counts, powers, visits, histograms, reached = sums
+    for i, chain in enumerate(chains):
+        counts[chain] += 1
+        visits[int(modes[i]), chain] += 1
+    for j in range(len(x)):
+        per_unit, per_bin = 1 / spread[j], BINS / (window[1, j] - window[0, j])
+        middle, bottom, lowest, highest = centre[j], window[0, j], math.inf, -math.inf
+        for i in range(len(chains)):
+            value, chain = x[j, i], np.uint64(chains[i])  # An unsigned index is not checked for wrapping.
+            deviation = (value - middle) * per_unit
+            square = deviation * deviation
+            powers[0, j, chain] += deviation
+            powers[1, j, chain] += square
+            powers[2, j, chain] += square * square
+            lowest, highest = min(lowest, value), max(highest, value)
+            position = (value - bottom) * per_bin
+            if 0 <= position < BINS:
+                histograms[j, np.uint64(position)] += 1
+        reached[0, j] += lowest <= reach[0, j]
+        reached[1, j] += highest >= reach[1, j]

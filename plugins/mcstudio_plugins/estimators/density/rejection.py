@@ -1,14 +1,13 @@
-"""Rejection sampling: independent draws, valid only while the density stays under the envelope."""
+"""Rejection sampling (von Neumann, 1951), valid only while the density stays under the envelope."""
 
 import math
-from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from mcstudio.api import Array, InputError, RunError, Stream
-from mcstudio.formula import Distribution
-from mcstudio_plugins.estimators.density.exploration import Survey
-from mcstudio_plugins.estimators.density.target import Target
+from mcstudio.toolkit.log_density import LogDensity
+from mcstudio_plugins.estimators.density.modes import Survey
+from mcstudio_plugins.estimators.density.parameters import DensityParameters
 
 BLOCK = 1 << 13
 LOWEST_ACCEPTANCE = 1e-4
@@ -19,8 +18,10 @@ ROUNDING = 1e-9
 class Envelope:
     """The ceiling times the density of independent proposals. An unnamed one's density counts as 1."""
 
-    def __init__(self, plain: Target, proposals: Mapping[str, Distribution], log_ceiling: float) -> None:
-        box = plain.box
+    def __init__(self, plain: LogDensity, parameters: DensityParameters) -> None:
+        box, proposals, ceiling = plain.box, parameters.envelope, parameters.ceiling
+        if ceiling is None or not (parameters.log_density or ceiling > 0):
+            raise InputError("Rejection needs a ceiling above 0 that the density never passes.", "ceiling")
         if unknown := [name for name in proposals if name not in box.names]:
             raise InputError(f"'{unknown[0]}' is not one of the variables.", f"envelope.{unknown[0]}")
         for name, finite in zip(box.names, box.finite, strict=True):
@@ -30,20 +31,22 @@ class Envelope:
                 raise InputError(
                     f"{name} has an infinite bound, so it needs an envelope distribution.", "envelope"
                 )
-        self._plain, self._log_ceiling = plain, log_ceiling
+        self._plain, self._log_ceiling = plain, ceiling if parameters.log_density else math.log(ceiling)
         self._proposals = {box.names.index(name): proposal for name, proposal in proposals.items()}
 
-    def acceptance(self, found: Survey, stream: Stream) -> float:
+    def acceptance(self, survey: Survey, stream: Stream) -> float:
         """The share of proposals that will be kept. Also checks the envelope where the density matters."""
-        pilot, middle = found.pilot, found.pilot.mean(axis=1, keepdims=True)
-        points = np.hstack([found.peaks, pilot, *(middle + (pilot - middle) * wider for wider in (2, 5, 30))])
-        logs = self._plain.at(points)[1]
-        matters = logs > np.median(self._plain.at(pilot)[1]) - 20 - len(pilot)
+        pilot, middle = survey.pilot, survey.pilot.mean(axis=1, keepdims=True)
+        points = np.hstack(
+            [survey.peaks, pilot, *(middle + (pilot - middle) * wider for wider in (2, 5, 30))]
+        )
+        logs = self._plain.at(points)
+        matters = logs > np.median(self._plain.at(pilot)) - 20 - len(pilot)
         self._log_chances(points[:, matters], logs[matters])
         total = tried = 0.0
         while total < 10 and tried * LOWEST_ACCEPTANCE < 10:
             points = self._propose(stream, BLOCK if tried else 512)
-            total += float(np.exp(self._log_chances(points, self._plain.at(points)[1])).sum())
+            total += float(np.exp(self._log_chances(points, self._plain.at(points))).sum())
             tried += points.shape[1]
         if total < LOWEST_ACCEPTANCE * tried:
             raise InputError(
@@ -53,15 +56,18 @@ class Envelope:
             )
         return total / tried
 
-    def draws(self, machine: object, count: int, rate: float, stream: Stream) -> Iterator[tuple[Array, int]]:
-        """Blocks of accepted points, `count` in all, each with the number of proposals that it took."""
+    def draw(self, density: LogDensity, count: int, rate: float, stream: Stream) -> tuple[Array, int]:
+        """`count` accepted points, and the proposals that they took. `density` is this thread's own."""
+        accepted, proposed = [], 0
         while count:
             stream.raise_if_cancelled()
             points = self._propose(stream, min(int(1.2 * count / rate) + 16, BLOCK))
-            chances = np.exp(self._log_chances(points, self._plain.at(points, machine)[1]))
+            chances = np.exp(self._log_chances(points, density.at(points, note_faults=True)))
             kept = np.flatnonzero(stream.uniform.draw(len(chances)) < chances)[:count]
+            accepted.append(points[:, kept])
             count -= len(kept)
-            yield points[:, kept], len(chances) if count else int(kept[-1]) + 1
+            proposed += len(chances) if count else int(kept[-1]) + 1
+        return np.ascontiguousarray(np.hstack(accepted)), proposed
 
     def log_height(self, points: Array) -> Array:
         heights = np.full(points.shape[1], self._log_ceiling)

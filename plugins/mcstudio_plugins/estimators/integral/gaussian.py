@@ -5,7 +5,7 @@ from statistics import NormalDist
 import numpy as np
 
 from mcstudio.api import Stream
-from mcstudio_plugins.estimators.integral.grid import Grid
+from mcstudio_plugins.estimators.integral.grid import VegasGrid
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 from mcstudio_plugins.estimators.integral.placing import BINS
 
@@ -19,7 +19,7 @@ MOST_MISMATCH = 1.5
 _SCORES = np.array([NormalDist().inv_cdf(edge / BINS) for edge in range(1, BINS)])
 
 
-def with_normal_axes(integrand: Integrand, trained: Grid, stream: Stream) -> Grid:
+def with_normal_axes(integrand: Integrand, trained: VegasGrid, stream: Stream) -> VegasGrid:
     """`trained`, with a normal map on each axis that is infinite both ways and has such tails."""
     knots, normals = trained.knots.copy(), trained.normals.copy()
     axes = np.flatnonzero(np.isinf(integrand.bounds).all(axis=1))
@@ -36,4 +36,4 @@ def with_normal_axes(integrand: Integrand, trained: Grid, stream: Stream) -> Gri
         if 1 / MOST_MISMATCH < ratio < MOST_MISMATCH and abs(shift) < 1:
             normals[axis] = centre + spread * shift, spread * ratio * WIDENING
             knots[axis, 1:-1] = normals[axis, 0] + normals[axis, 1] * _SCORES
-    return Grid.through(knots, trained.bent).replace(normals=normals)
+    return VegasGrid.through(knots, trained.bent).replace(normals=normals)

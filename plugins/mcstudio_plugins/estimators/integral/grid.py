@@ -1,8 +1,9 @@
 """The map from the unit cube to the bounds, which VEGAS bends so that points gather where they matter.
 
-Each axis has bins that get equal shares of the points. Inside them the map is a rational quadratic,
-with no jump in its slope to spoil the evenness of Sobol points. An end bin follows a power law where
-it reaches to infinity or to a singularity.
+Each axis has bins that get equal shares of the points. They are joined by a rational linear spline
+(Dolatabadi, Erfani and Leckie, 2020), which has no jump in its slope to spoil the evenness of Sobol
+points, and thins points out only slowly from a narrow bin into a wide one. An end bin follows a power
+law where it reaches to infinity or to a singularity.
 """
 
 import math
@@ -12,24 +13,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, Record
-from mcstudio_plugins.estimators.integral.placing import BINS, EDGE, place
+from mcstudio_plugins.estimators.integral.placing import BINS, EDGE, PIECES, POWER, place
+from mcstudio_plugins.estimators.integral.tuning import TUNING
 
 #: Above this power, the spacing of the last knots means a singularity at the bound.
 SINGULAR_POWER = 1.1
-#: An end bin is made to reach further than its knots suggest, since falling short costs far more.
-OVERREACH = 1.3
+#: The steepest power law at a singularity, and the range of those towards infinity.
 MOST_POWER, LEAST_TAIL, MOST_TAIL = 16.0, 0.15, 8.0
+#: A bin narrower than this, relative to its position, would show the gaps between floats.
+FINEST_BIN = 2.0**-27
 
 
-class Grid(Record, stored_as="integral.grid"):
+class VegasGrid(Record, stored_as="integral.grid"):
     #: For each axis, the edges of its bins. The first and last are the bounds.
     knots: Array
     #: False for an axis that is sampled uniformly.
     bent: NDArray[np.bool_]
-    #: For each bin, its edges and the slopes there over its width; for a power law, its base and factor.
+    #: For each half of a bin, its edges and its skew: the odds of its right edge against its left, midway.
     pieces: Array
-    #: For each axis's two ends, the power law's exponent, or 0.
-    powers: Array
+    #: For each axis's two ends, the power, base and factor of its power law. A power of 0 means none.
+    laws: Array
     #: For each axis, the least and greatest coordinate given: never a bound itself.
     limits: Array
     #: Jacobians are multiplied by these, whose product is 2^-exponent, so that they stay near 1.
@@ -45,20 +48,16 @@ class Grid(Record, stored_as="integral.grid"):
             widths = np.diff(knots)
             slopes = np.empty_like(knots)
             slopes[:, 1:-1] = 2 / (1 / widths[:, :-1] + 1 / widths[:, 1:])
-            ends = [_end(knots[:, ::step], slopes[:, ::step]) for step in (1, -1)]
-            pieces = np.stack(
-                [knots[:, :-1], knots[:, 1:], slopes[:, :-1] / widths, slopes[:, 1:] / widths], axis=2
-            )
+            laws = np.stack([_end_law(knots[:, ::step], slopes[:, ::step]) for step in (1, -1)], axis=1)
+            pieces = _spline(knots, slopes)
             typical = np.where(
                 bent, np.log2(widths[:, 1:-1] * BINS).mean(axis=1), np.log2(knots[:, -1] - knots[:, 0])
             )
-        for index, (power, law) in zip((0, -1), ends, strict=True):
-            pieces[power != 0, index, :2] = law[power != 0]
-        powers = np.column_stack([power * bent for power, _ in ends])
+        laws[~bent] = 0
         running = np.rint(np.cumsum(typical))
         factors = 2.0 ** -np.diff(running, prepend=0)
         limits = np.nextafter(knots[:, [0, -1]], knots[:, [-1, 0]]).copy()
-        return cls(knots, bent, pieces, powers, limits, factors, int(running[-1]), np.zeros((len(knots), 2)))
+        return cls(knots, bent, pieces, laws, limits, factors, int(running[-1]), np.zeros((len(knots), 2)))
 
     @classmethod
     def spanning(cls, bounds: Array) -> Self:
@@ -75,7 +74,7 @@ class Grid(Record, stored_as="integral.grid"):
         ranges = np.diff(bounds)[:, 0]
         sizes = np.where(np.isfinite(ranges), ranges, np.maximum(1, np.abs(anchors) / 1000))
         with np.errstate(over="ignore"):
-            return Grid.knots_within(bounds, anchors, zoom * sizes)
+            return VegasGrid.knots_within(bounds, anchors, zoom * sizes)
 
     @staticmethod
     def knots_within(bounds: Array, anchors: Array, widths: Array) -> Array:
@@ -90,22 +89,43 @@ class Grid(Record, stored_as="integral.grid"):
         knots[:, [0, -1]] = bounds
         return knots
 
+    @property
+    def powers(self) -> Array:
+        return self.laws[:, :, POWER]
+
+    def taking(self, other: "VegasGrid", axes: NDArray[np.bool_]) -> Self:
+        """With the knots of `other` on `axes`."""
+        return self.through(np.where(axes[:, None], other.knots, self.knots), self.bent | axes)
+
+    def moved(
+        self, inner: Array, axes: NDArray[np.bool_], narrowest: float = 1e-300, widest: float = 1e300
+    ) -> Self:
+        """With new `inner` knots on those of `axes` where they give bins of a width that floats can fill."""
+        knots = np.hstack([self.knots[:, :1], inner, self.knots[:, -1:]])
+        with np.errstate(all="ignore"):
+            widths = np.diff(knots)
+        sound = np.minimum(widths[:, :-1], widths[:, 1:]) > np.maximum(np.abs(inner) * FINEST_BIN, narrowest)
+        axes = axes & sound.all(axis=1) & (widths[:, 1:-1].max(axis=1) < widest)
+        return (
+            self.through(np.where(axes[:, None], knots, self.knots), self.bent | axes) if axes.any() else self
+        )
+
     def place(self, points: Array) -> Array:
         """Move `points`, one to a column, from the unit cube to the bounds. Returns the Jacobians."""
         jacobians = np.empty(points.shape[1])
-        tables = self.knots, self.bent, self.pieces, self.powers, self.limits, self.factors, self.normals
+        tables = self.knots, self.bent, self.pieces, self.laws, self.limits, self.factors, self.normals
         place(*tables, points, jacobians)
         return jacobians
 
     def jacobians_at(self, points: Array) -> Array:
         """The Jacobians that `place` gives where it yields `points`."""
         normal = self.normals[:, 1] > 0
-        cube = self.replace(bent=self.bent & ~normal).locate(points)
+        cube = self.replace(bent=self.bent & ~normal)._locate(points)
         cube[normal] = 0.5
         scores = (points[normal] - self.normals[normal, :1]) / self.normals[normal, 1:]
         return np.asarray(self.place(cube) * np.exp((scores * scores).sum(axis=0) / 2))
 
-    def locate(self, points: Array) -> Array:
+    def _locate(self, points: Array) -> Array:
         """The points of the unit cube that `place` takes to `points`; only roughly on a normal axis."""
         out = np.empty(points.shape)
         with np.errstate(all="ignore"):
@@ -113,22 +133,27 @@ class Grid(Record, stored_as="integral.grid"):
                 if not self.bent[axis]:
                     out[axis] = (x - knots[0]) / (knots[-1] - knots[0])
                     continue
-                bins = np.searchsorted(knots[1:-1], x)
-                left, right, rise, fall = self.pieces[axis, bins].T
-                before, after = (x - left) / (right - left), (right - x) / (right - left)
-                middle = rise * after - fall * before
-                root = np.sqrt(middle * middle + 4 * before * after)
-                odds = np.where(middle > 0, (middle + root) / (2 * before), 2 * after / (root - middle))
-                out[axis] = (bins + 1 / (1 + odds)) / BINS
-                for side, power in enumerate(self.powers[axis]):
-                    if power and (there := bins == side * (BINS - 1)).any():
-                        depth = ((x[there] - left[there]) / right[there]) ** (1 / power)
-                        out[axis, there] = np.abs(side - depth / BINS)
+                index = np.searchsorted(self.pieces[axis, 1:, 0], x)
+                left, right, skew = self.pieces[axis, index].T
+                out[axis] = (index + (x - left) / (x - left + skew * (right - x))) / PIECES
+                for side, (power, base, factor) in enumerate(self.laws[axis]):
+                    if power and (there := x >= knots[-2] if side else x <= knots[1]).any():
+                        out[axis, there] = np.abs(side - ((x[there] - base) / factor) ** (1 / power) / BINS)
         return out.clip(0, 1 - EDGE)
 
 
-def _end(knots: Array, slopes: Array) -> tuple[Array, Array]:
-    """Set the first two slopes, and return the first bin's power, and its base and factor.
+def _spline(knots: Array, slopes: Array) -> Array:
+    """The `pieces` that pass through the knots with these slopes. An infinite bin gets none of any width."""
+    left, right = knots[:, :-1], knots[:, 1:]
+    rise, fall = np.sqrt(slopes[:, :-1] / (right - left)), np.sqrt(slopes[:, 1:] / (right - left))
+    middle = left * (fall / (rise + fall)) + right * (rise / (rise + fall))
+    middle = np.where(np.isinf(left), left, np.where(np.isinf(right), right, middle))
+    halves = left, middle, rise * (rise + fall) / 2, middle, right, 2 / (fall * (rise + fall))
+    return np.stack(halves, axis=2).reshape(len(knots), PIECES, 3)
+
+
+def _end_law(knots: Array, slopes: Array) -> Array:
+    """Set the first two slopes, and return the first bin's power law.
 
     Bins hold equal mass, so under a power law the spacing of the first few gives its exponent.
     """
@@ -136,12 +161,11 @@ def _end(knots: Array, slopes: Array) -> tuple[Array, Array]:
     infinite = np.isinf(bound)
     tail = np.log2((first - second) / (second - fourth)).clip(-0.5, MOST_TAIL)
     tail_slope = np.abs(first - second) * np.where(tail == 0, 1 / math.log(2), tail / (1 - 2**-tail))
-    tail = np.minimum(np.maximum(tail, 0) * OVERREACH + LEAST_TAIL, MOST_TAIL)
+    tail = np.clip(tail * TUNING.overreach + LEAST_TAIL, LEAST_TAIL, MOST_TAIL)
     tail_factor = np.sign(bound) * tail_slope / tail
     power = np.log2((second - bound) / (first - bound))
-    power = np.where(power > SINGULAR_POWER, np.minimum(power * OVERREACH, MOST_POWER), 0)
+    power = np.where(power > SINGULAR_POWER, np.minimum(power * TUNING.overreach, MOST_POWER), 0)
     width = np.abs(first - bound)
     slopes[:, 1] = np.where(infinite, tail_slope, np.where(power > 0, power * width, slopes[:, 1]))
     slopes[:, 0] = width * (width / slopes[:, 1])
-    law = np.where(infinite, [first - tail_factor, tail_factor], [bound, first - bound])
-    return np.where(infinite, -tail, power), law.T
+    return np.where(infinite, [-tail, first - tail_factor, tail_factor], [power, bound, first - bound]).T

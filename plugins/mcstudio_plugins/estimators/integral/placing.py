@@ -1,4 +1,4 @@
-"""The kernels behind `Grid.place`."""
+"""The kernels that spread points over the unit cube, and carry them from there through a grid."""
 
 import math
 
@@ -9,11 +9,28 @@ from mcstudio.api import Array, kernel
 from mcstudio.stats.elementary import exp, log_normal, normal_quantile
 
 BINS = 64
+#: Each bin is made of two pieces.
+PIECES = 2 * BINS
 EDGE = 2.0**-53
+#: Korobov's multiplier. Of all below 8,192, it gives the most even lattices at the sizes that a pilot uses.
+MULTIPLIER = 1797
+#: An end bin's power law puts the point at a depth in (0, 1] at base + factor * depth^power.
+POWER, BASE, FACTOR = range(3)
 #: Points that are placed at a time, a power of two whose scratch space fits the nearest cache.
 CHUNK = 256
 #: Where each row starts in the scratch space.
-LEFT, RIGHT, RISE, FALL, PLACED, SLOPE, SQUARES = range(0, 7 * CHUNK, CHUNK)
+LEFT, RIGHT, SKEW, PLACED, SLOPE, SQUARES = range(0, 6 * CHUNK, CHUNK)
+
+
+@kernel
+def fill_lattice(shifts: Array, out: Array) -> None:
+    """Fill the columns, a power of two in number, with a shifted Korobov lattice."""
+    count, step = out.shape[1], 1
+    for axis in range(len(out)):
+        for i in range(count):
+            place = (i * step & count - 1) * (1 / count) + shifts[axis]
+            out[axis, i] = place - (place >= 1)
+        step = step * MULTIPLIER & count - 1
 
 
 @kernel
@@ -28,7 +45,7 @@ def place(
     knots: Array,
     bent: NDArray[np.bool_],
     pieces: Array,
-    powers: Array,
+    laws: Array,
     limits: Array,
     factors: Array,
     normals: Array,
@@ -46,16 +63,8 @@ def place(
                 _spread_normally(normals[axis, 0], normals[axis, 1], row, squares)
                 common *= normals[axis, 1] * factors[axis] * math.sqrt(2 * math.pi)
             elif bent[axis]:
-                _bend(
-                    pieces[axis].reshape(-1),
-                    powers[axis],
-                    limits[axis],
-                    factors[axis] * BINS,
-                    row,
-                    slopes,
-                    scratch,
-                    ends,
-                )
+                table, factor = pieces[axis].reshape(-1), factors[axis] * PIECES
+                _bend(table, laws[axis], limits[axis], factor, row, slopes, scratch, ends)
             else:
                 width = knots[axis, BINS] - knots[axis, 0]
                 _stretch(knots[axis, 0], width, limits[axis], row)
@@ -75,7 +84,7 @@ def _spread_normally(mean: float, sd: float, row: Array, squares: Array) -> None
 @kernel(fastmath={"contract"})
 def _bend(
     pieces: Array,
-    powers: Array,
+    laws: Array,
     limits: Array,
     factor: float,
     row: Array,
@@ -84,31 +93,28 @@ def _bend(
     ends: NDArray[np.uint32],
 ) -> None:
     """In four passes, so that those with the arithmetic have no branch or look-up, and are vectorised."""
-    low_bin, high_bin, found = 0 if powers[0] else BINS, BINS - 1 if powers[1] else BINS, 0
+    low_bin, high_bin, found = 0 if laws[0, POWER] else BINS, BINS - 1 if laws[1, POWER] else BINS, 0
     for i in range(len(row)):
-        index = int(row[i] * BINS) & (BINS - 1)
-        scratch[LEFT + i], scratch[RIGHT + i] = pieces[4 * index], pieces[4 * index + 1]
-        scratch[RISE + i], scratch[FALL + i] = pieces[4 * index + 2], pieces[4 * index + 3]
+        index = int(row[i] * PIECES) & (PIECES - 1)
+        scratch[LEFT + i], scratch[RIGHT + i] = pieces[3 * index], pieces[3 * index + 1]
+        scratch[SKEW + i] = pieces[3 * index + 2]
         ends[found & (CHUNK - 1)] = i
-        found += (index == low_bin) | (index == high_bin)
+        found += (index >> 1 == low_bin) | (index >> 1 == high_bin)
     for i in range(len(row) & (2 * CHUNK - 1)):  # The mask shows the compiler that no index is negative.
-        left, right, rise, fall = scratch[LEFT + i], scratch[RIGHT + i], scratch[RISE + i], scratch[FALL + i]
-        before = row[i] * BINS - np.int32(row[i] * BINS)
-        after = 1 - before
-        towards_right, towards_left = before * (before + rise * after), after * (after + fall * before)
-        inverse = 1 / (towards_right + towards_left)
+        left, right, skew = scratch[LEFT + i], scratch[RIGHT + i], scratch[SKEW + i]
+        along = row[i] * PIECES - np.int32(row[i] * PIECES)
+        inverse = 1 / (1 - along + skew * along)
         # A weighted mean of the edges stays accurate beside either, however far off the other is.
-        scratch[PLACED + i] = left * (towards_left * inverse) + right * (towards_right * inverse)
-        bend = before * (fall * before + 2 * after) + rise * after * after
-        scratch[SLOPE + i] = (right - left) * (bend * inverse * inverse)
+        scratch[PLACED + i] = left * ((1 - along) * inverse) + right * (skew * along * inverse)
+        scratch[SLOPE + i] = (right - left) * (skew * inverse * inverse)
     for end in range(found):
         i = int(ends[end])
         side = int(row[i] > 0.5)
-        depth = max(abs(side - row[i]), EDGE) * BINS
-        distance = scratch[RIGHT + i] * exp(powers[side] * log_normal(depth))
+        depth, power = max(abs(side - row[i]), EDGE) * BINS, laws[side, POWER]
+        distance = laws[side, FACTOR] * exp(power * log_normal(depth))
         scratch[PLACED + i], scratch[SLOPE + i] = (
-            scratch[LEFT + i] + distance,
-            abs(distance * powers[side]) / depth,
+            laws[side, BASE] + distance,
+            abs(distance * power) / (2 * depth),
         )
     least, most = limits[0], limits[1]
     for i in range(len(row) & (2 * CHUNK - 1)):

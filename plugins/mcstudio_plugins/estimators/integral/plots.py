@@ -6,19 +6,18 @@ from numpy.typing import NDArray
 from mcstudio.api import Array, Curve, Image, Layer, Plot, Scatter
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 from mcstudio_plugins.estimators.integral.placing import BINS
-from mcstudio_plugins.estimators.integral.sampling import Plan
+from mcstudio_plugins.estimators.integral.sampling import IntegralPlan, PlottedPoints
 
 CURVE_POINTS, IMAGE_SIDE, MOST_AXES = 400, 128, 6
 
 
-def points_plot(integrand: Integrand, plan: Plan, rows: Array) -> Plot:
-    """`rows` are those of `Scores.head`."""
+def points_plot(integrand: Integrand, plan: IntegralPlan, points: PlottedPoints) -> Plot:
     views = [_view(knots) for knots in plan.grid.knots[:2]]
-    for column, (low, high) in enumerate(views):
-        rows = rows[(low <= rows[:, column]) & (rows[:, column] <= high)]
+    for axis, (low, high) in enumerate(views):
+        points = PlottedPoints(*np.compress((low <= points[axis]) & (points[axis] <= high), points, axis=1))
     if integrand.dimension == 1:
-        return _over_curve(integrand, plan, rows, views[0])
-    x, y, values, inside, scores, _ = rows.T
+        return _over_curve(integrand, plan, points, views[0])
+    x, y, values, inside, scores, _ = points
     layers: list[Layer] = [_backdrop(integrand, *views)] if integrand.dimension == 2 else []
     if plan.box is not None:
         layers += _two_kinds(x, y, scores != 0, "hit", "miss")
@@ -35,7 +34,7 @@ def points_plot(integrand: Integrand, plan: Plan, rows: Array) -> Plot:
     return Plot(title, across, up, tuple(layers), x_range=views[0], y_range=views[1])
 
 
-def grid_plot(integrand: Integrand, plan: Plan) -> Plot:
+def grid_plot(integrand: Integrand, plan: IntegralPlan) -> Plot:
     layers = []
     for colour, axis in enumerate(np.flatnonzero(plan.grid.bent)[:MOST_AXES]):
         knots = plan.grid.knots[axis]
@@ -66,8 +65,10 @@ def _centres(view: tuple[float, float], count: int) -> Array:
     return np.linspace(*view, 2 * count + 1)[1::2]
 
 
-def _over_curve(integrand: Integrand, plan: Plan, rows: Array, view: tuple[float, float]) -> Plot:
-    x, _, values, inside, scores, heights = rows.T
+def _over_curve(
+    integrand: Integrand, plan: IntegralPlan, points: PlottedPoints, view: tuple[float, float]
+) -> Plot:
+    x, _, values, inside, scores, heights = points
     # The knots lie close together wherever the curve has a peak that even steps could pass over.
     even = _centres(view, CURVE_POINTS)
     along = np.union1d(even, plan.grid.knots[0, 4:-4])

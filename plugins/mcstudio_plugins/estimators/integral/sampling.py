@@ -1,7 +1,7 @@
 """Drawing a batch of points and tallying their scores, by whichever method the pilot has settled on."""
 
 from collections.abc import Iterator
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,15 +10,28 @@ from mcstudio.stats import designs
 from mcstudio.stats.head import PLOTTED_POINTS, Head
 from mcstudio.stats.moments import Moments
 from mcstudio.stats.tails import Tail
+from mcstudio.toolkit.domains import UndefinedPoints
+from mcstudio_plugins.estimators.integral.coverage import CoverageCheck
 from mcstudio_plugins.estimators.integral.edges import Unreached
-from mcstudio_plugins.estimators.integral.grid import Grid
-from mcstudio_plugins.estimators.integral.integrand import Integrand, Undefined
-from mcstudio_plugins.estimators.integral.scouts import Scouts
+from mcstudio_plugins.estimators.integral.grid import VegasGrid
+from mcstudio_plugins.estimators.integral.integrand import Integrand
+from mcstudio_plugins.estimators.integral.tuning import TUNING
 
 #: Coordinates in a block, which stays in the processor's cache.
 BLOCK = 1 << 16
-POINTS_PER_SCOUT = 64
-FEWEST_SCOUTS = 256
+#: A check of coverage with fewer points than this is not worth its fixed cost.
+FEWEST_CHECKED = 256
+
+
+class PlottedPoints(NamedTuple):
+    #: The first two coordinates, or the only one twice.
+    x: Array
+    y: Array
+    formula: Array
+    inside: Array
+    scores: Array
+    #: For hit-or-miss, the height at which each point was drawn.
+    heights: Array
 
 
 class Scores(Tally, stored_as="integral.scores"):
@@ -31,10 +44,13 @@ class Scores(Tally, stored_as="integral.scores"):
     #: Scores that are not 0, and for hit-or-miss, points where the integrand left the box.
     hits: int
     overflows: int
-    undefined: Undefined
-    scouts: Scouts | None
-    #: Rows of the first two coordinates, the formula, the region, the score and hit-or-miss's height.
+    undefined: UndefinedPoints
+    check: CoverageCheck | None
     head: Head
+
+    @property
+    def plotted(self) -> PlottedPoints:
+        return PlottedPoints(*self.head.rows.T)
 
     @property
     def heaviest(self) -> float:
@@ -50,33 +66,33 @@ class Scores(Tally, stored_as="integral.scores"):
         return merged.replace(means=self.means + (later.means - self.means) * share)
 
 
-class Plan(Record, stored_as="integral.plan"):
+class IntegralPlan(Record, stored_as="integral.plan"):
     """What the pilot has decided. It stays fixed through the run, so every score is unbiased."""
 
     method: str
-    grid: Grid
-    #: The unadapted grid, when scouts are to be sent through it.
-    whole: Grid | None = None
+    grid: VegasGrid
+    unreached: tuple[Unreached, ...]
     #: For hit-or-miss, the bottom and top of the box.
-    box: tuple[float, float] | None = None
-    unreached: tuple[Unreached, ...] = ()
-    #: Scouts from around each of the peaks that climbing found.
-    peaks: tuple[Scouts, ...] = ()
+    box: tuple[float, float] | None
+    #: The unadapted grid, if points are to be sent through it to check the coverage of `grid`.
+    whole: VegasGrid | None = None
+    #: Checks of the coverage around each of the peaks that climbing found.
+    peak_checks: tuple[CoverageCheck, ...] = ()
     #: The pilot's trial of this plan: evidence on whether to trust the run, never part of its estimate.
     trial: Scores | None = None
     pilot_points: int = 0
-    #: Why `auto` chose this method.
+    #: Why `auto` chose this method; empty if the study did.
     reason: str = ""
 
 
-def draw(integrand: Integrand, plan: Plan, design: type[DesignSampler], batch: Batch) -> Scores:
-    scores, undefined = np.empty(batch.size), Undefined()
+def draw(integrand: Integrand, plan: IntegralPlan, design: type[DesignSampler], batch: Batch) -> Scores:
+    scores, undefined = np.empty(batch.size), UndefinedPoints()
     replicates = designs.replicates(design)
     # Only a single replicate of a sequence shows how evenly it spreads.
     shown = replicates if design.is_sequence else 1
     room = min(PLOTTED_POINTS - batch.start // shown, batch.size // shown)
-    head, done, overflows = Head(np.empty((0, 6))), 0, 0
-    for cube in _packed(batch, integrand.dimension + (plan.box is not None), design):
+    head, done, overflows = Head(np.empty((0, len(PlottedPoints._fields)))), 0, 0
+    for cube in _packed(batch, integrand.dimension + (plan.box is not None)):
         points = cube[: integrand.dimension]
         jacobians = plan.grid.place(points)
         weights, failures = integrand.weigh(points, jacobians)
@@ -98,18 +114,18 @@ def draw(integrand: Integrand, plan: Plan, design: type[DesignSampler], batch: B
     means = scores.reshape(replicates, -1).mean(axis=1)
     hits = int(np.count_nonzero(scores != 0))
     tally = Scores(means, Moments.of(scores), Tail.of(scores), hits, overflows, undefined, None, head)
-    if plan.whole is None or batch.size < POINTS_PER_SCOUT * FEWEST_SCOUTS:
+    if plan.whole is None or (checked := batch.size // TUNING.points_per_check) < FEWEST_CHECKED:
         return tally
-    probe = integrand.probe(plan.whole, batch.stream, batch.size // POINTS_PER_SCOUT)
-    return tally.replace(scouts=Scouts.of(probe, plan.whole, plan.grid, tally.heaviest, tally.typical))
+    probe = integrand.probe(plan.whole, batch.stream, 1 << (checked.bit_length() - 1))
+    return tally.replace(check=CoverageCheck.of(probe, plan.grid, tally.heaviest, tally.typical))
 
 
-def _packed(batch: Batch, dimension: int, design: type[DesignSampler]) -> Iterator[Array]:
+def _packed(batch: Batch, dimension: int) -> Iterator[Array]:
     """The design's blocks, one replicate after another, with small ones joined to save calls."""
     size = max(BLOCK // max(dimension, 4), 1024)
     waiting: list[Array] = []
     count = 0
-    for _, block in designs.blocks(batch, dimension, size, design):
+    for _, block in designs.blocks(batch, dimension, size):
         waiting.append(block)
         count += block.shape[1]
         if 2 * count >= size:
@@ -131,4 +147,4 @@ def _hit_or_miss(weights: Array, heights: Array, bottom: float, top: float) -> A
 def _plotted(integrand: Integrand, points: Array, scores: Array, heights: Array) -> Array:
     formula, *region = integrand.program.evaluate(points)
     inside = region[0] if region else np.ones_like(formula)
-    return np.column_stack([points[0], points[:2][-1], formula, inside, scores, heights])
+    return np.column_stack(PlottedPoints(points[0], points[:2][-1], formula, inside, scores, heights))

@@ -1,13 +1,15 @@
-"""Simulated annealing: walkers move one variable at a time, and climb less often as they cool."""
+"""Simulated annealing (Kirkpatrick, Gelatt and Vecchi, 1983).
+
+Walkers move one variable at a time, and climb less often as they cool.
+"""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from mcstudio.api import Array, kernel
-from mcstudio_plugins.estimators.optimise.objective import heavy_tailed, inside, score
-from mcstudio_plugins.estimators.optimise.search import GENERATION, OWN, Method
+from mcstudio_plugins.estimators.optimise.objective import COST, CostFunction, heavy_tailed, inside, score
+from mcstudio_plugins.estimators.optimise.search import GENERATION, OWN, SearchMethod
 
 WALKERS = 16
 #: The first temperature, the generations that cooling takes, and a step size for each variable.
@@ -18,18 +20,20 @@ DECADES = 16
 
 @kernel
 def _anneal(
-    machine: Any, limits: Array, points: Array, costs: Array, memory: Array, best: Array, randoms: Array
+    function: CostFunction, points: Array, costs: Array, memory: Array, best: Array, randoms: Array
 ) -> tuple[int, bool]:
     dimension, size = points.shape
     trials, scores = points.copy(), np.empty((1, size))
+    code, numbers, scratch, lows, highs, _ = function
     used = 0
     while used < len(randoms):
         count, j = min(size, len(randoms) - used), int(memory[GENERATION]) % dimension
         temperature = memory[HEAT] * 10.0 ** (-DECADES * (memory[GENERATION] / memory[LENGTH]) ** 2)
+        low, high = lows[j], highs[j]
         for i in range(count):
             moved = points[j, i] + memory[STEPS + j] * heavy_tailed(randoms[used + i, 0])
-            trials[j, i] = inside(moved, points[j, i], limits[0, j], limits[1, j], randoms[used + i, 1])
-        score(machine, trials, count, scores, best)
+            trials[j, i] = inside(moved, points[j, i], low, high, randoms[used + i, 1])
+        score(code, numbers, scratch, trials, count, scores, best)
         accepted = 0
         for i in range(count):
             if scores[0, i] < costs[i] - temperature * math.log(1 - randoms[used + i, 2]):
@@ -38,11 +42,11 @@ def _anneal(
             trials[j, i] = points[j, i]
         # Steps grow or shrink so that about a third of the moves are accepted.
         step = memory[STEPS + j] * math.exp(accepted / count - 1 / 3)
-        memory[STEPS + j] = min(step, limits[1, j] - limits[0, j])
+        memory[STEPS + j] = min(step, high - low)
         # Walkers outside the region have nothing to follow, so they join the best.
         for i in range(size):
             if costs[i] == math.inf:
-                costs[i] = best[-1]
+                costs[i] = best[COST]
                 for k in range(dimension):
                     points[k, i] = trials[k, i] = best[k]
         used += count
@@ -58,4 +62,4 @@ def _memory(points: Array, ranked: Array, restart: int) -> Array:
     return np.array([heat, 400 * len(points) << min(restart, 5), *points.std(axis=1)])
 
 
-ANNEALING = Method(_anneal, lambda dimension, restart: WALKERS, _memory, lambda dimension: 3, precision=1e-6)
+ANNEALING = SearchMethod(_anneal, lambda dimension, restart: WALKERS, _memory, lambda dimension: 3, 1e-6)

@@ -1,4 +1,4 @@
-"""Differential evolution (current-to-pbest) that learns its step and crossover rates from its successes."""
+"""Differential evolution that learns its rates from its successes: SHADE (Tanabe and Fukunaga, 2013)."""
 
 import math
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from mcstudio.api import Array, kernel
-from mcstudio_plugins.estimators.optimise.objective import heavy_tailed, inside, score
-from mcstudio_plugins.estimators.optimise.search import GENERATION, IDLE, MARGIN, OWN, RIVAL, Method
+from mcstudio_plugins.estimators.optimise.objective import COST, CostFunction, heavy_tailed, inside, score
+from mcstudio_plugins.estimators.optimise.search import GENERATION, IDLE, MARGIN, OWN, RIVAL, SearchMethod
 
 REMEMBERED = 5
 STEPS, CROSSINGS = OWN, OWN + REMEMBERED
@@ -17,8 +17,9 @@ ELITE = 0.15
 
 @kernel
 def _evolve(
-    machine: Any, limits: Array, points: Array, costs: Array, memory: Array, best: Array, randoms: Array
+    function: CostFunction, points: Array, costs: Array, memory: Array, best: Array, randoms: Array
 ) -> tuple[int, bool]:
+    code, numbers, scratch, lows, highs, units = function
     dimension, size = points.shape
     trials, scores = points.copy(), np.empty((1, size))
     steps, crossings = np.empty(size), np.empty(size)
@@ -41,9 +42,9 @@ def _evolve(
             for j in range(dimension):
                 here = points[j, i]
                 moved = here + step * (points[j, leader] - here + points[j, first] - points[j, second])
-                moved = inside(moved, here, limits[0, j], limits[1, j], random[7])
+                moved = inside(moved, here, lows[j], highs[j], random[7])
                 trials[j, i] = moved if (random[8 + j] < crossing) | (j == certain) else here
-        memory[IDLE] = 0 if score(machine, trials, count, scores, best) else memory[IDLE] + 1
+        memory[IDLE] = 0 if score(code, numbers, scratch, trials, count, scores, best) else memory[IDLE] + 1
         _learn(costs, scores[0], count, steps, crossings, memory)
         for i in range(count):
             if scores[0, i] <= costs[i]:
@@ -52,25 +53,26 @@ def _evolve(
                     points[j, i] = trials[j, i]
         used += count
         memory[GENERATION] += 1
-        if memory[IDLE] > 200 + 20 * dimension or _has_converged(limits, points, costs, best, memory):
+        stalled = memory[IDLE] > 200 + 20 * dimension
+        if stalled or _has_converged(units, points, costs, best, memory):
             return used, True
     return used, False
 
 
 @kernel
-def _has_converged(limits: Array, points: Array, costs: Array, best: Array, memory: Array) -> bool:
+def _has_converged(units: Array, points: Array, costs: Array, best: Array, memory: Array) -> bool:
     """Whether the members all have one cost, or are all in one place."""
-    level, allowed = True, 1e-13 * abs(best[-1])
-    if best[-1] >= memory[RIVAL] - memory[MARGIN]:
+    level, allowed = True, 1e-13 * abs(best[COST])
+    if best[COST] >= memory[RIVAL] - memory[MARGIN]:
         # Only the winner needs every digit.
         allowed = max(allowed, memory[MARGIN])
     for cost in costs:
-        level &= cost - best[-1] <= allowed
-    if level or best[-1] == -math.inf:
+        level &= cost - best[COST] <= allowed
+    if level or best[COST] == -math.inf:
         return True
     for j in range(len(points)):
         for x in points[j]:
-            if abs(x - best[j]) > 1e-11 * max(abs(best[j]), limits[2, j]):
+            if abs(x - best[j]) > 1e-11 * max(abs(best[j]), units[j]):
                 return False
     return True
 
@@ -109,7 +111,7 @@ def _learn(costs: Array, scores: Array, count: int, steps: Array, crossings: Arr
         memory[CROSSINGS + slot] = crossing / total
 
 
-EVOLUTION = Method(
+EVOLUTION = SearchMethod(
     _evolve,
     population=lambda dimension, restart: min((16 + 4 * dimension) << min(max(restart - 1, 0), 5), 2048),
     memory=lambda points, costs, restart: np.full(2 * REMEMBERED, 0.5),

@@ -1,62 +1,89 @@
 """The cost that every method lowers: the formula, signed for the goal, and infinite where it may not go."""
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcstudio.api import Array, kernel
-from mcstudio.formula import Formula, Program, run_program
+from mcstudio.formula import Formula, Node, run_program
 from mcstudio.toolkit.domains import Box
-from mcstudio.toolkit.trees import build
+from mcstudio.toolkit.trees import build, program_of
+from mcstudio.toolkit.vectorised import allocation_free
 
 #: Points closer than this fraction of their size count as the same.
 NEGLIGIBLE = 1e-9
+#: A point is kept with its cost after it, at this index.
+COST = -1
+
+
+class CostFunction(NamedTuple):
+    """What a kernel needs of the objective. Each thread needs its own."""
+
+    code: NDArray[np.int64]
+    numbers: Array
+    scratch: Array
+    low: Array
+    high: Array
+    #: The size below which each variable counts as zero.
+    units: Array
 
 
 class Objective:
-    def __init__(self, formula: Formula, region: Formula | None, sign: float, box: Box) -> None:
-        self.box = box
-        root = formula.root if sign > 0 else build("negate", formula.root)
+    def __init__(
+        self, root: Node, region: Formula | None, box: Box, sign: float = 1, target: float | None = None
+    ) -> None:
+        self.box, self.sign, self.target = box, sign, target
+        root = root if sign > 0 else build("negate", root)
         if region is not None:
             root = build("where", region.root, root, math.inf)
-        self._program = Program([Formula.of(formula.text, root)], box.names)
-        #: Rows: the lower bounds, the upper bounds, and the size below which a variable counts as zero.
-        self.limits = np.array([box.low, box.high, np.minimum(box.high - box.low, 1)])
+        self._program = program_of(box.names, root)
+        self._units = np.minimum(box.high - box.low, 1)
 
-    def machine(self) -> Any:
-        """What `score` needs to run the formula, for one thread."""
-        return self._program.code, self._program.numbers, self._program.scratch()
+    def for_kernels(self) -> CostFunction:
+        program, box = self._program, self.box
+        return CostFunction(program.code, program.numbers, program.scratch(), box.low, box.high, self._units)
+
+    def meets_target(self, best: Array) -> bool:
+        return self.target is not None and best[COST] <= self.sign * self.target
 
     def sizes(self, point: Array) -> Array:
-        sizes: Array = np.maximum(np.abs(point), self.limits[2])
-        return sizes
+        return np.asarray(np.maximum(np.abs(point), self._units))
 
     def snapped(self, best: Array) -> Array:
         """A point and its cost, moved onto any bound that it all but touches, if that is no worse."""
-        point, bounds = best[:-1], self.limits[:2]
-        touching = np.abs(point - bounds) <= NEGLIGIBLE * self.sizes(point)
-        if not touching.any():
+        point, low, high = best[:COST], self.box.low, self.box.high
+        at_low, at_high = np.abs(point - [low, high]) <= NEGLIGIBLE * self.sizes(point)
+        if not (at_low | at_high).any():
             return best
-        point = np.where(touching[0], bounds[0], np.where(touching[1], bounds[1], point))
+        point = np.where(at_low, low, np.where(at_high, high, point))
         cost = self.costs(point[:, None])[0]
-        return np.append(point, cost) if cost <= best[-1] else best
+        return np.append(point, cost) if cost <= best[COST] else best
 
     def costs(self, points: Array) -> Array:
         costs = self._program.evaluate(points)[0]
         return np.where(np.isnan(costs), np.inf, costs)
 
 
-@kernel
-def score(machine: Any, points: Array, count: int, costs: Array, best: Array) -> bool:
-    """Fill the one row of `costs`. True if one of the first `count` beat `best`: a point, then its cost."""
-    run_program(machine[0], machine[1], points, costs, machine[2])
+@allocation_free
+def score(
+    code: NDArray[np.int64],
+    numbers: Array,
+    scratch: Array,
+    points: Array,
+    count: int,
+    costs: Array,
+    best: Array,
+) -> bool:
+    """Fill the one row of `costs`. True if one of the first `count` beat `best`, which it replaces."""
+    run_program(code, numbers, points, costs, scratch)
     winner = -1
     for i in range(count):
         if math.isnan(costs[0, i]):
             costs[0, i] = math.inf
-        if costs[0, i] < best[-1]:
-            winner, best[-1] = i, costs[0, i]
+        if costs[0, i] < best[COST]:
+            winner, best[COST] = i, costs[0, i]
     if winner >= 0:
         for j in range(len(points)):
             best[j] = points[j, winner]

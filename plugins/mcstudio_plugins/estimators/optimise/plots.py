@@ -3,17 +3,17 @@
 import numpy as np
 
 from mcstudio.api import Array, Curve, History, Image, Layer, Plot, Scatter
-from mcstudio_plugins.estimators.optimise.objective import Objective
+from mcstudio_plugins.estimators.optimise.objective import COST, Objective
 
 CELLS = 96
 
 
-def landscape(objective: Objective, sign: float, best: Array, earlier: Array, current: Array) -> Plot:
+def landscape(objective: Objective, best: Array, earlier: Array, current: Array) -> Plot:
     """The formula along the first one or two variables, with any others held at the best point.
 
     `best` and each column of `earlier` and `current` are a point followed by its cost.
     """
-    box = objective.box
+    box, sign = objective.box, objective.sign
     left, right = _view(objective, 0, best, earlier)
     if box.dimension == 1:
         grid = np.linspace(left, right, 600)
@@ -22,7 +22,7 @@ def landscape(objective: Objective, sign: float, best: Array, earlier: Array, cu
     else:
         bottom, top = y_range = _view(objective, 1, best, earlier)
         centres = (np.arange(CELLS) + 0.5) / CELLS
-        points = np.repeat(best[:-1, None], CELLS * CELLS, axis=1)
+        points = np.repeat(best[:COST, None], CELLS * CELLS, axis=1)
         points[0] = np.tile(left + (right - left) * centres, CELLS)
         points[1] = np.repeat(bottom + (top - bottom) * centres, CELLS)
         costs = objective.costs(points)
@@ -45,17 +45,11 @@ def progress_plots(history: History, names: tuple[str, ...], noun: str) -> list[
     curves = tuple(Curve(history.samples, history.of(name)[0], name, i) for i, name in enumerate(names[:6]))
     with np.errstate(over="ignore"):
         gaps = np.abs(optimum - optimum[-1])
+    distance = Curve(history.samples, gaps)
     return [
         Plot("Best value so far", noun, "formula", (Curve(history.samples, optimum),), log_x=True),
         Plot("Best point so far", noun, "variable", curves, log_x=True),
-        Plot(
-            "Distance from the best value",
-            noun,
-            "difference",
-            (Curve(history.samples, gaps),),
-            True,
-            True,
-        ),
+        Plot("Distance from the best value", noun, "difference", (distance,), log_x=True, log_y=True),
     ]
 
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from mcstudio.api import Array, Record, Stream
-from mcstudio_plugins.estimators.optimise.objective import Objective
+from mcstudio_plugins.estimators.optimise.objective import COST, CostFunction, Objective
 
 #: A search's memory: its generation, the generations since it improved, the best cost of the ended
 #: searches, how near a cost must be to count as the same, and then the method's own part.
@@ -15,8 +14,8 @@ GENERATION, IDLE, RIVAL, MARGIN, OWN = range(5)
 RANDOMS_AT_ONCE = 1 << 15
 
 
-class Search(Record, stored_as="optimise.search"):
-    #: How many searches came before it in its lane. Later ones are larger or slower.
+class SearchState(Record, stored_as="optimise.search"):
+    #: How many searches came before it. Later ones are larger or slower.
     restart: int
     points: Array
     costs: Array
@@ -29,10 +28,10 @@ class Search(Record, stored_as="optimise.search"):
 
 
 @dataclass(frozen=True)
-class Method:
-    #: Takes (machine, limits, points, costs, memory, best, randoms), with a row of randoms for each
+class SearchMethod:
+    #: Takes (function, points, costs, memory, best, randoms), with a row of randoms for each
     #: evaluation. Works in place, and returns how many it used and whether the search has ended.
-    move: Callable[[Any, Array, Array, Array, Array, Array, Array], tuple[int, bool]]
+    move: Callable[[CostFunction, Array, Array, Array, Array, Array], tuple[int, bool]]
     #: From the dimension and the restart.
     population: Callable[[int, int], int]
     #: The method's own part of the memory, from the first points, their costs and the restart.
@@ -42,34 +41,36 @@ class Method:
     #: Searches whose results differ by less than this fraction have found the same optimum.
     precision: float
 
-    def begin(self, objective: Objective, restart: int, known: Array, most: int, stream: Stream) -> Search:
+    def begin(
+        self, objective: Objective, restart: int, known: Array, most: int, stream: Stream
+    ) -> SearchState:
         """Spend at most `most` evaluations on random points. `known` stands in if none has a value."""
         points = objective.box.scatter(stream, self.population(objective.box.dimension, restart))
         costs, count = np.full(points.shape[1], np.inf), min(most, points.shape[1])
         costs[:count] = objective.costs(points[:, :count])
         if costs.min() == np.inf:
-            points[:, 0], costs[0] = known[:-1], known[-1]
+            points[:, 0], costs[0] = known[:COST], known[COST]
         ranked = np.sort(costs[costs < np.inf])
         best = np.append(points[:, costs.argmin()], ranked[0])
         memory = np.concatenate([np.zeros(OWN), self.memory(points, ranked, restart)])
         opening = float(ranked[0]), float(ranked[len(ranked) // 2])
-        return Search(restart, points, costs, memory, best, opening, count)
+        return SearchState(restart, points, costs, memory, best, opening, count)
 
     def advance(
-        self, objective: Objective, search: Search, rival: tuple[float, float], most: int, stream: Stream
-    ) -> tuple[Search, bool]:
+        self, objective: Objective, search: SearchState, rival: tuple[float, float], most: int, stream: Stream
+    ) -> tuple[SearchState, bool]:
         """The search after at most `most` more evaluations, and whether it has ended."""
         points, costs = search.points.copy(), search.costs.copy()
         memory, best = search.memory.copy(), search.best.copy()
         memory[RIVAL], memory[MARGIN] = rival
-        machine, width = objective.machine(), self.uniforms(len(points))
+        function, width = objective.for_kernels(), self.uniforms(len(points))
         at_once = max(RANDOMS_AT_ONCE // width // len(costs), 1) * len(costs)
         spent, ended = 0, False
         while spent < most and not ended:
             stream.raise_if_cancelled()
             randoms = stream.uniform.draw(min(at_once, most - spent) * width).reshape(-1, width)
-            used, ended = self.move(machine, objective.limits, points, costs, memory, best, randoms)
+            used, ended = self.move(function, points, costs, memory, best, randoms)
             spent += used
         best = objective.snapped(best) if ended else best
         evaluations = search.evaluations + spent
-        return Search(search.restart, points, costs, memory, best, search.opening, evaluations), ended
+        return SearchState(search.restart, points, costs, memory, best, search.opening, evaluations), ended

@@ -6,21 +6,55 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mcstudio.api import DesignSampler, Estimate, RunError
+from mcstudio.api import DesignSampler, Estimate, Findings, RunError
 from mcstudio.stats import intervals
 from mcstudio.stats.tails import Tail
 from mcstudio_plugins.estimators.integral.integrand import Integrand
-from mcstudio_plugins.estimators.integral.sampling import Plan, Scores
+from mcstudio_plugins.estimators.integral.sampling import IntegralPlan, Scores
 
 NAME = "integral"
 #: An allowance for the unreachable end of a singularity is worth a warning above this share of the integral.
 NOTABLE_ALLOWANCE = 1e-5
+#: Half-widths between the estimate and quadrature, beyond which quadrature is no reference.
+IRRECONCILABLE = 5
 
 
-def judge(
-    integrand: Integrand, plan: Plan, design: type[DesignSampler], scores: Scores
+def findings_of(
+    integrand: Integrand, plan: IntegralPlan, design: type[DesignSampler], scores: Scores, exact: float | None
+) -> Findings:
+    estimate, warnings = estimate_and_warnings(integrand, plan, design, scores)
+    reference, notes = exact, list(_notes(integrand, plan, design, scores, estimate))
+    if exact is None and estimate.half_width is not None and (reference := integrand.quadrature) is not None:
+        allowed = IRRECONCILABLE * estimate.half_width + 1e-12 * abs(estimate.value)
+        if estimate.trusted and abs(reference - estimate.value) > allowed:
+            notes.append(f"Quadrature gives {reference:.10g}: one of the two has missed a narrow feature.")
+            reference = None
+    return Findings((estimate.replace(reference=reference),), (), warnings, tuple(notes))
+
+
+def _notes(
+    integrand: Integrand, plan: IntegralPlan, design: type[DesignSampler], scores: Scores, estimate: Estimate
+) -> Iterator[str]:
+    if plan.reason:
+        yield f"auto chose method {plan.method}, with design {design.name}: in the pilot, {plan.reason}."
+        if design.independent:
+            yield "The design sobol usually gives a far smaller error for as many points."
+    if normal := [name for name, (_, sd) in zip(integrand.names, plan.grid.normals, strict=True) if sd]:
+        which = "All variables" if len(normal) == integrand.dimension else ", ".join(normal)
+        yield f"{which}: drawn from normal distributions that match the integrand's tails."
+    if plan.box is not None or (integrand.region is not None and not plan.grid.bent.any()):
+        yield f"{scores.hits:,} of {scores.moments.count:,} points were hits."
+    if scores.overflows:
+        yield f"At {scores.overflows:,} points the integrand left the box; the excess is included."
+    if not design.independent and estimate.half_width is not None:
+        yield f"The interval comes from {len(scores.means)} independent randomisations."
+    yield f"A pilot of {plan.pilot_points:,} further points is not part of the estimate."
+
+
+def estimate_and_warnings(
+    integrand: Integrand, plan: IntegralPlan, design: type[DesignSampler], scores: Scores
 ) -> tuple[Estimate, tuple[str, ...]]:
-    """The estimate and its warnings. It is trusted exactly when there are none."""
+    """The estimate is trusted exactly when there are no warnings."""
     seen = scores if plan.trial is None else scores.merge(plan.trial)
     estimate = (
         _sampling_estimate(integrand, design, scores) if scores.hits else _no_hits(integrand, plan, scores)
@@ -41,22 +75,22 @@ def judge(
         warnings.append(_HEAVY_TAIL[infinite])
     elif not warnings and (doubt := _doubt(scores, seen)):
         warnings.append(doubt)
+    value, exponent = estimate.value, plan.grid.exponent
     if estimate.low is None or estimate.high is None or math.isinf(allowance) or infinite == "mean":
-        numbers: list[float | None] = [estimate.value, None, None, None]
-    else:
-        numbers = [estimate.value, estimate.low - allowance, estimate.high + allowance, estimate.stderr]
-    value, *rest = (None if number is None else _unscaled(number, plan.grid.exponent) for number in numbers)
-    if (
-        estimate.value
-        and numbers[1] is not None
-        and not (value and sys.float_info.min < abs(value) < math.inf)
-    ):
-        decades = math.log10(abs(estimate.value)) + plan.grid.exponent * math.log10(2)
-        raise RunError(
-            f"The integral is about 1e{decades:.0f}, which a float cannot hold. Rescale the variables."
+        return Estimate(NAME, _unscaled(value, exponent), trusted=not warnings), tuple(
+            dict.fromkeys(warnings)
         )
-    low, high, stderr = rest
-    return Estimate(NAME, value or 0.0, low, high, stderr, trusted=not warnings), tuple(warnings)
+    # A doubtful estimate may underflow only because its points have missed a peak.
+    size = abs(_unscaled(value, exponent))
+    if size == math.inf or (value and size < sys.float_info.min and not warnings):
+        decades = math.log10(abs(value)) + exponent * math.log10(2)
+        message = f"The integral is about 1e{decades:.0f}, which a float cannot hold. Rescale the variables."
+        raise RunError(message)
+    value, low, high = (
+        _unscaled(x, exponent) for x in (value, estimate.low - allowance, estimate.high + allowance)
+    )
+    stderr = estimate.stderr and _unscaled(estimate.stderr, exponent)
+    return Estimate(NAME, value, low, high, stderr, trusted=not warnings), tuple(warnings)
 
 
 _HEAVY_TAIL = {
@@ -69,9 +103,8 @@ _HEAVY_TAIL = {
 
 def _outward(tail: Tail) -> Tail:
     """Scores that fall away towards 0 are bounded, however slowly they thin out."""
-    return tail.replace(
-        extremes=np.where(np.abs(tail.extremes) > abs(tail.centre), tail.extremes, tail.centre)
-    )
+    outward = np.abs(tail.extremes) > abs(tail.centre)
+    return tail.replace(extremes=np.where(outward, tail.extremes, tail.centre))
 
 
 def _unscaled(number: float, exponent: int) -> float:
@@ -99,9 +132,9 @@ def _sampling_estimate(integrand: Integrand, design: type[DesignSampler], scores
     return intervals.mean_estimate(NAME, moments)
 
 
-def _no_hits(integrand: Integrand, plan: Plan, scores: Scores) -> Estimate:
+def _no_hits(integrand: Integrand, plan: IntegralPlan, scores: Scores) -> Estimate:
     """An upper limit on the region's volume, times the formula's range; nothing if that is unknown."""
-    values = scores.head.rows[:, 2]
+    values = scores.plotted.formula
     values = np.array([1.0]) if integrand.formula.is_condition else values[np.isfinite(values)]
     if plan.grid.bent.any() or not values.any():
         return Estimate(NAME, 0.0)
@@ -111,24 +144,24 @@ def _no_hits(integrand: Integrand, plan: Plan, scores: Scores) -> Estimate:
 
 
 def _undefined(integrand: Integrand, scores: Scores, seen: Scores) -> Iterator[str]:
-    checks = seen.undefined
-    # Far out on an infinite axis, scouts meet overflows that say nothing about the integral.
-    if seen.scouts is not None and integrand.finite.all():
-        checks = checks.merge(seen.scouts.undefined)
-    if checks.example is None:
-        return
-    count = scores.moments.count
-    where = (
-        f"{scores.undefined.count:,} of {count:,}" if scores.undefined.count else f"{checks.count:,} pilot"
+    # Far out on an infinite axis, a check meets overflows that say nothing about the integral.
+    found = (
+        seen.undefined.merge(seen.check.undefined)
+        if seen.check and integrand.finite.all()
+        else seen.undefined
     )
-    yield (
-        f"The integrand is undefined or infinite at {where} points, such as "
-        f"{integrand.describe(checks.example)}. They count as 0; leave them out with the bounds or a region."
-    )
+    if found.example is not None:
+        counted = scores.undefined.count
+        where = f"{counted:,} of {scores.moments.count:,}" if counted else f"{found.count:,} pilot"
+        yield (
+            f"The integrand is undefined or infinite at {where} points, such as "
+            f"{integrand.box.describe(found.example)}. "
+            "They count as 0; leave them out with the bounds or a region."
+        )
 
 
 def _unsampled(
-    integrand: Integrand, plan: Plan, seen: Scores, half_width: float
+    integrand: Integrand, plan: IntegralPlan, seen: Scores, half_width: float
 ) -> Iterator[tuple[float, str]]:
     """Parts of the integral that the points do not reach: the size of each, and a warning if it matters."""
     for part in plan.unreached:
@@ -136,20 +169,17 @@ def _unsampled(
         if math.isinf(part.mass):
             yield part.mass, f"The integral appears to diverge at {place}. No interval can be given."
         elif part.mass > NOTABLE_ALLOWANCE * seen.typical:
-            warning = (
-                f"Part of the integral lies closer to {place} than floats can reach, and the interval is "
-                "widened for it. "
-            )
+            problem = f"Part of the integral lies closer to {place} than floats can reach"
             if math.isinf(part.bound):
-                warning += "Integrate over the variable's logarithm instead."
+                advice = "Integrate over the variable's logarithm instead."
             else:
-                warning += "A variable that is 0 at the singularity would reach it."
-            yield part.mass, warning
+                advice = "A variable that is 0 at the singularity would reach it."
+            yield part.mass, f"{problem}, and the interval is widened for it. {advice}"
         else:
             yield part.mass, ""
-    missed = [scouts.missed(seen.heaviest) for scouts in (seen.scouts, *plan.peaks) if scouts is not None]
+    missed = [each.missed(seen.heaviest) for each in (seen.check, *plan.peak_checks) if each is not None]
     if notable := [(mass, point) for mass, point in missed if mass > half_width / 2]:
-        place = integrand.describe(max(notable, key=lambda each: each[0])[1])
+        place = integrand.box.describe(max(notable, key=lambda each: each[0])[1])
         yield sum(mass for mass, _ in notable), f"The points have missed a peak near {place}."
 
 

@@ -1,4 +1,4 @@
-"""Rewrites a density as its logarithm, so that exp(-1e6) still has a slope to follow and exp(1e6) a value."""
+"""Rewrites a formula as its logarithm, so that exp(-1e6) still has a slope to follow and exp(1e6) a value."""
 
 import functools
 import math
@@ -12,7 +12,7 @@ _ONE = number(1.0)
 _LOGS = ("log", "ln")
 
 
-class Form(NamedTuple):
+class LogForm(NamedTuple):
     """Trees that describe one part of the formula."""
 
     value: Node
@@ -27,9 +27,9 @@ class Form(NamedTuple):
     exponents: tuple[Node, ...]
 
 
-def in_logs(root: Node, signed: bool = False) -> Form:
+def in_logs(root: Node, signed: bool = False) -> LogForm:
     """With `signed`, what is subtracted counts among the terms too."""
-    forms: dict[Node, Form] = {}
+    forms: dict[Node, LogForm] = {}
     for node in root.walk():
         parts = [forms[operand] for operand in node.operands]
         operation = node.text if parts else ""
@@ -39,11 +39,12 @@ def in_logs(root: Node, signed: bool = False) -> Form:
         log, sign, extreme = _logarithm(operation, value, parts)
         terms = _terms("+" if signed and operation in ("-", "negate") else operation, parts)
         exponents = _exponents(operation, parts)
-        forms[node] = Form(value, log, sign, extreme, _few(terms, log), _few(exponents, value))
+        forms[node] = LogForm(value, log, sign, extreme, _few(terms, log), _few(exponents, value))
     return forms[root]
 
 
-def _logarithm(operation: str, value: Node, parts: list[Form]) -> tuple[Node, Node, bool]:
+def _logarithm(operation: str, value: Node, parts: list[LogForm]) -> tuple[Node, Node, bool]:
+    """The `log`, `sign` and `extreme` of an operation on `parts`."""
     extreme = any(part.extreme for part in parts)
     match operation, parts:
         case "exp", [a]:
@@ -51,6 +52,7 @@ def _logarithm(operation: str, value: Node, parts: list[Form]) -> tuple[Node, No
         case "*" | "/", [a, b]:
             return build("+" if operation == "*" else "-", a.log, b.log), build("*", a.sign, b.sign), extreme
         case "^" | "pow", [a, b]:
+            # A low power of an ordinary number is still an ordinary number.
             small = b.value.kind == "number" and float(b.value.text) <= 8
             return build("*", b.value, a.log), build("^", a.sign, b.value), a.extreme or not small
         case "sqrt", [a]:
@@ -82,6 +84,7 @@ def _logarithm(operation: str, value: Node, parts: list[Form]) -> tuple[Node, No
 
 
 def _sum(log_a: Node, sign_a: Node, operation: str, log_b: Node, sign_b: Node) -> tuple[Node, Node]:
+    """The logarithm and sign of a sum or difference, scaled by its larger term against overflow."""
     larger = build("clip", build("max", log_a, log_b), -1e308, 1e308)
     a = build("*", sign_a, build("exp", build("-", log_a, larger)))
     b = build("*", sign_b, build("exp", build("-", log_b, larger)))
@@ -93,7 +96,7 @@ def _sign(value: Node) -> Node:
     return build("where", build("<", value, 0), -1, 1)
 
 
-def _terms(operation: str, parts: list[Form]) -> list[Node]:
+def _terms(operation: str, parts: list[LogForm]) -> list[Node]:
     match operation, parts:
         case "+" | "max", _:
             return [term for part in parts if not _is_zero(part.value) for term in part.terms]
@@ -111,7 +114,7 @@ def _terms(operation: str, parts: list[Form]) -> list[Node]:
     return []
 
 
-def _exponents(operation: str, parts: list[Form]) -> list[Node]:
+def _exponents(operation: str, parts: list[LogForm]) -> list[Node]:
     match operation, parts:
         case "log" | "ln", [a]:
             return list(a.terms)

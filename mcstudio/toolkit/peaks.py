@@ -1,0 +1,111 @@
+"""Finds the peaks of a density by a coordinate search from many scattered points."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcstudio.api import Array, Stream, kernel
+from mcstudio.toolkit.growth import along_rays
+from mcstudio.toolkit.log_density import DENSITY, Evaluator, LogDensity, evaluate
+
+MOST_PEAKS = 24
+#: The climbs that run at once, and the steps that each takes along every axis.
+CLIMBS, STEPS = 128, 110
+#: Scattering goes on until this many points have a density.
+FEWEST_STARTS = 8
+#: In logarithms: a peak this much lighter than the heaviest, or a climb's end this much lower, is dropped.
+NEGLIGIBLE_MASS, NEGLIGIBLE_HEIGHT = 50, 15
+#: The logarithm of a normal density falls by this in one sd. A valley must be as deep.
+FALL = 0.5
+#: Where a line between two points is searched for a valley; uneven, so that no lattice of peaks hides it.
+_STOPS = np.array([0.011, 0.137, 0.309, 0.521, 0.743, 0.919, 0.993])
+_DISTANCE_STEP = 0.4
+_DISTANCES = 10.0 ** np.arange(-30, 30, _DISTANCE_STEP)
+
+
+class Peak(NamedTuple):
+    z: Array
+    log: float
+    #: How far each coordinate can move alone before the density has fallen as it does in one sd.
+    widths: Array
+
+    @property
+    def log_mass(self) -> float:
+        return self.log + float(np.log(self.widths).sum())
+
+
+def find_peaks(density: LogDensity, most_tries: int, stream: Stream) -> tuple[list[Peak], Array]:
+    """The highest peaks, and the ends of the climbs that reached other high ones."""
+    z, box = _starts(density, most_tries, stream), density.box
+    if not z.size:
+        return [], z
+    sizes = np.where((box.finite & ~density.stretched)[:, None], (box.high - box.low)[:, None], abs(z) + 1e-3)
+    # The first steps are short, so that a climb stays on the slope where it began.
+    logs = _climb(density.evaluator, z, 1e-4 * sizes)
+    order = np.argsort(-logs, kind="stable")
+    z, logs = z[:, order], logs[order]
+    peaks: list[Peak] = []
+    while len(logs) and len(peaks) < MOST_PEAKS:
+        peaks.append(Peak(z[:, 0], float(logs[0]), _widths(density, z[:, 0], logs[0])))
+        apart = has_valley(density, z[:, 0], z, logs)
+        apart[0] = False
+        z, logs = z[:, apart], logs[apart]
+    least = max(peak.log_mass for peak in peaks) - NEGLIGIBLE_MASS
+    return [peak for peak in peaks if peak.log_mass >= least], z[:, logs > peaks[0].log - NEGLIGIBLE_HEIGHT]
+
+
+def has_valley(density: LogDensity, top: Array, others: Array, lower_logs: Array) -> NDArray[np.bool_]:
+    """For each of `others`, whether the way to `top` dips below the lower of its two ends."""
+    lowest = along_rays(density.at, others, top[:, None] - others, _STOPS).min(axis=1)
+    return np.asarray(lowest < lower_logs - FALL - 1e-12 * np.abs(lower_logs))
+
+
+def _starts(density: LogDensity, most_tries: int, stream: Stream) -> Array:
+    """Half are the best of a scatter, and half any that have a density, since low basins count too."""
+    box, tried = density.box, 0
+    z, logs = np.empty((box.dimension, 0)), np.empty(0)
+    while tried < most_tries and len(logs) < FEWEST_STARTS:
+        stream.raise_if_cancelled()
+        count, decades = (1 << 14, (-9, 9)) if tried else (2048, (-1, 3))
+        if tried // count % 2:
+            # A small support in wide bounds is most often near zero.
+            origin = np.clip(0, box.low, box.high)[:, None]
+            x = origin + (box.scatter(stream, count) - origin) * 10 ** (-12 * stream.uniform.draw(count))
+        else:
+            x = box.scatter(stream, count, decades)
+        new_logs = density.at(new := density.coordinates(x), note_faults=True)
+        z, logs = np.hstack([z, new[:, new_logs > -np.inf]]), np.append(logs, new_logs[new_logs > -np.inf])
+        tried += count
+    if len(logs) > CLIMBS:
+        best = np.argpartition(-logs, CLIMBS // 2)[: CLIMBS // 2]
+        z = np.hstack([z[:, : CLIMBS // 2], z[:, np.sort(best)]])
+    return np.ascontiguousarray(z)
+
+
+@kernel
+def _climb(evaluator: Evaluator, z: Array, steps: Array) -> Array:
+    """Each coordinate in turn takes its own step: longer after a gain, else reversed and shorter."""
+    dimension, count = z.shape
+    x, rows, trial = np.empty(z.shape), np.empty((3, count)), z.copy()
+    evaluate(evaluator, z, x, rows)
+    logs = rows[DENSITY].copy()
+    for turn in range(STEPS * dimension):
+        j = turn % dimension
+        for i in range(count):
+            trial[j, i] = z[j, i] + steps[j, i]
+        evaluate(evaluator, trial, x, rows)
+        for i in range(count):
+            gained = rows[DENSITY, i] > logs[i]
+            logs[i] = rows[DENSITY, i] if gained else logs[i]
+            z[j, i] = trial[j, i] = trial[j, i] if gained else z[j, i]
+            steps[j, i] *= 2.5 if gained else -0.4
+    return np.asarray(logs)
+
+
+def _widths(density: LogDensity, top: Array, log: float) -> Array:
+    axes = np.hstack([np.eye(len(top)), -np.eye(len(top))])
+    fallen = along_rays(density.at, top, axes, _DISTANCES).reshape(2, len(top), -1) < log - FALL
+    first = np.where(fallen.any(axis=2), fallen.argmax(axis=2), len(_DISTANCES) // 2)
+    # The fall came somewhere in the step before the first distance that showed it.
+    return np.asarray(_DISTANCES[first].max(axis=0) * 10 ** (-_DISTANCE_STEP / 2))

@@ -1,0 +1,84 @@
+"""A pilot settles on a plan. Each batch then scores its points by that plan."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from mcstudio import api
+from mcstudio.api import Estimate, Findings, History, Plot
+from mcstudio.stats import designs
+from mcstudio_plugins.estimators.integral import plots, sampling
+from mcstudio_plugins.estimators.integral.findings import estimate_and_warnings, findings_of
+from mcstudio_plugins.estimators.integral.integrand import Integrand
+from mcstudio_plugins.estimators.integral.parameters import IntegralParameters
+from mcstudio_plugins.estimators.integral.pilot import IntegralPilot
+from mcstudio_plugins.estimators.integral.sampling import IntegralPlan, Scores
+
+BATCH_COORDINATES = 1 << 22
+#: After a pilot of thousands of points, batches of a few would only waste time.
+FIRST_AUTO_BATCH = 256
+
+
+class Integral(api.Estimator[IntegralParameters, IntegralPlan, Scores]):
+    name = "integral"
+    state_version = 2
+    title = "Integral"
+    description = "Integrates a formula in up to 100 dimensions, over finite or infinite bounds or a region."
+    sample_noun = "points"
+    example: ClassVar[Mapping[str, Any]] = {
+        "formula": "exp(-x^2 - y^2) * cos(x*y)",
+        "bounds": {"x": [-2, 2], "y": [-2, 2]},
+    }
+    Parameters = IntegralParameters
+
+    def __init__(self, parameters: IntegralParameters, samplers: Mapping[str, Any]) -> None:
+        super().__init__(parameters, samplers)
+        self._integrand = Integrand(parameters.formula, parameters.region, parameters.bounds)
+        self._design = samplers["design"]
+        self._default_count = 4_000_000 if self._integrand.dimension <= 20 else 1_000_000
+        self._design.check_work(self._default_count, self._integrand.dimension)
+
+    @classmethod
+    def sampler_kinds(cls, values: Mapping[str, Any]) -> tuple[str, ...]:
+        return ("design", "uniform")
+
+    @classmethod
+    def default_samplers(cls, values: Mapping[str, Any]) -> Mapping[str, str]:
+        return {"design": "sobol"} if values.get("method", "auto") == "auto" else {}
+
+    def default_stop(self) -> api.Stop:
+        return api.Stop(samples=self._default_count)
+
+    def start(self, stream: api.Stream) -> IntegralPlan:
+        return IntegralPilot(self._integrand, self.parameters.method, self._design, stream).plan()
+
+    def schedule(self, state: IntegralPlan) -> api.Schedule:
+        schedule = designs.schedule_for(self._design, BATCH_COORDINATES // (self._integrand.dimension + 6))
+        first = schedule.round_up(FIRST_AUTO_BATCH) if self.parameters.method == "auto" else schedule.first
+        return replace(schedule, first=first)
+
+    def draw_columns(self) -> Sequence[str]:
+        return (*self._integrand.names, "integrand value", "point's estimate")
+
+    def draw(self, state: IntegralPlan, batch: api.Batch) -> Scores:
+        return sampling.draw(self._integrand, state, self._design, batch)
+
+    def tracked(self, state: IntegralPlan, tally: Scores | None) -> Sequence[Estimate]:
+        assert tally is not None
+        return estimate_and_warnings(self._integrand, state, self._design, tally)[:1]
+
+    def findings(self, state: IntegralPlan, tally: Scores | None) -> Findings:
+        assert tally is not None
+        return findings_of(self._integrand, state, self._design, tally, self.parameters.exact)
+
+    def plots(
+        self, state: IntegralPlan, tally: Scores | None, findings: Findings, history: History
+    ) -> Sequence[Plot]:
+        assert tally is not None
+        (estimate,) = findings.estimates
+        return [
+            plots.points_plot(self._integrand, state, tally.plotted),
+            api.convergence_plot(history, findings.estimates, self.sample_noun),
+            *([api.error_plot(history, estimate, self.sample_noun)] if estimate.low is not None else []),
+            *([plots.grid_plot(self._integrand, state)] if state.grid.bent.any() else []),
+        ]
