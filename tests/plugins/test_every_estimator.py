@@ -58,7 +58,7 @@ def named(value):
     return getattr(value, "__name__", None)
 
 
-@pytest.mark.parametrize("check", CLASS_CHECKS, ids=named)
+@pytest.mark.parametrize("check", [checks.folder_has_the_common_files, *CLASS_CHECKS], ids=named)
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_every_estimator(name, check):
     check(EXAMPLES[name])
