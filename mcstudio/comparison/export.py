@@ -12,7 +12,7 @@ from mcstudio.core.records import Record
 from mcstudio.storage.output_folder import OutputFolder
 from mcstudio.storage.provenance import versions
 from mcstudio.storage.run_export import messages
-from mcstudio.study.job import FORMAT
+from mcstudio.study.migrations import FORMAT
 
 
 def export(

@@ -39,17 +39,15 @@ def schedule_for(design: type[DesignSampler], largest: int, growth: float = Sche
     return Schedule(multiple, largest, growth=1.0, multiple=multiple, doubling=design.doubling)
 
 
-def blocks(
-    batch: Batch, dimension: int, block_size: int, design: type[DesignSampler] | None = None
-) -> Iterator[tuple[int, Array]]:
+def blocks(batch: Batch, dimension: int, block_size: int) -> Iterator[tuple[int, Array]]:
     """The batch's points, as a replicate's index and a new array of shape (dimension, n <= block_size).
 
-    The batch must come from `schedule_for`. `design` takes the place of the study's own.
+    The batch must come from `schedule_for`.
     """
-    design = design or type(batch.stream.design)
+    design = type(batch.stream.design)
     # A sequence is randomised alike in every batch, so that each goes on where the last one ended.
     stream = batch.round_stream.child(_SEQUENCE_KEY) if design.is_sequence else batch.stream
-    sampler = stream.design if type(stream.design) is design else design(stream, design.Parameters())
+    sampler = stream.design
     count = replicates(design)
     share, start = batch.size // count, batch.start // count
     step = block_size if design.independent else _doubled_up_to(design.group, block_size)

@@ -11,6 +11,7 @@ from mcstudio.core.errors import InputError
 from mcstudio.files.atomic import write_bytes
 from mcstudio.files.reading import decode, locate, read_bytes
 from mcstudio.files.toml_text import toml_text
+from mcstudio.study.migrations import upgraded
 from mcstudio.study.tables import inline, map_tables, split_off
 
 #: What the study is called in a folder of results.
@@ -34,10 +35,10 @@ _HINTS = {
 
 
 def load(study: StudySource) -> tuple[Mapping[str, Any], Path]:
-    """A study's data, and the folder that its paths are relative to."""
+    """A study's data in today's format, and the folder that its paths are relative to."""
     if isinstance(study, Mapping):
-        return study, Path()
-    return read_study(Path(study)), Path(study).parent
+        return upgraded(study), Path()
+    return upgraded(read_study(Path(study))), Path(study).parent
 
 
 def read_study(path: Path) -> dict[str, Any]:

@@ -19,8 +19,8 @@ from mcstudio.api.stream import SamplerChoice, Stream
 from mcstudio.core.blas import one_blas_thread
 from mcstudio.core.errors import InputError, blaming, suggestion
 from mcstudio.plugin_host import registry
+from mcstudio.study.migrations import FORMAT
 
-FORMAT = 1
 MAX_SEED = 2**63 - 1  # The largest integer in TOML.
 
 

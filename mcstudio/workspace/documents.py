@@ -12,7 +12,8 @@ from mcstudio.plugin_host import registry
 from mcstudio.study import examples
 from mcstudio.study.fields import with_tables_read
 from mcstudio.study.files import input_files, read_study
-from mcstudio.study.job import FORMAT, Study, preferred_samplers
+from mcstudio.study.job import Study, preferred_samplers
+from mcstudio.study.migrations import FORMAT, upgraded
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,9 @@ class Document:
     modified: bool = False
     #: The files that its tables in memory came from.
     sources: frozenset[Path] = frozenset()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "study", upgraded(self.study))  # Before anything can edit it.
 
     def inputs(self) -> frozenset[Path]:
         """The files that no export of its results may replace."""

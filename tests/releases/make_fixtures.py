@@ -31,6 +31,7 @@ from mcstudio.storage.run_writer import RunWriter
 from mcstudio.study import examples
 from mcstudio.study.files import read_study, write_study
 from mcstudio.study.job import prepare
+from mcstudio.study.migrations import FORMAT
 from mcstudio.study.settings import with_setting
 from mcstudio.workspace.documents import Document
 from mcstudio.workspace.drafts import Drafts
@@ -150,8 +151,8 @@ def store_studies(folder):
 def store_draft(path):
     matrix, table = parse_matrix("a,b\n2,1\n1,3"), parse_table("name,mass\nx,1.5\ny,\nz,2.5")
     studies = [
-        {"format": 1, "estimator": "eigen", "title": "Zwei Federn", "parameters": {"matrix": matrix}},
-        {"format": 1, "estimator": "statistic", "seed": "not yet", "parameters": {"data": table}},
+        {"format": FORMAT, "estimator": "eigen", "title": "Zwei Federn", "parameters": {"matrix": matrix}},
+        {"format": FORMAT, "estimator": "statistic", "seed": "not yet", "parameters": {"data": table}},
     ]
     documents = [Document(study, Path("/studies"), None, True) for study in studies]
     Drafts().close(documents)

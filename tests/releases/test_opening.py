@@ -2,7 +2,9 @@
 
 import dataclasses
 import html
+import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -138,3 +140,14 @@ def test_the_data_of_a_run_that_did_not_record_its_file_is_safe(release, command
     assert command("report", folder, "scores.csv").status == 2
     assert command("export", folder, ".", "--overwrite").status == 0
     assert (tmp_path / "scores.csv").read_text() == text
+
+
+def test_an_integral_study_of_format_1_runs_the_design_that_it_ran_then(command):
+    folder = Path(__file__).parent / "0.1.0" / "runs" / "integral-finished"
+    assert read_study(folder / "study.toml")["samplers"]["design"] == "random"
+    assert "design sobol" in mcstudio.run(folder / "study.toml").notes[0]
+    for source in (folder, folder / "study.toml"):
+        for design, setting in (("sobol", []), ("random", ["--set", "samplers.design=random"])):
+            assert (
+                f"design {design}" in json.loads(command("run", source, "--json", *setting).out)["notes"][0]
+            )
