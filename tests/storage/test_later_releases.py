@@ -36,7 +36,7 @@ def upgrade(monkeypatch):
     """Makes the program, its plugins and its libraries version 9."""
 
     def install():
-        monkeypatch.setattr(metadata.Distribution, "version", "9")
+        monkeypatch.setattr(type(metadata.distribution("mcstudio")), "version", "9")
         provenance._environment.cache_clear()
         registry.reload()
 

@@ -22,7 +22,7 @@ from tests.toys import MEAN
         ({"estimator": "pi", "seed": -1}, "seed", "greater than or equal to 0"),
         ({"estimator": "pi", "samplers": {"normal": "boxmuller"}}, "samplers.normal", "'box-muller'"),
         ({"estimator": "pi", "samplers": {"norml": "clt"}}, "samplers", "Did you mean 'normal'?"),
-        ({"estimator": "pi", "format": 2, "novelty": 1}, "format", "newer MC Studio"),
+        ({"estimator": "pi", "format": 99, "novelty": 1}, "format", "newer MC Studio"),
         (
             {"estimator": "eigen", "parameters": {"matrx": [[1]]}},
             "parameters.matrx",
