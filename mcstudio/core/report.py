@@ -13,6 +13,8 @@ from mcstudio.core.records import Record
 
 Status: TypeAlias = Literal["running", "paused", "finished", "stopped", "failed"]
 ENDED = ("finished", "stopped", "failed")
+#: The fields of an estimate that are in CSV files and JSON.
+ESTIMATE_COLUMNS = ("name", "value", "low", "high", "stderr", "reference", "guaranteed", "trusted")
 Cell: TypeAlias = float | int | str | None
 
 
@@ -104,14 +106,14 @@ class Report:
 
     def to_json(self) -> dict[str, Any]:
         """Data for strict JSON: None stands for a number that is missing or not finite."""
-        keys = ("name", "value", "low", "high", "stderr", "reference", "guaranteed", "trusted")
         return {
             "status": self.status,
             "seed": self.seed,
             "samples": self.samples,
             "seconds": self.seconds,
             "estimates": [
-                {key: strict(getattr(estimate, key)) for key in keys} for estimate in self.estimates.values()
+                {key: strict(getattr(estimate, key)) for key in ESTIMATE_COLUMNS}
+                for estimate in self.estimates.values()
             ],
             "tables": {name: table_json(table) for name, table in self.tables.items()},
             "warnings": list(self.warnings),

@@ -114,8 +114,8 @@ class Commands:
             menu, "&Stop", self.stop_everything, "Ctrl+.", "Shift+F5", tip="Stop, keeping the result so far"
         )
         tip = "Finish a stopped run, or double a finished one, or go on to a new stop rule"
-        self.more = _add(menu, "&Continue", workspace.continue_run, "Ctrl+G", tip=tip)
-        self.much_more = _add(
+        self.continue_run = _add(menu, "&Continue", workspace.continue_run, "Ctrl+G", tip=tip)
+        self.continue_tenfold = _add(
             menu, "Continue to te&n times the samples", lambda: workspace.continue_run(10), "Ctrl+Shift+G"
         )
         tip = "Run the result in view again from its seed, as a new run"
@@ -145,7 +145,7 @@ class Commands:
         bar.toggleViewAction().setVisible(False)
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.buttons: dict[str, QWidget] = {}
-        for name in ("run", "pause", "step", "stop", "more"):
+        for name in ("run", "pause", "step", "stop", "continue_run"):
             bar.addAction(getattr(self, name))
             self.buttons[name] = bar.widgetForAction(getattr(self, name))
             self.buttons[name].setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -198,7 +198,7 @@ class Commands:
             action.setEnabled(workspace.study is not None and state != "preparing")
         self.pause.setEnabled(state == "running")
         self.stop.setEnabled(state != "idle" or views.compare.is_busy or views.lab.is_busy)
-        for action in (self.more, self.much_more):
+        for action in (self.continue_run, self.continue_tenfold):
             action.setEnabled(workspace.can_continue)
         self.rerun.setEnabled(state == "idle" and result is not None and result.can_rerun)
         self._rerun_slot.setVisible(result is not None and bool(result.obstacle) and result.can_rerun)

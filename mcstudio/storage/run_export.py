@@ -4,11 +4,9 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from mcstudio.core.report import Report, Table
+from mcstudio.core.report import ESTIMATE_COLUMNS, Report, Table
 from mcstudio.files.names import free_name, safe_name
 from mcstudio.study.files import study_bytes
-
-ESTIMATE_COLUMNS = ("name", "value", "low", "high", "stderr", "reference", "guaranteed", "trusted")
 
 
 def tables_of(report: Report) -> list[Table]:

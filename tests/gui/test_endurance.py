@@ -45,7 +45,7 @@ def test_random_use_leaves_no_crash_hang_stale_result_or_thread(add_plugin, open
         commands.pause.trigger: 2,
         commands.step.trigger: 3,
         commands.stop.trigger: 3,
-        commands.more.trigger: 2,
+        commands.continue_run.trigger: 2,
         commands.export_tables.trigger: 1,
         commands.save.trigger: 1,
         edit: 3,

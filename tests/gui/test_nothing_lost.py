@@ -102,7 +102,7 @@ def test_a_run_cut_off_by_closing_goes_on_in_the_next_window_to_the_same_bits(op
     later.click("Open", runs)
     later.wait_until(lambda: later.report and not later.window.workspace.is_stale)
     assert later.report.status == "stopped"
-    later.press("more")
+    later.press("continue_run")
     assert bits(later.finish()) == bits(mcstudio.run(study))
     assert [run.status for run in store.stored_runs().values()] == ["finished"]
 
@@ -158,7 +158,7 @@ def test_a_run_whose_plugin_has_gone_is_shown_and_exported(user, tmp_path):
     assert not commands.buttons["rerun"].isVisible()
     user.open(folder)
     assert "No plugin provides the estimator third-party" in user.banner
-    assert (user.report.samples, commands.more.isEnabled()) == (400, False)
+    assert (user.report.samples, commands.continue_run.isEnabled()) == (400, False)
     user.answer(folder_to_fill=tmp_path)
     commands.export_tables.trigger()
     user.finish()
@@ -174,7 +174,7 @@ def test_rerun_is_offered_for_a_run_that_cannot_go_on(add_plugin, open_window, t
     user.press("rerun")
     assert bits(user.finish()) == bits(stored)
     assert user.report is not stored
-    assert user.window.commands.more.isEnabled()
+    assert user.window.commands.continue_run.isEnabled()
 
 
 def test_draws_do_not_replace_a_table_that_was_opened_in_the_form(user, tmp_path):

@@ -47,7 +47,7 @@ def test_a_result_stays_with_its_form_when_another_run_takes_over(user):
     user.run()
     user.pick_estimator("pi")
     assert "pi" in user.report.estimates
-    assert user.window.commands.more.isEnabled()
+    assert user.window.commands.continue_run.isEnabled()
 
 
 def test_an_edited_example_no_longer_lends_its_title(user):
