@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from mcstudio.api import Array, InputError, Stream, Tally
+from mcstudio.api import Array, Findings, InputError, Stream, Tally
 from mcstudio.formula import Formula
 
 #: Stands in for an infinite bound in a search. Its square is still far from overflow.
@@ -27,9 +27,13 @@ class Box:
         integrated: bool = False,
     ) -> None:
         """`formulas` are by field name. A box that is `integrated` over must have widths that floats hold."""
+        used = [name for each in formulas.values() if each for name in (*each.variables, *each.constants)]
+        unused = [name for name in bounds if name not in used]
         for field, formula in formulas.items():
             if formula and (name := next((each for each in formula.variables if each not in bounds), "")):
                 message = f"'{name}' needs bounds, such as {name} = [0, 1]."
+                if unused:
+                    message += f" No formula uses {', '.join(unused[:5])}: is a name misspelled?"
                 raise formula.error_at(name, message).within(field)
         if not bounds:
             raise InputError("Give a range for at least one variable, as in {x = [0, 1]}.", "bounds")
@@ -41,6 +45,7 @@ class Box:
             if fault := _range_fault(low, high, integrated):
                 raise InputError(fault, f"bounds.{name}")
         self.names, self.dimension = tuple(bounds), len(bounds)
+        self._warnings, self._notes = _unused_remarks(unused, used, integrated)
         #: A row for each variable, as given. `low` and `high` are the same, cut off at `FAR`.
         self.bounds = np.array(list(bounds.values()), dtype=float)
         self.low, self.high = self.bounds.clip(-FAR, FAR).T.copy()
@@ -52,6 +57,11 @@ class Box:
             np.where(self.open_above, 0.0, self.high),
             np.where(self.open_above, self.low, (self.low + self.high) / 2),
         )
+
+    def with_remarks(self, findings: Findings) -> Findings:
+        """The findings, with a word on the variables that no formula uses."""
+        warnings, notes = (*findings.warnings, *self._warnings), (*findings.notes, *self._notes)
+        return findings.replace(warnings=warnings, notes=notes)
 
     def scatter(self, stream: Stream, count: int, decades: tuple[float, float] = (-1, 4)) -> Array:
         """Points, one to a column: uniform in a finite range, and of many sizes in an infinite one."""
@@ -66,6 +76,22 @@ class Box:
     def describe(self, point: Array) -> str:
         shown = [f"{name} = {value:.6g}" for name, value in zip(self.names, point, strict=True)]
         return ", ".join(shown[:MOST_DESCRIBED]) + (", …" if len(shown) > MOST_DESCRIBED else "")
+
+
+def _unused_remarks(unused: list[str], used: list[str], integrated: bool) -> tuple[list[str], list[str]]:
+    """Warnings for names that look like slips, and a note for them all."""
+    by_spelling = {name.casefold().replace("_", ""): name for name in used}
+    warnings = [
+        f"'{name}' has bounds, but the formula uses '{alike}', which is another name. "
+        f"If they are meant to be one, remove the bounds of '{name}'."
+        for name in unused[:MOST_DESCRIBED]
+        if (alike := by_spelling.get(name.casefold().replace("_", "")))
+    ]
+    listed = ", ".join(unused[:MOST_DESCRIBED]) + (", …" if len(unused) > MOST_DESCRIBED else "")
+    effect = (
+        "multiplies the integral by the width of its range" if integrated else "may be anywhere in its range"
+    )
+    return warnings, [f"No formula uses {listed}. Such a variable {effect}."] if unused else []
 
 
 def _range_fault(low: float, high: float, integrated: bool) -> str:

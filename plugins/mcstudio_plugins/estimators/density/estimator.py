@@ -89,7 +89,7 @@ class Density(api.Estimator[DensityParameters, DensityState, DensityTally]):
         return DrawSummary(self._box, state.including(tally)).estimates()
 
     def findings(self, state: DensityState, tally: DensityTally | None) -> Findings:
-        return DrawSummary(self._box, state.including(tally)).findings()
+        return self._box.with_remarks(DrawSummary(self._box, state.including(tally)).findings())
 
     def plots(
         self, state: DensityState, tally: DensityTally | None, findings: Findings, history: History

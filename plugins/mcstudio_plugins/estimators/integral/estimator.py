@@ -69,7 +69,8 @@ class Integral(api.Estimator[IntegralParameters, IntegralPlan, Scores]):
 
     def findings(self, state: IntegralPlan, tally: Scores | None) -> Findings:
         assert tally is not None
-        return findings_of(self._integrand, state, self._design, tally, self.parameters.exact)
+        found = findings_of(self._integrand, state, self._design, tally, self.parameters.exact)
+        return self._integrand.box.with_remarks(found)
 
     def plots(
         self, state: IntegralPlan, tally: Scores | None, findings: Findings, history: History

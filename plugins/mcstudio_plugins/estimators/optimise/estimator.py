@@ -98,7 +98,8 @@ class Optimise(api.Estimator[OptimiseParameters, OptimiseState, SearchTally]):
         return estimates_of(self._objective, state.including(tally))
 
     def findings(self, state: OptimiseState, tally: SearchTally | None) -> Findings:
-        return findings_of(self._objective, self._method, state.including(tally), self._budget)
+        found = findings_of(self._objective, self._method, state.including(tally), self._budget)
+        return self._objective.box.with_remarks(found)
 
     def plots(
         self, state: OptimiseState, tally: SearchTally | None, findings: Findings, history: History

@@ -170,7 +170,13 @@ class StatisticSummary:
                 "error: the data's uncertainty. Each ± is only the simulation's error."
             )
             return
-        yield f"In {percent} of samples of {size:,}, {label} is between low and high."
+        # Where values tie, no range holds exactly that share.
+        sketch = self._tally.sketch
+        held = float(sketch.cdf(self._high.value) - sketch.share_below(self._low.value))
+        yield (
+            f"In at least {percent} of samples of {size:,}, {label} is from low to high, ends included: "
+            f"{100 * held:.{len(percent) + 1}g}% of those drawn."
+        )
         if math.isnan(self._bias.value):
             yield f"There is no bias to report: for the whole population, {label} has no known finite value."
         else:
