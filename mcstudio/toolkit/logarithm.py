@@ -84,12 +84,9 @@ def _logarithm(operation: str, value: Node, parts: list[LogForm]) -> tuple[Node,
 
 
 def _sum(log_a: Node, sign_a: Node, operation: str, log_b: Node, sign_b: Node) -> tuple[Node, Node]:
-    """The logarithm and sign of a sum or difference, scaled by its larger term against overflow."""
-    larger = build("clip", build("max", log_a, log_b), -1e308, 1e308)
-    a = build("*", sign_a, build("exp", build("-", log_a, larger)))
-    b = build("*", sign_b, build("exp", build("-", log_b, larger)))
-    scaled = build(operation, a, b)
-    return build("+", larger, build("log", build("abs", scaled))), _sign(scaled)
+    """The logarithm and sign of a sum or difference."""
+    terms = log_a, sign_a, log_b, sign_b if operation == "+" else build("negate", sign_b)
+    return build("log of sum", *terms), build("sign of sum", *terms)
 
 
 def _sign(value: Node) -> Node:

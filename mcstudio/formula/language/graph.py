@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -29,8 +29,9 @@ class Step(NamedTuple):
 
 
 class Graph:
-    def __init__(self, input_count: int = 0) -> None:
-        self.input_count = input_count
+    def __init__(self, input_count: int = 0, kept: Collection[str] = ()) -> None:
+        """The derived operations in `kept` stay single steps."""
+        self.input_count, self._kept = input_count, kept
         self.steps: list[Step] = []
         self._known: dict[str, Slot] = {}
 
@@ -50,10 +51,11 @@ class Graph:
         return values[root]
 
     def apply(self, operation: str, *operands: Value) -> Value:
-        if operation in DERIVED:
+        varies = any(isinstance(operand, Slot) for operand in operands)
+        if operation in DERIVED and not (varies and operation in self._kept):
             derived: Value = DERIVED[operation](self.apply, *operands)
             return derived
-        if not any(isinstance(operand, Slot) for operand in operands):
+        if not varies:
             with np.errstate(all="ignore"):
                 return float(PRIMITIVES[operation](*operands))
         if operation == "^" and (power := self._cheaper_power(*operands)) is not None:

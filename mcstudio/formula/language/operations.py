@@ -115,6 +115,20 @@ def _logarithm(base: float, do: Apply, x: Any) -> Any:
     )
 
 
+def _scaled_sum(do: Apply, log_a: Any, sign_a: Any, log_b: Any, sign_b: Any) -> tuple[Any, Any]:
+    """The logarithm of the larger of two terms, and their sum in units of it, which cannot overflow."""
+    larger = do("clip", do("max", log_a, log_b), -1e308, 1e308)
+    a, b = (
+        do("*", sign, do("exp", do("-", log, larger))) for log, sign in ((log_a, sign_a), (log_b, sign_b))
+    )
+    return larger, do("+", a, b)
+
+
+def _log_of_sum(do: Apply, *terms: Any) -> Any:
+    larger, scaled = _scaled_sum(do, *terms)
+    return do("+", larger, do("log", do("abs", scaled)))
+
+
 #: Operations written in terms of others. They run vectorised, and add nothing for Numba to compile.
 DERIVED: dict[str, Callable[..., Any]] = {
     "negate": lambda do, x: do("*", x, -1.0),
@@ -140,6 +154,9 @@ DERIVED: dict[str, Callable[..., Any]] = {
     "factorial": lambda do, n: do("gamma", do("+", n, 1.0)),
     "radians": lambda do, x: do("*", x, math.pi / 180),
     "degrees": lambda do, x: do("*", x, 180 / math.pi),
+    # For formulas that are rewritten in logarithms. Users cannot call them.
+    "log of sum": _log_of_sum,
+    "sign of sum": lambda do, *terms: do("where", do("<", _scaled_sum(do, *terms)[1], 0.0), -1.0, 1.0),
     "arctan2": lambda do, y, x: do("atan2", y, x),
     **{
         f"arc{name}": functools.partial(lambda short, do, x: do(short, x), f"a{name}")

@@ -16,30 +16,32 @@ from mcstudio.formula.language.parser import Node
 from mcstudio.formula.language.tokens import error_at
 
 
+def add_formulas(graph: Graph, formulas: Formulas | Sequence[Formula], inputs: Sequence[str]) -> list[Value]:
+    """Add the steps that give each output, and return the outputs' values."""
+    known: dict[str, Value] = {**CONSTANTS, **{name: Slot(row) for row, name in enumerate(inputs)}}
+
+    def look_up(text: str, node: Node) -> Value:
+        if node.text not in known:
+            advice = suggestion(node.text, inputs) if inputs else "No variable is defined."
+            raise error_at(text, node.position, f"Unknown name '{node.text}'. {advice}")
+        return known[node.text]
+
+    if not isinstance(formulas, Formulas):
+        return [graph.add(each.root, functools.partial(look_up, each.text)) for each in formulas]
+    for name, root in formulas.roots.items():
+        known[name] = graph.add(root, functools.partial(look_up, formulas.text))
+    return [known[name] for name in formulas.outputs]
+
+
 class Program:
     """Formulas made ready to evaluate. Any number of threads may use one at once."""
 
     def __init__(self, formulas: Formulas | Sequence[Formula], inputs: Sequence[str]) -> None:
         self.inputs = tuple(inputs)
+        #: A name for each row of the result: an output's name, or a single formula's text.
+        self.outputs = formulas.outputs if isinstance(formulas, Formulas) else tuple(map(str, formulas))
         graph = Graph(len(self.inputs))
-        known: dict[str, Value] = {**CONSTANTS, **{name: Slot(row) for row, name in enumerate(inputs)}}
-
-        def look_up(text: str, node: Node) -> Value:
-            if node.text not in known:
-                advice = suggestion(node.text, self.inputs) if self.inputs else "No variable is defined."
-                raise error_at(text, node.position, f"Unknown name '{node.text}'. {advice}")
-            return known[node.text]
-
-        if isinstance(formulas, Formulas):
-            for name, root in formulas.roots.items():
-                known[name] = graph.add(root, functools.partial(look_up, formulas.text))
-            #: A name for each row of the result: an output's name, or a single formula's text.
-            self.outputs = formulas.outputs
-            results = [known[name] for name in self.outputs]
-        else:
-            self.outputs = tuple(formula.text for formula in formulas)
-            results = [graph.add(each.root, functools.partial(look_up, each.text)) for each in formulas]
-        self.code, self.numbers, self._registers = assemble(graph, results)
+        self.code, self.numbers, self._registers = assemble(graph, add_formulas(graph, formulas, self.inputs))
 
     def scratch(self) -> Array:
         """Working space for `run_program`, for one thread at a time."""

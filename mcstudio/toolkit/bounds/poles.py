@@ -1,0 +1,161 @@
+"""Where a formula grows without limit, and how fast: at poles, which bounds find, and towards infinity."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcstudio.api import Array, kernel
+from mcstudio.formula import Node
+from mcstudio.toolkit.bounds.ranges import FormulaRanges, RangeEvaluator
+from mcstudio.toolkit.bounds.survey import bound, cut_between
+from mcstudio.toolkit.domains import FAR
+from mcstudio.toolkit.growth import SLOWEST_DECAY, along_rays, growth_power
+from mcstudio.toolkit.trees import program_of
+
+#: A pole is located to within this share of its distance from 0, or this distance if it is at 0.
+RESOLUTION, NEAREST = 2.0**-50, 1e-120
+#: The operations that one search for a pole may spend. Loose bounds would let it go on for ever.
+WORK = 1 << 19
+#: Growth is measured at these distances along an infinite axis, and these multiples of the nearest to a pole.
+_FAR, _NEAR = np.array([1e30, 1e50, 1e70]), np.array([1e3, 1e2, 1e1])
+#: Each is spread a little and the largest value taken, lest it fall on a zero of an oscillation.
+_SPREAD = np.linspace(1, 2, 7) ** 0.5
+
+
+class Singularity(NamedTuple):
+    """The formula grows as distance^-power near a pole, or as distance^power towards infinity."""
+
+    #: Infinite on the axes along which it lies at infinity.
+    point: Array
+    #: The axes that locate it. It extends along the others.
+    axes: NDArray[np.int64]
+    power: float
+
+    def diverges(self, order: float = 1) -> bool:
+        """Whether the integral of this power of the formula's size is infinite there."""
+        volume = len(self.axes) if np.isinf(self.point).any() else -len(self.axes)
+        return order * self.power + volume > SLOWEST_DECAY
+
+
+class SingularitySearch:
+    def __init__(self, names: tuple[str, ...], log_size: Node, low: Array, high: Array) -> None:
+        """`log_size` is the log of the formula's absolute value. An end at `FAR` stands for infinity."""
+        self._ranges, self._program = FormulaRanges.of_trees(names, log_size), program_of(names, log_size)
+        self._box = np.array([low, high], float)
+
+    def poles(self, targets: Array) -> list[Singularity]:
+        """The pole that is nearest to each of the points, axis by axis. A bounded formula has none."""
+        found: list[Singularity] = []
+        for target in targets.T:
+            if (point := self._pole_in(self._box, target)) is None:
+                break
+            if not any(
+                (np.abs(point - each.point) < self._reach(point) / 100)[each.axes].all() for each in found
+            ):
+                point, axes = self._located(point)
+                found += [Singularity(point, axes, self._power(point, axes))] if len(axes) else []
+        return [each for each in found if each.power > -SLOWEST_DECAY]
+
+    def tails(self, origins: Array) -> list[Singularity]:
+        """The slowest decay from any of the points along each infinite axis, and along all at once."""
+        open_ends, found = np.sign(self._box) * (np.abs(self._box) >= FAR), []
+        directions = [each for side in open_ends for each in np.diag(side) if each.any()]
+        if (endless := open_ends.any(axis=0)).sum() > 1:
+            # Unequal steps keep the ray off a diagonal, along which a formula may be special.
+            steps = np.linspace(1, 2, len(endless)) ** 0.5
+            directions += [
+                np.where(first, first, other) * steps for first, other in (open_ends, open_ends[::-1])
+            ]
+        for direction in directions:
+            rays = np.repeat(direction[:, None], origins.shape[1], axis=1)
+            powers = growth_power(_FAR, self._along(origins, rays, _FAR))
+            if (powers > -np.inf).any():
+                ray = int(np.nanargmax(powers))
+                point = np.where(direction, np.copysign(np.inf, direction), origins[:, ray])
+                found.append(Singularity(point, np.flatnonzero(direction), float(powers[ray])))
+        return found
+
+    def _along(self, origins: Array, directions: Array, distances: Array) -> Array:
+        def logs(points: Array) -> Array:
+            inside = ((self._box[0, :, None] <= points) & (points <= self._box[1, :, None])).all(axis=0)
+            return np.fmax(np.where(inside, self._program.evaluate(points)[0], np.nan), -np.inf)
+
+        values = along_rays(logs, origins, directions, np.outer(distances, _SPREAD).ravel())
+        return np.asarray(values.reshape(-1, len(distances), len(_SPREAD)).max(axis=2))
+
+    def _pole_in(self, box: Array, target: Array) -> Array | None:
+        ranges, found = self._ranges, np.array(box, order="C")
+        if not _dive(ranges.evaluator(), ranges.used, found, np.array(target), WORK // ranges.size + 4096):
+            return None
+        point = np.clip(target, *found)
+        return np.asarray(np.where(np.abs(found).min(axis=0) <= NEAREST, np.clip(0, *self._box), point))
+
+    def _inwards(self, point: Array) -> Array:
+        return np.where(point - self._box[0] < self._box[1] - point, 1.0, -1.0)
+
+    def _reach(self, point: Array) -> Array:
+        """How far the neighbourhood of a pole extends: well beyond where rounding blurs it."""
+        return np.asarray(np.minimum(self._box[1] - self._box[0], np.maximum(np.abs(point), 1)) / 100)
+
+    def _located(self, point: Array) -> tuple[Array, NDArray[np.int64]]:
+        """An axis does not locate a pole that goes on when the axis is moved and the rest may follow."""
+        reach, inwards = self._reach(point), self._inwards(point)
+        box, axes = np.array([point - reach, point + reach]).clip(*self._box), []
+        for axis in self._ranges.used:
+            moved = box.copy()
+            moved[:, axis] = point[axis] + reach[axis] * inwards[axis] / 100
+            if (further := self._pole_in(moved, point)) is None:
+                axes.append(axis)
+            else:
+                box, point = moved, further
+        # Of the points that rounding confuses, the outermost is on the bound, if the pole is.
+        near = np.array([point - reach / 100, point + reach / 100]).clip(*box)
+        outermost = self._pole_in(near, point - reach * inwards * np.isin(range(len(point)), axes))
+        return point if outermost is None else outermost, np.array(axes, np.int64)
+
+    def _power(self, point: Array, axes: NDArray[np.int64]) -> float:
+        """The steepest growth on either side, from just outside where rounding spoils the values."""
+        direction = np.zeros(len(point))
+        direction[axes] = self._inwards(point)[axes] * np.linspace(1, 2, len(axes)) ** 0.5
+        nearest = max(np.abs(point[axes]).max(initial=0) * RESOLUTION, NEAREST)
+        distances = nearest * 10.0 ** np.arange(
+            round(-math.log10(nearest / np.maximum(np.abs(point).max(), 1)))
+        )
+        points = point[:, None] + np.outer(direction, distances)
+        least, most = (each[0] for each in self._ranges.over(points, points))
+        with np.errstate(invalid="ignore"):
+            sound = most - least < 0.1
+        closest = max(distances[sound.argmax()], 1e4 * nearest)
+        logs = self._along(point, np.outer(direction, [1, -1]), closest * _NEAR)
+        return float(np.fmax.reduce(growth_power(1 / _NEAR, logs), initial=0))
+
+
+@kernel(fastmath=False)
+def _dive(evaluator: RangeEvaluator, used: NDArray[np.int64], box: Array, target: Array, work: int) -> bool:
+    """Depth first through the boxes with no finite bound. Leaves in `box` one that cannot be split."""
+    waiting = [(box.copy(), 0)]
+    while waiting and work > 0:
+        current, turn = waiting.pop()
+        work -= 1
+        if bound(evaluator, current, 0, current[0, 0], current[1, 0])[1] < math.inf:
+            continue
+        for _ in range(len(used)):
+            axis, turn = used[turn % len(used)], turn + 1
+            low, high = current[0, axis], current[1, axis]
+            if high - low > max(RESOLUTION * max(-low, high), NEAREST):
+                # Beside 0, halving would take a thousand steps.
+                cut = 0.0 if low < 0 < high else cut_between(low, high)
+                if low * high == 0 and high - low < 1:
+                    cut = (low + high) * min(high - low, 0.5)
+                for side in (1, 0) if target[axis] < cut else (0, 1):
+                    half = current.copy()
+                    half[1 - side, axis] = cut
+                    waiting.append((half, turn))
+                break
+        else:
+            for axis in range(box.shape[1]):
+                box[0, axis], box[1, axis] = current[0, axis], current[1, axis]
+            return True
+    return False

@@ -1,0 +1,90 @@
+"""The least and greatest values that formulas can take in a box."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcstudio.api import Array
+from mcstudio.formula import Formula, Formulas, Node
+from mcstudio.formula.language.graph import Graph, Slot, Value
+from mcstudio.formula.language.program import add_formulas
+from mcstudio.toolkit.bounds.arithmetic import OPERATIONS, run_steps
+from mcstudio.toolkit.vectorised import allocation_free
+
+_CODES = {name: code for code, name in enumerate(OPERATIONS)}
+
+
+class RangeEvaluator(NamedTuple):
+    """What a kernel needs to call `run_steps`. Each thread needs its own."""
+
+    steps: NDArray[np.int64]
+    #: The ranges of the inputs, then of the steps and the constants.
+    low: Array
+    high: Array
+    #: Where in those each output is.
+    outputs: NDArray[np.int64]
+
+
+class FormulaRanges:
+    """Formulas made ready to bound. Any number of threads may use one at once.
+
+    A bound is tight where each variable appears once. Otherwise it is too wide, and less so in a small box.
+    """
+
+    def __init__(self, formulas: Formulas | Sequence[Formula], inputs: Sequence[str]) -> None:
+        graph = Graph(len(inputs), kept=OPERATIONS)
+        results = add_formulas(graph, formulas, inputs)
+        values = [0.0] * (len(inputs) + len(graph.steps))
+
+        def place(value: Value) -> int:
+            if isinstance(value, Slot):
+                return value.number
+            values.append(value)
+            return len(values) - 1
+
+        rows = []
+        for target, step in enumerate(graph.steps, len(inputs)):
+            operands = [place(each) for each in step.operands]
+            rows.append([_CODES[step.operation], target, *(operands * 4)[:4]])
+        self._steps = np.array(rows, np.int64).reshape(-1, 6)
+        self._outputs = np.array([place(each) for each in results], np.int64)
+        self._values = np.array(values)
+        #: The rows of the inputs that some output depends on.
+        self.used = np.intersect1d(np.append(self._steps[:, 2:], self._outputs), np.arange(len(inputs)))
+        #: The operations in one evaluation, which is what it costs.
+        self.size = len(rows) + len(inputs)
+
+    @classmethod
+    def of_trees(cls, inputs: Sequence[str], *roots: Node) -> Self:
+        return cls([Formula.of("", root) for root in roots], inputs)
+
+    def evaluator(self) -> RangeEvaluator:
+        return RangeEvaluator(self._steps, self._values.copy(), self._values.copy(), self._outputs)
+
+    def over(self, low: Array, high: Array) -> tuple[Array, Array]:
+        """From boxes, one to a column, to each output's least and greatest value in them, one to a row.
+
+        Both are NaN where the output is undefined throughout a box.
+        """
+        least, most = np.empty((2, len(self._outputs), low.shape[1]))
+        _over(
+            self.evaluator(),
+            np.array(low.T, float, order="C"),
+            np.array(high.T, float, order="C"),
+            least,
+            most,
+        )
+        return least, most
+
+
+@allocation_free
+def _over(evaluator: RangeEvaluator, low: Array, high: Array, least: Array, most: Array) -> None:
+    for box in range(len(low)):
+        for axis in range(low.shape[1]):
+            evaluator.low[axis], evaluator.high[axis] = low[box, axis], high[box, axis]
+        run_steps(evaluator.steps, evaluator.low, evaluator.high)
+        for row in range(len(evaluator.outputs)):
+            output = evaluator.outputs[row]
+            least[row, box], most[row, box] = evaluator.low[output], evaluator.high[output]
