@@ -13,7 +13,7 @@ from mcstudio.toolkit.inputs import PLAIN_DESIGN, Inputs
 from mcstudio.toolkit.output_plots import distribution_plots, mean_plot
 from mcstudio.toolkit.output_summary import OutputSummary, tracked_estimates
 from mcstudio.toolkit.outputs import PilotRun, TrialRecorder, outputs_of
-from mcstudio_plugins.estimators.model import divergence, findings, first_order, plots, sensitivity
+from mcstudio_plugins.estimators.model import divergence, drivers, findings, first_order, plots, sensitivity
 from mcstudio_plugins.estimators.model.parameters import ModelParameters
 from mcstudio_plugins.estimators.model.sensitivity import ModelTally
 
@@ -81,15 +81,17 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         recorder = TrialRecorder(batch, inputs, self.parameters.formulas, self._replicates, state)
         shape = self._replicates, len(self._outputs), len(inputs.names), sensitivity.COLUMNS
         swaps = np.zeros(shape) if self._sobol else None
+        picker = drivers.TrialPicker(batch.start, [output.row for output in self._outputs[:PLOTTED_OUTPUTS]])
         for replicate, (trials, *partners) in inputs.blocks(batch, self._block, sets=1 + self._sobol):
             results = program.evaluate(trials, recorder.next_results(trials.shape[1]))
             recorder.add(replicate, trials)
+            picker.add(trials, results)
             if state is not None and swaps is not None:
                 own = swaps[replicate]
                 sensitivity.add_swaps(program, state, inputs.varying, trials, results, partners[0], own)
         if swaps is not None:
             swaps[np.isinf(swaps)] = np.nan  # Infinities of both signs would warn when merged.
-        return ModelTally(**vars(recorder.tally()), sensitivity=swaps)
+        return ModelTally(**vars(recorder.tally()), sensitivity=swaps, samples=picker.samples())
 
     def draw_columns(self) -> Sequence[str]:
         return (*self._inputs.names, *self._program.outputs)
@@ -124,16 +126,15 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         assert tally is not None
         estimates = {estimate.name: estimate for estimate in findings.estimates}
         summaries = self._summaries(state, tally)[:PLOTTED_OUTPUTS]
-        rows = [summary.output.row for summary in summaries]
-        effects = sensitivity.rough_effects(self._program, self._inputs.varying, tally.head, rows)
         drawn: list[Plot] = []
-        for summary, own in zip(summaries, effects, strict=True):
-            drivers = plots.driver_plots(summary, self._inputs.names, own, estimates)
+        for summary, sample in zip(summaries, tally.samples or [None] * len(summaries), strict=True):
+            effects = drivers.effects(self._program, self._inputs, summary, sample)
+            ranking = plots.driver_plots(summary, self._inputs.names, effects, estimates)
             if summary.output.is_condition:
-                drawn += [mean_plot(summary, history, self.sample_noun), *drivers]
+                drawn += [mean_plot(summary, history, self.sample_noun), *ranking]
                 continue
             linear = self._first_order[summary.name]
-            drawn += [*distribution_plots(summary, linear.value, linear.uncertainty, "first order"), *drivers]
+            drawn += [*distribution_plots(summary, linear.value, linear.uncertainty, "first order"), *ranking]
             if summary is summaries[0]:
                 drawn.append(mean_plot(summary, history, self.sample_noun))
         return drawn

@@ -1,30 +1,28 @@
 """Sobol indices, from pairs of independent trials that swap one input at a time."""
 
 import math
-import sys
-from collections.abc import Iterator
 
 import numpy as np
 
 from mcstudio.api import Array, Estimate, kernel
 from mcstudio.formula import Program
-from mcstudio.stats.head import Head
 from mcstudio.stats.intervals import t_quantile
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.outputs import Output, PilotRun, TrialTally, scaled
+from mcstudio_plugins.estimators.model.drivers import TrialSample
 
 #: Each index is a ratio of sums, of a term over a term for the variance. The columns hold the
 #: variance's terms and their squares, and for each index its terms, squares and cross products.
 VARIANCE, VARIANCE_SQUARES, FIRST, TOTAL, COLUMNS = 0, 1, 2, 5, 8
 #: An interval is trusted when the variance rests on at least this many trials.
 FEWEST_BEHIND_VARIANCE = 50
-#: The rough ranking is redrawn live, so its trials times its inputs are at most this.
-ROUGH_WORK = 50_000
 
 
 class ModelTally(TrialTally, stored_as="model.tally"):
     #: With Sobol indices, shape (replicates, outputs, inputs, COLUMNS).
     sensitivity: Array | None
+    #: For the ranking of drivers, one for each plotted output.
+    samples: tuple[TrialSample, ...] | None = None
 
 
 def add_swaps(
@@ -38,38 +36,13 @@ def add_swaps(
 ) -> None:
     """`results` are those of `trials`, and `partners` are as many independent trials."""
     results, of_partners = np.ascontiguousarray(results), program.evaluate(partners)
-    for row, swapped in _swaps(program, rows, trials, partners):
-        _add_terms(results, of_partners, swapped, pilot.centre, pilot.scale, row, sums)
-
-
-@np.errstate(all="ignore")
-def rough_effects(program: Program, rows: list[int], head: Head, outputs: list[int]) -> Array:
-    """From the first trials, the sd that each input causes in each of `outputs` with the others held.
-
-    It is a budget's contribution, but it sees curvature and interactions too.
-    """
-    inputs = len(program.inputs)
-    count = min(len(head.rows), ROUGH_WORK // max(inputs, 1))
-    trials, results = head.rows[:count, :inputs].T.copy(), head.rows[:count, inputs:].T[outputs]
-    changes = np.zeros((len(outputs), inputs, count))
-    for row, swapped in _swaps(program, rows, trials, np.roll(trials, count // 2, axis=1)):
-        np.subtract(swapped[outputs], results, out=changes[:, row])
-    changes[~np.isfinite(changes)] = 0
-    size = np.maximum(np.abs(changes).max(axis=(1, 2), initial=0), sys.float_info.min)[:, None]
-    changes /= size[..., None]
-    effects: Array = size * np.sqrt(np.einsum("ijk,ijk->ij", changes, changes) / (2 * count))
-    return effects
-
-
-def _swaps(program: Program, rows: list[int], trials: Array, partners: Array) -> Iterator[tuple[int, Array]]:
-    """Each of `rows`, and the results when that input alone comes from the partner."""
-    results = np.empty((len(program.outputs), trials.shape[1]))
+    swapped = np.empty_like(results)
     for row in rows:
         own = trials[row].copy()
         trials[row] = partners[row]
-        program.evaluate(trials, results)
+        program.evaluate(trials, swapped)
         trials[row] = own
-        yield row, results
+        _add_terms(results, of_partners, swapped, pilot.centre, pilot.scale, row, sums)
 
 
 @kernel(fastmath={"reassoc"})
