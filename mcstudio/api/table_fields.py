@@ -13,13 +13,14 @@ import pydantic
 from mcstudio.api.parameters import Editor
 from mcstudio.core.cells import column_names, not_a_number, number_in
 from mcstudio.core.errors import InputError, suggestion
-from mcstudio.core.tables import DataTable, Matrix, check_finite, check_size, is_list, table_of
+from mcstudio.core.tables import DataTable, Matrix, check_finite, check_size, is_list, table_of, with_gaps
 from mcstudio.files.reading import locate
 from mcstudio.files.tables import read_matrix, read_table
 
 #: Mirrored cells may differ by this fraction of their scale: the rounding of a computed matrix
 #: that was then written with nine or more digits.
 SYMMETRY_TOLERANCE = 1e-8
+_READER_KEYS = ("totals", "hidden", "numbering")
 
 
 def _rows(value: Any) -> Any:
@@ -28,6 +29,7 @@ def _rows(value: Any) -> Any:
         raise InputError("Must be a list of numbers, a list of rows, or the path of a file.")
     if len(value) == 0:
         raise InputError("There are no numbers.")
+    value = with_gaps(value)
     if isinstance(value, np.ndarray) and value.dtype.kind != "O":
         if value.ndim > 2:
             raise InputError(f"The array has {value.ndim} dimensions; at most 2 can be used.")
@@ -54,13 +56,19 @@ def _options(value: Any) -> Mapping[str, Any]:
         return {"values": value.to_numpy(), "column_labels": list(getattr(value, "columns", ()))}
     if not isinstance(value, Mapping):
         return {"file" if isinstance(value, str | os.PathLike) else "values": value}
-    keys = ("values", "file", "sheet", "labels", "row_labels", "column_labels")
+    keys = ("values", "file", "sheet", "labels", "row_labels", "column_labels", *_READER_KEYS)
     for key in value:
         if key not in keys:
             raise InputError(f"Unknown key '{key}'. {suggestion(str(key), keys)}")
     if ("values" in value) == ("file" in value):
         raise InputError("Give either 'values' or 'file'.")
+    if "values" in value and (keys_of_file := _reader_options(value)):
+        raise InputError(f"'{next(iter(keys_of_file))}' applies only to a file.")
     return value
+
+
+def _reader_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: options[key] for key in _READER_KEYS if key in options}
 
 
 def _path_and_sheet(options: Mapping[str, Any], info: pydantic.ValidationInfo) -> tuple[Path, str | None]:
@@ -86,9 +94,13 @@ def _labels(given: Any, count: int, noun: str) -> tuple[str, ...]:
 
 def _matrix(value: Any, info: pydantic.ValidationInfo, *, mirror: bool = False) -> Matrix:
     options = _options(value)
-    source = options.get("values")
+    source: Any = options.get("values")
     if "file" in options:
-        source = read_matrix(*_path_and_sheet(options, info), mirror=mirror)
+        source = read_matrix(*_path_and_sheet(options, info), mirror=mirror, **_reader_options(options))
+        if source.choices:
+            source = source.replace(
+                reread=lambda **chosen: _matrix({**options, **chosen}, info, mirror=mirror)
+            )
     matrix = source if isinstance(source, Matrix) else _inline_matrix(source)
     rows, columns = matrix.values.shape
     if matrix.values.size == 0:
@@ -97,16 +109,17 @@ def _matrix(value: Any, info: pydantic.ValidationInfo, *, mirror: bool = False) 
     if "labels" in options:
         row_labels = options["labels"] if rows >= columns else ()
         column_labels = options["labels"] if columns >= rows else ()
-    matrix = Matrix(
-        np.ascontiguousarray(matrix.values, dtype=float),
-        _labels(options.get("row_labels", row_labels), rows, "rows"),
-        _labels(options.get("column_labels", column_labels), columns, "columns"),
-        matrix.notes,
+    matrix = matrix.replace(
+        values=np.ascontiguousarray(with_gaps(matrix.values), dtype=float),
+        row_labels=_labels(options.get("row_labels", row_labels), rows, "rows"),
+        column_labels=_labels(options.get("column_labels", column_labels), columns, "columns"),
     )
     if not isinstance(source, Matrix) and not np.isfinite(matrix.values).all():
         row, column = (int(index) for index in np.argwhere(~np.isfinite(matrix.values))[0])
-        typed = _rows(source)[row][column]
-        message = not_a_number(matrix.cell_name(row, column), "" if typed is None else str(typed))
+        typed, place = _rows(source)[row][column], matrix.cell_name(row, column)
+        message = not_a_number(place, "" if typed is None else str(typed))
+        if np.ma.is_masked(source[row]):
+            message = f"Row {row + 1} has a masked cell, and a matrix can have no gaps."
         raise InputError(message, cell=(row, column))
     return check_finite(matrix)
 
@@ -124,7 +137,7 @@ def _symmetric(value: Any, info: pydantic.ValidationInfo) -> Matrix:
     matrix = _square(value, info, mirror=True)
     values = matrix.values
     labels = matrix.row_labels or matrix.column_labels
-    matrix = Matrix(values, labels, matrix.column_labels or labels, matrix.notes)
+    matrix = matrix.replace(row_labels=labels, column_labels=matrix.column_labels or labels)
     equal = values == values.T
     if equal.all():
         return matrix
@@ -152,7 +165,7 @@ def _vector(value: Any, info: pydantic.ValidationInfo) -> Matrix:
         return matrix
     if rows != 1:
         raise InputError(f"Must be one row or one column of numbers, but it is {rows:,} x {columns:,}.")
-    return Matrix(matrix.values.reshape(-1, 1), matrix.column_labels, matrix.row_labels, matrix.notes)
+    return matrix.transposed()
 
 
 def _names_columns(value: Any) -> bool:
@@ -165,7 +178,12 @@ def _names_columns(value: Any) -> bool:
 
 def _data(value: Any, info: pydantic.ValidationInfo) -> DataTable:
     if isinstance(value, DataTable):
-        return value.usable()
+        plain = tuple(map(with_gaps, value.columns))
+        # Inputs that share a table go on sharing it.
+        same = all(new is old for new, old in zip(plain, value.columns, strict=True))
+        return (value if same else value.replace(columns=plain)).usable()
+    if isinstance(value, np.ndarray) and value.dtype.names:
+        return table_of(value.dtype.names, [value[name] for name in value.dtype.names]).usable()
     if isinstance(value, Matrix):
         value = {"values": value.values, "labels": value.column_labels, "row_labels": value.row_labels}
     if _names_columns(value):
@@ -173,7 +191,9 @@ def _data(value: Any, info: pydantic.ValidationInfo) -> DataTable:
     options = _options(value)
     given = options.get("column_labels", options.get("labels", ()))
     if "file" in options:
-        table = read_table(*_path_and_sheet(options, info))
+        table = read_table(*_path_and_sheet(options, info), **_reader_options(options))
+        if table.choices:
+            table = table.replace(reread=lambda **chosen: _data({**options, **chosen}, info))
         if names := column_names(_labels(given, len(table.names), "columns")):
             faults = tuple((names[table.names.index(name)], row, text) for name, row, text in table.faults)
             table = table.replace(names=names, faults=faults)

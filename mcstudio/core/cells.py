@@ -62,10 +62,13 @@ def unclear_mark(place: str, text: str) -> str:
     )
 
 
-def column_names(given: Sequence[str]) -> tuple[str, ...]:
-    """The names with blanks filled in and repeats numbered, so that each column can be asked for."""
+def column_names(given: Sequence[str], places: Sequence[int] = ()) -> tuple[str, ...]:
+    """The names with blanks filled in and repeats numbered, so that each column can be asked for.
+
+    `places` are the columns' zero-based positions in their source, where some were left out.
+    """
     names: dict[str, None] = {}
-    for index, name in enumerate(given):
+    for index, name in zip(places or range(len(given)), given, strict=True):
         unique = name or f"column {index + 1}"
         while unique in names:
             unique = f"{unique} ({index + 1})"

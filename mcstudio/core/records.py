@@ -15,6 +15,8 @@ class Record:
 
     #: Every subclass by its stored name, so that reading a file never imports anything.
     types: ClassVar[dict[str, type["Record"]]] = {}
+    #: Fields that files leave out. Each needs a default.
+    unstored: ClassVar[tuple[str, ...]] = ()
     _stored_name: ClassVar[str]
 
     def __init_subclass__(cls, stored_as: str = "") -> None:

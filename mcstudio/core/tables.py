@@ -1,7 +1,7 @@
 """Matrices and data tables."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,14 @@ from mcstudio.core.records import Record
 MAX_SIZE = 1000
 
 
+class Choice(NamedTuple):
+    """Cells of a source that may or may not be data. `key` is the reader's option for them."""
+
+    key: str
+    label: str
+    kept: bool
+
+
 class Matrix(Record, stored_as="matrix"):
     """Finite numbers in two dimensions. `notes` say what the reader did."""
 
@@ -21,10 +29,20 @@ class Matrix(Record, stored_as="matrix"):
     row_labels: tuple[str, ...] = ()
     column_labels: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    #: As for a `DataTable`.
+    warnings: tuple[str, ...] = ()
+    choices: tuple[Choice, ...] = ()
+    reread: Callable[..., "Matrix"] | None = None
+
+    unstored = ("choices", "reread")
 
     def cell_name(self, row: int, column: int) -> str:
         """A zero-based cell as a message names it."""
         return cell_name(row, column, self.row_labels, self.column_labels)
+
+    def transposed(self) -> "Matrix":
+        values = np.ascontiguousarray(self.values.T)
+        return self.replace(values=values, row_labels=self.column_labels, column_labels=self.row_labels)
 
 
 class DataTable(Record, stored_as="data_table"):
@@ -37,6 +55,13 @@ class DataTable(Record, stored_as="data_table"):
     #: A name, a zero-based row and a message for each column of numbers that has an unreadable
     #: cell. Such a column is held as text, and is an error only for whoever asks for it.
     faults: tuple[tuple[str, int, str], ...] = ()
+    #: The reader's guesses that could change a result. Every report on this table repeats them.
+    warnings: tuple[str, ...] = ()
+    #: What could be read another way, and the reader again, to be called as `reread(totals="keep")`.
+    choices: tuple[Choice, ...] = ()
+    reread: Callable[..., "DataTable"] | None = None
+
+    unstored = ("choices", "reread")
 
     @property
     def row_count(self) -> int:
@@ -103,7 +128,7 @@ def table_of(names: Sequence[Any], columns: Sequence[Any]) -> DataTable:
         if len(cells) != len(columns[0]):
             counts = f"{len(cells)} values, but '{unique[0]}' has {len(columns[0])}"
             raise InputError(f"The column '{name}' has {counts}.")
-        array, bad_row = _data_column(cells)
+        array, bad_row = _data_column(with_gaps(cells))
         arrays.append(array)
         if bad_row is not None:
             place = cell_name(bad_row, index, (), unique)
@@ -123,6 +148,15 @@ def _data_column(cells: Any) -> tuple[NDArray[Any], int | None]:
         return values, None
     text = np.array(["" if cell is None else str(cell) for cell in cells], dtype=object)
     return text, bad[0] if len(values) - len(unread) >= len(bad) else None
+
+
+def with_gaps(cells: Any) -> Any:
+    """A masked array as a plain one, with NaN or None for its masked cells. Anything else as it is."""
+    if not hasattr(cells, "mask") or not isinstance(cells, np.ma.MaskedArray):  # np.ma loads on first use.
+        return cells
+    if cells.dtype.kind in "fiub":
+        return np.where(np.ma.getmaskarray(cells), np.nan, np.asarray(cells, dtype=float))
+    return np.array(cells.tolist(), dtype=object)
 
 
 def is_list(value: Any) -> bool:

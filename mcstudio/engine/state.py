@@ -73,7 +73,7 @@ def report_at(
         run_state.seconds,
         {estimate.name: estimate for estimate in findings.estimates},
         {table.name: table for table in findings.tables},
-        (*_sampler_warnings(job), *findings.warnings),
+        (*job.input_warnings, *_sampler_warnings(job), *findings.warnings),
         findings.notes,
         drawn,
         history,

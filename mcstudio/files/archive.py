@@ -26,7 +26,8 @@ def write(file: IO[bytes], parts: Mapping[str, Any]) -> None:
                 return {"texts": value.tolist()}
             return {"array": arrays.setdefault(id(value), (f"{len(arrays)}.npy", value))[0]}
         if isinstance(value, Record):
-            return {"record": value.stored_name(), "fields": encoded(vars(value))["dict"]}
+            fields = {name: encoded(item) for name, item in vars(value).items() if name not in value.unstored}
+            return {"record": value.stored_name(), "fields": fields}
         if isinstance(value, Mapping):
             return {"dict": {key: encoded(item) for key, item in value.items()}}
         if isinstance(value, list):

@@ -46,8 +46,10 @@ def _formulas(value: Any) -> Formulas:
 
 
 def _distribution(value: Any) -> Distribution:
-    if isinstance(value, list | tuple | np.ndarray) and all(map(_is_number, value)):
-        return Distribution.of_data(value)
+    if isinstance(value, list | tuple | np.ndarray):
+        present = [cell for cell in value if cell is not np.ma.masked]
+        if all(map(_is_number, present)):
+            return Distribution.of_data(present)
     return _parsed(Distribution, value, "normal(mean=0, sd=1)")
 
 

@@ -10,6 +10,7 @@ from mcstudio.api.estimator import AnyEstimator
 from mcstudio.api.samplers import KINDS
 from mcstudio.core.records import Record
 from mcstudio.core.report import Report
+from mcstudio.core.tables import DataTable, Matrix
 from mcstudio.study import fingerprint
 from mcstudio.study.job import Job
 from mcstudio.study.tables import map_tables
@@ -25,6 +26,7 @@ class Provenance(Record, stored_as="provenance"):
     sample_noun: str = "samples"
     #: What the reader said of each table in the study, in order. A side file cannot hold that.
     table_notes: tuple[tuple[str, ...], ...] = ()
+    table_warnings: tuple[tuple[str, ...], ...] = ()
 
     @classmethod
     def of(cls, job: Job) -> Self:
@@ -34,9 +36,10 @@ class Provenance(Record, stored_as="provenance"):
     def of_study(
         cls, study: Mapping[str, Any], versions: Mapping[str, str], estimator: type[AnyEstimator]
     ) -> Self:
-        notes: list[tuple[str, ...]] = []
-        map_tables(study, lambda table, _: notes.append(table.notes))
-        return cls(study, versions, estimator.title, estimator.description, estimator.sample_noun, (*notes,))
+        tables: list[Matrix | DataTable] = []
+        map_tables(study, lambda table, _: tables.append(table))
+        said = tuple(table.notes for table in tables), tuple(table.warnings for table in tables)
+        return cls(study, versions, estimator.title, estimator.description, estimator.sample_noun, *said)
 
     @property
     def title(self) -> str:

@@ -41,8 +41,10 @@ def read_run(folder: Path) -> StoredRun:
         )
         report = replace(report, warnings=(*report.warnings, caveat))
     else:
-        notes = iter(provenance.table_notes)
-        study = map_tables(study, lambda table, _: table.replace(notes=next(notes, table.notes)))
+        notes, warnings = iter(provenance.table_notes), iter(provenance.table_warnings)
+        study = map_tables(
+            study, lambda table, _: table.replace(notes=next(notes, table.notes), warnings=next(warnings, ()))
+        )
     return StoredRun(folder, header, provenance.replace(study={**study, "stop": header.stop}), report, caveat)
 
 

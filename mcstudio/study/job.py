@@ -18,6 +18,7 @@ from mcstudio.api.schedule import Stop
 from mcstudio.api.stream import SamplerChoice, Stream
 from mcstudio.core.blas import one_blas_thread
 from mcstudio.core.errors import InputError, blaming, suggestion
+from mcstudio.core.tables import DataTable, Matrix
 from mcstudio.plugin_host import registry
 from mcstudio.study.migrations import FORMAT
 
@@ -70,6 +71,8 @@ class Job:
     stop: Stop
     #: The registry that its components came from, which a later reload does not change.
     plugins: registry.Registry
+    #: The doubts of whatever read its matrices and tables.
+    input_warnings: tuple[str, ...] = ()
 
     def stream(self, *key: int, cancelled: threading.Event | None = None) -> Stream:
         return Stream(self.choices, self.seed, key, cancelled)
@@ -116,7 +119,17 @@ def prepare(values: Mapping[str, Any], folder: Path | None = None) -> Job:
         estimator = estimator_class(parameters, {kind: choice.sampler for kind, choice in choices.items()})
         stop = study.stop if study.stop.has_rule else estimator.default_stop()
     seed = fresh_seed() if study.seed is None else study.seed
-    return Job(study.title, study.description, estimator, choices, seed, stop, registry.current())
+    warnings = tuple(dict.fromkeys(_table_warnings(parameters)))
+    return Job(study.title, study.description, estimator, choices, seed, stop, registry.current(), warnings)
+
+
+def _table_warnings(value: Any) -> Iterator[str]:
+    if isinstance(value, Matrix | DataTable):
+        yield from value.warnings
+    elif isinstance(value, Parameters | dict | list):
+        parts = vars(value) if isinstance(value, Parameters) else value
+        for part in parts.values() if isinstance(parts, dict) else parts:
+            yield from _table_warnings(part)
 
 
 def preferred_samplers(estimator: type[AnyEstimator], values: Mapping[str, Any]) -> dict[str, str]:

@@ -6,16 +6,18 @@ are imported on first use, to keep it off the path to the first window.
 """
 
 import contextlib
+import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from mcstudio.core.errors import InputError
 from mcstudio.core.tables import DataTable, Matrix
 from mcstudio.files.reading import decode, read_bytes
 from mcstudio.files.tables import binary, workbooks
 from mcstudio.files.tables.limits import MAX_BYTES
+from mcstudio.files.tables.options import Options
 
 if TYPE_CHECKING:
     from mcstudio.files.tables.grid import Grid
@@ -27,32 +29,43 @@ SUFFIXES = ("csv", "tsv", "txt", "dat", "xlsx", "xlsm", "xls", "ods", "mtx", "np
 
 Source: TypeAlias = "Grid | Matrix | DataTable"
 PathLike: TypeAlias = str | os.PathLike[str]
+T = TypeVar("T", Matrix, DataTable)
 
 
-def read_matrix(path: PathLike, sheet: str | None = None, *, mirror: bool = True) -> Matrix:
+def read_matrix(path: PathLike, sheet: str | None = None, *, mirror: bool = True, **options: Any) -> Matrix:
     """Finite numbers in any rectangular shape. A triangle is mirrored, or without `mirror` refused."""
     with _opened(path) as data:
-        return _matrix(_file_source(data, sheet), mirror)
+        chosen = Options(**options)
+        matrix = _matrix(_file_source(data, sheet, chosen), mirror, chosen)
+    return _with_reread(matrix, functools.partial(read_matrix, path, sheet, mirror=mirror, **options))
 
 
-def parse_matrix(text: str, *, mirror: bool = True) -> Matrix:
-    return _matrix(_text_source(text), mirror)
+def parse_matrix(text: str, *, mirror: bool = True, **options: Any) -> Matrix:
+    matrix = _matrix(_text_source(text), mirror, Options(**options))
+    return _with_reread(matrix, functools.partial(parse_matrix, text, mirror=mirror, **options))
 
 
-def read_table(path: PathLike, sheet: str | None = None) -> DataTable:
+def read_table(path: PathLike, sheet: str | None = None, **options: Any) -> DataTable:
     """Named columns, at least one of them numbers."""
     with _opened(path) as data:
-        return _table(_file_source(data, sheet))
+        chosen = Options(**options)
+        table = _table(_file_source(data, sheet, chosen), chosen)
+    return _with_reread(table, functools.partial(read_table, path, sheet, **options))
 
 
-def parse_table(text: str) -> DataTable:
-    return _table(_text_source(text))
+def parse_table(text: str, **options: Any) -> DataTable:
+    table = _table(_text_source(text), Options(**options))
+    return _with_reread(table, functools.partial(parse_table, text, **options))
 
 
 def sheet_names(path: PathLike) -> list[str]:
     """Empty unless the file is a workbook."""
     with _opened(path) as data:
         return workbooks.sheet_names(data) if workbooks.is_workbook(data) else []
+
+
+def _with_reread(found: T, reread: Callable[..., T]) -> T:
+    return found.replace(reread=reread) if found.choices else found
 
 
 @contextlib.contextmanager
@@ -64,9 +77,9 @@ def _opened(path: PathLike) -> Iterator[bytes]:
         raise InputError(f"{Path(path).name}: {error.message}", cell=error.cell) from None
 
 
-def _file_source(data: bytes, sheet: str | None) -> Source:
+def _file_source(data: bytes, sheet: str | None, options: Options) -> Source:
     if workbooks.is_workbook(data):
-        return workbooks.read_sheet(data, sheet)
+        return workbooks.read_sheet(data, sheet, options.hidden)
     if sheet:
         raise InputError(f"This is not a workbook, so it has no sheet '{sheet}'.")
     if data.startswith(binary.NPY_MAGIC):
@@ -87,13 +100,13 @@ def _text_source(text: str) -> Source:
     return printed.read(text) or delimited.read(text)
 
 
-def _matrix(source: Source, mirror: bool) -> Matrix:
+def _matrix(source: Source, mirror: bool, options: Options) -> Matrix:
     from mcstudio.files.tables import shapes
 
-    return shapes.as_matrix(source, mirror)
+    return shapes.as_matrix(source, mirror, options)
 
 
-def _table(source: Source) -> DataTable:
+def _table(source: Source, options: Options) -> DataTable:
     from mcstudio.files.tables import shapes
 
-    return shapes.as_table(source).usable()
+    return shapes.as_table(source, options).usable()

@@ -3,10 +3,12 @@
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 
 from mcstudio.core.errors import InputError
+from mcstudio.core.tables import Choice
 from mcstudio.files.tables.limits import check_shape
 
 Row = list[str]
@@ -61,9 +63,13 @@ class Grid:
     keeps_lines: bool = True
     #: True for a form that has no titles or labels, so that none are looked for.
     bare: bool = False
+    #: The empty columns of a sheet that come before its rows' first cells.
+    margin: int = 0
+    warnings: tuple[str, ...] = ()
+    choices: tuple[Choice, ...] = ()
 
     @classmethod
-    def of(cls, rows: Iterable[Row], separator: str, *notes: str, **traits: bool) -> "Grid":
+    def of(cls, rows: Iterable[Row], separator: str, *notes: str, **traits: Any) -> "Grid":
         remaining = iter(rows)
         head = list(itertools.islice(remaining, HEAD_ROWS))
         return cls(head, list(blocks_of(remaining)), separator, list(notes), **traits)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from mcstudio.core.arrays import Array
 from mcstudio.core.cells import cell_name, not_a_number, quoted, unclear_mark
 from mcstudio.core.errors import InputError
+from mcstudio.core.tables import Choice
 from mcstudio.files.tables.delimited import COMMENT
 from mcstudio.files.tables.grid import SHEET, SPACES, Block, Grid, Row
 from mcstudio.files.tables.numbers import BLANK, GAP, NUMBER, TEXT, UNCLEAR, Cells, Mask, read_cells
@@ -18,7 +19,6 @@ Indices = NDArray[np.intp]
 
 _RULE = re.compile(r"(?=.*[-=]{3})[-=:_+| ]+")
 _BROKEN_NUMBER = re.compile(r"[<>~≈≤≥( ]*[-+.]?\d[^a-zA-Z]*[a-zA-Z]?|#[A-Z/0]+[!?]")
-_SUMMARY = r"(?i)^(grand )?(totals?|sum|mean|average):?$"
 
 
 @dataclass
@@ -32,6 +32,8 @@ class Body:
     rows: Indices
     columns: Indices
     notes: list[str]
+    warnings: list[str]
+    choices: list[Choice]
     #: One for each of `columns` and `rows`, or none.
     names: list[str] = field(default_factory=list)
     labels: tuple[str, ...] = ()
@@ -66,9 +68,18 @@ class Body:
         noun = "sheet row" if self.grid.separator == SHEET else "line"
         return f"{noun} {self.offset + self.rows[row] + 1}"
 
-    def complaint(self, row: int, column: int) -> str:
-        """Why this cell cannot be used as a number."""
-        place = cell_name(row, column, self.labels, self.names)
+    def places(self) -> list[int]:
+        """Each column's zero-based position, as someone who looks at the source would count."""
+        # The bar that opens each line of a Markdown table sets off no column.
+        framed = self.grid.separator == "|" and bool((self.cells.kinds[self.rows, 0] == BLANK).all())
+        return [int(place) for place in self.columns + self.grid.margin - (framed and self.columns[0] > 0)]
+
+    def complaint(self, row: int, column: int, number: int | None = None) -> str:
+        """Why this cell cannot be used as a number. `number` is the position by which to name its column."""
+        number = column if number is None else number
+        place = cell_name(
+            row, number, self.labels, [""] * (number - column) + self.names if self.names else ()
+        )
         if self.grid.keeps_lines and self.offset + self.rows[row] != row:
             place += f" on {self.line(row)}"
         unclear = self.cells.kinds[self.rows[row], self.columns[column]] == UNCLEAR
@@ -98,7 +109,9 @@ def find_body(grid: Grid) -> Body:
     rows = np.arange(len(cells.kinds)) if grid.bare else _data_rows(cells)
     if not len(rows):
         raise InputError("There are no numbers.")
-    body = Body(grid, cells, start, rows, np.arange(0), [*grid.notes, *cells.notes])
+    body = Body(
+        grid, cells, start, rows, np.arange(0), [*grid.notes, *cells.notes], [*grid.warnings], [*grid.choices]
+    )
     if grid.bare:
         body.columns = np.arange(cells.kinds.shape[1])
         return body
@@ -264,41 +277,6 @@ def _has_row_names(body: Body) -> bool:
     if (body.column_kinds(0) == TEXT).any():
         return body.column_text(0).n_unique() == len(body.rows)
     return len(body.rows) > 1 and increasing_integers(body.column_values(0))
-
-
-def drop_summary_row(body: Body) -> None:
-    """A spreadsheet's last row is often a total, which would pass for one more observation."""
-    if len(body.rows) > 2 and body.column_kinds(0)[-1] == TEXT:
-        summary = body.column_text(0).str.contains(_SUMMARY).to_numpy()
-        count = int(summary[::-1].argmin())
-        if count and not summary[:-count].any() and _summarises(body, count):
-            label = body.row_text(-count)[0]
-            body.notes.append(f"Skipped the summary from {body.line(len(body.rows) - count)}: '{label}'.")
-            body.rows = body.rows[:-count]
-    elif len(body.rows) > 3 and _is_bare_total(body):
-        body.notes.append(f"Skipped the total on {body.line(len(body.rows) - 1)}.")
-        body.rows = body.rows[:-1]
-
-
-def _is_bare_total(body: Body) -> bool:
-    """Whether the last row alone has no first cell, and holds only the exact sums of its columns."""
-    blank = body.column_kinds(0) == BLANK
-    if not blank[-1] or blank[:-1].any():
-        return False
-    values = body.values
-    values = np.nan_to_num(values[:, np.isfinite(values[-1])])
-    several = np.count_nonzero(values[:-1], axis=0) > 2
-    return bool(several.any() and np.allclose(values[:-1].sum(axis=0), values[-1], rtol=1e-9, atol=0))
-
-
-def _summarises(body: Body, count: int) -> bool:
-    """Whether the first of the last rows is a sum or a mean, and not just an item of that name."""
-    values = body.values
-    sums, present = np.nansum(values[:-count], axis=0), np.isfinite(values[:-count]).sum(axis=0)
-    candidates = np.stack([sums, sums / np.maximum(present, 1)])
-    return "total" in body.row_text(-count)[0].lower() or bool(
-        np.isclose(candidates, values[-count], rtol=0.01, atol=0).any()
-    )
 
 
 def is_label_column(body: Body) -> bool:

@@ -10,6 +10,7 @@ from mcstudio.core.cells import MINUS_SIGNS, quoted
 from mcstudio.core.errors import InputError
 from mcstudio.core.tables import Matrix, check_size
 from mcstudio.files.tables.limits import check_shape
+from mcstudio.files.tables.numbers import BARE_EXPONENT
 
 BANNER = re.compile(r"\s*%%?MatrixMarket", re.IGNORECASE)
 
@@ -40,8 +41,13 @@ def read(text: str) -> Matrix:
         raise InputError(f"The size line calls for {count:,} entries, but {len(lines) - 1:,} follow it.")
 
     # SciPy's reader stops quietly at a character that it does not know, taking 1,5 or 1D3 for 1.
-    spelling = dict.fromkeys(MINUS_SIGNS, "-") | dict.fromkeys("dDE", "e") | {"+": ""}
-    entries = lines[1:].str.replace_many(list(spelling), list(spelling.values()))
+    spelling = dict.fromkeys(MINUS_SIGNS, "-") | dict.fromkeys("dDqQE", "e")
+    entries = (
+        lines[1:]
+        .str.replace_many(list(spelling), list(spelling.values()))
+        .str.replace(BARE_EXPONENT, "${1}e${2}")
+        .str.replace_all(r"(^|\s)\+([0-9.])", "${1}${2}")
+    )
     parts = [part for part in (*[_INDEX] * (2 if declared else 0), _FIELDS[field]) if part]
     valid = entries.str.contains("^" + "[ \t]+".join(parts) + "$")
     if not valid.all():

@@ -26,6 +26,8 @@ _WITH_POINT = (
     rf"^[+-]?([0-9]*|[1-9][0-9]{{0,2}}((,[0-9]{{2,3}})*,[0-9]{{3}}|( [0-9]{{3}})+))(\.[0-9]*)?{_EXPONENT}"
 )
 _WITH_COMMA = rf"^[+-]?([0-9]*|[1-9][0-9]{{0,2}}([. ][0-9]{{3}})+)(,[0-9]+)?{_EXPONENT}"
+#: Fortran leaves out the letter to make room for a third digit of the exponent.
+BARE_EXPONENT = r"(\.[0-9]+)([+-][0-9]{3})$"
 _EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
@@ -58,6 +60,9 @@ def read_cells(block: Block, separator: str) -> Cells:
         odd = unread[_mask(words.str.contains("^[^[:alpha:]]*[0-9０-９]"))]
         if len(odd):
             words = text.gather(odd)
+            # Away from other exponents, 0.5-100 is likelier to be a range.
+            if words.str.contains(BARE_EXPONENT).any() and text.str.contains(r"[0-9][eEdD][+-][0-9]+$").any():
+                words = words.str.replace(BARE_EXPONENT, "${1}e${2}")
             values[odd], marks[odd] = _respelled(words)
             read = ~np.isnan(values[odd])
             kinds[odd[read]] = NUMBER

@@ -13,13 +13,15 @@ from mcstudio.files.tables import layout
 from mcstudio.files.tables.grid import SHEET, SPACES, Grid
 from mcstudio.files.tables.layout import Body, counts_up, increasing_integers
 from mcstudio.files.tables.numbers import BLANK, GAP, NUMBER, TEXT, UNCLEAR, Mask
+from mcstudio.files.tables.options import Options
+from mcstudio.files.tables.totals import settle_totals
 
 _NUMBERED_HEADER = "The numbers in the first row were read as column names."
 
 
-def as_matrix(source: Grid | Matrix | DataTable, mirror: bool) -> Matrix:
+def as_matrix(source: Grid | Matrix | DataTable, mirror: bool, options: Options) -> Matrix:
     if isinstance(source, Grid):
-        return _matrix(layout.find_body(source), mirror)
+        return _matrix(layout.find_body(source), mirror, options)
     if isinstance(source, DataTable):
         values = np.column_stack([source.usable().column(name) for name in source.names])
         source = Matrix(values, source.row_labels, source.names, source.notes)
@@ -27,15 +29,15 @@ def as_matrix(source: Grid | Matrix | DataTable, mirror: bool) -> Matrix:
     return check_finite(source)
 
 
-def as_table(source: Grid | Matrix | DataTable) -> DataTable:
+def as_table(source: Grid | Matrix | DataTable, options: Options) -> DataTable:
     if isinstance(source, Matrix):
         return table_of([""] * source.values.shape[1], list(source.values.T)).replace(notes=source.notes)
-    return _table(layout.find_body(source)) if isinstance(source, Grid) else source
+    return _table(layout.find_body(source), options) if isinstance(source, Grid) else source
 
 
-def _matrix(body: Body, mirror: bool) -> Matrix:
+def _matrix(body: Body, mirror: bool, options: Options) -> Matrix:
     if not body.grid.bare:
-        _find_matrix_labels(body)
+        _find_matrix_labels(body, options)
     check_size(len(body.rows), len(body.columns))
     values, kinds = body.values, body.kinds
     if len(values) == len(body.columns) > 1 and (kinds != NUMBER).any():
@@ -50,17 +52,24 @@ def _matrix(body: Body, mirror: bool) -> Matrix:
             )
         raise InputError(message, cell=(row, column))
     names = tuple(body.names) if any(body.names) else ()
-    return Matrix(np.ascontiguousarray(values), body.labels, names, tuple(body.notes))
+    return Matrix(
+        np.ascontiguousarray(values),
+        body.labels,
+        names,
+        tuple(body.notes),
+        tuple(body.warnings),
+        tuple(body.choices),
+    )
 
 
-def _find_matrix_labels(body: Body) -> None:
+def _find_matrix_labels(body: Body, options: Options) -> None:
     if body.short_header or (body.unsure_of_header and len(body.rows) == len(body.columns)):
         body.notes.append("Skipped the title above the numbers.")
         body.names = []
     if not body.names:
         _find_numbered_labels(body)
     if len(body.rows) >= len(body.columns):
-        layout.drop_summary_row(body)
+        settle_totals(body, options.totals, observations=False)
     if len(body.columns) > 1 and _has_matrix_labels(body):
         body.take_first_column_as_labels()
 
@@ -148,18 +157,17 @@ def _mirrored(
     return values, kinds
 
 
-def _table(body: Body) -> DataTable:
+def _table(body: Body, options: Options) -> DataTable:
     if not (body.names or body.grid.bare or _shift_short_header(body)):
         _find_numbered_names(body)
     _check_row_lengths(body)
-    layout.drop_summary_row(body)
+    settle_totals(body, options.totals, observations=True)
     if len(body.columns) > 1 and body.names and body.names[0] in ("", "Unnamed: 0"):
         first = body.column_values(0)
         if layout.is_label_column(body) or (np.isfinite(first).all() and (first % 1 == 0).all()):
             body.take_first_column_as_labels()
-    if not body.names:
-        body.notes.append("There is no header, so the columns are numbered.")
-    body.names = list(column_names(body.names or [""] * len(body.columns)))
+    places = body.places()
+    _name_every_column(body, places, options)
     kinds = body.kinds
     numbers, words = (kinds >= NUMBER).sum(axis=0), (kinds == TEXT).sum(axis=0)
     bad = kinds > GAP
@@ -172,7 +180,7 @@ def _table(body: Body) -> DataTable:
             columns[name] = _text_column(body, index, numeric=numbers[index] >= words[index])
             if numbers[index] >= words[index]:
                 row = int(bad[:, index].argmax())
-                faults.append((name, row, body.complaint(row, index)))
+                faults.append((name, row, body.complaint(row, index, places[index])))
         elif numbers[index]:
             columns[name] = body.column_values(index)
     remarks = {
@@ -182,9 +190,24 @@ def _table(body: Body) -> DataTable:
     }
     notes = [f"{remark}: {_listed(names)}." for remark, names in remarks.items() if names]
     notes += [message for _, _, message in faults[:5]]
-    return DataTable(
-        tuple(columns), tuple(columns.values()), body.labels, (*body.notes, *notes), tuple(faults)
-    )
+    said = (*body.notes, *notes), tuple(faults), tuple(body.warnings), tuple(body.choices)
+    return DataTable(tuple(columns), tuple(columns.values()), body.labels, *said)
+
+
+def _name_every_column(body: Body, places: list[int], options: Options) -> None:
+    if not body.names:
+        body.notes.append("There is no header, so the columns have the numbers of their places.")
+    given = body.names or [""] * len(places)
+    body.names = list(column_names(given, places))
+    if options.numbering == "compact":
+        compact = column_names(given)
+        pairs = zip(compact, body.names, places, strict=True)
+        if moved := [f"{quoted(old)} is column {place + 1}" for old, new, place in pairs if old != new]:
+            body.warnings.append(
+                "Empty columns and row labels are not counted, as in a study of format 1. "
+                f"In the file, {', '.join(moved[:8])}{', …' * (len(moved) > 8)}."
+            )
+        body.names = list(compact)
 
 
 def _listed(names: list[str]) -> str:

@@ -1,14 +1,20 @@
 """Excel and OpenDocument workbooks."""
 
 import contextlib
+import dataclasses
 import io
 import re
 import zipfile
 from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING, Any
 
+import numpy as np
+
 from mcstudio.core.errors import InputError, suggestion
+from mcstudio.core.tables import Choice
+from mcstudio.files.tables import sheet_xml
 from mcstudio.files.tables.limits import MAX_UNPACKED_BYTES, check_shape
+from mcstudio.files.tables.options import advice
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
@@ -17,8 +23,9 @@ if TYPE_CHECKING:
 
 ZIP_MAGIC = b"PK\x03\x04"
 XLS_MAGIC = b"\xd0\xcf\x11\xe0"
-CHUNK_BYTES = 1 << 22
+MOST_LISTED = 8
 
+_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*(e[-+]?\d+)?")
 _ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)((?:\s[^<>]*)?)>")
 _ODS_REPEAT = re.compile(rb"""number-(?:rows|columns)-repeated\s*=\s*["'](\d{1,18})""")
 
@@ -32,10 +39,8 @@ def sheet_names(data: bytes) -> list[str]:
         return _worksheets(workbook)
 
 
-def read_sheet(data: bytes, name: str | None) -> "Grid":
+def read_sheet(data: bytes, name: str | None, hidden_cells: str | None) -> "Grid":
     from python_calamine import SheetVisibleEnum
-
-    from mcstudio.files.tables.grid import SHEET, Grid
 
     with _opened(data, whole=True) as workbook:
         names = _worksheets(workbook)
@@ -58,7 +63,53 @@ def read_sheet(data: bytes, name: str | None) -> "Grid":
         if not filled:
             raise InputError(f"The sheet '{name}' is empty." if name else "Every sheet is empty.")
         notes = [f"Read the sheet '{filled[0].name}'."] if len(names) > 1 else []
-        return Grid.of(_rows(filled[0]), SHEET, *notes)
+        unseen: sheet_xml.Hidden = [], []
+        if data.startswith(ZIP_MAGIC):
+            unseen = sheet_xml.hidden_in(data, filled[0].name, workbook.sheet_names.index(filled[0].name))
+        elif hidden_cells == "skip":
+            raise InputError("An xls file does not show this reader what is hidden. Save it as xlsx.")
+        else:
+            notes.append("Any hidden rows of an xls file are read like the others.")
+        return _grid(filled[0], unseen, hidden_cells, notes)
+
+
+def _grid(sheet: Any, hidden: sheet_xml.Hidden, chosen: str | None, notes: list[str]) -> "Grid":
+    from mcstudio.files.tables.grid import SHEET, Grid
+
+    margin, kept = sheet.start[1], chosen != "skip"
+    in_rows, in_columns = (np.zeros(last + 1, bool) for last in sheet.end)
+    for flags, spans in zip((in_rows, in_columns), hidden, strict=True):
+        for span in spans:
+            flags[span.start : span.stop] = True
+    columns = np.flatnonzero(in_columns[margin:]).tolist()
+    # Only those with numbers could change a result.
+    found: dict[str, set[int]] = {"row": set(), "column": set()}
+
+    def rows() -> Iterator[list[str]]:
+        for index, row in enumerate(_rows(sheet)):
+            for at in range(len(row)) if in_rows[index] else columns:
+                if _NUMBER.fullmatch(row[at]):
+                    found["row" if in_rows[index] else "column"].add(index if in_rows[index] else at + margin)
+                if not kept:
+                    row[at] = ""
+            yield row
+
+    grid = dataclasses.replace(Grid.of(rows(), SHEET, *notes), margin=margin)
+    if not (what := " and ".join(_listed(noun, places) for noun, places in found.items() if places)):
+        return grid
+    done = f"{'Read' if kept else 'Skipped'} the sheet's hidden {what}."
+    label = f"Read hidden {' and '.join(f'{noun}s' for noun, places in found.items() if places)}"
+    grid = dataclasses.replace(grid, choices=(Choice("hidden", label, kept),))
+    # Columns are asked for by name, but a row slips unseen into all of them.
+    if chosen is None and found["row"]:
+        return dataclasses.replace(grid, warnings=(f"{done} {advice('hidden', kept)}",))
+    return dataclasses.replace(grid, notes=[*notes, done])
+
+
+def _listed(noun: str, places: set[int]) -> str:
+    numbers = [str(place + 1) for place in sorted(places)[:MOST_LISTED]]
+    more = f" and {len(places) - MOST_LISTED:,} more" if len(places) > MOST_LISTED else ""
+    return f"{noun}{'s' * (len(places) > 1)} {', '.join(numbers)}{more}"
 
 
 def _rows(sheet: Any) -> Iterator[list[str]]:
@@ -74,9 +125,7 @@ def _text(cell: Any) -> str:
 
 
 def _has_numbers(sheet: Any) -> bool:
-    return any(
-        re.fullmatch(r"[-+−]?[.,]?\d[\d.,]*(e[-+]?\d+)?", cell) for row in _rows(sheet) for cell in row
-    )
+    return any(_NUMBER.fullmatch(cell) for row in _rows(sheet) for cell in row)
 
 
 def _worksheets(workbook: "CalamineWorkbook") -> list[str]:
@@ -119,19 +168,11 @@ def _check_archive(data: bytes, whole: bool) -> None:
                     _check_xlsx(file)
 
 
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    """Pieces that end between tags."""
-    carried = b""
-    while chunk := file.read(CHUNK_BYTES):
-        whole, bracket, carried = (carried[-CHUNK_BYTES:] + chunk).rpartition(b">")
-        yield whole + bracket
-
-
 def _check_xlsx(file: IO[bytes]) -> None:
     import polars as pl
 
     rows = columns = 0
-    for chunk in _chunks(file):
+    for chunk in sheet_xml.chunks(file):
         # Only cells that hold something count: formatting alone often reaches the sheet's edge.
         tags = pl.Series([chunk.decode("latin-1")]).str.extract_all(r"""\sr=["'][A-Z]+\d+["'][^<>/]*>""")
         places = tags.explode().drop_nulls().str.slice(4)
@@ -145,7 +186,7 @@ def _check_xlsx(file: IO[bytes]) -> None:
 
 def _check_ods(file: IO[bytes]) -> None:
     row = column = width = 0
-    for chunk in _chunks(file):
+    for chunk in sheet_xml.chunks(file):
         for tag, attributes in _ODS_TAG.findall(chunk):
             repeat = _ODS_REPEAT.search(attributes) if b"-repeated" in attributes else None
             count = int(repeat[1]) if repeat else 1

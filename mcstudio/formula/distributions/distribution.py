@@ -45,8 +45,9 @@ class Distribution(Parsed):
 
     @classmethod
     def of_data(cls, values: ArrayLike) -> "Distribution":
-        """Draws one of `values`, each as likely as any other."""
-        data = np.array(values, dtype=float).ravel()
+        """Draws one of `values`, each as likely as any other. Masked ones are gaps."""
+        given: Any = values
+        data = np.array(given.compressed() if hasattr(given, "compressed") else given, dtype=float).ravel()
         if not len(data) or not np.isfinite(data).all():
             raise InputError("Data to draw from must be one or more finite numbers.")
         return _Data(f"data ({len(data):,} values)", "data", {"values": data}, {}, Empirical(data))

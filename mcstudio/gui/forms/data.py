@@ -11,7 +11,7 @@ from mcstudio.core.tables import DataTable
 from mcstudio.files import tables
 from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.forms.scalars import ChoiceEditor
-from mcstudio.gui.forms.sources import TableSource
+from mcstudio.gui.forms.sources import ReaderChoices, TableSource
 from mcstudio.gui.widgets.basic import Text, column, link, row
 from mcstudio.gui.widgets.tables import Content, TableView
 
@@ -30,7 +30,8 @@ class DataEditor(FieldEditor):
         self.preview = TableView("Data")
         self.summary = Text(style="help")
         self.source.reading.connect(lambda text: self.summary.say(text or self._described))
-        column(self.preview, self.summary, on=self, spacing=3)
+        self.choices = ReaderChoices(self.source)
+        column(self.preview, self.summary, self.choices, on=self, spacing=3)
         self.set_value(None)
 
     def tools(self) -> Sequence[QWidget]:
@@ -59,6 +60,7 @@ class DataEditor(FieldEditor):
             lines = min(value.row_count, PREVIEW_ROWS) + 1
             self.preview.setFixedHeight(lines * self.preview.verticalHeader().defaultSectionSize() + 12)
         self.summary.say(self._described)
+        self.choices.present(value if isinstance(value, DataTable) else None)
 
     def _take(self, table: DataTable | None, origin: str) -> None:
         self.set_value(table, origin)

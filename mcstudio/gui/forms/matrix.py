@@ -15,7 +15,7 @@ from mcstudio.files import tables
 from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.forms.sheet import PRESETS, Sheet
 from mcstudio.gui.forms.sheet_model import SheetModel
-from mcstudio.gui.forms.sources import TableSource
+from mcstudio.gui.forms.sources import ReaderChoices, TableSource
 from mcstudio.gui.widgets.basic import STRETCH, Counter, Line, Text, button, column, link, row
 from mcstudio.gui.widgets.tables import MEASURED_ROWS, add_action, compact, copy_cells, selected_block
 
@@ -48,12 +48,14 @@ class MatrixEditor(FieldEditor):
         mirror.toggled.connect(lambda on: setattr(self.model, "mirror", on))
         self.origin = Text(style="help")
         self.source.reading.connect(lambda text: self.origin.say(text or self.model.sheet.origin))
+        self.choices = ReaderChoices(self.source)
         undo = link("Undo", self.model.undo, "Undo the last change (Ctrl+Z in the table).")
         enlarge = link("Enlarge", self._enlarge, "Edit in a window of its own.")
         column(
             self.view,
             row(Line("Size"), self.size_box, mirror, STRETCH, undo, enlarge),
             self.origin,
+            self.choices,
             on=self,
             spacing=3,
         )
@@ -124,6 +126,7 @@ class MatrixEditor(FieldEditor):
         self.size_box.setValue(rows)
         self.size_box.blockSignals(False)
         self.origin.say(self.model.sheet.origin)
+        self.choices.present(self.model.sheet.read)
         header, fits = self.view.horizontalHeader(), columns <= FITTING_COLUMNS
         header.setSectionResizeMode(
             QHeaderView.ResizeMode.Stretch if fits else QHeaderView.ResizeMode.Interactive
@@ -150,7 +153,7 @@ class MatrixEditor(FieldEditor):
 
     def _replace(self, matrix: Matrix, origin: str) -> None:
         if self._vector and len(matrix.values) == 1:
-            matrix = Matrix(matrix.values.T, matrix.column_labels, matrix.row_labels, matrix.notes)
+            matrix = matrix.transposed()
         if sheet := Sheet.of(matrix, origin):
             self.model.change(sheet)
 

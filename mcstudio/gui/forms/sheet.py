@@ -21,6 +21,8 @@ class Sheet:
     column_labels: tuple[str, ...] = ()
     #: Where it was read from, and how.
     origin: str = ""
+    #: What was read, until a cell is edited.
+    read: Matrix | None = None
 
     @classmethod
     def of(cls, value: Any, origin: str = "") -> "Sheet | None":
@@ -34,6 +36,7 @@ class Sheet:
                 value.row_labels,
                 value.column_labels,
                 " ".join([size, *value.notes]).strip(),
+                value,
             )
         options = value if isinstance(value, Mapping) else {"values": value}
         lines = options.get("values")
@@ -56,7 +59,8 @@ class Sheet:
 
     def plain(self) -> Any:
         if not self.strays:
-            return Matrix(self.values, self.row_labels, self.column_labels)
+            warnings = self.read.warnings if self.read else ()
+            return Matrix(self.values, self.row_labels, self.column_labels, warnings=warnings)
         cells = self.values.tolist()
         for (row, column), text in self.strays.items():
             cells[row][column] = text
@@ -85,7 +89,7 @@ class Sheet:
             values[columns, rows] = block.T
         values[rows, columns] = block
         strays = {cell: text for cell, text in self.strays.items() if not np.isfinite(values[cell])}
-        return replace(self, values=values, strays=strays, origin="")
+        return replace(self, values=values, strays=strays, origin="", read=None)
 
     def resized(self, rows: int, columns: int) -> "Sheet":
         values = np.zeros((rows, columns))

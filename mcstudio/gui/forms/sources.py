@@ -6,11 +6,15 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QCheckBox, QWidget
 
+from mcstudio.core.tables import Choice, DataTable, Matrix
 from mcstudio.files import tables
+from mcstudio.files.tables.options import without_advice
 from mcstudio.gui import dialogs
 from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.tasks import Tasks
+from mcstudio.gui.widgets.basic import Text, column, discard
 
 
 class TableSource(QObject):
@@ -56,6 +60,12 @@ class TableSource(QObject):
         parse, chosen = self._parse, accept or self._accept
         self._start(origin, lambda: parse(text), lambda found: chosen(found, origin))
 
+    def reread(self, table: Matrix | DataTable, choice: Choice) -> None:
+        """Read the same source with this choice made the other way."""
+        again, chosen = table.reread, {choice.key: "skip" if choice.kept else "keep"}
+        if again is not None:
+            self._start("it again", lambda: again(**chosen), lambda found: self._accept(found, ""))
+
     def _start(self, origin: str, work: Callable[[], Any], done: Callable[[Any], None]) -> None:
         def finish(result: Any) -> None:
             self.reading.emit("")
@@ -67,3 +77,32 @@ class TableSource(QObject):
 
         self.reading.emit(f"Reading {origin}…")
         self._tasks.start("read", work, finish, fail)
+
+
+class ReaderChoices(QWidget):
+    """The reader's warnings, and a box to tick for each thing that may or may not be data."""
+
+    def __init__(self, source: TableSource) -> None:
+        super().__init__()
+        self._source = source
+        self.warnings = Text(style="caution")
+        self.boxes: list[QCheckBox] = []
+        self._layout = column(self.warnings, on=self, spacing=2)
+
+    def present(self, table: Matrix | DataTable | None) -> None:
+        for box in self.boxes:
+            discard(box)
+        self.boxes = [self._box(table, choice) for choice in table.choices] if table else []
+        self.warnings.say(" ".join(map(without_advice, table.warnings)) if table else "")
+        self.setVisible(bool(table and (table.choices or table.warnings)))
+
+    def _box(self, table: Matrix | DataTable, choice: Choice) -> QCheckBox:
+        def flip() -> None:
+            box.setChecked(choice.kept)  # It shows what is in use, and the reading may fail.
+            self._source.reread(table, choice)
+
+        box = QCheckBox(choice.label)
+        box.setChecked(choice.kept)
+        box.clicked.connect(flip)
+        self._layout.addWidget(box)
+        return box
