@@ -1,5 +1,6 @@
 """Finds the peaks of a density by a coordinate search from many scattered points."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +21,9 @@ NEGLIGIBLE_MASS, NEGLIGIBLE_HEIGHT = 50, 15
 FALL = 0.5
 #: Where a line between two points is searched for a valley; uneven, so that no lattice of peaks hides it.
 _STOPS = np.array([0.011, 0.137, 0.309, 0.521, 0.743, 0.919, 0.993])
-_DISTANCE_STEP = 0.4
-_DISTANCES = 10.0 ** np.arange(-30, 30, _DISTANCE_STEP)
+#: A width is sought among these distances, and then among these shares of the first that was too far.
+_DISTANCES: Array = np.logspace(-150, 99, 84)
+_SHARES: Array = np.logspace(-2.8, 0, 15)
 
 
 class Peak(NamedTuple):
@@ -38,12 +40,24 @@ class Peak(NamedTuple):
 def find_peaks(density: LogDensity, most_tries: int, stream: Stream) -> tuple[list[Peak], Array]:
     """The highest peaks, and the ends of the climbs that reached other high ones."""
     z, box = _starts(density, most_tries, stream), density.box
+    sizes = np.where((box.finite & ~density.stretched)[:, None], (box.high - box.low)[:, None], abs(z) + 1e-3)
+    return peaks_from(density, z, 1e-4 * sizes)
+
+
+def peaks_from(
+    density: LogDensity, starts: Array, steps: Array, known: Sequence[Peak] = ()
+) -> tuple[list[Peak], Array]:
+    """The highest peaks that are not `known`, and the ends of the climbs that reached other high ones.
+
+    The first `steps` should be short, so that a climb stays on the slope where it began.
+    """
+    kept = density.at(starts) > -np.inf
+    z = np.ascontiguousarray(starts[:, kept])
     if not z.size:
         return [], z
-    sizes = np.where((box.finite & ~density.stretched)[:, None], (box.high - box.low)[:, None], abs(z) + 1e-3)
-    # The first steps are short, so that a climb stays on the slope where it began.
-    logs = _climb(density.evaluator, z, 1e-4 * sizes)
+    logs = climb(density, z, steps[:, kept])
     order = np.argsort(-logs, kind="stable")
+    order = order[_apart(density, known, z, logs)[order]]
     z, logs = z[:, order], logs[order]
     peaks: list[Peak] = []
     while len(logs) and len(peaks) < MOST_PEAKS:
@@ -51,8 +65,26 @@ def find_peaks(density: LogDensity, most_tries: int, stream: Stream) -> tuple[li
         apart = has_valley(density, z[:, 0], z, logs)
         apart[0] = False
         z, logs = z[:, apart], logs[apart]
+    if not peaks:
+        return [], z
     least = max(peak.log_mass for peak in peaks) - NEGLIGIBLE_MASS
     return [peak for peak in peaks if peak.log_mass >= least], z[:, logs > peaks[0].log - NEGLIGIBLE_HEIGHT]
+
+
+def _apart(density: LogDensity, peaks: Sequence[Peak], z: Array, logs: Array) -> NDArray[np.bool_]:
+    """For each point, whether it is higher than every peak that no valley parts it from."""
+    apart = np.ones(len(logs), bool)
+    for peak in peaks:
+        if apart.any():
+            apart[apart] = (logs[apart] > peak.log + FALL) | has_valley(
+                density, peak.z, z[:, apart], logs[apart]
+            )
+    return apart
+
+
+def climb(density: LogDensity, z: Array, steps: Array) -> Array:
+    """Move the points `z` uphill. Returns their log densities."""
+    return _climb(density.evaluator, z, np.array(steps, order="C"))
 
 
 def has_valley(density: LogDensity, top: Array, others: Array, lower_logs: Array) -> NDArray[np.bool_]:
@@ -105,7 +137,8 @@ def _climb(evaluator: Evaluator, z: Array, steps: Array) -> Array:
 
 def _widths(density: LogDensity, top: Array, log: float) -> Array:
     axes = np.hstack([np.eye(len(top)), -np.eye(len(top))])
-    fallen = along_rays(density.at, top, axes, _DISTANCES).reshape(2, len(top), -1) < log - FALL
-    first = np.where(fallen.any(axis=2), fallen.argmax(axis=2), len(_DISTANCES) // 2)
+    for distances in (_DISTANCES, _SHARES):
+        fallen = along_rays(density.at, top, axes, distances) < log - FALL
+        axes *= distances[np.where(fallen.any(axis=1), fallen.argmax(axis=1), -1)]
     # The fall came somewhere in the step before the first distance that showed it.
-    return np.asarray(_DISTANCES[first].max(axis=0) * 10 ** (-_DISTANCE_STEP / 2))
+    return np.asarray(np.abs(axes).max(axis=1) * _SHARES[-2] ** 0.5)

@@ -62,20 +62,28 @@ class Goal(NamedTuple):
 
 
 def survey(
-    ranges: FormulaRanges, low: Array, high: Array, splits: int, goal: Goal, excluded: Array | None = None
+    ranges: FormulaRanges,
+    low: Array,
+    high: Array,
+    splits: int,
+    goal: Goal,
+    excluded: Array | None = None,
+    heights: Array | None = None,
 ) -> Boxes:
     """Bound the first output of `ranges` in a finite box, with at most so many splits.
 
     `excluded` holds boxes to leave out, with the shape (boxes, 2, axes). Cutting them out is not counted.
+    With `heights`, each is left out only where the output is shown to be no higher than its own.
     """
     excluded = np.empty((0, 2, len(low))) if excluded is None else np.array(excluded, float, order="C")
+    heights = np.full(len(excluded), np.inf) if heights is None else np.array(heights, float)
     room = 2 * (splits + 4 * len(low) * len(excluded)) + 1
     ends, bounds = np.empty((room, 2, len(low))), np.empty((room, 2))
     ends[0] = low, high
     axes, cuts, children = np.full(room, -1), np.zeros(room), np.full(room, -1)
     goal = Goal(goal.by_mass, float(goal.floor), float(goal.ceiling))
     count = _split(
-        ranges.evaluator(), ranges.used, goal, splits, excluded, ends, bounds, axes, cuts, children
+        ranges.evaluator(), ranges.used, goal, splits, excluded, heights, ends, bounds, axes, cuts, children
     )
     kept = np.flatnonzero((axes[:count] < 0) & (bounds[:count, 1] > -np.inf))
     children[kept] = np.arange(len(kept))
@@ -131,7 +139,7 @@ def _best_axis(
 
 
 @kernel(_nrt=False, fastmath=False)
-def _excluded_face(excluded: Array, box: Array) -> tuple[int, float]:
+def _excluded_face(excluded: Array, heights: Array, box: Array, most: float) -> tuple[int, float]:
     """A face of an excluded box that passes through `box`. The axis is -1 if none does, and -2 inside one."""
     found = -1, 0.0
     for other in range(len(excluded)):
@@ -143,9 +151,9 @@ def _excluded_face(excluded: Array, box: Array) -> tuple[int, float]:
                 break
             if low > box[0, axis] or high < box[1, axis]:
                 face = axis, low if low > box[0, axis] else high
-        if face[0] == -2:
+        if face[0] == -2 and most <= heights[other]:
             return face
-        found = face if found[0] < 0 else found
+        found = face if found[0] < 0 <= face[0] else found
     return found
 
 
@@ -156,6 +164,7 @@ def _split(
     goal: Goal,
     splits: int,
     excluded: Array,
+    heights: Array,
     ends: Array,
     bounds: Array,
     axes: NDArray[np.int64],
@@ -170,7 +179,7 @@ def _split(
     while waiting and splits > 0 and count + 2 <= len(ends):
         _, forks, node, idle = heapq.heappop(waiting)
         box, least, most = ends[node], bounds[node, 0], bounds[node, 1]
-        axis, cut = _excluded_face(excluded, box)
+        axis, cut = _excluded_face(excluded, heights, box, most)
         if axis == -2:
             bounds[node, 1] = -math.inf
         known = most - least < TIGHT if goal.by_mass else most == least
@@ -188,7 +197,7 @@ def _split(
                 ends[child, 0, j], ends[child, 1, j] = box[0, j], box[1, j]
             ends[child, 1 - side, axis] = cut
             lower, upper = bound(evaluator, box, axis, ends[child, 0, axis], ends[child, 1, axis])
-            if _excluded_face(excluded, ends[child])[0] == -2:
+            if _excluded_face(excluded, heights, ends[child], upper)[0] == -2:
                 upper = -math.inf
             bounds[child, 0], bounds[child, 1], ranks[side] = lower, upper, upper
             for j in range(box.shape[1] * goal.by_mass):

@@ -1,0 +1,25 @@
+"""How far a point is from meeting a formula's conditions. Unlike the conditions, this has a slope."""
+
+from mcstudio.formula import Node
+from mcstudio.toolkit.trees import build
+
+
+def shortfall(root: Node) -> Node | None:
+    """A tree that is negative where the outermost conditions in `root` hold; None if it has none."""
+    margins: dict[Node, Node | None] = {}
+    for node in root.walk():
+        inner = [margin for operand in node.operands if (margin := margins[operand]) is not None]
+        match node.text, node.operands:
+            case "<" | "<=", [a, b]:
+                margins[node] = build("-", a, b)
+            case ">" | ">=", [a, b]:
+                margins[node] = build("-", b, a)
+            case "not", _ if inner:
+                margins[node] = build("negate", inner[0])
+            case "where", _ if inner:
+                margins[node] = inner[0]
+            case _ if len(inner) > 1:
+                margins[node] = build("min" if node.text in ("or", "max") else "max", *inner)
+            case _:
+                margins[node] = inner[0] if inner else None
+    return margins[root]
