@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from mcstudio.api import Array, Batch, InputError, Stream
-from mcstudio.formula import Distribution
+from mcstudio.formula import Distribution, Kind
 from mcstudio.stats import designs
 from mcstudio.toolkit.copula import Copula
 from mcstudio.toolkit.input_fields import Correlation, DataColumn, InputSource
@@ -41,6 +41,7 @@ class Inputs:
         self._correlated_rows = [self.names.index(name) for name in self.copula.names]
         #: The rows of the inputs that are not constant.
         self.varying = [row for row, each in enumerate(self.distributions) if each.sd != 0]
+        self.kinds = {name: kind_of(each) for name, each in by_name.items()}
         self._constant_rows = sorted(set(range(len(self.names))) - set(self.varying))
         self._free_rows = sorted(set(self.varying) - {*self._paired_rows, *self._correlated_rows})
         #: How many uniform numbers `from_points` turns into one trial.
@@ -146,6 +147,12 @@ class Inputs:
             left_out = f"{np.count_nonzero(~complete):,} of {complete.size:,}"
             self.notes.append(f"Rows with gaps were left out of {', '.join(names)}: {left_out}.")
         return {name: column[complete] for name, column in columns.items()}
+
+
+def kind_of(distribution: Distribution) -> Kind:
+    if distribution.sd == 0:
+        return Kind.CONSTANT if distribution.mean else Kind.DISCRETE
+    return Kind.DISCRETE if distribution.discrete else Kind.CONTINUOUS
 
 
 def _column(name: str, source: DataColumn) -> Array:

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from mcstudio.core.errors import InputError
 from mcstudio.core.kernels import kernel
-from mcstudio.formula import FUNCTIONS, Formula, Program, run_program
+from mcstudio.formula import FUNCTIONS, Formula, Kind, Program, run_program
 from mcstudio.formula.language.interpreter import BLOCK
-from mcstudio.formula.language.operations import PRIMITIVES
+from mcstudio.formula.language.operations import PRIMITIVES, TIE_OPERATIONS
 
 RNG = np.random.default_rng(1)
 EDGES = [0.0, -0.0, 1, -1, 2, -3, 0.5, np.inf, -np.inf, np.nan, 1e308, 1e-300, 710.2, -745, 1e22, np.pi / 2]
@@ -35,7 +35,7 @@ def evaluate(text, values=POINTS):
     return Program([Formula.parse(text)], "xyz"[: len(values)]).evaluate(values)[0]
 
 
-@pytest.mark.parametrize("name", [*PRIMITIVES, *COMPOSED])
+@pytest.mark.parametrize("name", [*(name for name in PRIMITIVES if name not in TIE_OPERATIONS), *COMPOSED])
 def test_each_operation_agrees_with_numpy_over_the_whole_range(name):
     count = FUNCTIONS[name].fewest if name in FUNCTIONS else 2
     text = f"{name}({', '.join('xyz'[:count])})" if name in FUNCTIONS else f"x {name} y"
@@ -146,6 +146,8 @@ TREES = st.recursive(
 
 @given(st.lists(TREES, min_size=1, max_size=3))
 def test_the_machine_agrees_with_constant_folding(texts):
-    values = Program([Formula.parse(text) for text in texts], "xyz").evaluate([[0.7], [-2.5], [3.0]])
+    values = Program(
+        [Formula.parse(text) for text in texts], "xyz", dict.fromkeys("xyz", Kind.DISCRETE)
+    ).evaluate([[0.7], [-2.5], [3.0]])
     fixed = [text.replace("x", "0.7").replace("y", "(-2.5)").replace("z", "3") for text in texts]
     np.testing.assert_array_equal(values[:, 0], [Formula.parse(text).number() for text in fixed])

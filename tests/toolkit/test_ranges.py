@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mcstudio.formula import FUNCTIONS, Formula, Formulas, Program
+from mcstudio.formula import FUNCTIONS, Formula, Formulas, Kind, Program
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.logarithm import in_logs
 from mcstudio.toolkit.trees import program_of
@@ -49,6 +49,20 @@ def test_a_bound_holds_every_value_in_its_box(in_logarithms):
         assert ((least <= values) & (values <= most))[defined].all(), text
         checked += defined.sum()
     assert checked > 500_000
+
+
+def test_a_bound_holds_values_that_tie():
+    random, kinds = np.random.default_rng(2), dict.fromkeys(NAMES, Kind.DISCRETE)
+    for _ in range(300):
+        formulas = [Formula.parse(random_formula(random, random.integers(2, 4)))]
+        low = random.integers(-12, 12, (3, 200))
+        high = low + random.integers(0, 2, low.shape)
+        points = random.integers(low, high + 1) / 10
+        least, most = FormulaRanges(formulas, NAMES, kinds).over(low / 10, high / 10)
+        values = Program(formulas, NAMES, kinds).evaluate(points)
+        traced = np.array(list(Program(formulas, NAMES, kinds).trace(points).values()))
+        defined = ~np.isnan(values) & ~np.isinf(traced).any(axis=0)
+        assert ((least <= values) & (values <= most))[defined].all(), formulas
 
 
 @pytest.mark.parametrize(

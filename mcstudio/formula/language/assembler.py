@@ -67,8 +67,7 @@ def _instructions(graph: Graph, results: Sequence[Value]) -> Iterator[_Instructi
             rows.setdefault(value, []).append(row)
         else:
             yield from with_operands(interpreter.STORE, None, value, row=row)
-    for number, step in enumerate(graph.steps, graph.input_count):
-        slot = Slot(number)
+    for slot, step in graph.steps_for(results):
         if affine := _as_affine(step):
             yield from with_operands(interpreter.AFFINE, slot, affine[0], scale=affine[1], shift=affine[2])
         else:

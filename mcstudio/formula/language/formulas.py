@@ -2,13 +2,14 @@
 
 import graphlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from mcstudio.core.errors import InputError, suggestion
 from mcstudio.formula.language.graph import Graph, Slot
 from mcstudio.formula.language.operations import CONSTANTS, FUNCTIONS, LOGICAL, Signature
 from mcstudio.formula.language.parser import Node, parse_definitions, parse_expression
+from mcstudio.formula.language.terms import CONSTANT_TERMS, Terms
 from mcstudio.formula.language.tokens import error_at
 
 
@@ -71,9 +72,7 @@ class Formula(Parsed):
         reductions: dict[str, Reduction] = {}
         copies: dict[Node, Node] = {}
         for node in parse_expression(text).walk():
-            copy = Node(
-                node.kind, node.text, node.position, tuple(map(copies.__getitem__, node.operands)), node.items
-            )
+            copy = replace(node, operands=tuple(map(copies.__getitem__, node.operands)))
             if node.kind == "call" and _check_call(text, node, functions, FUNCTIONS) is functions:
                 name = f"{node.text}({', '.join(item.text for item in node.items)})"
                 arguments = tuple(cls.of(text, operand) for operand in copy.operands)
@@ -87,7 +86,8 @@ class Formula(Parsed):
         if self.variables:
             name = self.variables[0]
             raise self.error_at(name, f"A number is needed here, so '{name}' cannot be used.")
-        value = Graph().add(self.root, lambda node: CONSTANTS[node.text])
+        terms = Terms(Graph())
+        value = terms.result(terms.add(self.root, self.text, lambda node: CONSTANT_TERMS[node.text]))
         assert not isinstance(value, Slot)
         return value
 

@@ -6,15 +6,16 @@ import numpy as np
 
 from mcstudio.core.arrays import Array
 from mcstudio.core.kernels import kernel
+from mcstudio.formula.language.operations import POWERS_OF_TEN
 from mcstudio.stats.elementary import LARGEST_ANGLE, exp, log, sincos_moderate
 
-#: In the order of their codes. Those after "^" always come from the library.
+#: In the order of their codes. Those from "mod" to "lgamma" always come from the library.
 NAMES = (
     *("exp", "log", "sin", "cos", "tan", "^", "mod", "hypot", "atan2", "atan"),
-    *("asin", "acos", "asinh", "acosh", "cbrt", "erf", "erfc", "gamma", "lgamma"),
+    *("asin", "acos", "asinh", "acosh", "cbrt", "erf", "erfc", "gamma", "lgamma", "short decimal"),
 )
 EXP, LOG, SIN, COS, TAN, POWER, MOD, HYPOT, ATAN2, ATAN = range(10)
-ASIN, ACOS, ASINH, ACOSH, CBRT, ERF, ERFC, GAMMA, LGAMMA = range(10, 19)
+ASIN, ACOS, ASINH, ACOSH, CBRT, ERF, ERFC, GAMMA, LGAMMA, SHORT_DECIMAL = range(10, 20)
 
 #: exp(b log a) is used for a power only while b log a, which multiplies its rounding error, is below this.
 _LARGEST_LOGARITHM = 24.0
@@ -62,9 +63,26 @@ def _from_library(function: int, a: float, b: float) -> float:
 
 
 @_inner
+def _short_decimals(out: Array, values: Array, errors: Array) -> None:
+    inexact = 0
+    for i in range(len(out)):
+        out[i] = values[i]
+        inexact += errors[i] > 0
+    for i in range(len(out) if inexact else 0):
+        x, error = values[i], errors[i]
+        place = np.floor(log(error) * (1 / math.log(10))) + 3
+        power = POWERS_OF_TEN[int(abs(place) if abs(place) < 308 else 308.0)]
+        short = (np.rint(x * power) / power if place < 0 else np.rint(x / power) * power) + 0.0
+        out[i] = short if (abs(x - short) <= error) & (error < math.inf) else x
+
+
+@_inner
 def apply_function(function: int, out: Array, a: Array, b: Array) -> None:
     """Each loop leaves NaN where it cannot serve, or where users count on an exact result, as for 2^3."""
     count = len(out)
+    if function == SHORT_DECIMAL:
+        _short_decimals(out, a, b)
+        return
     if function == EXP:
         for i in range(count):
             out[i] = exp(a[i])

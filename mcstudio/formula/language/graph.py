@@ -1,14 +1,12 @@
-"""Turns trees into steps of primitive operations, folding constants and sharing repeated parts."""
+"""Steps of primitive operations, with constants folded and repeated parts shared."""
 
-import functools
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from mcstudio.formula.language.operations import DERIVED, FUNCTIONS, PRIMITIVES
-from mcstudio.formula.language.parser import Node
+from mcstudio.formula.language.operations import DERIVED, PRIMITIVES
 
 #: Whole and half powers up to this are multiplied out, at a cost of one rounding error for each unit.
 LARGEST_MULTIPLIED_POWER = 32
@@ -35,21 +33,6 @@ class Graph:
         self.steps: list[Step] = []
         self._known: dict[str, Slot] = {}
 
-    def add(self, root: Node, look_up: Callable[[Node], Value]) -> Value:
-        """Add a checked tree, whose names `look_up` resolves."""
-        values: dict[Node, Value] = {}
-        for node in root.walk():
-            operands = [values[operand] for operand in node.operands]
-            if node.kind == "number":
-                values[node] = float(node.text)
-            elif node.kind == "name":
-                values[node] = look_up(node)
-            elif node.kind == "call" and FUNCTIONS[node.text].most == math.inf:
-                values[node] = functools.reduce(functools.partial(self.apply, node.text), operands)
-            else:
-                values[node] = self.apply(node.text, *operands)
-        return values[root]
-
     def apply(self, operation: str, *operands: Value) -> Value:
         varies = any(isinstance(operand, Slot) for operand in operands)
         if operation in DERIVED and not (varies and operation in self._kept):
@@ -68,6 +51,15 @@ class Graph:
             self._known[key] = Slot(self.input_count + len(self.steps))
             self.steps.append(step)
         return self._known[key]
+
+    def steps_for(self, results: Iterable[Value]) -> list[tuple[Slot, Step]]:
+        """The steps that `results` need, in order."""
+        needed, found = set(results), []
+        for at in reversed(range(len(self.steps))):
+            if (slot := Slot(self.input_count + at)) in needed:
+                needed.update(self.steps[at].operands)
+                found.append((slot, self.steps[at]))
+        return found[::-1]
 
     def _cheaper_power(self, base: Value, exponent: Value) -> Value | None:
         if base == math.e:

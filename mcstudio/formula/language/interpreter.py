@@ -12,14 +12,18 @@ from numpy.typing import NDArray
 from mcstudio.core.arrays import Array
 from mcstudio.core.kernels import kernel
 from mcstudio.formula.language.function_kernels import NAMES, apply_function
+from mcstudio.formula.language.operations import UNIT_ROUNDOFF
 
 #: The points in a register, and the floats in a cache line.
 BLOCK, LINE = 512, 8
 
 LOAD, STORE, FILL, AFFINE = range(4)
 ADD, SUBTRACT, MULTIPLY, DIVIDE, LESS, AT_MOST, EQUAL, AND, WHERE = range(4, 13)
-MIN, MAX, ABS, SQRT, FLOOR, FIRST_FUNCTION = range(13, 19)
-_NAMES = ("+", "-", "*", "/", "<", "<=", "==", "and", "where", "min", "max", "abs", "sqrt", "floor", *NAMES)
+MIN, MAX, ABS, SQRT, FLOOR, ROUNDING, SNAP, FIRST_FUNCTION = range(13, 21)
+_NAMES = (
+    *("+", "-", "*", "/", "<", "<=", "==", "and", "where"),
+    *("min", "max", "abs", "sqrt", "floor", "rounding", "snap", *NAMES),
+)
 OPCODES = {name: code for code, name in enumerate(_NAMES, ADD)}
 
 
@@ -84,5 +88,14 @@ def run_program(code: NDArray[np.int64], numbers: Array, values: Array, out: Arr
             elif opcode == FLOOR:
                 for i in range(count):
                     r[i] = np.floor(a[i])
+            elif opcode == ROUNDING:
+                for i in range(count):
+                    x = abs(a[i])
+                    r[i] = 0.0 if (x == np.floor(x)) & (x <= 2.0**53) else x * UNIT_ROUNDOFF
+            elif opcode == SNAP:
+                c = registers[code[step, 4] * BLOCK :]
+                for i in range(count):
+                    x, y, z = a[i], b[i], c[i]
+                    r[i] = y if (abs(x - y) <= z) & (z < math.inf) else x
             else:
                 apply_function(opcode - FIRST_FUNCTION, r[:count], a, b)

@@ -12,6 +12,8 @@ CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e}
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 #: The operators whose result is 0 or 1.
 LOGICAL = (*COMPARISONS, "and", "or", "not")
+UNIT_ROUNDOFF = 2.0**-53
+POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(309)])
 
 
 def _strict(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -26,6 +28,30 @@ def _and(a: Any, b: Any) -> Any:
     """False if either side is, so that `x > 0 and log(x) < 1` is defined everywhere."""
     return np.where((a == 0) | (b == 0), 0.0, _unequal(a, 0) * _unequal(b, 0))
 
+
+def _rounding(x: Any) -> Any:
+    """The most that one rounding can have moved x. A whole number is taken to be exact while it can be."""
+    return np.where((x == np.floor(x)) & (np.abs(x) <= 2.0**53), 0.0, np.abs(x) * UNIT_ROUNDOFF)
+
+
+def _snap(x: Any, target: Any, error: Any) -> Any:
+    """`target` if x is within `error` of it, and otherwise x."""
+    return np.where((np.abs(x - target) <= error) & (error < np.inf), target, x)
+
+
+def _short_decimal(x: Any, error: Any) -> Any:
+    """x, less the digits that are within two places of its `error`, if that moves it no further."""
+    place = np.floor(np.log(error) * (1 / math.log(10))) + 3
+    power = POWERS_OF_TEN[np.fmin(np.abs(place), len(POWERS_OF_TEN) - 1).astype(int)]
+    return _snap(x, np.where(place < 0, np.rint(x * power) / power, np.rint(x / power) * power) + 0.0, error)
+
+
+#: The operations that ties are settled with. Users cannot call them.
+TIE_OPERATIONS: dict[str, Callable[..., Any]] = {
+    "rounding": _rounding,
+    "snap": _snap,
+    "short decimal": _short_decimal,
+}
 
 #: The operations that all others are written in. Constants are folded with these definitions.
 PRIMITIVES: dict[str, Callable[..., Any]] = {
@@ -62,6 +88,7 @@ PRIMITIVES: dict[str, Callable[..., Any]] = {
     "erfc": lambda x: scipy.special.erfc(x),
     "gamma": lambda x: scipy.special.gamma(x),
     "lgamma": lambda x: np.where(np.isinf(x), np.inf, scipy.special.gammaln(x)),
+    **TIE_OPERATIONS,
 }
 
 #: Applies a named operation to operands, each a float or whatever the caller uses for a varying value.
@@ -165,6 +192,13 @@ DERIVED: dict[str, Callable[..., Any]] = {
 }
 
 
+def compute(operation: str, *operands: Any) -> Any:
+    """Apply an operation to numbers or arrays, with NumPy."""
+    return (
+        DERIVED[operation](compute, *operands) if operation in DERIVED else PRIMITIVES[operation](*operands)
+    )
+
+
 class Signature(NamedTuple):
     """A function's arguments, as shown to the user, and the fewest and most that it takes."""
 
@@ -177,7 +211,7 @@ FUNCTIONS: dict[str, Signature] = {
     **{
         name: Signature()
         for name in (*PRIMITIVES, *DERIVED)
-        if name.isalnum() and name not in (*LOGICAL, "negate")
+        if name.isalnum() and name not in (*LOGICAL, "negate", *TIE_OPERATIONS)
     },
     **dict.fromkeys(("min", "max", "hypot"), Signature("a, b, ...", 2, math.inf)),
     **dict.fromkeys(("mod", "pow"), Signature("a, b", 2, 2)),

@@ -31,6 +31,8 @@ class Node:
     operands: tuple["Node", ...] = field(default=(), repr=False)
     #: For a call or a list, one for each operand.
     items: tuple[Item, ...] = ()
+    #: Where the text of an operation and its operands starts and ends.
+    span: tuple[int, int] = (0, 0)
 
     def walk(self) -> Iterator["Node"]:
         """Each node once, after its operands. A long sum is a deep tree, so this does not recurse."""
@@ -92,6 +94,12 @@ class _Parser:
     def _error(self, token: Token, message: str) -> InputError:
         return error_at(self._text, token.start, message)
 
+    def _since(self, first: Token) -> tuple[int, int]:
+        return first.start, self._tokens[self._index - 1].end
+
+    def _operator(self, text: str, sign: Token, first: Token, *operands: Node) -> Node:
+        return Node("operator", text, sign.start, operands, span=self._since(first))
+
     def whole(self) -> Node:
         node = self._expression(0)
         if self._next.kind != "end":
@@ -100,16 +108,17 @@ class _Parser:
 
     def _expression(self, floor: int) -> Node:
         """An operand, and the operators after it that bind more tightly than `floor`."""
+        first = self._next
         left = self._operand(floor)
         compared: Node | None = None
         while (binding := _BINDING.get(self._next.text, 0)) > floor:
             sign = self._take()
             right = self._expression(binding)
             if binding == _COMPARISON and compared:  # a < b < c means a < b and b < c.
-                link = Node("operator", sign.text, sign.start, (compared, right))
-                left = Node("operator", "and", sign.start, (left, link))
+                link = self._operator(sign.text, sign, first, compared, right)
+                left = self._operator("and", sign, first, left, link)
             else:
-                left = Node("operator", sign.text, sign.start, (left, right))
+                left = self._operator(sign.text, sign, first, left, right)
             compared = right if binding == _COMPARISON else None
         return left
 
@@ -119,26 +128,26 @@ class _Parser:
         if self._depth > MAX_NESTING:
             raise self._error(token, f"Brackets, signs and powers may be nested at most {MAX_NESTING} deep.")
         if token.text == "not" and floor <= _NOT:
-            node = Node("operator", "not", self._take().start, (self._expression(_NOT),))
+            node = self._operator("not", self._take(), token, self._expression(_NOT))
         elif token.text in ("+", "-"):
             self._take()
             node = self._operand(_SIGN)
             if token.text == "-":
-                node = Node("operator", "negate", token.start, (node,))
+                node = self._operator("negate", token, token, node)
         else:
             node = self._atom()
             if self._next.text == "^":
-                node = Node("operator", "^", self._take().start, (node, self._operand(_SIGN)))
+                node = self._operator("^", self._take(), token, node, self._operand(_SIGN))
         self._depth -= 1
         return node
 
     def _atom(self) -> Node:
         token = self._take()
         if token.kind == "number":
-            return Node("number", token.text, token.start)
+            return Node("number", token.text, token.start, span=self._since(token))
         if token.kind == "name":
             if self._next.text == "(":
-                return Node("call", token.text, token.start, *self._items(self._take()))
+                return Node("call", token.text, token.start, *self._items(self._take()), self._since(token))
             return Node("name", token.text, token.start)
         if token.text == "(":
             node = self._expression(0)

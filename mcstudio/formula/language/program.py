@@ -1,7 +1,6 @@
 """Evaluates formulas over many points."""
 
-import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,43 +8,73 @@ from mcstudio.core.arrays import Array
 from mcstudio.core.errors import suggestion
 from mcstudio.formula.language.assembler import assemble
 from mcstudio.formula.language.formulas import Formula, Formulas
-from mcstudio.formula.language.graph import Graph, Slot, Value
+from mcstudio.formula.language.graph import Graph, Slot
 from mcstudio.formula.language.interpreter import BLOCK, LINE, run_program
-from mcstudio.formula.language.operations import CONSTANTS
 from mcstudio.formula.language.parser import Node
+from mcstudio.formula.language.terms import CONSTANT_TERMS, Kind, Term, Terms
 from mcstudio.formula.language.tokens import error_at
 
 
-def add_formulas(graph: Graph, formulas: Formulas | Sequence[Formula], inputs: Sequence[str]) -> list[Value]:
-    """Add the steps that give each output, and return the outputs' values."""
-    known: dict[str, Value] = {**CONSTANTS, **{name: Slot(row) for row, name in enumerate(inputs)}}
+def add_formulas(
+    terms: Terms,
+    formulas: Formulas | Sequence[Formula],
+    inputs: Sequence[str],
+    kinds: Mapping[str, Kind] | None = None,
+) -> list[Term]:
+    """Add the terms that give each output, and return the outputs'."""
+    known = CONSTANT_TERMS | {
+        name: Term(Slot(row), (kinds or {}).get(name, Kind.CONTINUOUS), text=name)
+        for row, name in enumerate(inputs)
+    }
 
-    def look_up(text: str, node: Node) -> Value:
-        if node.text not in known:
-            advice = suggestion(node.text, inputs) if inputs else "No variable is defined."
-            raise error_at(text, node.position, f"Unknown name '{node.text}'. {advice}")
-        return known[node.text]
+    def add(root: Node, text: str) -> Term:
+        def look_up(node: Node) -> Term:
+            if node.text not in known:
+                advice = suggestion(node.text, inputs) if inputs else "No variable is defined."
+                raise error_at(text, node.position, f"Unknown name '{node.text}'. {advice}")
+            return known[node.text]
+
+        return terms.add(root, text, look_up)
 
     if not isinstance(formulas, Formulas):
-        return [graph.add(each.root, functools.partial(look_up, each.text)) for each in formulas]
+        return [add(each.root, each.text) for each in formulas]
     for name, root in formulas.roots.items():
-        known[name] = graph.add(root, functools.partial(look_up, formulas.text))
+        known[name] = add(root, formulas.text)
     return [known[name] for name in formulas.outputs]
 
 
 class Program:
     """Formulas made ready to evaluate. Any number of threads may use one at once."""
 
-    def __init__(self, formulas: Formulas | Sequence[Formula], inputs: Sequence[str]) -> None:
+    def __init__(
+        self,
+        formulas: Formulas | Sequence[Formula],
+        inputs: Sequence[str],
+        kinds: Mapping[str, Kind] | None = None,
+    ) -> None:
+        """An input is continuous unless `kinds` says otherwise."""
         self.inputs = tuple(inputs)
         #: A name for each row of the result: an output's name, or a single formula's text.
         self.outputs = formulas.outputs if isinstance(formulas, Formulas) else tuple(map(str, formulas))
-        graph = Graph(len(self.inputs))
-        self.code, self.numbers, self._registers = assemble(graph, add_formulas(graph, formulas, self.inputs))
+        self._graph = Graph(len(self.inputs))
+        self._terms = Terms(self._graph)
+        #: The last term of each output.
+        self.results = add_formulas(self._terms, formulas, self.inputs, kinds)
+        values = [self._terms.result(term) for term in self.results]
+        self.code, self.numbers, self._registers = assemble(self._graph, values)
+
+    def trace(self, values: Array) -> dict[Term, Array]:
+        """The values of every term on the way to the outputs, each after those of its operands."""
+        terms = list(dict.fromkeys(each for term in self._terms.added for each in (*term.operands, term)))
+        terms += [term for term in self.results if not term.node]
+        code, numbers, registers = assemble(self._graph, [term.value for term in terms])
+        out = np.empty((len(terms), values.shape[1]))
+        run_program(code, numbers, np.array(values, float, order="C"), out, _scratch(registers))
+        return dict(zip(terms, out, strict=True))
 
     def scratch(self) -> Array:
         """Working space for `run_program`, for one thread at a time."""
-        return np.empty(self._registers * BLOCK + LINE)
+        return _scratch(self._registers)
 
     def evaluate(self, values: Array, out: Array | None = None) -> Array:
         """From a row for each input to a row for each output. Conditions are 0 or 1; undefined is NaN."""
@@ -64,3 +93,7 @@ class Program:
         if target is not out:
             out[:] = target
         return out
+
+
+def _scratch(registers: int) -> Array:
+    return np.empty(registers * BLOCK + LINE)

@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, kernel
+from mcstudio.formula.language.operations import UNIT_ROUNDOFF
 
-#: Operations in the order of their codes. From "exp" on, each rises or falls over its whole domain.
+#: Operations in the order of their codes. From "exp" to "acos", each rises or falls over its whole domain.
 OPERATIONS = (
     *("+", "-", "*", "/", "abs", "min", "max", "<", "<=", "==", "and", "where", "log of sum", "sign of sum"),
     *("^", "mod", "hypot", "atan2", "sin", "cos", "tan", "cosh", "gamma", "lgamma", "floor", "sqrt"),
     *("exp", "log", "expm1", "log1p", "log10", "log2", "tanh", "sinh", "atanh", "asinh", "acosh"),
     *("asin", "atan", "cbrt", "erf", "erfc", "acos"),
+    *("rounding", "snap", "short decimal"),
 )
 ADD, SUBTRACT, MULTIPLY, DIVIDE, ABS, MIN, MAX, LESS, AT_MOST, EQUAL, AND, WHERE, LOG_SUM, SIGN_SUM = range(
     14
@@ -24,6 +26,7 @@ ADD, SUBTRACT, MULTIPLY, DIVIDE, ABS, MIN, MAX, LESS, AT_MOST, EQUAL, AND, WHERE
 POWER, MOD, HYPOT, ATAN2, SIN, COS, TAN, COSH, GAMMA, LGAMMA, FLOOR, SQRT = range(14, 26)
 EXP, LOG, EXPM1, LOG1P, LOG10, LOG2, TANH, SINH, ATANH, ASINH, ACOSH = range(26, 37)
 ASIN, ATAN, CBRT, ERF, ERFC, ACOS = range(37, 43)
+ROUNDING, SNAP, SHORT_DECIMAL = range(43, 46)
 
 #: The relative error of the interpreter's functions and the library's together, with room to spare.
 FUNCTION_ERROR = 2.0**-45
@@ -221,6 +224,24 @@ def _function(operation: int, a: float, b: float, c: float, d: float) -> Range:
     return _widened(math.hypot(a, c), math.hypot(b, d))
 
 
+@_inner
+def _tie(operation: int, x: Range, target: Range, error: Range) -> Range:
+    """The operations that settle ties. An undefined target or error leaves x as it is."""
+    (a, b), (c, d) = x, target
+    if operation == ROUNDING:
+        size = _size(a, b)[1]
+        known = a == b and (a != np.floor(a) or size > 2.0**53)
+        return size * UNIT_ROUNDOFF if known else 0.0, size * UNIT_ROUNDOFF if known or a != b else 0.0
+    if operation == SHORT_DECIMAL:
+        error, c, d = target, -INF, INF
+    if a == b and c == d and abs(a - c) <= error[0] and error[1] < INF:
+        return c, d
+    reach = 2 * error[1]  # The distance is itself rounded.
+    if c - b > reach or a - d > reach or a != a or c != c or reach != reach:
+        return a, b
+    return min(a, np.fmax(c, a - reach)), max(b, np.fmin(d, b + reach))
+
+
 @kernel(_nrt=False, fastmath=False)
 def run_steps(steps: NDArray[np.int64], low: Array, high: Array) -> None:
     """Each step is an operation, the place of its result in `low` and `high`, and those of four operands."""
@@ -235,6 +256,8 @@ def run_steps(steps: NDArray[np.int64], low: Array, high: Array) -> None:
             x, y = (c, d) if a < 0 or b > 0 else (NAN, NAN)
             if a <= 0 <= b:
                 x, y = np.fmin(x, low[steps[step, 4]]), np.fmax(y, high[steps[step, 4]])
+        elif operation >= ROUNDING:
+            x, y = _tie(operation, (a, b), (c, d), (low[steps[step, 4]], high[steps[step, 4]]))
         elif a != a or c != c:
             x = y = NAN
         elif operation <= SUBTRACT:

@@ -1,6 +1,6 @@
 """The least and greatest values that formulas can take in a box."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from mcstudio.api import Array
 from mcstudio.formula import Formula, Formulas, Node
 from mcstudio.formula.language.graph import Graph, Slot, Value
 from mcstudio.formula.language.program import add_formulas
+from mcstudio.formula.language.terms import Kind, Terms
 from mcstudio.toolkit.bounds.arithmetic import OPERATIONS, run_steps
 from mcstudio.toolkit.vectorised import allocation_free
 
@@ -33,9 +34,16 @@ class FormulaRanges:
     A bound is tight where each variable appears once. Otherwise it is too wide, and less so in a small box.
     """
 
-    def __init__(self, formulas: Formulas | Sequence[Formula], inputs: Sequence[str]) -> None:
+    def __init__(
+        self,
+        formulas: Formulas | Sequence[Formula],
+        inputs: Sequence[str],
+        kinds: Mapping[str, Kind] | None = None,
+    ) -> None:
+        """The arguments are those of the `Program` whose values are to be bounded."""
         graph = Graph(len(inputs), kept=OPERATIONS)
-        results = add_formulas(graph, formulas, inputs)
+        terms = Terms(graph)
+        results = [terms.result(term) for term in add_formulas(terms, formulas, inputs, kinds)]
         values = [0.0] * (len(inputs) + len(graph.steps))
 
         def place(value: Value) -> int:
@@ -45,9 +53,9 @@ class FormulaRanges:
             return len(values) - 1
 
         rows = []
-        for target, step in enumerate(graph.steps, len(inputs)):
+        for target, step in graph.steps_for(results):
             operands = [place(each) for each in step.operands]
-            rows.append([_CODES[step.operation], target, *(operands * 4)[:4]])
+            rows.append([_CODES[step.operation], target.number, *(operands * 4)[:4]])
         self._steps = np.array(rows, np.int64).reshape(-1, 6)
         self._outputs = np.array([place(each) for each in results], np.int64)
         self._values = np.array(values)

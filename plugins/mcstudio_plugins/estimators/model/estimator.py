@@ -24,7 +24,7 @@ BLOCK_NUMBERS = 1 << 18
 
 class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
     name = "model"
-    state_version = 1
+    state_version = 2
     title = "Uncertainty of a model"
     description = "Propagates the distributions of inputs through your formulas, as in JCGM 101."
     sample_noun = "trials"
@@ -37,7 +37,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
     def __init__(self, parameters: ModelParameters, samplers: Mapping[str, Any]) -> None:
         super().__init__(parameters, samplers)
         self._inputs = Inputs(parameters.inputs, parameters.correlations)
-        self._program = Program(parameters.formulas, self._inputs.names)
+        self._program = Program(parameters.formulas, self._inputs.names, self._inputs.kinds)
         self._outputs = outputs_of(parameters.formulas, self._inputs)
         self._design = samplers["design"]
         self._replicates = designs.replicates(self._design)
