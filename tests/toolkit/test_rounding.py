@@ -27,7 +27,13 @@ def rounding_of(text, mean, sd, kind=Kind.CONTINUOUS):
         ("log(1 + x) / x", lambda x: (1 + x).ln() / x, 1e-17, 1e-18, "'log(1 + x)' magnifies"),
         ("max(1e15 + x + 0.3 - 1e15, 0)", lambda x: max(x + Decimal("0.3"), 0), 0, 100, "0.3 - 1e15' sub"),
         ("sqrt(x^2 + 1e18) - 1e9", lambda x: (x * x + 10**18).sqrt() - 10**9, 3, 1, "- 1e9' subtracts"),
-        ("1e7 * (1 + x)", lambda x: 10**7 * (1 + x), 3e-12, 1e-13, "'1 + x' is near 1, where floats are 2.2e-16"),
+        (
+            "1e7 * (1 + x)",
+            lambda x: 10**7 * (1 + x),
+            3e-12,
+            1e-13,
+            "'1 + x' is near 1, where floats are 2.2e-16",
+        ),
         ("mod(x * 1e12, 0.7)", lambda x: x * 10**12 % Decimal("0.7"), 5, 1, "'mod(x * 1e12, 0.7)' magnifies"),
     ],
 )
