@@ -28,7 +28,10 @@ class Stream:
         entropy: int,
         key: tuple[int, ...] = (),
         cancelled: threading.Event | None = None,
+        drawn: set[str] | None = None,
     ) -> None:
+        """`drawn` gains each kind of sampler that this stream or a child is asked for."""
+        self._drawn = set() if drawn is None else drawn
         self._choices = choices
         self._entropy = entropy
         self._key = key
@@ -46,7 +49,7 @@ class Stream:
 
     def child(self, *key: int) -> "Stream":
         """An independent stream, the same every time for the same key."""
-        return Stream(self._choices, self._entropy, self._key + key, self._cancelled)
+        return Stream(self._choices, self._entropy, self._key + key, self._cancelled, self._drawn)
 
     def raise_if_cancelled(self) -> None:
         """Call this now and then in a step that may take more than a tenth of a second."""
@@ -65,6 +68,7 @@ class Stream:
             if kind not in self._choices:
                 raise RunError(f"No {kind} sampler is available. Is its plugin switched off?")
             sampler, parameters = self._choices[kind]
+            self._drawn.add(kind)
             self._samplers[kind] = sampler(self, parameters)
         return self._samplers[kind]
 

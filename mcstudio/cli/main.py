@@ -27,6 +27,8 @@ COMMANDS = (
 )
 ENDING_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+#: Never closed: a plugin may still print from a worker's thread, or at exit, once a command has ended.
+_until_exit = contextlib.ExitStack()
 
 
 @click.command()
@@ -88,8 +90,9 @@ def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        with _ending_as_on_ctrl_c():
-            return mcstudio.main(arguments, "mcstudio", standalone_mode=False) or 0
+        with _ending_as_on_ctrl_c(), contextlib.ExitStack() as own:
+            diversions = _until_exit if arguments is None else own
+            return mcstudio.main(arguments, "mcstudio", standalone_mode=False, obj=diversions) or 0
     except click.ClickException as error:
         error.show()
         return error.exit_code

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from mcstudio.cli.terminal import say
+from mcstudio.cli.terminal import reserve_output, say
 from mcstudio.core.errors import InputError, suggestion
 from mcstudio.plugin_host import registry
 from mcstudio.storage import store
@@ -27,7 +27,9 @@ samples = click.option("--samples", metavar="COUNT", help="Stop at this many sam
 workers = click.option(
     "--workers", type=click.IntRange(min=1), help="Worker count; one for each core by default."
 )
-as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+as_json = click.option(
+    "--json", "as_json", is_flag=True, callback=reserve_output, help="Print the result as JSON."
+)
 out = click.option(
     "--out", type=click.Path(file_okay=False, path_type=Path), help="Write the results to this folder."
 )

@@ -1,9 +1,11 @@
 """Results on standard output; progress and messages on standard error."""
 
+import contextlib
 import json
+import os
 import sys
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import IO, Any
 
 import click
 
@@ -28,8 +30,30 @@ def _printable(text: str) -> str:
     return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
 
 
+def reserve_output(context: click.Context, _: click.Parameter, as_json: bool) -> bool:
+    """With --json, whatever else is printed, as by a plugin, goes to standard error."""
+    if as_json:
+        context.meta["json"] = context.obj.enter_context(_diverted_output())
+    return as_json
+
+
+@contextlib.contextmanager
+def _diverted_output() -> Iterator[IO[str] | None]:
+    """Gives the real standard output."""
+    real: IO[str] | None = sys.stdout
+    with contextlib.ExitStack() as stack:
+        if real is sys.__stdout__ and real is not None and sys.__stderr__ is not None:
+            # Compiled code and worker processes write to the descriptor.
+            real.flush()
+            real = stack.enter_context(os.fdopen(os.dup(1), "w", encoding="utf-8"))
+            stack.callback(os.dup2, real.fileno(), 1)
+            os.dup2(2, 1)
+        stack.enter_context(contextlib.redirect_stdout(sys.stderr))
+        yield real
+
+
 def show_json(data: Any) -> None:
-    click.echo(json.dumps(data, allow_nan=False))
+    click.echo(json.dumps(data, allow_nan=False), file=click.get_current_context().meta["json"])
 
 
 def show_rows(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -16,7 +16,7 @@ from mcstudio.core.errors import InputError, suggestion
 from mcstudio.core.formatting import number
 from mcstudio.study import fingerprint
 from mcstudio.study.files import input_files
-from mcstudio.study.job import Job, Study, fresh_seed, prepare
+from mcstudio.study.job import Job, Study, fresh_seed, placing_keys, prepare
 from mcstudio.study.settings import text_of, with_setting
 
 DEFAULT_REPEATS = 100
@@ -67,7 +67,8 @@ class Settings(Parameters):
     ) -> "Settings":
         """The study's own settings, with any that are given in their place."""
         given = {key: value for key, value in (("vary", vary), ("repeats", repeats)) if value is not None}
-        table = Study.parse(study).compare
+        with placing_keys(study):
+            table = Study.parse(study).compare
         try:
             return cls.parse({**table, **given})
         except InputError as error:
@@ -105,9 +106,10 @@ class Plan:
         words = np.random.SeedSequence(self.seed).generate_state(self.settings.repeats, np.uint64)
         return [int(word) >> 15 for word in words]
 
-    def warnings(self) -> Iterator[str]:
+    def warnings(self, drawn: set[str] | None = None) -> Iterator[str]:
+        """`drawn` has the kinds of sampler that the runs drew from, once that is known."""
         jobs = [combination.job for combination in self.combinations]
-        used = {kind for job in jobs for kind in job.kinds_in_use()}
+        used = {kind for job in jobs for kind in job.kinds_in_use()} if drawn is None else drawn
         for key in self.settings.vary:
             section, kind, *_ = [*key.split("."), ""]
             if section.startswith("sampler") and kind and kind not in used:

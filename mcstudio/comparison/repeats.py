@@ -15,8 +15,7 @@ from mcstudio.comparison.plan import Combination
 from mcstudio.core.errors import Cancelled
 from mcstudio.core.report import Report
 from mcstudio.engine.batches import Workers
-from mcstudio.engine.loop import Loop
-from mcstudio.engine.state import report_at
+from mcstudio.engine.loop import Loop, final_report
 from mcstudio.study.job import Job
 
 #: A repeat that takes this many times the usual, and this many seconds more, is timed again.
@@ -42,17 +41,19 @@ class Repeats:
         self.results: dict[str, NDArray[np.void]] = {}
         self.done = 0
         self.error = ""
+        #: The kinds of sampler that its runs drew from.
+        self.drawn: set[str] = set()
         self._truth = truth
         self._costs = np.zeros(repeats, COST)
         self._timed_seconds = 0.0
 
     def repeat(self, seed: int, workers: Workers, cancelled: threading.Event) -> Report:
         job = self.combination.job.replace(seed=seed)
-        report, seconds = _timed_run(job, workers, cancelled)
+        report, seconds = _timed_run(job, workers, cancelled, self.drawn)
         # The first run compiles kernels, and one that is seldom needed may be compiled later. The same
         # seed does the same work again, without that.
         if self.done == 0 or seconds > SUSPECT_FACTOR * self._timed_seconds / self.done + SUSPECT_SECONDS:
-            _, seconds = _timed_run(job, workers, cancelled)
+            _, seconds = _timed_run(job, workers, cancelled, self.drawn)
         self._timed_seconds += seconds
         for name, estimate in report.estimates.items():
             if name not in self.results:
@@ -76,11 +77,14 @@ class Repeats:
         )
 
 
-def _timed_run(job: Job, workers: Workers, cancelled: threading.Event) -> tuple[Report, float]:
+def _timed_run(
+    job: Job, workers: Workers, cancelled: threading.Event, drawn: set[str]
+) -> tuple[Report, float]:
     began, last = time.perf_counter(), None
     with contextlib.closing(iter(Loop(job, workers, history=False))) as states:
         for state in states:
             if cancelled.is_set():
                 raise Cancelled
             last = state
-    return report_at(job, last, "finished"), time.perf_counter() - began
+    drawn.update(last.samplers or () if last else ())
+    return final_report(job, last), time.perf_counter() - began

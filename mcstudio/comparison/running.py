@@ -61,7 +61,6 @@ class _Runner:
             Repeats(combination, settings.repeats, settings.truth) for combination in plan.combinations
         ]
         self.errors: list[str] = []
-        self._plan_warnings = list(plan.warnings())
         #: Warnings that differ only in their numbers count as one.
         self._wording: dict[str, str] = {}
         self._warned: Counter[str] = Counter()
@@ -129,11 +128,13 @@ class _Runner:
         from_runs = [
             f"In {self._warned[key]:,} of {runs:,} runs: {text}" for key, text in self._wording.items()
         ]
+        all_ran = all(each.done for each in self._repeats)
+        drawn = {kind for each in self._repeats for kind in each.drawn} if all_ran else None
         return Comparison(
             status,
             self._plan,
             tuple(each.outcome() for each in self._repeats if each.done),
             settled / (repeats * len(self._repeats)),
             tuple(self.errors),
-            (*self._plan_warnings, *from_runs),
+            (*self._plan.warnings(drawn), *from_runs),
         )

@@ -2,13 +2,15 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 
 from mcstudio.api.estimator import Batch, DrawSink
 from mcstudio.study.job import Job
 
 # The first number of a stream's key, which keeps the four uses of a seed apart.
 BATCH, ROUND, START, ADAPT = range(4)
+#: A batch's tally, and the kinds of sampler that it drew from.
+Drawn: TypeAlias = tuple[Any, tuple[str, ...]]
 
 
 class BatchSpec(NamedTuple):
@@ -21,18 +23,30 @@ class BatchSpec(NamedTuple):
 
 
 def draw(
-    job: Job, state: Any, spec: BatchSpec, cancelled: threading.Event | None, draws: DrawSink | None = None
+    job: Job,
+    state: Any,
+    spec: BatchSpec,
+    cancelled: threading.Event | None,
+    draws: DrawSink | None = None,
+    drawn: set[str] | None = None,
 ) -> Any:
     with (
-        job.stream(BATCH, spec.number, cancelled=cancelled) as stream,
-        job.stream(ROUND, spec.round, cancelled=cancelled) as round_stream,
+        job.stream(BATCH, spec.number, cancelled=cancelled, drawn=drawn) as stream,
+        job.stream(ROUND, spec.round, cancelled=cancelled, drawn=drawn) as round_stream,
     ):
         stream.raise_if_cancelled()
         return job.estimator.draw(state, Batch(spec.size, spec.start, stream, round_stream, draws))
 
 
+def draw_noting_samplers(
+    job: Job, state: Any, spec: BatchSpec, cancelled: threading.Event | None, draws: DrawSink | None = None
+) -> Drawn:
+    kinds: set[str] = set()
+    return draw(job, state, spec, cancelled, draws, kinds), tuple(kinds)
+
+
 class Pending(Protocol):
-    def result(self) -> Any: ...
+    def result(self) -> Drawn: ...
 
 
 class Workers(Protocol):

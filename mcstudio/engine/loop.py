@@ -14,7 +14,7 @@ from mcstudio.core.errors import blaming
 from mcstudio.core.kernels import clock
 from mcstudio.core.report import Report
 from mcstudio.engine import stopping
-from mcstudio.engine.batches import ADAPT, START, BatchSpec, Deferred, Pending, Workers, draw
+from mcstudio.engine.batches import ADAPT, START, BatchSpec, Deferred, Pending, Workers, draw_noting_samplers
 from mcstudio.engine.state import HistoryPoint, RunState, report_at
 from mcstudio.study.job import Job
 
@@ -76,7 +76,9 @@ class Loop:
 
     def _starting_state(self) -> RunState:
         if self._from is None:
-            return RunState(self.job.estimator.start(self.job.stream(START, cancelled=self.cancelled)))
+            drawn: set[str] = set()
+            state = self.job.estimator.start(self.job.stream(START, cancelled=self.cancelled, drawn=drawn))
+            return RunState(state, samplers=tuple(sorted(drawn)))
         run_state, count = self._from, self.job.stop.samples
         if run_state.before_cut is not None and (count is None or count > run_state.samples):
             run_state = run_state.before_cut
@@ -128,16 +130,19 @@ class Loop:
     def _submit(self, state: Any, spec: BatchSpec) -> Pending:
         if self._draws is None:
             return self._workers.submit(self.job, state, spec, self.cancelled)
-        return Deferred(functools.partial(draw, self.job, state, spec, self.cancelled, self._draws))
+        return Deferred(
+            functools.partial(draw_noting_samplers, self.job, state, spec, self.cancelled, self._draws)
+        )
 
     def _merged(self, before: RunState, schedule: Schedule, spec: BatchSpec, pending: Pending) -> RunState:
         estimator = self.job.estimator
-        tally = pending.result()
+        tally, kinds = pending.result()
+        drawn = {*kinds, *(before.samplers or ())}
         if before.tally is not None:
             tally = before.tally.merge(tally)
         state, round_number, done = before.state, before.round, spec.start + spec.size
         if done == schedule.total:
-            stream = self.job.stream(ADAPT, round_number, cancelled=self.cancelled)
+            stream = self.job.stream(ADAPT, round_number, cancelled=self.cancelled, drawn=drawn)
             state, tally, round_number, done = (
                 estimator.adapt(state, tally, stream),
                 None,
@@ -161,6 +166,7 @@ class Loop:
             checked=before.checked,
             excess=before.excess,
             before_cut=before if spec.size < schedule.size(spec.start) else None,
+            samplers=None if before.samplers is None else tuple(sorted(drawn)),
         )
         if at_rest and samples >= max(before.checked * CHECK_GROWTH, self._first_check):
             return self._checked(run_state)
@@ -175,4 +181,9 @@ def run_to_end(job: Job, workers: Workers, *, history: bool = True, plots: bool 
     """Run on the calling thread."""
     with workers, one_blas_thread:
         last = deque(Loop(job, workers, history=history), maxlen=1)
-        return report_at(job, last[0] if last else None, "finished", plots=plots, progress=1.0)
+        return final_report(job, last[0] if last else None, plots=plots)
+
+
+def final_report(job: Job, run_state: RunState | None, *, plots: bool = False) -> Report:
+    report = report_at(job, run_state, "finished", plots=plots, progress=1.0)
+    return stopping.with_missed_tolerance(job.stop, report)

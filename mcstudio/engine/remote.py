@@ -6,7 +6,7 @@ import time
 
 from mcstudio.core.blas import one_blas_thread
 from mcstudio.core.errors import InputError, RunError, blaming
-from mcstudio.engine.batches import BatchSpec, draw
+from mcstudio.engine.batches import BatchSpec, draw_noting_samplers
 from mcstudio.files import archive
 from mcstudio.plugin_host import registry
 from mcstudio.study import fingerprint
@@ -30,7 +30,7 @@ def draw_all(
         began = time.perf_counter()
         with one_blas_thread, blaming(f"The estimator {job.estimator.name}"):
             current = archive.from_bytes(state)
-            tallies = [draw(job, current, BatchSpec(*spec), None) for spec in specs]
+            tallies = [draw_noting_samplers(job, current, BatchSpec(*spec), None) for spec in specs]
         return "", archive.to_bytes(tallies), time.perf_counter() - began
     except (InputError, RunError) as error:
         return f"On the worker at {socket.gethostname()}: {error}", b"", 0.0

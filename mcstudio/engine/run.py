@@ -194,6 +194,7 @@ class Run:
                 report = dataclasses.replace(self._first_report, status=status, progress=fraction)
             else:
                 report = report_at(self.job, state, status, plots=plots, progress=fraction)
+            report = stopping.with_missed_tolerance(self.job.stop, report)
         except Exception as error:
             self._set_status("failed", error)
             self._status, self.failure = "failed", self.failure or error

@@ -47,6 +47,8 @@ class RunState(Record, stored_as="run_state"):
     #: Set when the last batch was cut short to meet a count. Going on starts from here and draws
     #: that batch in full, so a continued run equals one that was never interrupted.
     before_cut: "RunState | None" = None
+    #: The kinds of sampler that were drawn from. None for a run that began in a release that did not tell.
+    samplers: tuple[str, ...] | None = None
 
 
 def report_at(
@@ -66,6 +68,7 @@ def report_at(
         now = [HistoryPoint.of(run_state.samples, findings.estimates)] if run_state.history or plots else []
         history = _history([*earlier, *now]) if now else NO_HISTORY
         drawn = tuple(estimator.plots(run_state.state, run_state.tally, findings, history)) if plots else ()
+        warnings, notes = _sampler_remarks(job, run_state.samplers)
     return Report(
         status,
         job.seed,
@@ -73,22 +76,24 @@ def report_at(
         run_state.seconds,
         {estimate.name: estimate for estimate in findings.estimates},
         {table.name: table for table in findings.tables},
-        (*job.input_warnings, *_sampler_warnings(job), *findings.warnings),
-        findings.notes,
+        (*job.input_warnings, *warnings, *findings.warnings),
+        (*findings.notes, *notes),
         drawn,
         history,
         progress,
     )
 
 
-def _sampler_warnings(job: Job) -> list[str]:
-    approximate = {kind: choice.sampler for kind, choice in job.choices.items() if choice.sampler.approximate}
-    used = job.kinds_in_use() if approximate else ()
-    return [
-        f"The sampler {kind}/{sampler.name} is approximate: {sampler.description}"
-        for kind, sampler in approximate.items()
-        if kind in used
-    ]
+def _sampler_remarks(job: Job, drawn: Sequence[str] | None) -> tuple[list[str], list[str]]:
+    """Warnings of approximate samplers in use, and notes of those that were chosen in vain."""
+    used = job.kinds_in_use() if drawn is None else drawn
+    warnings, notes = [], []
+    for kind, (sampler, _) in job.choices.items():
+        if kind in used and sampler.approximate:
+            warnings.append(f"The sampler {kind}/{sampler.name} is approximate: {sampler.description}")
+        elif kind not in used and not job.is_default(kind):
+            notes.append(f"The sampler {kind}/{sampler.name} was not used: this run drew nothing from it.")
+    return warnings, notes
 
 
 def _history(points: Sequence[HistoryPoint]) -> History:

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from mcstudio.core.errors import InputError
 from mcstudio.core.tasks import Task
-from mcstudio.engine.batches import BatchSpec, Deferred, Pending, Workers, draw
+from mcstudio.engine.batches import BatchSpec, Deferred, Pending, Workers, draw_noting_samplers
 from mcstudio.study.job import Job
 
 MAX_WORKERS = 1024
@@ -38,7 +38,7 @@ class Threads:
         self.lookahead = 1
 
     def submit(self, job: Job, state: Any, spec: BatchSpec, cancelled: threading.Event) -> Pending:
-        work = functools.partial(draw, job, state, spec, cancelled)
+        work = functools.partial(draw_noting_samplers, job, state, spec, cancelled)
         if self._count == 1:
             return Deferred(work)
         if not self._parallel:

@@ -101,6 +101,8 @@ def _inputs(provenance: Provenance) -> Iterator[tuple[str, str | Shown]]:
     for kind, name in provenance.samplers.items():
         yield f"{kind} sampler", name
         yield from _settings(f"{kind} sampler", study.get("sampler_parameters", {}).get(kind, {}))
+    for kind, name in provenance.unused_samplers.items():
+        yield f"{kind} sampler", f"{name} (not used)"
     yield from _settings("stop", study.get("stop", {}))
     yield from _settings("seed", study.get("seed"))
 

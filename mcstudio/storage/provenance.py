@@ -27,6 +27,8 @@ class Provenance(Record, stored_as="provenance"):
     #: What the reader said of each table in the study, in order. A side file cannot hold that.
     table_notes: tuple[tuple[str, ...], ...] = ()
     table_warnings: tuple[tuple[str, ...], ...] = ()
+    #: The kinds of sampler that were drawn from, where that is known.
+    drawn: tuple[str, ...] | None = None
 
     @classmethod
     def of(cls, job: Job) -> Self:
@@ -48,8 +50,26 @@ class Provenance(Record, stored_as="provenance"):
     @property
     def samplers(self) -> dict[str, str]:
         """By kind, the samplers that were drawn from."""
-        used = dict(key.split("/", 1) for key in self.versions if "/" in key)
-        return {kind: used[kind] for kind in KINDS if kind in used}
+        if self.drawn is None:
+            return self._offered
+        return {kind: self.study["samplers"][kind] for kind in KINDS if kind in self.drawn}
+
+    @property
+    def unused_samplers(self) -> dict[str, str]:
+        """By kind, those that the estimator could have drawn from, but did not."""
+        return {kind: name for kind, name in self._offered.items() if kind not in self.samplers}
+
+    @property
+    def _offered(self) -> dict[str, str]:
+        named = dict(key.split("/", 1) for key in self.versions if "/" in key)
+        return {kind: named[kind] for kind in KINDS if kind in named}
+
+    @property
+    def shown_versions(self) -> dict[str, str]:
+        return {
+            **self.versions,
+            **{f"{kind}/{name}": "not used" for kind, name in self.unused_samplers.items()},
+        }
 
     def continued_by(self, job: Job) -> Self:
         """A version that has changed on the way reads as "0.1.0, then 0.2.0"."""
@@ -73,7 +93,7 @@ class Provenance(Record, stored_as="provenance"):
             study["stop"] = {"samples": report.samples}
             if report.status != "finished" or stop.get("seconds") or stop.get("exact"):
                 study["stop"]["exact"] = True  # It may have ended inside a round.
-        return {**study, "versions": self.versions}
+        return {**study, "versions": self.shown_versions}
 
 
 def versions(job: Job) -> dict[str, str]:

@@ -61,7 +61,8 @@ class RunWriter:
 
     def provenance_at(self, state: RunState | None) -> Provenance:
         """This release has no part in the result until it has drawn something."""
-        return self._first_provenance if state is self._origin else self._provenance
+        provenance = self._first_provenance if state is self._origin else self._provenance
+        return provenance.replace(drawn=state.samplers) if state else provenance
 
     def save(self, state: RunState, report: Report) -> None:
         if self._folder is None:

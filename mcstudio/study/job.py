@@ -21,6 +21,7 @@ from mcstudio.core.errors import InputError, blaming, suggestion
 from mcstudio.core.tables import DataTable, Matrix
 from mcstudio.plugin_host import registry
 from mcstudio.study.migrations import FORMAT
+from mcstudio.study.settings import misplaced_key
 
 MAX_SEED = 2**63 - 1  # The largest integer in TOML.
 
@@ -74,8 +75,10 @@ class Job:
     #: The doubts of whatever read its matrices and tables.
     input_warnings: tuple[str, ...] = ()
 
-    def stream(self, *key: int, cancelled: threading.Event | None = None) -> Stream:
-        return Stream(self.choices, self.seed, key, cancelled)
+    def stream(
+        self, *key: int, cancelled: threading.Event | None = None, drawn: set[str] | None = None
+    ) -> Stream:
+        return Stream(self.choices, self.seed, key, cancelled, drawn)
 
     def replace(self, **changes: Any) -> "Job":
         return dataclasses.replace(self, **changes)
@@ -84,8 +87,15 @@ class Job:
         samplers = {kind: choice.sampler for kind, choice in self.choices.items()}
         return kinds_in_use(type(self.estimator), dict(self.estimator.parameters), samplers)
 
+    def is_default(self, kind: str) -> bool:
+        """Whether the sampler of this kind is what a study that named none would get."""
+        name = self.choices[kind].sampler.name
+        return name == registry.DEFAULT_SAMPLERS[kind] or name == self.estimator.default_samplers(
+            dict(self.estimator.parameters)
+        ).get(kind)
+
     def components(self) -> list[str]:
-        """The full names of its estimator and of the samplers that it draws from."""
+        """The full names of its estimator and of the samplers that it may draw from."""
         kinds = [kind for kind in self.kinds_in_use() if kind in self.choices]
         return [f"estimator/{self.estimator.name}", *(f"{k}/{self.choices[k].sampler.name}" for k in kinds)]
 
@@ -108,7 +118,26 @@ class Job:
 
 def prepare(values: Mapping[str, Any], folder: Path | None = None) -> Job:
     """Validate a study, whose paths are relative to `folder`. Raises `InputError`."""
-    study = Study.parse(values)
+    with placing_keys(values):
+        return _prepared(Study.parse(values), folder)
+
+
+@contextlib.contextmanager
+def placing_keys(values: Mapping[str, Any]) -> Iterator[None]:
+    """If the study is refused and has a key in the wrong table, say where the key belongs."""
+    try:
+        yield
+    except InputError as error:
+        homes = {"": list(Study.model_fields), "stop": list(Stop.model_fields), "samplers": list(KINDS)}
+        if not isinstance(values, Mapping) or error.field == "format":
+            raise
+        with contextlib.suppress(InputError):
+            estimator = registry.current().estimator(str(values.get("estimator")))
+            homes["parameters"] = list(estimator.Parameters.model_fields)
+        raise misplaced_key(values, homes) or error from None
+
+
+def _prepared(study: Study, folder: Path | None) -> Job:
     with _field("estimator"):
         estimator_class = registry.current().estimator(study.estimator)
     with blaming(f"The estimator {study.estimator}"):

@@ -1,8 +1,9 @@
 """One setting of a study: its dotted key, and its value as typed in a form or after --set."""
 
+import difflib
 import json
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mcstudio.core.errors import InputError
@@ -17,6 +18,23 @@ def with_setting(study: Mapping[str, Any], path: str, value: Any) -> dict[str, A
     if not isinstance(inner, Mapping):
         raise InputError(f"'{key}' is a single value, so it has no '{rest}'.", path)
     return {**study, key: with_setting(inner, rest, value)}
+
+
+def misplaced_key(study: Mapping[str, Any], homes: Mapping[str, Sequence[str]]) -> InputError | None:
+    """The first key that belongs in another table. `homes` has each table's keys, and "" the top's."""
+    for table, known in homes.items():
+        given = study.get(table) if table else study
+        for key in given if isinstance(given, Mapping) else ():
+            home_of = {name: home for home, names in homes.items() for name in names} | dict.fromkeys(
+                known, table
+            )
+            # A loose likeness suggests a misspelling well enough, but not a move as well.
+            for name in difflib.get_close_matches(str(key), home_of, n=1, cutoff=0.85):
+                if (home := home_of[name]) != table:
+                    place = f"under [{home}], as {home}.{name}" if home else "at the top, above every [table]"
+                    message = f"Unknown key '{key}' here. '{name}' belongs {place}."
+                    return InputError(message, f"{table}.{key}" if table else str(key))
+    return None
 
 
 def parse_value(text: str) -> Any:

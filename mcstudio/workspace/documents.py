@@ -12,7 +12,7 @@ from mcstudio.plugin_host import registry
 from mcstudio.study import examples
 from mcstudio.study.fields import with_tables_read
 from mcstudio.study.files import input_files, read_study
-from mcstudio.study.job import Study, preferred_samplers
+from mcstudio.study.job import Study, placing_keys, preferred_samplers
 from mcstudio.study.migrations import FORMAT, upgraded
 
 
@@ -48,6 +48,11 @@ def blank_document(estimator: str) -> Document:
 
 def editable(document: Document) -> Document:
     """With its tables read. It refuses only what a form has no place for, and not bad values."""
+    with placing_keys(document.study):
+        return _editable(document)
+
+
+def _editable(document: Document) -> Document:
     study = document.study
     outline = Study.parse({key: value for key, value in study.items() if key not in ("seed", "stop")})
     plugins = registry.current()

@@ -250,6 +250,14 @@ def test_published_warns_when_it_is_useless_or_cannot_improve():
     assert "number of directions" in warning
 
 
+@pytest.mark.parametrize("count", [8, 16, 32, 100])
+def test_published_is_not_called_useless_for_having_only_begun(count):
+    for seed in range(20):
+        begun = {**study(PAPER, "published", stop={"samples": count}), "seed": seed}
+        assert not mcstudio.run(begun).warnings
+    assert "useless" in run(PAPER * 1e-6, "published", stop={"samples": count}).warnings[0]
+
+
 def test_a_faulty_normal_sampler_gets_a_warning_and_true_bounds(add_plugin):
     add_plugin(
         "wide",

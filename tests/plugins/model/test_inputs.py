@@ -177,7 +177,7 @@ def test_inputs_share_one_reading_of_a_file_and_report_how_it_was_read(study, ru
     inputs = {name: {"data": str(tmp_path / "d.csv"), "column": name} for name in "ab"}
     sources = prepare(study("Y = a + b", inputs)).estimator.parameters.inputs
     assert sources["a"].data is sources["b"].data
-    assert sum("Skipped the summary" in note for note in run("Y = a + b", inputs, 100).notes) == 1
+    assert sum("as a total" in note for note in run("Y = a + b", inputs, 100).notes) == 1
 
 
 def test_an_array_is_data(draws):

@@ -8,7 +8,7 @@ import numpy as np
 from mcstudio.api import Estimate, Findings, Table
 from mcstudio_plugins.estimators.eigen.eigenpairs import Eigenpairs
 from mcstudio_plugins.estimators.eigen.paper_pass import NormalVectors, PaperPass
-from mcstudio_plugins.estimators.eigen.published import PublishedMethod
+from mcstudio_plugins.estimators.eigen.published import PAPER_VECTORS, PublishedMethod
 from mcstudio_plugins.estimators.eigen.sequential import MOST_ROUNDS, Refinement, SequentialMethod
 
 #: Warnings and notes.
@@ -68,6 +68,10 @@ def _published_remarks(paper: PaperPass, pairs: Eigenpairs, vector_count: int) -
     note = f"Formula (3) shifts the diagonal by {paper.shift * matrix.unit:.6g}."
     norm = max(matrix.least_norm, max(-values[0], values[-1]) - pairs.bound)
     if pairs.bound > norm / 2 and matrix.size > 1:
+        # The method is judged by what it would reach with as many vectors as the paper draws.
+        if pairs.bound * math.sqrt(vector_count / PAPER_VECTORS) <= norm / 2:
+            early = f"The bound is wide, since only {vector_count:,} normal vectors have been drawn."
+            return (), (note, early)
         warning = (
             f"The bound, ±{pairs.bound * matrix.unit:.3g}, is so wide that the answer is useless. "
             "The published method suits small matrices with entries near 1: use the sequential method."

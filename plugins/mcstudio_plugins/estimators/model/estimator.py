@@ -60,7 +60,9 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         results = []
         for _ in range(0, wanted, 2048):
             trials = np.empty((len(self._inputs.names), 2048))
-            self._inputs.fill(stream, trials)
+            # By inversion, as under a design, which leaves the normal sampler no part in the run.
+            points = stream.uniform.draw(self._inputs.dimension * 2048).reshape(-1, 2048)
+            self._inputs.from_points(points, trials)
             results.append(self._program.evaluate(trials))
         return PilotRun.of(np.hstack(results), self.parameters.coverage)
 
