@@ -29,6 +29,8 @@ def singularities(text, *ranges):
         ("1/(1 - cos(x))", [UNIT]),
         ("gamma(x)", [UNIT]),
         ("exp(1/x)", [UNIT]),
+        ("1/(x*sqrt(y))", [UNIT, UNIT]),
+        ("1/(sqrt(x)*y*sqrt(z))", [UNIT] * 3),
         ("y/x", [UNIT, UNIT]),
         ("1/abs(x - y)", [UNIT, UNIT]),
         ("1/(x^2 + y^2)", [UNIT, UNIT]),

@@ -46,15 +46,16 @@ class SingularitySearch:
         self._box = np.array([low, high], float)
 
     def poles(self, targets: Array) -> list[Singularity]:
-        """The pole that is nearest to each of the points, axis by axis. A bounded formula has none."""
+        """Poles that are reached from the points by moving few axes. A bounded formula has none."""
         found: list[Singularity] = []
-        for target in targets.T:
-            if (point := self._pole_in(self._box, target)) is None:
+        for turn in range(max(targets.shape[1], 2 * len(self._ranges.used))):
+            target = targets[:, turn % targets.shape[1]]
+            if (point := self._pole_in(self._box, target, turn)) is None:
                 break
             if not any(
                 (np.abs(point - each.point) < self._reach(point) / 100)[each.axes].all() for each in found
             ):
-                point, axes = self._located(point)
+                point, axes = self._located(point, (point != target) | (point == target).all())
                 found += [Singularity(point, axes, self._power(point, axes))] if len(axes) else []
         return [each for each in found if each.power > -SLOWEST_DECAY]
 
@@ -85,9 +86,15 @@ class SingularitySearch:
         values = along_rays(logs, origins, directions, np.outer(distances, _SPREAD).ravel())
         return np.asarray(values.reshape(-1, len(distances), len(_SPREAD)).max(axis=2))
 
-    def _pole_in(self, box: Array, target: Array) -> Array | None:
+    def _pole_in(self, box: Array, target: Array, turn: int = 0) -> Array | None:
         ranges, found = self._ranges, np.array(box, order="C")
-        if not _dive(ranges.evaluator(), ranges.used, found, np.array(target), WORK // ranges.size + 4096):
+        if not _dive(
+            ranges.evaluator(),
+            np.roll(ranges.used, turn),
+            found,
+            target.clip(*box),
+            WORK // ranges.size + 4096,
+        ):
             return None
         point = np.clip(target, *found)
         return np.asarray(np.where(np.abs(found).min(axis=0) <= NEAREST, np.clip(0, *self._box), point))
@@ -99,11 +106,12 @@ class SingularitySearch:
         """How far the neighbourhood of a pole extends: well beyond where rounding blurs it."""
         return np.asarray(np.minimum(self._box[1] - self._box[0], np.maximum(np.abs(point), 1)) / 100)
 
-    def _located(self, point: Array) -> tuple[Array, NDArray[np.int64]]:
+    def _located(self, point: Array, suspects: NDArray[np.bool_]) -> tuple[Array, NDArray[np.int64]]:
         """An axis does not locate a pole that goes on when the axis is moved and the rest may follow."""
         reach, inwards = self._reach(point), self._inwards(point)
         box, axes = np.array([point - reach, point + reach]).clip(*self._box), []
-        for axis in self._ranges.used:
+        box[:, ~suspects] = point[~suspects]
+        for axis in np.intersect1d(self._ranges.used, np.flatnonzero(suspects)):
             moved = box.copy()
             moved[:, axis] = point[axis] + reach[axis] * inwards[axis] / 100
             if (further := self._pole_in(moved, point)) is None:
@@ -152,6 +160,10 @@ def _dive(evaluator: RangeEvaluator, used: NDArray[np.int64], box: Array, target
                 for side in (1, 0) if target[axis] < cut else (0, 1):
                     half = current.copy()
                     half[1 - side, axis] = cut
+                    waiting.append((half, turn))
+                if turn <= len(used):  # First of all, each axis tries to stay where it is.
+                    half = current.copy()
+                    half[0, axis] = half[1, axis] = target[axis]
                     waiting.append((half, turn))
                 break
         else:
