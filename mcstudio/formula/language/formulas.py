@@ -86,7 +86,7 @@ class Formula(Parsed):
         if self.variables:
             name = self.variables[0]
             raise self.error_at(name, f"A number is needed here, so '{name}' cannot be used.")
-        terms = Terms(Graph())
+        terms = Terms(Graph(), tidy=True)
         value = terms.result(terms.add(self.root, self.text, lambda node: CONSTANT_TERMS[node.text]))
         assert not isinstance(value, Slot)
         return value

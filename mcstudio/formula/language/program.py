@@ -52,12 +52,12 @@ class Program:
         inputs: Sequence[str],
         kinds: Mapping[str, Kind] | None = None,
     ) -> None:
-        """An input is continuous unless `kinds` says otherwise."""
+        """An input is continuous unless `kinds` says otherwise. With `kinds`, discrete results are tidied."""
         self.inputs = tuple(inputs)
         #: A name for each row of the result: an output's name, or a single formula's text.
         self.outputs = formulas.outputs if isinstance(formulas, Formulas) else tuple(map(str, formulas))
         self._graph = Graph(len(self.inputs))
-        self._terms = Terms(self._graph)
+        self._terms = Terms(self._graph, tidy=kinds is not None)
         #: The last term of each output.
         self.results = add_formulas(self._terms, formulas, self.inputs, kinds)
         values = [self._terms.result(term) for term in self.results]

@@ -61,7 +61,9 @@ CONSTANT_TERMS = {name: Term(value, Kind.CONSTANT, text=name) for name, value in
 
 
 class Terms:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, tidy: bool) -> None:
+        """`tidy` is for results that are reported as values, rather than only added up."""
+        self._tidy = tidy
         self._do: Apply = graph.apply
         #: Every operation and number so far, each after its operands.
         self.added: list[Term] = []
@@ -86,7 +88,10 @@ class Terms:
 
     def result(self, term: Term) -> Value:
         """A discrete result is the short decimal that it misses by rounding, so that equal ones stay so."""
-        if term.kind < Kind.DISCRETE or not term.operands or (error := self._error(term)) == 0:
+        if (
+            not (self._tidy and term.kind >= Kind.DISCRETE and term.operands)
+            or (error := self._error(term)) == 0
+        ):
             return term.value
         tidied: Value = self._do("short decimal", term.value, error)
         return tidied
@@ -144,6 +149,10 @@ class Terms:
     def _own_error(self, term: Term) -> Any:
         if not term.operands:
             return self._do("rounding", term.value) if term.kind > Kind.CONTINUOUS else 0.0
+        if term.operation in _SMOOTH_EVERYWHERE and all(
+            each.kind >= Kind.DISCRETE and self._errors[each] == 0 for each in term.operands
+        ):
+            return 0.0  # Whole numbers stay whole.
         counted = _inexact_operands(term)
         errors = [self._errors[each] if each in counted else 0.0 for each in term.operands]
         values = [each.value for each in term.operands]

@@ -232,8 +232,8 @@ def _tie(operation: int, x: Range, target: Range, error: Range) -> Range:
         size = _size(a, b)[1]
         known = a == b and (a != np.floor(a) or size > 2.0**53)
         return size * UNIT_ROUNDOFF if known else 0.0, size * UNIT_ROUNDOFF if known or a != b else 0.0
-    if operation == SHORT_DECIMAL:
-        error, c, d = target, -INF, INF
+    if operation == SHORT_DECIMAL:  # It keeps the sign, and at most doubles the size.
+        error, c, d = target, min(2 * a, 0.0), max(2 * b, 0.0)
     if a == b and c == d and abs(a - c) <= error[0] and error[1] < INF:
         return c, d
     reach = 2 * error[1]  # The distance is itself rounded.

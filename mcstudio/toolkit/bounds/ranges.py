@@ -42,7 +42,7 @@ class FormulaRanges:
     ) -> None:
         """The arguments are those of the `Program` whose values are to be bounded."""
         graph = Graph(len(inputs), kept=OPERATIONS)
-        terms = Terms(graph)
+        terms = Terms(graph, tidy=kinds is not None)
         results = [terms.result(term) for term in add_formulas(terms, formulas, inputs, kinds)]
         values = [0.0] * (len(inputs) + len(graph.steps))
 
