@@ -56,7 +56,8 @@ def test_a_maximum_on_the_edge_of_a_region(method, error):
     assert x * x + y * y <= 1
     assert (x, y) == pytest.approx((0.5**0.5, 0.5**0.5), abs=error)
     assert all(each.low is each.high is each.stderr is None for each in report.estimates.values())
-    assert "best found, not proven" in report.notes[0]
+    ((found, limit, gap),) = report.tables["limit"].rows
+    assert found == optimum <= math.sqrt(2) <= limit == pytest.approx(found + gap) and limit < 1.42
     assert method != "evolution" or "edge of the region" in report.notes[1]
 
 
@@ -95,7 +96,9 @@ def test_an_optimum_on_a_bound_is_named():
         ("x", {"x": LINE}),
         ("-x^4 + y^2", {"x": LINE, "y": [-1, 1]}),
         ("x*y", {"x": LINE, "y": LINE}),
-        ("exp(-x)", {"x": [0, "inf"]}),
+        ("-log(x)", {"x": [1, "inf"]}),
+        ("x^2 - 1e-20*x^4", {"x": LINE}),
+        ("x^2 - 1e-3/abs(x - 5)", {"x": [-10, 10]}),
         ("log(x)", {"x": [0, 1]}),
         ("1/(x - 0.3)", {"x": [0, 1]}),
         ("tan(x)", {"x": [0, 3]}),
@@ -105,11 +108,53 @@ def test_an_optimum_on_a_bound_is_named():
 def test_unbounded_problems_are_flagged(formula, bounds):
     report = run(formula, bounds, plots=True)
     assert "appears unbounded" in report.warnings[0]
-    assert not report.estimates["optimum"].trusted
+    assert not report.estimates["optimum"].trusted and "limit" not in report.tables
 
 
-def test_a_flat_formula_is_doubted():
-    assert "same value" in run("0*x", {"x": [0, 1]}).warnings[0]
+@pytest.mark.parametrize(
+    ("formula", "end", "message"), [("exp(-x)", "inf", "levels off"), ("-exp(x)", 1000, "overflows")]
+)
+def test_a_bounded_formula_is_not_called_unbounded(formula, end, message):
+    assert message in run(formula, {"x": [0, end]}).warnings[0]
+
+
+@pytest.mark.parametrize("method", METHODS[:2])
+def test_a_well_beside_a_wall_is_no_pole(method):
+    report = run("4*1.65e-21*((3.4e-10/r)^12 - (3.4e-10/r)^6)", {"r": [0, 1]}, method=method)
+    assert values(report) == pytest.approx([-1.65e-21, 3.4e-10 * 2 ** (1 / 6)], rel=1e-5, abs=0)
+    assert not report.warnings and len(report.notes) == 1
+
+
+def test_a_loose_bound_gives_neither_a_pole_nor_a_limit():
+    report = run("sin(x)/x", {"x": [-10, 10]}, goal="max")
+    assert values(report)[0] == pytest.approx(1) and not report.warnings
+    assert "give no limit" in report.notes[0] and "limit" not in report.tables
+
+
+@pytest.mark.parametrize("method", METHODS[:2])
+@pytest.mark.parametrize(
+    ("formula", "least"),
+    [
+        ("x^2 + y^2 - 20*exp(-1e12*((x - 3)^2 + (y - 1)^2))", -10),
+        ("-exp(-x^2 - y^2) - 2*(abs(x - 1e5) < 1e-6 and abs(y + 7) < 1e-3)", -2),
+        ("x^2 + y^2 - x*y - 20*exp(-1e12*((x - 3)^2 + (y - 1)^2))", -13),
+    ],
+)
+def test_a_needle_is_found(formula, least, method):
+    report = run(formula, {"x": LINE, "y": LINE}, method=method)
+    assert values(report)[0] == pytest.approx(least) and not report.warnings
+    assert "is proven" in report.notes[0] or "x*y" in formula
+
+
+def test_a_limit_holds_the_optimum_that_random_search_missed():
+    report = run("x^2 + y^2 - 20*exp(-1e12*((x - 1)^2 + (y - 1)^2))", SQUARE, method="random")
+    ((found, limit, _),) = report.tables["limit"].rows
+    assert found > 0 and -18.001 < limit <= -18
+
+
+def test_a_flat_formula_is_doubted_unless_bounds_show_that_it_is_flat():
+    assert "same value" in run("x - x", {"x": [0, 1]}).warnings[0]
+    assert "is proven" in run("0*x", {"x": [0, 1]}).notes[0]
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -134,7 +134,7 @@ class SingularitySearch:
         points = point[:, None] + np.outer(direction, distances)
         least, most = (each[0] for each in self._ranges.over(points, points))
         with np.errstate(invalid="ignore"):
-            sound = most - least < 0.1
+            sound = (most - least < 0.1) | (most == -np.inf)
         closest = max(distances[sound.argmax()], 1e4 * nearest)
         logs = self._along(point, np.outer(direction, [1, -1]), closest * _NEAR)
         return float(np.fmax.reduce(growth_power(1 / _NEAR, logs), initial=0))

@@ -111,11 +111,17 @@ def bound(evaluator: RangeEvaluator, box: Array, axis: int, low: float, high: fl
 
 @kernel(_nrt=False, fastmath=False)
 def _best_axis(
-    evaluator: RangeEvaluator, used: NDArray[np.int64], box: Array, most: float, first: int, idle: int
+    evaluator: RangeEvaluator,
+    used: NDArray[np.int64],
+    box: Array,
+    most: float,
+    unit: float,
+    first: int,
+    idle: int,
 ) -> tuple[int, int]:
     """The axis whose split lowers the bound most, or -1 if none can be split; and the next `idle`.
 
-    They are tried in turn from `first`. If none gains, they take turns from `idle`.
+    They are tried in turn from `first`. If none gains a part of `unit`, they take turns from `idle`.
     """
     best, best_share, wait = -1, POOR_SPLIT, len(used)
     for turn in range(first, first + len(used)):
@@ -127,7 +133,8 @@ def _best_axis(
         wait = min(wait, (turn - idle) % len(used))
         below, above = bound(evaluator, box, axis, low, cut)[1], bound(evaluator, box, axis, cut, high)[1]
         share = (
-            math.exp(below - most if below < most else 0) + math.exp(above - most if above < most else 0)
+            math.exp((below - most) / unit if below < most else 0)
+            + math.exp((above - most) / unit if above < most else 0)
         ) / 2
         if share < best_share:
             best, best_share = axis, share
@@ -184,7 +191,9 @@ def _split(
             bounds[node, 1] = -math.inf
         known = most - least < TIGHT if goal.by_mass else most == least
         if axis == -1 and most > -math.inf and not known and (most < math.inf or forks < MOST_FORKS_AT_POLE):
-            axis, idle = _best_axis(evaluator, used, box, most, splits, idle)
+            # Only a logarithm has a natural unit. Otherwise it is the way that the bound has to fall.
+            unit = most - goal.floor if not goal.by_mass and 0 < most - goal.floor < math.inf else 1.0
+            axis, idle = _best_axis(evaluator, used, box, most, unit, splits, idle)
             splits -= 1
             cut = cut_between(box[0, axis], box[1, axis])
         if axis < 0:

@@ -14,6 +14,7 @@ from mcstudio_plugins.estimators.optimise.annealing import ANNEALING
 from mcstudio_plugins.estimators.optimise.evolution import EVOLUTION
 from mcstudio_plugins.estimators.optimise.feasibility import feasible_point
 from mcstudio_plugins.estimators.optimise.findings import estimates_of, findings_of
+from mcstudio_plugins.estimators.optimise.limit import Limit, LimitSearch
 from mcstudio_plugins.estimators.optimise.objective import COST, Objective
 from mcstudio_plugins.estimators.optimise.parameters import OptimiseParameters
 from mcstudio_plugins.estimators.optimise.restarts import CONFIRMATIONS, SearchTally
@@ -25,6 +26,7 @@ class OptimiseState(api.Record, stored_as="optimise.state"):
     #: A point that has a value, for a search whose own first points have none.
     known: Array
     found: SearchTally
+    limit: Limit
 
     def including(self, tally: SearchTally | None) -> SearchTally:
         return self.found if tally is None else self.found.merge(tally)
@@ -32,7 +34,7 @@ class OptimiseState(api.Record, stored_as="optimise.state"):
 
 class Optimise(api.Estimator[OptimiseParameters, OptimiseState, SearchTally]):
     name = "optimise"
-    state_version = 1
+    state_version = 2
     title = "Optimisation"
     description = "Seeks the least or greatest value of a formula within bounds and a region."
     sample_noun = "evaluations"
@@ -50,6 +52,7 @@ class Optimise(api.Estimator[OptimiseParameters, OptimiseState, SearchTally]):
             raise InputError("A variable cannot be called 'optimum', which names the result.", "bounds")
         sign = 1.0 if parameters.goal == "min" else -1.0
         self._objective = Objective(formula.root, region, box, sign, parameters.target)
+        self._limits = LimitSearch(self._objective)
         self._method = {"evolution": EVOLUTION, "annealing": ANNEALING}.get(parameters.method)
         self._budget = 400_000 * box.dimension if self._method else 1_000_000
 
@@ -59,7 +62,8 @@ class Optimise(api.Estimator[OptimiseParameters, OptimiseState, SearchTally]):
     def start(self, stream: api.Stream) -> OptimiseState:
         known = feasible_point(self._objective, self.parameters.region, stream)
         no_results, no_points = np.empty((len(known) + 1, 0)), np.empty((len(known), 0))
-        return OptimiseState(known, SearchTally(known, 0, (0,), no_results, 0, 0.0, no_points, no_points))
+        found = SearchTally(known, 0, (0,), no_results, 0, 0.0, no_points, no_points)
+        return OptimiseState(known, found, Limit())
 
     def schedule(self, state: OptimiseState) -> api.Schedule | None:
         searches, done = len(state.found.lanes), state.found.evaluations
@@ -75,8 +79,11 @@ class Optimise(api.Estimator[OptimiseParameters, OptimiseState, SearchTally]):
 
     def is_settled(self, state: OptimiseState) -> bool:
         found = state.found
-        if found.evaluations >= self._budget or found.best[COST] == -math.inf:
+        if found.evaluations >= self._budget or found.best[COST] == -math.inf or state.limit.pole is not None:
             return True
+        if found.reaches(state.limit, self._method):
+            # A point that the survey found is polished first.
+            return state.limit.needle is None or found.evaluations >= 2 * state.limit.evaluations
         if self.parameters.target is not None or found.ended < CONFIRMATIONS:
             return False
         # Each search that ended elsewhere shows that the landscape deceives, and asks for one more.
@@ -86,19 +93,40 @@ class Optimise(api.Estimator[OptimiseParameters, OptimiseState, SearchTally]):
     def draw(self, state: OptimiseState, batch: Batch) -> SearchTally:
         if self._method is None:
             return restarts.random_search(self._objective, state.found, batch)
-        return restarts.continue_searching(self._objective, self._method, state.known, state.found, batch)
+        return restarts.continue_searching(
+            self._objective, self._method, state.known, state.limit, state.found, batch
+        )
 
     def adapt(self, state: OptimiseState, tally: SearchTally, stream: api.Stream) -> OptimiseState:
         # A second search runs alongside only for a problem that the first few have not settled.
         found = state.found.merge(tally)
         second = (2,) if len(tally.lanes) == 1 and found.ended >= CONFIRMATIONS else ()
-        return OptimiseState(state.known, found.replace(lanes=tally.lanes + second))
+        state = state.replace(found=found.replace(lanes=tally.lanes + second))
+        return self._surveyed(state) if self._survey_is_due(state) else state
+
+    def _survey_is_due(self, state: OptimiseState) -> bool:
+        """Once there is a value worth proving, then as the run grows, and before it ends."""
+        found, last = state.found, state.limit.evaluations
+        if self._objective.meets_target(found.best) or found.reaches(state.limit, self._method):
+            return False
+        if (found.ended or found.evaluations >= self._budget // 32) and found.evaluations >= 4 * last:
+            return True
+        return self.is_settled(state) and found.evaluations >= 1.5 * last
+
+    def _surveyed(self, state: OptimiseState) -> OptimiseState:
+        found = state.found
+        margin = found.margin(self._method)
+        limit = self._limits.tightened(state.limit, state.known, found.best, margin, found.evaluations)
+        # Random search is the baseline for the others, so it gets no help.
+        if self._method and limit.needle is not None and limit.needle[COST] < found.best[COST]:
+            found = found.replace(best=limit.needle, lanes=(1, *found.lanes[1:]))
+        return OptimiseState(state.known, found, limit)
 
     def tracked(self, state: OptimiseState, tally: SearchTally | None) -> Sequence[Estimate]:
         return estimates_of(self._objective, state.including(tally))
 
     def findings(self, state: OptimiseState, tally: SearchTally | None) -> Findings:
-        found = findings_of(self._objective, self._method, state.including(tally), self._budget)
+        found = findings_of(self._objective, self._method, state.including(tally), state.limit, self._budget)
         return self._objective.box.with_remarks(found)
 
     def plots(

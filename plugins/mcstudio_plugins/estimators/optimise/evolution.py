@@ -10,7 +10,8 @@ from mcstudio_plugins.estimators.optimise.objective import COST, CostFunction, h
 from mcstudio_plugins.estimators.optimise.search import GENERATION, IDLE, MARGIN, OWN, RIVAL, SearchMethod
 
 REMEMBERED = 5
-STEPS, CROSSINGS = OWN, OWN + REMEMBERED
+#: The rates that worked, and how far the first points' median cost was above their least.
+STEPS, CROSSINGS, OPENING = OWN, OWN + REMEMBERED, OWN + 2 * REMEMBERED
 #: The share of the population that the rest move towards.
 ELITE = 0.15
 
@@ -62,17 +63,18 @@ def _evolve(
 @kernel
 def _has_converged(units: Array, points: Array, costs: Array, best: Array, memory: Array) -> bool:
     """Whether the members all have one cost, or are all in one place."""
-    level, allowed = True, 1e-13 * abs(best[COST])
+    spread, allowed = 0.0, 1e-13 * abs(best[COST])
     if best[COST] >= memory[RIVAL] - memory[MARGIN]:
-        # Only the winner needs every digit.
-        allowed = max(allowed, memory[MARGIN])
+        # Only the winner needs every digit. But a search that began on a faint slope must follow it.
+        allowed = max(allowed, min(memory[MARGIN], 1e-3 * memory[OPENING]))
     for cost in costs:
-        level &= cost - best[COST] <= allowed
-    if level or best[COST] == -math.inf:
+        spread = max(spread, cost - best[COST])
+    if spread <= allowed or best[COST] == -math.inf:
         return True
     for j in range(len(points)):
+        size = max(abs(best[j]), units[j] if spread <= memory[MARGIN] else 0.0)
         for x in points[j]:
-            if abs(x - best[j]) > 1e-11 * max(abs(best[j]), units[j]):
+            if abs(x - best[j]) > 1e-11 * size:
                 return False
     return True
 
@@ -114,7 +116,9 @@ def _learn(costs: Array, scores: Array, count: int, steps: Array, crossings: Arr
 EVOLUTION = SearchMethod(
     _evolve,
     population=lambda dimension, restart: min((16 + 4 * dimension) << min(max(restart - 1, 0), 5), 2048),
-    memory=lambda points, costs, restart: np.full(2 * REMEMBERED, 0.5),
+    memory=lambda points, costs, restart: np.append(
+        [0.5] * 2 * REMEMBERED, costs[len(costs) // 2] - costs[0]
+    ),
     uniforms=lambda dimension: 8 + dimension,
     precision=1e-8,
 )

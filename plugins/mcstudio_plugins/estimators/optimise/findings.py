@@ -5,14 +5,17 @@ import math
 import numpy as np
 
 from mcstudio.api import Array, Estimate, Findings, Table
-from mcstudio.toolkit.growth import along_rays, growth_power
+from mcstudio.toolkit.domains import FAR
+from mcstudio_plugins.estimators.optimise.limit import Limit
 from mcstudio_plugins.estimators.optimise.objective import COST, NEGLIGIBLE, Objective
 from mcstudio_plugins.estimators.optimise.restarts import KEPT_RESULTS, SearchResults, SearchTally
 from mcstudio_plugins.estimators.optimise.search import SearchMethod
 
 #: The distances from the best point at which the formula is probed, as multiples of each variable's size.
-DISTANCES = np.array([1e3, 1e-3, 1e-6, 1e-9])
+FAR_OFF, CLOSE = 1e3, 1e-6
 VERY_FAR = 1e30
+#: A limit says nothing if it is this many times the size of the formula's values away.
+LOOSEST = 1e3
 
 
 def estimates_of(objective: Objective, found: SearchTally) -> tuple[Estimate, ...]:
@@ -21,13 +24,14 @@ def estimates_of(objective: Objective, found: SearchTally) -> tuple[Estimate, ..
 
 
 def findings_of(
-    objective: Objective, method: SearchMethod | None, found: SearchTally, budget: int
+    objective: Objective, method: SearchMethod | None, found: SearchTally, limit: Limit, budget: int
 ) -> Findings:
-    agreeing = found.agreeing(objective, method)
-    unbounded, notes = _inspect(objective, found.best, converged=agreeing > 0)
-    best = tuple(each.replace(trusted=not unbounded) for each in estimates_of(objective, found))
-    warning = unbounded or _doubt(objective, method, found, agreeing, found.evaluations >= budget)
-    summary, tables = "The optimum is the best found, not proven: a better point may exist.", []
+    agreeing, proven = found.agreeing(objective, method), found.reaches(limit, method)
+    warning = _no_optimum(objective, found.best, limit, converged=agreeing > 0)
+    best = tuple(each.replace(trusted=not warning) for each in estimates_of(objective, found))
+    notes = [] if warning else _edges(objective, found.best, found.margin(method))
+    summary, tables = _proof(objective, found, limit.replace(cost=-math.inf) if warning else limit, proven)
+    warning = warning or _doubt(objective, method, found, agreeing, proven, found.evaluations >= budget)
     if found.ended:
         counted = f"the {KEPT_RESULTS} best" if agreeing == KEPT_RESULTS else found.ended
         summary += f" {agreeing} of {counted} finished searches reached it."
@@ -38,18 +42,47 @@ def findings_of(
     return Findings(best, tuple(tables), (warning,) if warning else (), (summary, *notes))
 
 
+def _proof(objective: Objective, found: SearchTally, limit: Limit, proven: bool) -> tuple[str, list[Table]]:
+    """What is proven, in words and as a table."""
+    cost, least = float(found.best[COST]), min(limit.cost, float(found.best[COST]))
+    if not cost - least <= LOOSEST * max(abs(cost), found.depth) < math.inf:
+        reason = (
+            "Bounds on the formula give no limit" if limit.evaluations else "No limit was sought so early"
+        )
+        return f"The optimum is the best found, not proven. {reason}, so a better point may exist.", []
+    row = objective.sign * cost + 0.0, objective.sign * least + 0.0, cost - least
+    beyond = "below" if objective.sign > 0 else "above"
+    table = Table(
+        "limit", ("best found", "proven limit", "gap"), (row,), caption=f"No value is {beyond} the limit"
+    )
+    if proven:
+        within = f" by more than {cost - least:.2g}" if cost > least else ""
+        return f"The optimum is proven: bounds on the formula show that no point beats it{within}.", [table]
+    return (
+        f"The optimum is the best found, not proven. Bounds on the formula prove that no value is {beyond} "
+        f"{row[1]:.10g}, so a better point could gain at most {cost - least:.2g}."
+    ), [table]
+
+
 def _doubt(
-    objective: Objective, method: SearchMethod | None, found: SearchTally, agreeing: int, spent: bool
+    objective: Objective,
+    method: SearchMethod | None,
+    found: SearchTally,
+    agreeing: int,
+    proven: bool,
+    spent: bool,
 ) -> str:
     """Why a better value is likely. `spent` is whether the run has used its default budget."""
     if objective.meets_target(found.best):
+        return ""
+    if objective.target is not None and (spent or proven):
+        return f"The target, {objective.target:g}, has not been reached."
+    if proven:
         return ""
     if not spent:
         return (
             "No search has converged yet, so a better value is likely." if method and not found.ended else ""
         )
-    if objective.target is not None:
-        return f"The target, {objective.target:g}, has not been reached."
     if method is None or agreeing > 1:
         return ""
     if not found.ended and not found.depth:
@@ -57,41 +90,43 @@ def _doubt(
     return "No two searches agree on the best value, so a better one is likely. Run for longer."
 
 
-def _inspect(objective: Objective, best: Array, converged: bool) -> tuple[str, list[str]]:
-    """From probes around the best point: any reason to think that no optimum exists, and notes."""
-    box, point, cost = objective.box, best[:COST], float(best[COST])
-    sizes, names = objective.sizes(point), np.array(box.names)
-    far, outer, middle, inner = along_rays(
-        lambda probes: objective.costs(probes.clip(box.low[:, None], box.high[:, None])),
-        point,
-        np.hstack([np.diag(sizes), -np.diag(sizes)]),
-        DISTANCES,
-    ).T
-    escapes = ([box.open_above, box.open_below] & (far.reshape(2, -1) <= cost)).any(axis=0) & converged
-    escapes |= ~box.finite & (np.abs(point) > VERY_FAR)
-    if cost == -math.inf or (not escapes.any() and _is_pole(outer, middle, inner, cost)):
-        return f"The formula appears unbounded near {box.describe(point)}, so there may be no optimum.", []
-    if escapes.any():
+def _no_optimum(objective: Objective, best: Array, limit: Limit, converged: bool) -> str:
+    """Why there may be none, or nothing."""
+    box, point = objective.box, best[:COST]
+    far = objective.beside(point, FAR_OFF * objective.sizes(point))
+    escapes = ([box.open_below, box.open_above] & (far <= best[COST])).any(axis=0) & converged
+    if (escapes := escapes | (~box.finite & (np.abs(point) > VERY_FAR))).any() and limit.pole is None:
+        names = ", ".join(np.array(box.names)[escapes])
+        distant = np.where(escapes[:, None], np.sign(point)[:, None] * [FAR, FAR**1.5], point[:, None])
+        first, last = objective.costs(distant).tolist()
+        if abs(first - last) < NEGLIGIBLE:
+            return (
+                f"The formula levels off as {names} goes towards infinity, so no one point may be the best."
+            )
         return (
-            "The problem appears unbounded: the formula improves, or stays level, as "
-            f"{', '.join(names[escapes])} goes towards infinity, so there may be no optimum."
-        ), []
+            f"The problem appears unbounded: the formula improves, or stays level, as {names} goes towards "
+            "infinity, so there may be no optimum."
+        )
+    if limit.pole is not None:
+        return f"The formula appears unbounded near {box.describe(limit.pole)}, so there may be no optimum."
+    if best[COST] > -math.inf:
+        return ""
+    return f"The formula overflows, or divides by zero, at {box.describe(point)}, so its optimum is unknown."
+
+
+def _edges(objective: Objective, best: Array, margin: float) -> list[str]:
+    """Notes on what holds the best point back."""
+    box, point, names = objective.box, best[:COST], np.array(objective.box.names)
+    gaps = np.abs(point - [box.low, box.high])
+    near = gaps <= NEGLIGIBLE * objective.sizes(point)
+    if near.any():  # A variable may be tiny beside its range, and still have its best value there.
+        near &= objective.beside(point, gaps.min(axis=0) / 2) <= best[COST] + margin
     notes = [
         f"The best point lies on the {side} bound of {', '.join(names[on])}: "
         "wider bounds may hold a better one."
-        for side, ends in (("lower", box.low), ("upper", box.high))
-        if (on := np.abs(point - ends) <= NEGLIGIBLE * sizes).any()
+        for side, on in zip(("lower", "upper"), near, strict=True)
+        if on.any()
     ]
-    if np.isinf(middle).any():
+    if np.isinf(objective.beside(point, CLOSE * np.minimum(objective.sizes(point), gaps.min(axis=0)))).any():
         notes.append("The best point lies on the edge of the region, or of where the formula is defined.")
-    return "", notes
-
-
-@np.errstate(all="ignore")
-def _is_pole(outer: Array, middle: Array, inner: Array, cost: float) -> bool:
-    """Towards a true optimum the gains from probe to probe die away. Towards a pole they do not."""
-    first, second = outer - middle, middle - inner
-    # At a logarithmic pole the power is 0.
-    lasting = growth_power(1 / DISTANCES[-2:], np.log([first, second]).T) > -0.03
-    above_rounding = np.isfinite(first + second) & (first > 1e-9 * np.abs(outer))
-    return bool((lasting & above_rounding & (inner - cost > 0.3 * first)).any())
+    return notes

@@ -26,7 +26,7 @@ class CostFunction(NamedTuple):
     scratch: Array
     low: Array
     high: Array
-    #: The size below which each variable counts as zero.
+    #: The size below which each variable counts as zero, unless the cost shows otherwise.
     units: Array
 
 
@@ -38,7 +38,7 @@ class Objective:
         root = root if sign > 0 else build("negate", root)
         if region is not None:
             root = build("where", region.root, root, math.inf)
-        self._program = program_of(box.names, root)
+        self.cost, self._program = root, program_of(box.names, root)
         self._units = np.minimum(box.high - box.low, 1)
 
     def for_kernels(self) -> CostFunction:
@@ -60,6 +60,11 @@ class Objective:
         point = np.where(at_low, low, np.where(at_high, high, point))
         cost = self.costs(point[:, None])[0]
         return np.append(point, cost) if cost <= best[COST] else best
+
+    def beside(self, point: Array, steps: Array) -> Array:
+        """The costs one step down each axis, and in a second row one step up."""
+        probes = point + np.vstack([-np.diag(steps), np.diag(steps)])
+        return self.costs(probes.clip(self.box.low, self.box.high).T).reshape(2, -1)
 
     def costs(self, points: Array) -> Array:
         costs = self._program.evaluate(points)[0]

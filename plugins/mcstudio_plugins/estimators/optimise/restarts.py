@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mcstudio.api import Array, Batch, Tally
+from mcstudio_plugins.estimators.optimise.limit import Limit
 from mcstudio_plugins.estimators.optimise.objective import COST, NEGLIGIBLE, Objective
 from mcstudio_plugins.estimators.optimise.search import SearchMethod, SearchState
 
@@ -59,10 +60,14 @@ class SearchTally(Tally, stored_as="optimise.tally"):
             later.latest,
         )
 
-    def margin(self, method: SearchMethod) -> float:
+    def margin(self, method: SearchMethod | None) -> float:
         """How near to the best cost another must be to count as the same."""
-        best = float(self.best[COST])
-        return method.precision * (1e-3 * abs(best) + min(self.depth, 1.0)) if best > -math.inf else 0.0
+        best, precision = float(self.best[COST]), method.precision if method else 0.0
+        return precision * (1e-3 * abs(best) + min(self.depth, 1.0)) if best > -math.inf else 0.0
+
+    def reaches(self, limit: Limit, method: SearchMethod | None) -> bool:
+        """Whether the best cost is proven to be the least."""
+        return bool(-math.inf < self.best[COST] - self.margin(method) <= limit.cost)
 
     def agreeing(self, objective: Objective, method: SearchMethod | None) -> int:
         """How many of the kept results have the best value or, at a cusp, at least the best place."""
@@ -74,7 +79,7 @@ class SearchTally(Tally, stored_as="optimise.tally"):
 
 
 def continue_searching(
-    objective: Objective, method: SearchMethod, known: Array, so_far: SearchTally, batch: Batch
+    objective: Objective, method: SearchMethod, known: Array, limit: Limit, so_far: SearchTally, batch: Batch
 ) -> SearchTally:
     """Carry one of the round's searches on for a batch. `known` is any point that has a value."""
     current = so_far.lanes[1 if batch.start else 0]
@@ -82,7 +87,11 @@ def continue_searching(
     rival = float(SearchResults.of(so_far.results).costs.min(initial=math.inf)), so_far.margin(method)
     while left:
         if isinstance(current, int):
-            search = method.begin(objective, current, known, left, batch.stream)
+            # Searches from anywhere would miss a needle again, so every other one begins there.
+            start = (
+                (limit.needle, limit.widths) if limit.needle is not None and current % 2 else (known, None)
+            )
+            search = method.begin(objective, current, start[0], left, batch.stream, start[1])
             left -= search.evaluations
             tried.append(np.vstack([search.points, search.costs]))
         else:
@@ -107,4 +116,6 @@ def random_search(objective: Objective, so_far: SearchTally, batch: Batch) -> Se
     costs = objective.costs(points)
     best = np.append(points[:, costs.argmin()], costs.min())
     latest = np.vstack([points[:, :LATEST_POINTS], costs[:LATEST_POINTS]])
-    return SearchTally(best, batch.size, (0,), so_far.results, 0, 0.0, latest, latest)
+    first = np.sort(latest[COST, np.isfinite(latest[COST])])
+    depth = float(first[len(first) // 2] - first[0]) if len(first) else 0.0
+    return SearchTally(best, batch.size, (0,), so_far.results, 0, depth, latest, latest)

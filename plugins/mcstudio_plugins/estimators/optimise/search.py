@@ -42,10 +42,25 @@ class SearchMethod:
     precision: float
 
     def begin(
-        self, objective: Objective, restart: int, known: Array, most: int, stream: Stream
+        self,
+        objective: Objective,
+        restart: int,
+        known: Array,
+        most: int,
+        stream: Stream,
+        around: Array | None = None,
     ) -> SearchState:
-        """Spend at most `most` evaluations on random points. `known` stands in if none has a value."""
-        points = objective.box.scatter(stream, self.population(objective.box.dimension, restart))
+        """Spend at most `most` evaluations on random points. `known` stands in if none has a value.
+
+        With the widths `around`, the points are `known` and others from one to a hundred widths away.
+        """
+        box, size = objective.box, self.population(objective.box.dimension, restart)
+        if around is None:
+            points = box.scatter(stream, size)
+        else:
+            offsets = (stream.uniform.draw(size * box.dimension).reshape(size, -1) - 0.5) * around
+            offsets *= np.append(0, np.geomspace(1, 100, size - 1))[:, None]
+            points = (known[:COST] + offsets).clip(box.low, box.high).T.copy()
         costs, count = np.full(points.shape[1], np.inf), min(most, points.shape[1])
         costs[:count] = objective.costs(points[:, :count])
         if costs.min() == np.inf:

@@ -1,0 +1,74 @@
+"""What bounds on the formula show: a cost that no point can beat, a point that searches missed, or a pole."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from mcstudio.api import Array, Record
+from mcstudio.toolkit.bounds.poles import SingularitySearch
+from mcstudio.toolkit.bounds.ranges import FormulaRanges
+from mcstudio.toolkit.bounds.survey import Goal, survey
+from mcstudio.toolkit.trees import build
+from mcstudio_plugins.estimators.optimise.objective import COST, Objective
+
+#: Enough to follow each variable down to the spacing of floats at a few places.
+SPLITS_A_VARIABLE = 256
+#: A split costs about as much as this many evaluations, so a survey takes no longer than the run so far.
+EVALUATIONS_A_SPLIT = 16
+#: The operations that one survey may spend on bounds of boxes, which is under a second.
+MOST_WORK = 1 << 22
+#: In an infinite range, a second survey keeps within this many times the best point's size.
+NEARBY = 1e3
+
+
+class Limit(Record, stored_as="optimise.limit"):
+    """What the surveys so far have shown."""
+
+    #: No point costs less.
+    cost: float = -math.inf
+    #: The evaluations that had been made at the last survey.
+    evaluations: int = 0
+    #: A point that beat the searches, then its cost; and the widths of the box that it was found in.
+    needle: Array | None = None
+    widths: Array | None = None
+    #: A point towards which the cost falls without limit.
+    pole: Array | None = None
+
+
+class LimitSearch:
+    def __init__(self, objective: Objective) -> None:
+        self._objective, self._box = objective, objective.box
+
+    @cached_property
+    def _ranges(self) -> FormulaRanges:
+        return FormulaRanges.of_trees(self._box.names, build("negate", self._objective.cost))
+
+    def tightened(self, limit: Limit, known: Array, best: Array, margin: float, evaluations: int) -> Limit:
+        """Survey the boxes that could beat `best` by more than `margin`. `known` is any point with a cost."""
+        box, to_beat, limit = self._box, float(best[COST]) - margin, limit.replace(evaluations=evaluations)
+        if to_beat == -math.inf:
+            return limit.replace(pole=self._pole(known, best))
+        splits = SPLITS_A_VARIABLE * box.dimension + evaluations // EVALUATIONS_A_SPLIT
+        splits, goal = min(splits, MOST_WORK // self._ranges.size), Goal(by_mass=False, floor=-to_beat)
+        surveys = [survey(self._ranges, box.low, box.high, splits, goal)]
+        limit = limit.replace(cost=max(limit.cost, -float(surveys[0].most.max(initial=-best[COST]))))
+        if limit.cost >= to_beat:
+            return limit
+        if not box.finite.all():  # Loose bounds far out may have taken all the work.
+            reach = NEARBY * self._objective.sizes(best[:COST])
+            near = np.clip([best[:COST] - reach, best[:COST] + reach], box.low, box.high)
+            surveys.append(survey(self._ranges, near[0], near[1], splits, goal))
+        low, high = np.hstack([each.low for each in surveys]), np.hstack([each.high for each in surveys])
+        costs = self._objective.costs(centres := (low + high) / 2)
+        if costs[first := costs.argmin()] < to_beat:
+            best = np.append(centres[:, first], costs[first])
+            limit = limit.replace(needle=best, widths=high[:, first] - low[:, first])
+        return limit if limit.cost > -math.inf else limit.replace(pole=self._pole(known, best))
+
+    def _pole(self, known: Array, best: Array) -> Array | None:
+        """A bound can be infinite where the formula is not, as for sin(x)/x, so the growth is measured."""
+        box, objective = self._box, self._objective
+        gain = build("log", build("max", build("-", float(known[COST]), objective.cost), 0))
+        poles = SingularitySearch(box.names, gain, box.low, box.high).poles(best[:COST, None])
+        return poles[0].point if poles else None
