@@ -77,7 +77,7 @@ def report_at(
         {estimate.name: estimate for estimate in findings.estimates},
         {table.name: table for table in findings.tables},
         (*job.input_warnings, *warnings, *findings.warnings),
-        (*findings.notes, *notes),
+        (*notes, *findings.notes),
         drawn,
         history,
         progress,

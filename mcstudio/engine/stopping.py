@@ -55,7 +55,11 @@ def _shortfall(stop: Stop, report: Report) -> str:
     if not measured or (ratio := excess(stop, measured)) <= 1:
         return ""
     worst = max(measured, key=lambda estimate: excess(stop, [estimate]))
-    size = f"{ratio:.3g} times as wide as allowed" if 1.01 < ratio < math.inf else "wider than allowed"
+    size = (
+        f"{float(f'{ratio:.2g}'):,g} times as wide as allowed"
+        if 1.05 < ratio < math.inf
+        else "wider than allowed"
+    )
     return f"The interval of {worst.name} is {size}."
 
 

@@ -65,6 +65,9 @@ class Grid:
     bare: bool = False
     #: The empty columns of a sheet that come before its rows' first cells.
     margin: int = 0
+    #: A sheet's hidden rows. Even when they are left out, a total may count them.
+    hidden_rows: tuple[int, ...] = ()
+    keeps_hidden: bool = True
     warnings: tuple[str, ...] = ()
     choices: tuple[Choice, ...] = ()
 

@@ -107,6 +107,8 @@ def find_body(grid: Grid) -> Body:
     start, header = (0, None) if grid.bare else _top(head, grid)
     cells = read_cells(Block.stacked([Block.of(head[start:]), *grid.rest]), grid.separator)
     rows = np.arange(len(cells.kinds)) if grid.bare else _data_rows(cells)
+    if not grid.keeps_hidden:
+        rows = rows[~np.isin(rows + start, grid.hidden_rows)]
     if not len(rows):
         raise InputError("There are no numbers.")
     body = Body(

@@ -15,6 +15,7 @@ Hidden: TypeAlias = tuple[list[range], list[range]]
 
 _XLSX_TAG = re.compile(rb"<(?:\w+:)?(row|col)(\s[^<>]*)?>")
 _XLSX_HIDDEN = re.compile(rb"""\s(hidden\s*=\s*["'](1|true)|(ht|width)\s*=\s*["']0(\.0*)?)["']""")
+_XLSX_SIGNS = (b"hidden", b'ht="0', b"ht='0", b'width="0', b"width='0")
 _ODS_TAG = re.compile(rb"<table:(table|table-row|table-column)(\s[^<>]*)?/?>")
 _ODS_HIDDEN = re.compile(rb"""visibility\s*=\s*["'](collapse|filter)""")
 _NUMBERS = {
@@ -38,6 +39,10 @@ def hidden_in(data: bytes, name: str, index: int) -> Hidden:
             with archive.open("content.xml") as file:
                 return _hidden_in_ods(file, index)
         with archive.open(_xlsx_member(archive, name)) as file:
+            # Most sheets hide nothing, and a plain search is far quicker than counting their rows.
+            if not any(sign in chunk for chunk in chunks(file) for sign in _XLSX_SIGNS):
+                return [], []
+            file.seek(0)
             return _hidden_in_xlsx(file)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from mcstudio.core.cells import quoted
 from mcstudio.core.tables import Choice
-from mcstudio.files.tables.layout import Body
+from mcstudio.files.tables.layout import Body, Indices
 from mcstudio.files.tables.numbers import BLANK, TEXT
 from mcstudio.files.tables.options import advice
 
@@ -47,17 +47,19 @@ def _labelled(body: Body) -> _Totals | None:
     count = int(summary[::-1].argmin())
     if not count or summary[:-count].any():
         return None
-    values = body.values
-    sums, present = np.nansum(values[:-count], axis=0), np.isfinite(values[:-count]).sum(axis=0)
-    if np.isclose([sums, sums / np.maximum(present, 1)], values[-count], rtol=0.01, atol=0).any():
-        return _Totals(count, False, "")
+    last = body.cells.values[body.rows[-count], body.columns]
+    for rows in _summed_rows(body, count):
+        above = body.cells.values[np.ix_(rows, body.columns)]
+        sums, present = np.nansum(above, axis=0), np.isfinite(above).sum(axis=0)
+        if np.isclose([sums, sums / np.maximum(present, 1)], last, rtol=0.01, atol=0).any():
+            return _Totals(count, False, "")
     if "total" in body.row_text(-count)[0].lower():
         return _Totals(count, False, " for its label, though it is not the sum of the rows above")
     return None  # Just an item called "mean".
 
 
 def _unlabelled(body: Body, observations: bool) -> _Totals | None:
-    if len(body.rows) <= 3 or not _ends_with_sums(body):
+    if len(body.rows) <= 3 or not any(_ends_with_sums(body, rows) for rows in _summed_rows(body, 1)):
         return None
     blank = body.column_kinds(0) == BLANK
     if blank[-1] and not blank[:-1].any():
@@ -65,13 +67,20 @@ def _unlabelled(body: Body, observations: bool) -> _Totals | None:
     return _Totals(1, True, ", though it equals the sum of the rows above") if observations else None
 
 
-def _ends_with_sums(body: Body) -> bool:
-    several = False
-    for index in np.flatnonzero(np.isfinite(body.cells.values[body.rows[-1], body.columns])).tolist():
-        values = body.column_values(index)
-        above = np.where(np.isfinite(values[:-1]), values[:-1], 0)
+def _summed_rows(body: Body, count: int) -> list[Indices]:
+    """The rows that the last `count` may total: SUM takes in hidden rows, and SUBTOTAL does not."""
+    above, hidden = body.rows[:-count], np.array(body.grid.hidden_rows, np.intp) - body.offset
+    hidden = hidden[(hidden >= 0) & (hidden < body.rows[-count])]
+    return [np.union1d(above, hidden), np.setdiff1d(above, hidden)] if len(hidden) else [above]
+
+
+def _ends_with_sums(body: Body, rows: Indices) -> bool:
+    several, last = False, body.cells.values[body.rows[-1]]
+    for column in body.columns[np.isfinite(last[body.columns])].tolist():
+        values = body.cells.values[rows, column]
+        above = np.where(np.isfinite(values), values, 0)
         with np.errstate(over="ignore", invalid="ignore"):
-            if not np.isclose(above.sum(), values[-1], rtol=1e-9, atol=0):
+            if not np.isclose(above.sum(), last[column], rtol=1e-9, atol=0):
                 return False
-        several |= bool(values[-1] and np.count_nonzero(above) > 2)
+        several |= bool(last[column] and np.count_nonzero(above) > 2)
     return several

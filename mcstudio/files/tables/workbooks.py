@@ -90,11 +90,12 @@ def _grid(sheet: Any, hidden: sheet_xml.Hidden, chosen: str | None, notes: list[
             for at in range(len(row)) if in_rows[index] else columns:
                 if _NUMBER.fullmatch(row[at]):
                     found["row" if in_rows[index] else "column"].add(index if in_rows[index] else at + margin)
-                if not kept:
-                    row[at] = ""
+            for at in () if kept else columns:
+                row[at] = ""
             yield row
 
-    grid = dataclasses.replace(Grid.of(rows(), SHEET, *notes), margin=margin)
+    grid = dataclasses.replace(Grid.of(rows(), SHEET, *notes), margin=margin, keeps_hidden=kept)
+    grid = dataclasses.replace(grid, hidden_rows=tuple(np.flatnonzero(in_rows).tolist()))
     if not (what := " and ".join(_listed(noun, places) for noun, places in found.items() if places)):
         return grid
     done = f"{'Read' if kept else 'Skipped'} the sheet's hidden {what}."

@@ -147,6 +147,14 @@ def test_hidden_rows_are_read_with_a_warning_until_the_user_chooses(write, tmp_p
         assert (len(report.estimates), len(report.warnings)) == (size, size - 2)
 
 
+@pytest.mark.parametrize("label", [None, "Sum"])
+@pytest.mark.parametrize("total", [15, 13])
+@pytest.mark.parametrize(("hidden", "values"), [("keep", [1, 2, 4, 8]), ("skip", [1, 4, 8])])
+def test_a_total_is_known_whether_or_not_it_counts_hidden_rows(label, total, hidden, values, tmp_path):
+    xlsx(tmp_path / "t.xlsx", [["name", "x"], ["a", 1], ["b", 2], ["c", 4], ["d", 8], [label, total]])
+    assert read_table(tmp_path / "t.xlsx", hidden=hidden).column("x").tolist() == values
+
+
 @pytest.mark.parametrize(
     ("entry", "value"),
     [
