@@ -15,7 +15,7 @@ Hidden: TypeAlias = tuple[list[range], list[range]]
 
 _XLSX_TAG = re.compile(rb"<(?:\w+:)?(row|col)(\s[^<>]*)?>")
 _XLSX_HIDDEN = re.compile(rb"""\s(hidden\s*=\s*["'](1|true)|(ht|width)\s*=\s*["']0(\.0*)?)["']""")
-_XLSX_SIGNS = (b"hidden", b'ht="0', b"ht='0", b'width="0', b"width='0")
+_XLSX_SIGNS = (b"hidden", b' ht="0', b" ht='0", b'width="0', b"width='0")
 _ODS_TAG = re.compile(rb"<table:(table|table-row|table-column)(\s[^<>]*)?/?>")
 _ODS_HIDDEN = re.compile(rb"""visibility\s*=\s*["'](collapse|filter)""")
 _NUMBERS = {
