@@ -67,7 +67,7 @@ def show_table(table: Table, *, whole: bool = False) -> None:
     if not whole and (len(table.rows) > MOST_ROWS or len(table.columns) > MOST_COLUMNS):
         show(f"({len(table.rows)} rows by {len(table.columns)} columns: use --out or --json to see them)")
         return
-    rows = [[formatting.number(cell) for cell in row] for row in table.rows]
+    rows = [formatting.table_row(table, row) for row in range(len(table.rows))]
     if table.row_labels:
         show_rows(
             ["", *table.columns], [[label, *row] for label, row in zip(table.row_labels, rows, strict=True)]

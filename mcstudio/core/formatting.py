@@ -1,13 +1,16 @@
 """Numbers as text, with no more digits than their error supports."""
 
+import itertools
 import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from typing import NamedTuple
 
-from mcstudio.core.report import Cell, Estimate, Report
+from mcstudio.core.report import Cell, Estimate, Report, Table
 
 ERROR_DIGITS = 2
 FLOAT_DIGITS = 16
+#: Numbers that differ by less than this share are shown as the same.
+ROUNDING = 1e-14
 MISSING = "–"
 _EXACT = Context(prec=800)
 
@@ -33,10 +36,38 @@ def number(value: Cell, digits: int = 6) -> str:
     return f"{value:.{max(digits, whole_digits + 3)}g}"
 
 
+def resolved(value: Cell, step: float | None, digits: int = 6) -> str:
+    """As `number`, with more digits if those would hide a difference of `step`."""
+    text = number(value, digits)
+    if isinstance(value, str) or value is None or step is None or not math.isfinite(value):
+        return text
+    if step == 0:  # It is exact, so it keeps its digits if someone could have typed them.
+        return typed if float(text) != value == float(typed := f"{value:.15g}") else text
+    return (
+        to_error(value, step) if step < abs(value) * 10.0 ** (2 - digits) and float(text) != value else text
+    )
+
+
+def table_row(table: Table, row: int, most: int | None = None) -> list[str]:
+    """A row's first cells, with digits enough to show their errors and to tell them apart."""
+    cells = list(table.rows[row][:most])
+    steps: dict[int, float] = {}
+    ranked = sorted(
+        (cell, at) for at, cell in enumerate(cells) if isinstance(cell, float) and math.isfinite(cell)
+    )
+    for (lower, first), (upper, second) in itertools.pairwise(ranked):
+        if (gap := float(upper) - float(lower)) > ROUNDING * abs(upper):
+            steps[first], steps[second] = min(gap, steps.get(first, gap)), gap
+    for column, errors in table.errors:
+        if isinstance(error := table.rows[row][table.columns.index(errors)], float | int):
+            steps[table.columns.index(column)] = error
+    return [resolved(cell, steps.get(at)) for at, cell in enumerate(cells)]
+
+
 def to_error(value: float | None, error: float | None, rounding: str = ROUND_HALF_EVEN) -> str:
     """`value`, down to the second significant digit of `error`."""
     if value is None or error is None or not (math.isfinite(value) and 0 < error < math.inf):
-        return number(value, 10)
+        return resolved(value, 0 if error == 0 else None, 10)
     exact = Decimal(repr(float(value)))
     place = max(
         Decimal(f"{error:.{ERROR_DIGITS - 1}e}").adjusted() - ERROR_DIGITS + 1,
@@ -60,7 +91,7 @@ def rounded(estimate: Estimate) -> Rounded:
     width = estimate.half_width
     reference = "" if estimate.reference is None else number(estimate.reference, 10)
     if width is None:
-        return Rounded(number(estimate.value, 10), MISSING, MISSING, reference)
+        return Rounded(resolved(estimate.value, estimate.scale, 10), MISSING, MISSING, reference)
     if estimate.reference is not None and 0 < width < 1e-8 * abs(estimate.reference):
         reference = to_error(estimate.reference, width)
     ends = to_error(estimate.low, width, ROUND_FLOOR), to_error(estimate.high, width, ROUND_CEILING)

@@ -50,6 +50,8 @@ class Table(Record, stored_as="table"):
     #: Shown beside the rows in the window, and as a first column in files.
     row_labels: tuple[str, ...] = ()
     caption: str = ""
+    #: Pairs of a column and the one that holds its error, which is then never lost in its last digit.
+    errors: tuple[tuple[str, str], ...] = ()
 
     @property
     def title(self) -> str:

@@ -15,7 +15,7 @@ from mcstudio.formula.language.interpreter import run_program
 from mcstudio.formula.language.operations import FUNCTIONS, Signature
 from mcstudio.formula.language.parser import Node
 from mcstudio.formula.language.program import Program
-from mcstudio.formula.language.terms import Kind
+from mcstudio.formula.language.terms import Kind, Term
 from mcstudio.formula.language.tokens import error_at
 
 __all__ = [
@@ -35,6 +35,7 @@ __all__ = [
     "Program",
     "Reduction",
     "Signature",
+    "Term",
     "constant",
     "error_at",
     "run_program",

@@ -85,7 +85,7 @@ def _cut(count: int, most: int, noun: str) -> list[str]:
 
 def _shown(table: Table, most_rows: int, height: int | None = None, notes: Sequence[str] = ()) -> Shown:
     header = list(table.columns[:MOST_COLUMNS])
-    rows = [[formatting.number(cell) for cell in row[:MOST_COLUMNS]] for row in table.rows[:most_rows]]
+    rows = [formatting.table_row(table, row, MOST_COLUMNS) for row in range(min(len(table.rows), most_rows))]
     if table.row_labels:
         header = ["", *header]
         rows = [[label, *row] for label, row in zip(table.row_labels, rows, strict=False)]

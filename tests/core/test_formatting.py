@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcstudio.api import Estimate
-from mcstudio.core.formatting import number, plus_minus, rounded
+from mcstudio.api import Estimate, Table
+from mcstudio.core.formatting import number, plus_minus, rounded, table_row
 
 
 @pytest.mark.parametrize(
@@ -41,3 +41,18 @@ def test_a_rounded_interval_contains_the_exact_one(value, width):
 )
 def test_a_table_cell_does_not_lose_what_tells_it_from_a_round_number(value, text):
     assert number(value) == text
+
+
+@pytest.mark.parametrize(
+    ("row", "errors", "texts"),
+    [
+        ((1e7 + 2.8e-5, 1e7 + 3.2e-5), (), ["10000000.0000280", "10000000.0000320"]),
+        ((12345678.91234567, 1e-5), (("a", "b"),), ["12345678.912346", "1e-05"]),
+        ((10000000.00003, 0.0), (("a", "b"),), ["10000000.00003", "0"]),
+        ((1 / 3, 0.01), (("a", "b"),), ["0.333333", "0.01"]),
+        ((0.5**0.5, 1 / 2**0.5), (), ["0.707107", "0.707107"]),
+        ((float("nan"), None), (("a", "b"),), ["–", "–"]),
+    ],
+)
+def test_a_row_has_digits_enough_for_its_errors_and_differences(row, errors, texts):
+    assert table_row(Table("t", ("a", "b"), (row,), errors=errors), 0) == texts

@@ -1,6 +1,7 @@
 """Read-only tables that can be copied, and that cost the same however many rows they have."""
 
 import csv
+import functools
 import io
 import itertools
 from collections.abc import Callable, Sequence
@@ -48,10 +49,8 @@ class Content:
 
     @classmethod
     def of_table(cls, table: Table) -> "Content":
-        def cell(row: int, column: int) -> str:
-            return formatting.number(table.rows[row][column])
-
-        return cls(table.columns, len(table.rows), cell, table.row_labels)
+        cells = functools.lru_cache(maxsize=256)(functools.partial(formatting.table_row, table))
+        return cls(table.columns, len(table.rows), lambda row, column: cells(row)[column], table.row_labels)
 
 
 class _Model(QAbstractTableModel):

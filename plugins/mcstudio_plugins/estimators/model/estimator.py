@@ -11,9 +11,19 @@ from mcstudio.formula import Program
 from mcstudio.stats import designs
 from mcstudio.toolkit.inputs import PLAIN_DESIGN, Inputs
 from mcstudio.toolkit.output_plots import distribution_plots, mean_plot
+from mcstudio.toolkit.output_rounding import OutputRounding
 from mcstudio.toolkit.output_summary import OutputSummary, tracked_estimates
 from mcstudio.toolkit.outputs import PilotRun, TrialRecorder, outputs_of
-from mcstudio_plugins.estimators.model import divergence, drivers, findings, first_order, plots, sensitivity
+from mcstudio.toolkit.rounding import POINTS, rounding
+from mcstudio_plugins.estimators.model import (
+    angles,
+    divergence,
+    drivers,
+    findings,
+    first_order,
+    plots,
+    sensitivity,
+)
 from mcstudio_plugins.estimators.model.parameters import ModelParameters
 from mcstudio_plugins.estimators.model.sensitivity import ModelTally
 
@@ -37,7 +47,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
     def __init__(self, parameters: ModelParameters, samplers: Mapping[str, Any]) -> None:
         super().__init__(parameters, samplers)
         self._inputs = Inputs(parameters.inputs, parameters.correlations)
-        self._program = Program(parameters.formulas, self._inputs.names, self._inputs.kinds)
+        self._roundings: tuple[bytes, list[OutputRounding]] = b"", []
         self._outputs = outputs_of(parameters.formulas, self._inputs)
         self._design = samplers["design"]
         self._replicates = designs.replicates(self._design)
@@ -96,12 +106,31 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         return ModelTally(**vars(recorder.tally()), sensitivity=swaps, samples=picker.samples())
 
     def draw_columns(self) -> Sequence[str]:
-        return (*self._inputs.names, *self._program.outputs)
+        return (*self._inputs.names, *self.parameters.formulas.outputs)
 
     def _summaries(self, state: PilotRun | None, tally: ModelTally | None) -> list[OutputSummary]:
         assert tally is not None
         coverage, causes = self.parameters.coverage, self._causes
         return [OutputSummary(each, tally, state, coverage, causes.get(each.row)) for each in self._outputs]
+
+    @cached_property
+    def _angles(self) -> list[angles.Branch]:
+        return angles.branches(self.parameters.formulas, self._inputs)
+
+    @cached_property
+    def _program(self) -> Program:
+        formulas = angles.on_branches(self.parameters.formulas, self._angles)
+        return Program(formulas, self._inputs.names, self._inputs.kinds)
+
+    def _rounding(self, tally: ModelTally) -> list[OutputRounding]:
+        """For each output, from the first trials. Those soon stop changing, so the last result is kept."""
+        points = tally.head.rows[:POINTS, : len(self._inputs.names)].T
+        known, found = self._roundings
+        if not found or known != points.tobytes():
+            rows = rounding(self._program, points)
+            found = [OutputRounding(each.name, rows[each.row], each.is_condition) for each in self._outputs]
+            self._roundings = points.tobytes(), found
+        return found
 
     @cached_property
     def _causes(self) -> dict[int, divergence.Cause]:
@@ -119,7 +148,10 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
     def findings(self, state: PilotRun | None, tally: ModelTally | None) -> Findings:
         assert tally is not None
         summaries = self._summaries(state, tally)
-        return findings.findings(self.parameters, self._inputs, summaries, self._first_order, tally)
+        found = findings.findings(
+            self.parameters, self._inputs, summaries, self._rounding(tally), self._first_order, tally
+        )
+        return found.replace(notes=(*(branch.note for branch in self._angles), *found.notes))
 
     @np.errstate(all="ignore")
     def plots(

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from mcstudio.api import Estimate, Findings, Table
 from mcstudio.toolkit.inputs import Inputs
+from mcstudio.toolkit.output_rounding import OutputRounding
 from mcstudio.toolkit.output_summary import OutputSummary, output_findings
 from mcstudio_plugins.estimators.model import sensitivity
-from mcstudio_plugins.estimators.model.first_order import BUDGET_COLUMNS, FirstOrder, Row
+from mcstudio_plugins.estimators.model.first_order import BUDGET_COLUMNS, NO_RESULT, FirstOrder, Row
 from mcstudio_plugins.estimators.model.parameters import ModelParameters
 
 #: The methods agree when the ends of their intervals are within this many standard uncertainties. It is
@@ -21,28 +22,51 @@ def findings(
     parameters: ModelParameters,
     inputs: Inputs,
     summaries: Sequence[OutputSummary],
+    roundings: Sequence[OutputRounding],
     first_order: Mapping[str, FirstOrder],
     tally: sensitivity.ModelTally,
 ) -> Findings:
     found = output_findings(summaries, inputs.names)
-    estimates, warnings = {estimate.name: estimate for estimate in found.estimates}, list(found.warnings)
+    rounded = {
+        summary.name: rounding.applied(summary.estimates)
+        for summary, rounding in zip(summaries, roundings, strict=True)
+    }
+    estimates = {estimate.name: estimate for each in rounded.values() for estimate in each.estimates}
+    warnings = [*(each.warning for each in rounded.values() if each.warning), *found.warnings]
+    # Rounding spoils both methods, so neither is held against the other. It can hide a derivative, too.
+    spoiled = {name for name, each in rounded.items() if each.warning}
+    comparable = {name: result for name, result in first_order.items() if name not in spoiled}
+    shown = {
+        name: result if name not in spoiled or _holds(estimates[f"{name}.sd"], result.uncertainty) else NO_RESULT
+        for name, result in first_order.items()
+    }
     indices: list[Estimate] = []
     for summary in summaries:
         if tally.sensitivity is not None and summary.output.drivers:
-            own = sensitivity.indices(summary.output, inputs, tally.sensitivity, summary.estimates[0].trusted)
+            trusted = summary.estimates[0].trusted and summary.name not in spoiled
+            own = sensitivity.indices(summary.output, inputs, tally.sensitivity, trusted)
             indices += own
-            warnings += _sobol_warnings(summary.name, own)
+            warnings += () if summary.name in spoiled else _sobol_warnings(summary.name, own)
     if parameters.sensitivity and inputs.dependent:
         warnings.append(
             "There are no Sobol indices: they share the variance among independent inputs, "
             f"but {', '.join(inputs.dependent)} are correlated or paired."
         )
     return Findings(
-        (*found.estimates, *indices),
-        _tables(first_order, estimates, parameters.coverage),
+        (*estimates.values(), *indices),
+        _tables(shown, estimates, parameters.coverage),
         tuple(warnings),
-        (*_first_order_notes(first_order, estimates), *inputs.notes, *_name_notes(parameters)),
+        (
+            *(each.note for each in rounded.values() if each.note),
+            *_first_order_notes(comparable, estimates),
+            *inputs.notes,
+            *_name_notes(parameters),
+        ),
     )
+
+
+def _holds(estimate: Estimate, value: float) -> bool:
+    return estimate.low is not None and estimate.high is not None and estimate.low <= value <= estimate.high
 
 
 def _sobol_warnings(output: str, indices: list[Estimate]) -> Iterator[str]:
@@ -79,12 +103,14 @@ def _tables(
             tuple(methods),
             caption=f"Symmetric {100 * coverage:g}% coverage intervals. "
             "The first-order one takes the output to be normal.",
+            errors=tuple((column, "standard uncertainty") for column in ("value", "low", "high")),
         ),
         Table(
             "budget",
             BUDGET_COLUMNS,
             tuple(budget),
             caption="Uncertainty budget: contribution = |sensitivity coefficient| × standard uncertainty.",
+            errors=(("value", "standard uncertainty"),),
         ),
     )
 

@@ -39,6 +39,9 @@ class FirstOrder(NamedTuple):
     budget: tuple[Row, ...]
 
 
+NO_RESULT = FirstOrder(math.nan, math.nan, math.nan, math.nan, ())
+
+
 @np.errstate(all="ignore")
 def propagate(
     program: Program, inputs: Inputs, outputs: list[Output], coverage: float

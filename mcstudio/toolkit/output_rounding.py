@@ -1,0 +1,103 @@
+"""What rounding in its formula can do to an output's estimates. More trials do not lessen it."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mcstudio.api import Array, Estimate
+from mcstudio.toolkit.rounding import Rounding
+
+#: Rounding gets a warning above this share of the output's sd, where it shows in a two-digit uncertainty.
+SERIOUS = 0.01
+#: Above this share it gets a note, once it is most of an interval.
+NOTICEABLE = 1e-6
+#: Below this share it is left out of an estimate that has no other error, such as a die's median.
+NEGLIGIBLE = 1e-12
+#: A quantile is moved by the errors of about so many of the nearest values.
+NEIGHBOURS = 32
+
+
+class RoundedOutput(NamedTuple):
+    estimates: list[Estimate]
+    warning: str = ""
+    note: str = ""
+
+
+class OutputRounding:
+    """Judged from the errors in some of the trials."""
+
+    def __init__(self, name: str, rounding: Rounding, is_condition: bool) -> None:
+        self._name, self._rounding, self._is_condition = name, rounding, is_condition
+        defined = np.isfinite(rounding.values)
+        self._values, self._sizes = rounding.values[defined], rounding.error.size[defined]
+        self._mean = self._sd = 0.0
+        if unit := float(self._sizes.max(initial=0.0)):  # In this unit, squares stay within floats.
+            shift, radius = (each[defined] / unit for each in rounding.error)
+            self._mean = unit * (_largest_mean(shift) + float(radius.mean()))
+            self._sd = unit * (_change_in_sd(self._values, shift, unit) + math.sqrt((radius**2).mean()))
+
+    def applied(self, estimates: Sequence[Estimate]) -> RoundedOutput:
+        """`estimates` are the output's mean, and unless it is a condition, its sd and then its quantiles."""
+        if not self._sizes.any():
+            return RoundedOutput(list(estimates))
+        mean = estimates[0]
+        errors = [self._mean]
+        if self._is_condition:
+            size = max(min(mean.value, 1 - mean.value), mean.half_width or 0.0)
+        else:
+            size = estimates[1].value if estimates[1].value > 0 else abs(mean.value)
+            errors += [self._sd if estimates[1].high != 0 else 0.0, *(self._of_quantile(each.value) for each in estimates[2:])]
+        widened = [_widened(each, error, size) for each, error in zip(estimates, errors, strict=True)]
+        spread = widened[0 if self._is_condition else 1]  # A probability and an sd cannot be negative.
+        if spread.low is not None and spread.high is not None:
+            high = min(spread.high, 1.0) if self._is_condition else spread.high
+            widened[0 if self._is_condition else 1] = spread.replace(low=max(spread.low, 0.0), high=high)
+        worst = max(errors[:2])
+        leads = any(
+            error > (each.half_width or 0.0) for each, error in zip(estimates[:2], errors, strict=False)
+        )
+        if not (worst > SERIOUS * size or (leads and worst > NOTICEABLE * size)):
+            return RoundedOutput(widened)
+        text = f"Rounding can move the results for {self._name} by about {worst:.2g}: {self._rounding.cause()}."
+        text += " The intervals allow for it, and more trials will not lessen it." * (mean.low is not None)
+        shift, radius = self._rounding.error
+        # A constant that may really be 0, such as sin(pi), has lost nothing.
+        may_be_zero = mean.low == mean.high == 0 and (np.abs(shift) <= radius).all()
+        if worst > SERIOUS * size and not may_be_zero:
+            advice = " Rewrite the formula to avoid it, or work with differences from a nominal value."
+            return RoundedOutput(widened, warning=text + advice)
+        return RoundedOutput(widened, note=text)
+
+    def _of_quantile(self, value: float) -> float:
+        """A value that is too far off to be moved past it counts only by its relative error."""
+        distances = np.abs(self._values - value)
+        near = np.partition(distances, rank := min(NEIGHBOURS, len(distances) - 1))[rank]
+        weights = np.where(distances <= near + self._sizes, 1.0, near / distances)
+        return float(np.nan_to_num(self._sizes * weights).max())
+
+
+def _largest_mean(values: Array) -> float:
+    """The size that their mean could have in all trials: three standard errors more than in these."""
+    return abs(float(values.mean())) + 3 * float(values.std()) / math.sqrt(len(values))
+
+
+def _change_in_sd(values: Array, shift: Array, unit: float) -> float:
+    """In `unit`s, as `shift` is. Errors that are independent of the values count only to second order."""
+    deviations, shift = (values - values[0]) / unit, shift - shift.mean()
+    deviations -= deviations.mean()
+    change = _largest_mean(shift * (2 * deviations + shift)) / (deviations.std() + (deviations + shift).std())
+    # The triangle inequality, with the same allowance for the trials that were not looked at.
+    return float(np.fmin(change, math.sqrt(_largest_mean(shift**2))))
+
+
+def _widened(estimate: Estimate, error: float, size: float) -> Estimate:
+    value, low, high = estimate.value, estimate.low, estimate.high
+    if low is None or high is None or not error > (NEGLIGIBLE * size if low == high else 0.0):
+        return estimate
+    return estimate.replace(
+        low=min(low - error, math.nextafter(value, -math.inf)),
+        high=max(high + error, math.nextafter(value, math.inf)),
+        stderr=None if estimate.stderr is None else math.hypot(estimate.stderr, error / 2),
+    )

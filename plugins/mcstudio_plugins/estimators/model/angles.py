@@ -1,0 +1,160 @@
+"""Outputs that are angles: each is summarised on the branch that does not split its values."""
+
+import dataclasses
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from mcstudio.api import Array
+from mcstudio.formula import Formulas, Kind, Node, Program, Term
+from mcstudio.toolkit.inputs import Inputs
+from mcstudio.toolkit.trees import build
+
+WRAPPING = ("atan2", "arctan2", "atan", "arctan", "mod")
+TRIALS = 4096
+#: As many trials again have their normal scores stretched by this, to show a cut that is rarely crossed.
+STRETCH = 1.5
+#: The cut is at one of so many marks round the circle, so that it does not depend on the trials' luck.
+MARKS = 72
+#: An angle has no branch if its density within `GAP` turns of the cut is above this share of an even one.
+THIN = 0.25
+#: An empty arc of this many turns takes the cut, if the cut would otherwise part so many values from the rest.
+GAP, STRAYS = 0.02, 8
+#: The formula's own cut is kept unless the new one leaves less than this share of the variance.
+WORTHWHILE = 0.95
+
+
+class Branch(NamedTuple):
+    name: str
+    start: float
+    period: float
+
+    @property
+    def note(self) -> str:
+        return (
+            f"{self.name} is an angle whose values lie across the point where it wraps round. "
+            f"To keep them together, it is given from {self.start:.4g} to {self.start + self.period:.4g}."
+        )
+
+
+def branches(formulas: Formulas, inputs: Inputs) -> list[Branch]:
+    """Found from fixed trials, so that every worker and every seed uses the same."""
+    calls = (node.text for root in formulas.roots.values() for node in root.walk() if node.kind == "call")
+    if not any(name in WRAPPING for name in calls):
+        return []
+    program = Program(formulas, inputs.names, inputs.kinds)
+    scores = np.random.default_rng(0).standard_normal((inputs.dimension, TRIALS))
+    trials = np.empty((len(inputs.names), 2 * TRIALS))
+    inputs.from_points(scipy.special.ndtr(np.hstack([scores, STRETCH * scores])), trials)
+    with np.errstate(all="ignore"):
+        trace = program.trace(trials)
+        periods = _periods(trace)
+        found = [
+            _branch(name, trace[term], periods[term])
+            for name, term in zip(formulas.outputs, program.results, strict=True)
+            if term in periods
+        ]
+    return [branch for branch in found if branch]
+
+
+def on_branches(formulas: Formulas, found: Sequence[Branch]) -> Formulas:
+    """The formulas with those outputs moved by whole turns. Lines that use them see them as written."""
+    roots, outputs = dict(formulas.roots), list(formulas.outputs)
+    for name, start, period in found:
+        angle, moved = Node("name", name, 0), f"{name} on its branch"
+        turns = build("floor", build("/", build("-", angle, start), period))
+        roots[moved], outputs[outputs.index(name)] = build("-", angle, build("*", turns, period)), moved
+    return dataclasses.replace(formulas, roots=roots, outputs=tuple(outputs))
+
+
+def _periods(trace: Mapping[Term, Array]) -> dict[Term, float]:
+    """A full turn of each term that is an angle."""
+    periods: dict[Term, float] = {}
+    uses: dict[Term, frozenset[Term]] = {}
+    for term in trace:
+        own = () if term.operands or term.kind == Kind.CONSTANT else (term,)
+        uses[term] = frozenset(own).union(*map(uses.__getitem__, term.operands))
+        if uses[term] and 0 < (period := abs(_period(term, trace, periods, uses))) < math.inf:
+            periods[term] = period
+    return periods
+
+
+def _period(
+    term: Term,
+    trace: Mapping[Term, Array],
+    periods: Mapping[Term, float],
+    uses: Mapping[Term, frozenset[Term]],
+) -> float:
+    """0 if the term is not an angle."""
+    match term.operation, term.operands:
+        case "atan2" | "arctan2", [_, _]:
+            return math.tau
+        case "atan" | "arctan", [slope] if slope.operation == "/":
+            return math.pi
+        case "mod", [_, turn] if not uses[turn]:
+            counts = trace[turn][0] != 360 and _are_multiples(trace[term], 1.0)  # Such as days of the week.
+            return 0.0 if counts else float(trace[turn][0])
+        case "negate" | "degrees" | "radians", [angle] if angle in periods:
+            return periods[angle] * {"degrees": 180 / math.pi, "radians": math.pi / 180}.get(
+                term.operation, 1
+            )
+        case "*" | "/", [angle, factor] if angle in periods and not uses[factor]:
+            return float(periods[angle] * trace[factor][0] ** (1 if term.operation == "*" else -1))
+        case "*", [factor, angle] if angle in periods and not uses[factor]:
+            return float(periods[angle] * trace[factor][0])
+        case "where", [_, a, b] if a in periods and _are_multiples(trace[a] - trace[b], periods[a]):
+            return periods[a]
+        case "+" | "-", [a, b] if a in periods or b in periods:
+            angle, other = (a, b) if a in periods else (b, a)
+            period, added = periods[angle], trace[other][np.isfinite(trace[other])]
+            if other in periods:
+                return period if math.isclose(period, periods[other]) else 0.0
+            if uses[other] & uses[angle]:  # Only whole turns, as in a + 360*(a < 0).
+                return period if _are_multiples(added, period) else 0.0
+            return (
+                period
+                if len(added) and np.subtract(*np.quantile(added, [0.999, 0.001])) < period / 2
+                else 0.0
+            )
+    return 0.0
+
+
+def _are_multiples(values: Array, period: float) -> bool:
+    turns = values / period
+    return not (np.abs(turns - np.rint(turns)) > 1e-9).any()
+
+
+def _branch(name: str, values: Array, period: float) -> Branch | None:
+    plain, stretched = (each[np.isfinite(each)] / period for each in np.split(values, 2))
+    if len(plain) < TRIALS / 10 or np.ptp(plain) > 2:  # Beyond a difference of angles, turns are counted.
+        return None
+    if (cut := _cut(plain % 1, stretched % 1)) is None:
+        return None
+    if not any(
+        len(each) and ((each - cut) % 1).var() < WORTHWHILE * each.var() - 1e-20
+        for each in (plain, stretched)
+    ):
+        return None
+    # Most values stay where they are. In an even split, 0 is better than 360, and 180 than -180.
+    turns, counts = np.unique(np.floor(plain - cut), return_counts=True)
+    start = min(cut + turns[counts >= 0.8 * counts.max()], key=lambda start: abs(start + 0.4))
+    return Branch(name, float(start) * period, period)
+
+
+def _cut(phases: Array, stretched: Array) -> float | None:
+    """In turns: opposite the mean that leaves the least variance, or else in an empty arc."""
+    marks = np.arange(MARKS) / MARKS
+    folded = (phases - marks[:, None]) % 1
+    best = folded.var(axis=1).argmin()
+    cut = round(MARKS * float(marks[best] + folded[best].mean() - 0.5)) / MARKS
+    ahead = (phases - cut) % 1
+    crowded = np.mean((ahead < GAP) | (ahead > 1 - GAP)) > THIN * 2 * GAP
+    every = np.sort(np.concatenate([ahead, (stretched - cut) % 1]))
+    gaps = np.diff(every, append=every[0] + 1)
+    middle = float(every[gaps.argmax()] + gaps.max() / 2) % 1
+    if gaps.max() > GAP and (crowded or min((ahead < middle).sum(), (ahead > middle).sum()) >= STRAYS):
+        return cut + middle
+    return None if crowded else cut
