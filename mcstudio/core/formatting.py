@@ -43,9 +43,9 @@ def resolved(value: Cell, step: float | None, digits: int = 6) -> str:
         return text
     if step == 0:  # It is exact, so it keeps its digits if someone could have typed them.
         return typed if float(text) != value == float(typed := f"{value:.15g}") else text
-    return (
-        to_error(value, step) if step < abs(value) * 10.0 ** (2 - digits) and float(text) != value else text
-    )
+    if not step < abs(value) * 10.0 ** (2 - digits) or float(text) == value:
+        return text
+    return min(text, to_error(value, step), key=lambda each: Decimal(each).as_tuple().exponent)
 
 
 def table_row(table: Table, row: int, most: int | None = None) -> list[str]:

@@ -48,7 +48,10 @@ class OutputRounding:
             size = max(min(mean.value, 1 - mean.value), mean.half_width or 0.0)
         else:
             size = estimates[1].value if estimates[1].value > 0 else abs(mean.value)
-            errors += [self._sd if estimates[1].high != 0 else 0.0, *(self._of_quantile(each.value) for each in estimates[2:])]
+            errors += [
+                self._sd if estimates[1].high != 0 else 0.0,
+                *(self._of_quantile(each.value) for each in estimates[2:]),
+            ]
         widened = [_widened(each, error, size) for each, error in zip(estimates, errors, strict=True)]
         spread = widened[0 if self._is_condition else 1]  # A probability and an sd cannot be negative.
         if spread.low is not None and spread.high is not None:
@@ -60,7 +63,9 @@ class OutputRounding:
         )
         if not (worst > SERIOUS * size or (leads and worst > NOTICEABLE * size)):
             return RoundedOutput(widened)
-        text = f"Rounding can move the results for {self._name} by about {worst:.2g}: {self._rounding.cause()}."
+        text = (
+            f"Rounding can move the results for {self._name} by about {worst:.2g}: {self._rounding.cause()}."
+        )
         text += " The intervals allow for it, and more trials will not lessen it." * (mean.low is not None)
         shift, radius = self._rounding.error
         # A constant that may really be 0, such as sin(pi), has lost nothing.

@@ -24,7 +24,12 @@ SD = math.degrees(0.02)
         ("Y = degrees(atan2(im, re))", phasor(-1, 0.08), 180 - math.degrees(math.atan(0.08)), SD / 1.0032),
         ("Y = where(a < 0, a + 360, a); a = degrees(atan2(im, re))", phasor(1, 0), 0, SD),
         ("Y = degrees(atan(im / re))", phasor(0.01, 1), 90 - math.degrees(0.01), SD),
-        ("Y = atan2(im, re) - atan2(1, 1) + Z", {**phasor(-1, 0), "Z": "normal(0, 0.015)"}, 0.75 * math.pi, 0.025),
+        (
+            "Y = atan2(im, re) - atan2(1, 1) + Z",
+            {**phasor(-1, 0), "Z": "normal(0, 0.015)"},
+            0.75 * math.pi,
+            0.025,
+        ),
         ("Y = mod(H + 180, 360) - 180", {"H": "normal(179, 2)"}, 179, 2),
         ("Y = mod(T, 24)", {"T": "triangular(23, 23, 43)"}, 23 + 20 / 3 - 24, 20 / 18**0.5),
     ],

@@ -3,9 +3,9 @@ from statistics import NormalDist
 
 import pytest
 
+from mcstudio.api import Stop
 from mcstudio.core.formatting import table_row
 from mcstudio.engine.stopping import excess
-from mcstudio.api import Stop
 
 Z = NormalDist().inv_cdf(0.975)
 TENTHS = dict.fromkeys("AB", "discrete([0.1, 0.2])")
@@ -35,7 +35,13 @@ def test_a_discrete_output_has_one_float_for_each_value(draws):
     [
         (
             KINETIC,
-            {"mean": 50.5, "sd": 100.5**0.5, "median": 50, "low": (10 - Z) ** 2 / 2, "high": (10 + Z) ** 2 / 2},
+            {
+                "mean": 50.5,
+                "sd": 100.5**0.5,
+                "median": 50,
+                "low": (10 - Z) ** 2 / 2,
+                "high": (10 + Z) ** 2 / 2,
+            },
             "'1/sqrt(1 - (v/c)^2) - 1' subtracts nearly equal numbers",
         ),
         (("Y = (1 - cos(X)) / X^2", {"X": "normal(3e-8, 3e-9)"}), {"mean": 0.5, "sd": 0}, "'1 - cos(X)'"),
@@ -73,7 +79,11 @@ def test_every_table_shows_the_digits_that_matter(run):
     tables = run(*CLOCK).tables
     for row in range(2):
         shown = table_row(tables["first_order"], row)
-        assert [shown[at][:15] for at in (2, 4, 5)] == ["10000000.000030", "10000000.000028", "10000000.000032"]
+        assert [shown[at][:15] for at in (2, 4, 5)] == [
+            "10000000.000030",
+            "10000000.000028",
+            "10000000.000032",
+        ]
     assert all(table_row(tables["budget"], row)[3].startswith("10000000.000030") for row in (2, 3))
 
 

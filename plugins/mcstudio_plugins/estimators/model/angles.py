@@ -21,7 +21,7 @@ STRETCH = 1.5
 MARKS = 72
 #: An angle has no branch if its density within `GAP` turns of the cut is above this share of an even one.
 THIN = 0.25
-#: An empty arc of this many turns takes the cut, if the cut would otherwise part so many values from the rest.
+#: An empty arc of this many turns takes the cut, if that would otherwise part so many values from the rest.
 GAP, STRAYS = 0.02, 8
 #: The formula's own cut is kept unless the new one leaves less than this share of the variance.
 WORTHWHILE = 0.95

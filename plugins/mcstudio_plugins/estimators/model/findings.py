@@ -37,7 +37,9 @@ def findings(
     spoiled = {name for name, each in rounded.items() if each.warning}
     comparable = {name: result for name, result in first_order.items() if name not in spoiled}
     shown = {
-        name: result if name not in spoiled or _holds(estimates[f"{name}.sd"], result.uncertainty) else NO_RESULT
+        name: result
+        if name not in spoiled or _holds(estimates[f"{name}.sd"], result.uncertainty)
+        else NO_RESULT
         for name, result in first_order.items()
     }
     indices: list[Estimate] = []
