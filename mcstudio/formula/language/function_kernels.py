@@ -64,15 +64,16 @@ def _from_library(function: int, a: float, b: float) -> float:
 
 @_inner
 def _short_decimals(out: Array, values: Array, errors: Array) -> None:
-    inexact = 0
+    """In three loops, so that only the look-up is not vectorised. A power's sign is that of its place."""
     for i in range(len(out)):
-        out[i] = values[i]
-        inexact += errors[i] > 0
-    for i in range(len(out) if inexact else 0):
-        x, error = values[i], errors[i]
-        place = np.floor(log(error) * (1 / math.log(10))) + 3
-        power = POWERS_OF_TEN[int(abs(place) if abs(place) < 308 else 308.0)]
-        short = (np.rint(x * power) / power if place < 0 else np.rint(x / power) * power) + 0.0
+        place = np.floor(log(errors[i]) * (1 / math.log(10))) + 3
+        out[i] = place if abs(place) < 308 else -308.0 if place < 0 else 308.0
+    for i in range(len(out)):
+        out[i] = math.copysign(POWERS_OF_TEN[np.uint32(np.int32(abs(out[i])))], out[i])
+    for i in range(len(out)):
+        x, error, power = values[i], errors[i], abs(out[i])
+        above, below = (power, 1.0) if out[i] < 0 else (1.0, power)
+        short = np.rint(x * above / below) * below / above + 0.0
         out[i] = short if (abs(x - short) <= error) & (error < math.inf) else x
 
 
