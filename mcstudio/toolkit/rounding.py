@@ -27,8 +27,25 @@ LONGEST_QUOTE = 70
 #: The chance of being on the wrong side of a step is judged from so many points, the nearest to it,
 #: unless they are further from it than so many errors.
 NEAREST, OUT_OF_REACH = 16, 1e5
-#: The relative error of NumPy's and SciPy's functions, in roundings, where it is not 2.
-_ROUNDINGS = dict.fromkeys(("gamma", "factorial", "lgamma", "erfc", "sinh", "tanh", "atanh", "cosh"), 8.0)
+#: The relative error of a function, in roundings, where it is not 2.
+_ROUNDINGS = dict.fromkeys(
+    (
+        "gamma",
+        "factorial",
+        "lgamma",
+        "erfc",
+        "cbrt",
+        "log10",
+        "log2",
+        "log1p",
+        "expm1",
+        "sinh",
+        "cosh",
+        "tanh",
+        "atanh",
+    ),
+    8.0,
+)
 
 
 class Error(NamedTuple):
@@ -143,6 +160,8 @@ def _error_of(term: Term, value: Array, operands: Sequence[Array], errors: Seque
         shift, radius = _of_selection(term, value, operands, errors)
     elif operation in ("+", "-", "*", "/"):
         shift, radius = _of_arithmetic(operation, value, operands, errors)
+    elif operation == "^" and term.operands[1].value == 2:
+        shift, radius = _of_arithmetic("*", value, [operands[0]] * 2, [errors[0]] * 2)
     elif operation == "mod":
         shift, radius = _of_remainder(term, value, operands, errors)
     else:
@@ -197,9 +216,8 @@ def _of_function(operation: str, value: Array, operands: Sequence[Array], errors
         radius = radius + _finite(np.fmax(np.abs(up), np.abs(down)) * error.radius)
         # A slope is as coarse as the floats that it is taken from, and no use where the function bends.
         spacing, bend = np.spacing(np.abs(again)), np.abs(up - down) * step
-        radius = (
-            radius + _finite(size / step * spacing) + _finite(bend * ((bend > 16 * spacing) & (size > 0)))
-        )
+        useless = (size > 0) & (bend > np.maximum(16 * spacing, np.abs(up + down) * step / 4))
+        radius = radius + _finite(size / step * spacing) + _finite(np.where(useless, 1.0, size / step) * bend)
     return Error(shift, radius)
 
 
