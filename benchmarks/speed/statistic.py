@@ -1,4 +1,4 @@
-"""A BCa bootstrap of 1,000 values, beside scipy.stats.bootstrap."""
+"""The default bootstrap of 1,000 values, beside the BCa interval of scipy.stats.bootstrap."""
 
 import functools
 
@@ -30,7 +30,7 @@ def rows() -> list[Row]:
             "parameters": parameters,
         }
         peers = {f"SciPy, batch={batch}": functools.partial(peer, name, batch) for batch in (None, 100, 1000)}
-        work = f"BCa bootstrap of the {name} of {VALUES:,} values, one worker"
+        work = f"Bootstrap of the {name} of {VALUES:,} values, one worker"
         return Row(work, lambda: mcstudio.run(study, workers=1), peers, 3, RESAMPLES, "resample")
 
     return [row("mean"), row("median")]

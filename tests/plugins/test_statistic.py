@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import mcstudio
+from benchmarks.calibration.statistic import BOOTSTRAPS, bootstrap_coverage, ideal_studentised
 from mcstudio.api import Batch, InputError, RunError
 from mcstudio.formula import Distribution
 from mcstudio.study.job import prepare
@@ -112,17 +113,66 @@ def test_there_is_no_bias_without_a_finite_true_value(text):
 def test_bca_agrees_with_scipy_and_the_percentile_interval_does_not(text, function):
     # SciPy's own error adds a tenth to the standard error of the difference.
     theirs = stats.bootstrap((SKEWED,), function, n_resamples=100_000, rng=2).confidence_interval
-    ours = run(data={"v": SKEWED}, statistic=text).estimates
+    ours = run(data={"v": SKEWED}, statistic=text, method="bca").estimates
     assert agrees(ours["low"], theirs.low)
     assert agrees(ours["high"], theirs.high)
     plain = run(data={"v": SKEWED}, statistic=text, method="percentile").estimates
     assert not agrees(plain["high"], theirs.high)
 
 
+def test_the_default_interval_of_a_mean_is_studentised_and_widened():
+    report, mirrored = run(data={"v": SKEWED}), run(data={"v": -SKEWED}).estimates
+    for (name, truth), other in zip(ideal_studentised(SKEWED).items(), ("high", "low"), strict=True):
+        assert agrees(report.estimates[name], truth)
+        assert agrees(mirrored[other], -truth)
+    assert report.tables["intervals"].row_labels[:2] == ("studentised", "BCa")
+
+
+@pytest.mark.parametrize(
+    "name", ["mean of 30 lognormal values, log_sd 1.5", "variance of 50 exponential values"]
+)
+def test_intervals_of_skewed_data_hold_the_true_value(name):
+    data_sets = 250
+    _, warned, held = bootstrap_coverage(*BOOTSTRAPS[name], data_sets)
+    assert warned < 0.2
+    assert held == pytest.approx(0.95, abs=4 * math.sqrt(0.95 * 0.05 / data_sets))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sum(x)",
+        "var(x)",
+        "sd(x) / mean(x)",
+        "exp(mean(log(x)))",
+        "mean((x - mean(x))^3) / sd(x)^3",
+        "sqrt(mean((x + 100)^2) - mean(x + 100)^2)",
+    ],
+)
+def test_the_delta_methods_error_is_the_jackknifes(text):
+    data, statistic = np.random.default_rng(2).uniform(1, 2, 2000) ** 2, Statistic(text)
+    left_out = statistic.of_samples(np.array([np.delete(data, i) for i in range(len(data))]))
+    values, errors = statistic.with_errors(data[None])
+    assert values == statistic.of_samples(data[None])
+    # They differ by terms of order 1 / n.
+    assert errors[0] == pytest.approx(left_out.std() * math.sqrt(len(data) - 1), rel=10 / len(data))
+
+
+def test_an_outlier_gives_a_warning_and_no_negative_variance():
+    report = run(data={"v": [*SKEWED, 40]}, statistic="var(x)")
+    assert warns(report, "No method is reliable")
+    assert report.estimates["low"].value > 0
+
+
+@pytest.mark.parametrize(("data", "text"), [([0.1, 0.7] * 20, "var(x)"), (SKEWED, "median(x)")])
+def test_a_statistic_that_is_not_nearly_linear_is_not_studentised(data, text):
+    assert "studentised" not in run(2000, data={"v": data}, statistic=text).tables["intervals"].row_labels
+
+
 def test_the_quick_path_for_a_mean_draws_the_same_resamples():
-    data, quick, general = SKEWED[:39], np.empty(3000), np.empty(3000)
-    shown = sampling.draw_resampled_means(stream(), data, quick)
-    same = sampling.draw_statistics(stream(), Distribution.of_data(data), 39, Statistic("mean(x)"), general)
+    data, quick, general = SKEWED[:39], np.empty((2, 3000)), np.empty((2, 3000))
+    shown = sampling.ResampledMeans(data).draw(stream(), *quick)
+    same = sampling.draw_statistics(stream(), Distribution.of_data(data), 39, Statistic("mean(x)"), *general)
     np.testing.assert_allclose(quick, general, rtol=1e-14)
     np.testing.assert_array_equal(shown, same)
 
@@ -134,6 +184,15 @@ def test_the_jackknife_of_large_data_is_near_exact_and_not_quadratic(monkeypatch
     exact = stats.skew((data - data.mean()) ** 2) / (6 * math.sqrt(len(data)))
     assert jackknife.acceleration(statistic, data, stream()) == pytest.approx(exact, rel=1e-3)
     assert sum(rows) <= jackknife.MOST_LEFT_OUT
+
+
+def test_the_jackknife_of_huge_data_costs_less_than_ten_resamples(monkeypatch):
+    data, statistic, sizes = np.random.default_rng(3).exponential(size=2_000_000), Statistic("mean(x)"), []
+    of_samples = statistic.of_samples
+    monkeypatch.setattr(statistic, "of_samples", lambda block: sizes.append(block.size) or of_samples(block))
+    exact = stats.skew(data) / (6 * math.sqrt(len(data)))
+    assert jackknife.acceleration(statistic, data, stream()) == pytest.approx(exact, rel=0.01)
+    assert sum(sizes) < 10 * len(data)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ from mcstudio.formula import Distribution
 from mcstudio.stats.moments import Moments
 from mcstudio.stats.quantiles import Sketch
 from mcstudio.stats.tails import Tail
-from mcstudio_plugins.estimators.statistic import jackknife, plots, sampling, theory
+from mcstudio_plugins.estimators.statistic import jackknife, plots, sampling, studentised, theory
 from mcstudio_plugins.estimators.statistic.findings import (
     SamplingProblem,
     StatisticSummary,
@@ -55,7 +55,7 @@ class OneByOneAtFirst(Schedule):
 
 class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTally]):
     name = "statistic"
-    state_version = 1
+    state_version = 2
     title = "Sampling distribution"
     description = "How a statistic varies between samples: from a population, or by the bootstrap."
     example: ClassVar[Mapping[str, Any]] = {
@@ -115,7 +115,10 @@ class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTal
         if self.parameters.method == "percentile":
             return Estimand(self._observed)
         acceleration = jackknife.acceleration(self._statistic, self._data, stream)
-        return Estimand(self._observed, acceleration=acceleration)
+        stderr = math.nan
+        if self.parameters.method == "auto" and self._statistic.is_smooth:
+            stderr = float(self._statistic.with_errors(self._data[None])[1][0])
+        return Estimand(self._observed, acceleration=acceleration, stderr=stderr)
 
     def schedule(self, state: Estimand) -> Schedule:
         values = (self._size + 30) * len(self._statistic.stages)  # A sample costs about 30 values more.
@@ -123,20 +126,29 @@ class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTal
         steps, growth = (30, 0.5) if self._size <= plots.MOST_DOTS else (10, 2.0)
         return OneByOneAtFirst(1, max(BATCH_VALUES // values, 1), growth, single_steps=steps)
 
-    def draw(self, state: Estimand, batch: Batch) -> StatisticTally:
-        results, simple = np.empty(batch.size), self._statistic.simple
+    @functools.cached_property
+    def _resampled_means(self) -> sampling.ResampledMeans | None:
+        simple = self._statistic.simple
         if self._data is not None and simple and simple.function == "mean":
-            shown = sampling.draw_resampled_means(batch.stream, self._data, results)
+            return sampling.ResampledMeans(self._data)
+        return None
+
+    def draw(self, state: Estimand, batch: Batch) -> StatisticTally:
+        results, errors, studentise = np.empty(batch.size), np.empty(batch.size), state.stderr > 0
+        if self._resampled_means:
+            shown = self._resampled_means.draw(batch.stream, results, errors)
         else:
+            wanted = errors if studentise else None
             shown = sampling.draw_statistics(
-                batch.stream, self._population, self._size, self._statistic, results
+                batch.stream, self._population, self._size, self._statistic, results, wanted
             )
         if batch.draws is not None:
             batch.draws.append(results[:, None])
         finite = results[np.isfinite(results)]
         latest = LatestSample(shown, float(results[-1]))
+        pivots = studentised.pivots(state, self._size, results, errors) if studentise else None
         return StatisticTally(
-            Moments.of(finite), Sketch.of(finite), Tail.of(finite), batch.size - len(finite), latest
+            Moments.of(finite), Sketch.of(finite), Tail.of(finite), batch.size - len(finite), latest, pivots
         )
 
     def draw_columns(self) -> Sequence[str]:

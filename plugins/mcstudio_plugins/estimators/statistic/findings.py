@@ -10,6 +10,7 @@ from mcstudio.stats import bca
 from mcstudio.stats.intervals import mean_doubt, mean_estimate
 from mcstudio.stats.quantiles import quantile_estimate
 from mcstudio.stats.spread import sd_estimate
+from mcstudio_plugins.estimators.statistic import studentised
 from mcstudio_plugins.estimators.statistic.statistic import Statistic
 from mcstudio_plugins.estimators.statistic.tally import Estimand, StatisticTally
 
@@ -17,6 +18,7 @@ from mcstudio_plugins.estimators.statistic.tally import Estimand, StatisticTally
 LARGEST_ESTIMAND_ERROR = 0.02
 #: With fewer values than this, bootstrap intervals cover noticeably less than they claim.
 FEWEST_FOR_BOOTSTRAP = 15
+STUDENTISED = "studentised"
 
 
 class SamplingProblem(NamedTuple):
@@ -25,7 +27,7 @@ class SamplingProblem(NamedTuple):
     #: The probability left out on each side of the interval from low to high.
     tail: float
     #: None when the samples come from a population.
-    bootstrap: Literal["bca", "percentile"] | None
+    bootstrap: Literal["auto", "bca", "percentile"] | None
     #: Whether every value that can be drawn is the same.
     constant: bool
     references: Mapping[str, float]
@@ -52,9 +54,13 @@ class StatisticSummary:
         sd = sd_estimate("sd", moments, sketch, tally.tail).replace(reference=references.get("sd"))
         if problem.infinite and sd.low is not None:
             sd = sd.replace(high=math.inf, stderr=None)
-        levels = {"low": problem.tail, "high": 1 - problem.tail}
-        ends, self._why_not_bca = self._bca_ends(levels) if problem.bootstrap == "bca" else ([], "")
-        self._method = "BCa" if ends else "percentile"
+        self._levels = levels = {"low": problem.tail, "high": 1 - problem.tail}
+        # The delta method fails where the statistic is far from linear, as at its least value.
+        self._pivots = tally.pivots if sd.value / 2 < estimand.stderr < 2 * sd.value else None
+        self._method, self._why_not_bca, ends = STUDENTISED, "", self._studentised_ends()
+        if not ends and problem.bootstrap in ("auto", "bca"):
+            self._method, (ends, self._why_not_bca) = "BCa", self._bca_ends()
+        self._method = self._method if ends else "percentile"
         ends = ends or [
             quantile_estimate(name, sketch, p, reference=references.get(name)) for name, p in levels.items()
         ]
@@ -97,7 +103,23 @@ class StatisticSummary:
             binding=False,
         )
 
-    def _bca_ends(self, levels: Mapping[str, float]) -> tuple[list[Estimate], str]:
+    def _studentised_ends(self) -> list[Estimate]:
+        problem, sketch = self._problem, self._tally.sketch
+        ends = (
+            studentised.ends(self._estimand, problem.size, self._pivots, problem.tail) if self._pivots else []
+        )
+        if not ends:
+            return []
+        # An outlier swells the standard error, which could take the shorter side where no resample goes,
+        # such as below zero for a variance. So that side stays within all but a few of them.
+        low, high = ends
+        few = problem.tail / 10
+        least, most = sketch.quantile([few, 1 - few]).tolist()
+        if high.value - self._estimand.value > self._estimand.value - low.value:
+            return [quantile_estimate("low", sketch, few) if low.value < least else low, high]
+        return [low, quantile_estimate("high", sketch, 1 - few) if high.value > most else high]
+
+    def _bca_ends(self) -> tuple[list[Estimate], str]:
         """The two ends, or none and the reason."""
         sketch, value, acceleration = self._tally.sketch, self._estimand.value, self._estimand.acceleration
         if math.isnan(acceleration):
@@ -107,7 +129,9 @@ class StatisticSummary:
         below = float(sketch.cdf([value - margin, value + margin]).mean())
         if not 0 < below < 1:
             return [], "every resample so far falls on the same side of the data's own value"
-        low, high = (bca.end_estimate(name, sketch, p, below, acceleration) for name, p in levels.items())
+        low, high = (
+            bca.end_estimate(name, sketch, p, below, acceleration) for name, p in self._levels.items()
+        )
         return ([low, high], "") if low and high else ([], "its correction is too large at this coverage")
 
     def _simulation_warnings(self, infinite: str) -> Iterator[str]:
@@ -143,6 +167,11 @@ class StatisticSummary:
             yield f"BCa is undefined, because {reason}. The percentile interval is given instead."
         if problem.size < FEWEST_FOR_BOOTSTRAP:
             yield f"With only {problem.size} values, a bootstrap interval tends to be too narrow."
+        elif self._pivots and (self._method != STUDENTISED or studentised.is_too_skewed(self._pivots)):
+            yield (
+                "A few of the values, far from the rest, set the interval. No method is reliable for so "
+                "few data with so much skew: the true value may lie beyond the interval's longer side."
+            )
         if any(stage.is_extreme(problem.size) for stage in problem.statistic.stages):
             yield (
                 "A resample cannot go beyond the data, so for a minimum, a maximum or a quantile near one, "
@@ -156,6 +185,8 @@ class StatisticSummary:
         centre = self._estimand.value if self._problem.bootstrap else self._mean.value
         reach = -NormalDist().inv_cdf(tail) * self._sd.value
         rows = {self._method: (self._low.value, self._high.value)}
+        if self._method == STUDENTISED and (ends := self._bca_ends()[0]):
+            rows["BCa"] = (ends[0].value, ends[1].value)
         rows["percentile"] = tuple(self._tally.sketch.quantile([tail, 1 - tail]).tolist())
         rows["normal approximation"] = (centre - reach, centre + reach)
         caption = f"{percent} intervals for {self._problem.statistic.label}, by each method."

@@ -1,4 +1,4 @@
-"""The jackknife, for the acceleration of a BCa interval. Its cost is linear in the size of the data."""
+"""The jackknife, for the acceleration of a BCa interval. Its cost is bounded, however large the data."""
 
 import math
 
@@ -11,6 +11,8 @@ from mcstudio_plugins.estimators.statistic.statistic import Statistic
 
 #: The jackknife is exact up to this many distinct values, and costs no more than this many resamples.
 MOST_LEFT_OUT = 256
+#: Larger data are stood for by this many evenly spaced values.
+MOST_VALUES = 1 << 16
 _BLOCK = 1 << 15
 
 
@@ -19,12 +21,14 @@ def acceleration(statistic: Statistic, data: Array, stream: Stream) -> float:
     if len(data) <= statistic.least_size:
         return math.nan
     ordered = np.sort(data)
+    if len(data) > MOST_VALUES:
+        ordered = ordered[((np.arange(MOST_VALUES) + 0.5) * (len(data) / MOST_VALUES)).astype(np.intp)]
     ranks = _ranks_to_leave_out(ordered)
-    at_once = max(_BLOCK // len(data), 1)
+    at_once = max(_BLOCK // len(ordered), 1)
     pieces = []
     for start in range(0, len(ranks), at_once):
         stream.raise_if_cancelled()
-        before = np.arange(len(data) - 1) < ranks[start : start + at_once, None]
+        before = np.arange(len(ordered) - 1) < ranks[start : start + at_once, None]
         pieces.append(statistic.of_samples(np.where(before, ordered[:-1], ordered[1:])))
     results = np.concatenate(pieces)
     with np.errstate(all="ignore"):
@@ -33,7 +37,7 @@ def acceleration(statistic: Statistic, data: Array, stream: Stream) -> float:
             return math.nan
     # The statistic without a value is a function of that value, so the rest can be interpolated.
     influence = np.interp(ordered, ordered[ranks], (results[0] - results) / spread)
-    return float(bca.acceleration(influence - influence.mean()))
+    return float(bca.acceleration(influence - influence.mean())) * math.sqrt(len(ordered) / len(data))
 
 
 def _ranks_to_leave_out(ordered: Array) -> NDArray[np.intp]:

@@ -53,10 +53,11 @@ class StatisticParameters(Parameters):
         help="A formula in mean(x), median(x), var(x), sd(x), min(x), max(x), sum(x), quantile(x, 0.9), "
         "trimmed_mean(x, 0.1) and the size n.",
     )
-    method: Literal["bca", "percentile"] = parameter(
-        "bca",
+    method: Literal["auto", "bca", "percentile"] = parameter(
+        "auto",
         label="Interval",
-        help="The bootstrap's confidence interval. BCa corrects the percentiles for bias and skew.",
+        help="The bootstrap's confidence interval. auto studentises a statistic of means, sums, variances "
+        "and sds, and otherwise takes BCa, which corrects the percentiles for bias and skew.",
         shown_when=_FOR_DATA,
     )
     true_value: float | None = parameter(

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcstudio.api import Array
+from mcstudio.api import Array, kernel
 from mcstudio.formula import Signature
+from mcstudio.toolkit.outputs import scaled
 
 
 class WeightedValues(NamedTuple):
@@ -56,10 +57,19 @@ def _trimmed_mean(rows: Array, share: float) -> Array:
     return np.asarray(rows[:, cut : size - cut].mean(axis=1))
 
 
+@kernel(fastmath={"reassoc"})
 def _variance(rows: Array) -> Array:
-    deviations = rows - rows[:, :1]  # Exactly zero when all the values are the same.
-    deviations -= deviations.mean(axis=1, keepdims=True)
-    return np.asarray(np.einsum("ij,ij->i", deviations, deviations) / (rows.shape[1] - 1))
+    count, size = rows.shape
+    variances = np.empty(count)
+    for row in range(count):
+        # Measured from the first value, it is exactly zero when all the values are the same.
+        first, total, squares = rows[row, 0], 0.0, 0.0
+        for i in range(size):
+            total += scaled(rows[row, i], first, 1.0)
+        for i in range(size):
+            squares += scaled(scaled(rows[row, i], first, 1.0), total / size, 1.0) ** 2
+        variances[row] = squares / (size - 1)
+    return variances
 
 
 def _sd(rows: Array) -> Array:
@@ -71,19 +81,41 @@ def _sd(rows: Array) -> Array:
     return sd
 
 
+def standard_error(influences: Array) -> Array:
+    """Of each row's mean."""
+    return np.asarray(_sd(influences) / math.sqrt(influences.shape[1]))
+
+
+def _on_variance(rows: Array, _: Array) -> Array:
+    return np.asarray((rows - rows.mean(axis=1, keepdims=True)) ** 2)
+
+
+def _on_sd(rows: Array, sds: Array) -> Array:
+    unit = np.where(sds > 0, sds, 1.0)[:, None]
+    influences: Array = rows - rows.mean(axis=1, keepdims=True)
+    influences *= influences * (0.5 / unit)
+    return influences
+
+
 class Reducer(NamedTuple):
     #: Takes one sample to a row, and may reorder each row.
     of_samples: Callable[..., Array]
     of_population: Callable[..., float]
     signature: Signature = Signature()
     least_size: int = 1
+    #: If it is smooth: from the rows and their results, each value's influence, up to a constant.
+    influences: Callable[[Array, Array], Array] | None = None
 
 
 REDUCERS = {
-    "mean": Reducer(lambda rows: rows.mean(axis=1), WeightedValues.mean),
-    "sum": Reducer(lambda rows: rows.sum(axis=1), lambda whole: whole.size * whole.mean()),
-    "var": Reducer(_variance, WeightedValues.variance, least_size=2),
-    "sd": Reducer(_sd, lambda whole: whole.variance() ** 0.5, least_size=2),
+    "mean": Reducer(lambda rows: rows.mean(axis=1), WeightedValues.mean, influences=lambda rows, _: rows),
+    "sum": Reducer(
+        lambda rows: rows.sum(axis=1),
+        lambda whole: whole.size * whole.mean(),
+        influences=lambda rows, _: rows * rows.shape[1],
+    ),
+    "var": Reducer(_variance, WeightedValues.variance, least_size=2, influences=_on_variance),
+    "sd": Reducer(_sd, lambda whole: whole.variance() ** 0.5, least_size=2, influences=_on_sd),
     "min": Reducer(lambda rows: rows.min(axis=1), lambda whole: whole.values.min()),
     "max": Reducer(lambda rows: rows.max(axis=1), lambda whole: whole.values.max()),
     "median": Reducer(lambda rows: _quantile(rows, 0.5), lambda whole: whole.quantile(0.5)),

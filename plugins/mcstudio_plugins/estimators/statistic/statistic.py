@@ -8,9 +8,11 @@ import numpy as np
 
 from mcstudio.api import Array, InputError
 from mcstudio.formula import Formula, Program, Reduction, error_at
-from mcstudio_plugins.estimators.statistic.reductions import REDUCERS, WeightedValues
+from mcstudio_plugins.estimators.statistic.reductions import REDUCERS, WeightedValues, standard_error
 
 _SIGNATURES = {name: reducer.signature for name, reducer in REDUCERS.items()}
+#: A slope is taken over this fraction of a standard error.
+_NUDGE = 2.0**-13
 
 
 class Stage(NamedTuple):
@@ -26,6 +28,10 @@ class Stage(NamedTuple):
         if self.function == "quantile":
             return min(self.settings[0], 1 - self.settings[0]) * size < 3
         return self.function in ("min", "max")
+
+
+def _reduce(stage: Stage, rows: Array) -> Array:
+    return REDUCERS[stage.function].of_samples(rows, *stage.settings)
 
 
 class Statistic:
@@ -45,6 +51,8 @@ class Statistic:
             raise InputError("A statistic must use the sample, as in mean(x).", position=0)
         self.stages = tuple(self._stage(reduction) for reduction in reductions)
         self.least_size = max(REDUCERS[stage.function].least_size for stage in self.stages)
+        #: Whether `with_errors` can be used.
+        self.is_smooth = all(REDUCERS[stage.function].influences for stage in self.stages)
         self._program = Program([formula], formula.variables)
         last = self.stages[-1]
         #: The one stage, if the statistic is just one function of x itself.
@@ -69,11 +77,45 @@ class Statistic:
 
     def of_samples(self, samples: Array) -> Array:
         """The statistic of each row; NaN where it is undefined. The rows may be reordered."""
+        return self._evaluate(samples, samples.shape[1], _reduce)
+
+    @np.errstate(all="ignore")
+    def with_errors(self, samples: Array) -> tuple[Array, Array]:
+        """The statistic of each row, and its standard error by the delta method."""
+        results: dict[str, Array] = {}
+        influences: dict[str, Array] = {}
 
         def reduce(stage: Stage, rows: Array) -> Array:
-            return REDUCERS[stage.function].of_samples(rows, *stage.settings)
+            influences_of = REDUCERS[stage.function].influences
+            assert influences_of is not None
+            results[stage.name] = _reduce(stage, rows)
+            influences[stage.name] = influences_of(rows, results[stage.name])
+            return results[stage.name]
 
-        return self._evaluate(samples, samples.shape[1], reduce)
+        values = self._evaluate(samples, samples.shape[1], reduce)
+        if self.simple:
+            return values, standard_error(influences[self.simple.name])
+        total = np.zeros_like(samples)
+        for name, own in influences.items():
+            step = np.maximum(_NUDGE * standard_error(own), 16 * np.spacing(np.abs(results[name])))
+            total += own * self._slope(samples, values, results, name, step)[:, None]
+        return values, standard_error(total)
+
+    def _slope(
+        self, samples: Array, values: Array, results: Mapping[str, Array], name: str, step: Array
+    ) -> Array:
+        """Of the statistic in one stage's result. It is the lesser of the two sides', to pass over a jump."""
+        moved = {name}
+        for stage in self.stages:
+            if stage.program and moved.intersection(stage.program.inputs):
+                moved.add(stage.name)
+        known = {other: result for other, result in results.items() if other not in moved}
+        left, right = (
+            (self._evaluate(samples, samples.shape[1], _reduce, {**known, name: nudged}) - values)
+            / (nudged - results[name])
+            for nudged in (results[name] - step, results[name] + step)
+        )
+        return np.where(np.isnan(right) | (np.abs(left) < np.abs(right)), left, right)
 
     def of_population(self, whole: WeightedValues, known: Mapping[str, float]) -> float:
         """The value that it estimates. `known` gives the results of some stages exactly."""
@@ -87,11 +129,19 @@ class Statistic:
         return float(self._evaluate(whole.values[None], whole.size, reduce)[0])
 
     @np.errstate(all="ignore")
-    def _evaluate(self, samples: Array, size: int, reduce: Callable[[Stage, Array], Array]) -> Array:
+    def _evaluate(
+        self,
+        samples: Array,
+        size: int,
+        reduce: Callable[[Stage, Array], Array],
+        known: Mapping[str, Array] | None = None,
+    ) -> Array:
         if self.simple:
             return reduce(self.simple, samples)
-        results: dict[str, Array] = {"n": np.full(len(samples), float(size))}
+        results: dict[str, Array] = {"n": np.full(len(samples), float(size)), **(known or {})}
         for stage in self.stages:
+            if stage.name in results:
+                continue
             if stage.program is None:
                 results[stage.name] = reduce(stage, samples)
                 continue

@@ -17,6 +17,8 @@ class Estimand(Record, stored_as="statistic.target"):
     error: float = 0.0
     #: For BCa. NaN where the jackknife cannot give it.
     acceleration: float = math.nan
+    #: By the delta method, for the studentised interval. NaN where that is not used.
+    stderr: float = math.nan
 
 
 class LatestSample(Tally, stored_as="statistic.latest"):
@@ -37,3 +39,5 @@ class StatisticTally(Tally, stored_as="statistic.tally"):
     tail: Tail
     undefined: int
     latest: LatestSample
+    #: For the studentised interval.
+    pivots: Sketch | None = None
