@@ -40,11 +40,30 @@ def bootstrap_coverage(rows, draw, tables, first_seed=0):
     return held / tables
 
 
+def tied_coverage(variances, rows, draw, tables, **parameters):
+    """How often the intervals hold the first, second and last of these variances, and the first share."""
+    truths, held = np.array([*variances[:2], variances[-1], variances[0] / sum(variances)]), np.zeros(4)
+    for seed in range(tables):
+        data = draw(np.random.default_rng(seed), (rows, len(variances))) * np.sqrt(variances)
+        study = {"estimator": "pca", "seed": seed, "stop": {"samples": 400}}
+        report = mcstudio.run({**study, "parameters": {"data": data, **parameters}}, workers=1, history=False)
+        found = report.tables["explained_variance"].rows
+        lows, highs = np.array([*found[[0, 1, -1], 1:3], found[0, 4:6]]).T
+        held += (lows <= truths) & (truths <= highs)
+    return held / tables
+
+
 POPULATIONS = {
     "normal": lambda generator, shape: generator.normal(size=shape),
     "uniform": lambda generator, shape: generator.uniform(-math.sqrt(3), math.sqrt(3), shape),
     "exponential": lambda generator, shape: generator.exponential(size=shape),
 }
+TIES = [
+    ([1, 1, 1], "normal", 100),
+    ([1, 1, 1], "exponential", 300),
+    ([4, 4, 4, 1, 0.2], "normal", 200),
+    ([1.3, 1.15, 1], "normal", 200),
+]
 
 if __name__ == "__main__":
     print("| Population | Rows | First variance | Second | Share | Slope |\n" + "|---" * 6 + "|")
@@ -52,3 +71,9 @@ if __name__ == "__main__":
         for count in (20, 50, 300):
             shares = " | ".join(f"{share:.1%}" for share in bootstrap_coverage(count, population, 1000))
             print(f"| {name} | {count} | {shares} |", flush=True)
+    print("\n| Variances | Population | Rows | First | Second | Last | First share |\n" + "|---" * 7 + "|")
+    for variances, name, count in TIES:
+        shares = " | ".join(
+            f"{share:.1%}" for share in tied_coverage(variances, count, POPULATIONS[name], 1000)
+        )
+        print(f"| {', '.join(map(str, variances))} | {name} | {count} | {shares} |", flush=True)

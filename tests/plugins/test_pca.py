@@ -1,15 +1,18 @@
 import math
+import time
 
 import numpy as np
 import pytest
 import scipy.stats
 
 import mcstudio
-from benchmarks.calibration.pca import POPULATIONS, bootstrap_coverage
+from benchmarks.calibration.pca import POPULATIONS, bootstrap_coverage, tied_coverage
 from mcstudio.api import InputError
+from mcstudio.core.blas import one_blas_thread
 from mcstudio.storage.draws_export import export_draws
 from mcstudio.study.job import prepare
 from mcstudio_plugins.estimators.pca.estimator import Pca
+from mcstudio_plugins.estimators.pca.orthogonal_regression import Equations
 from mcstudio_plugins.estimators.pca.resampling import Groups
 
 MIXING = np.array([[2.0, 1, 0.5], [0, 1, -0.7], [0, 0, 0.3]])
@@ -226,6 +229,32 @@ def test_intervals_hold_the_populations_values(population, rows):
     tables = 1000
     coverage = bootstrap_coverage(rows, POPULATIONS[population], tables)
     assert coverage[:2] == pytest.approx(0.95, abs=3.5 * math.sqrt(0.95 * 0.05 / tables))
+
+
+@pytest.mark.parametrize(
+    ("variances", "standardise"), [([4, 4, 4, 1], False), ([1.1, 1.05, 1, 1], False), ([1, 1, 1, 1], True)]
+)
+def test_intervals_of_equal_variances_hold_them(variances, standardise):
+    tables = 150
+    coverage = tied_coverage(variances, 100, POPULATIONS["normal"], tables, standardise=standardise)
+    assert coverage.min() > 0.95 - 3.5 * math.sqrt(0.95 * 0.05 / tables)
+
+
+def test_only_variances_that_may_be_equal_are_tied():
+    data = np.random.default_rng(1).normal(size=(500, 7)) * [1e9, 3, 3, 3, 1, 1e-3, 1e-3]
+    job = prepare(study(data))
+    sds = job.estimator.start(job.stream(0)).bootstrap.ties.sds
+    assert (np.diff(sds) == 0).tolist() == [False, True, True, False, False, True]
+
+
+def test_choosing_the_free_columns_of_a_wide_table_costs_less_than_its_decomposition():
+    table = np.random.default_rng(1).normal(size=(700, 700))
+    with one_blas_thread:
+        began = time.thread_time()
+        components = np.linalg.svd(table).Vh
+        decomposed = time.thread_time()
+        assert Equations.spanned_by(components[:-1]).solved == (699,)
+        assert time.thread_time() - decomposed < decomposed - began
 
 
 @pytest.mark.parametrize("standardise", [False, True])

@@ -15,6 +15,7 @@ from mcstudio.stats import bca
 from mcstudio.stats.quantiles import Sketch
 from mcstudio_plugins.estimators.pca.resampling import Groups
 from mcstudio_plugins.estimators.pca.svd import Decomposition
+from mcstudio_plugins.estimators.pca.ties import Ties
 
 BINS = 512
 MOST_QUANTITIES = 2000
@@ -27,6 +28,7 @@ class Resamples(Tally, stored_as="pca.tally"):
     count: int
     #: A row for each quantity, of how far resamples lie from the data's value, in standard errors.
     #: Bins are equally wide in the arctangent of that, so none can fall outside.
+    #: With ties, a row follows for each of their values.
     histograms: Array
     #: For its picture.
     first_variance: Sketch
@@ -40,9 +42,12 @@ class Bootstrap(Record, stored_as="pca.intervals"):
     accelerations: Array
     #: Stand for 1.96: wider for few rows, and for an error that rests on a few of them.
     critical_values: Array
+    ties: Ties | None
 
     @classmethod
-    def prepare(cls, groups: Groups, data: Decomposition, rows: int, stream: Stream) -> Self:
+    def prepare(
+        cls, groups: Groups, data: Decomposition, rows: int, ties: Ties | None, stream: Stream
+    ) -> Self:
         """A jackknife over random blocks of groups gives each quantity's standard error and skew."""
         values = data.quantities[:MOST_QUANTITIES]
         count = min(len(groups.sums), JACKKNIFE_BLOCKS)
@@ -56,7 +61,7 @@ class Bootstrap(Record, stored_as="pca.intervals"):
         # Satterthwaite's degrees of freedom for the error, from the influences' excess kurtosis.
         freedom = 2 / (np.maximum((influences**4).sum(axis=0) / squares**2 - 3 / count, 0) + 2 / (rows - 1))
         critical = scipy.special.stdtrit(freedom, 0.975) * math.sqrt(rows / (rows - 1))
-        return cls(groups, values, sizes * np.sqrt(squares), bca.acceleration(influences), critical)
+        return cls(groups, values, sizes * np.sqrt(squares), bca.acceleration(influences), critical, ties)
 
     def draw(self, data: Decomposition, batch: Batch) -> Resamples:
         count, width, influences = batch.size, len(self.values), self.groups.influences
@@ -64,37 +69,72 @@ class Bootstrap(Record, stored_as="pca.intervals"):
         weights = np.empty((count, size))
         batch.stream.uniform.fill(weights.reshape(-1))
         _count_picks(weights)
-        values = self.groups.analysed(weights, data, batch.stream)[:, :width]
+        found = self.groups.analysed(weights, data, batch.stream, self.ties.sds if self.ties else None)
+        values = found[:, :width]
         if batch.draws is not None:
             batch.draws.append(values[:, : len(data.sds)])
         angles = np.arctan2(values - self.values, self.errors)
         with np.errstate(all="ignore"):  # A variance is measured in its resample's own standard error.
             shifts = weights @ influences
             errors = np.sqrt(weights @ influences**2 - shifts**2 / size) / (1 + shifts)
-            pivots = np.abs(np.log(values[:, :rank] / self.values[:rank]) / errors)
-        angles[:, :rank] = np.where(np.isnan(pivots), math.pi / 2, np.arctan(pivots))
+            angles[:, :rank] = _angles(np.log(values[:, :rank] / self.values[:rank]) / errors)
+            if self.ties:
+                logs = np.log(found[:, len(data.quantities) :] / self.ties.values)
+                logs[:, :rank] /= errors
+                logs[:, rank:] /= self._log_errors[rank : logs.shape[1]]
+                angles = np.hstack([angles, _angles(logs)])
+        width = angles.shape[1]
         bins = np.minimum((angles / math.pi + 0.5) * BINS, BINS - 1) + BINS * np.arange(width)
         counts = np.bincount(bins[np.isfinite(bins)].astype(np.intp), minlength=width * BINS)
         return Resamples(count, counts.reshape(width, BINS).astype(float), Sketch.of(values[:, 0]))
 
+    @property
+    def _log_errors(self) -> Array:
+        """The standard errors of the values' logarithms."""
+        of_variances = np.linalg.norm(self.groups.influences, axis=0)
+        with np.errstate(all="ignore"):
+            return np.concatenate([of_variances, (self.errors / self.values)[len(of_variances) :]])
+
     def intervals(self, resamples: Resamples) -> Array:
         """Rows of 95% lows and highs."""
-        histograms, rank = resamples.histograms, self.groups.influences.shape[1]
-        below = histograms.cumsum(axis=1)
-        totals = np.maximum(below[:, -1], 1)
-        bias = scipy.special.ndtri((below[:, BINS // 2 - 1] + 0.5) / (totals + 1))
+        width, rank = len(self.values), self.groups.influences.shape[1]
+        histograms, of_ties = np.split(resamples.histograms, [width])
+        totals = np.maximum(histograms.sum(axis=1), 1)
+        bias = scipy.special.ndtri((histograms[:, : BINS // 2].sum(axis=1) + 0.5) / (totals + 1))
         scores = np.array([-self.critical_values, self.critical_values])
         ranks = totals * scipy.special.ndtr(bca.adjusted_score(scores, bias, self.accelerations))
-        ranks[:, :rank] = 0.95 * (totals[:rank] + 1)
-        ranks = np.clip(ranks, 0.5, totals - 0.5)
-        each, bins = np.arange(len(totals)), (below >= ranks[:, :, None]).argmax(axis=2)
-        places = bins + 1 - (below[each, bins] - ranks) / np.maximum(histograms[each, bins], 1)
-        distances = np.tan((np.clip(places, 0.5, BINS - 0.5) / BINS - 0.5) * math.pi)
-        ends = self.values + self.errors * distances
-        logs = distances[0, :rank] * np.linalg.norm(self.groups.influences, axis=0)
-        logs = np.minimum(np.where(bins[0, :rank] < BINS - 1, logs, np.inf), math.log(WIDEST_FACTOR))
-        ends[:, :rank] = self.values[:rank] * np.exp([-logs, logs])
+        ends = self.values + self.errors * _distances(histograms, ranks)
+        ends[:, :rank] = self.values[:rank] * self._factors(histograms[:rank]) ** [[-1], [1]]
+        if self.ties:
+            count, sides = len(of_ties), self.ties.sides
+            # BCa takes the spreading for a bias, and so shortens the side that it need not.
+            plain = self.critical_values[:count] * self.errors[:count] * (np.arange(count) >= rank)
+            values = self.values[:count]
+            reached = np.array(
+                [*ends[:, :count], values * self._factors(of_ties) ** sides, values - sides * plain]
+            )
+            ends[:, :count] = reached.min(axis=0), reached.max(axis=0)
         return np.array([np.minimum(ends[0], self.values), np.maximum(ends[1], self.values)])
+
+    def _factors(self, histograms: Array) -> Array:
+        """From histograms of absolute logarithms, the factor that 95% of resamples are within."""
+        ranks = 0.95 * (histograms.sum(axis=1) + 1)
+        logs = _distances(histograms, ranks[None])[0] * self._log_errors[: len(histograms)]
+        logs[histograms[:, :-1].sum(axis=1) < ranks] = np.inf
+        return np.asarray(np.exp(np.fmin(logs, math.log(WIDEST_FACTOR))))
+
+
+def _angles(pivots: Array) -> Array:
+    return np.where(np.isnan(pivots), math.pi / 2, np.arctan(np.abs(pivots)))
+
+
+def _distances(histograms: Array, ranks: Array) -> Array:
+    """In standard errors, where the resamples of these ranks lie. `ranks` has a column for each histogram."""
+    below = histograms.cumsum(axis=1)
+    ranks = np.clip(ranks, 0.5, np.maximum(below[:, -1], 1) - 0.5)
+    each, bins = np.arange(len(below)), (below >= ranks[:, :, None]).argmax(axis=2)
+    places = bins + 1 - (below[each, bins] - ranks) / np.maximum(histograms[each, bins], 1)
+    return np.asarray(np.tan((np.clip(places, 0.5, BINS - 0.5) / BINS - 0.5) * math.pi))
 
 
 @kernel

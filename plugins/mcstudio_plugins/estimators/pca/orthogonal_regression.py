@@ -17,14 +17,18 @@ class Equations(Record, stored_as="pca.equations"):
     @classmethod
     def spanned_by(cls, components: Array) -> "Equations":
         """Leaves the first columns free, passing over any that the fit hardly moves along."""
-        left = components.copy()
+        # A Cholesky factorisation of the projection gives what is left of each column's squared length.
+        projection, factor = components.T @ components, np.empty_like(components)
+        squares = projection.diagonal().copy()
         free: list[int] = []
-        for _ in components:
-            lengths = np.linalg.norm(left, axis=0)
-            free.append(int(np.argmax(lengths >= STEEPEST * lengths.max())))
-            pivot = left[:, free[-1]] / lengths[free[-1]]
-            left -= np.outer(pivot, pivot @ left)
-        return cls(tuple(sorted(free)), tuple(sorted(set(range(left.shape[1])) - set(free))))
+        for step in range(len(components)):
+            free.append(column := int(np.argmax(squares >= STEEPEST**2 * squares.max())))
+            factor[step] = (projection[column] - factor[:step, column] @ factor[:step]) / np.sqrt(
+                squares[column]
+            )
+            squares -= factor[step] ** 2
+            squares[column] = 0
+        return cls(tuple(sorted(free)), tuple(sorted(set(range(len(squares))) - set(free))))
 
     def coefficients(self, components: Array, centres: Array, scales: Array) -> Array:
         """For a stack of analyses: each solved column's intercept and then slopes, in the data's units."""

@@ -6,7 +6,12 @@ from typing import Self
 import numpy as np
 
 from mcstudio.api import Array, Record, Stream
-from mcstudio_plugins.estimators.pca.svd import Decomposition, joined_quantities, principal_axes
+from mcstudio_plugins.estimators.pca.svd import (
+    Decomposition,
+    joined_quantities,
+    principal_axes,
+    principal_sds,
+)
 
 MOST_GROUPS = 2000
 #: The most numbers that all the groups' sums together may hold, and that one step works on.
@@ -61,24 +66,38 @@ class Groups(Record, stored_as="pca.groups"):
         count, width, _ = self.sums.shape
         return max(10_000_000 // (count * (10 + width**2 // 16) + 200 * width**2), 1)
 
-    def analysed(self, weights: Array, data: Decomposition, stream: Stream) -> Array:
-        """A row of quantities for each row of `weights`, which says how often each group is taken."""
+    def analysed(
+        self, weights: Array, data: Decomposition, stream: Stream, tied_sds: Array | None = None
+    ) -> Array:
+        """A row of quantities for each row of `weights`, which says how often each group is taken.
+
+        With `tied_sds`, it goes on with the variances and shares that it would have if the data had those.
+        """
         parts = _slices(len(weights), self.at_once, stream)
         stacks = (np.tensordot(weights[part], self.sums, 1) for part in parts)
-        return np.vstack([self._quantities(sums, data) for sums in stacks])
+        return np.vstack([self._quantities(sums, data, tied_sds) for sums in stacks])
 
-    def _quantities(self, sums: Array, data: Decomposition) -> Array:
+    def _quantities(self, sums: Array, data: Decomposition, tied_sds: Array | None) -> Array:
         counts, products, rank = sums[:, :1, :1], sums[:, 1:, 1:], sums.shape[1] - 1
         means = sums[:, :1, 1:] / counts
         ridge = RIDGE * np.maximum(products, 1e-100) * np.eye(rank)  # All scores may be exactly zero.
         covariances = (products - counts * means * means.mT + ridge) / np.maximum(counts - 1, 1)
         loadings = data.sds[:rank, None] * data.components[:rank]  # From scores back to the columns.
-        factors = np.linalg.cholesky(covariances, upper=True) @ loadings
-        divisors = np.linalg.norm(factors, axis=1) if self.standardise else np.ones_like(factors[:, 0])
-        sds, components = principal_axes(factors / divisors[:, None])
+        root = np.linalg.cholesky(covariances, upper=True)
+        factors, divisors = self._scaled(root @ loadings)
+        sds, components = principal_axes(factors)
         centres = data.centres + (self.origin + means[:, 0]) @ loadings * data.scales
         coefficients = data.equations.coefficients(components, centres, divisors * data.scales)
-        return joined_quantities(sds, coefficients)
+        found = joined_quantities(sds, coefficients)
+        if tied_sds is None:
+            return found
+        factors, _ = self._scaled(root @ (tied_sds[:rank, None] * data.components[:rank]))
+        return np.hstack([found, joined_quantities(principal_sds(factors), np.empty((len(sums), 0)))])
+
+    def _scaled(self, factors: Array) -> tuple[Array, Array]:
+        """Standardised if the data are, and what each column was divided by."""
+        divisors = np.linalg.norm(factors, axis=1) if self.standardise else np.ones_like(factors[:, 0])
+        return factors / divisors[:, None], divisors
 
 
 def _slices(count: int, step: int, stream: Stream) -> Iterator[slice]:

@@ -10,6 +10,7 @@ from mcstudio_plugins.estimators.pca.bootstrap import Bootstrap, Resamples
 from mcstudio_plugins.estimators.pca.resampling import Groups
 from mcstudio_plugins.estimators.pca.selection import Selection
 from mcstudio_plugins.estimators.pca.svd import Decomposition, Quantities, decompose
+from mcstudio_plugins.estimators.pca.ties import Ties
 
 #: With more columns, one resample takes longer than most whole runs.
 MOST_RESAMPLED_COLUMNS = 200
@@ -43,7 +44,8 @@ class PcaState(Record, stored_as="pca.state"):
         shape = Moments.of(data.components[data.sds > 0] @ points.T)
         tails = np.nan_to_num([60 * shape.skewness**2, 20 * (shape.kurtosis - 3)])
         needed = max(FEWEST_ROWS, 5 * len(table), int(tails.max()))
-        return cls(data, points, Bootstrap.prepare(groups, data, selection.row_count, stream), needed)
+        ties = Ties.find(groups, data, points, selection.row_count, stream)
+        return cls(data, points, Bootstrap.prepare(groups, data, selection.row_count, ties, stream), needed)
 
     def all_resamples(self, tally: Resamples | None) -> Resamples | None:
         return self.first_round.merge(tally) if self.first_round and tally else self.first_round or tally

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from mcstudio.api import Array, Estimate, Record, Stream
 from mcstudio.toolkit.linear_algebra import fix_signs
@@ -86,18 +87,29 @@ def decompose(table: Array, centres: Array, scales: Array, dimension: int, strea
 
 def principal_axes(factors: Array) -> tuple[Array, Array]:
     """For a stack of matrices F, where F'F is a covariance matrix: the sds, and the components as rows."""
-    sizes = np.abs(factors).max(axis=(0, 1))
-    # LAPACK keeps the digits of small columns only if the large ones come first.
-    order = np.argsort(-sizes, kind="stable")
-    factors = factors.take(order, axis=2)
+    factors, sizes, order = _largest_first(factors)
     if factors.shape[1] > LARGEST_UNDIVIDED and sizes[sizes > 0].min() < GRADED * sizes.max():
         each = [scipy.linalg.svd(factor, lapack_driver="gesvd")[1:] for factor in factors]
         values, vectors = map(np.array, zip(*each, strict=True))
     else:
         _, values, vectors = np.linalg.svd(factors)
-    sds = np.zeros((len(factors), len(order)))
-    sds[:, : values.shape[1]] = values
-    return sds, vectors.take(order.argsort(), axis=2)
+    return _padded(values, len(order)), vectors.take(order.argsort(), axis=2)
+
+
+def principal_sds(factors: Array) -> Array:
+    """The sds alone, which are quicker."""
+    return _padded(np.linalg.svdvals(_largest_first(factors)[0]), factors.shape[2])
+
+
+def _largest_first(factors: Array) -> tuple[Array, Array, NDArray[np.intp]]:
+    """LAPACK keeps the digits of small columns only if the large ones come first."""
+    sizes = np.abs(factors).max(axis=(0, 1))
+    order = np.argsort(-sizes, kind="stable")
+    return factors.take(order, axis=2), sizes, order
+
+
+def _padded(sds: Array, size: int) -> Array:
+    return np.hstack([sds, np.zeros((len(sds), size - sds.shape[1]))])
 
 
 def _triangular_factor(table: Array, stream: Stream) -> Array:

@@ -73,7 +73,7 @@ def _variance(rows: Array) -> Array:
 
 
 def _sd(rows: Array) -> Array:
-    sd = np.sqrt(_variance(rows))
+    sd: Array = np.sqrt(_variance(rows))
     extreme = ~((sd > 1e-140) & (sd < 1e140))  # Squares may have underflowed or overflowed.
     if extreme.any():
         unit = np.abs(rows[extreme]).max(axis=1) + 1e-300
@@ -83,7 +83,7 @@ def _sd(rows: Array) -> Array:
 
 def standard_error(influences: Array) -> Array:
     """Of each row's mean."""
-    return np.asarray(_sd(influences) / math.sqrt(influences.shape[1]))
+    return _sd(influences) / math.sqrt(influences.shape[1])
 
 
 def _on_variance(rows: Array, _: Array) -> Array:
