@@ -28,6 +28,7 @@ class RoundedOutput(NamedTuple):
 class OutputRounding:
     """Judged from the errors in some of the trials."""
 
+    @np.errstate(all="ignore")
     def __init__(self, name: str, rounding: Rounding, is_condition: bool) -> None:
         self._name, self._rounding, self._is_condition = name, rounding, is_condition
         defined = np.isfinite(rounding.values)
@@ -38,6 +39,7 @@ class OutputRounding:
             self._mean = unit * (_largest_mean(shift) + float(radius.mean()))
             self._sd = unit * (_change_in_sd(self._values, shift, unit) + math.sqrt((radius**2).mean()))
 
+    @np.errstate(all="ignore")
     def applied(self, estimates: Sequence[Estimate]) -> RoundedOutput:
         """`estimates` are the output's mean, and unless it is a condition, its sd and then its quantiles."""
         if not self._sizes.any():

@@ -135,9 +135,16 @@ def rounding(program: Program, points: Array) -> list[Rounding]:
     return found
 
 
+def short_decimal(values: Array, errors: Array) -> Array:
+    """Each value that is not whole as a short decimal, if there is one within its error."""
+    return np.where(values == np.floor(values), values, compute("short decimal", values, errors))
+
+
 def _error_as_given(term: Term, values: Array) -> Error:
-    """A drawn value or π stands for any number that rounds to it, and any other for the decimal as typed."""
+    """A number or a discrete input stands for its decimal, and the rest for anything that rounds to them."""
     zeros = np.zeros(len(values))
+    if term.kind == Kind.MIXED:
+        return Error(zeros, _finite(compute("rounding", values)))
     if term.kind == Kind.CONTINUOUS or not (term.node or isinstance(term.value, Slot)):
         return Error(zeros, _finite(np.spacing(np.abs(values)) / 2))
     if not isinstance(term.value, Slot):

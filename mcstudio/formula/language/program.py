@@ -60,6 +60,8 @@ class Program:
         self._terms = Terms(self._graph, tidy=kinds is not None)
         #: The last term of each output.
         self.results = add_formulas(self._terms, formulas, self.inputs, kinds)
+        #: Whether any of them takes values that differ only by rounding as equal.
+        self.compares = any(term.tolerant for term in self._terms.added)
         values = [self._terms.result(term) for term in self.results]
         self.code, self.numbers, self._registers = assemble(self._graph, values)
 

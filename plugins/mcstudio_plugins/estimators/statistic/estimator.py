@@ -27,10 +27,13 @@ from mcstudio.formula import Distribution
 from mcstudio.stats.moments import Moments
 from mcstudio.stats.quantiles import Sketch
 from mcstudio.stats.tails import Tail
+from mcstudio.toolkit.output_rounding import OutputRounding
+from mcstudio.toolkit.rounding import POINTS
 from mcstudio_plugins.estimators.statistic import jackknife, plots, sampling, studentised, theory
 from mcstudio_plugins.estimators.statistic.findings import (
     SamplingProblem,
     StatisticSummary,
+    with_rounding,
     without_intervals,
 )
 from mcstudio_plugins.estimators.statistic.parameters import StatisticParameters
@@ -38,6 +41,8 @@ from mcstudio_plugins.estimators.statistic.tally import Estimand, LatestSample, 
 
 #: The values in the largest batch.
 BATCH_VALUES = 1 << 22
+#: Rounding is judged from at most so many values.
+ROUNDING_VALUES = 1 << 18
 #: The run fails when so many samples have not given one finite statistic.
 UNDEFINED_TO_FAIL = 100
 #: The history has intervals from this many samples on.
@@ -174,7 +179,20 @@ class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTal
         if tally.moments.count == 0 and tally.undefined >= UNDEFINED_TO_FAIL:
             raise RunError(f"The statistic is undefined or infinite for all {tally.undefined:,} samples.")
         found = StatisticSummary(self._problem, state, tally).findings()
+        if self._rounding:
+            found = with_rounding(found, self._rounding)
         return found.replace(notes=(*found.notes, *self._notes))
+
+    @functools.cached_property
+    def _rounding(self) -> OutputRounding | None:
+        """Judged from fixed samples, unless they are too large for several to be cheap."""
+        count = min(ROUNDING_VALUES // self._size, POINTS)
+        if self._statistic.simple or count < 2:
+            return None
+        samples = self._population.quantile(np.random.default_rng(0).random(count * self._size))
+        return OutputRounding(
+            self._statistic.label, self._statistic.rounding(samples.reshape(count, -1)), False
+        )
 
     @functools.cached_property
     def _population_plots(self) -> plots.PopulationPlots:

@@ -10,6 +10,7 @@ from mcstudio.stats import bca
 from mcstudio.stats.intervals import mean_doubt, mean_estimate
 from mcstudio.stats.quantiles import quantile_estimate
 from mcstudio.stats.spread import sd_estimate
+from mcstudio.toolkit.output_rounding import OutputRounding
 from mcstudio_plugins.estimators.statistic import studentised
 from mcstudio_plugins.estimators.statistic.statistic import Statistic
 from mcstudio_plugins.estimators.statistic.tally import Estimand, StatisticTally
@@ -41,6 +42,19 @@ def without_intervals(estimand: Estimand, tally: StatisticTally) -> list[Estimat
     bias = mean - estimand.value if math.isfinite(estimand.value) and not estimand.error else math.nan
     values = {"mean": mean, "sd": sd, "bias": bias, "low": math.nan, "high": math.nan}
     return [Estimate(name, value, trusted=False) for name, value in values.items()]
+
+
+def with_rounding(found: Findings, rounding: OutputRounding) -> Findings:
+    mean, sd, bias, *ends = found.estimates
+    (wider, sd, *ends), warning, note = rounding.applied([mean, sd, *ends])
+    if bias.low is not None and bias.high is not None:
+        added = (wider.half_width or 0.0) - (mean.half_width or 0.0)
+        bias = bias.replace(low=bias.low - added, high=bias.high + added)
+    return found.replace(
+        estimates=(wider, sd, bias, *ends),
+        warnings=tuple(filter(None, (warning, *found.warnings))),
+        notes=tuple(filter(None, (*found.notes, note))),
+    )
 
 
 class StatisticSummary:

@@ -7,12 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from mcstudio.api import Array, InputError
-from mcstudio.formula import Formula, Program, Reduction, error_at
+from mcstudio.formula import Formula, Kind, Program, Reduction, error_at
+from mcstudio.toolkit.rounding import Rounding, rounding, short_decimal
 from mcstudio_plugins.estimators.statistic.reductions import REDUCERS, WeightedValues, standard_error
 
 _SIGNATURES = {name: reducer.signature for name, reducer in REDUCERS.items()}
 #: A slope is taken over this fraction of a standard error.
 _NUDGE = 2.0**-13
+#: The relative error of a pairwise sum, with room to spare.
+_ROUNDINGS = 2.0**-50
 
 
 class Stage(NamedTuple):
@@ -28,6 +31,21 @@ class Stage(NamedTuple):
         if self.function == "quantile":
             return min(self.settings[0], 1 - self.settings[0]) * size < 3
         return self.function in ("min", "max")
+
+
+def _program_of(formula: Formula) -> Program:
+    """The population is not known here, so any value may tie."""
+    return Program([formula], formula.variables, dict.fromkeys(formula.variables, Kind.MIXED))
+
+
+def _tidied(stage: Stage, rows: Array, results: Array) -> Array:
+    """Each result as the short decimal that it misses by rounding, so that it can tie with one."""
+    sizes = np.abs(rows).sum(axis=1) / (1 if stage.function == "sum" else rows.shape[1])
+    if stage.function == "var":
+        sizes = results + 2 * sizes * np.sqrt(results)
+    elif stage.function not in ("sum", "mean", "sd"):  # These leave out the extremes.
+        sizes = np.abs(results)
+    return short_decimal(results, _ROUNDINGS * sizes)
 
 
 def _reduce(stage: Stage, rows: Array) -> Array:
@@ -53,7 +71,9 @@ class Statistic:
         self.least_size = max(REDUCERS[stage.function].least_size for stage in self.stages)
         #: Whether `with_errors` can be used.
         self.is_smooth = all(REDUCERS[stage.function].influences for stage in self.stages)
-        self._program = Program([formula], formula.variables)
+        self._program = _program_of(formula)
+        programs = (self._program, *(stage.program for stage in self.stages if stage.program))
+        self._compares = any(program.compares for program in programs)
         last = self.stages[-1]
         #: The one stage, if the statistic is just one function of x itself.
         self.simple = last if formula.root.kind == "name" and last.program is None else None
@@ -72,7 +92,7 @@ class Statistic:
         if reduction.function == "trimmed_mean" and not 0 <= settings[0] < 0.5:
             message = "The share cut from each end must be from 0 to below 0.5, as in trimmed_mean(x, 0.1)."
             raise error_at(self.text, rest[0].root.position, message)
-        program = None if argument.root.kind == "name" else Program([argument], argument.variables)
+        program = None if argument.root.kind == "name" else _program_of(argument)
         return Stage(reduction.name, reduction.function, program, settings)
 
     def of_samples(self, samples: Array) -> Array:
@@ -138,19 +158,35 @@ class Statistic:
     ) -> Array:
         if self.simple:
             return reduce(self.simple, samples)
+        return np.asarray(self._program.evaluate(self._reduced(samples, size, reduce, known))[0])
+
+    @np.errstate(all="ignore")
+    def rounding(self, samples: Array) -> Rounding:
+        """The error of the formula that joins the reductions."""
+        return rounding(self._program, self._reduced(samples, samples.shape[1], _reduce))[0]
+
+    def _reduced(
+        self,
+        samples: Array,
+        size: int,
+        reduce: Callable[[Stage, Array], Array],
+        known: Mapping[str, Array] | None = None,
+    ) -> Array:
+        """The inputs of the last formula."""
         results: dict[str, Array] = {"n": np.full(len(samples), float(size)), **(known or {})}
         for stage in self.stages:
             if stage.name in results:
                 continue
-            if stage.program is None:
-                results[stage.name] = reduce(stage, samples)
-                continue
-            inputs = np.empty((len(stage.program.inputs), *samples.shape))
-            for row, name in enumerate(stage.program.inputs):
-                inputs[row] = samples if name == "x" else results[name][:, None]
-            rows = stage.program.evaluate(inputs.reshape(len(inputs), -1)).reshape(samples.shape)
+            rows = samples
+            if stage.program:
+                inputs = np.empty((len(stage.program.inputs), *samples.shape))
+                for row, name in enumerate(stage.program.inputs):
+                    inputs[row] = samples if name == "x" else results[name][:, None]
+                rows = stage.program.evaluate(inputs.reshape(len(inputs), -1)).reshape(samples.shape)
+            result = reduce(stage, rows)
+            if self._compares and rows.shape[1] == size:  # A whole population has weights, and other errors.
+                result = _tidied(stage, rows, result)
             # Sorting would move undefined values to the end, out of a median's sight.
-            results[stage.name] = np.where(np.isnan(rows).any(axis=1), math.nan, reduce(stage, rows))
-        return np.asarray(
-            self._program.evaluate(np.array([results[name] for name in self._program.inputs]))[0]
-        )
+            undefined = np.isnan(rows).any(axis=1) if stage.program else False
+            results[stage.name] = np.where(undefined, math.nan, result)
+        return np.array([results[name] for name in self._program.inputs])
