@@ -38,6 +38,12 @@ LAWS = {
     "truncate(normal(1, 2), low=0)": stats.truncnorm(-0.5, np.inf, 1, 2),
     "truncate(normal(0, 1), low=30)": stats.truncnorm(30, np.inf),
     "truncate(normal(0, 1), low=-9, high=-8)": stats.truncnorm(-9, -8),
+    "truncate(normal(50, 1), low=3, high=4)": stats.truncnorm(-47, -46, 50),
+    "truncate(truncate(normal(0, 1), low=40), high=40.05)": stats.truncnorm(40, 40.05),
+    "truncate(exponential(rate=1), low=5000)": stats.expon(5000),
+    "truncate(gamma(shape=5, scale=1), high=1e-80)": stats.powerlaw(5, scale=1e-80),
+    "truncate(beta(2000, 1), high=0.5)": stats.powerlaw(2000, scale=0.5),
+    "truncate(t(3), low=1e70)": stats.pareto(3, scale=1e70),
     "truncate(truncate(normal(0, 1), low=1), high=2)": stats.truncnorm(1, 2),
     "truncate(exponential(rate=1), low=500)": stats.expon(500),
     "truncate(gamma(shape=1, scale=1), low=100, high=102)": stats.truncexpon(2, 100),
@@ -67,7 +73,7 @@ def test_agrees_with_scipy(text):
     np.testing.assert_allclose([ours.mean, ours.sd], [law.mean(), law.std()], rtol=1e-6)
     np.testing.assert_allclose(ours.support, law.support())
     assert ours.cdf([-np.inf, np.inf]).tolist() == [0, 1]
-    assert ours.density([-np.inf, np.inf, ours.support[0] - 1]).tolist() == [0, 0, 0]
+    assert ours.density([-np.inf, np.inf, np.nextafter(ours.support[0], -np.inf)]).tolist() == [0, 0, 0]
 
 
 @pytest.mark.parametrize("text", LAWS)
@@ -105,6 +111,65 @@ def test_moments_that_do_not_exist():
     assert Distribution.parse("truncate(t(1), low=0)").mean == math.inf
     assert Distribution.parse("truncate(t(2), low=0)").mean == pytest.approx(2**0.5)
     assert Distribution.parse("truncate(t(1), low=-1, high=1)").sd == pytest.approx((4 / math.pi - 1) ** 0.5)
+
+
+@pytest.mark.parametrize(
+    ("whole", "law", "low", "high"),
+    [
+        ("lognormal(log_mean=0, log_sd=0.1)", stats.lognorm(0.1), 100, 110),
+        ("lognormal(log_mean=0, log_sd=0.1)", stats.lognorm(0.1), 0.009, 0.01),
+        ("gamma(shape=3000, scale=2)", stats.gamma(3000, scale=2), 100, 102),
+        ("weibull(shape=3, scale=1)", stats.weibull_min(3), 20, 20.05),
+        ("gumbel(mode=50, scale=2)", stats.gumbel_r(50, 2), 29.99, 30),
+        ("beta(3, 4000, 10, 20)", stats.beta(3, 4000, 10, 10), 15, 15.05),
+        ("t(5000)", stats.t(5000), -61, -60),
+        ("normal(0, 1)", stats.norm(), 1, 1 + 2.0**-24),
+        ("triangular(0, 0.3, 1)", stats.triang(0.3), 0, 1e-70),
+    ],
+)
+def test_a_part_too_small_for_the_cdf_follows_the_density(whole, law, low, high):
+    ours = Distribution.parse(f"truncate({whole}, low={low}, high={high})")
+    nodes, weights = np.polynomial.legendre.leggauss(200)
+    shares = (nodes + 1) / 2
+    logs = law.logpdf(low + (high - low) * shares)
+    weights *= np.exp(logs - logs.max())
+    mean = np.average(shares, weights=weights)
+    sd = np.average((shares - mean) ** 2, weights=weights) ** 0.5
+    found = (ours.mean - low) / (high - low), ours.sd / (high - low)
+    assert found == pytest.approx((mean, sd), abs=1e-7 * sd)
+    np.testing.assert_allclose(ours.cdf(ours.quantile(P)), P, atol=1e-7)
+
+
+def test_the_spread_survives_any_distance_from_the_centre():
+    ours = Distribution.parse("truncate(normal(1e12, 1), high=0)")
+    assert (ours.mean, ours.sd) == pytest.approx((-1e-12, 1e-12), rel=1e-8, abs=0)
+    assert Distribution.parse("truncate(gumbel(mode=0, scale=1), high=-800)").support == (-800, -800)
+    assert Distribution.parse("truncate(t(2), low=1e80)").sd == math.inf
+
+
+@pytest.mark.parametrize("design", ["random", "antithetic", "latin-hypercube", "sobol", "halton"])
+def test_a_far_tail_under_every_design(design):
+    parameters = {"formulas": "Y = X", "inputs": {"X": "truncate(normal(50, 1), low=3, high=4)"}}
+    study = {"estimator": "model", "seed": 1, "stop": {"samples": 1 << 14}, "parameters": parameters}
+    mean = mcstudio.run({**study, "samplers": {"design": design}}, workers=1).estimates["Y.mean"]
+    law = stats.truncnorm(-47, -46, 50)
+    assert mean.value == pytest.approx(law.mean(), abs=4 * law.std() / 128)
+
+
+@pytest.mark.parametrize(
+    ("whole", "law", "low", "high"),
+    [
+        ("poisson(1)", stats.poisson(1), 165, 300),
+        ("poisson(2)", stats.poisson(2), 5000, 5100),
+        ("poisson(5000)", stats.poisson(5000), 0, 10),
+        ("binomial(10000, 0.5)", stats.binom(10000, 0.5), 9990, 10000),
+    ],
+)
+def test_a_count_may_be_cut_far_in_its_tail(whole, law, low, high):
+    values = np.arange(low, high + 1)
+    mean = np.average(values, weights=np.exp(law.logpmf(values) - law.logpmf(values).max()))
+    ours = Distribution.parse(f"truncate({whole}, low={low}, high={high})")
+    assert ours.mean == pytest.approx(mean, abs=1e-9)
 
 
 def test_truncating_a_count_keeps_both_ends():

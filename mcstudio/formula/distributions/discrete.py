@@ -32,17 +32,6 @@ class Discrete:
         totals = np.bincount(places, weights / weights.max()).astype(float)
         return cls(distinct[totals > 0], totals[totals > 0])
 
-    @classmethod
-    def counts(cls, mean: float, sd: float, most: float, ratio: Callable[[Array], Array]) -> "Discrete":
-        """Counts from 0 to `most`, from `ratio(k)` = P(k + 1) / P(k), as far out as floats can tell."""
-        reach, middle = math.ceil(38 * sd) + 300, math.floor(mean)
-        values = np.arange(max(middle - reach, 0), min(middle + reach, most) + 1, dtype=float)
-        above = np.cumprod(ratio(values[values >= middle][:-1]))
-        below = np.cumprod(1 / ratio(values[values < middle][::-1]))[::-1]
-        weights = np.concatenate([below, [1.0], above])
-        kept = weights > 1e-300
-        return cls(values[kept], weights[kept], (0.0, most))
-
     def moments(self) -> tuple[float, float]:
         centre = self.values[self.masses.argmax()]
         offsets = self.values - centre
@@ -65,13 +54,9 @@ class Discrete:
 
     def truncated(self, low: float, high: float) -> "Discrete | None":
         kept = (low <= self.values) & (self.values <= high)
-        if kept.all() and low <= self.support[0] and self.support[1] <= high:
+        if kept.all():
             return self
-        if not kept.any():
-            return None
-        values = self.values[kept]
-        top = math.inf if min(high, self.support[1]) == math.inf else float(values[-1])
-        return Discrete(values, self.masses[kept], (float(values[0]), top))
+        return Discrete(self.values[kept], self.masses[kept]) if kept.any() else None
 
     @functools.cached_property
     def _guide(self) -> NDArray[np.intp]:
@@ -84,6 +69,33 @@ class Discrete:
         else:
             stream.uniform.fill(out)
             pick(out, self.values, self._cumulative, self._guide)
+
+
+class Counts(Discrete):
+    """Whole numbers within `limits`, from `ratio(k)` = P(k + 1) / P(k), as far out as floats can tell.
+
+    `mean` and `sd` are those before any truncation.
+    """
+
+    def __init__(
+        self, mean: float, sd: float, limits: tuple[float, float], ratio: Callable[[Array], Array]
+    ) -> None:
+        self._mean, self._sd, self._ratio = mean, sd, ratio
+        least, most = limits
+        reach, middle = math.ceil(38 * sd) + 300, min(max(math.floor(mean), least), most)
+        steps = np.arange(max(-reach, least - middle), min(reach, most - middle) + 1, dtype=float)
+        values = middle + steps
+        above = np.cumprod(ratio(values[steps >= 0][:-1]))
+        below = np.cumprod(1 / ratio(values[steps < 0][::-1]))[::-1]
+        weights = np.concatenate([below, [1.0], above])
+        kept = weights > 1e-300
+        super().__init__(values[kept], weights[kept], limits)
+
+    def truncated(self, low: float, high: float) -> "Counts | None":
+        least, most = float(np.ceil(max(low, self.support[0]))), float(np.floor(min(high, self.support[1])))
+        if least > most or least == math.inf:
+            return None
+        return Counts(self._mean, self._sd, (least, most), self._ratio)
 
 
 class Empirical(Discrete):

@@ -11,7 +11,7 @@ import numpy as np
 from mcstudio.core.errors import InputError
 from mcstudio.formula.distributions import standard_forms as standard
 from mcstudio.formula.distributions.continuous import Continuous
-from mcstudio.formula.distributions.discrete import Discrete, Empirical, point
+from mcstudio.formula.distributions.discrete import Counts, Discrete, Empirical, point
 from mcstudio.formula.distributions.standard_forms import StandardForm
 
 #: The mathematics behind a `Distribution`. Callers silence NumPy's warnings.
@@ -116,7 +116,7 @@ def _at_rate(form: StandardForm, rate: float) -> RandomVariable:
 
 def _poisson(mean: float) -> RandomVariable:
     _require(0 <= mean <= MAX_COUNT_VARIANCE, "mean", "between 0 and 1e9; above that, use normal")
-    return Discrete.counts(mean, mean**0.5, math.inf, lambda k: mean / (k + 1)) if mean else point(0.0)
+    return Counts(mean, mean**0.5, (0.0, math.inf), lambda k: mean / (k + 1)) if mean else point(0.0)
 
 
 def _binomial(n: float, p: float) -> RandomVariable:
@@ -128,7 +128,7 @@ def _binomial(n: float, p: float) -> RandomVariable:
     )
     if variance == 0:
         return point(n * p)
-    return Discrete.counts(n * p, variance**0.5, n, lambda k: (n - k) / (k + 1) * (p / (1 - p)))
+    return Counts(n * p, variance**0.5, (0.0, n), lambda k: (n - k) / (k + 1) * (p / (1 - p)))
 
 
 def _discrete(values: tuple[float, ...], weights: tuple[float, ...] | None = None) -> RandomVariable:
@@ -143,7 +143,7 @@ def _discrete(values: tuple[float, ...], weights: tuple[float, ...] | None = Non
 def _truncate(distribution: RandomVariable, low: float = -math.inf, high: float = math.inf) -> RandomVariable:
     _require(low <= high, "high", "at least 'low'")
     if (kept := distribution.truncated(low, high)) is None:
-        raise InputError(f"The distribution has no probability to speak of between {low:g} and {high:g}.")
+        raise InputError(f"The distribution has no probability between {low:g} and {high:g}.")
     return kept
 
 

@@ -38,6 +38,8 @@ class StandardForm:
     #: 1 - cdf and its inverse. They are given apart, since 1 - p has no digits left far out in the tail.
     survival: Function
     upper_quantile: Function
+    #: log(density(x + d) / density(x)), with its digits however far out x is and however small d.
+    log_ratio: Callable[[Array, Array], Any] | None = dataclasses.field(default=None, kw_only=True)
     #: A faster way to fill an array with draws than inverting the cdf, if there is one.
     fill: Fill | None
     #: Whether `fill` draws from the normal sampler as well as the uniform one.
@@ -62,6 +64,7 @@ NORMAL = StandardForm(
     quantile=lambda p: scipy.special.ndtri(p),
     survival=lambda x: scipy.special.ndtr(-x),
     upper_quantile=lambda q: -scipy.special.ndtri(q),
+    log_ratio=lambda x, d: -d * (x + d / 2),
     fill=lambda stream, out: stream.normal.fill(out),
     uses_normal=True,
 )
@@ -74,6 +77,7 @@ UNIFORM = StandardForm(
     quantile=lambda p: p,
     survival=lambda x: 1 - x,
     upper_quantile=lambda q: 1 - q,
+    log_ratio=lambda x, d: np.zeros_like(d),
     fill=lambda stream, out: stream.uniform.fill(out),
     tabulated=False,
 )
@@ -87,6 +91,7 @@ GUMBEL = StandardForm(
     quantile=lambda p: -np.log(-np.log(p)),
     survival=lambda x: -np.expm1(-np.exp(-x)),
     upper_quantile=lambda q: -np.log(-np.log1p(-q)),
+    log_ratio=lambda x, d: -d - np.exp(-x) * np.expm1(-d),
     fill=from_uniform(f"-log({EXPONENTIAL})"),
 )
 
@@ -100,15 +105,19 @@ def triangular(mode: float) -> StandardForm:
         root = np.sqrt(np.where(p < peak, p * peak, (1 - p) * (1 - peak)))
         return np.where(p < peak, root, 1 - root)
 
+    def density(x: Array) -> Any:
+        return 2 * np.fmin(x / mode, (1 - x) / (1 - mode))
+
     root = f"sqrt(where(u < {mode}, u * {mode}, (1 - u) * (1 - {mode})))"
     return StandardForm(
         UNIT_INTERVAL,
         moments=lambda: ((1 + mode) / 3, math.sqrt((1 - mode + mode**2) / 18)),
-        density=lambda x: 2 * np.fmin(x / mode, (1 - x) / (1 - mode)),
+        density=density,
         cdf=cdf,
         quantile=quantile,
         survival=lambda x: cdf(1 - x, 1 - mode),
         upper_quantile=lambda q: 1 - quantile(q, 1 - mode),
+        log_ratio=lambda x, d: np.log(density(x + d) / density(x)),
         fill=from_uniform(f"where(u < {mode}, {root}, 1 - {root})"),
         tabulated=False,
     )
@@ -128,6 +137,7 @@ def beta(a: float, b: float) -> StandardForm:
         quantile=lambda p: scipy.special.betaincinv(a, b, p),
         survival=lambda x: scipy.special.betainc(b, a, 1 - x),
         upper_quantile=lambda q: scipy.special.betainccinv(a, b, q),
+        log_ratio=lambda x, d: (a - 1) * np.log1p(d / x) + (b - 1) * np.log1p(-d / (1 - x)),
         # With two tiny shapes, both gamma values could underflow to zero.
         fill=functools.partial(variates.fill_beta, a, b) if max(a, b) >= 0.1 else None,
         uses_normal=True,
@@ -142,6 +152,10 @@ def student_t(df: float) -> StandardForm:
         height = -(df + 1) / 2 * np.log1p(x * x / df) - scipy.special.betaln(df / 2, 0.5)
         return np.exp(height) / math.sqrt(df)
 
+    def log_ratio(x: Array, d: Array) -> Any:
+        size = np.hypot(x, math.sqrt(df))
+        return -(df + 1) / 2 * np.log1p(d / size * (2 * x / size + d / size))
+
     sd = math.sqrt(df / (df - 2)) if df > 2 else math.inf
     return StandardForm(
         WHOLE_LINE,
@@ -151,12 +165,17 @@ def student_t(df: float) -> StandardForm:
         quantile=lambda p: scipy.special.stdtrit(df, p),
         survival=lambda x: scipy.special.stdtr(df, -x),
         upper_quantile=lambda q: -scipy.special.stdtrit(df, q),
+        log_ratio=log_ratio,
         fill=functools.partial(variates.fill_student_t, df),
         uses_normal=True,
     )
 
 
 def lognormal(log_sd: float) -> StandardForm:
+    def log_ratio(x: Array, d: Array) -> Any:
+        step = np.log1p(d / x)
+        return -step * (1 + (np.log(x) + step / 2) / log_sd**2)
+
     mean = math.exp(log_sd**2 / 2)
     return StandardForm(
         POSITIVE,
@@ -166,6 +185,7 @@ def lognormal(log_sd: float) -> StandardForm:
         quantile=lambda p: np.exp(log_sd * NORMAL.quantile(p)),
         survival=lambda x: NORMAL.survival(np.log(x) / log_sd),
         upper_quantile=lambda q: np.exp(log_sd * NORMAL.upper_quantile(q)),
+        log_ratio=log_ratio,
         fill=functools.partial(variates.fill_lognormal, log_sd),
         uses_normal=True,
     )
@@ -180,6 +200,7 @@ def gamma(shape: float) -> StandardForm:
         quantile=lambda p: scipy.special.gammaincinv(shape, p),
         survival=lambda x: scipy.special.gammaincc(shape, x),
         upper_quantile=lambda q: scipy.special.gammainccinv(shape, q),
+        log_ratio=lambda x, d: (shape - 1) * np.log1p(d / x) - d,
         fill=functools.partial(variates.fill_gamma, shape),
         uses_normal=True,
     )
@@ -187,6 +208,11 @@ def gamma(shape: float) -> StandardForm:
 
 def weibull(shape: float) -> StandardForm:
     """With shape 1, the exponential."""
+
+    def log_ratio(x: Array, d: Array) -> Any:
+        step = np.log1p(d / x)
+        return (shape - 1) * step - x**shape * np.expm1(shape * step)
+
     first, second = math.lgamma(1 + 1 / shape), math.lgamma(1 + 2 / shape)
     mean = math.exp(first)
     return StandardForm(
@@ -197,5 +223,6 @@ def weibull(shape: float) -> StandardForm:
         quantile=lambda p: (-np.log1p(-p)) ** (1 / shape),
         survival=lambda x: np.exp(-(x**shape)),
         upper_quantile=lambda q: (-np.log(q)) ** (1 / shape),
+        log_ratio=log_ratio,
         fill=from_uniform(f"{EXPONENTIAL}^{1 / shape}"),
     )
