@@ -13,18 +13,18 @@ from mcstudio.stats.tails import INFINITE_VARIANCE_INDEX, Tail
 
 #: The variance that lies beyond the largest draw is extrapolated from the draw of this rank.
 ANCHOR = 5
-#: That is an average. These multiples of it made the interval hold about 95% of the time in simulations
-#: of lognormal and Student's t values. A design spreads its points, so it misses less of a tail.
-UNSEEN, UNSEEN_BY_DESIGN = 2.5, 1.0
+#: That is an average. This multiple of it made the interval hold about 95% of the time in simulations
+#: of lognormal and Student's t values.
+UNSEEN = 2.5
 
 
 def sd_estimate(
-    name: str, moments: Moments, sketch: Sketch, tail: Tail, replicates: Array | None = None
+    name: str, moments: Moments, sketch: Sketch, tail: Tail | None, replicates: Array | None = None
 ) -> Estimate:
     """The variance is the mean of the squared deviations, so it gets the interval of a skewed mean.
 
     With a design, `replicates` are each replicate's variance, in any unit. All errors below are
-    relative to the variance.
+    relative to the variance. Without `tail`, the caller must allow for what lies beyond the largest draw.
     """
     count, sd = moments.count, float(moments.sd[0])
     if count < 4 or not 0 < sd < math.inf:
@@ -38,10 +38,10 @@ def sd_estimate(
         error = float(replicates.std(ddof=1) / replicates.mean()) / math.sqrt(len(replicates))
         # The divisor n - 1 suits independent trials; a design's mean is better than theirs.
         down = up = intervals.t_quantile(len(replicates) - 1) * error + 1 / count
-    unseen = UNSEEN if replicates is None else UNSEEN_BY_DESIGN
-    up = math.hypot(up, unseen * _unseen_squares(tail, sd) / count)
+    if tail is not None:
+        up = math.hypot(up, UNSEEN * _unseen_squares(tail, sd) / count)
     low, high = sd * math.sqrt(max(1 - down, 0)), sd * math.sqrt(1 + up)
-    if tail.infinite:
+    if tail is not None and tail.infinite:
         return Estimate(name, sd, low, math.inf, trusted=False)
     return Estimate(name, sd, low, high, sd * error / 2, trusted=not intervals.mean_doubt(moments))
 

@@ -36,7 +36,7 @@ class Inputs:
         self.distributions = tuple(by_name.values())
         self.copula = Copula(correlations, by_name, self.paired)
 
-        self._paired_data = np.array([columns[name] for name in self.paired])
+        self.paired_data = np.array([columns[name] for name in self.paired])
         self._paired_rows = [self.names.index(name) for name in self.paired]
         self._correlated_rows = [self.names.index(name) for name in self.copula.names]
         #: The rows of the inputs that are not constant.
@@ -107,7 +107,7 @@ class Inputs:
             matrix[row, column] = matrix[column, row] = value
         if self.paired:
             with np.errstate(all="ignore"):  # A constant column has no correlation.
-                of_data = np.nan_to_num(np.corrcoef(self._paired_data))
+                of_data = np.nan_to_num(np.corrcoef(self.paired_data))
             matrix[np.ix_(self._paired_rows, self._paired_rows)] = of_data
         return matrix
 
@@ -121,8 +121,8 @@ class Inputs:
                 out[row] = distribution.quantile(scipy.special.ndtr(scores))
 
     def _fill_paired(self, uniforms: Array, out: Array) -> None:
-        picked = (uniforms * self._paired_data.shape[1]).astype(np.intp)
-        for row, column in zip(self._paired_rows, self._paired_data, strict=True):
+        picked = (uniforms * self.paired_data.shape[1]).astype(np.intp)
+        for row, column in zip(self._paired_rows, self.paired_data, strict=True):
             column.take(picked, out=out[row], mode="clip")
 
     def _fill_constants(self, out: Array) -> None:

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
@@ -27,6 +26,8 @@ from mcstudio.toolkit.outputs import (
     TrialTally,
     coverage_levels,
 )
+from mcstudio.toolkit.unseen.allowance import Allowance, Unseen
+from mcstudio.toolkit.unseen.divergence import Cause
 
 QUANTILES = ("low", "median", "high")
 #: A design's replicates give the error of a probability once each has about this many hits and misses.
@@ -34,16 +35,8 @@ HITS_A_REPLICATE = 3
 ENOUGH_TO_SEE_A_GAP = 500_000
 #: A run has failed when no output is defined in any of this many trials.
 UNDEFINED_TO_FAIL = 10_000
-
-
-class InfiniteMoment(Protocol):
-    @property
-    def moment(self) -> str:
-        """The lowest that is infinite: "mean" or "variance"."""
-
-    @property
-    def reason(self) -> str:
-        """The end of a sentence that says so, such as "because of the extremes of X"."""
+#: A note says so when what has not been drawn makes an interval this many times as wide.
+NOTED_WIDENING = 1.5
 
 
 @dataclass
@@ -52,8 +45,8 @@ class OutputSummary:
     tally: TrialTally
     pilot: PilotRun | None
     coverage: float
-    #: Why a moment is infinite, where that is known without sampling.
-    cause: InfiniteMoment | None = None
+    #: What the formula says of the parts that trials miss. Without it, only the values drawn are judged.
+    unseen: Unseen | None = None
 
     def __post_init__(self) -> None:
         own = self.tally.outputs[self.output.row]
@@ -64,6 +57,7 @@ class OutputSummary:
         # Replicates are equally good estimates only while none has lost trials.
         sums = None if self.undefined or self.is_constant else self.tally.replicates
         self._sums = None if sums is None else sums[:, self.output.row]
+        self._has_finite_variance = bool(self.unseen and self.unseen.has_finite_variance)
 
     @cached_property
     def estimates(self) -> list[Estimate]:
@@ -96,12 +90,94 @@ class OutputSummary:
             return Estimate(estimate.name, value, value, value, 0.0)
         if self.undefined:
             return estimate.replace(trusted=False, binding=True)
-        if self.is_constant and not self.output.is_condition:
+        if self.is_constant and not self.output.is_condition and not any(self._beyond):
             return Estimate(estimate.name, estimate.value, trusted=False)
         return estimate
 
     @cached_property
     def mean(self) -> Estimate:
+        mean, beyond, jumps = self.drawn_mean, self._beyond, self._jumps
+        if self.output.is_condition or mean.low is None or mean.high is None:
+            return mean
+        low = min(mean.low - beyond.below, mean.value - math.hypot(mean.value - mean.low, jumps.below))
+        high = max(mean.high + beyond.above, mean.value + math.hypot(mean.high - mean.value, jumps.above))
+        return mean.replace(low=low, high=high, trusted=mean.trusted or self._is_bounded)
+
+    @cached_property
+    def sd(self) -> Estimate:
+        sd, jumps = self._drawn_sd, self._jumps
+        if self.is_constant and any(self._beyond):
+            sd = sd.replace(low=0.0, high=0.0)
+        if sd.low is None or sd.high is None:
+            return sd
+        low = sd.low * math.sqrt(1 - (jumps.narrower / sd.low) ** 2) if jumps.narrower < sd.low else 0.0
+        high = math.hypot(sd.high, max(self._beyond.wider, jumps.wider))
+        return sd.replace(low=low, high=high, trusted=sd.trusted or self._is_bounded)
+
+    @property
+    def tracked_mean(self) -> Estimate:
+        """For a history. Any model's first trials leave something unseen, which is not worth scouting for."""
+        drawn = self.drawn_mean
+        if self.unseen is None or self.output.is_condition or not self.moments.count:
+            return drawn
+        widths = (drawn.half_width or 0.0) * 4, math.inf
+        return self.mean if self.unseen.could_matter(self.moments, widths) else drawn
+
+    @property
+    def _is_bounded(self) -> bool:
+        """Whether the intervals hold even if a few trials dominate, since all beyond those is allowed for."""
+        return (
+            self._has_finite_variance
+            and self.moments.count >= intervals.FEWEST_SAMPLES
+            and self._is_open
+            and (not self.is_constant or any(self._beyond))
+        )
+
+    @property
+    def _is_open(self) -> bool:
+        """Whether the mean and sd could have intervals, which what was not drawn would widen."""
+        return bool(self.output.drivers) and not (self.output.is_condition or self.undefined or self.cause)
+
+    @cached_property
+    def _beyond(self) -> Allowance:
+        if self.unseen is None or not self._is_open or self.moments.count < intervals.FEWEST_SAMPLES:
+            return Allowance()
+        widths = self.drawn_mean.half_width or 0.0, self._drawn_sd.half_width or 0.0
+        matters = self.unseen.could_matter(self.moments, widths, doubtful=not self.drawn_mean.trusted)
+        return self.unseen.beyond(self.moments) if matters else Allowance()
+
+    @cached_property
+    def _jumps(self) -> Allowance:
+        if self.unseen is None or not self._is_open or self._sums is None:
+            return Allowance()
+        return self.unseen.jumps(self.moments)
+
+    @property
+    def is_well_drawn(self) -> bool:
+        """Whether the trials alone show the variance, as anything else that is worked out from them needs."""
+        return self.drawn_mean.trusted and self.estimates[0].trusted and not self.note
+
+    @cached_property
+    def note(self) -> str:
+        """Which intervals are much wider for what has not been drawn, and why; empty if none."""
+        below, above, _, wider = self._beyond
+        if self.unseen is None or not (below or above) or self.infinite:
+            return ""
+        sd = self._drawn_sd.high or 0.0
+        gains = (self.drawn_mean, below + above), (self._drawn_sd, math.hypot(sd, wider) - sd)
+        names = [
+            each.name for each, gain in gains if gain > (NOTED_WIDENING - 1) * 2 * (each.half_width or 0)
+        ]
+        if not names:
+            return ""
+        return (
+            f"Few trials or none have met {self.unseen.source(self.moments)}. What that could add is in "
+            f"the interval{'s' * (len(names) > 1)} of {' and '.join(names)}, which more trials will narrow."
+        )
+
+    @cached_property
+    def drawn_mean(self) -> Estimate:
+        """With the interval that the trials alone give."""
         name, count = f"{self.name}.mean", self.moments.count
         if self.output.is_condition:
             hits = round(self.moments.mean[0] * count) if count else 0
@@ -115,7 +191,7 @@ class OutputSummary:
         scale, counts = float(self.pilot.scale[self.output.row]), self._sums[:, COUNT]
         step = float(self.moments.max[0] - self.moments.min[0]) / scale / counts[0]
         means = self._sums[:, SUM] / counts
-        spread = intervals.replicate_estimate(name, means, resolution=step)
+        spread = intervals.replicate_estimate(name, means, resolution=step, jumps=self.output.is_condition)
         # A design can be exact, as antithetic pairs are for a sum. Then only rounding is left.
         rounding = math.ulp(plain.value) + 4 * sys.float_info.epsilon * float(self.moments.sd[0])
         width, stderr = (spread.half_width or 0.0) * scale + rounding, (spread.stderr or 0.0) * scale
@@ -128,13 +204,14 @@ class OutputSummary:
         return plain.replace(low=plain.value - below, high=plain.value + above, stderr=stderr)
 
     @cached_property
-    def sd(self) -> Estimate:
+    def _drawn_sd(self) -> Estimate:
         variances = None
         if self._sums is not None and self.pilot is not None:
             counts, sums, squares = (self._sums[:, column] for column in (COUNT, SUM, SQUARES))
             mean = sums.sum() / counts.sum()
             variances = (squares - 2 * mean * sums) / counts + mean**2
-        return sd_estimate(f"{self.name}.sd", self.moments, self.sketch, self.tail, variances)
+        tail = None if self._has_finite_variance else self.tail
+        return sd_estimate(f"{self.name}.sd", self.moments, self.sketch, tail, variances)
 
     def quantile(self, which: int) -> Estimate:
         name, p = f"{self.name}.{QUANTILES[which]}", coverage_levels(self.coverage)[which]
@@ -157,9 +234,15 @@ class OutputSummary:
         others = count * float(1 - self.sketch.cdf(median) + self.sketch.share_below(median))
         return Tail(round(others), median, self.sketch.at_rank(ranks))
 
+    @property
+    def cause(self) -> Cause | None:
+        return self.unseen.cause if self.unseen else None
+
     @cached_property
     def infinite(self) -> str:
         """The lowest moment that is, or looks, infinite; empty if none."""
+        if self._has_finite_variance:
+            return ""
         return self.cause.moment if self.cause and self.tail.infinite != "mean" else self.tail.infinite
 
     def warning(self, inputs: Sequence[str]) -> str:
@@ -199,12 +282,16 @@ def output_findings(summaries: Sequence[OutputSummary], inputs: Sequence[str]) -
     warnings = tuple(filter(None, (summary.warning(inputs) for summary in summaries)))
     if all(summary.undefined == summary.tally.count >= UNDEFINED_TO_FAIL for summary in summaries):
         raise RunError(warnings[0])
-    return Findings(tuple(each for summary in summaries for each in summary.estimates), warnings=warnings)
+    estimates = tuple(each for summary in summaries for each in summary.estimates)
+    return Findings(
+        estimates, warnings=warnings, notes=tuple(filter(None, (each.note for each in summaries)))
+    )
 
 
 def tracked_estimates(summaries: Sequence[OutputSummary]) -> list[Estimate]:
     """For the history: every mean, and the spread of the first output."""
-    estimates, main = [summary.mean for summary in summaries], summaries[0]
+    estimates = [summary.tracked_mean for summary in summaries]
+    main = summaries[0]
     if not main.output.is_condition:
         # Their intervals would cost more than all the rest.
         low, _, high = main.sketch.quantile(coverage_levels(main.coverage))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from mcstudio.api.stream import Stream
 from mcstudio.core.arrays import Array
@@ -47,6 +48,15 @@ class Continuous:
 
     def quantile(self, p: Array) -> Array:
         return np.asarray(np.clip(self._shift + self._scale * self._form.many_quantiles(p), *self.support))
+
+    def from_tails(self, p: Array, upper: NDArray[np.bool_]) -> Array:
+        """The values that have the probabilities `p` below them, or above them where `upper`."""
+        standard = np.empty(p.shape)
+        standard[upper], standard[~upper] = (
+            self._form.upper_quantile(p[upper]),
+            self._form.quantile(p[~upper]),
+        )
+        return np.asarray(np.clip(self._shift + self._scale * standard, *self.support))
 
     def cdf(self, x: Array) -> Array:
         return np.asarray(self._form.cdf(self._standard(x)))

@@ -44,6 +44,14 @@ class Discrete:
     def quantile(self, p: Array) -> Array:
         return self.values.take(np.searchsorted(self._cumulative, p), mode="clip")
 
+    def from_tails(self, p: Array, upper: NDArray[np.bool_]) -> Array:
+        from_top = len(self.values) - 1 - np.searchsorted(self._from_top, p)
+        return self.values.take(np.where(upper, from_top, np.searchsorted(self._cumulative, p)), mode="clip")
+
+    @functools.cached_property
+    def _from_top(self) -> Array:
+        return np.cumsum(self.masses[::-1])
+
     def cdf(self, x: Array) -> Array:
         count = np.searchsorted(self.values, x, side="right")
         return np.where(count > 0, self._cumulative[count - 1], 0.0)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from mcstudio.api.stream import Stream
@@ -123,6 +124,11 @@ class Distribution(Parsed):
     def quantile(self, p: ArrayLike) -> Array:
         """Always finite: 0 and 1 count as the nearest probabilities that a uniform sampler can tell."""
         return self._variable.quantile(inside(np.asarray(p, dtype=float)))
+
+    @np.errstate(all="ignore")
+    def at_scores(self, scores: Array) -> Array:
+        """The quantiles that match standard normal scores. Unlike `quantile`, it reaches far tails."""
+        return self._variable.from_tails(scipy.special.ndtr(-np.abs(scores)), scores > 0)
 
     @np.errstate(all="ignore")
     def cdf(self, x: ArrayLike) -> Array:

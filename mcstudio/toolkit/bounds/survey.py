@@ -48,7 +48,7 @@ class Boxes(Record, stored_as="bounds.boxes"):
 
     def holding(self, points: Array) -> NDArray[np.int64]:
         """The box that each point is in, or -1. Points must be within the bounds of the survey."""
-        return _descend(self.axes, self.cuts, self.children, np.ascontiguousarray(points))
+        return descend(self.axes, self.cuts, self.children, np.ascontiguousarray(points))
 
 
 class Goal(NamedTuple):
@@ -220,7 +220,7 @@ def _split(
 
 
 @kernel
-def _descend(
+def descend(
     axes: NDArray[np.int64], cuts: Array, children: NDArray[np.int64], points: Array
 ) -> NDArray[np.int64]:
     found = np.empty(points.shape[1], np.int64)

@@ -143,7 +143,6 @@ def test_an_output_that_is_mostly_zero_is_not_taken_for_heavy_tailed(run):
     [
         ("Y = sqrt(X + 2)", UNIT),
         ("Y = X > 7", UNIT),
-        ("Y = max(X - 7, 0)", UNIT),
         ("Y = X", "t(1, 0, 1)"),
         ("Y = X", "t(2, 0, 1)"),
         ("Y = 1 / X", "uniform(0, 1)"),
@@ -273,9 +272,9 @@ def test_a_pole_that_correlation_keeps_out_of_reach_is_not_blamed(run):
     assert run("Y = 1 / (A - B)", inputs, 20_000, correlations=[["A", "B", 0.99]]).warnings == ()
 
 
-def test_a_heavy_tail_of_correlated_inputs_is_still_found_by_sampling(run):
+def test_a_pole_that_correlated_inputs_reach_is_found(run):
     report = run("Y = A / B", {"A": UNIT, "B": UNIT}, 20_000, correlations=[["A", "B", 0.5]])
-    assert "may be infinite" in report.warnings[0]
+    assert "B can reach a pole" in report.warnings[0]
 
 
 def test_rounding_does_not_discredit_the_first_order_result(run):

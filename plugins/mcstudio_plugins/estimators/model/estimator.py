@@ -15,9 +15,9 @@ from mcstudio.toolkit.output_rounding import OutputRounding
 from mcstudio.toolkit.output_summary import OutputSummary, tracked_estimates
 from mcstudio.toolkit.outputs import PilotRun, TrialRecorder, outputs_of
 from mcstudio.toolkit.rounding import POINTS, rounding
+from mcstudio.toolkit.unseen.allowance import Unseen, unseen_of
 from mcstudio_plugins.estimators.model import (
     angles,
-    divergence,
     drivers,
     findings,
     first_order,
@@ -110,8 +110,8 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
 
     def _summaries(self, state: PilotRun | None, tally: ModelTally | None) -> list[OutputSummary]:
         assert tally is not None
-        coverage, causes = self.parameters.coverage, self._causes
-        return [OutputSummary(each, tally, state, coverage, causes.get(each.row)) for each in self._outputs]
+        coverage, unseen = self.parameters.coverage, self._unseen
+        return [OutputSummary(each, tally, state, coverage, unseen[each.row]) for each in self._outputs]
 
     @cached_property
     def _angles(self) -> list[angles.Branch]:
@@ -133,8 +133,10 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         return found
 
     @cached_property
-    def _causes(self) -> dict[int, divergence.Cause]:
-        return divergence.causes(self._program, self._inputs, self._outputs)
+    def _unseen(self) -> dict[int, Unseen]:
+        return unseen_of(
+            angles.on_branches(self.parameters.formulas, self._angles), self._inputs, self._outputs
+        )
 
     @cached_property
     def _first_order(self) -> dict[str, first_order.FirstOrder]:

@@ -45,7 +45,7 @@ def findings(
     indices: list[Estimate] = []
     for summary in summaries:
         if tally.sensitivity is not None and summary.output.drivers:
-            trusted = summary.estimates[0].trusted and summary.name not in spoiled
+            trusted = summary.is_well_drawn and summary.name not in spoiled
             own = sensitivity.indices(summary.output, inputs, tally.sensitivity, trusted)
             indices += own
             warnings += () if summary.name in spoiled else _sobol_warnings(summary.name, own)
@@ -59,6 +59,7 @@ def findings(
         _tables(shown, estimates, parameters.coverage),
         tuple(warnings),
         (
+            *found.notes,
             *(each.note for each in rounded.values() if each.note),
             *_first_order_notes(comparable, estimates),
             *inputs.notes,

@@ -1,0 +1,1 @@
+"""What a run's trials may have missed of an output: rare branches, far tails and poles."""

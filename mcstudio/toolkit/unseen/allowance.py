@@ -1,0 +1,142 @@
+"""How much the parts of an output that a run has not drawn could add to its mean and variance."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mcstudio.api import Array
+from mcstudio.formula import Formulas
+from mcstudio.stats.intervals import UNSEEN_EVENTS
+from mcstudio.stats.moments import Moments
+from mcstudio.toolkit.bounds.arithmetic import FUNCTION_ERROR
+from mcstudio.toolkit.inputs import Inputs
+from mcstudio.toolkit.outputs import Output
+from mcstudio.toolkit.unseen.branches import Branch, Trees
+from mcstudio.toolkit.unseen.divergence import Cause, cause_of
+from mcstudio.toolkit.unseen.envelope import Envelope, envelopes
+from mcstudio.toolkit.unseen.scores import Marginals
+from mcstudio.toolkit.unseen.scout import Scout
+
+#: The scout's probabilities are rough, so they are multiplied by this.
+SAFETY = 2.0
+#: An output is scouted if its bounds let the unseen part pass this share of a half-width. That is the very
+#: worst: all of the chance that a run can miss, at the furthest value.
+SLIGHT = 0.5
+
+
+class Allowance(NamedTuple):
+    """How far the mean could move down and up, and the square roots of how far the variance could."""
+
+    below: float = 0.0
+    above: float = 0.0
+    narrower: float = 0.0
+    wider: float = 0.0
+
+
+class Unseen:
+    """Of one output. Its bounds settle most cases at once, and it is scouted only when they do not."""
+
+    def __init__(self, output: Output, envelope: Envelope, trees: Trees, marginals: Marginals) -> None:
+        self._output, self._envelope, self._trees, self._marginals = output, envelope, trees, marginals
+        self._is_tame = output.is_condition or not output.drivers or envelope.has_finite_variance
+
+    @cached_property
+    def _branches(self) -> list[Branch]:
+        return self._trees.branches(self._output.row)
+
+    @cached_property
+    def _has_jumps(self) -> bool:
+        return any(each.jumps for each in self._branches)
+
+    @cached_property
+    def _scout(self) -> Scout:
+        return Scout(self._marginals, self._trees.roots[self._output.row], self._branches, self._envelope)
+
+    @cached_property
+    def cause(self) -> Cause | None:
+        """Why a moment is infinite, where the formula shows that."""
+        return None if self._is_tame else cause_of(self._scout, self._envelope.may_have_pole)
+
+    @cached_property
+    def has_finite_variance(self) -> bool:
+        return self._is_tame or (not self.cause and self._scout.has_finite_variance)
+
+    def could_matter(self, moments: Moments, widths: tuple[float, float], doubtful: bool = False) -> bool:
+        """By the bounds alone. `widths` are the half-widths of the mean and the sd so far."""
+        if not self._is_tame:
+            return True
+        # Bounds put a sum's terms at their extremes together, and so overstate its reach by about this.
+        slack = 1 if doubtful or self._has_jumps else math.sqrt(len(self._output.drivers))
+        values, weights = self._envelope.points(UNSEEN_EVENTS / moments.count)
+        mean, sd = float(moments.mean[0]), float(moments.sd[0])
+        below, above, _, wider = _beyond(mean + (values - mean) / slack, weights, moments)
+        return max(below, above) > SLIGHT * widths[0] or math.hypot(sd, wider) - sd > SLIGHT * widths[1]
+
+    def beyond(self, moments: Moments) -> Allowance:
+        """What lies beyond the extremes drawn.
+
+        What lies between them is no worse than one more trial at an extreme, which intervals allow for.
+        """
+        return _beyond(self._scout.values, SAFETY * self._scout.weights, moments)
+
+    def jumps(self, moments: Moments) -> Allowance:
+        """What a few trials across a branch could change. A design's replicates can hide that by agreeing."""
+        found, mean, few = [Allowance()], float(moments.mean[0]), UNSEEN_EVENTS / moments.count
+        for taken, spared, weights in self._scout.changes if self._branches else ():
+            gaps, sums = taken - spared, (taken - mean) + (spared - mean)
+            roots = np.sign(gaps) * np.sign(sums) * np.sqrt(np.abs(gaps)) * np.sqrt(np.abs(sums))
+            if weights.sum() * moments.count > 1:  # Then it may have been taken too often as well.
+                gaps, roots, weights = np.append(gaps, -gaps), np.append(roots, -roots), np.tile(weights, 2)
+            moves = (_worst(sign * gaps, SAFETY * weights, few, 1) for sign in (-1, 1))
+            spreads = (_worst(sign * roots, SAFETY * weights, few, 2) for sign in (-1, 1))
+            found.append(Allowance(*moves, *spreads))
+        return Allowance(*np.max(found, axis=0).tolist())
+
+    def source(self, moments: Moments) -> str:
+        """The part of the formula that most of the allowance comes from."""
+        scout, mean = self._scout, float(moments.mean[0])
+        excess = np.abs(scout.values - scout.values.clip(moments.min[0], moments.max[0]))
+        shares = scout.weights * excess * np.abs(scout.values - mean) / excess.max()
+        # A branch stands out if it holds far more of the allowance than of the probability.
+        parts, chances = scout.taken @ shares / shares.sum(), scout.taken @ scout.weights
+        if (standing := np.where(parts > 4 * chances, parts * -np.log(chances), 0)).any():
+            branch, others = scout.branches[standing.argmax()], parts[standing.argmax()] < 0.5
+            kind = "a rare value" if branch.margin is None else "one branch"
+            return f"{kind} of {branch.text}{', or others like it' * bool(others)}"
+        return f"a rare value of {scout.input_behind(int(shares.argmax()))}"
+
+
+@np.errstate(all="ignore")
+def unseen_of(formulas: Formulas, inputs: Inputs, outputs: list[Output]) -> dict[int, Unseen]:
+    """By the output's row."""
+    bounds, trees, marginals = (
+        envelopes(formulas, inputs, outputs),
+        Trees(formulas, inputs),
+        Marginals(inputs),
+    )
+    return {each.row: Unseen(each, bounds[each.row], trees, marginals) for each in outputs}
+
+
+def _beyond(values: Array, weights: Array, moments: Moments) -> Allowance:
+    low, high, mean = float(moments.min[0]), float(moments.max[0]), float(moments.mean[0])
+    # An output that varies only by rounding has nothing beyond it.
+    nearest = values.clip(low - FUNCTION_ERROR * abs(mean), high + FUNCTION_ERROR * abs(mean))
+    excess = values - nearest
+    roots = np.sqrt(weights * np.abs(excess)) * np.sqrt(np.abs((values - mean) + (nearest - mean)))
+    below, above = (float(weights @ np.maximum(sign * excess, 0)) for sign in (-1, 1))
+    return Allowance(below, above, wider=_norm(roots))
+
+
+def _worst(sizes: Array, weights: Array, chance: float, power: int) -> float:
+    """The norm of the largest positive sizes, as far as they have this chance between them."""
+    order = np.argsort(-sizes)[: np.count_nonzero(sizes > 0)]
+    weights = np.diff(np.minimum(np.cumsum(weights[order]), chance), prepend=0)
+    return float(weights @ sizes[order]) if power == 1 else _norm(np.sqrt(weights) * sizes[order])
+
+
+def _norm(values: Array) -> float:
+    """Squares could overflow."""
+    unit = float(values.max(initial=0))
+    return unit * float(np.linalg.norm(values / unit)) if 0 < unit < math.inf else unit

@@ -1,0 +1,106 @@
+"""The places in a set of formulas where a trial goes one way or another."""
+
+import dataclasses
+import itertools
+from typing import NamedTuple
+
+from mcstudio.formula import Formulas, Node
+from mcstudio.toolkit.inputs import Inputs
+from mcstudio.toolkit.margins import shortfall
+from mcstudio.toolkit.trees import build
+
+_CONDITIONS = ("<", "<=", ">", ">=", "==", "!=", "and", "or")
+_JUMPING = ("sign", "atan2", "arctan2")
+MOST_CHARACTERS = 60
+
+
+class Branch(NamedTuple):
+    #: As the user wrote it.
+    text: str
+    #: Its value tells the ways apart.
+    way: Node
+    #: The way changes as this rises or falls. None for a discrete input.
+    margin: Node | None
+    #: Whether there are two ways, of which the one numbered 1 lies towards a negative margin.
+    is_condition: bool = True
+    #: False for a kink, across which the value is continuous.
+    jumps: bool = True
+
+
+class Trees:
+    """Each output as one tree of the inputs alone. The trees share their parts."""
+
+    def __init__(self, formulas: Formulas, inputs: Inputs) -> None:
+        self._text = formulas.text
+        self._branches: dict[Node, list[Branch]] = {}
+        discrete = {inputs.names[row] for row in inputs.varying if inputs.distributions[row].discrete}
+        known: dict[str, Node] = {}
+        for name, root in formulas.roots.items():
+            copies: dict[Node, Node] = {}
+            for node in root.walk():
+                if node.kind == "name":
+                    copy = known.setdefault(node.text, node)
+                    if copy is node and node.text in discrete:
+                        self._branches[node] = [Branch(node.text, node, None, False)]
+                else:
+                    copy = dataclasses.replace(node, operands=tuple(copies[each] for each in node.operands))
+                    self._branches[copy] = self._own(copy)
+                copies[node] = copy
+            known[name] = copies[root]
+        #: By the output's row.
+        self.roots = [known[name] for name in formulas.outputs]
+
+    def branches(self, row: int) -> list[Branch]:
+        """The innermost come first."""
+        return [each for node in self.roots[row].walk() for each in self._branches.get(node, ())]
+
+    def _own(self, node: Node) -> list[Branch]:
+        text = " ".join(self._text[slice(*node.span)].split()) or node.text
+        text = text if len(text) <= MOST_CHARACTERS else f"{text[: MOST_CHARACTERS - 1]}…"
+
+        def below(a: Node, b: Node | float) -> Branch:
+            return Branch(text, build("<", a, b), build("-", a, b), jumps=node.text in _JUMPING)
+
+        def steps(way: Node, margin: Node) -> list[Branch]:
+            return [Branch(text, way, margin, False)]
+
+        match node.text, node.operands:
+            case "==" | "!=", [a, b]:
+                return [Branch(text, build("==", a, b), build("abs", build("-", a, b)))]
+            case _, [_, _] if _is_condition(node):
+                return [Branch(text, node, shortfall(node) or build("negate", node))]
+            case "min" | "max", [first, *rest]:
+                before = itertools.accumulate(rest, lambda a, b: build(node.text, a, b), initial=first)
+                return [below(a, b) for a, b in zip(rest, before, strict=False)]
+            case "clip", [x, low, high]:
+                return [below(x, low), below(high, x)]
+            case "abs" | "sign" | "atan2" | "arctan2", [x, *_]:
+                return [below(x, 0)]
+            case "floor" | "ceil" | "round", [x]:
+                return steps(node, x)
+            case "mod", [a, b]:
+                return steps(build("floor", build("/", a, b)), build("/", a, b))
+        return []
+
+
+def _is_condition(node: Node) -> bool:
+    """A product of conditions is one too."""
+    waiting = [node]
+    while waiting and (waiting[-1].text == "*" or waiting[-1].text in (*_CONDITIONS, "not")):
+        last = waiting.pop()
+        waiting += last.operands if last.text == "*" else ()
+    return not waiting
+
+
+def names_in(*roots: Node) -> set[str]:
+    return {node.text for node in Node("list", "", 0, roots).walk() if node.kind == "name"}
+
+
+def as_formulas(*roots: Node) -> Formulas:
+    """With a line for each operation, so that the parts that the trees share are compiled once."""
+    lines: dict[str, Node] = {}
+    names: dict[Node, Node] = {}
+    for node in list(Node("list", "", 0, roots).walk())[:-1]:
+        names[node] = Node("name", f"#{len(lines)}", 0)
+        lines[names[node].text] = Node(node.kind, node.text, 0, tuple(names[each] for each in node.operands))
+    return Formulas("", tuple(names[root].text for root in roots), (), (), (), lines)

@@ -1,0 +1,78 @@
+"""Infinite moments that the formula shows, though a run may be too short or noisy to see them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mcstudio.api import Array
+from mcstudio.toolkit.bounds.poles import SingularitySearch
+from mcstudio.toolkit.bounds.ranges import FormulaRanges
+from mcstudio.toolkit.growth import SLOWEST_DECAY, growth_power
+from mcstudio.toolkit.trees import build, program_of
+from mcstudio.toolkit.unseen.envelope import POLE_CHANCE, POLE_SCORE
+from mcstudio.toolkit.unseen.scores import chance_between
+from mcstudio.toolkit.unseen.scout import ORDINARY, Scout
+
+#: Growth is measured at these scores, which are as far as the longest runs reach.
+_FAR = np.array([4.625, 5.375, 6.25, 7.0])
+#: A pole is sought this near, in scores, to the most extreme point that is not too unlikely.
+NEAR = 0.01
+
+
+class Cause(NamedTuple):
+    #: The lowest moment that is infinite: "mean" or "variance".
+    moment: str
+    #: The end of a sentence that says so, such as "because of the extremes of X".
+    reason: str
+
+
+def cause_of(scout: Scout, may_have_pole: bool) -> Cause | None:
+    likely = scout.weights > POLE_CHANCE / ORDINARY
+    extreme = np.where(likely, np.abs(scout.values - np.median(scout.values[:ORDINARY])), 0).argmax()
+    # A tail or a pole may lie in a rare branch, which the extreme point will have taken.
+    origins = scout.scores[:, [0, 1, int(extreme)]]
+    causes = [*_tails(scout, origins), *(_poles(scout, origins) if may_have_pole else ())]
+    return min(causes, key=lambda each: each.moment, default=None)
+
+
+def _tails(scout: Scout, origins: Array) -> Iterator[Cause]:
+    """An output that grows as p^-k at an input's tail probability p has no moment of order 1/k."""
+    space = scout.space
+    program, scores = program_of(space.names, scout.root), np.concatenate([_FAR, -_FAR, [0]])
+    for axis in sorted(set(range(len(space.names))) - set(space.discrete)):
+        axes, weights = space.direction(axis)
+        points = np.repeat(origins[:, :, None], len(scores), axis=2)
+        points[axes] += np.multiply.outer(weights, scores - (weights @ origins[axes])[:, None])
+        results = program.evaluate(space.values(points.reshape(len(points), -1))).reshape(-1, len(scores))
+        logs = np.log(np.abs(results[:, :-1] - results[:, -1:])).reshape(-1, len(_FAR))
+        power = growth_power(1 / chance_between(_FAR, _FAR + np.inf), logs, steadiness=0.99).max()
+        for order, moment in enumerate(("mean", "variance"), 1):
+            if order * (power - SLOWEST_DECAY) > 1:
+                yield Cause(moment, f"because of the extremes of {space.names[axis]}")
+
+
+def _poles(scout: Scout, origins: Array) -> Iterator[Cause]:
+    """Along each input that can move alone, and beside the last origin.
+
+    A box over all the inputs at once would have poles in corners that no trial could reach.
+    """
+    space, held = scout.space, scout.space.values(origins)
+    near = np.hstack(space.ranges(origins[:, -1:] - NEAR, origins[:, -1:] + NEAR))
+    near[space.discrete] = held[space.discrete, -1:]
+    boxes = [near]
+    for axis, each in enumerate(space.distributions):
+        if not each.discrete and len(space.direction(axis)[0]) == 1:
+            for origin in held.T:
+                boxes.append(np.column_stack([origin, origin]))
+                boxes[-1][axis] = each.at_scores(np.array([-POLE_SCORE, POLE_SCORE]))
+    log_size = build("log", build("abs", scout.root))
+    _, most = FormulaRanges.of_trees(space.names, log_size).over(*np.transpose(boxes))
+    for low, high in np.array(boxes)[most[0] == np.inf].swapaxes(1, 2):
+        for pole in SingularitySearch(space.names, log_size, low, high).poles((low / 2 + high / 2)[:, None]):
+            reason = f"because {space.names[pole.axes[0]]} can reach a pole, such as a divisor of 0"
+            if pole.diverges(1):
+                yield Cause("mean", reason)
+                return
+            if pole.diverges(2):
+                yield Cause("variance", reason)

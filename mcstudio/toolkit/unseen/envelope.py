@@ -1,0 +1,59 @@
+"""Bounds on the outputs over ever larger boxes of the inputs, and the chance of a trial outside each."""
+
+import math
+
+import numpy as np
+import scipy
+
+from mcstudio.api import Array
+from mcstudio.formula import Formulas
+from mcstudio.toolkit.bounds.ranges import FormulaRanges
+from mcstudio.toolkit.growth import growth_power
+from mcstudio.toolkit.inputs import Inputs
+from mcstudio.toolkit.outputs import Output
+from mcstudio.toolkit.unseen.scores import REACH
+
+#: Each box takes every input out to one of these scores.
+LEVELS = np.arange(0.5, REACH + 0.5, 0.5)
+#: A pole counts within this score, or chance. Every ratio of normal inputs has one somewhere.
+POLE_SCORE, POLE_CHANCE = 6.0, 1e-9
+#: A variance is infinite where values grow as their chance to the power -1/2. Just short of that, most of
+#: it lies beyond the last box.
+STEEPEST_GROWTH = 0.49
+
+
+class Envelope:
+    """One output's bounds in each box, up to the last in which they are finite."""
+
+    def __init__(self, least: Array, most: Array, drivers: int) -> None:
+        finite = np.logical_and.accumulate(np.isfinite(least) & np.isfinite(most))
+        self.least, self.most = least[finite], most[finite]
+        self.is_finite = bool(finite.all())
+        self.may_have_pole = not finite[LEVELS <= POLE_SCORE].all()
+        self._outside = 2 * drivers * scipy.special.ndtr(-LEVELS[finite])
+
+    @property
+    def has_finite_variance(self) -> bool:
+        if self.may_have_pole:
+            return False
+        spans = (self.most / 2 - self.least / 2)[-2:]
+        return bool(
+            spans[0] == spans[1] or growth_power(1 / self._outside[-2:], np.log(spans)) < STEEPEST_GROWTH
+        )
+
+    @property
+    def span(self) -> float:
+        return math.inf if self.may_have_pole else float(self.most[-1] - self.least[-1])
+
+    def points(self, chance: float) -> tuple[Array, Array]:
+        """Values with weights, at least as extreme as any part of the output that has this chance."""
+        outside = np.minimum(self._outside, chance)
+        return np.append(self.least, self.most), np.tile(-np.diff(outside, prepend=chance), 2)
+
+
+def envelopes(formulas: Formulas, inputs: Inputs, outputs: list[Output]) -> dict[int, Envelope]:
+    """By the output's row. They hold however the inputs depend on each other."""
+    scores = np.append(-LEVELS, LEVELS)
+    values = np.array([each.at_scores(scores) for each in inputs.distributions]).reshape(-1, 2, len(LEVELS))
+    least, most = FormulaRanges(formulas, inputs.names, inputs.kinds).over(values[:, 0], values[:, 1])
+    return {each.row: Envelope(least[each.row], most[each.row], len(each.drivers)) for each in outputs}

@@ -1,0 +1,208 @@
+"""Points that stand for all of an output's distribution, however rare a part, each with its probability."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcstudio.api import Array
+from mcstudio.formula import Node, Program
+from mcstudio.toolkit.bounds.ranges import FormulaRanges
+from mcstudio.toolkit.unseen.branches import Branch, as_formulas, names_in
+from mcstudio.toolkit.unseen.envelope import POLE_CHANCE, Envelope
+from mcstudio.toolkit.unseen.scores import REACH, Marginals, Scores
+from mcstudio.toolkit.unseen.strata import MOST_AXES, Level, Stratum, along_input, climb, surveyed
+
+#: Ordinary points, and those in a stratum. There are fewer of the latter if they would pass MOST_NUMBERS.
+ORDINARY, STRATUM, FEWEST, MOST_NUMBERS = 1024, 256, 96, 1 << 22
+#: A branch that fewer ordinary points take is sought.
+FEWEST_HITS = 4
+#: The kurtosis of an exponential distribution. A longer tail is followed.
+LONG_TAIL = 9
+#: No run could notice this share of a variance.
+NEGLIGIBLE = 1e-9
+
+Mask = NDArray[np.bool_]
+
+
+class Piece:
+    """Some trees as functions of the scores of the inputs in them."""
+
+    def __init__(self, marginals: Marginals, *roots: Node) -> None:
+        self.space = Scores(marginals, names_in(*roots))
+        self.program = Program(as_formulas(*roots), self.space.names, marginals.inputs.kinds)
+
+    def at(self, scores: Array) -> Array:
+        return self.program.evaluate(self.space.values(scores))
+
+
+def _with_odd_rows_last(marginals: Marginals, *roots: Node) -> Marginals:
+    """Judged by the paired columns and by `roots`, with the other inputs held off their centres."""
+    piece, count = Piece(marginals, *roots), marginals.inputs.paired_data.shape[1]
+    scores = np.linspace(0.25, 0.85, len(piece.space.names))[:, None]
+    found = []
+    for rows in np.array_split(np.arange(count), count * len(scores) // MOST_NUMBERS + 1):
+        values = np.repeat(piece.space.values(scores), len(rows), axis=1)
+        values[piece.space.paired] = marginals.inputs.paired_data[:, rows]
+        found.append(np.vstack([values[piece.space.paired], piece.program.evaluate(values)]))
+    return marginals.ordered_by(np.hstack(found))
+
+
+class Scout:
+    """Its points depend on the model alone. They only ever widen an interval; no estimate uses them."""
+
+    def __init__(self, marginals: Marginals, root: Node, branches: list[Branch], envelope: Envelope) -> None:
+        if names_in(root).intersection(marginals.paired):
+            marginals = _with_odd_rows_last(
+                marginals, root, *filter(None, (each.margin for each in branches))
+            )
+        self._marginals, self._envelope, self.branches = marginals, envelope, branches
+        self._generator = np.random.Generator(np.random.SFC64(0))
+        self._piece = Piece(marginals, root, *(each.way for each in branches))
+        self.root, self.space = root, self._piece.space
+        self._ranges = FormulaRanges(as_formulas(root), self.space.names, marginals.inputs.kinds)
+        ordinary = self._normal(ORDINARY)
+        self._whole = self.space.ranges(*np.multiply.outer([-1.0, 1.0], np.full((len(ordinary), 1), REACH)))
+        found = self._piece.at(ordinary)
+        self._centre, *self._usual = np.sort(found)[range(len(found)), np.isfinite(found).sum(axis=1) // 2]
+        distances = np.nan_to_num(np.abs(found[0] - self._centre), posinf=0)
+        self._reach = float(distances.max())
+        ways = FormulaRanges(
+            as_formulas(*(each.way for each in branches)), self.space.names, marginals.inputs.kinds
+        )
+        least, most = ways.over(*self._whole)
+        self._rare = np.flatnonzero((self._taken(found).sum(axis=1) < FEWEST_HITS) & (least < most)[:, 0])
+        self._size = int(np.clip(MOST_NUMBERS / len(ordinary) / (len(branches) + 1), FEWEST, STRATUM))
+
+        strata = [
+            *self._along_inputs(ordinary),
+            surveyed(self._excess, self._normal(ORDINARY), self._generator),
+        ]
+        sought = [(row, level) for row in self._rare.tolist() for level in self._sought(row)]
+        tail = list(self._tail(ordinary, distances))
+        levels = [*(level for _, level in sought), *tail]
+        #: A column for each point.
+        self.scores = np.hstack(
+            [ordinary, *(each.scores for each in strata), *(each.scores for each in levels)]
+        )
+        self._inputs = self.space.values(self.scores)
+        found = self._piece.program.evaluate(self._inputs)
+        #: A row for each branch: the points that go another way than the usual one.
+        self.taken = self._taken(found)
+        density = ORDINARY + sum(each.density(self.scores) for each in strata)
+        for row, level in sought:
+            density += self.taken[row] * (self._size / level.chance)
+        for level in tail:
+            density += (np.abs(found[0] - self._centre) >= level.height) * (self._size / level.chance)
+        defined = np.isfinite(found[0])
+        #: The output at each point, and the probability that the point stands for.
+        self.values, self.weights = np.where(defined, found[0], self._centre), defined / density
+
+    def _normal(self, count: int) -> Array:
+        return self._generator.standard_normal((len(self.space.names), count))
+
+    def _taken(self, found: Array) -> Mask:
+        return np.asarray(np.abs(found[1:] - np.array(self._usual)[:, None]) > 0)
+
+    def _excess(self, low: Array, high: Array) -> Array:
+        """Beyond what bounds would give for a plain sum, whose terms they put at their extremes together."""
+        least, most = (each[0] - self._centre for each in self._ranges.over(*self.space.ranges(low, high)))
+        usual = self._reach * 2 * math.sqrt(min(len(low), MOST_AXES))
+        distances = np.array([np.maximum(least, -most), np.maximum(-least, most)])
+        return np.asarray(np.fmax(distances - usual, 0) / (self._reach or 1e-30))
+
+    def _along_inputs(self, ordinary: Array) -> Iterator[Stratum]:
+        """Along the discrete inputs, and those whose ends move the output more than the ordinary points."""
+        space, few = self.space, ordinary[:, :4]
+        ends = np.tile(space.values(few)[:, None, None], (1, len(few), 2, 1))
+        ends[range(len(few)), range(len(few))] = np.stack(self._whole, axis=1)
+        results = self._piece.program.evaluate(ends.reshape(len(few), -1))[0].reshape(len(few), -1)
+        for axis, far in enumerate((np.abs(results - self._centre) > 2 * self._reach).any(axis=1)):
+            each = space.distributions[axis]
+            if axis == space.paired[0] if axis in space.paired else each.sd != 0 and (far or each.discrete):
+                yield along_input(space, axis, self._normal(self._size))
+
+    def _part(self, *roots: Node) -> tuple[Piece, list[int]]:
+        piece = Piece(self._marginals, *roots)
+        return piece, [self.space.axes[name] for name in piece.space.names]
+
+    def _sought(self, row: int) -> Iterator[Level]:
+        """Points that take a rare branch, unless by the output's bounds it is too unlikely to matter."""
+        branch, usual = self.branches[row], self._usual[row]
+        if branch.margin is None:
+            return
+        piece, axes = self._part(branch.way, branch.margin)
+        least_chance = NEGLIGIBLE * (self._reach / self._envelope.span) ** 2 if self._reach else 0
+        count = int(np.clip(MOST_NUMBERS / 16 / max(len(axes), 1) / len(self._rare), self._size, ORDINARY))
+        for sign in [1 if usual else -1] if branch.is_condition else [1, -1]:
+
+            def height(scores: Array, sign: int = sign) -> Array:
+                way, margin = piece.at(scores)
+                return np.where(np.abs(way - usual) > 0, np.inf, sign * margin)
+
+            start = self._generator.standard_normal((len(axes), count))
+            for level in climb(height, start, self._generator, least_chance, crossing=True):
+                if level.height == np.inf:
+                    scores = self._normal(self._size)
+                    scores[axes] = level.scores[:, -self._size :]
+                    # A point that has gone either way counts towards both climbs.
+                    yield level._replace(scores=scores, chance=level.chance * (2 - branch.is_condition))
+                    break
+
+    def _tail(self, ordinary: Array, distances: Array) -> Iterator[Level]:
+        """Ever further from the centre, while that adds to the variance or may lead to a pole."""
+        squares, pole = (distances / self._reach) ** 2, self._envelope.may_have_pole
+        if not (pole or np.mean(squares**2) > LONG_TAIL * np.mean(squares) ** 2):
+            return
+
+        def height(scores: Array) -> Array:
+            return np.asarray(np.abs(self._piece.at(scores)[0] - self._centre))
+
+        most = 0.0
+        for level in climb(height, ordinary, self._generator, POLE_CHANCE if pole else 0, crossing=False):
+            yield level._replace(scores=level.scores[:, -self._size :])
+            most = max(most, added := level.height * math.sqrt(level.chance))
+            if added < most / 100 and not pole:
+                return
+
+    @property
+    def has_finite_variance(self) -> bool:
+        """Whether the least likely points that could be reached add next to nothing to it."""
+        distances = np.abs(self.values - self._centre)
+        parts = self.weights * (distances / (distances.max() or 1)) ** 2
+        deepest = self.weights < (POLE_CHANCE**2 if self._envelope.is_finite else POLE_CHANCE / 8)
+        return bool(parts[deepest].sum() <= parts.sum() / 100)
+
+    def input_behind(self, point: int) -> str:
+        """The input without whose value the output would be nearest its centre."""
+        scores = np.repeat(self.scores[:, [point]], len(self.scores), axis=1)
+        np.fill_diagonal(scores, 0.5)
+        distances = np.fmin(np.abs(self._piece.at(scores)[0] - self._centre), np.inf)
+        return self.space.names[int(distances.argmin())]
+
+    @cached_property
+    def changes(self) -> list[tuple[Array, Array, Array]]:
+        """For each jump or rare kink: the output where it is taken, where it is not, and the weights."""
+        return [
+            self._change(row) for row, each in enumerate(self.branches) if each.jumps or row in self._rare
+        ]
+
+    def _change(self, row: int) -> tuple[Array, Array, Array]:
+        points, usual = np.flatnonzero(self.taken[row]), np.flatnonzero(~self.taken[row, :ORDINARY])
+        stride = len(points) // STRATUM + 1
+        points, branch = points[::stride], self.branches[row]
+        piece, axes = self._part(branch.way)
+        inside, outside = (self.scores[:, each][axes] for each in (points, np.resize(usual, len(points))))
+        # Where both sides are well known, only the jump between them can hide.
+        if not branch.is_condition or ORDINARY - len(usual) > ORDINARY / 32:
+            way = piece.at(inside)
+            for _ in range(16):
+                same = piece.at(middle := (inside + outside) / 2) == way
+                inside, outside = np.where(same, middle, inside), np.where(same, outside, middle)
+        both = self._inputs[:, np.tile(points, 2)]
+        both[axes] = piece.space.values(np.hstack([inside, outside]))
+        taken, spared = self._piece.program.evaluate(both)[0].reshape(2, -1)
+        defined = np.isfinite(taken - spared)
+        return taken[defined], spared[defined], stride * self.weights[points][defined]
