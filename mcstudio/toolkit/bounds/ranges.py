@@ -86,6 +86,13 @@ class FormulaRanges:
         )
         return least, most
 
+    def largest_step(self, low: Array, high: Array) -> float:
+        """The greatest size that any step or constant on the way to the outputs can have in one box."""
+        evaluator = self.evaluator()
+        evaluator.low[: len(low)], evaluator.high[: len(low)] = low, high
+        run_steps(self._steps, evaluator.low, evaluator.high)
+        return float(np.fmax.reduce(np.fmax(-evaluator.low, evaluator.high)[len(low) :], initial=0))
+
 
 @allocation_free
 def _over(evaluator: RangeEvaluator, low: Array, high: Array, least: Array, most: Array) -> None:

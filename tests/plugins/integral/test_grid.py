@@ -13,7 +13,9 @@ GRIDS = {
     "half line": VegasGrid.spanning(np.array([[-np.inf, 5.0]])),
     "singular below": VegasGrid.through(SHARES[None] ** 4, BENT),
     "singular above": VegasGrid.through(-((1 - SHARES[None]) ** 3), BENT),
-    "zoomed": VegasGrid.through(VegasGrid.knots_about(np.array([[-1e9, 1e9]]), np.zeros(1), 1e-9), BENT),
+    "zoomed": VegasGrid.through(
+        VegasGrid.knots_within(np.array([[-1e9, 1e9]]), np.zeros(1), np.ones(1)), BENT
+    ),
     "two clusters": VegasGrid.through((SHARES + 50 * (SHARES > 0.5))[None], BENT),
     "normal": WHOLE_LINE.replace(normals=np.array([[3.0, 2.0]])),
 }
@@ -43,7 +45,8 @@ def test_the_map_leaves_no_gap_between_bins(name):
 def test_jacobians_can_be_found_from_the_points(name):
     points = CUBE.copy()
     jacobians = GRIDS[name].place(points)
-    np.testing.assert_allclose(GRIDS[name].jacobians_at(points), jacobians, rtol=1e-7)
+    GRIDS[name].add_densities(points, 3.0, densities := np.zeros(len(jacobians)))
+    np.testing.assert_allclose(3 / densities, jacobians, rtol=1e-7)
 
 
 @pytest.mark.parametrize("name", GRIDS)

@@ -1,58 +1,56 @@
-"""Checks that a grid covers the integrand, with points from elsewhere that it may have turned away from."""
+"""Checks that a proposal reaches each part of the integral, with points that were drawn from that part."""
 
 import math
-from typing import Self
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from mcstudio.api import Array, Tally
-from mcstudio.toolkit.domains import UndefinedPoints
-from mcstudio_plugins.estimators.integral.grid import VegasGrid
-from mcstudio_plugins.estimators.integral.integrand import Probe
-from mcstudio_plugins.estimators.integral.tuning import TUNING
-
-KEPT = 64
-#: A point below this share of the typical weight cannot matter, and is not looked up in the grid.
-NEGLIGIBLE = 1e-4
+from mcstudio.api import Array, Record
+from mcstudio.stats.intervals import UNSEEN_EVENTS
+from mcstudio_plugins.estimators.integral.mixture import Proposal, log_densities
 
 
-class CoverageCheck(Tally, stored_as="integral.coverage"):
-    count: int
-    undefined: UndefinedPoints
-    #: The heaviest points that are not covered, one to a row, and their weights as drawn and under the grid.
+class PartSample(NamedTuple):
+    """Points of one part. All else is in logarithms."""
+
     points: Array
-    own_weights: Array
-    grid_weights: Array
+    #: The part's value at each point, and the mass that the point stands for.
+    values: Array
+    masses: Array
+    #: The mass of the whole part.
+    mass: float
+
+
+class Coverage(Record, stored_as="integral.coverage"):
+    """The mass that a proposal reaches only rarely, in units of 2^exponent, by rising rate."""
+
+    #: The share of a run's points that must score as one there does, to make up its part's mass.
+    rates: Array
+    #: The mass at that rate or below.
+    masses: Array
+    #: For each, the place where most of that lies, one to a column.
+    places: Array
 
     @classmethod
-    def of(cls, probe: Probe, grid: VegasGrid, heaviest: float, typical: float) -> Self:
-        """`heaviest` and `typical` are sizes of the weights that `grid` has given so far."""
-        most_covered = TUNING.uncovered_factor * heaviest
-        with np.errstate(all="ignore"):
-            sizes = np.abs(probe.weights) * np.exp2(probe.grid.exponent - grid.exponent)
-            # An unadapted grid gives a point the weight that it has in the probe, or more.
-            notable = np.flatnonzero(sizes > (NEGLIGIBLE * typical if grid.bent.any() else most_covered))
-            # Looking points up is slow, so of very many take the heaviest and as many others.
-            if len(notable) > 2 * (most := max(4 * KEPT, len(sizes) // 32)):
-                notable = np.union1d(notable[np.argpartition(sizes[notable], -most)[-most:]], notable[:most])
-            points = probe.points[:, notable]
-            weights = np.abs(probe.weights[notable]) / probe.jacobians[notable] * grid.jacobians_at(points)
-        bare = weights > most_covered
-        return cls._heaviest(len(sizes), probe.undefined, points.T[bare], sizes[notable][bare], weights[bare])
+    def of(cls, proposal: Proposal, samples: Sequence[PartSample]) -> Self:
+        if not samples:
+            return cls(np.empty(0), np.empty(0), np.empty((0, 0)))
+        points = np.hstack([each.points for each in samples])
+        logs = np.concatenate([each.mass - each.values for each in samples]) + log_densities(proposal, points)
+        order = np.argsort(logs, kind="stable")
+        masses = np.concatenate([each.masses for each in samples])[order] - proposal.exponent * math.log(2)
+        # One entry for each halving of the rate is enough.
+        rates = 0.5 ** np.arange(64, -1, -1)
+        counts = np.searchsorted(logs[order], np.log(rates))
+        rates, counts = rates[counts > 0], counts[counts > 0]
+        heaviest = np.maximum.accumulate(
+            np.where(masses == np.maximum.accumulate(masses), np.arange(len(masses)), 0)
+        )
+        with np.errstate(over="ignore"):
+            return cls(rates, np.cumsum(np.exp(masses))[counts - 1], points[:, order[heaviest[counts - 1]]])
 
-    @classmethod
-    def _heaviest(
-        cls, count: int, undefined: UndefinedPoints, points: Array, own: Array, grid: Array
-    ) -> Self:
-        kept = np.argsort(-own, kind="stable")[:KEPT]
-        return cls(count, undefined, points[kept], own[kept], grid[kept])
-
-    def merge(self, later: Self) -> Self:
-        both = ((each.points, each.own_weights, each.grid_weights) for each in (self, later))
-        joined = map(np.concatenate, zip(*both, strict=True))
-        return self._heaviest(self.count + later.count, self.undefined.merge(later.undefined), *joined)
-
-    def missed(self, heaviest: float) -> tuple[float, Array]:
-        """The integral over places unseen by a run with no weight above `heaviest`, and one of them."""
-        bare = self.grid_weights > TUNING.uncovered_factor * heaviest
-        return math.fsum(self.own_weights[bare] / self.count), self.points[bare][:1].ravel()
+    def unseen(self, count: int) -> tuple[float, Array | None]:
+        """The mass that a run of so many points may well have missed, and a place in it."""
+        last = int(np.searchsorted(self.rates * count, UNSEEN_EVENTS)) - 1
+        return (float(self.masses[last]), self.places[:, last]) if last >= 0 else (0.0, None)

@@ -1,11 +1,17 @@
-"""How close to a singular or infinite bound the points come, and how much of the integral lies closer."""
+"""Where the integral diverges, and how much of it lies closer to a pole or infinity than the points can come."""
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from mcstudio.api import Array, Record, Stream
-from mcstudio.toolkit.growth import SLOWEST_DECAY, along_rays, growth_power, integral_beyond
+from mcstudio.toolkit.bounds.poles import Singularity, SingularitySearch
+from mcstudio.toolkit.growth import integral_beyond
+from mcstudio_plugins.estimators.integral.channels import Candidate
 from mcstudio_plugins.estimators.integral.grid import VegasGrid
 from mcstudio_plugins.estimators.integral.integrand import Integrand
+from mcstudio_plugins.estimators.integral.mixture import Mixture
 from mcstudio_plugins.estimators.integral.placing import BINS
 
 #: The points that stand for the other axes at each place along one.
@@ -21,14 +27,48 @@ _DEPTHS = 2.0 ** -np.arange(12, 48, 7)
 
 
 class Unreached(Record, stored_as="integral.unreached"):
-    """The integral between a bound and the nearest point that is ever sampled; inf if it diverges."""
+    """The integral between a place and the nearest point that is ever sampled; inf if it diverges."""
 
-    axis: int
-    bound: float
+    place: str
+    is_infinite: bool
     mass: float
 
 
-def keep_off_singular_bounds(
+def singularities(integrand: Integrand, even_points: Array, parts: Sequence[Candidate]) -> list[Singularity]:
+    box = integrand.box
+    search = SingularitySearch(box.names, integrand.form.log, box.low, box.high)
+    # Only a point inside the region can be followed to a pole or along a tail.
+    points = np.hstack([even_points[:, :POINTS], *(each.sample.points[:, :1] for each in parts[:POINTS])])
+    return search.poles(points) + search.tails(points)
+
+
+def limited(
+    integrand: Integrand, proposal: VegasGrid | Mixture, found: Sequence[Singularity], stream: Stream
+) -> tuple[VegasGrid | Mixture, tuple[Unreached, ...]]:
+    """The proposal, kept off the bounds where rounding spoils the formula; and what it cannot reach."""
+    unreached = [
+        _at(integrand, each.point, each.axes.tolist(), math.inf) for each in found if each.diverges()
+    ][:1]
+    channels = list(proposal.channels) if isinstance(proposal, Mixture) else [proposal]
+    for index, grid in enumerate(channels):
+        if isinstance(grid, VegasGrid):
+            channels[index], near = _keep_off_singular_bounds(integrand, grid, stream)
+            scale = 2.0 ** np.clip(grid.exponent - proposal.exponent, -1000, 1000)
+            # Whether it diverges is not judged from a grid's few knots.
+            own = (*near, *_slow_tails(integrand, grid, stream))
+            unreached += [each.replace(mass=each.mass * scale) for each in own if each.mass < math.inf]
+    if isinstance(proposal, Mixture):
+        return proposal.replace(channels=tuple(channels)), tuple(unreached)
+    assert isinstance(channels[0], VegasGrid)
+    return channels[0], tuple(unreached)
+
+
+def _at(integrand: Integrand, point: Array, axes: list[int], mass: float) -> Unreached:
+    place = ", ".join(f"{integrand.names[axis]} = {point[axis]:g}" for axis in axes[:4])
+    return Unreached(place, bool(np.isinf(point[axes]).any()), mass)
+
+
+def _keep_off_singular_bounds(
     integrand: Integrand, grid: VegasGrid, stream: Stream
 ) -> tuple[VegasGrid, tuple[Unreached, ...]]:
     """Floats end a singularity such as 1/(1 - x) at 1e16, so sampling alone would find it integrable."""
@@ -43,26 +83,11 @@ def keep_off_singular_bounds(
         if usable >= 5 and distances[usable - 1] < ROUNDING_ZONE * abs(width):
             limits[axis, side] = places[usable - 1]
             mass = _beyond(distances[0] / distances[:usable], masses[:usable])
-            found.append(Unreached(axis, float(bound), mass))
+            found.append(_at(integrand, grid.knots[:, -side], [axis], mass))
     return grid.replace(limits=limits), tuple(found)
 
 
-@np.errstate(all="ignore")
-def divergent_corner(integrand: Integrand, grid: VegasGrid) -> tuple[Unreached, ...]:
-    """1/(x^2 + y^2) diverges only as its variables approach the bounds that they crowd against together."""
-    middles, ranges = grid.knots[:, BINS // 2], np.diff(integrand.bounds)[:, 0]
-    upper = integrand.bounds[:, 1] - middles < middles - integrand.bounds[:, 0]
-    bounds, firsts = np.where(upper, grid.knots[:, [-1, -2]].T, grid.knots[:, :2].T)
-    if (axes := np.abs(middles - bounds) < ranges / BINS).sum() < 2:
-        return ()
-    corner, closeness = np.where(axes, bounds, middles), np.array([1e-2, 1e-4, 1e-6])
-    direction = np.where(axes, firsts - bounds, 0)[:, None]
-    sizes = np.abs(along_rays(integrand.values, corner, direction, closeness))
-    diverges = growth_power(1 / closeness, np.log(sizes), steadiness=0.5) - axes.sum() > SLOWEST_DECAY
-    return (Unreached(int(axes.argmax()), float(corner[axes.argmax()]), np.inf),) if diverges.all() else ()
-
-
-def slow_tails(integrand: Integrand, grid: VegasGrid, stream: Stream) -> tuple[Unreached, ...]:
+def _slow_tails(integrand: Integrand, grid: VegasGrid, stream: Stream) -> tuple[Unreached, ...]:
     """A tail such as 1/(x log(x)^2) keeps a share of its integral beyond any float."""
     found = []
     for axis, side in np.argwhere((grid.powers < SLOW_TAIL) & (grid.normals[:, 1:] == 0)).tolist():
@@ -74,7 +99,7 @@ def slow_tails(integrand: Integrand, grid: VegasGrid, stream: Stream) -> tuple[U
         if np.isfinite(masses).all() and masses[-1] > SLOW_SHARE * masses[0]:
             passed = float(np.trapezoid(masses, np.log(distances)))
             mass = passed + _beyond(distances, masses)
-            found.append(Unreached(axis, float(integrand.bounds[axis, side]), mass))
+            found.append(_at(integrand, grid.knots[:, -side], [axis], mass))
     return tuple(found)
 
 

@@ -81,5 +81,5 @@ class Integral(api.Estimator[IntegralParameters, IntegralPlan, Scores]):
             plots.points_plot(self._integrand, state, tally.plotted),
             api.convergence_plot(history, findings.estimates, self.sample_noun),
             *([api.error_plot(history, estimate, self.sample_noun)] if estimate.low is not None else []),
-            *([plots.grid_plot(self._integrand, state)] if state.grid.bent.any() else []),
+            *([plots.grid_plot(self._integrand, state.grid)] if state.grid and not state.is_even else []),
         ]

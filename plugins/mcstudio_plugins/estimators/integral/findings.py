@@ -10,12 +10,13 @@ from mcstudio.api import DesignSampler, Estimate, Findings, RunError
 from mcstudio.stats import intervals
 from mcstudio.stats.tails import Tail
 from mcstudio_plugins.estimators.integral.integrand import Integrand
+from mcstudio_plugins.estimators.integral.mixture import Mixture
 from mcstudio_plugins.estimators.integral.sampling import IntegralPlan, Scores
 
 NAME = "integral"
 #: An allowance for the unreachable end of a singularity is worth a warning above this share of the integral.
 NOTABLE_ALLOWANCE = 1e-5
-#: Half-widths between the estimate and quadrature, beyond which quadrature is no reference.
+#: Half-widths between the estimate and its reference, beyond which one of them must be wrong.
 IRRECONCILABLE = 5
 
 
@@ -23,13 +24,14 @@ def findings_of(
     integrand: Integrand, plan: IntegralPlan, design: type[DesignSampler], scores: Scores, exact: float | None
 ) -> Findings:
     estimate, warnings = estimate_and_warnings(integrand, plan, design, scores)
-    reference, notes = exact, list(_notes(integrand, plan, design, scores, estimate))
-    if exact is None and estimate.half_width is not None and (reference := integrand.quadrature) is not None:
+    reference = plan.reference if exact is None and estimate.half_width is not None else exact
+    if reference is not None and estimate.trusted and estimate.half_width is not None:
         allowed = IRRECONCILABLE * estimate.half_width + 1e-12 * abs(estimate.value)
-        if estimate.trusted and abs(reference - estimate.value) > allowed:
-            notes.append(f"Quadrature gives {reference:.10g}: one of the two has missed a narrow feature.")
-            reference = None
-    return Findings((estimate.replace(reference=reference),), (), warnings, tuple(notes))
+        if abs(reference - estimate.value) > allowed:
+            source = "Quadrature gives" if exact is None else "The known answer is"
+            warnings += (f"{source} {reference:.10g}, far outside the interval: one of the two is wrong.",)
+    notes = tuple(_notes(integrand, plan, design, scores, estimate))
+    return Findings((estimate.replace(reference=reference),), (), warnings, notes)
 
 
 def _notes(
@@ -39,10 +41,23 @@ def _notes(
         yield f"auto chose method {plan.method}, with design {design.name}: in the pilot, {plan.reason}."
         if design.independent:
             yield "The design sobol usually gives a far smaller error for as many points."
-    if normal := [name for name, (_, sd) in zip(integrand.names, plan.grid.normals, strict=True) if sd]:
+    if isinstance(plan.proposal, Mixture) and (parts := len(plan.proposal.channels)) > 1:
+        yield f"The points are shared among {parts} channels, for the parts that bounds on the formula found."
+    if plan.is_zero:
+        yield "Bounds on the formula show that it is 0 throughout."
+    elif plan.unresolved > math.log(estimate.half_width or sys.float_info.min):
+        size = (
+            f"up to {math.exp(plan.unresolved):.2g}"
+            if plan.unresolved < math.log(1e3 * abs(estimate.value) or 1)
+            else "any size"
+        )
+        yield f"No further part was found, but the formula's bounds are too loose to rule out one of {size}."
+    if plan.grid and (
+        normal := [name for name, (_, sd) in zip(integrand.names, plan.grid.normals, strict=True) if sd]
+    ):
         which = "All variables" if len(normal) == integrand.dimension else ", ".join(normal)
         yield f"{which}: drawn from normal distributions that match the integrand's tails."
-    if plan.box is not None or (integrand.region is not None and not plan.grid.bent.any()):
+    if plan.box is not None or (integrand.region is not None and plan.is_even):
         yield f"{scores.hits:,} of {scores.moments.count:,} points were hits."
     if scores.overflows:
         yield f"At {scores.overflows:,} points the integrand left the box; the excess is included."
@@ -62,11 +77,11 @@ def estimate_and_warnings(
     warnings = list(_undefined(integrand, scores, seen))
     # Each coordinate's Jacobian is rounded, and so is the formula.
     allowance = (8 + 2 * integrand.dimension) * sys.float_info.epsilon * abs(estimate.value)
-    for mass, warning in _unsampled(integrand, plan, seen, estimate.half_width or 0.0):
+    for mass, warning in _unsampled(integrand, plan, scores, seen.typical, estimate.half_width or 0.0):
         allowance += mass
         warnings += [warning] if warning else []
     infinite = _outward(seen.tail).infinite
-    if not scores.hits:
+    if not scores.hits and not plan.is_zero:
         warnings.append(
             f"None of the {scores.moments.count:,} points met a value other than 0. The integral may be 0, "
             "or lie in a peak or region too small to have been hit: narrow the bounds around it."
@@ -75,7 +90,7 @@ def estimate_and_warnings(
         warnings.append(_HEAVY_TAIL[infinite])
     elif not warnings and (doubt := _doubt(scores, seen)):
         warnings.append(doubt)
-    value, exponent = estimate.value, plan.grid.exponent
+    value, exponent = estimate.value, plan.proposal.exponent
     if estimate.low is None or estimate.high is None or math.isinf(allowance) or infinite == "mean":
         return Estimate(NAME, _unscaled(value, exponent), trusted=not warnings), tuple(
             dict.fromkeys(warnings)
@@ -94,8 +109,8 @@ def estimate_and_warnings(
 
 
 _HEAVY_TAIL = {
-    "mean": "The integral appears to diverge, or has a peak too narrow for so few points to resolve: "
-    "the largest scores outweigh all the rest. No interval can be given.",
+    "mean": "The largest scores outweigh all the rest, as with infinite variance or a peak that so few "
+    "points cannot resolve. No interval can be given.",
     "variance": "The scores appear to have infinite variance, from a singularity, a slow tail or a peak "
     "that is not yet resolved, so the interval may be too narrow. Split the range at any singularity.",
 }
@@ -136,7 +151,9 @@ def _no_hits(integrand: Integrand, plan: IntegralPlan, scores: Scores) -> Estima
     """An upper limit on the region's volume, times the formula's range; nothing if that is unknown."""
     values = scores.plotted.formula
     values = np.array([1.0]) if integrand.formula.is_condition else values[np.isfinite(values)]
-    if plan.grid.bent.any() or not values.any():
+    if plan.is_zero:
+        return Estimate(NAME, 0.0, 0.0, 0.0, 0.0)
+    if plan.grid is None or not plan.is_even or not values.any():
         return Estimate(NAME, 0.0)
     volume = float(np.prod(np.diff(integrand.bounds)[:, 0] * plan.grid.factors))
     most = intervals.proportion_estimate(NAME, 0, scores.moments.count, scale=volume).high or 0.0
@@ -144,13 +161,7 @@ def _no_hits(integrand: Integrand, plan: IntegralPlan, scores: Scores) -> Estima
 
 
 def _undefined(integrand: Integrand, scores: Scores, seen: Scores) -> Iterator[str]:
-    # Far out on an infinite axis, a check meets overflows that say nothing about the integral.
-    found = (
-        seen.undefined.merge(seen.check.undefined)
-        if seen.check and integrand.finite.all()
-        else seen.undefined
-    )
-    if found.example is not None:
+    if (found := seen.undefined).example is not None:
         counted = scores.undefined.count
         where = f"{counted:,} of {scores.moments.count:,}" if counted else f"{found.count:,} pilot"
         yield (
@@ -161,26 +172,27 @@ def _undefined(integrand: Integrand, scores: Scores, seen: Scores) -> Iterator[s
 
 
 def _unsampled(
-    integrand: Integrand, plan: IntegralPlan, seen: Scores, half_width: float
+    integrand: Integrand, plan: IntegralPlan, scores: Scores, typical: float, half_width: float
 ) -> Iterator[tuple[float, str]]:
     """Parts of the integral that the points do not reach: the size of each, and a warning if it matters."""
     for part in plan.unreached:
-        place = f"{integrand.names[part.axis]} = {part.bound:g}"
         if math.isinf(part.mass):
-            yield part.mass, f"The integral appears to diverge at {place}. No interval can be given."
-        elif part.mass > NOTABLE_ALLOWANCE * seen.typical:
-            problem = f"Part of the integral lies closer to {place} than floats can reach"
-            if math.isinf(part.bound):
+            yield part.mass, f"The integral diverges at {part.place}. No interval can be given."
+        elif part.mass > NOTABLE_ALLOWANCE * typical:
+            problem = f"Part of the integral lies closer to {part.place} than floats can reach"
+            if part.is_infinite:
                 advice = "Integrate over the variable's logarithm instead."
             else:
                 advice = "A variable that is 0 at the singularity would reach it."
             yield part.mass, f"{problem}, and the interval is widened for it. {advice}"
         else:
             yield part.mass, ""
-    missed = [each.missed(seen.heaviest) for each in (seen.check, *plan.peak_checks) if each is not None]
-    if notable := [(mass, point) for mass, point in missed if mass > half_width / 2]:
-        place = integrand.box.describe(max(notable, key=lambda each: each[0])[1])
-        yield sum(mass for mass, _ in notable), f"The points have missed a peak near {place}."
+    # The mass is itself only estimated, so twice as much is allowed.
+    mass, place = plan.coverage.unseen(scores.moments.count)
+    if place is not None and mass > max(half_width, NOTABLE_ALLOWANCE * typical):
+        yield 2 * mass, f"The points have missed a peak near {integrand.box.describe(place)}."
+    else:
+        yield 2 * mass, ""
 
 
 def _doubt(scores: Scores, seen: Scores) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, Record
-from mcstudio_plugins.estimators.integral.placing import BINS, EDGE, PIECES, POWER, place
+from mcstudio_plugins.estimators.integral.placing import BINS, PIECES, POWER, add_densities, place
 from mcstudio_plugins.estimators.integral.tuning import TUNING
 
 #: Above this power, the spacing of the last knots means a singularity at the bound.
@@ -64,17 +64,10 @@ class VegasGrid(Record, stored_as="integral.grid"):
         """Uniform on finite axes, and spread about the origin on the others."""
         low, high = bounds.T
         finite = np.isfinite(low) & np.isfinite(high)
-        knots = cls.knots_about(bounds, np.clip(0, low, high), 1.0)
+        origin = np.clip(0, low, high)
+        knots = cls.knots_within(bounds, origin, np.maximum(1, np.abs(origin) / 1000))
         knots[finite] = np.linspace(low[finite], high[finite], BINS + 1, axis=1)
         return cls.through(knots, ~finite)
-
-    @staticmethod
-    def knots_about(bounds: Array, anchors: Array, zoom: float) -> Array:
-        """Knots that gather about `anchors`, within about `zoom` times each finite range."""
-        ranges = np.diff(bounds)[:, 0]
-        sizes = np.where(np.isfinite(ranges), ranges, np.maximum(1, np.abs(anchors) / 1000))
-        with np.errstate(over="ignore"):
-            return VegasGrid.knots_within(bounds, anchors, zoom * sizes)
 
     @staticmethod
     def knots_within(bounds: Array, anchors: Array, widths: Array) -> Array:
@@ -117,29 +110,10 @@ class VegasGrid(Record, stored_as="integral.grid"):
         place(*tables, points, jacobians)
         return jacobians
 
-    def jacobians_at(self, points: Array) -> Array:
-        """The Jacobians that `place` gives where it yields `points`."""
-        normal = self.normals[:, 1] > 0
-        cube = self.replace(bent=self.bent & ~normal)._locate(points)
-        cube[normal] = 0.5
-        scores = (points[normal] - self.normals[normal, :1]) / self.normals[normal, 1:]
-        return np.asarray(self.place(cube) * np.exp((scores * scores).sum(axis=0) / 2))
-
-    def _locate(self, points: Array) -> Array:
-        """The points of the unit cube that `place` takes to `points`; only roughly on a normal axis."""
-        out = np.empty(points.shape)
-        with np.errstate(all="ignore"):
-            for axis, (x, knots) in enumerate(zip(points, self.knots, strict=True)):
-                if not self.bent[axis]:
-                    out[axis] = (x - knots[0]) / (knots[-1] - knots[0])
-                    continue
-                index = np.searchsorted(self.pieces[axis, 1:, 0], x)
-                left, right, skew = self.pieces[axis, index].T
-                out[axis] = (index + (x - left) / (x - left + skew * (right - x))) / PIECES
-                for side, (power, base, factor) in enumerate(self.laws[axis]):
-                    if power and (there := x >= knots[-2] if side else x <= knots[1]).any():
-                        out[axis, there] = np.abs(side - ((x[there] - base) / factor) ** (1 / power) / BINS)
-        return out.clip(0, 1 - EDGE)
+    def add_densities(self, points: Array, scale: float, densities: Array) -> None:
+        """Add `scale` over the Jacobian that `place` gives where it yields `points`; 0 outside its bounds."""
+        tables = self.knots, self.bent, self.pieces, self.laws, self.factors, self.normals
+        add_densities(*tables, points, scale, densities)
 
 
 def _spline(knots: Array, slopes: Array) -> Array:

@@ -1,7 +1,7 @@
 """The function to integrate, over its bounds and inside its region."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,24 +9,28 @@ import numpy as np
 from mcstudio.api import Array, Stream
 from mcstudio.formula import Formula, Program
 from mcstudio.stats.quadrature import tanh_sinh
+from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.domains import Box, UndefinedPoints
+from mcstudio.toolkit.logarithm import in_logs
 from mcstudio.toolkit.reference import checked_integrals
-from mcstudio_plugins.estimators.integral.grid import VegasGrid
+from mcstudio.toolkit.trees import build, program_of
+from mcstudio_plugins.estimators.integral.mixture import Proposal
 from mcstudio_plugins.estimators.integral.placing import fill_lattice
 
 MOST_VARIABLES = 100
 #: Anything larger counts as infinite, which leaves room to add weights up.
 LARGEST_WEIGHT = 1e301
-#: The reference's nodes on each axis, by dimension.
-QUADRATURE_NODES = {1: 8193, 2: 257}
+#: A factor of this size can make up for another that has underflowed.
+HUGE = 1e100
+#: The reference's nodes on each piece of each axis, by dimension; and the most peaks that cut an axis into pieces.
+QUADRATURE_NODES, MOST_BREAKS = {1: 8193, 2: 257}, 4
 _STEPS = frozenset(("<", "<=", ">", ">=", "floor", "ceil", "round", "sign", "mod"))
 
 
 class Probe(NamedTuple):
     """A sample that guides or checks the run, and is no part of its estimate."""
 
-    grid: VegasGrid
-    #: The points in the unit cube, and where the grid put them.
+    #: The points in the unit cube, and where the proposal put them.
     cube: Array
     points: Array
     jacobians: Array
@@ -34,25 +38,12 @@ class Probe(NamedTuple):
     undefined: UndefinedPoints
 
 
-class Integrand:
-    def __init__(
-        self, formula: Formula, region: Formula | None, bounds: Mapping[str, tuple[float, float]]
-    ) -> None:
-        self.formula, self.region = formula, region
-        self.box = Box(bounds, {"formula": formula, "region": region}, MOST_VARIABLES, integrated=True)
-        self.names, self.dimension, self.bounds = self.box.names, self.box.dimension, self.box.bounds
-        self.finite = np.isfinite(self.bounds).all(axis=1)
-        self.is_constant = region is None and not set(self.names) & {*formula.variables, *formula.constants}
-        self.has_jumps = region is not None or any(
-            node.operands and node.text in _STEPS for node in formula.root.walk()
-        )
-        #: One row for the formula, and another for the region if there is one.
-        self.program = Program([formula] if region is None else [formula, region], self.names)
+class Function:
+    """Anything that a grid can be trained on: the integrand, or one part of it."""
 
-    def values(self, points: Array) -> Array:
-        """The formula inside the region and 0 outside; NaN where either is needed and undefined."""
-        rows = self.program.evaluate(points)
-        return rows[0, :] if self.region is None else np.where(rows[1] == 0, 0, rows[0] + (rows[1] - 1))
+    def __init__(self, values: Callable[[Array], Array], bounds: Array) -> None:
+        self.values, self.bounds, self.dimension = values, bounds, len(bounds)
+        self.finite = np.isfinite(bounds).all(axis=1)
 
     def weigh(self, points: Array, jacobians: Array) -> tuple[Array, UndefinedPoints]:
         """Values times Jacobians, whose mean is the integral. An undefined value counts as 0."""
@@ -66,8 +57,8 @@ class Integrand:
         failed = np.flatnonzero(~usable & (values != 0))
         return weights, UndefinedPoints(len(failed), points[:, failed[0]].copy() if len(failed) else None)
 
-    def probe(self, grid: VegasGrid, stream: Stream, count: int) -> Probe:
-        """`count` points through `grid`, in two independent halves that are even whatever the design."""
+    def probe(self, proposal: Proposal, stream: Stream, count: int) -> Probe:
+        """`count` points, in two independent halves that are even whatever the design."""
         stream.raise_if_cancelled()
         design, halves = stream.design, np.empty((2, self.dimension, count // 2))
         for half in halves:
@@ -79,14 +70,57 @@ class Integrand:
         cube = np.concatenate(halves, axis=1)
         points = halves.reshape(cube.shape)  # Its memory is at hand, and free again.
         points[:] = cube
-        jacobians = grid.place(points)
-        return Probe(grid, cube, points, jacobians, *self.weigh(points, jacobians))
+        jacobians = proposal.place(points)
+        return Probe(cube, points, jacobians, *self.weigh(points, jacobians))
+
+
+class Integrand(Function):
+    def __init__(
+        self, formula: Formula, region: Formula | None, bounds: Mapping[str, tuple[float, float]]
+    ) -> None:
+        self.formula, self.region = formula, region
+        self.box = Box(bounds, {"formula": formula, "region": region}, MOST_VARIABLES, integrated=True)
+        super().__init__(self._values, self.box.bounds)
+        self.names = self.box.names
+        self.is_constant = region is None and not set(self.names) & {*formula.variables, *formula.constants}
+        self.has_jumps = region is not None or any(
+            node.operands and node.text in _STEPS for node in formula.root.walk()
+        )
+        #: One row for the formula, and another for the region if there is one.
+        self.program = Program([formula] if region is None else [formula, region], self.names)
+        #: The formula inside the region and 0 outside, as a tree and in logarithms.
+        self.root = formula.root if region is None else build("where", region.root, formula.root, 0)
+        self.form = in_logs(self.root, signed=True)
+        self._may_overflow = self.form.extreme and (
+            FormulaRanges([formula], self.names).largest_step(self.box.low, self.box.high) > HUGE
+        )
 
     @functools.cached_property
-    def quadrature(self) -> float | None:
-        """The integral to about twelve digits, where a deterministic rule can reach that."""
-        if self.dimension not in QUADRATURE_NODES or self.region is not None:
+    def _in_logs(self) -> Program:
+        return program_of(self.names, self.form.log, self.form.sign)
+
+    def log_sizes(self, points: Array) -> Array:
+        """The logarithm of the integrand's size; -inf where it is undefined."""
+        return np.asarray(np.fmax(self._in_logs.evaluate(points)[0], -np.inf))
+
+    def _values(self, points: Array) -> Array:
+        """The formula inside the region and 0 outside; NaN where either is needed and undefined."""
+        values, *inside = self.program.evaluate(points)
+        if self._may_overflow and len(lost := np.flatnonzero((values == 0) | ~np.isfinite(values))):
+            logs, signs = self._in_logs.evaluate(points[:, lost])
+            with np.errstate(all="ignore"):
+                again = signs * np.exp(logs)
+            values[lost] = np.where(np.isnan(again), values[lost], again)
+        return np.asarray(np.where(inside[0] == 0, 0, values + (inside[0] - 1)) if inside else values)
+
+    def quadrature(self, peaks: Array) -> float | None:
+        """The integral to about twelve digits, where a deterministic rule can reach that.
+
+        The rule's nodes crowd at the ends of its pieces, so the axes are cut at the `peaks`, one to a column.
+        """
+        if self.dimension not in QUADRATURE_NODES or self.region is not None or peaks.shape[1] > MOST_BREAKS:
             return None
         rule = tanh_sinh(QUADRATURE_NODES[self.dimension], 4.5)
-        found = checked_integrals(self.program.evaluate, list(self.bounds), rule, agreement=1e-12)
+        breaks = [np.union1d(ends, own) for ends, own in zip(self.bounds, peaks, strict=True)]
+        found = checked_integrals(lambda points: self.values(points)[None], breaks, rule, agreement=1e-12)
         return None if found is None else float(found[0])

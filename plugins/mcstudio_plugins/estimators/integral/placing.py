@@ -120,3 +120,44 @@ def _bend(
     for i in range(len(row) & (2 * CHUNK - 1)):
         row[i] = min(max(scratch[PLACED + i], least), most)
         jacobians[i] *= scratch[SLOPE + i] * factor
+
+
+@kernel
+def add_densities(
+    knots: Array,
+    bent: NDArray[np.bool_],
+    pieces: Array,
+    laws: Array,
+    factors: Array,
+    normals: Array,
+    points: Array,
+    scale: float,
+    densities: Array,
+) -> None:
+    for i in range(len(densities)):
+        inside = 0
+        while inside < len(points) and knots[inside, 0] <= points[inside, i] <= knots[inside, BINS]:
+            inside += 1
+        if inside < len(points):
+            continue
+        jacobian = 1.0
+        for axis in range(len(points)):
+            x = points[axis, i]
+            side = int(x >= knots[axis, BINS - 1])
+            if normals[axis, 1]:
+                z = (x - normals[axis, 0]) / normals[axis, 1]
+                slope = normals[axis, 1] * math.sqrt(2 * math.pi) * math.exp(z * z / 2)
+            elif not bent[axis]:
+                slope = knots[axis, BINS] - knots[axis, 0]
+            elif laws[axis, side, POWER] and (side or x <= knots[axis, 1]):
+                power, distance = laws[axis, side, POWER], x - laws[axis, side, BASE]
+                slope = BINS * abs(distance * power) / (distance / laws[axis, side, FACTOR]) ** (1 / power)
+            else:
+                index, step = 0, BINS
+                while step:
+                    index, step = index + step * (pieces[axis, index + step, 0] <= x), step >> 1
+                left, right, skew = pieces[axis, index, 0], pieces[axis, index, 1], pieces[axis, index, 2]
+                inverse = ((right - x) + (x - left) / skew) / (right - left)
+                slope = PIECES * (right - left) * skew * inverse * inverse
+            jacobian *= slope * factors[axis]
+        densities[i] += scale / jacobian if jacobian > 0 else 0.0

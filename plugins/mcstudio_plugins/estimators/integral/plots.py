@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, Curve, Image, Layer, Plot, Scatter
+from mcstudio_plugins.estimators.integral.grid import VegasGrid
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 from mcstudio_plugins.estimators.integral.placing import BINS
 from mcstudio_plugins.estimators.integral.sampling import IntegralPlan, PlottedPoints
@@ -12,7 +13,7 @@ CURVE_POINTS, IMAGE_SIDE, MOST_AXES = 400, 128, 6
 
 
 def points_plot(integrand: Integrand, plan: IntegralPlan, points: PlottedPoints) -> Plot:
-    views = [_view(knots) for knots in plan.grid.knots[:2]]
+    views = [_view(knots) for knots in _knots(integrand, plan, points)]
     for axis, (low, high) in enumerate(views):
         points = PlottedPoints(*np.compress((low <= points[axis]) & (points[axis] <= high), points, axis=1))
     if integrand.dimension == 1:
@@ -34,15 +35,25 @@ def points_plot(integrand: Integrand, plan: IntegralPlan, points: PlottedPoints)
     return Plot(title, across, up, tuple(layers), x_range=views[0], y_range=views[1])
 
 
-def grid_plot(integrand: Integrand, plan: IntegralPlan) -> Plot:
+def grid_plot(integrand: Integrand, grid: VegasGrid) -> Plot:
     layers = []
-    for colour, axis in enumerate(np.flatnonzero(plan.grid.bent)[:MOST_AXES]):
-        knots = plan.grid.knots[axis]
+    for colour, axis in enumerate(np.flatnonzero(grid.bent)[:MOST_AXES]):
+        knots = grid.knots[axis]
         knots = knots[np.isfinite(knots)]
         density = np.repeat(1 / (BINS * np.diff(knots)), 2)
         layers.append(Curve(np.repeat(knots, 2)[1:-1], density, integrand.names[axis], colour))
     steep = any(layer.y.max() > 100 * np.median(layer.y) for layer in layers)
     return Plot("Adapted grid", "coordinate", "density of points", tuple(layers), log_y=steep)
+
+
+def _knots(integrand: Integrand, plan: IntegralPlan, points: PlottedPoints) -> Array:
+    """The grid's on the first two axes. A mixture has none, but the points' quantiles serve as well."""
+    if plan.grid is not None:
+        return plan.grid.knots[:2]
+    knots = np.quantile([points.x, points.y][: integrand.dimension], np.linspace(0, 1, BINS + 1), axis=1).T
+    margins = (knots[:, -5] - knots[:, 4])[:, None] / 2
+    knots[:, [0, -1]] = (knots[:, [4, -5]] + margins * [-1, 1]).clip(*integrand.bounds[:2].T[..., None])
+    return np.asarray(knots)
 
 
 def _view(knots: Array) -> tuple[float, float]:
@@ -71,7 +82,7 @@ def _over_curve(
     x, _, values, inside, scores, heights = points
     # The knots lie close together wherever the curve has a peak that even steps could pass over.
     even = _centres(view, CURVE_POINTS)
-    along = np.union1d(even, plan.grid.knots[0, 4:-4])
+    along = np.union1d(even, x[:CURVE_POINTS] if plan.grid is None else plan.grid.knots[0, 4:-4])
     curve = _defined(integrand.values(along[None]))
     y_range = None
     if plan.box is not None:
@@ -79,7 +90,9 @@ def _over_curve(
     else:
         values = _defined(np.where(inside == 0, 0, values))
         layers = [Scatter(x[np.isfinite(values)], values[np.isfinite(values)], "points", 0, 5)]
-        if (plan.grid.powers > 0).any() and np.isfinite(curve).any():  # A singularity would flatten the rest.
+        if (
+            plan.grid and (plan.grid.powers > 0).any() and np.isfinite(curve).any()
+        ):  # A singularity would flatten the rest.
             low, high = np.nanquantile(np.append(curve[np.isin(along, even)], 0), [0.02, 0.98])
             y_range = min(float(low), 0.0), max(float(high), 0.0)
     layers.append(Curve(along, curve, "integrand", "ink"))

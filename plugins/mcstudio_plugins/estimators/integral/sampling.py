@@ -11,16 +11,14 @@ from mcstudio.stats.head import PLOTTED_POINTS, Head
 from mcstudio.stats.moments import Moments
 from mcstudio.stats.tails import Tail
 from mcstudio.toolkit.domains import UndefinedPoints
-from mcstudio_plugins.estimators.integral.coverage import CoverageCheck
+from mcstudio_plugins.estimators.integral.coverage import Coverage
 from mcstudio_plugins.estimators.integral.edges import Unreached
 from mcstudio_plugins.estimators.integral.grid import VegasGrid
 from mcstudio_plugins.estimators.integral.integrand import Integrand
-from mcstudio_plugins.estimators.integral.tuning import TUNING
+from mcstudio_plugins.estimators.integral.mixture import Mixture
 
 #: Coordinates in a block, which stays in the processor's cache.
 BLOCK = 1 << 16
-#: A check of coverage with fewer points than this is not worth its fixed cost.
-FEWEST_CHECKED = 256
 
 
 class PlottedPoints(NamedTuple):
@@ -35,7 +33,7 @@ class PlottedPoints(NamedTuple):
 
 
 class Scores(Tally, stored_as="integral.scores"):
-    """A score is what one point says that the integral is, in units of 2^exponent of the grid."""
+    """A score is what one point says that the integral is, in units of 2^exponent of the proposal."""
 
     #: The mean of each replicate.
     means: Array
@@ -45,7 +43,6 @@ class Scores(Tally, stored_as="integral.scores"):
     hits: int
     overflows: int
     undefined: UndefinedPoints
-    check: CoverageCheck | None
     head: Head
 
     @property
@@ -70,19 +67,29 @@ class IntegralPlan(Record, stored_as="integral.plan"):
     """What the pilot has decided. It stays fixed through the run, so every score is unbiased."""
 
     method: str
-    grid: VegasGrid
+    proposal: VegasGrid | Mixture
     unreached: tuple[Unreached, ...]
     #: For hit-or-miss, the bottom and top of the box.
     box: tuple[float, float] | None
-    #: The unadapted grid, if points are to be sent through it to check the coverage of `grid`.
-    whole: VegasGrid | None = None
-    #: Checks of the coverage around each of the peaks that climbing found.
-    peak_checks: tuple[CoverageCheck, ...] = ()
+    coverage: Coverage
+    #: The logarithm of the most that parts which were not found could hold.
+    unresolved: float
+    #: Whether the bounds show the integrand to be 0 wherever it is defined.
+    is_zero: bool
     #: The pilot's trial of this plan: evidence on whether to trust the run, never part of its estimate.
     trial: Scores | None = None
     pilot_points: int = 0
     #: Why `auto` chose this method; empty if the study did.
     reason: str = ""
+    reference: float | None = None
+
+    @property
+    def grid(self) -> VegasGrid | None:
+        return self.proposal if isinstance(self.proposal, VegasGrid) else None
+
+    @property
+    def is_even(self) -> bool:
+        return self.grid is not None and not self.grid.bent.any()
 
 
 def draw(integrand: Integrand, plan: IntegralPlan, design: type[DesignSampler], batch: Batch) -> Scores:
@@ -94,7 +101,7 @@ def draw(integrand: Integrand, plan: IntegralPlan, design: type[DesignSampler], 
     head, done, overflows = Head(np.empty((0, len(PlottedPoints._fields)))), 0, 0
     for cube in _packed(batch, integrand.dimension + (plan.box is not None)):
         points = cube[: integrand.dimension]
-        jacobians = plan.grid.place(points)
+        jacobians = plan.proposal.place(points)
         weights, failures = integrand.weigh(points, jacobians)
         undefined = undefined.merge(failures)
         if plan.box is not None:
@@ -108,16 +115,12 @@ def draw(integrand: Integrand, plan: IntegralPlan, design: type[DesignSampler], 
             head = head.merge(Head(rows))
         if batch.draws is not None:
             with np.errstate(over="ignore"):
-                exported = [*points, integrand.values(points), np.ldexp(weights, plan.grid.exponent)]
+                exported = [*points, integrand.values(points), np.ldexp(weights, plan.proposal.exponent)]
             batch.draws.append(np.column_stack(exported))
         done += len(weights)
     means = scores.reshape(replicates, -1).mean(axis=1)
     hits = int(np.count_nonzero(scores != 0))
-    tally = Scores(means, Moments.of(scores), Tail.of(scores), hits, overflows, undefined, None, head)
-    if plan.whole is None or (checked := batch.size // TUNING.points_per_check) < FEWEST_CHECKED:
-        return tally
-    probe = integrand.probe(plan.whole, batch.stream, 1 << (checked.bit_length() - 1))
-    return tally.replace(check=CoverageCheck.of(probe, plan.grid, tally.heaviest, tally.typical))
+    return Scores(means, Moments.of(scores), Tail.of(scores), hits, overflows, undefined, head)
 
 
 def _packed(batch: Batch, dimension: int) -> Iterator[Array]:

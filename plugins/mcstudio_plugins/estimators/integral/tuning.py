@@ -25,24 +25,21 @@ class IntegralTuning(NamedTuple):
     most_zoom: float = 1e70
     #: An end bin reaches further than its knots suggest: falling short costs more, and hides a divergence.
     overreach: float = 1.3
-    #: Fewer points than this were met by luck: they neither train a grid nor show that it covers them.
-    fewest_hits: int = 8
-    #: The points that look again once a part has proved elusive: they meet a few millionths of the whole.
-    search_points: int = 1 << 21
-    #: In terms times the square of the dimension: about a second of climbing to peaks.
-    most_climbing: int = 30_000
     #: The points that try out a plan: enough for a rough interval and tail index.
     trial_points: int = 8192
-    #: The coordinates spent on checking that a grid covers the whole: a millisecond or two.
-    checked_coordinates: int = 1 << 18
-    #: The check goes on through the run, with one point for this many, which costs a few percent.
-    points_per_check: int = 64
-    #: A point is not covered if the grid would give it this many times any weight that the run has met.
-    uncovered_factor: float = 8
-    #: A grid that has turned away from this share of the integral is mixed with one that is trained there.
-    tolerated_miss: float = 1e-3
-    #: The most grids in such a mixture: each takes bins from the others.
-    most_parts: int = 4
+    #: A term whose mean is at least this share of its upper bound hides nothing from even points.
+    broad: float = 1 / 64
+    #: The points that stand for a part when a plan is checked.
+    part_points: int = 512
+    #: A share of the integral that is too small to need a channel. It is allowed for in the interval.
+    negligible: float = 1e-10
+    #: A part needs no channel if one of the first few gives its scores a mean square of this, relatively.
+    served: float = 4
+    compared_channels: int = 8
+    #: This share of the points is spread equally over the channels, or over a survey's boxes.
+    defensive_share: float = 0.1
+    #: The iterations that balance the channels' shares.
+    share_rounds: int = 12
     #: VEGAS must cut the trial's error by this factor: its points cost more, and even ones gain less with n.
     vegas_handicap: float = 2.5
     #: Hit-or-miss's box is this much higher than the trial saw, so that the curve seldom leaves it.

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from mcstudio.api import Array, Stream, kernel
 from mcstudio.stats.tails import Tail
 from mcstudio_plugins.estimators.integral.grid import VegasGrid
-from mcstudio_plugins.estimators.integral.integrand import Integrand, Probe
+from mcstudio_plugins.estimators.integral.integrand import Function, Probe
+from mcstudio_plugins.estimators.integral.mixture import Proposal
 from mcstudio_plugins.estimators.integral.placing import BINS, EDGE
 from mcstudio_plugins.estimators.integral.tuning import TUNING
 
@@ -24,7 +25,7 @@ def power_of_two(at_most: float) -> int:
 class Trainer:
     """Adapts the axes that are marked `free`, and counts the points that it spends."""
 
-    def __init__(self, integrand: Integrand, free: NDArray[np.bool_], stream: Stream) -> None:
+    def __init__(self, integrand: Function, free: NDArray[np.bool_], stream: Stream) -> None:
         self.integrand, self.free, self.stream, self.points = integrand, free, stream, 0
         self.round_size = max(TUNING.fewest_points, power_of_two(TUNING.points_per_axis * len(free)))
         self.largest_probe = power_of_two(TUNING.largest_probe / len(free))
@@ -33,21 +34,24 @@ class Trainer:
     def is_spent(self) -> bool:
         return self.points * self.integrand.dimension > TUNING.budget
 
-    def probe(self, grid: VegasGrid, count: int) -> Probe:
+    def probe(self, proposal: Proposal, count: int) -> Probe:
         count = min(count, self.largest_probe)
         self.points += count
-        return self.integrand.probe(grid, self.stream, count)
+        return self.integrand.probe(proposal, self.stream, count)
 
-    def train(self, probe: Probe, size: int) -> VegasGrid:
-        """From the grid of `probe`, rounds of at least `size` points, until the variance stops falling."""
-        widths = np.diff(probe.grid.knots[:, 1:-1])
+    def train(self, *starts: VegasGrid, first: Probe | None = None) -> VegasGrid:
+        """From the best of the `starts`, until the variance stops falling. `first` is a probe of the first."""
+        size = self.round_size
+        probes = [first if first and grid is starts[0] else self.probe(grid, size) for grid in starts]
+        grid, probe = max(zip(starts, probes, strict=True), key=lambda pair: _sure_mass(*pair))
+        widths = np.diff(grid.knots[:, 1:-1])
         allowed = min(widths.min(), 1) / TUNING.most_zoom, max(float(widths.max()), 1) * TUNING.most_zoom
         wanted, patience = TUNING.effective_share * self.round_size, TUNING.patience
-        best, latest, least_variance = None, probe.grid, math.inf
+        best, latest, least_variance = None, grid, math.inf
         for _ in range(TUNING.most_rounds):
             if not (sizes := np.abs(probe.weights)).any():
                 break
-            latest, sizes = probe.grid, sizes / sizes.max()
+            latest, sizes = grid, sizes / sizes.max()
             effective = _effective_count(sizes)
             variance = len(sizes) / effective - 1
             if effective >= wanted and patience and _has_long_tail(sizes):
@@ -62,7 +66,7 @@ class Trainer:
                 break
             shares, crowding = _bin_shares(probe.cube, sizes, wanted)
             knots = _equal_shares(latest, shares + self._even_shares(latest), crowding)
-            probe = self.probe(latest.moved(knots, self.free, *allowed), size)
+            probe = self.probe(grid := latest.moved(knots, self.free, *allowed), size)
         return best or latest
 
     def _even_shares(self, grid: VegasGrid) -> Array:
@@ -71,13 +75,13 @@ class Trainer:
         shares[finite] = np.diff(grid.knots[finite]) / np.diff(self.integrand.bounds[finite])
         return shares * TUNING.even_share / max(len(finite), 2)
 
-    def mix(self, grid: VegasGrid, other: VegasGrid, parts: int) -> VegasGrid:
-        """`grid`, with one of so many `parts` of each axis's points given to `other`."""
-        fine, placed = 16 * BINS, []
-        for each, count in ((grid, fine * (parts - 1)), (other, fine)):
-            placed.append(np.tile((np.arange(count) + 0.5) / count, (len(self.free), 1)))
-            each.place(placed[-1])
-        return grid.moved(np.sort(np.hstack(placed))[:, 16 * parts :: 16 * parts], self.free)
+
+def _sure_mass(grid: VegasGrid, probe: Probe) -> float:
+    """The logarithm of the mass that a probe found, less what rests on only a few of its points."""
+    if not (sizes := np.abs(probe.weights)).any():
+        return -math.inf
+    doubt = 8 / _effective_count(sizes / sizes.max()) ** 0.5
+    return math.log2(sizes.max()) + math.log2((sizes / sizes.max()).mean()) + grid.exponent - doubt
 
 
 def _effective_count(sizes: Array) -> float:

@@ -1,0 +1,97 @@
+"""Ways to spread points other than one grid: over a survey's boxes, and over several channels at once."""
+
+import math
+from typing import Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcstudio.api import Array, Record
+from mcstudio.toolkit.bounds.survey import Boxes
+from mcstudio_plugins.estimators.integral.grid import VegasGrid
+from mcstudio_plugins.estimators.integral.placing import EDGE
+
+
+class BoxDensity(Record, stored_as="integral.box_density"):
+    """Uniform within each box. It follows any shape, though loosely in more than a few dimensions."""
+
+    boxes: Boxes
+    shares: Array
+    #: For each box, in units of 2^exponent.
+    jacobians: Array
+    exponent: int
+
+    @classmethod
+    def of(cls, boxes: Boxes, shares: Array) -> Self:
+        with np.errstate(divide="ignore", over="ignore"):
+            logs = (boxes.log_volumes - np.log(shares)) / math.log(2)
+            exponent = round(logs[shares.argmax()])
+            return cls(boxes, shares, np.exp2(logs - exponent), exponent)
+
+    def place(self, points: Array) -> Array:
+        chosen = _choose(self.shares, points[0])
+        low, high = self.boxes.low[:, chosen], self.boxes.high[:, chosen]
+        points[:] = np.minimum(low + (high - low) * points, np.nextafter(high, low))
+        return np.asarray(self.jacobians[chosen])
+
+    def add_densities(self, points: Array, scale: float, densities: Array) -> None:
+        densities += np.append(scale / self.jacobians, 0)[self.boxes.holding(points)]
+
+
+Channel: TypeAlias = VegasGrid | BoxDensity
+
+
+class Mixture(Record, stored_as="integral.mixture"):
+    """Each point comes from one channel, and is weighted by the density of all (Veach and Guibas, 1995)."""
+
+    channels: tuple[Channel, ...]
+    shares: Array
+    exponent: int
+
+    def place(self, points: Array) -> Array:
+        """Move `points`, one to a column, from the unit cube to the bounds. Returns the Jacobians."""
+        chosen = _choose(self.shares, points[0])
+        order = np.argsort(chosen.astype(np.uint16), kind="stable")
+        ends = np.searchsorted(chosen[order], np.arange(len(self.channels) + 1))
+        densities, placed = np.empty(len(order)), []
+        with np.errstate(all="ignore"):
+            for channel, scale, start, end in zip(
+                self.channels, self._scales(1), ends, ends[1:], strict=False
+            ):
+                placed.append(own := points.take(order[start:end], axis=1))
+                densities[start:end] = scale / channel.place(own)
+            grouped = np.concatenate(placed, axis=1)
+            for channel, scale, start, end in zip(
+                self.channels, self._scales(1), ends, ends[1:], strict=False
+            ):
+                channel.add_densities(grouped[:, :start], scale, densities[:start])
+                channel.add_densities(grouped[:, end:], scale, densities[end:])
+            points[:, order] = grouped
+            densities[order] = 1 / densities
+        return densities
+
+    def add_densities(self, points: Array, scale: float, densities: Array) -> None:
+        for channel, own in zip(self.channels, self._scales(scale), strict=True):
+            channel.add_densities(points, own, densities)
+
+    def _scales(self, scale: float) -> Array:
+        powers = np.clip([self.exponent - each.exponent for each in self.channels], -1000, 1000)
+        return np.asarray(np.ldexp(scale * self.shares, powers))
+
+
+Proposal: TypeAlias = Channel | Mixture
+
+
+def log_densities(proposal: Proposal, points: Array) -> Array:
+    densities = np.zeros(points.shape[1])
+    with np.errstate(all="ignore"):
+        proposal.add_densities(points, 1.0, densities)
+        return np.asarray(np.log(densities) - proposal.exponent * math.log(2))
+
+
+def _choose(shares: Array, uniforms: Array) -> NDArray[np.intp]:
+    """Each number picks by the `shares`, and is stretched to be uniform again, so a design stays even."""
+    starts = np.cumsum(shares) - shares
+    chosen = np.searchsorted(starts[1:], uniforms, side="right")
+    uniforms[:] = ((uniforms - starts[chosen]) / shares[chosen]).clip(0, 1 - EDGE)
+    return chosen
