@@ -48,8 +48,12 @@ class Box:
         self._warnings, self._notes = _unused_remarks(unused, used, integrated)
         #: A row for each variable, as given. `low` and `high` are the same, cut off at `FAR`.
         self.bounds = np.array(list(bounds.values()), dtype=float)
-        self.low, self.high = self.bounds.clip(-FAR, FAR).T.copy()
-        self.open_below, self.open_above = self.low == -FAR, self.high == FAR
+        ends = self.bounds.clip(-FAR, FAR)
+        if integrated:  # Only an infinite end is cut off, and never before the other.
+            beyond = np.sign(self.bounds) * np.maximum(FAR, 1e6 * np.nan_to_num(np.abs(self.bounds[:, ::-1]), posinf=0))
+            ends = np.where(np.isinf(self.bounds), beyond, self.bounds)
+        self.low, self.high = ends.T.copy()
+        self.open_below, self.open_above = (np.isinf(self.bounds) if integrated else np.abs(ends) == FAR).T
         self.finite = ~(self.open_below | self.open_above)
         #: The middle of a finite range, the end of a half-line, or zero.
         self.anchor: Array = np.where(

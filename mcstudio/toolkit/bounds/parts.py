@@ -85,10 +85,8 @@ class PartSearch:
                 if most > self._mass - TUNING.negligible
                 else []
             )
-            gained = log_sum(np.array([peak.log_mass for peak in new]))
+            gained = log_sum(np.array([peak.log_mass for peak in new if self._add(peak)]))
             self._mass, first = max(float(np.logaddexp(self._mass, gained)), sampled), False
-            for peak in new:
-                self._add(peak)
             # Peaks that are crumbs of what is left, as on a thin ring, would never end.
             if gained > sampled - math.log(TUNING.points) and len(self._parts) < TUNING.most_parts:
                 continue
@@ -158,7 +156,7 @@ class PartSearch:
         least = max([self._mass, *(peak.log_mass for peak in peaks)]) - TUNING.negligible
         return [peak for peak in peaks if peak.log_mass > least]
 
-    def _add(self, peak: Peak) -> None:
+    def _add(self, peak: Peak) -> bool:
         """Push each face of a box out from the peak, until the function is negligible on all of them."""
         inside = any(
             part.fenced
@@ -168,7 +166,7 @@ class PartSearch:
             for part in self._parts
         )
         if inside:
-            return
+            return False
         room = np.array([peak.z - self._box.low, self._box.high - peak.z])
         room[:, unused := np.setdiff1d(range(self._box.dimension), self.ranges.used)] = 0
         most = np.minimum(room, TUNING.reach * peak.widths)
@@ -193,6 +191,7 @@ class PartSearch:
         core[:, unused] = bounds[:, unused]
         self._cores.append(core)
         self._parts.append(Part(peak, core[0], core[1], fenced))
+        return True
 
     def _is_negligible(self, peak: Peak, reach: Array, tried: Array) -> Array:
         """For each side, axis and distance in `tried`: on that face of the box that `reach` spans."""

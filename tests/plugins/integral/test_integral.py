@@ -199,8 +199,8 @@ def test_divergence_is_stated(formula, bounds, method):
 @pytest.mark.parametrize(
     ("formula", "bounds", "parameters", "warning"),
     [
-        ("1/x", UNIT, {}, "diverge at x = 0"),
-        ("1/(x0^2 + x1^2)", box(2), {}, "diverge at x0 = 0"),
+        ("1/x", UNIT, {}, "diverges at x = 0"),
+        ("1/(x0^2 + x1^2)", box(2), {}, "diverges at x0 = 0"),
         ("x^-0.6", UNIT, {"method": "mean"}, "infinite variance"),
         ("(1 - x)^-0.9", UNIT, {}, "closer to x = 1"),
         ("sqrt(x)", {"x": [-1, 1]}, {}, "undefined or infinite at 8,192 of 16,384 points, such as x = -"),

@@ -11,11 +11,10 @@ from mcstudio.formula import Node
 from mcstudio.toolkit.bounds.parts import Part, Parts, PartSearch, log_sum, shares_of
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.bounds.survey import Boxes
-from mcstudio.toolkit.domains import FAR
 from mcstudio.toolkit.trees import program_of
 from mcstudio_plugins.estimators.integral.coverage import PartSample
 from mcstudio_plugins.estimators.integral.grid import VegasGrid
-from mcstudio_plugins.estimators.integral.integrand import Function, Integrand
+from mcstudio_plugins.estimators.integral.integrand import Function, Integrand, Probe
 from mcstudio_plugins.estimators.integral.mixture import BoxDensity, Channel, Mixture, log_densities
 from mcstudio_plugins.estimators.integral.tuning import TUNING
 from mcstudio_plugins.estimators.integral.vegas import Trainer
@@ -32,19 +31,22 @@ class Candidate(NamedTuple):
 
 
 class Channels:
-    def __init__(self, integrand: Integrand, even_points: Array, stream: Stream) -> None:
-        """Search each term of the integrand that `even_points`, spread over the bounds, do not do justice to."""
+    def __init__(self, integrand: Integrand, opening: Probe, stream: Stream) -> None:
+        """Search each term that the `opening` points, which are spread over the bounds, cannot stand for."""
         self._integrand, self._stream, self.points = integrand, stream, 0
-        narrow = list(self._narrow_terms(even_points))
+        narrow = list(self._narrow_terms(opening.points))
         self._has_broad_terms = len(narrow) < len(integrand.form.terms)
         searches = [PartSearch(integrand.box, term, stream, len(narrow) ** -0.5) for term in narrow]
         self._terms = [(search, search.run()) for search in searches]
         found = [self._candidate(search, part) for search, parts in self._terms for part in parts.found]
-        self.candidates = sorted(
-            (each for each in found if each is not None), key=lambda each: -each.sample.mass
-        )
+        self.candidates = sorted(found, key=lambda each: -each.sample.mass)
         rests = [self._rest_sample(search, parts) for search, parts in self._terms if _has_rest(parts)]
         self.samples = [each.sample for each in self.candidates] + rests
+        self.is_broad = not narrow
+        if self._has_broad_terms:
+            even = opening.points[:, : TUNING.part_points]
+            masses = integrand.log_sizes(even) - log_densities(VegasGrid.spanning(integrand.bounds), even)
+            self.samples.append(PartSample.of(even, integrand.log_sizes(even), masses))
         #: The logarithm of the most that parts which were not found could hold.
         self.unresolved = log_sum(np.array([parts.unresolved for _, parts in self._terms]))
         self.is_zero = not self._has_broad_terms and not any(
@@ -53,8 +55,6 @@ class Channels:
 
     def _narrow_terms(self, points: Array) -> Iterator[Node]:
         box, terms = self._integrand.box, self._integrand.form.terms
-        if (box.bounds[:, 0] >= FAR).any() or (box.bounds[:, 1] <= -FAR).any():
-            return
         logs = np.fmax(program_of(box.names, *terms).evaluate(points), -np.inf)
         highest = FormulaRanges.of_trees(box.names, *terms).over(box.low[:, None], box.high[:, None])[1][:, 0]
         with np.errstate(all="ignore"):
@@ -72,19 +72,20 @@ class Channels:
             else np.minimum(logs, self._integrand.log_sizes(points))
         )
 
-    def _candidate(self, search: PartSearch, part: Part) -> Candidate | None:
+    def _candidate(self, search: PartSearch, part: Part) -> Candidate:
+        box, peak = self._integrand.box, part.peak
         ends = np.column_stack([part.low, part.high])
-        bounds = np.where(np.abs(ends) == FAR, self._integrand.bounds, ends)
-        knots = VegasGrid.knots_within(bounds, part.peak.z, part.peak.widths)
-        if not (knots[:, 1:] > knots[:, :-1]).all():
-            if not np.isfinite(bounds).all() or not (part.low < part.high).all():
-                return None
-            grid = VegasGrid.spanning(bounds)  # It is only some floats wide.
-        else:
-            grid = VegasGrid.through(knots, np.ones(len(knots), bool))
-        function = Function(lambda points: np.exp(self._log_values(search, points) - part.peak.log), bounds)
-        sample = self._sample(search, grid, TUNING.part_points)
-        return Candidate(part, function, grid, sample._replace(mass=max(sample.mass, part.peak.log_mass)))
+        bounds = np.where(ends == np.column_stack([box.low, box.high]), box.bounds, ends)
+        function = Function(lambda points: np.exp(self._log_values(search, points) - peak.log), bounds)
+        even = VegasGrid.spanning(bounds)
+        # Widths are measured one axis at a time, so in many dimensions most points may fall outside at first.
+        for widths in peak.widths * 0.25 ** np.arange(4)[:, None]:
+            grid = even.gathered(peak.z, widths)
+            sample = self._sample(search, grid, TUNING.part_points)
+            if len(sample.masses) > TUNING.broad * TUNING.part_points:
+                break
+        peak = peak._replace(widths=widths)
+        return Candidate(part._replace(peak=peak), function, grid, sample._replace(mass=max(sample.mass, peak.log_mass)))
 
     def _rest_sample(self, search: PartSearch, parts: Parts) -> PartSample:
         """What lies outside the fences counts as more of the term's whole mass, not as a part of its own."""
@@ -99,9 +100,8 @@ class Channels:
         )
         values = self._log_values(search, probe.points)
         with np.errstate(all="ignore"):
-            masses = values + np.log(probe.jacobians / count) + channel.exponent * math.log(2)
-        kept = np.isfinite(masses)
-        return PartSample(probe.points[:, kept], values[kept], masses[kept], log_sum(masses[kept]))
+            masses = values + np.log(probe.jacobians) + channel.exponent * math.log(2)
+        return PartSample.of(probe.points, values, masses)
 
     @property
     def need_mixture(self) -> bool:
@@ -112,7 +112,7 @@ class Channels:
         small = any((part.high - part.low < (box.high - box.low) / 2).any() for part in fenced)
         return apart or (small and self._integrand.has_jumps)
 
-    def mixture(self) -> Mixture | None:
+    def mixture(self) -> Mixture:
         channels: list[Channel] = (
             [VegasGrid.spanning(self._integrand.bounds)] if self._has_broad_terms else []
         )
@@ -120,14 +120,18 @@ class Channels:
             if not any(_serves(each, candidate.sample) for each in channels[: TUNING.compared_channels]):
                 channels.append(self._trained(candidate))
         channels += [self._over_rest(search, parts) for search, parts in self._terms if _has_rest(parts)]
-        return self._mixed(channels) if channels else None
+        return self._mixed(channels or [VegasGrid.spanning(self._integrand.bounds)])
 
     def _trained(self, candidate: Candidate) -> Channel:
         function = candidate.function
         if self.points * function.dimension > TUNING.budget:
             return candidate.grid
         trainer = Trainer(function, np.ones(function.dimension, bool), self._stream)
-        grid = trainer.train(candidate.grid, VegasGrid.spanning(function.bounds))
+        even = VegasGrid.spanning(function.bounds)
+        probe = trainer.probe(even, trainer.round_size)
+        # Bending the axes gains little on a shape that fills its box, and makes huge scores at its edge.
+        fills = function.finite.all() and np.abs(probe.weights).mean() > TUNING.broad * probe.weights.max()
+        grid = even if fills and self._integrand.has_jumps else trainer.train(even, candidate.grid, first=probe)
         self.points += trainer.points
         return grid
 

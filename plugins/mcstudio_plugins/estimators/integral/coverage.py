@@ -8,6 +8,7 @@ import numpy as np
 
 from mcstudio.api import Array, Record
 from mcstudio.stats.intervals import UNSEEN_EVENTS
+from mcstudio.toolkit.bounds.parts import log_sum
 from mcstudio_plugins.estimators.integral.mixture import Proposal, log_densities
 
 
@@ -20,6 +21,12 @@ class PartSample(NamedTuple):
     masses: Array
     #: The mass of the whole part.
     mass: float
+
+    @classmethod
+    def of(cls, points: Array, values: Array, scores: Array) -> "PartSample":
+        kept = np.isfinite(scores)
+        masses = scores[kept] - math.log(len(scores))
+        return cls(points[:, kept], values[kept], masses, log_sum(masses))
 
 
 class Coverage(Record, stored_as="integral.coverage"):

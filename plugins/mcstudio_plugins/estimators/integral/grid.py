@@ -86,9 +86,14 @@ class VegasGrid(Record, stored_as="integral.grid"):
     def powers(self) -> Array:
         return self.laws[:, :, POWER]
 
-    def taking(self, other: "VegasGrid", axes: NDArray[np.bool_]) -> Self:
-        """With the knots of `other` on `axes`."""
-        return self.through(np.where(axes[:, None], other.knots, self.knots), self.bent | axes)
+    def taking(self, knots: Array, axes: NDArray[np.bool_]) -> Self:
+        """With other `knots` on `axes`."""
+        return self.through(np.where(axes[:, None], knots, self.knots), self.bent | axes)
+
+    def gathered(self, centre: Array, widths: Array, axes: NDArray[np.bool_] | bool = True) -> Self:
+        """With knots about a peak, on those of `axes` where floats leave room for them."""
+        knots = self.knots_within(self.knots[:, [0, -1]], centre, widths)
+        return self.taking(knots, axes & (knots[:, 1:] > knots[:, :-1]).all(axis=1))
 
     def moved(
         self, inner: Array, axes: NDArray[np.bool_], narrowest: float = 1e-300, widest: float = 1e300

@@ -43,7 +43,7 @@ class Function:
 
     def __init__(self, values: Callable[[Array], Array], bounds: Array) -> None:
         self.values, self.bounds, self.dimension = values, bounds, len(bounds)
-        self.finite = np.isfinite(bounds).all(axis=1)
+        self.finite = np.isfinite(bounds[:, 0]) & np.isfinite(bounds[:, 1])
 
     def weigh(self, points: Array, jacobians: Array) -> tuple[Array, UndefinedPoints]:
         """Values times Jacobians, whose mean is the integral. An undefined value counts as 0."""

@@ -26,20 +26,19 @@ class IntegralPilot:
         self._trainer = Trainer(integrand, ~integrand.finite | (method in ("auto", "vegas")), stream)
         self._whole, self._trials = VegasGrid.spanning(integrand.bounds), 0
         self._opening = self._trainer.probe(self._whole, self._trainer.round_size)
-        self._channels = Channels(integrand, self._opening.points, stream)
+        self._channels = Channels(integrand, self._opening, stream)
         self._singularities = edges.singularities(integrand, self._opening.points, self._channels.candidates)
 
     def plan(self) -> IntegralPlan:
         """One grid if that will do, and else a mixture."""
         channels = self._channels
         may_mix = self._trainer.free.all() and not any(each.diverges() for each in self._singularities)
+        may_mix &= not (channels.is_broad or channels.is_zero)
         plan = None if may_mix and channels.need_mixture else self._with_one_grid()
         if plan is None or (
-            may_mix and channels.samples and not (self._covers(plan) and self._verdict(plan).trusted)
+            may_mix and not (self._covers(plan) and self._verdict(plan).trusted)
         ):
-            mixture = channels.mixture()
-            assert mixture is not None
-            mixed = self._tried("vegas" if self._method == "auto" else self._method, mixture)
+            mixed = self._tried("vegas" if self._method == "auto" else self._method, channels.mixture())
             if plan is None or not self._covers(plan) or self._verdict(mixed).trusted:
                 plan = mixed.replace(reason="one grid could not cover it all" * (self._method == "auto"))
         peaks = np.reshape(
@@ -53,12 +52,8 @@ class IntegralPilot:
         method, trainer = "vegas" if self._method == "auto" else self._method, self._trainer
         if not trainer.free.any():
             return self._tried(method, self._whole)
-        starts = [
-            self._whole.moved(
-                VegasGrid.knots_within(self._integrand.bounds, peak.z, peak.widths)[:, 1:-1], trainer.free
-            )
-            for peak in (each.part.peak for each in self._channels.candidates[:1])
-        ]
+        peaks = [each.part.peak for each in self._channels.candidates[:1]]
+        starts = [self._whole.gathered(peak.z, peak.widths, trainer.free) for peak in peaks]
         plan = self._tried(method, trainer.train(self._whole, *starts, first=self._opening))
         return self._better_of(plan) if self._method == "auto" else plan
 
@@ -108,7 +103,7 @@ class IntegralPilot:
         """`vegas` or the plain mean, whichever did better in its trial."""
         finite = self._integrand.finite
         assert vegas.grid is not None
-        grid = with_normal_axes(self._integrand, self._whole.taking(vegas.grid, ~finite), self._stream)
+        grid = with_normal_axes(self._integrand, self._whole.taking(vegas.grid.knots, ~finite), self._stream)
         if not (finite.any() or grid.normals.any()):
             return vegas.replace(reason="the infinite ranges needed an adapted grid")
         plain = self._tried("mean", grid)
@@ -118,7 +113,7 @@ class IntegralPilot:
         ours, theirs = self._verdict(plain), self._verdict(vegas)
         if not self._covers(plain):
             reason = "the plain mean missed part of the integral"
-        elif not self._channels.samples and not theirs.trusted:
+        elif self._channels.is_broad and not theirs.trusted:
             # The bounds show that even points miss nothing, whereas VEGAS can make huge scores at a jump.
             return plain.replace(reason="VEGAS gave no reliable interval")
         elif ours.half_width is None or theirs.half_width is None or (theirs.trusted and not ours.trusted):

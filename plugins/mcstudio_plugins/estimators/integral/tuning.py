@@ -37,7 +37,7 @@ class IntegralTuning(NamedTuple):
     served: float = 4
     compared_channels: int = 8
     #: This share of the points is spread equally over the channels, or over a survey's boxes.
-    defensive_share: float = 0.1
+    defensive_share: float = 0.03
     #: The iterations that balance the channels' shares.
     share_rounds: int = 12
     #: VEGAS must cut the trial's error by this factor: its points cost more, and even ones gain less with n.
