@@ -50,7 +50,9 @@ class Box:
         self.bounds = np.array(list(bounds.values()), dtype=float)
         ends = self.bounds.clip(-FAR, FAR)
         if integrated:  # Only an infinite end is cut off, and never before the other.
-            beyond = np.sign(self.bounds) * np.maximum(FAR, 1e6 * np.nan_to_num(np.abs(self.bounds[:, ::-1]), posinf=0))
+            beyond = np.sign(self.bounds) * np.maximum(
+                FAR, 1e6 * np.nan_to_num(np.abs(self.bounds[:, ::-1]), posinf=0)
+            )
             ends = np.where(np.isinf(self.bounds), beyond, self.bounds)
         self.low, self.high = ends.T.copy()
         self.open_below, self.open_above = (np.isinf(self.bounds) if integrated else np.abs(ends) == FAR).T

@@ -2,10 +2,14 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from mcstudio.formula import Node
-from mcstudio.toolkit.trees import build, number
+from mcstudio.formula.language.operations import CONSTANTS, LOGICAL, compute
+from mcstudio.toolkit.trees import build, number, program_of
 
 MOST_TERMS = 48
 _ONE = number(1.0)
@@ -21,10 +25,13 @@ class LogForm(NamedTuple):
     sign: Node
     #: Whether its value can easily leave the range of floating point.
     extreme: bool
-    #: The logarithms of the terms that add up to it. Each may be a mode that is hard to find in the sum.
+    #: Whether it is a condition, or made of conditions by adding, multiplying and choosing.
+    counts: bool
+    #: The logarithms of terms that between them cover it. Each may be a part that is hard to find in the whole.
     terms: tuple[Node, ...]
-    #: The same for its exponential.
-    exponents: tuple[Node, ...]
+    #: Trees of which it is, more or less, the largest; and the smallest.
+    highs: tuple[Node, ...]
+    lows: tuple[Node, ...]
 
 
 def in_logs(root: Node, signed: bool = False) -> LogForm:
@@ -37,9 +44,12 @@ def in_logs(root: Node, signed: bool = False) -> LogForm:
         if operation in _LOGS and parts[0].extreme:
             value = build("+", parts[0].log, build("log", parts[0].sign))
         log, sign, extreme = _logarithm(operation, value, parts)
+        counts = operation in LOGICAL or (
+            operation in ("+", "*", "max", "min") and all(part.counts for part in parts)
+        )
         terms = _terms("+" if signed and operation in ("-", "negate") else operation, parts)
-        exponents = _exponents(operation, parts)
-        forms[node] = LogForm(value, log, sign, extreme, _few(terms, log), _few(exponents, value))
+        highs, lows = (_few(_extremes(operation, parts, high), value) for high in (True, False))
+        forms[node] = LogForm(value, log, sign, extreme, counts, _few(terms, log), highs, lows)
     return forms[root]
 
 
@@ -50,7 +60,8 @@ def _logarithm(operation: str, value: Node, parts: list[LogForm]) -> tuple[Node,
         case "exp", [a]:
             return a.value, _ONE, True
         case "*" | "/", [a, b]:
-            return build("+" if operation == "*" else "-", a.log, b.log), build("*", a.sign, b.sign), extreme
+            sign = _ONE if a.sign is b.sign is _ONE else build("*", a.sign, b.sign)
+            return build("+" if operation == "*" else "-", a.log, b.log), sign, extreme
         case "^" | "pow", [a, b]:
             # A low power of an ordinary number is still an ordinary number.
             small = b.value.kind == "number" and float(b.value.text) <= 8
@@ -61,11 +72,17 @@ def _logarithm(operation: str, value: Node, parts: list[LogForm]) -> tuple[Node,
             return a.log, _ONE, extreme
         case "negate", [a]:
             return a.log, build("negate", a.sign), extreme
+        case "", _ if value.kind == "number":
+            return build("log", build("abs", value)), _ONE if float(value.text) >= 0 else number(-1.0), False
+        case "+", [a, b] if extreme and a.sign is b.sign is _ONE:
+            return _sum(a.log, _ONE, "+", b.log, _ONE)[0], _ONE, True
         case "+" | "-", [a, b] if extreme:
             return *_sum(a.log, a.sign, operation, b.log, b.sign), True
         case "where", [condition, a, b]:
             choose = functools.partial(build, "where", condition.value)
             return choose(a.log, b.log), choose(a.sign, b.sign), extreme
+        case "max" | "min", _ if extreme and all(part.sign is _ONE for part in parts):
+            return build(operation, *(part.log for part in parts)), _ONE, True
         case "max" | "min", [first, *others] if extreme:
             log, sign = first.log, first.sign
             for other in others:
@@ -95,38 +112,114 @@ def _sign(value: Node) -> Node:
 
 def _terms(operation: str, parts: list[LogForm]) -> list[Node]:
     match operation, parts:
-        case "+" | "max", _:
+        case "+" | "or", _:
             return [term for part in parts if not _is_zero(part.value) for term in part.terms]
-        case "*", [a, b]:
+        case "max", _ if any(map(_is_never_negative, parts)):
+            return [term for part in parts if not _is_zero(part.value) for term in _where_positive(part)]
+        case "max", _ if any(part.extreme for part in parts):
+            return [term for part in parts for term in part.terms]
+        case "min", _ if all(map(_is_never_negative, parts)):
+            return list(max(parts, key=lambda part: len(part.terms)).terms)
+        case "*" | "and", [a, b]:
             return _each_with_each(a.terms, b.terms)
         case "/", [a, b]:
             return [build("-", term, b.log) for term in a.terms]
-        case "^" | "pow", [a, b] if a.extreme and b.value.kind == "number":
+        case "^" | "pow", [a, b] if (a.extreme or a.counts) and b.value.kind == "number":
             return [build("*", b.value, term) for term in a.terms]
         case "exp", [a]:
-            return list(a.exponents)
+            return list(a.highs)
+        case "where", [condition, a, b] if _is_zero(b.value):
+            return _each_with_each(
+                condition.terms if condition.counts else (_log_of_truth(condition.value),), a.terms
+            )
         case "where", [condition, a, b]:
-            first, second = (() if _is_zero(part.value) else part.terms for part in (a, b))
-            return _branches(condition.value, first, second)
+            return _branches(condition.value, () if _is_zero(a.value) else a.terms, b.terms)
+        case "<" | "<=", [a, b]:
+            return _ways_below(operation, a, b)
+        case ">" | ">=", [a, b]:
+            return _ways_below(operation.replace(">", "<"), b, a)
     return []
 
 
-def _exponents(operation: str, parts: list[LogForm]) -> list[Node]:
+def _ways_below(operation: str, a: LogForm, b: LogForm) -> list[Node]:
+    """The conditions, as logarithms, of which one must hold for a to be below b."""
+    if b.counts and a.value.kind == "number" and not compute(operation, float(a.value.text), 0.0):
+        return list(b.terms)
+    factors = (
+        _factors(b.value if _is_zero(a.value) else a.value) if _is_zero(a.value) or _is_zero(b.value) else []
+    )
+    if len(factors) > 1 and _far_value(build(operation, a.value, b.value)) == 0:
+        # Far away it does not hold, so wherever it does some factor has changed its sign.
+        return [_log_of_truth(build("<=" if _far_value(each) > 0 else ">=", each, 0)) for each in factors]
+    pairs = (
+        [(low, high) for low in a.lows for high in b.highs]
+        if len(a.lows) * len(b.highs) <= MOST_TERMS
+        else []
+    )
+    return [_log_of_truth(build(operation, *pair)) for pair in pairs]
+
+
+def _extremes(operation: str, parts: list[LogForm], high: bool) -> list[Node]:
+    """The `highs` or the `lows` of an operation on `parts`."""
+    same, other = ([part.highs if side else part.lows for part in parts] for side in (high, not high))
     match operation, parts:
-        case "log" | "ln", [a]:
+        case "log" | "ln", [a] if high:
             return list(a.terms)
-        case "+", [a, b]:
-            return _each_with_each(a.exponents, b.exponents)
-        case "-", [a, b]:
-            return [build("-", term, b.value) for term in a.exponents]
-        case "max", _:
-            return [term for part in parts for term in part.exponents]
-        case "negate", [a] if a.value.text == "min" and a.value.operands:
-            return [build("negate", operand) for operand in a.value.operands]
-        case "where", [condition, a, b]:
-            first, second = (() if _is_minus_infinity(part.value) else part.exponents for part in (a, b))
+        case "+" | "-", _:
+            return _each_with_each(same[0], (same if operation == "+" else other)[1], operation)
+        case "max" | "min", _ if (operation == "max") == high:
+            return [tree for trees in same for tree in trees]
+        case "negate", _:
+            return [build("negate", tree) for tree in other[0]]
+        case "sqrt" | "exp", _:
+            return [build(operation, tree) for tree in same[0]]
+        case "*" | "/", [a, b] if len(a.highs) + len(a.lows) > 2 and _is_constant(b.value):
+            return [
+                build(operation, tree, b.value) for tree in (same if _far_value(b.value) > 0 else other)[0]
+            ]
+        case "*", [a, b] if len(b.highs) + len(b.lows) > 2 and _is_constant(a.value):
+            return [build("*", a.value, tree) for tree in (same if _far_value(a.value) > 0 else other)[1]]
+        case "where", [condition, a, b] if high:
+            first, second = (() if _is_minus_infinity(part.value) else part.highs for part in (a, b))
             return _branches(condition.value, first, second)
     return []
+
+
+def _is_never_negative(part: LogForm) -> bool:
+    return part.counts or part.sign is _ONE
+
+
+def _where_positive(part: LogForm) -> Sequence[Node]:
+    if _is_never_negative(part) or part.extreme:
+        return part.terms
+    return [build("log", build("where", build(">", each, 0), each, 0)) for each in part.highs]
+
+
+def _log_of_truth(condition: Node) -> Node:
+    return build("where", condition, 0, -math.inf)
+
+
+def _factors(root: Node) -> list[Node]:
+    factors, waiting = [], [root]
+    while waiting:
+        node = waiting.pop()
+        if node.text in ("*", "negate") and node.operands:
+            waiting += node.operands
+        elif not _is_constant(node):
+            factors.append(node)
+    return factors
+
+
+def _is_constant(root: Node) -> bool:
+    return all(node.kind != "name" for node in root.walk())
+
+
+def _far_value(root: Node) -> float:
+    """Its value at a point that is far from the origin and from every diagonal."""
+    names = sorted({node.text for node in root.walk() if node.kind == "name"} - CONSTANTS.keys())
+    return float(
+        program_of(names, root).evaluate(1e40 * np.sqrt(np.arange(2.0, len(names) + 2))[:, None])[0, 0]
+    )
 
 
 def _is_zero(value: Node) -> bool:
@@ -138,8 +231,9 @@ def _is_minus_infinity(value: Node) -> bool:
     return inner.kind == "number" and math.isinf(float(inner.text))
 
 
-def _each_with_each(first: tuple[Node, ...], second: tuple[Node, ...]) -> list[Node]:
-    return [build("+", a, b) for a in first for b in second] if len(first) * len(second) <= MOST_TERMS else []
+def _each_with_each(first: tuple[Node, ...], second: tuple[Node, ...], operation: str = "+") -> list[Node]:
+    several = 1 < len(first) * len(second) <= MOST_TERMS
+    return [build(operation, a, b) for a in first for b in second] if several else []
 
 
 def _branches(condition: Node, first: tuple[Node, ...], second: tuple[Node, ...]) -> list[Node]:

@@ -23,7 +23,7 @@ FALL = 0.5
 _STOPS = np.array([0.011, 0.137, 0.309, 0.521, 0.743, 0.919, 0.993])
 #: A width is sought among these distances, and then among these shares of the first that was too far.
 _DISTANCES: Array = np.logspace(-150, 99, 84)
-_SHARES: Array = np.logspace(-2.8, 0, 15)
+_SHARES: tuple[Array, ...] = np.logspace(-2.8, 0, 15), np.logspace(-0.19, 0, 20)
 
 
 class Peak(NamedTuple):
@@ -137,8 +137,7 @@ def _climb(evaluator: Evaluator, z: Array, steps: Array) -> Array:
 
 def _widths(density: LogDensity, top: Array, log: float) -> Array:
     axes = np.hstack([np.eye(len(top)), -np.eye(len(top))])
-    for distances in (_DISTANCES, _SHARES):
+    for distances in (_DISTANCES, *_SHARES):
         fallen = along_rays(density.at, top, axes, distances) < log - FALL
         axes *= distances[np.where(fallen.any(axis=1), fallen.argmax(axis=1), -1)]
-    # The fall came somewhere in the step before the first distance that showed it.
-    return np.asarray(np.abs(axes).max(axis=1) * _SHARES[-2] ** 0.5)
+    return np.asarray(np.abs(axes).max(axis=1))

@@ -32,6 +32,8 @@ class SearchTuning(NamedTuple):
     #: A fence stands at most this many widths from its peak, and must close within so many passes.
     reach: float = 1024
     passes: int = 6
+    #: Within this many widths, a lower peak is a ripple on the same part.
+    near: float = 3
 
 
 TUNING = SearchTuning()
@@ -147,10 +149,11 @@ class PartSearch:
             scattered = box.scatter(self._stream, TUNING.points, (-2, 3))
             scattered = scattered[:, np.argsort(-self.density.at(scattered), kind="stable")[: count // 2]]
             sizes = np.where(box.finite[:, None], (box.high - box.low)[:, None], np.abs(scattered) + 1e-3)
-            if (margin := shortfall(self._log)) is not None and not len(alive):
+            if (margin := shortfall(self._log)) is not None:
                 # Where a condition fails the function has no slope, but the condition's margin has one.
                 nearer = LogDensity(program_of(box.names, build("negate", margin), number(1.0)), box)
-                climb(nearer, scattered := np.ascontiguousarray(scattered), 1e-2 * sizes)
+                climb(nearer, inwards := scattered.copy(), 1e-2 * sizes)
+                starts, steps = np.hstack([starts, inwards]), np.hstack([steps, 1e-4 * sizes])
             starts, steps = np.hstack([starts, scattered]), np.hstack([steps, 1e-4 * sizes])
         peaks, _ = peaks_from(self.density, starts, steps, [part.peak for part in self._parts])
         least = max([self._mass, *(peak.log_mass for peak in peaks)]) - TUNING.negligible
@@ -158,15 +161,20 @@ class PartSearch:
 
     def _add(self, peak: Peak) -> bool:
         """Push each face of a box out from the peak, until the function is negligible on all of them."""
-        inside = any(
-            part.fenced
-            and (part.low <= peak.z).all()
-            and (peak.z <= part.high).all()
-            and peak.log <= part.peak.log
-            for part in self._parts
-        )
-        if inside:
-            return False
+        shared = False
+        for index, part in enumerate(self._parts):
+            if part.fenced and (part.low <= peak.z).all() and (peak.z <= part.high).all():
+                if peak.log > part.peak.log + TUNING.slack:
+                    continue
+                if (np.abs(peak.z - part.peak.z) < TUNING.near * (peak.widths + part.peak.widths)).all():
+                    return False
+                # Loose bounds have let this fence take in two peaks, so it may hide others.
+                self._parts[index], shared = part._replace(fenced=False), True
+                self._cores[index] = self._near(part.peak)
+        if shared:
+            self._parts.append(Part(peak, peak.z, peak.z, False))
+            self._cores.append(self._near(peak))
+            return True
         room = np.array([peak.z - self._box.low, self._box.high - peak.z])
         room[:, unused := np.setdiff1d(range(self._box.dimension), self.ranges.used)] = 0
         most = np.minimum(room, TUNING.reach * peak.widths)
@@ -192,6 +200,9 @@ class PartSearch:
         self._cores.append(core)
         self._parts.append(Part(peak, core[0], core[1], fenced))
         return True
+
+    def _near(self, peak: Peak) -> Array:
+        return np.array([peak.z - TUNING.near * peak.widths, peak.z + TUNING.near * peak.widths])
 
     def _is_negligible(self, peak: Peak, reach: Array, tried: Array) -> Array:
         """For each side, axis and distance in `tried`: on that face of the box that `reach` spans."""

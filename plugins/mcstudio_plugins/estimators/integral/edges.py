@@ -8,11 +8,11 @@ import numpy as np
 from mcstudio.api import Array, Record, Stream
 from mcstudio.toolkit.bounds.poles import Singularity, SingularitySearch
 from mcstudio.toolkit.growth import integral_beyond
-from mcstudio_plugins.estimators.integral.channels import Candidate
 from mcstudio_plugins.estimators.integral.grid import VegasGrid
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 from mcstudio_plugins.estimators.integral.mixture import Mixture
 from mcstudio_plugins.estimators.integral.placing import BINS
+from mcstudio_plugins.estimators.integral.terms import Candidate
 
 #: The points that stand for the other axes at each place along one.
 POINTS = 8

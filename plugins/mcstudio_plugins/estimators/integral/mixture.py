@@ -1,13 +1,15 @@
-"""Ways to spread points other than one grid: over a survey's boxes, and over several channels at once."""
+"""Ways to spread points other than one grid: over boxes, about a centre, tilted, and several at once."""
 
 import math
 from typing import Self, TypeAlias
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, Record
 from mcstudio.toolkit.bounds.survey import Boxes
+from mcstudio.toolkit.frames import Frame
 from mcstudio_plugins.estimators.integral.grid import VegasGrid
 from mcstudio_plugins.estimators.integral.placing import EDGE
 
@@ -38,7 +40,68 @@ class BoxDensity(Record, stored_as="integral.box_density"):
         densities += np.append(scale / self.jacobians, 0)[self.boxes.holding(points)]
 
 
-Channel: TypeAlias = VegasGrid | BoxDensity
+class RadialDensity(Record, stored_as="integral.radial_density"):
+    """Alike in all directions, in units of `widths`. A grid cannot follow a long tail of that kind."""
+
+    centre: Array
+    widths: Array
+    #: Spreads the distance from the centre.
+    radii: VegasGrid
+
+    @property
+    def exponent(self) -> int:
+        return self.radii.exponent + round(self._log_area / math.log(2))
+
+    @property
+    def _log_area(self) -> float:
+        half = len(self.centre) / 2
+        return math.log(2) + half * math.log(math.pi) - math.lgamma(half) + float(np.log(self.widths).sum())
+
+    def _areas(self, radii: Array) -> Array:
+        scale = math.exp(self._log_area - (self.exponent - self.radii.exponent) * math.log(2))
+        return np.asarray(scale * radii ** (len(self.centre) - 1))
+
+    def place(self, points: Array) -> Array:
+        normals = scipy.special.ndtri(points.clip(EDGE, 1 - EDGE))
+        squares = (normals * normals).sum(axis=0) + 1e-300
+        radii = scipy.special.gammainc(len(points) / 2, squares[None] / 2).clip(0, 1 - EDGE)
+        jacobians = self.radii.place(radii)
+        points[:] = self.centre[:, None] + self.widths[:, None] * normals * (radii / np.sqrt(squares))
+        return np.asarray(jacobians * self._areas(radii[0]))
+
+    def add_densities(self, points: Array, scale: float, densities: Array) -> None:
+        radii = np.linalg.norm((points - self.centre[:, None]) / self.widths[:, None], axis=0)
+        self.radii.add_densities(radii[None], scale, own := np.zeros(len(radii)))
+        densities += np.nan_to_num(own / self._areas(radii))
+
+
+class Confined(Record, stored_as="integral.confined"):
+    """A channel, perhaps in other coordinates, whose points can leave the bounds. Those then score 0."""
+
+    channel: VegasGrid | BoxDensity | RadialDensity
+    frame: Frame | None
+    bounds: Array
+
+    @property
+    def exponent(self) -> int:
+        return self.channel.exponent + (round(self.frame.log_volume / math.log(2)) if self.frame else 0)
+
+    @property
+    def _volume(self) -> float:
+        return 2 ** math.remainder(self.frame.log_volume / math.log(2), 1) if self.frame else 1.0
+
+    def place(self, points: Array) -> Array:
+        jacobians = self.channel.place(points) * self._volume
+        x = self.frame.variables(points) if self.frame else points.copy()
+        points[:] = np.nan_to_num(x).clip(*np.nextafter(self.bounds, self.bounds[:, ::-1]).T[..., None])
+        return np.where((points == x).all(axis=0), jacobians, 0.0)
+
+    def add_densities(self, points: Array, scale: float, densities: Array) -> None:
+        u = self.frame.coordinates(points) if self.frame else points
+        self.channel.add_densities(u, scale / self._volume, densities)
+
+
+Channel: TypeAlias = VegasGrid | BoxDensity | RadialDensity | Confined
 
 
 class Mixture(Record, stored_as="integral.mixture"):

@@ -26,7 +26,7 @@ class IntegralPilot:
         self._trainer = Trainer(integrand, ~integrand.finite | (method in ("auto", "vegas")), stream)
         self._whole, self._trials = VegasGrid.spanning(integrand.bounds), 0
         self._opening = self._trainer.probe(self._whole, self._trainer.round_size)
-        self._channels = Channels(integrand, self._opening, stream)
+        self._channels = Channels(integrand, self._opening.points, stream)
         self._singularities = edges.singularities(integrand, self._opening.points, self._channels.candidates)
 
     def plan(self) -> IntegralPlan:
@@ -35,24 +35,20 @@ class IntegralPilot:
         may_mix = self._trainer.free.all() and not any(each.diverges() for each in self._singularities)
         may_mix &= not (channels.is_broad or channels.is_zero)
         plan = None if may_mix and channels.need_mixture else self._with_one_grid()
-        if plan is None or (
-            may_mix and not (self._covers(plan) and self._verdict(plan).trusted)
-        ):
+        if plan is None or (may_mix and not (self._covers(plan) and self._verdict(plan).trusted)):
             mixed = self._tried("vegas" if self._method == "auto" else self._method, channels.mixture())
             if plan is None or not self._covers(plan) or self._verdict(mixed).trusted:
                 plan = mixed.replace(reason="one grid could not cover it all" * (self._method == "auto"))
-        peaks = np.reshape(
-            [each.part.peak.z for each in channels.candidates], (-1, self._integrand.dimension)
-        )
         return plan.replace(
-            pilot_points=self._trainer.points + channels.points, reference=self._integrand.quadrature(peaks.T)
+            pilot_points=self._trainer.points + channels.points,
+            reference=self._integrand.quadrature(channels.peaks),
         )
 
     def _with_one_grid(self) -> IntegralPlan:
         method, trainer = "vegas" if self._method == "auto" else self._method, self._trainer
         if not trainer.free.any():
             return self._tried(method, self._whole)
-        peaks = [each.part.peak for each in self._channels.candidates[:1]]
+        peaks = [each.part.peak for each in self._channels.candidates[:1] if not each.term.frame]
         starts = [self._whole.gathered(peak.z, peak.widths, trainer.free) for peak in peaks]
         plan = self._tried(method, trainer.train(self._whole, *starts, first=self._opening))
         return self._better_of(plan) if self._method == "auto" else plan

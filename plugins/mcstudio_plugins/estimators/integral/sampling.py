@@ -111,8 +111,9 @@ def draw(integrand: Integrand, plan: IntegralPlan, design: type[DesignSampler], 
         scores[done : done + len(weights)] = weights
         if done < room:
             first = slice(room - done)
-            rows = _plotted(integrand, points[:, first], weights[first], cube[-1, first] / jacobians[first])
-            head = head.merge(Head(rows))
+            with np.errstate(all="ignore"):
+                heights = cube[-1, first] / jacobians[first]
+            head = head.merge(Head(_plotted(integrand, points[:, first], weights[first], heights)))
         if batch.draws is not None:
             with np.errstate(over="ignore"):
                 exported = [*points, integrand.values(points), np.ldexp(weights, plan.proposal.exponent)]

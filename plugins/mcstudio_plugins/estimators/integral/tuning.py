@@ -34,8 +34,10 @@ class IntegralTuning(NamedTuple):
     #: A share of the integral that is too small to need a channel. It is allowed for in the interval.
     negligible: float = 1e-10
     #: A part needs no channel if one of the first few gives its scores a mean square of this, relatively.
-    served: float = 4
+    served: float = 2
     compared_channels: int = 8
+    #: A shape fills its box if even points give a mean square of at most this.
+    filled: float = 16
     #: This share of the points is spread equally over the channels, or over a survey's boxes.
     defensive_share: float = 0.03
     #: The iterations that balance the channels' shares.

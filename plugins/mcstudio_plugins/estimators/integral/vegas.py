@@ -84,6 +84,12 @@ def _sure_mass(grid: VegasGrid, probe: Probe) -> float:
     return math.log2(sizes.max()) + math.log2((sizes / sizes.max()).mean()) + grid.exponent - doubt
 
 
+def relative_square(probe: Probe) -> float:
+    """The mean square of the weights' sizes, over their squared mean: 1 at best."""
+    sizes = np.abs(probe.weights)
+    return len(sizes) / _effective_count(sizes / sizes.max()) if sizes.any() else math.inf
+
+
 def _effective_count(sizes: Array) -> float:
     """The number of equal weights that would be as informative."""
     return float(sizes.sum() ** 2 / (sizes @ sizes))

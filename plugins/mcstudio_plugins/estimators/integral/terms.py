@@ -1,0 +1,145 @@
+"""One term of the integrand: the parts that its bounds reveal, a sample of each, and channels for them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mcstudio.api import Array, Stream
+from mcstudio.formula import Node
+from mcstudio.toolkit.bounds.parts import Part, PartSearch, log_sum, shares_of
+from mcstudio.toolkit.bounds.survey import Boxes
+from mcstudio.toolkit.frames import Reframed
+from mcstudio_plugins.estimators.integral.coverage import PartSample
+from mcstudio_plugins.estimators.integral.grid import VegasGrid
+from mcstudio_plugins.estimators.integral.integrand import Function, Integrand
+from mcstudio_plugins.estimators.integral.mixture import BoxDensity, Channel, Confined, RadialDensity
+from mcstudio_plugins.estimators.integral.tuning import TUNING
+from mcstudio_plugins.estimators.integral.vegas import Trainer, relative_square
+
+
+class Candidate(NamedTuple):
+    """A part that may need a channel, with a first grid for it and a sample from that."""
+
+    term: "Term"
+    part: Part
+    grid: VegasGrid
+    sample: PartSample
+
+
+class Term:
+    """Parts and grids are in the coordinates of `frame`, if there is one. Samples are in the variables."""
+
+    def __init__(
+        self, integrand: Integrand, log: Node, stream: Stream, effort: float, tilted: Reframed | None
+    ) -> None:
+        self._integrand, self._stream, self.points = integrand, stream, 0
+        self.frame, log, self._box = tilted or (None, log, integrand.box)
+        self._is_whole = log is integrand.form.log
+        self._search = PartSearch(self._box, log, stream, effort)
+        self.parts = parts = self._search.run()
+        self._log_volume = self.frame.log_volume if self.frame else 0.0
+        #: In logarithms: the mass that was found, and the most that a part which was not could hold.
+        self.mass, self.unresolved = parts.mass + self._log_volume, parts.unresolved + self._log_volume
+        self.candidates = [self._candidate(part) for part in parts.found]
+        self.samples = [each.sample for each in self.candidates]
+        self.has_rest = log_sum(parts.rest.log_masses) > parts.mass + math.log(TUNING.negligible)
+        if self.has_rest:  # It counts as more of the term's whole mass, not as a part of its own.
+            rest = self._sample(BoxDensity.of(parts.rest, self._by_bound(parts.rest)), 4 * TUNING.part_points)
+            self.samples.append(rest._replace(mass=max(rest.mass, self.mass)))
+
+    @property
+    def misleads(self) -> bool:
+        """Whether most of what the search found is cancelled by other terms, or lies outside the bounds."""
+        sampled = log_sum(np.concatenate([[], *(each.masses for each in self.samples)]))
+        return not self._is_whole and sampled < self.mass + math.log(TUNING.broad)
+
+    def variables(self, u: Array) -> Array:
+        return self.frame.variables(u) if self.frame else u
+
+    def _log_values(self, u: Array) -> Array:
+        """A term counts for no more than the whole integrand, since another may cancel it."""
+        logs, x, box = self._search.density.at(u), self.variables(u), self._integrand.box
+        if self.frame:
+            logs[((x < box.low[:, None]) | (x > box.high[:, None])).any(axis=0)] = -np.inf
+        return (
+            logs if len(self._integrand.form.terms) == 1 else np.minimum(logs, self._integrand.log_sizes(x))
+        )
+
+    def _candidate(self, part: Part) -> Candidate:
+        ends = np.column_stack([part.low, part.high])
+        even = VegasGrid.spanning(
+            np.where(ends == np.column_stack([self._box.low, self._box.high]), self._box.bounds, ends)
+        )
+        # Widths are measured one axis at a time, so in many dimensions most points may fall outside at first.
+        for shrink in 0.25 ** np.arange(4):
+            peak = part.peak._replace(widths=part.peak.widths * shrink)
+            sample = self._sample(grid := even.gathered(peak.z, peak.widths), TUNING.part_points)
+            if len(sample.masses) > TUNING.broad * TUNING.part_points:
+                break
+        mass = max(sample.mass, peak.log_mass + self._log_volume)
+        return Candidate(self, part._replace(peak=peak), grid, sample._replace(mass=mass))
+
+    @np.errstate(all="ignore")
+    def _sample(self, channel: Channel, count: int) -> PartSample:
+        self.points += count
+        probe = Function(lambda u: np.zeros(count), self._box.bounds).probe(channel, self._stream, count)
+        values = self._log_values(probe.points)
+        scores = values + np.log(probe.jacobians) + channel.exponent * math.log(2)
+        return PartSample.of(self.variables(probe.points), values, scores + self._log_volume)
+
+    def channels(self, candidate: Candidate, train: bool) -> list[Channel]:
+        """Even points for a shape that fills its box; else a grid, and a radial density if that does poorly."""
+        part, bounds = candidate.part, candidate.grid.knots[:, [0, -1]]
+        if not train:
+            return [self._confined(candidate.grid)]
+        function = Function(lambda u: np.exp(self._log_values(u) - part.peak.log), bounds)
+        trainer, even = (
+            Trainer(function, np.ones(len(bounds), bool), self._stream),
+            VegasGrid.spanning(bounds),
+        )
+        probe = trainer.probe(even, trainer.round_size)
+        # Bending the axes gains little on such a shape, and makes huge scores at its edge.
+        fills = part.fenced and self._integrand.has_jumps and relative_square(probe) < TUNING.filled
+        grid = even if fills else trainer.train(even, candidate.grid, first=probe)
+        poor = not fills and (
+            not part.fenced or relative_square(trainer.probe(grid, trainer.round_size)) > TUNING.served
+        )
+        self.points += trainer.points
+        return [self._confined(grid), *([self._radial(part, function)] if poor and len(bounds) > 1 else [])]
+
+    def _radial(self, part: Part, function: Function) -> Channel:
+        centre, widths = part.peak.z, part.peak.widths
+        if part.fenced and self._integrand.has_jumps:  # The peak of a plateau is anywhere on it.
+            centre, widths = (part.low + part.high) / 2, (part.high - part.low) / 2
+
+        def shells(radii: Array) -> Array:
+            directions = self._stream.generator.normal(size=(len(centre), radii.size))
+            u = centre[:, None] + widths[:, None] * directions * (radii / np.linalg.norm(directions, axis=0))
+            inside = ((function.bounds[:, :1] < u) & (u < function.bounds[:, 1:])).all(axis=0)
+            return np.where(inside, function.values(u) * radii[0] ** (len(centre) - 1), 0)
+
+        trainer = Trainer(Function(shells, np.array([[0, np.inf]])), np.ones(1, bool), self._stream)
+        radii = trainer.train(VegasGrid.spanning(trainer.integrand.bounds))
+        self.points += trainer.points
+        return Confined(RadialDensity(centre, widths, radii), self.frame, self._integrand.bounds)
+
+    def over_rest(self) -> Channel:
+        """Boxes get points for their bounds, and as many for what a sample finds, in case those are loose."""
+        boxes = self._search.finer_rest()
+        boxes = boxes if len(boxes.most) else self.parts.rest
+        shares = self._by_bound(boxes)
+        sample = self._sample(BoxDensity.of(boxes, shares), 2 * TUNING.trial_points)
+        held = boxes.holding(self.frame.coordinates(sample.points) if self.frame else sample.points)
+        shares += np.bincount(held + 1, np.exp(sample.masses - sample.mass), len(shares) + 1)[1:]
+        return self._confined(BoxDensity.of(boxes, shares / shares.sum()))
+
+    def _by_bound(self, boxes: Boxes) -> Array:
+        """A bound above the whole mass is loose, so it counts as no more than that. Every box gets some."""
+        bounds = np.minimum(boxes.log_masses, self.parts.mass if self.parts.mass > -math.inf else math.inf)
+        return np.asarray(
+            (1 - TUNING.defensive_share) * shares_of(bounds) + TUNING.defensive_share / len(bounds)
+        )
+
+    def _confined(self, channel: VegasGrid | BoxDensity) -> Channel:
+        return Confined(channel, self.frame, self._integrand.bounds) if self.frame else channel
