@@ -1,7 +1,7 @@
 """The box that a formula's variables live in, and the points of it where the formula has no value."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -80,8 +80,12 @@ class Box:
         return points
 
     def describe(self, point: Array) -> str:
-        shown = [f"{name} = {value:.6g}" for name, value in zip(self.names, point, strict=True)]
-        return ", ".join(shown[:MOST_DESCRIBED]) + (", …" if len(shown) > MOST_DESCRIBED else "")
+        return described(self.names, point)
+
+
+def described(names: Sequence[str], point: Array) -> str:
+    shown = [f"{name} = {value:.6g}" for name, value in zip(names[:MOST_DESCRIBED], point, strict=False)]
+    return ", ".join(shown) + (", …" if len(names) > MOST_DESCRIBED else "")
 
 
 def _unused_remarks(unused: list[str], used: list[str], integrated: bool) -> tuple[list[str], list[str]]:

@@ -111,7 +111,7 @@ def _directions(root: Node, linear: dict[Node, Array]) -> list[Array]:
     for node in root.walk():
         for operand in node.operands if node not in linear else ():
             if operand in linear and (form := linear[operand])[:-1].any():
-                summed = node.text in ("+", "-")
+                summed = node.text in ("+", "-", "where", "log of sum")
                 for each in np.eye(len(form))[np.flatnonzero(form[:-1])] if summed else [form]:
                     found += [each] if all(_multiple(each, known) is None for known in found) else []
             if len(found) > 2 * len(next(iter(linear.values()), ())):

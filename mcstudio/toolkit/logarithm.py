@@ -27,7 +27,7 @@ class LogForm(NamedTuple):
     extreme: bool
     #: Whether it is a condition, or made of conditions by adding, multiplying and choosing.
     counts: bool
-    #: The logarithms of terms that between them cover it. Each may be a part that is hard to find in the whole.
+    #: The logarithms of terms that between them cover it. Each may be a part that the whole hides.
     terms: tuple[Node, ...]
     #: Trees of which it is, more or less, the largest; and the smallest.
     highs: tuple[Node, ...]

@@ -19,6 +19,8 @@ FEWEST_STARTS = 8
 NEGLIGIBLE_MASS, NEGLIGIBLE_HEIGHT = 50, 15
 #: The logarithm of a normal density falls by this in one sd. A valley must be as deep.
 FALL = 0.5
+#: A peak further than this share of a chord from its middle is moved towards that, at most so many times.
+OFF_CENTRE, CENTRING = 0.45, 4
 #: Where a line between two points is searched for a valley; uneven, so that no lattice of peaks hides it.
 _STOPS = np.array([0.011, 0.137, 0.309, 0.521, 0.743, 0.919, 0.993])
 #: A width is sought among these distances, and then among these shares of the first that was too far.
@@ -61,8 +63,8 @@ def peaks_from(
     z, logs = z[:, order], logs[order]
     peaks: list[Peak] = []
     while len(logs) and len(peaks) < MOST_PEAKS:
-        peaks.append(Peak(z[:, 0], float(logs[0]), _widths(density, z[:, 0], logs[0])))
-        apart = has_valley(density, z[:, 0], z, logs)
+        peaks.append(_centred(density, z[:, 0], float(logs[0])))
+        apart = has_valley(density, peaks[-1].z, z, logs)
         apart[0] = False
         z, logs = z[:, apart], logs[apart]
     if not peaks:
@@ -117,7 +119,7 @@ def _starts(density: LogDensity, most_tries: int, stream: Stream) -> Array:
 
 @kernel
 def _climb(evaluator: Evaluator, z: Array, steps: Array) -> Array:
-    """Each coordinate in turn takes its own step: longer after a gain, else reversed and shorter."""
+    """Each coordinate in turn takes its own step: longer unless it loses, else reversed and shorter."""
     dimension, count = z.shape
     x, rows, trial = np.empty(z.shape), np.empty((3, count)), z.copy()
     evaluate(evaluator, z, x, rows)
@@ -129,15 +131,35 @@ def _climb(evaluator: Evaluator, z: Array, steps: Array) -> Array:
         evaluate(evaluator, trial, x, rows)
         for i in range(count):
             gained = rows[DENSITY, i] > logs[i]
+            # A step that changes nothing is too short for floats, or on a plateau.
+            steps[j, i] *= 2.5 if rows[DENSITY, i] >= logs[i] > -np.inf else -0.4
             logs[i] = rows[DENSITY, i] if gained else logs[i]
             z[j, i] = trial[j, i] = trial[j, i] if gained else z[j, i]
-            steps[j, i] *= 2.5 if gained else -0.4
     return np.asarray(logs)
 
 
-def _widths(density: LogDensity, top: Array, log: float) -> Array:
+def _centred(density: LogDensity, top: Array, log: float) -> Peak:
+    """A climb can end at a curved cliff, where every axis has only a short way to go. It is moved inside."""
+    for _ in range(CENTRING):
+        above, below = _distances_to_fall(density, top, log)
+        shift = np.where(density.stretched | _at_bound(density, top, above, below), 0, above - below) / 2
+        if (np.abs(shift) < (above + below) * OFF_CENTRE).all():
+            break
+        tried = top[:, None] + np.outer(shift, 0.5 ** np.arange(8))
+        if not (held := density.at(tried) >= log - FALL).any():
+            break
+        top = (top + tried[:, held.argmax()]) / 2
+    return Peak(top, log, np.maximum(above, below))
+
+
+def _at_bound(density: LogDensity, top: Array, above: Array, below: Array) -> NDArray[np.bool_]:
+    return np.asarray((top + above >= density.box.high) | (top - below <= density.box.low))
+
+
+def _distances_to_fall(density: LogDensity, top: Array, log: float) -> Array:
+    """Up and then down each axis."""
     axes = np.hstack([np.eye(len(top)), -np.eye(len(top))])
     for distances in (_DISTANCES, *_SHARES):
         fallen = along_rays(density.at, top, axes, distances) < log - FALL
         axes *= distances[np.where(fallen.any(axis=1), fallen.argmax(axis=1), -1)]
-    return np.asarray(np.abs(axes).max(axis=1))
+    return np.asarray(np.abs(axes).max(axis=0).reshape(2, -1))

@@ -136,6 +136,8 @@ def _best_axis(
             math.exp((below - most) / unit if below < most else 0)
             + math.exp((above - most) / unit if above < most else 0)
         ) / 2
+        if min(math.asinh(-low), math.asinh(high)) > WIDE:  # Its two far ends go only with a second split.
+            share = min(share, 0.5)
         if share < best_share:
             best, best_share = axis, share
         if share < GOOD_SPLIT:

@@ -18,8 +18,9 @@ from mcstudio.engine.state import report_at
 from mcstudio.engine.workers import Threads
 from mcstudio.plugin_host import registry
 from mcstudio.study.job import prepare
+from mcstudio_plugins.estimators.integral.channels import Channels
 from mcstudio_plugins.estimators.integral.grid import VegasGrid
-from mcstudio_plugins.estimators.integral.vegas import Trainer
+from mcstudio_plugins.estimators.integral.integrand import Integrand
 
 UNIT, LINE = {"x": [0, 1]}, {"x": [-inf, inf]}
 METHODS = ["auto", "mean", "hit-or-miss", "vegas"]
@@ -205,7 +206,7 @@ def test_divergence_is_stated(formula, bounds, method):
         ("(1 - x)^-0.9", UNIT, {}, "closer to x = 1"),
         ("sqrt(x)", {"x": [-1, 1]}, {}, "undefined or infinite at 8,192 of 16,384 points, such as x = -"),
         ("1", {"x": [-1, 1]}, {"region": "log(x) < 0"}, "undefined"),
-        ("1", UNIT, {"region": "x > 2", "method": "mean"}, "None of the 16,384"),
+        ("1", UNIT, {"region": "x > x", "method": "mean"}, "None of the 16,384"),
         ("1 + 1e5*exp(-1e10*(x - 0.3)^2)", UNIT, {"method": "mean"}, "peak"),
         ("exp(x)", {"x": [0, inf]}, {}, "infinite"),
     ],
@@ -216,17 +217,20 @@ def test_a_doubtful_result_is_stated_and_never_meets_a_tolerance(formula, bounds
     assert warning in " ".join(report.warnings)
 
 
+def test_an_integral_that_bounds_show_to_be_zero_is_exact():
+    estimate, report = run("5", {"x": [0, 2]}, region="x > 3")
+    assert (estimate.low, estimate.high, estimate.trusted) == (0, 0, True) and not report.warnings
+
+
 def test_no_hits_give_an_upper_limit():
-    estimate, _ = run("5", {"x": [0, 2]}, {"samples": 1000}, region="x > 3", method="hit-or-miss")
+    estimate, _ = run("5", {"x": [0, 2]}, {"samples": 1000}, region="x*x < x*x - 1e-9", method="hit-or-miss")
     assert (estimate.value, estimate.low) == (0, 0)
     assert estimate.high == pytest.approx(10 * (1 - 0.025**0.001))
 
 
 def test_a_grid_that_has_lost_a_peak_is_caught(monkeypatch):
-    bounds = np.array([[0.0, 1.0]] * 3)
-    on_one_peak = VegasGrid.through(VegasGrid.knots_about(bounds, np.full(3, 0.2), 0.003), np.ones(3, bool))
-    monkeypatch.setattr(Trainer, "train", lambda self, probe, size: on_one_peak)
-    monkeypatch.setattr(Trainer, "is_spent", True)
+    on_one_peak = VegasGrid.spanning(np.array([[0.0, 1.0]] * 3)).gathered(np.full(3, 0.2), np.full(3, 0.003))
+    monkeypatch.setattr(Channels, "mixture", lambda self: on_one_peak)
     peaks = " + ".join(f"exp(-5000*{total(3, f'(X - {centre})^2')})" for centre in (0.2, 0.8))
     estimate, report = run(peaks, box(3), method="vegas")
     assert not estimate.trusted
@@ -242,7 +246,13 @@ def test_reference_comes_from_quadrature_and_never_feeds_the_estimate():
     found, given = run("exp(-x^2)", LINE)[0], run("exp(-x^2)", LINE, exact=7)[0]
     assert found.reference == pytest.approx(sqrt(pi), rel=1e-13)
     assert (given.reference, given.value) == (7, found.value)
-    assert run("1 + 1e5*exp(-1e10*(x - 0.3)^2)", UNIT)[0].reference is None
+    assert run("1 + 1e5*exp(-1e10*(x - 0.3)^2)", UNIT)[0].reference == pytest.approx(1 + sqrt(pi))
+
+
+def test_a_reference_that_disagrees_is_shown_with_a_warning(monkeypatch):
+    monkeypatch.setattr(Integrand, "quadrature", lambda self, peaks: 0.75)
+    estimate, report = run("x", UNIT)
+    assert estimate.reference == 0.75 and "Quadrature gives 0.75" in report.warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """The parts of the whole integral, and a mixture with a channel for each."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -19,16 +18,27 @@ from mcstudio_plugins.estimators.integral.terms import Term
 from mcstudio_plugins.estimators.integral.tuning import TUNING
 
 
+def narrow_terms(integrand: Integrand, even_points: Array) -> list[Node]:
+    """The logarithms of the terms that could hide something from points spread evenly over the bounds."""
+    box, terms = integrand.box, integrand.form.terms
+    if not box.finite.all():
+        return list(terms)
+    logs = np.fmax(program_of(box.names, *terms).evaluate(even_points), -np.inf)
+    highest = FormulaRanges.of_trees(box.names, *terms).over(box.low[:, None], box.high[:, None])[1]
+    with np.errstate(all="ignore"):
+        levels = np.exp(logs - highest).mean(axis=1)
+    return [term for term, level in zip(terms, levels, strict=True) if not level > TUNING.broad]
+
+
 class Channels:
-    def __init__(self, integrand: Integrand, even_points: Array, stream: Stream) -> None:
-        """Search each term that the `even_points`, which are spread over the bounds, cannot stand for."""
+    def __init__(self, integrand: Integrand, narrow: list[Node], even_points: Array, stream: Stream) -> None:
+        """Search the `narrow` terms. The `even_points` stand for the others."""
         self._integrand, self._stream, self._points = integrand, stream, 0
-        narrow = list(self._narrow_terms(even_points))
-        self._has_broad_terms, self.is_broad = len(narrow) < len(integrand.form.terms), not narrow
+        self._has_broad_terms = len(narrow) < len(integrand.form.terms)
         self._terms = [self._searched(log, len(narrow) ** -0.5) for log in narrow]
-        if any(term.misleads for term in self._terms):
+        if not all(term.keeps(TUNING.broad) for term in self._terms):
             self._terms = [
-                *(term for term in self._terms if not term.misleads),
+                *(term for term in self._terms if term.keeps(TUNING.broad)),
                 self._searched(integrand.form.log, 1),
             ]
         found = (each for term in self._terms for each in term.candidates)
@@ -37,8 +47,9 @@ class Channels:
         if self._has_broad_terms:
             logs = integrand.log_sizes(even := even_points[:, : TUNING.part_points])
             self.samples.append(PartSample.of(even, logs, logs + np.log(np.diff(integrand.bounds)).sum()))
-        #: The logarithm of the most that parts which were not found could hold.
+        #: The logarithm of the most that parts which were not found could hold; and terms of which none was.
         self.unresolved = log_sum(np.array([term.unresolved for term in self._terms]))
+        self.lost = log_sum(np.array([term.unresolved for term in self._terms if term.mass == -math.inf]))
         self.is_zero = not self.samples
 
     @property
@@ -53,21 +64,18 @@ class Channels:
             *self._integrand.bounds.T[..., None]
         )
 
-    def _narrow_terms(self, points: Array) -> Iterator[Node]:
-        box, terms = self._integrand.box, self._integrand.form.terms
-        if not box.finite.all():
-            yield from terms
-            return
-        logs = np.fmax(program_of(box.names, *terms).evaluate(points), -np.inf)
-        highest = FormulaRanges.of_trees(box.names, *terms).over(box.low[:, None], box.high[:, None])[1]
-        with np.errstate(all="ignore"):
-            levels = np.exp(logs - highest).mean(axis=1)
-        yield from (term for term, level in zip(terms, levels, strict=True) if not level > TUNING.broad)
-
     def _searched(self, log: Node, effort: float) -> Term:
         tilted = Reframed.of(log, self._integrand.box)
         term = Term(self._integrand, log, self._stream, effort, tilted)
-        return Term(self._integrand, log, self._stream, effort, None) if tilted and term.misleads else term
+        return (
+            Term(self._integrand, log, self._stream, effort, None)
+            if tilted and not term.keeps(TUNING.broad)
+            else term
+        )
+
+    @property
+    def is_simple(self) -> bool:
+        return len(self.candidates) == 1 and self.unresolved == -math.inf
 
     @property
     def need_mixture(self) -> bool:
@@ -75,7 +83,11 @@ class Channels:
         fenced, box = [each.part for each in self.candidates if each.part.fenced], self._integrand.box
         apart = any(((part.low > fenced[0].high) | (part.high < fenced[0].low)).any() for part in fenced)
         small = any((part.high - part.low < (box.high - box.low) / 2).any() for part in fenced)
-        return apart or (small and self._integrand.has_jumps) or any(term.frame for term in self._terms)
+        return (
+            apart
+            or (small and self._integrand.has_jumps)
+            or any(term.frame and term.keeps(1 / 2) for term in self._terms)
+        )
 
     def mixture(self) -> Mixture:
         channels: list[Channel] = (

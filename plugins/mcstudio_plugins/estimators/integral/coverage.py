@@ -9,7 +9,8 @@ import numpy as np
 from mcstudio.api import Array, Record
 from mcstudio.stats.intervals import UNSEEN_EVENTS
 from mcstudio.toolkit.bounds.parts import log_sum
-from mcstudio_plugins.estimators.integral.mixture import Proposal, log_densities
+from mcstudio.toolkit.domains import described
+from mcstudio_plugins.estimators.integral.mixture import Channel, Mixture, log_densities
 
 
 class PartSample(NamedTuple):
@@ -38,11 +39,12 @@ class Coverage(Record, stored_as="integral.coverage"):
     masses: Array
     #: For each, the place where most of that lies, one to a column.
     places: Array
+    names: tuple[str, ...]
 
     @classmethod
-    def of(cls, proposal: Proposal, samples: Sequence[PartSample]) -> Self:
+    def of(cls, proposal: Channel | Mixture, samples: Sequence[PartSample], names: tuple[str, ...]) -> Self:
         if not samples:
-            return cls(np.empty(0), np.empty(0), np.empty((0, 0)))
+            return cls(np.empty(0), np.empty(0), np.empty((0, 0)), names)
         points = np.hstack([each.points for each in samples])
         logs = np.concatenate([each.mass - each.values for each in samples]) + log_densities(proposal, points)
         order = np.argsort(logs, kind="stable")
@@ -55,9 +57,15 @@ class Coverage(Record, stored_as="integral.coverage"):
             np.where(masses == np.maximum.accumulate(masses), np.arange(len(masses)), 0)
         )
         with np.errstate(over="ignore"):
-            return cls(rates, np.cumsum(np.exp(masses))[counts - 1], points[:, order[heaviest[counts - 1]]])
+            return cls(
+                rates, np.cumsum(np.exp(masses))[counts - 1], points[:, order[heaviest[counts - 1]]], names
+            )
 
-    def unseen(self, count: int) -> tuple[float, Array | None]:
+    def unseen(self, count: int) -> tuple[float, str]:
         """The mass that a run of so many points may well have missed, and a place in it."""
         last = int(np.searchsorted(self.rates * count, UNSEEN_EVENTS)) - 1
-        return (float(self.masses[last]), self.places[:, last]) if last >= 0 else (0.0, None)
+        return (
+            (float(self.masses[last]), described(self.names, self.places[:, last]))
+            if last >= 0
+            else (0.0, "")
+        )

@@ -1,4 +1,4 @@
-"""Where the integral diverges, and how much of it lies closer to a pole or infinity than the points can come."""
+"""Where the integral diverges, and how much of it lies closer to a pole or infinity than points can come."""
 
 import math
 from collections.abc import Sequence

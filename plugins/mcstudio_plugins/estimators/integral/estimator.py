@@ -11,7 +11,7 @@ from mcstudio_plugins.estimators.integral import plots, sampling
 from mcstudio_plugins.estimators.integral.findings import estimate_and_warnings, findings_of
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 from mcstudio_plugins.estimators.integral.parameters import IntegralParameters
-from mcstudio_plugins.estimators.integral.pilot import IntegralPilot
+from mcstudio_plugins.estimators.integral.pilot import plan_of
 from mcstudio_plugins.estimators.integral.sampling import IntegralPlan, Scores
 
 BATCH_COORDINATES = 1 << 22
@@ -50,7 +50,7 @@ class Integral(api.Estimator[IntegralParameters, IntegralPlan, Scores]):
         return api.Stop(samples=self._default_count)
 
     def start(self, stream: api.Stream) -> IntegralPlan:
-        return IntegralPilot(self._integrand, self.parameters.method, self._design, stream).plan()
+        return plan_of(self._integrand, self.parameters.method, self._design, stream)
 
     def schedule(self, state: IntegralPlan) -> api.Schedule:
         schedule = designs.schedule_for(self._design, BATCH_COORDINATES // (self._integrand.dimension + 6))

@@ -8,7 +8,8 @@ import numpy as np
 
 from mcstudio.api import DesignSampler, Estimate, Findings, RunError
 from mcstudio.stats import intervals
-from mcstudio.stats.tails import Tail
+from mcstudio.stats.tails import FEWEST_VALUES, Tail
+from mcstudio.toolkit.output_rounding import SERIOUS
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 from mcstudio_plugins.estimators.integral.mixture import Mixture
 from mcstudio_plugins.estimators.integral.sampling import IntegralPlan, Scores
@@ -16,6 +17,8 @@ from mcstudio_plugins.estimators.integral.sampling import IntegralPlan, Scores
 NAME = "integral"
 #: An allowance for the unreachable end of a singularity is worth a warning above this share of the integral.
 NOTABLE_ALLOWANCE = 1e-5
+#: Scores up to this many times their mean are no sign of a peak or a pole.
+MODEST = 16
 #: Half-widths between the estimate and its reference, beyond which one of them must be wrong.
 IRRECONCILABLE = 5
 
@@ -24,13 +27,36 @@ def findings_of(
     integrand: Integrand, plan: IntegralPlan, design: type[DesignSampler], scores: Scores, exact: float | None
 ) -> Findings:
     estimate, warnings = estimate_and_warnings(integrand, plan, design, scores)
+    size = abs(estimate.value)
+    # A doubtful estimate may underflow only because its points have missed a peak.
+    if (
+        (mean := scores.moments.mean[0])
+        and estimate.half_width is not None
+        and (size == math.inf or (size < sys.float_info.min and not warnings))
+    ):
+        decades = math.log10(abs(mean)) + plan.proposal.exponent * math.log10(2)
+        raise RunError(
+            f"The integral is about 1e{decades:.0f}, which a float cannot hold. Rescale the variables."
+        )
+    rounding = _unscaled(plan.rounding, plan.proposal.exponent)
+    leads = plan.rounding_cause and estimate.half_width and 2 * rounding > estimate.half_width
+    remark = (
+        (
+            f"Rounding can move the integral by about {rounding:.2g}: {plan.rounding_cause}. "
+            "The interval allows for it, and more points will not lessen it.",
+        )
+        if leads
+        else ()
+    )
+    if rounding > SERIOUS * size:
+        warnings, remark = warnings + remark, ()
     reference = plan.reference if exact is None and estimate.half_width is not None else exact
     if reference is not None and estimate.trusted and estimate.half_width is not None:
         allowed = IRRECONCILABLE * estimate.half_width + 1e-12 * abs(estimate.value)
         if abs(reference - estimate.value) > allowed:
             source = "Quadrature gives" if exact is None else "The known answer is"
             warnings += (f"{source} {reference:.10g}, far outside the interval: one of the two is wrong.",)
-    notes = tuple(_notes(integrand, plan, design, scores, estimate))
+    notes = (*remark, *_notes(integrand, plan, design, scores, estimate))
     return Findings((estimate.replace(reference=reference),), (), warnings, notes)
 
 
@@ -75,12 +101,16 @@ def estimate_and_warnings(
         _sampling_estimate(integrand, design, scores) if scores.hits else _no_hits(integrand, plan, scores)
     )
     warnings = list(_undefined(integrand, scores, seen))
-    # Each coordinate's Jacobian is rounded, and so is the formula.
-    allowance = (8 + 2 * integrand.dimension) * sys.float_info.epsilon * abs(estimate.value)
-    for mass, warning in _unsampled(integrand, plan, scores, seen.typical, estimate.half_width or 0.0):
+    # Each coordinate's Jacobian is rounded too.
+    allowance = (8 + 2 * integrand.dimension) * sys.float_info.epsilon * abs(estimate.value) + plan.rounding
+    for mass, warning in _unsampled(plan, scores, seen.typical, estimate.half_width or 0.0):
         allowance += mass
         warnings += [warning] if warning else []
-    infinite = _outward(seen.tail).infinite
+    infinite, doubt = _outward(seen.tail).infinite, _doubt(scores, seen)
+    count, step = scores.moments.count, float(seen.moments.max[0] - seen.moments.min[0])
+    if (infinite or doubt) and seen.heaviest <= MODEST * abs(seen.moments.mean[0]) and count >= FEWEST_VALUES:
+        # A few scores stand out only because the rest are so level. It is enough to allow for more like them.
+        infinite, doubt, allowance = "", "", allowance + intervals.UNSEEN_EVENTS * step / count
     if not scores.hits and not plan.is_zero:
         warnings.append(
             f"None of the {scores.moments.count:,} points met a value other than 0. The integral may be 0, "
@@ -88,19 +118,13 @@ def estimate_and_warnings(
         )
     elif infinite and math.isfinite(allowance):
         warnings.append(_HEAVY_TAIL[infinite])
-    elif not warnings and (doubt := _doubt(scores, seen)):
+    elif doubt and not warnings:
         warnings.append(doubt)
     value, exponent = estimate.value, plan.proposal.exponent
     if estimate.low is None or estimate.high is None or math.isinf(allowance) or infinite == "mean":
         return Estimate(NAME, _unscaled(value, exponent), trusted=not warnings), tuple(
             dict.fromkeys(warnings)
         )
-    # A doubtful estimate may underflow only because its points have missed a peak.
-    size = abs(_unscaled(value, exponent))
-    if size == math.inf or (value and size < sys.float_info.min and not warnings):
-        decades = math.log10(abs(value)) + exponent * math.log10(2)
-        message = f"The integral is about 1e{decades:.0f}, which a float cannot hold. Rescale the variables."
-        raise RunError(message)
     value, low, high = (
         _unscaled(x, exponent) for x in (value, estimate.low - allowance, estimate.high + allowance)
     )
@@ -108,6 +132,10 @@ def estimate_and_warnings(
     return Estimate(NAME, value, low, high, stderr, trusted=not warnings), tuple(warnings)
 
 
+_LOST = (
+    "One of the formula's terms was 0 wherever it was tried, yet its bounds leave room for a part that "
+    "matters. Narrow the bounds around that part, or remove the term."
+)
 _HEAVY_TAIL = {
     "mean": "The largest scores outweigh all the rest, as with infinite variance or a peak that so few "
     "points cannot resolve. No interval can be given.",
@@ -172,7 +200,7 @@ def _undefined(integrand: Integrand, scores: Scores, seen: Scores) -> Iterator[s
 
 
 def _unsampled(
-    integrand: Integrand, plan: IntegralPlan, scores: Scores, typical: float, half_width: float
+    plan: IntegralPlan, scores: Scores, typical: float, half_width: float
 ) -> Iterator[tuple[float, str]]:
     """Parts of the integral that the points do not reach: the size of each, and a warning if it matters."""
     for part in plan.unreached:
@@ -187,12 +215,15 @@ def _unsampled(
             yield part.mass, f"{problem}, and the interval is widened for it. {advice}"
         else:
             yield part.mass, ""
-    # The mass is itself only estimated, so twice as much is allowed.
-    mass, place = plan.coverage.unseen(scores.moments.count)
-    if place is not None and mass > max(half_width, NOTABLE_ALLOWANCE * typical):
-        yield 2 * mass, f"The points have missed a peak near {integrand.box.describe(place)}."
-    else:
-        yield 2 * mass, ""
+    notable = max(half_width, NOTABLE_ALLOWANCE * typical)
+    for mass, place in (each.unseen(scores.moments.count) for each in plan.coverages):
+        # The mass is itself only estimated, so twice as much is allowed.
+        yield 2 * mass, f"The points have missed a peak near {place}." * (mass > notable)
+    if scores.hits and plan.lost > math.log(notable) + plan.proposal.exponent * math.log(2):
+        yield (
+            0.0,
+            _LOST,
+        )
 
 
 def _doubt(scores: Scores, seen: Scores) -> str:

@@ -93,7 +93,7 @@ class VegasGrid(Record, stored_as="integral.grid"):
     def gathered(self, centre: Array, widths: Array, axes: NDArray[np.bool_] | bool = True) -> Self:
         """With knots about a peak, on those of `axes` where floats leave room for them."""
         knots = self.knots_within(self.knots[:, [0, -1]], centre, widths)
-        return self.taking(knots, axes & (knots[:, 1:] > knots[:, :-1]).all(axis=1))
+        return self.taking(knots, np.asarray(axes & (knots[:, 1:] > knots[:, :-1]).all(axis=1)))
 
     def moved(
         self, inner: Array, axes: NDArray[np.bool_], narrowest: float = 1e-300, widest: float = 1e300

@@ -5,14 +5,17 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcstudio.api import Array, Stream
 from mcstudio.formula import Formula, Program
 from mcstudio.stats.quadrature import tanh_sinh
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.domains import Box, UndefinedPoints
+from mcstudio.toolkit.factors import independent_factors
 from mcstudio.toolkit.logarithm import in_logs
 from mcstudio.toolkit.reference import checked_integrals
+from mcstudio.toolkit.rounding import rounding
 from mcstudio.toolkit.trees import build, program_of
 from mcstudio_plugins.estimators.integral.mixture import Proposal
 from mcstudio_plugins.estimators.integral.placing import fill_lattice
@@ -22,8 +25,10 @@ MOST_VARIABLES = 100
 LARGEST_WEIGHT = 1e301
 #: A factor of this size can make up for another that has underflowed.
 HUGE = 1e100
-#: The reference's nodes on each piece of each axis, by dimension; and the most peaks that cut an axis into pieces.
+#: The reference's nodes on each piece of each axis, by dimension; and the most peaks that cut an axis.
 QUADRATURE_NODES, MOST_BREAKS = {1: 8193, 2: 257}, 4
+#: Rounding below this share of the integral is what anyone expects of floats.
+NOTABLE_ROUNDING = 1e-11
 _STEPS = frozenset(("<", "<=", ">", ">=", "floor", "ceil", "round", "sign", "mod"))
 
 
@@ -112,6 +117,28 @@ class Integrand(Function):
                 again = signs * np.exp(logs)
             values[lost] = np.where(np.isnan(again), values[lost], again)
         return np.asarray(np.where(inside[0] == 0, 0, values + (inside[0] - 1)) if inside else values)
+
+    def factors(self) -> list[tuple[NDArray[np.int64], "Integrand"]]:
+        """The factors that share no variable, each with its rows; none if it is all one."""
+        root = self.formula.root if self.region is None else build("*", self.region.root, self.formula.root)
+        found = independent_factors(root, self.box)
+        ranges = ({self.names[row]: tuple(self.bounds[row]) for row in each.rows} for each in found)
+        return [
+            (np.array(each.rows), Integrand(Formula.of("", each.form.value), None, own))
+            for each, own in zip(found, ranges, strict=True)
+            if len(found) > 1
+        ]
+
+    def rounding_error(self, probe: Probe) -> tuple[float, str]:
+        """The most that rounding moves the mean weight, and the operation at fault if that is notable."""
+        formula, *region = rounding(self.program, probe.points)
+        with np.errstate(all="ignore"):
+            inside, doubt = (region[0].values, region[0].error.size) if region else (1.0, 0.0)
+            errors = np.nan_to_num(
+                probe.jacobians * [formula.error.size * inside, np.abs(formula.values) * doubt], posinf=0
+            ).mean(axis=1)
+        notable = errors.sum() > NOTABLE_ROUNDING * np.abs(probe.weights).mean()
+        return float(errors.sum()), [formula, *region][errors.argmax()].cause() if notable else ""
 
     def quadrature(self, peaks: Array) -> float | None:
         """The integral to about twelve digits, where a deterministic rule can reach that.

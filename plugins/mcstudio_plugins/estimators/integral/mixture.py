@@ -142,10 +142,29 @@ class Mixture(Record, stored_as="integral.mixture"):
         return np.asarray(np.ldexp(scale * self.shares, powers))
 
 
-Proposal: TypeAlias = Channel | Mixture
+class Product(Record, stored_as="integral.product"):
+    """Each group of axes is spread by itself, so its parts add to the others' rather than multiply them."""
+
+    rows: tuple[NDArray[np.int64], ...]
+    factors: tuple["VegasGrid | Mixture | Product", ...]
+
+    @property
+    def exponent(self) -> int:
+        return sum(factor.exponent for factor in self.factors)
+
+    def place(self, points: Array) -> Array:
+        jacobians = np.ones(points.shape[1])
+        for rows, factor in zip(self.rows, self.factors, strict=True):
+            with np.errstate(all="ignore"):
+                jacobians *= factor.place(own := points[rows])
+            points[rows] = own
+        return jacobians
 
 
-def log_densities(proposal: Proposal, points: Array) -> Array:
+Proposal: TypeAlias = Channel | Mixture | Product
+
+
+def log_densities(proposal: Channel | Mixture, points: Array) -> Array:
     densities = np.zeros(points.shape[1])
     with np.errstate(all="ignore"):
         proposal.add_densities(points, 1.0, densities)

@@ -1,20 +1,36 @@
 """The pilot: everything that is learnt about the integrand before the first counted point."""
 
+import functools
+import math
+
 import numpy as np
 
 from mcstudio.api import Batch, DesignSampler, Estimate, Stream
 from mcstudio.stats import designs
+from mcstudio.toolkit.bounds.parts import log_sum
+from mcstudio.toolkit.bounds.poles import Singularity
 from mcstudio_plugins.estimators.integral import edges, sampling
-from mcstudio_plugins.estimators.integral.channels import Channels
+from mcstudio_plugins.estimators.integral.channels import Channels, narrow_terms
 from mcstudio_plugins.estimators.integral.coverage import Coverage
 from mcstudio_plugins.estimators.integral.findings import estimate_and_warnings
 from mcstudio_plugins.estimators.integral.gaussian import with_normal_axes
 from mcstudio_plugins.estimators.integral.grid import VegasGrid
 from mcstudio_plugins.estimators.integral.integrand import Integrand
-from mcstudio_plugins.estimators.integral.mixture import Mixture
-from mcstudio_plugins.estimators.integral.sampling import IntegralPlan
+from mcstudio_plugins.estimators.integral.mixture import Mixture, Product
+from mcstudio_plugins.estimators.integral.sampling import IntegralPlan, Scores
 from mcstudio_plugins.estimators.integral.tuning import TUNING
 from mcstudio_plugins.estimators.integral.vegas import Trainer
+
+#: Keeps the factors' streams apart from the trials'.
+_FACTOR_KEY = 0xFAC
+
+
+def plan_of(integrand: Integrand, method: str, design: type[DesignSampler], stream: Stream) -> IntegralPlan:
+    pilot = IntegralPilot(integrand, method, design, stream)
+    plan = pilot.plan()
+    rounding, cause = integrand.rounding_error(integrand.probe(plan.proposal, stream, TUNING.rounding_points))
+    reference = None if isinstance(plan.proposal, Product) else integrand.quadrature(pilot.channels.peaks)
+    return plan.replace(reference=reference, rounding=rounding, rounding_cause=cause)
 
 
 class IntegralPilot:
@@ -26,49 +42,111 @@ class IntegralPilot:
         self._trainer = Trainer(integrand, ~integrand.finite | (method in ("auto", "vegas")), stream)
         self._whole, self._trials = VegasGrid.spanning(integrand.bounds), 0
         self._opening = self._trainer.probe(self._whole, self._trainer.round_size)
-        self._channels = Channels(integrand, self._opening.points, stream)
-        self._singularities = edges.singularities(integrand, self._opening.points, self._channels.candidates)
+        self._narrow = narrow_terms(integrand, self._opening.points)
+
+    @functools.cached_property
+    def channels(self) -> Channels:
+        return Channels(self._integrand, self._narrow, self._opening.points, self._stream)
+
+    @functools.cached_property
+    def _singularities(self) -> list[Singularity]:
+        return edges.singularities(self._integrand, self._opening.points, self.channels.candidates)
 
     def plan(self) -> IntegralPlan:
-        """One grid if that will do, and else a mixture."""
-        channels = self._channels
-        may_mix = self._trainer.free.all() and not any(each.diverges() for each in self._singularities)
-        may_mix &= not (channels.is_broad or channels.is_zero)
-        plan = None if may_mix and channels.need_mixture else self._with_one_grid()
+        """One grid if that will do, and else a plan for each factor, or a mixture."""
+        may_mix = self._trainer.free.all() and bool(self._narrow)
+        tangled = may_mix and (len(self._narrow) > 1 or not self.channels.is_simple)
+        if tangled and (product := self._by_factors()):
+            return product
+        may_mix &= not (self.channels.is_zero or any(each.diverges() for each in self._singularities))
+        plan = None if may_mix and self.channels.need_mixture else self._with_one_grid()
         if plan is None or (may_mix and not (self._covers(plan) and self._verdict(plan).trusted)):
-            mixed = self._tried("vegas" if self._method == "auto" else self._method, channels.mixture())
+            if not tangled and (product := self._by_factors()):
+                return product
+            mixed = self._tried("vegas" if self._method == "auto" else self._method, self.channels.mixture())
             if plan is None or not self._covers(plan) or self._verdict(mixed).trusted:
                 plan = mixed.replace(reason="one grid could not cover it all" * (self._method == "auto"))
+        return plan.replace(pilot_points=self._trainer.points + self.channels.points)
+
+    def _by_factors(self) -> IntegralPlan | None:
+        """For factors that share no variable. What each one's plan misses, the product misses."""
+        factors = self._integrand.factors()
+        if len(factors) < 2 or self._method == "hit-or-miss":
+            return None
+        plans = [
+            IntegralPilot(factor, self._method, self._design, self._stream.child(_FACTOR_KEY, index)).plan()
+            for index, (_, factor) in enumerate(factors)
+        ]
+        sizes = np.array([plan.trial.typical if plan.trial else 0 for plan in plans])
+        if not sizes.all():
+            return None
+        product = Product(tuple(rows for rows, _ in factors), tuple(plan.proposal for plan in plans))
+        logs = np.log(sizes) + np.array([plan.proposal.exponent for plan in plans]) * math.log(2)
+        unresolved, lost = (
+            log_sum(logs.sum() - logs + each) for each in np.array([(p.unresolved, p.lost) for p in plans]).T
+        )
+        plan = IntegralPlan(
+            "vegas" if self._method == "auto" else self._method,
+            product,
+            (),
+            None,
+            (),
+            unresolved,
+            lost,
+            False,
+        )
+        trial = self._trial(plan)
+        others = [(each, trial.typical / size) for each, size in zip(plans, sizes.tolist(), strict=True)]
         return plan.replace(
-            pilot_points=self._trainer.points + channels.points,
-            reference=self._integrand.quadrature(channels.peaks),
+            unreached=tuple(
+                part.replace(mass=part.mass * (scale or 1))
+                for each, scale in others
+                for part in each.unreached
+            ),
+            coverages=tuple(
+                part.replace(masses=part.masses * scale) for each, scale in others for part in each.coverages
+            ),
+            trial=trial,
+            pilot_points=self._trainer.points + sum(each.pilot_points for each in plans),
+            reason="each factor needed its own plan" * (self._method == "auto"),
         )
 
     def _with_one_grid(self) -> IntegralPlan:
         method, trainer = "vegas" if self._method == "auto" else self._method, self._trainer
         if not trainer.free.any():
             return self._tried(method, self._whole)
-        peaks = [each.part.peak for each in self._channels.candidates[:1] if not each.term.frame]
+        peaks = [each.part.peak for each in self.channels.candidates[:1] if not each.term.frame]
         starts = [self._whole.gathered(peak.z, peak.widths, trainer.free) for peak in peaks]
         plan = self._tried(method, trainer.train(self._whole, *starts, first=self._opening))
         return self._better_of(plan) if self._method == "auto" else plan
 
     def _tried(self, method: str, proposal: VegasGrid | Mixture) -> IntegralPlan:
         """The plan, with its trial and what it cannot reach."""
-        channels = self._channels
+        channels = self.channels
         proposal, unreached = edges.limited(self._integrand, proposal, self._singularities, self._stream)
-        coverage = Coverage.of(proposal, channels.samples)
+        coverage = Coverage.of(proposal, channels.samples, self._integrand.names)
         box = self._box(proposal) if method == "hit-or-miss" else None
-        plan = IntegralPlan(method, proposal, unreached, box, coverage, channels.unresolved, channels.is_zero)
+        plan = IntegralPlan(
+            method,
+            proposal,
+            unreached,
+            box,
+            (coverage,),
+            channels.unresolved,
+            channels.lost,
+            channels.is_zero,
+        )
+        return plan.replace(trial=self._trial(plan))
+
+    def _trial(self, plan: IntegralPlan) -> Scores:
         self._trials += 1
         stream = self._stream.child(self._trials)
         size = designs.schedule_for(self._design, TUNING.trial_points).round_up(TUNING.trial_points)
         self._trainer.points += size
         trial = sampling.draw(self._integrand, plan, self._design, Batch(size, 0, stream, stream))
         # Far out on an infinite axis, the opening points meet overflows that say nothing about the integral.
-        if self._integrand.finite.all():
-            trial = trial.replace(undefined=trial.undefined.merge(self._opening.undefined))
-        return plan.replace(trial=trial)
+        finite = self._integrand.finite.all()
+        return trial.replace(undefined=trial.undefined.merge(self._opening.undefined)) if finite else trial
 
     def _verdict(self, plan: IntegralPlan) -> Estimate:
         assert plan.trial is not None
@@ -85,7 +163,7 @@ class IntegralPilot:
         )
         rate = 1 if self._design.is_sequence else 0.5
         return all(
-            plan.coverage.unseen(count * times)[0]
+            plan.coverages[0].unseen(count * times)[0]
             <= max(error / times**rate, TUNING.negligible * trial.typical)
             for times in (1, 8, 64, 512)
         )
@@ -109,7 +187,7 @@ class IntegralPilot:
         ours, theirs = self._verdict(plain), self._verdict(vegas)
         if not self._covers(plain):
             reason = "the plain mean missed part of the integral"
-        elif self._channels.is_broad and not theirs.trusted:
+        elif not self._narrow and not theirs.trusted:
             # The bounds show that even points miss nothing, whereas VEGAS can make huge scores at a jump.
             return plain.replace(reason="VEGAS gave no reliable interval")
         elif ours.half_width is None or theirs.half_width is None or (theirs.trusted and not ours.trusted):

@@ -15,7 +15,7 @@ from mcstudio_plugins.estimators.integral.coverage import Coverage
 from mcstudio_plugins.estimators.integral.edges import Unreached
 from mcstudio_plugins.estimators.integral.grid import VegasGrid
 from mcstudio_plugins.estimators.integral.integrand import Integrand
-from mcstudio_plugins.estimators.integral.mixture import Mixture
+from mcstudio_plugins.estimators.integral.mixture import Mixture, Product
 
 #: Coordinates in a block, which stays in the processor's cache.
 BLOCK = 1 << 16
@@ -67,13 +67,14 @@ class IntegralPlan(Record, stored_as="integral.plan"):
     """What the pilot has decided. It stays fixed through the run, so every score is unbiased."""
 
     method: str
-    proposal: VegasGrid | Mixture
+    proposal: VegasGrid | Mixture | Product
     unreached: tuple[Unreached, ...]
     #: For hit-or-miss, the bottom and top of the box.
     box: tuple[float, float] | None
-    coverage: Coverage
-    #: The logarithm of the most that parts which were not found could hold.
+    coverages: tuple[Coverage, ...]
+    #: In logarithms, the most that parts which were not found could hold; and terms of which none was.
     unresolved: float
+    lost: float
     #: Whether the bounds show the integrand to be 0 wherever it is defined.
     is_zero: bool
     #: The pilot's trial of this plan: evidence on whether to trust the run, never part of its estimate.
@@ -82,6 +83,9 @@ class IntegralPlan(Record, stored_as="integral.plan"):
     #: Why `auto` chose this method; empty if the study did.
     reason: str = ""
     reference: float | None = None
+    #: What rounding in the formula can do to the mean score, and the operation at fault.
+    rounding: float = 0.0
+    rounding_cause: str = ""
 
     @property
     def grid(self) -> VegasGrid | None:

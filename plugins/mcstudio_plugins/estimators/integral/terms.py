@@ -34,7 +34,8 @@ class Term:
         self, integrand: Integrand, log: Node, stream: Stream, effort: float, tilted: Reframed | None
     ) -> None:
         self._integrand, self._stream, self.points = integrand, stream, 0
-        self.frame, log, self._box = tilted or (None, log, integrand.box)
+        self.frame = tilted.frame if tilted else None
+        log, self._box = (tilted.root, tilted.box) if tilted else (log, integrand.box)
         self._is_whole = log is integrand.form.log
         self._search = PartSearch(self._box, log, stream, effort)
         self.parts = parts = self._search.run()
@@ -48,11 +49,10 @@ class Term:
             rest = self._sample(BoxDensity.of(parts.rest, self._by_bound(parts.rest)), 4 * TUNING.part_points)
             self.samples.append(rest._replace(mass=max(rest.mass, self.mass)))
 
-    @property
-    def misleads(self) -> bool:
-        """Whether most of what the search found is cancelled by other terms, or lies outside the bounds."""
+    def keeps(self, share: float) -> bool:
+        """Whether so much of what the search found is inside the bounds, and not cancelled by other terms."""
         sampled = log_sum(np.concatenate([[], *(each.masses for each in self.samples)]))
-        return not self._is_whole and sampled < self.mass + math.log(TUNING.broad)
+        return self._is_whole or sampled >= self.mass + math.log(share)
 
     def variables(self, u: Array) -> Array:
         return self.frame.variables(u) if self.frame else u
@@ -89,7 +89,7 @@ class Term:
         return PartSample.of(self.variables(probe.points), values, scores + self._log_volume)
 
     def channels(self, candidate: Candidate, train: bool) -> list[Channel]:
-        """Even points for a shape that fills its box; else a grid, and a radial density if that does poorly."""
+        """Even points for a shape that fills its box; else a grid, and a radial density if it does poorly."""
         part, bounds = candidate.part, candidate.grid.knots[:, [0, -1]]
         if not train:
             return [self._confined(candidate.grid)]

@@ -31,6 +31,8 @@ class IntegralTuning(NamedTuple):
     broad: float = 1 / 64
     #: The points that stand for a part when a plan is checked.
     part_points: int = 512
+    #: The points from which the formula's rounding is judged.
+    rounding_points: int = 256
     #: A share of the integral that is too small to need a channel. It is allowed for in the interval.
     negligible: float = 1e-10
     #: A part needs no channel if one of the first few gives its scores a mean square of this, relatively.

@@ -40,7 +40,7 @@ class Trainer:
         return self.integrand.probe(proposal, self.stream, count)
 
     def train(self, *starts: VegasGrid, first: Probe | None = None) -> VegasGrid:
-        """From the best of the `starts`, until the variance stops falling. `first` is a probe of the first."""
+        """From the best of the `starts`, until the variance stops falling. `first` probes the first."""
         size = self.round_size
         probes = [first if first and grid is starts[0] else self.probe(grid, size) for grid in starts]
         grid, probe = max(zip(starts, probes, strict=True), key=lambda pair: _sure_mass(*pair))
@@ -81,7 +81,7 @@ def _sure_mass(grid: VegasGrid, probe: Probe) -> float:
     if not (sizes := np.abs(probe.weights)).any():
         return -math.inf
     doubt = 8 / _effective_count(sizes / sizes.max()) ** 0.5
-    return math.log2(sizes.max()) + math.log2((sizes / sizes.max()).mean()) + grid.exponent - doubt
+    return math.log2(sizes.max()) + math.log2((sizes / sizes.max()).mean()) + grid.exponent - float(doubt)
 
 
 def relative_square(probe: Probe) -> float:
