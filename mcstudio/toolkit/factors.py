@@ -22,6 +22,10 @@ class Factor:
         self.box = Box({whole.names[row]: tuple(whole.bounds[row]) for row in rows}, {}, len(rows))
         self.density = LogDensity(program_of(self.box.names, self.form.log, self.form.sign), self.box)
 
+    def where_defined(self, log: Node) -> Node:
+        """A logarithm of a size has values even where the function has none. This takes them away."""
+        return build("+", log, build("log", build("abs", self.form.sign)))
+
 
 def joined(factors: Sequence[Factor], arrays: Sequence[Array]) -> Array:
     """From an array for each factor, with a row for each of its variables, to one for them all."""

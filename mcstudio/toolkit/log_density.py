@@ -32,18 +32,15 @@ class Evaluator(NamedTuple):
     low: Array
     high: Array
     transforms: NDArray[np.int64]
-    power: float
     #: The largest logarithm of minus the density, and how many points had no value; and a point of each.
     faults: Array
     examples: Array
 
 
 class LogDensity:
-    def __init__(
-        self, program: Program, box: Box, stretched: NDArray[np.bool_] | None = None, power: float = 1
-    ) -> None:
-        """`program` gives the log of the formula's size, and its sign. A `power` below 1 flattens it."""
-        self.program, self.box, self._power = program, box, float(power)
+    def __init__(self, program: Program, box: Box, stretched: NDArray[np.bool_] | None = None) -> None:
+        """`program` gives the log of the formula's size, and its sign."""
+        self.program, self.box = program, box
         self.stretched = np.zeros(box.dimension, bool) if stretched is None else stretched
         transforms = np.where(box.finite, BETWEEN, ABOVE * ~box.open_below + BELOW * ~box.open_above)
         self._transforms = np.where(self.stretched, transforms, PLAIN)
@@ -53,11 +50,11 @@ class LogDensity:
         program, box = self.program, self.box
         coordinates = box.low, box.high, self._transforms
         faults = np.array([-np.inf, 0]), np.zeros((2, box.dimension))
-        return Evaluator(program.code, program.numbers, program.scratch(), *coordinates, self._power, *faults)
+        return Evaluator(program.code, program.numbers, program.scratch(), *coordinates, *faults)
 
-    def variant(self, stretched: NDArray[np.bool_] | None = None, power: float = 1) -> "LogDensity":
-        """The same formula, perhaps stretched or flattened, with an `evaluator` of its own."""
-        return LogDensity(self.program, self.box, stretched, power)
+    def variant(self, stretched: NDArray[np.bool_] | None = None) -> "LogDensity":
+        """The same formula, perhaps stretched, with an `evaluator` of its own."""
+        return LogDensity(self.program, self.box, stretched)
 
     def variables_and_logs(self, z: Array, note_faults: bool = False) -> tuple[Array, Array]:
         """Threads may share this object, unless they `note_faults` or use its `evaluator`."""
@@ -113,7 +110,7 @@ def evaluate(evaluator: Evaluator, z: Array, x: Array, rows: Array) -> None:
     for i in range(count):
         log, sign = logs[i] + rows[FORMULA, i], rows[SIGN, i]
         if sign > 0 and log < math.inf:
-            logs[i] = log * evaluator.power
+            logs[i] = log
             continue
         fault = -1
         if logs[i] > -math.inf and abs(rows[FORMULA, i]) != math.inf:

@@ -1,4 +1,4 @@
-"""Finds the peaks of a density by a coordinate search from many scattered points."""
+"""Finds the peaks of a density by a coordinate search from many points."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,17 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mcstudio.api import Array, Stream, kernel
+from mcstudio.api import Array, kernel
 from mcstudio.toolkit.growth import along_rays
 from mcstudio.toolkit.log_density import DENSITY, Evaluator, LogDensity, evaluate
 
 MOST_PEAKS = 24
-#: The climbs that run at once, and the steps that each takes along every axis.
-CLIMBS, STEPS = 128, 110
-#: Scattering goes on until this many points have a density.
-FEWEST_STARTS = 8
-#: In logarithms: a peak this much lighter than the heaviest, or a climb's end this much lower, is dropped.
-NEGLIGIBLE_MASS, NEGLIGIBLE_HEIGHT = 50, 15
+#: The steps that each climb takes along every axis.
+STEPS = 110
+#: In logarithms: a peak this much lighter than the heaviest is dropped.
+NEGLIGIBLE_MASS = 50
 #: The logarithm of a normal density falls by this in one sd. A valley must be as deep.
 FALL = 0.5
 #: A peak further than this share of a chord from its middle is moved towards that, at most so many times.
@@ -39,24 +37,15 @@ class Peak(NamedTuple):
         return self.log + float(np.log(self.widths).sum())
 
 
-def find_peaks(density: LogDensity, most_tries: int, stream: Stream) -> tuple[list[Peak], Array]:
-    """The highest peaks, and the ends of the climbs that reached other high ones."""
-    z, box = _starts(density, most_tries, stream), density.box
-    sizes = np.where((box.finite & ~density.stretched)[:, None], (box.high - box.low)[:, None], abs(z) + 1e-3)
-    return peaks_from(density, z, 1e-4 * sizes)
-
-
-def peaks_from(
-    density: LogDensity, starts: Array, steps: Array, known: Sequence[Peak] = ()
-) -> tuple[list[Peak], Array]:
-    """The highest peaks that are not `known`, and the ends of the climbs that reached other high ones.
+def peaks_from(density: LogDensity, starts: Array, steps: Array, known: Sequence[Peak] = ()) -> list[Peak]:
+    """The highest peaks that are not `known`.
 
     The first `steps` should be short, so that a climb stays on the slope where it began.
     """
     kept = density.at(starts) > -np.inf
     z = np.ascontiguousarray(starts[:, kept])
     if not z.size:
-        return [], z
+        return []
     logs = climb(density, z, steps[:, kept])
     order = np.argsort(-logs, kind="stable")
     order = order[_apart(density, known, z, logs)[order]]
@@ -67,10 +56,8 @@ def peaks_from(
         apart = has_valley(density, peaks[-1].z, z, logs)
         apart[0] = False
         z, logs = z[:, apart], logs[apart]
-    if not peaks:
-        return [], z
-    least = max(peak.log_mass for peak in peaks) - NEGLIGIBLE_MASS
-    return [peak for peak in peaks if peak.log_mass >= least], z[:, logs > peaks[0].log - NEGLIGIBLE_HEIGHT]
+    least = max((peak.log_mass for peak in peaks), default=0) - NEGLIGIBLE_MASS
+    return [peak for peak in peaks if peak.log_mass >= least]
 
 
 def _apart(density: LogDensity, peaks: Sequence[Peak], z: Array, logs: Array) -> NDArray[np.bool_]:
@@ -93,28 +80,6 @@ def has_valley(density: LogDensity, top: Array, others: Array, lower_logs: Array
     """For each of `others`, whether the way to `top` dips below the lower of its two ends."""
     lowest = along_rays(density.at, others, top[:, None] - others, _STOPS).min(axis=1)
     return np.asarray(lowest < lower_logs - FALL - 1e-12 * np.abs(lower_logs))
-
-
-def _starts(density: LogDensity, most_tries: int, stream: Stream) -> Array:
-    """Half are the best of a scatter, and half any that have a density, since low basins count too."""
-    box, tried = density.box, 0
-    z, logs = np.empty((box.dimension, 0)), np.empty(0)
-    while tried < most_tries and len(logs) < FEWEST_STARTS:
-        stream.raise_if_cancelled()
-        count, decades = (1 << 14, (-9, 9)) if tried else (2048, (-1, 3))
-        if tried // count % 2:
-            # A small support in wide bounds is most often near zero.
-            origin = np.clip(0, box.low, box.high)[:, None]
-            x = origin + (box.scatter(stream, count) - origin) * 10 ** (-12 * stream.uniform.draw(count))
-        else:
-            x = box.scatter(stream, count, decades)
-        new_logs = density.at(new := density.coordinates(x), note_faults=True)
-        z, logs = np.hstack([z, new[:, new_logs > -np.inf]]), np.append(logs, new_logs[new_logs > -np.inf])
-        tried += count
-    if len(logs) > CLIMBS:
-        best = np.argpartition(-logs, CLIMBS // 2)[: CLIMBS // 2]
-        z = np.hstack([z[:, : CLIMBS // 2], z[:, np.sort(best)]])
-    return np.ascontiguousarray(z)
 
 
 @kernel

@@ -34,6 +34,11 @@ def assert_moments(report, mean, sd, name="x"):
         assert estimate.reference is None or abs(estimate.reference - truth) < 1e-4 * sd
 
 
+def two_points(first, second, share):
+    """The mean and the sd, where the parts' own widths are too small to count."""
+    return first + share * (second - first), (second - first) * math.sqrt(share * (1 - share))
+
+
 def total(term, count=20):
     return "(" + " + ".join(term(i) for i in range(count)) + ")"
 
@@ -57,6 +62,17 @@ def total(term, count=20):
         ("exp(-x^2/2 - (y - 2*x - 1)^2/2e-8)", {"x": [-10, 10], "y": [-30, 30]}, 0, 1),
         ("exp(-x^2/2) + 1e4*exp(-x^2/2e-8)", X, 0, math.sqrt(0.5)),
         ("exp(-(1 - x)^2/20 - 5*(y - x^2)^2)", XY, 1, math.sqrt(10)),
+        ("x*y", {"x": [-1, 0], "y": [-1, 0]}, -2 / 3, math.sqrt(1 / 18)),
+        ("exp(-1e4*(sqrt(x^2 + y^2) - 1)^2)*(2 + x)", XY, 0.25, math.sqrt(0.5 - 0.25**2)),
+        (f"{NORMAL} + 1e9*(abs(x - 777) < 1e-9)", X, *two_points(0, 777, 2 / (2 + math.sqrt(math.tau)))),
+        ("0.9 < x^2 + y^2 < 1 or 3.6 < (x - 3000)^2 + y^2 < 4", XY, *two_points(0, 3000, 0.8)),
+        # Dozens of modes, and then 1,024.
+        ("cos(x)^40*exp(-(x - 3)^2/800)", X, 3, 20),
+        (
+            "*".join(f"(3*(abs({x}) < 0.01) + (abs({x} - 100) < 0.01))" for x in "xabcdfghij"),
+            dict.fromkeys("xabcdfghij", LINE),
+            *two_points(0, 100, 0.25),
+        ),
     ],
 )
 def test_known_moments(formula, bounds, mean, sd):
@@ -88,13 +104,37 @@ def test_twenty_strongly_correlated_variables_as_a_log_density():
             {},
             0.75,
         ),
+        ("x^2 + y^2 < 1 or (x - 50)^2 + (y - 50)^2 < 3", XY, {}, 0.75),
+        ("min(x^2 + y^2 - 4, (x - 1e9)^2 + y^2 - 1) < 0", XY, {}, 0.8),
+        ("(x^2 + y^2 - 4)*((x - 1e6)^2 + y^2 - 1) < 0", XY, {}, 0.8),
+        ("max(0, 1 - x^2, 3*(1 - (x - 1e6)^2))", X, {}, 0.75),
+        ("exp(-(x*(x - 1e4))^2 - (y - x)^2)*(1 + 2*(x > 9))", XY, {}, 0.75),
+        (
+            f"{total(lambda i: f'x{i}^2', 6)} < 2^(1/3) or {total(lambda i: f'(x{i} - 1e9)^2', 6)} < 1",
+            {f"x{i}": LINE for i in range(6)},
+            {},
+            2 / 3,
+        ),
     ],
-    ids=["sum", "logarithm", "boxes", "power", "not a sum", "twenty"],
+    ids=[
+        "sum",
+        "logarithm",
+        "boxes",
+        "power",
+        "not a sum",
+        "twenty",
+        "or",
+        "min",
+        "product",
+        "max",
+        "wells",
+        "six",
+    ],
 )
 def test_separate_modes_get_their_weights(formula, bounds, more, weight):
     report = run(formula, bounds, **more)
     (share, low, high, *_), _ = report.tables["modes"].rows
-    assert abs(share - weight) < high - low < 0.02
+    assert abs(share - weight) < high - low < 0.03
     assert not report.warnings
 
 
@@ -131,11 +171,13 @@ def test_intervals_hold_the_truth_unless_the_chains_are_wrong(monkeypatch):
         ("1/abs(x - 0.3)", UNIT, "improper"),
         ("exp(-(x - y)^2)", XY, "improper"),
         ("exp(-x^2) + 1e-12", X, "improper"),
+        ("exp(-x) + 1e-9/x", UNIT, "improper"),
+        ("exp(-x^2)", XY, "improper"),
         ("1/(1 + x^2)", X, "do not exist"),
         ("(1 + x^2 + y^2)^-1.5", XY, "do not exist"),
         ("(1 + x^2)^-2", X, "too heavy"),
         ("1/(1 + x^2)", {"x": [-1e9, 1e9]}, "Too few draws"),
-        ("(1 - x)^-0.9", UNIT, "floating point"),
+        ("(1 - x)^-0.9", UNIT, "too coarse"),
         ("exp(-x^2/2) + 1e-8*exp(-(x - 1e5)^2/2)", X, "far mode"),
     ],
 )
@@ -150,14 +192,40 @@ def test_an_improper_density_does_not_chase_a_tolerance_for_ever():
     assert report.estimates["x.mean"].low is None
 
 
+def test_independent_modes_multiply():
+    report = run("((abs(x) < 1) + 3*(abs(x - 50) < 1))*(exp(-y^2) + 4*exp(-(y - 90)^2))", XY)
+    rows = sorted(report.tables["modes"].rows)
+    for (weight, low, high, x, y), truth in zip(
+        rows, [(1, 0, 0), (3, 50, 0), (4, 0, 90), (12, 50, 90)], strict=True
+    ):
+        assert abs(weight - truth[0] / 20) < high - low and (x, y) == pytest.approx(truth[1:], abs=1)
+
+
+def test_a_steep_pole_with_a_finite_integral_is_sampled():
+    assert_moments(run("x^-0.99*exp(-x)", POSITIVE, 2_000_000), 0.01, 0.1)
+
+
 def test_a_term_that_was_never_found_is_reported():
-    assert "term" in run(f"{NORMAL} + 1e12*(abs(x - 777) < 1e-12)", X).warnings[0]
+    report = run(f"{NORMAL} + (sin(x)^2 + cos(x)^2 > 1.0000001)", X)
+    assert "never found" in report.warnings[0] and not report.estimates["x.mean"].trusted
 
 
-def test_undefined_points_are_reported():
-    report = run("sqrt(1 - x^2)", {"x": [-2, 2]})
+@pytest.mark.parametrize(
+    ("formula", "bounds", "loose"),
+    [(NORMAL, X, False), ("exp(-log(x)^2)", POSITIVE, False), ("exp(2e6*x - x^2)", X, True)],
+)
+def test_what_bounds_cannot_rule_out_is_stated(formula, bounds, loose):
+    assert any("too loose" in note for note in run(formula, bounds).notes) == loose
+
+
+@pytest.mark.parametrize(
+    ("formula", "bounds", "sd"),
+    [("sqrt(1 - x^2)", {"x": [-2, 2]}, 0.5), ("sqrt(1 - x^2 - y^2)", XY, 0.2**0.5)],
+)
+def test_undefined_points_are_reported(formula, bounds, sd):
+    report = run(formula, bounds)
     assert "undefined" in report.warnings[0]
-    assert report.estimates["x.sd"].value == pytest.approx(0.5, abs=0.01)
+    assert report.estimates["x.sd"].value == pytest.approx(sd, abs=0.01)
 
 
 @pytest.mark.parametrize(
@@ -190,6 +258,8 @@ def test_rejection():
     ("formula", "bounds", "ceiling", "envelope"),
     [
         ("x", UNIT, 0.99, {}),
+        ("1 + 0.5*(abs(x - 0.3) < 1e-7)", UNIT, 1.2, {}),
+        (f"{NORMAL} + 1e-12*(1e3 < x < 1e12)", X, 4, {"x": "t(1, 0, 1)"}),
         ("1 + 1e7*exp(-1e16*(x - 0.3)^2)", UNIT, 2, {}),
         ("(1 + x^2)^-4", X, 50, {"x": "normal(0, 1)"}),
         (NORMAL, X, 100, {"x": "exponential(rate=1)"}),

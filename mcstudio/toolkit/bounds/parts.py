@@ -155,7 +155,7 @@ class PartSearch:
                 climb(nearer, inwards := scattered.copy(), 1e-2 * sizes)
                 starts, steps = np.hstack([starts, inwards]), np.hstack([steps, 1e-4 * sizes])
             starts, steps = np.hstack([starts, scattered]), np.hstack([steps, 1e-4 * sizes])
-        peaks, _ = peaks_from(self.density, starts, steps, [part.peak for part in self._parts])
+        peaks = peaks_from(self.density, starts, steps, [part.peak for part in self._parts])
         least = max([self._mass, *(peak.log_mass for peak in peaks)]) - TUNING.negligible
         return [peak for peak in peaks if peak.log_mass > least]
 
@@ -247,4 +247,4 @@ def shares_of(log_masses: Array) -> Array:
     """In proportion to the masses. An infinite one counts as the largest of the others."""
     top = log_masses.max(initial=-1e300, where=log_masses < np.inf)
     masses = np.exp(np.minimum(log_masses, top) - top)
-    return np.asarray(masses / masses.sum()) if masses.any() else np.full(len(masses), 1 / len(masses))
+    return np.asarray(masses / masses.sum()) if masses.any() else np.ones(len(masses)) / len(masses)

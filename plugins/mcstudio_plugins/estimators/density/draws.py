@@ -1,6 +1,7 @@
 """Draws a batch, and keeps sums for each chain, which give intervals, effective sizes and R-hat."""
 
 import math
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from mcstudio.api import Array, Batch, Record, Tally, kernel
 from mcstudio.stats.head import Head
 from mcstudio.toolkit.domains import Box, UndefinedPoints
+from mcstudio.toolkit.factors import Factor, joined
 from mcstudio.toolkit.log_density import LogDensity
 from mcstudio_plugins.estimators.density.metropolis import sweep
 from mcstudio_plugins.estimators.density.modes import CHAINS, Survey, refuse_if_negative
@@ -51,7 +53,7 @@ class DensityTally(Tally, stored_as="density.draws"):
     counts: Array
     #: Sums of the first, second and fourth powers: (power, variable, chain).
     powers: Array
-    #: Draws in each mode: (mode, chain).
+    #: Draws in each mode of each factor in turn: (mode, chain).
     visits: Array
     histograms: Array
     #: For each variable, 0 until a draw has been as low, and as high, as `Tails.reach`.
@@ -65,21 +67,24 @@ class DensityTally(Tally, stored_as="density.draws"):
     latest: LatestMoves
 
     @classmethod
-    def before_any(cls, survey: Survey) -> Self:
-        dimension, modes = survey.peaks.shape
+    def before_any(cls, surveys: Sequence[Survey], z: Array) -> Self:
+        dimension, modes = len(z), sum(len(survey.masses) for survey in surveys)
         shapes = (CHAINS,), (3, dimension, CHAINS), (modes, CHAINS), (dimension, BINS), (2, dimension), (2,)
         counts, powers, visits, histograms, reached, accepted = map(np.zeros, shapes)
         head = Head(np.empty((0, min(dimension, 2))))
-        latest = LatestMoves(survey.z, np.empty((0, TRACED_CHAINS)))
+        latest = LatestMoves(z, np.empty((0, TRACED_CHAINS)))
         return cls(counts, powers, visits, histograms, reached, accepted, 0, UndefinedPoints(), head, latest)
 
 
 class DensityState(Record, stored_as="density.state"):
-    survey: Survey
+    #: One for each factor.
+    surveys: tuple[Survey, ...]
+    #: The variables at the heaviest peak.
+    top: Array
     scale: DrawScale
     tails: Tails
-    #: Each variable's mean and sd by quadrature, a row each.
-    reference: Array | None
+    #: Each variable's mean and sd by quadrature, a row each; NaN where there is none.
+    reference: Array
     #: The share of proposals that rejection accepts; None for chains.
     acceptance: float | None
     #: The finished rounds. All else is fixed before the first counted draw.
@@ -90,33 +95,42 @@ class DensityState(Record, stored_as="density.state"):
 
 
 def by_metropolis(
-    plain: LogDensity, chains: NDArray[np.int64], state: DensityState, batch: Batch
+    factors: Sequence[Factor], chains: NDArray[np.int64], state: DensityState, batch: Batch
 ) -> DensityTally:
     """Move these chains on."""
-    survey, tally = state.survey, DensityTally.before_any(state.survey)
-    density, z = plain.variant(survey.stretched), np.ascontiguousarray(state.draws.latest.ends[:, chains])
-    count, left, head, trace = -(-batch.size // len(chains)), batch.size, tally.head, [tally.latest.trace]
-    for sweeps in sweep(density, survey.mixture, z, count, batch.stream, jumps=True):
-        x, owners = sweeps.x.reshape(len(z), -1), np.tile(chains, len(sweeps.logs))[:left]
-        _add_to(tally, state, x, sweeps.modes.ravel(), owners)
-        tally.accepted[:] += sweeps.accepted
-        head = head.merge(Head.of(x[:2, :left].T, len(state.draws.head.rows)))
-        if batch.draws is not None:
-            batch.draws.append(np.column_stack([x[:, :left].T, owners + 1]))
-        if chains[0] == 0:
-            trace.append(sweeps.x[0, :, :TRACED_CHAINS])
-        left -= len(owners)
-    refuse_if_negative(density, survey.usual_log)
-    latest, proposed = LatestMoves(z, np.vstack(trace)[-TRACED_SWEEPS:]), count * len(chains)
-    return tally.replace(proposed=proposed, undefined=density.undefined(), head=head, latest=latest)
+    ends = state.draws.latest.ends[:, chains]
+    tally, count = DensityTally.before_any(state.surveys, ends), -(-batch.size // len(chains))
+    paths, modes, first_mode, undefined = [], [], 0, UndefinedPoints()
+    for factor, survey in zip(factors, state.surveys, strict=True):
+        density, z = factor.density.variant(survey.stretched), np.ascontiguousarray(ends[factor.rows])
+        sweeps = sweep(density, survey.mixture, z, count, batch.stream, True, survey.cells, survey.stride)
+        refuse_if_negative(density, survey.usual_log)
+        ends[factor.rows] = z
+        paths.append(sweeps.x)
+        modes.append(first_mode + sweeps.modes.ravel())
+        first_mode += len(survey.masses)
+        tally.accepted[:] += sweeps.accepted[:2] / (survey.stride * len(factors))
+        if (gaps := density.undefined()).example is not None:
+            np.put(example := state.top.copy(), factor.rows, gaps.example)
+            undefined = undefined.merge(gaps.replace(example=example))
+    path, owners = joined(factors, paths), np.tile(chains, count)[: batch.size]
+    x = path.reshape(len(path), -1)
+    _add_to(tally, state, x, np.array(modes), owners)
+    if batch.draws is not None:
+        batch.draws.append(np.column_stack([x[:, : batch.size].T, owners + 1]))
+    latest = LatestMoves(
+        ends, path[0, -TRACED_SWEEPS:, :TRACED_CHAINS].copy() if chains[0] == 0 else tally.latest.trace
+    )
+    head = Head.of(x[:2, : batch.size].T, len(state.draws.head.rows))
+    return tally.replace(proposed=count * len(chains), undefined=undefined, head=head, latest=latest)
 
 
 def by_rejection(plain: LogDensity, envelope: Envelope, state: DensityState, batch: Batch) -> DensityTally:
     """Independent draws are dealt out as if to chains, so that one summary serves both methods."""
     assert state.acceptance is not None
-    density, tally = plain.variant(), DensityTally.before_any(state.survey)
+    density, tally = plain.variant(), DensityTally.before_any(state.surveys, state.draws.latest.ends)
     x, proposed = envelope.draw(density, batch.size, state.acceptance, batch.stream)
-    _add_to(tally, state, x, np.zeros(batch.size), (batch.start + np.arange(batch.size)) % CHAINS)
+    _add_to(tally, state, x, np.zeros((1, batch.size)), (batch.start + np.arange(batch.size)) % CHAINS)
     refuse_if_negative(density, float(np.median(density.at(x[:, :9]))))
     if batch.draws is not None:
         batch.draws.append(x.T)
@@ -140,7 +154,8 @@ def _add(
     counts, powers, visits, histograms, reached = sums
     for i, chain in enumerate(chains):
         counts[chain] += 1
-        visits[int(modes[i]), chain] += 1
+        for factor in range(len(modes)):
+            visits[int(modes[factor, i]), chain] += 1
     for j in range(len(x)):
         per_unit, per_bin = 1 / spread[j], BINS / (window[1, j] - window[0, j])
         middle, bottom, lowest, highest = centre[j], window[0, j], math.inf, -math.inf

@@ -8,9 +8,8 @@ import numpy as np
 from mcstudio import api
 from mcstudio.api import Estimate, Findings, History, Plot
 from mcstudio.toolkit.domains import Box
-from mcstudio.toolkit.log_density import LogDensity
-from mcstudio.toolkit.logarithm import in_logs
-from mcstudio.toolkit.trees import build, program_of
+from mcstudio.toolkit.factors import Factor, independent_factors, joined
+from mcstudio.toolkit.trees import build
 from mcstudio_plugins.estimators.density import draws, plots
 from mcstudio_plugins.estimators.density.draws import DensityState, DensityTally, DrawScale
 from mcstudio_plugins.estimators.density.findings import DrawSummary
@@ -41,10 +40,10 @@ class Density(api.Estimator[DensityParameters, DensityState, DensityTally]):
 
     def __init__(self, parameters: DensityParameters, samplers: Mapping[str, Any]) -> None:
         super().__init__(parameters, samplers)
-        root = parameters.formula.root
         self._box = box = Box(parameters.bounds, {"formula": parameters.formula}, MOST_VARIABLES)
-        self._form = in_logs(build("exp", root) if parameters.log_density else root)
-        self._density = LogDensity(program_of(box.names, self._form.log, self._form.sign), box)
+        root = build("exp", parameters.formula.root) if parameters.log_density else parameters.formula.root
+        self._density = Factor(box, list(range(box.dimension)), root).density
+        self._factors = independent_factors(root, box)
         self._envelope = Envelope(self._density, parameters) if parameters.method == "rejection" else None
 
     @classmethod
@@ -52,20 +51,28 @@ class Density(api.Estimator[DensityParameters, DensityState, DensityTally]):
         return ("uniform", "normal")
 
     def start(self, stream: api.Stream) -> DensityState:
-        survey = warm_up(self._density, self._form.terms, stream)
-        scale = DrawScale.of(survey.pilot, self._box)
-        tails = Tails.of(self._density, survey, scale.spread, stream)
-        reference = None if tails.lack_moment(3).any() else reference_moments(self._density, survey, scale)
-        acceptance = self._envelope.acceptance(survey, stream) if self._envelope else None
-        return DensityState(survey, scale, tails, reference, acceptance, DensityTally.before_any(survey))
+        factors = self._factors
+        surveys = [warm_up(factor, stream) for factor in factors]
+        scale = DrawScale.of(joined(factors, [survey.pilot for survey in surveys]), self._box)
+        tails = Tails.of_all(factors, surveys, scale.spread)
+        reference = joined(
+            factors, [reference_moments(*each, scale, tails) for each in zip(factors, surveys, strict=True)]
+        )
+        top = joined(factors, [survey.peaks[:, 0] for survey in surveys])
+        acceptance = self._envelope.acceptance(factors, surveys, stream) if self._envelope else None
+        tally = DensityTally.before_any(surveys, joined(factors, [survey.z for survey in surveys]))
+        return DensityState(tuple(surveys), top, scale, tails, reference, acceptance, tally)
 
     def schedule(self, state: DensityState) -> api.Schedule:
-        dimension, components = self._box.dimension, len(state.survey.mixture.weights)
         if state.acceptance is not None:
-            largest = max(int(400_000 * state.acceptance / dimension), 8)
+            largest = max(int(400_000 * state.acceptance / self._box.dimension), 8)
             return api.Schedule(first=min(CHAINS, largest), largest=largest, growth=0.5)
         done = int(state.draws.counts[0])
-        longest = 20_000 // (3 + dimension + components * (1 + dimension**2 // 40))
+        costs = (
+            s.stride * (3 + len(s.z) + len(s.mixture.weights) * (1 + len(s.z) ** 2 // 40))
+            for s in state.surveys
+        )
+        longest = max(20_000 // sum(costs), 4)
         sweeps = min(max(4, min(done, FEWEST_SHARED_SWEEPS), done // 4), longest)
         share = sweeps * CHAINS // (GROUPS if done >= FEWEST_SHARED_SWEEPS else 1)
         return api.Schedule(first=share, largest=share, total=sweeps * CHAINS)
@@ -80,16 +87,18 @@ class Density(api.Estimator[DensityParameters, DensityState, DensityTally]):
         schedule = self.schedule(state)
         width = CHAINS * schedule.largest // (schedule.total or 1)
         chains = batch.start // schedule.largest * width + np.arange(width)
-        return draws.by_metropolis(self._density, chains, state, batch)
+        return draws.by_metropolis(self._factors, chains, state, batch)
 
     def adapt(self, state: DensityState, tally: DensityTally, stream: api.Stream) -> DensityState:
         return state.including(tally)
 
     def tracked(self, state: DensityState, tally: DensityTally | None) -> Sequence[Estimate]:
-        return DrawSummary(self._box, state.including(tally)).estimates()
+        return DrawSummary(self._box, self._factors, state.including(tally)).estimates()
 
     def findings(self, state: DensityState, tally: DensityTally | None) -> Findings:
-        return self._box.with_remarks(DrawSummary(self._box, state.including(tally)).findings())
+        return self._box.with_remarks(
+            DrawSummary(self._box, self._factors, state.including(tally)).findings()
+        )
 
     def plots(
         self, state: DensityState, tally: DensityTally | None, findings: Findings, history: History
@@ -97,7 +106,7 @@ class Density(api.Estimator[DensityParameters, DensityState, DensityTally]):
         names, state, density = self._box.names, state.including(tally), self._density
         histograms = [plots.histogram(density, state, j) for j in range(min(len(names), 2))]
         return [
-            *([plots.cloud(names, state)] if len(names) > 1 else []),
+            *([plots.cloud(names, state, findings)] if len(names) > 1 else []),
             histograms[0],
             plots.under_envelope(density, self._envelope, state)
             if self._envelope

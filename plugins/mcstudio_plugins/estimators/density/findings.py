@@ -1,6 +1,7 @@
 """Estimates and diagnostics. The spread of independent chains' means allows for any autocorrelation."""
 
 import functools
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -10,12 +11,20 @@ from mcstudio.api import Array, Estimate, Findings, Table
 from mcstudio.stats.intervals import mapped, mean_estimate
 from mcstudio.stats.moments import Moments
 from mcstudio.toolkit.domains import Box
+from mcstudio.toolkit.factors import Factor, joined
 from mcstudio_plugins.estimators.density.draws import DensityState
 from mcstudio_plugins.estimators.density.tuning import TUNING
 
+LOST_TERM = (
+    "One term of the formula was never found, but bounds do not show that it is zero. If it is positive in "
+    "some small region, that is missing from the draws: narrow the bounds."
+)
+UNRESOLVED = "Bounds on this formula are too loose to rule out another narrow part, away from those found."
+
 
 class DrawSummary:
-    def __init__(self, box: Box, state: DensityState) -> None:
+    def __init__(self, box: Box, factors: list[Factor], state: DensityState) -> None:
+        self._factors = factors
         self._box, self._state, self._by_chains, draws = box, state, state.acceptance is None, state.draws
         used = draws.counts > 0
         self._counts, self._total = draws.counts[used], float(draws.counts.sum())
@@ -23,11 +32,14 @@ class DrawSummary:
         first, second, _ = self._powers
         with np.errstate(all="ignore"):
             mean = first.sum(axis=1, keepdims=True) / self._total
-            sums = np.vstack([first, second - 2 * mean * first + mean * mean * self._counts, self._visits])
-            means = sums.sum(axis=1, keepdims=True) / self._total
-            # Each chain's mean of every variable, of their squared deviations, and of its visits to each
-            # mode. They are weighted by its length, since a run may end before all are equally long.
-            self._moments = Moments.of(means + (sums - means * self._counts) / self._counts.mean())
+            self._moments = self._weighted(
+                np.vstack([first, second - 2 * mean * first + mean * mean * self._counts])
+            )
+
+    def _weighted(self, sums: Array) -> Moments:
+        """Of the chains' means. They are weighted, since a run may end before all are equally long."""
+        means = sums.sum(axis=1, keepdims=True) / self._total
+        return Moments.of(means + (sums - means * self._counts) / self._counts.mean())
 
     def estimates(self) -> list[Estimate]:
         """The mean and the sd of each variable."""
@@ -39,29 +51,37 @@ class DrawSummary:
             variance = mean_estimate(f"{name}.sd", self._moments, dimension + j)
             mean = mapped(mean, centre.__add__).replace(stderr=mean.stderr)
             sd = mapped(variance, functools.partial(_sd, spread))
-            if reference is not None:
+            if not np.isnan(reference[j]).any():
                 true_mean, true_sd = reference[j].tolist()
                 mean, sd = mean.replace(reference=true_mean), sd.replace(reference=true_sd)
             estimates += [mean, sd]
         return estimates
 
+    @np.errstate(all="ignore")
     def findings(self) -> Findings:
         state, estimates, (r_hat, r_hat_of_modes) = self._state, self.estimates(), self._r_hats()
         tables, tails = self._tables(estimates, r_hat), state.tails
-        overall = f"{tails.defect} The results mean nothing." if tails.defect else ""
+        overall = (
+            f"The density appears improper: {tails.defect}. The results mean nothing." if tails.defect else ""
+        )
         overall = overall or self._not_mixed(max(r_hat.max(), r_hat_of_modes)) or self._unvisited_mode()
+        overall = overall or (LOST_TERM if any(survey.lost_term for survey in state.surveys) else "")
         # Each of these has a row for each variable, with a mark for its mean and one for its sd.
         missing, heavy = (np.column_stack([tails.lack_moment(k), tails.lack_moment(2 * k)]) for k in (1, 2))
         uneven = ~np.reshape([each.trusted for each in estimates], (-1, 2))
         uneven[:, 1] |= ~state.draws.reached.all(axis=0)
-        coarse = np.repeat(np.spacing(np.abs(state.scale.centre)) * 1e3 > state.scale.spread, 2).reshape(
-            -1, 2
+        # The mass that floats cannot place at a pole is missing from the draws.
+        values, errors = np.reshape([(e.value, e.stderr or 0) for e in estimates], (-1, 2, 2)).transpose(
+            2, 0, 1
         )
+        away = np.abs(values[:, 0] - tails.poles)
+        coarse = tails.unresolved[:, None] * np.column_stack([away, (away + values[:, 1]) / 2]) > errors / 2
+        coarse |= (np.spacing(np.abs(state.scale.centre)) * 1e3 > state.scale.spread)[:, None]
         doubts = {
             "The density's tails are so heavy that these do not exist: {}.": missing,
             "The density's tails are too heavy for a reliable interval on {}.": heavy & ~missing,
             "Too few draws have reached the tails for a reliable interval on {}. Draw more.": uneven & ~heavy,
-            "Floating point is too coarse for {}. Shift the variable to 0.": coarse,
+            "Floating point is too coarse for {}. Shift the variable, or its pole, to 0.": coarse,
         }
         names = np.reshape([each.name for each in estimates], (-1, 2))
         warnings = [text.format(", ".join(names[marks])) for text, marks in doubts.items() if marks.any()]
@@ -71,22 +91,13 @@ class DrawSummary:
                 estimates, missing.flat, (heavy | uneven | coarse).flat, strict=True
             )
         )
-        return Findings(
-            shown, tables, (*([overall] if overall else warnings), *self._gaps()), (self._note(),)
-        )
-
-    def _gaps(self) -> Iterator[str]:
-        """Warnings about parts of the formula that gave no draws."""
-        if self._state.survey.lost_term:
-            yield (
-                "One term of the formula was zero at every point tried. If it is positive in some small "
-                "region, that mode is missing from the draws: narrow the bounds."
-            )
-        if (undefined := self._state.draws.undefined).example is not None:
-            yield (
+        warnings = [overall] if overall else warnings
+        if (undefined := state.draws.undefined).example is not None:
+            warnings.append(
                 f"The formula was undefined at {undefined.count:,} proposed points, such as "
                 f"{self._box.describe(undefined.example)}. The density was taken as zero there."
             )
+        return Findings(shown, tables, tuple(warnings), tuple(self._notes()))
 
     def _r_hats(self) -> tuple[Array, float]:
         """R-hat (Gelman and Rubin, 1992) of each variable or its square, and the worst of the modes'."""
@@ -101,7 +112,8 @@ class DrawSummary:
         return of_variables, float(ratios[2 * len(first) :].max())
 
     def _not_mixed(self, r_hat: float) -> str:
-        most = TUNING.mixed_if_short if self._state.survey.memory < math.inf else TUNING.mixed
+        warm = all(survey.memory < math.inf for survey in self._state.surveys)
+        most = TUNING.mixed_if_short if warm else TUNING.mixed
         limit = min(max(1 + 10 / self._counts.mean(), TUNING.mixed), most)
         if self._by_chains and self._counts.max() < 2:
             return "The chains have not mixed: none has made more than one draw. Draw more."
@@ -112,19 +124,41 @@ class DrawSummary:
             "estimates and the weights of the modes cannot be relied on. Draw more."
         )
 
+    def _by_factor(self) -> list[Array]:
+        return np.split(self._visits, np.cumsum([len(survey.masses) for survey in self._state.surveys])[:-1])
+
+    @np.errstate(all="ignore")
     def _unvisited_mode(self) -> str:
         """A mode of tiny weight still matters if it is far enough away."""
-        survey, scale, dimension = self._state.survey, self._state.scale, self._box.dimension
-        rare = (
-            self._visits.sum(axis=1) if self._by_chains else survey.masses * self._total
-        ) < TUNING.fewest_visits
-        with np.errstate(all="ignore"):
-            effects = survey.masses * ((survey.peaks - scale.centre[:, None]) / scale.spread[:, None]) ** 2
-            errors = self._moments.sd[dimension : 2 * dimension, None] / math.sqrt(len(self._counts))
-        if len(rare) == 1 or not (missed := rare & (effects > errors / 2).any(axis=0)).any():
-            return ""
-        place = self._box.describe(survey.peaks[:, missed.argmax()])
-        return f"The draws have not mixed: the far mode at {place} has had too few visits. Draw more."
+        state, errors = self._state, self._moments.sd[self._box.dimension :] / math.sqrt(len(self._counts))
+        for factor, survey, visits in zip(self._factors, state.surveys, self._by_factor(), strict=True):
+            seen = visits.sum(axis=1) if self._by_chains else survey.masses * self._total
+            offsets = (survey.peaks.T - state.scale.centre[factor.rows]) / state.scale.spread[factor.rows]
+            # What each mode adds to the error of the variance, beside that error as the chains show it.
+            effects = (survey.masses / np.sqrt(np.maximum(seen, 1)))[:, None] * offsets**2
+            missed = (seen < TUNING.fewest_visits) & (effects > errors[factor.rows] / 2).any(axis=1)
+            if len(missed) > 1 and missed.any():
+                place = factor.box.describe(survey.peaks[:, missed.argmax()])
+                return f"The draws have not mixed: the far mode at {place} has had too few visits. Draw more."
+        return ""
+
+    def _modes(self) -> tuple[tuple[float | None, ...], ...]:
+        """Each mode's weight, interval and peak. The factors are independent, so their shares multiply."""
+        surveys, choices = self._state.surveys, []
+        for survey, visits in zip(surveys, self._by_factor(), strict=True):
+            shares = visits / self._counts if survey.has_separate_modes else np.ones((1, len(self._counts)))
+            choices.append(list(zip(shares, survey.peaks.T, strict=False)))
+        if not 1 < math.prod(map(len, choices)) <= TUNING.most_peaks:
+            return ()
+        modes = list(itertools.product(*choices))
+        moments = self._weighted(
+            np.array([math.prod(share for share, _ in mode) for mode in modes]) * self._counts
+        )
+        weights = [
+            mapped(mean_estimate("", moments, k), lambda w: min(max(w, 0.0), 1.0)) for k in range(len(modes))
+        ]
+        peaks = (joined(self._factors, [peak for _, peak in mode]).tolist() for mode in modes)
+        return tuple((w.value, w.low, w.high, *peak) for w, peak in zip(weights, peaks, strict=True))
 
     def _tables(self, estimates: list[Estimate], r_hat: Array) -> tuple[Table, ...]:
         box, chains = self._box, self._by_chains
@@ -136,23 +170,24 @@ class DrawSummary:
         tables = [
             Table("diagnostics", ("variable", "ess", "r_hat"), tuple(rows), caption="Mixing of the draws")
         ]
-        if chains and self._state.survey.has_separate_modes:
-            peaks = self._state.survey.peaks.T.tolist()
-            shares = [mean_estimate("", self._moments, 2 * box.dimension + k) for k in range(len(peaks))]
-            shares = [mapped(share, lambda value: min(max(value, 0.0), 1.0)) for share in shares]
-            modes = tuple((s.value, s.low, s.high, *peak) for s, peak in zip(shares, peaks, strict=True))
+        if chains and (modes := self._modes()):
             columns = ("weight", "low", "high", *(f"peak {name}" for name in box.names))
             tables.append(Table("modes", columns, modes, caption="The share of the draws around each peak"))
         return tuple(tables)
 
-    def _note(self) -> str:
+    def _notes(self) -> Iterator[str]:
         steps, jumps = self._state.draws.accepted / max(self._state.draws.proposed, 1)
-        if not self._by_chains:
-            return f"Rejection accepted {100 * steps:.3g}% of its proposals. The draws are independent."
-        return (
-            f"{len(self._counts)} chains accepted {steps:.0%} of their steps and {jumps:.0%} of their jumps. "
-            "The warm-up is not counted."
-        )
+        stride = max(survey.stride for survey in self._state.surveys)
+        thinned = f", and one sweep in {stride} is kept" if stride > 1 else ""
+        if self._by_chains:
+            yield (
+                f"{len(self._counts)} chains accepted {steps:.0%} of their steps and {jumps:.0%} of their "
+                f"jumps. The warm-up is not counted{thinned}."
+            )
+        else:
+            yield f"Rejection accepted {100 * steps:.3g}% of its proposals. The draws are independent."
+        if any(survey.unresolved for survey in self._state.surveys):
+            yield UNRESOLVED
 
 
 def _sd(spread: float, variance: float) -> float:

@@ -1,15 +1,18 @@
 """Metropolis-Hastings chains (Hastings, 1970), with a mixture of moves (Tierney, 1994).
 
 A sweep is a random-walk step, and then an independent jump drawn from a mixture fitted to the modes.
+Where those are slow, a jump to one of the `Cells` comes between them.
 """
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcstudio.api import Array, Stream, kernel
+from mcstudio.toolkit.bounds.cells import NO_TREE, Cells
+from mcstudio.toolkit.bounds.parts import shares_of
+from mcstudio.toolkit.bounds.survey import descend
 from mcstudio.toolkit.log_density import DENSITY, Evaluator, LogDensity, evaluate
 from mcstudio.toolkit.vectorised import allocation_free
 from mcstudio_plugins.estimators.density.mixture import Mixture
@@ -17,6 +20,7 @@ from mcstudio_plugins.estimators.density.mixture import Mixture
 #: A jump is Student's t with 8 degrees of freedom, or this often with 1, to reach heavy tails.
 HEAVY_SHARE = 0.1
 RANDOMS_AT_ONCE = 1 << 16
+_STEP, _JUMP, _TO_CELL = range(3)
 #: The rows of a move's uniforms. The last four make a chi-squared variate.
 _COMPONENT, _SIZE, _ACCEPT, _SPREAD = range(4)
 _UNIFORMS = 7
@@ -43,56 +47,101 @@ class Sweeps(NamedTuple):
     x: Array
     logs: Array
     modes: Array
-    #: How many steps and how many jumps were accepted.
+    #: How many of each kind of move were accepted.
     accepted: Array
 
 
+def _proposal_of(mixture: Mixture) -> Proposal:
+    tops = np.log(mixture.weights) - np.log(mixture.factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
+    shapes = mixture.centres, mixture.factors, mixture.inverses, mixture.modes
+    return Proposal(mixture.weights.cumsum(), np.exp(tops - tops.max()), *shapes)
+
+
 def sweep(
-    density: LogDensity, mixture: Mixture, z: Array, count: int, stream: Stream, jumps: bool
-) -> Iterator[Sweeps]:
-    """Move the chains, the columns of `z`, in place. Yields what they did, some sweeps at a time."""
-    (dimension, chains), moves, weights = z.shape, 1 + jumps, mixture.weights
-    tops = np.log(weights) - np.log(mixture.factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
-    heights = np.exp(tops - tops.max())
-    proposal = Proposal(
-        weights.cumsum(), heights, mixture.centres, mixture.factors, mixture.inverses, mixture.modes
-    )
+    density: LogDensity,
+    mixture: Mixture,
+    z: Array,
+    count: int,
+    stream: Stream,
+    jumps: bool = True,
+    cells: Cells | None = None,
+    stride: int = 1,
+) -> Sweeps:
+    """Move the chains, the columns of `z`, in place. `count` times, keep the last of `stride` sweeps."""
+    (dimension, chains), moves, proposal = z.shape, 1 + jumps + (cells is not None), _proposal_of(mixture)
+    (path_z, path_x), (logs, modes) = np.empty((2, dimension, count, chains)), np.empty((2, count, chains))
+    out, tree = Sweeps(path_z, path_x, logs, modes, np.zeros(3)), cells.tree if cells else NO_TREE
     at_once = max(RANDOMS_AT_ONCE // (moves * chains * (dimension + _UNIFORMS)), 1)
-    for done in range(0, count, at_once):
+    for done in range(0, count * stride, at_once):
         stream.raise_if_cancelled()
-        now = min(at_once, count - done)
+        now = min(at_once, count * stride - done)
         normals = stream.normal.draw(now * moves * chains * (dimension + 1)).reshape(now, moves, chains, -1)
         uniforms = stream.uniform.draw(now * moves * chains * _UNIFORMS).reshape(now, moves, chains, -1)
-        (path_z, path_x), (logs, modes) = np.empty((2, dimension, now, chains)), np.empty((2, now, chains))
-        out = Sweeps(path_z, path_x, logs, modes, np.zeros(2))
-        _run(density.evaluator, proposal, z, normals, uniforms, out)
-        yield out
+        if cells:  # These jumps do not depend on the chains, so they take the place of their normals.
+            normals[:, _TO_CELL, :, :-1] = cells.draw(now * chains, stream)[0].T.reshape(now, chains, -1)
+        _run(
+            density.evaluator,
+            proposal,
+            z,
+            normals,
+            uniforms,
+            out,
+            np.arange(done, done + now) // stride,
+            tree,
+        )
+    return out
+
+
+def component_masses(density: LogDensity, mixture: Mixture, stream: Stream) -> Array:
+    """By importance sampling: the share of the density that is nearest to each component."""
+    count, dimension = mixture.centres.shape
+    proposal, size = _proposal_of(mixture)._replace(modes=np.arange(float(count))), max(128 * count, 4096)
+    z, rows = np.empty((dimension, size)), np.empty((5, size))
+    normals, uniforms = stream.normal.draw(size * (dimension + 1)), stream.uniform.draw(size * _UNIFORMS)
+    _propose(proposal, z, True, normals.reshape(size, -1), uniforms.reshape(size, -1), z)
+    _jump_density(proposal, z, rows)
+    logs = density.at(z) - np.maximum(rows[_LOG], -745)
+    return np.asarray(np.bincount(rows[_MODE].astype(int), shares_of(logs), count), float)
 
 
 @kernel
 def _run(
-    evaluator: Evaluator, proposal: Proposal, z: Array, normals: Array, uniforms: Array, out: Sweeps
+    evaluator: Evaluator,
+    proposal: Proposal,
+    z: Array,
+    normals: Array,
+    uniforms: Array,
+    out: Sweeps,
+    places: Any,
+    tree: Any,
 ) -> None:
     dimension, chains = z.shape
     x, new_z, new_x = np.empty(z.shape), np.empty(z.shape), np.empty(z.shape)
     rows, new_rows = np.empty((3, chains)), np.empty((3, chains))
     here, there = np.zeros((5, chains)), np.zeros((5, chains))
+    axes, cuts, children, levels = tree
     evaluate(evaluator, z, x, rows)
-    for at in range(len(normals)):
-        for move in range(normals.shape[1]):
-            jump = move == 1
-            _propose(proposal, z, jump, normals[at, move], uniforms[at, move], new_z)
+    for turn, at in enumerate(places):
+        for order in range(normals.shape[1]):
+            # The jump comes last, since it tells each chain's mode.
+            move = (_STEP, _TO_CELL, _JUMP)[order] if normals.shape[1] > _TO_CELL else order
+            if move == _TO_CELL:
+                for i in range(chains):
+                    for j in range(dimension):
+                        new_z[j, i] = normals[turn, move, i, j]
+                old, new = descend(axes, cuts, children, z), descend(axes, cuts, children, new_z)
+                for i in range(chains):
+                    here[_LOG, i], there[_LOG, i] = levels[old[i]], levels[new[i]]
+            else:
+                _propose(proposal, z, move == _JUMP, normals[turn, move], uniforms[turn, move], new_z)
             evaluate(evaluator, new_z, new_x, new_rows)
-            if jump:
+            if move == _JUMP:
                 _jump_density(proposal, z, here)
                 _jump_density(proposal, new_z, there)
             for i in range(chains):
-                gain = (
-                    new_rows[DENSITY, i]
-                    - rows[DENSITY, i]
-                    + (here[_LOG, i] - there[_LOG, i] if jump else 0.0)
-                )
-                if uniforms[at, move, i, _ACCEPT] < math.exp(min(gain, 0.0)) and not math.isnan(gain):
+                gain = new_rows[DENSITY, i] - rows[DENSITY, i]
+                gain += 0.0 if move == _STEP else here[_LOG, i] - there[_LOG, i]
+                if uniforms[turn, move, i, _ACCEPT] < math.exp(min(gain, 0.0)) and not math.isnan(gain):
                     out.accepted[move] += 1
                     rows[DENSITY, i], here[_MODE, i] = new_rows[DENSITY, i], there[_MODE, i]
                     for j in range(dimension):

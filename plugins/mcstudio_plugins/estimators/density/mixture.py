@@ -1,4 +1,4 @@
-"""The mixture of normal distributions that proposes the chains' moves, and ways to fit it to draws."""
+"""The mixture of normal distributions that proposes the chains' moves."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -6,9 +6,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mcstudio.api import Array, Record
-from mcstudio_plugins.estimators.density.tuning import TUNING
-
-ITERATIONS = 12
 
 
 class Component(NamedTuple):
@@ -49,38 +46,3 @@ def robust_moments(points: Array) -> tuple[Array, Array]:
     mean = offsets.mean(axis=1)
     covariance = offsets @ offsets.T / len(squares) - np.outer(mean, mean)
     return middle + mean, covariance + np.eye(len(mean)) * (1e-4 + 1e-12 * covariance.trace())
-
-
-def fit_mixture(points: Array) -> list[Component]:
-    """By expectation-maximisation (Dempster, Laird and Rubin, 1977). `points` are columns."""
-    dimension, count = points.shape
-    middle = np.median(points, axis=1, keepdims=True)
-    unit = np.maximum(np.abs(points - middle).mean(axis=1, keepdims=True), 1e-200)
-    points = (points - middle) / unit
-    shares = _around_far_points(points)
-    for _ in range(ITERATIONS):
-        # A component that is left with too few points for a covariance is dropped.
-        shares = shares[shares.sum(axis=1) > 2 * dimension + 2]
-        sizes = shares.sum(axis=1)
-        centres = shares @ points.T / sizes[:, None]
-        offsets = points - centres[:, :, None]
-        covariances = (offsets * shares[:, None]) @ offsets.transpose(0, 2, 1) / sizes[:, None, None]
-        floor = 1e-12 * (1 + np.trace(covariances, axis1=1, axis2=2))
-        factors = np.linalg.cholesky(covariances + floor[:, None, None] * np.eye(dimension))
-        white = np.array([invert(factor) for factor in factors]) @ offsets
-        heights = np.log(sizes / count) - np.log(factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
-        logs = heights[:, None] - (white * white).sum(axis=1) / 2
-        shares = np.exp(logs - logs.max(axis=0))
-        shares /= shares.sum(axis=0)
-    return [
-        Component((middle + unit * c[:, None])[:, 0], unit * f) for c, f in zip(centres, factors, strict=True)
-    ]
-
-
-def _around_far_points(points: Array) -> Array:
-    """Splits the points among seeds that each lie far from the earlier ones, so that tails get their own."""
-    distances = [((points - points[:, :1]) ** 2).sum(axis=0)]
-    for _ in range(TUNING.refitted_components - 1):
-        seed = np.argsort(np.min(distances, axis=0))[-points.shape[1] // 200]
-        distances.append(((points - points[:, [seed]]) ** 2).sum(axis=0))
-    return np.asarray(np.eye(len(distances))[:, np.argmin(distances, axis=0)])

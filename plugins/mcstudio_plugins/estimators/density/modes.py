@@ -3,17 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import field
+from itertools import chain, compress, cycle
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, InputError, Record, Stream
-from mcstudio.formula import Program
+from mcstudio.toolkit.bounds.cells import Cells
 from mcstudio.toolkit.log_density import LogDensity
-from mcstudio.toolkit.peaks import NEGLIGIBLE_MASS, Peak, find_peaks, has_valley
-from mcstudio_plugins.estimators.density.metropolis import sweep
+from mcstudio.toolkit.peaks import NEGLIGIBLE_MASS, Peak, has_valley, peaks_from
+from mcstudio_plugins.estimators.density.metropolis import component_masses, sweep
 from mcstudio_plugins.estimators.density.mixture import Component, Mixture, invert, robust_moments
+from mcstudio_plugins.estimators.density.terms import Term
 from mcstudio_plugins.estimators.density.tuning import TUNING
 
 CHAINS = TUNING.chains
@@ -21,11 +23,12 @@ CHAINS = TUNING.chains
 
 class PeakFit(NamedTuple):
     peak: Peak
-    component: Component
+    #: The first is fitted to the chains. Each peak that they wandered over has its own too.
+    components: list[Component]
     log_mass: float
-    #: Where its chains ended.
+    #: Where its chains ended; empty if the whole density is not there.
     z: Array
-    ran_away: bool = False
+    ran_away: bool
 
 
 class Survey(Record, stored_as="density.survey"):
@@ -41,10 +44,14 @@ class Survey(Record, stored_as="density.survey"):
     masses: Array
     usual_log: float
     ran_away: bool
-    #: False if random walks pass freely between the peaks, or there were too many to keep.
-    has_separate_modes: bool
-    #: Whether some term of a sum was zero wherever it was tried.
+    #: False if there were too many peaks to keep, or some are only pieces of one mode, as along a ring.
+    has_separate_modes: bool = True
+    #: Whether bounds leave room for a part that was not found, and for a whole term that was not.
+    unresolved: bool = False
     lost_term: bool = False
+    cells: Cells | None = None
+    #: The sweeps from one draw that is kept to the next.
+    stride: int = 1
     #: Some draws of the variables from the end of the warm-up.
     pilot: Array = field(default_factory=lambda: np.empty(0))
     #: The sweeps in which the chains forgot where they began; infinite if they never did.
@@ -61,49 +68,51 @@ def refuse_if_negative(density: LogDensity, usual_log: float) -> None:
         )
 
 
-def find_modes(density: LogDensity, terms: Sequence[Program], stream: Stream) -> Survey:
-    """Each of the `terms` of a sum is also climbed alone, which finds a narrow mode that a wide one hides."""
-    peaks, left_out = find_peaks(density, TUNING.most_tries, stream)
-    alone = (LogDensity(program, density.box, density.stretched) for program in terms)
-    by_term = [_fit_each(term, find_peaks(term, TUNING.most_tries, stream)[0], stream) for term in alone]
-    # A term may have a peak where another cancels it, or where the whole is undefined.
-    fits, drop = [fit for each in by_term for fit in each], 10 * density.box.dimension + 20
-    fits = [fit for fit in fits if np.median(density.at(fit.z, note_faults=True)) > fit.peak.log - drop]
-    fits += _fit_each(density, [peak for peak in peaks if not any(_covers(f, peak) for f in fits)], stream)
-    fits.sort(key=lambda fit: -fit.log_mass)
-    refuse_if_negative(density, float(np.median(density.at(fits[0].z))) if fits else -math.inf)
+def fit_modes(density: LogDensity, terms: Sequence[Term], stream: Stream) -> Survey:
+    by_term = [_fit_each(term, density, stream) for term in terms]
+    fits = sorted(chain(*by_term), key=lambda fit: -fit.log_mass)
+    usual = density.at(fits[0].z if fits else density.box.scatter(stream, CHAINS), note_faults=True)
+    refuse_if_negative(density, float(np.median(usual)))
     if not fits:
         state = "undefined or zero" if density.undefined().count else "zero"
         advice = "If it is positive somewhere, narrow the bounds."
         raise InputError(f"The density was {state} at every point tried. {advice}", "parameters.formula")
-    fits = [fit for fit in fits if fit.log_mass >= fits[0].log_mass - NEGLIGIBLE_MASS]
-    return _survey(density, fits, left_out).replace(lost_term=not all(by_term))
+    # A light part still counts in the variance if it is far away.
+    top, least = fits[0].peak, fits[0].log_mass - NEGLIGIBLE_MASS
+    fits = [
+        f for f in fits if f.log_mass + 2 * np.log1p(np.abs(f.peak.z - top.z) / top.widths).max() >= least
+    ]
+    unsure = [term for term in terms if term.unresolved > max(term.mass for term in terms) - NEGLIGIBLE_MASS]
+    has_all = all(len(term.peaks) < TUNING.most_peaks for term in terms)
+    pieces = any(len(each) > 1 and any(len(fit.components) > 1 for fit in each) for each in by_term)
+    return _survey(density, fits, has_all, stream).replace(
+        has_separate_modes=has_all and not pieces,
+        unresolved=bool(unsure) or not has_all,
+        lost_term=not all(term.peaks for term in unsure),
+    )
 
 
-def _survey(density: LogDensity, fits: list[PeakFit], left_out: Array) -> Survey:
-    tops, own = np.array([fit.peak.z for fit in fits]).T, np.array([fit.component.mode >= 0 for fit in fits])
+def _survey(density: LogDensity, fits: list[PeakFit], has_all_peaks: bool, stream: Stream) -> Survey:
+    tops = np.array([fit.peak.z for fit in fits]).T
     modes, leaders = _modes(density, tops)
-    components = [f.component._replace(mode=m) for f, m in zip(fits, np.where(own, modes, -1), strict=True)]
-    masses = np.exp(np.array([fit.log_mass for fit in fits]) - fits[0].log_mass)
-    weights = (1 - TUNING.equal_share) * masses / masses.sum() + TUNING.equal_share / len(fits)
-    # Chains start in every mode alike, and at the peaks left out, so that a failure to mix will show.
-    z = np.array([fits[i % len(fits)].z[:, i] for i in range(CHAINS)]).T
-    z[:, CHAINS - min(left_out.shape[1], CHAINS // 2) :] = left_out[:, : CHAINS // 2]
+    components = [
+        c._replace(mode=mode) for fit, mode in zip(fits, modes, strict=True) for c in fit.components
+    ]
+    masses = component_masses(density, Mixture.of(components, np.ones(len(components))), stream)
+    weights = (1 - TUNING.equal_share) * masses + TUNING.equal_share / len(masses)
+    # The new weights move the borders between the modes.
+    masses = component_masses(density, Mixture.of(components, weights), stream)
+    by_mode = np.asarray(np.bincount([each.mode for each in components], masses), float)
+    # Chains start in every mode alike, so that a failure to mix will show.
+    z = np.array([fit.z[:, i * fit.z.shape[1] // CHAINS] for i, fit in zip(range(CHAINS), cycle(fits))]).T
     logs = density.at(z)
     z = np.ascontiguousarray(np.where(logs > -np.inf, z, z[:, [logs.argmax()]]))
     if len(leaders) > 1:  # One more component spans them all, to reach any that have none of their own.
         components.append(Component(z.mean(axis=1), np.diag(z.std(axis=1) + fits[0].peak.widths)))
-        weights = np.append(weights, 0.5 if left_out.size else 0.05)
-    return Survey(
-        density.stretched,
-        Mixture.of(components, weights),
-        z,
-        density.variables_and_logs(tops[:, leaders])[0],
-        np.bincount(modes, masses * own + 1e-300) / masses.sum(),
-        float(np.median(logs[logs > -np.inf])),
-        any(fit.ran_away for fit in fits),
-        len(leaders) > 1 and not left_out.size and bool(own.all()),
-    )
+        weights = np.append(weights, 0.05 if has_all_peaks else 0.5)
+    mixture, peaks = Mixture.of(components, weights), density.variables_and_logs(tops[:, leaders])[0]
+    usual_log, ran_away = float(np.median(logs[logs > -np.inf])), any(fit.ran_away for fit in fits)
+    return Survey(density.stretched, mixture, z, peaks, by_mode, usual_log, ran_away)
 
 
 def _modes(density: LogDensity, tops: Array) -> tuple[list[int], list[int]]:
@@ -118,37 +127,37 @@ def _modes(density: LogDensity, tops: Array) -> tuple[list[int], list[int]]:
     return modes, leaders
 
 
-def _covers(fit: PeakFit, peak: Peak) -> bool:
-    white = invert(fit.component.factor) @ (peak.z - fit.component.centre)
-    return bool(white @ white < len(white) + 8)
+def _fit_each(term: Term, whole: LogDensity, stream: Stream) -> list[PeakFit]:
+    stretched, box = whole.stretched, whole.box
+    density, peaks, fits = term.plain.variant(stretched), term.peaks, []
+    if peaks and stretched.any():  # The peaks move. One on a bound climbs from just inside it.
+        tops, widths = np.array([(peak.z, peak.widths) for peak in peaks]).transpose(1, 0, 2)
+        room = np.minimum(widths / 2 + 2 * np.spacing(np.abs(tops)), (box.high - box.low) / 8)
+        starts = density.coordinates(np.vstack([tops, tops.clip(box.low + room, box.high - room)]).T)
+        steps, peaks = np.tile(np.where(stretched, 1e-9, widths / 100).T, 2), []
+        while new := peaks_from(density, starts, steps, peaks)[: len(term.peaks) - len(peaks)]:
+            peaks += new
+    while peaks:
+        fits.append(fit := _fit(density, whole, peaks[0], stream))
+        centre, factor, _ = fit.components[0]
+        white = np.abs((np.array([peak.z for peak in peaks]) - centre) @ invert(factor).T)
+        covered = np.append(True, np.hypot.reduce(white[1:], axis=1) < math.sqrt(len(centre) + 8))
+        if covered.sum() > 1:
+            fit.components.extend(
+                Component(each.z, np.diag(each.widths)) for each in compress(peaks, covered)
+            )
+        peaks = list(compress(peaks, ~covered))
+    return [fit for fit in fits if fit.z.size]
 
 
-def _fit_each(density: LogDensity, peaks: list[Peak], stream: Stream) -> list[PeakFit]:
-    """Chains that wander over several peaks give one wide component; each such peak keeps its own too."""
-    fits: list[PeakFit] = []
-    wide: list[PeakFit] = []
-    for peak in peaks:
-        if not any(_covers(fit, peak) for fit in wide):
-            fit = _fit(density, peak, stream)
-            if not any(_covers(fit, other) for other in peaks if other is not peak):
-                fits.append(fit)
-                continue
-            wide.append(fit._replace(component=fit.component._replace(mode=-1)))
-        at_peak = np.repeat(peak.z[:, None], CHAINS, axis=1)
-        own = Component(peak.z, np.diag(peak.widths), 0)
-        fits.append(PeakFit(peak, own, peak.log_mass - len(peak.z) / 2, at_peak))
-    return fits + wide
-
-
-def _fit(density: LogDensity, peak: Peak, stream: Stream) -> PeakFit:
+def _fit(density: LogDensity, whole: LogDensity, peak: Peak, stream: Stream) -> PeakFit:
     """Adaptive Metropolis (Haario et al., 2001): steps follow the chains' covariance until it settles."""
     dimension = len(peak.z)
     z, length = np.repeat(peak.z[:, None], CHAINS, axis=1), 8 + 10 * dimension
     centre, factor, level, ran_away = peak.z, np.diag(peak.widths), math.inf, False
     for _ in range(TUNING.most_windows):
         mixture = Mixture.of([Component(centre, factor)], np.ones(1))
-        sweeps = list(sweep(density, mixture, z, length, stream, jumps=False))
-        path = np.hstack([each.z for each in sweeps])
+        path, _, logs, *_ = sweep(density, mixture, z, length, stream, jumps=False)
         # A chain that began on a pole would stay there for ever, so it joins one that has moved.
         if 0 < (moved := np.flatnonzero((path[:, 0] != z).any(axis=0))).size < CHAINS:
             z = np.ascontiguousarray(z[:, np.resize(moved, CHAINS)])
@@ -156,7 +165,7 @@ def _fit(density: LogDensity, peak: Peak, stream: Stream) -> PeakFit:
         # In the units of the last fit, so that a fit that has settled has a covariance near 1.
         shift, covariance = robust_moments(mixture.inverses[0] @ (kept - centre[:, None]))
         centre, factor = centre + factor @ shift, factor @ np.linalg.cholesky(covariance)
-        earlier, level = level, float(np.median(sweeps[-1].logs[-1]))
+        earlier, level = level, float(np.median(logs[-1]))
         sizes = np.linalg.eigvalsh(covariance)
         if sizes.min() > 0.3 and sizes.max() < 2.5 and abs(level - earlier) < 0.5 + 0.3 * dimension**0.5:
             break
@@ -165,4 +174,9 @@ def _fit(density: LogDensity, peak: Peak, stream: Stream) -> PeakFit:
         if ran_away := bool((on_ridge | too_far)[~density.box.finite].any()):
             break
     log_mass = level + float(np.log(factor.diagonal()).sum())
-    return PeakFit(peak, Component(centre, factor, 0), log_mass, z, ran_away)
+    if logs[-1].max() > peak.log + 1:  # The climb had stalled, as on a curved ridge.
+        peak = peak._replace(z=path[:, -1, logs[-1].argmax()], log=float(logs[-1].max()))
+    # Another term may cancel this one, or some of it.
+    z = path[:, ::-1].reshape(dimension, -1)[:, : 16 * CHAINS]
+    z = z[:, whole.at(z, note_faults=True) >= density.at(z) - NEGLIGIBLE_MASS][:, :CHAINS]
+    return PeakFit(peak, [Component(centre, factor)], log_mass, z, ran_away)

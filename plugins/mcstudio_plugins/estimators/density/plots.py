@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcstudio.api import Curve, Layer, Plot, Scatter, Steps
+from mcstudio.api import Curve, Findings, Layer, Plot, Scatter, Steps
 from mcstudio.toolkit.log_density import LogDensity
 from mcstudio_plugins.estimators.density.draws import BINS, DensityState
 from mcstudio_plugins.estimators.density.rejection import Envelope
@@ -24,12 +24,12 @@ def histogram(plain: LogDensity, state: DensityState, variable: int) -> Plot:
     return Plot(f"Distribution of {name}", name, "density", tuple(layers))
 
 
-def cloud(names: Sequence[str], state: DensityState) -> Plot:
+def cloud(names: Sequence[str], state: DensityState, findings: Findings) -> Plot:
     (left, bottom), (right, top) = state.scale.window[:, :2].tolist()
     x, y = state.draws.head.rows.T
     layers: list[Layer] = [Scatter(x, y, "draws", size=3)]
-    if state.survey.has_separate_modes:
-        layers.append(Scatter(state.survey.peaks[0], state.survey.peaks[1], "peaks", 1, size=8))
+    for modes in (np.array(table.rows, float) for table in findings.tables if table.name == "modes"):
+        layers.append(Scatter(modes[:, 3], modes[:, 4], "peaks", 1, size=8))
     return Plot(
         "First draws", names[0], names[1], tuple(layers), x_range=(left, right), y_range=(bottom, top)
     )
@@ -46,7 +46,7 @@ def under_envelope(plain: LogDensity, envelope: Envelope, state: DensityState) -
     """The density under the envelope, along the first variable through the highest peak."""
     low, high = state.scale.window[:, 0]
     grid = np.linspace(low, high, 402)[1:-1]
-    points = np.repeat(state.survey.peaks[:, :1], len(grid), axis=1)
+    points = np.repeat(state.top[:, None], len(grid), axis=1)
     points[0] = grid
     logs, ceiling = plain.at(points), envelope.log_height(points)
     top = ceiling[ceiling < np.inf].max()

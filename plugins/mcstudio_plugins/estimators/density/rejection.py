@@ -5,14 +5,32 @@ import math
 import numpy as np
 
 from mcstudio.api import Array, InputError, RunError, Stream
+from mcstudio.toolkit.bounds.cells import Cells
+from mcstudio.toolkit.bounds.parts import log_sum
+from mcstudio.toolkit.factors import Factor, joined
 from mcstudio.toolkit.log_density import LogDensity
 from mcstudio_plugins.estimators.density.modes import Survey
 from mcstudio_plugins.estimators.density.parameters import DensityParameters
+from mcstudio_plugins.estimators.density.tuning import TUNING
 
 BLOCK = 1 << 13
 LOWEST_ACCEPTANCE = 1e-4
 #: A ceiling that is the density's very maximum may be passed by this much, through rounding.
 ROUNDING = 1e-9
+#: In logarithms: where there is this much less mass than in the whole, the envelope may be too low.
+NEGLIGIBLE = 22
+
+
+def _telling_places(factor: Factor, survey: Survey) -> Array:
+    """The peaks, the highest places that bounds can find, and the middle of every box that has some mass."""
+    plain, pilot = factor.density, survey.pilot
+    tall, heavy = (Cells.of(plain, factor.form.log, TUNING.work_for_peaks, by).boxes for by in (False, True))
+    tall_places, places = (tall.low + tall.high) / 2, (heavy.low + heavy.high) / 2
+    middle = pilot.mean(axis=1, keepdims=True)
+    wider = np.hstack([tall_places, *(middle + (pilot - middle) * times for times in (2, 5, 30))])
+    high = plain.at(wider) > np.median(plain.at(pilot)) - NEGLIGIBLE
+    masses = plain.at(places) + heavy.log_volumes
+    return np.hstack([survey.peaks, pilot, wider[:, high], places[:, masses > log_sum(masses) - NEGLIGIBLE]])
 
 
 class Envelope:
@@ -34,15 +52,15 @@ class Envelope:
         self._plain, self._log_ceiling = plain, ceiling if parameters.log_density else math.log(ceiling)
         self._proposals = {box.names.index(name): proposal for name, proposal in proposals.items()}
 
-    def acceptance(self, survey: Survey, stream: Stream) -> float:
+    def acceptance(self, factors: list[Factor], surveys: list[Survey], stream: Stream) -> float:
         """The share of proposals that will be kept. Also checks the envelope where the density matters."""
-        pilot, middle = survey.pilot, survey.pilot.mean(axis=1, keepdims=True)
-        points = np.hstack(
-            [survey.peaks, pilot, *(middle + (pilot - middle) * wider for wider in (2, 5, 30))]
-        )
-        logs = self._plain.at(points)
-        matters = logs > np.median(self._plain.at(pilot)) - 20 - len(pilot)
-        self._log_chances(points[:, matters], logs[matters])
+        worst = joined(factors, [survey.pilot[:, -1] for survey in surveys])
+        for factor, survey in zip(factors, surveys, strict=True):
+            # The density over the envelope is a product too, so each factor has its own worst place.
+            places = _telling_places(factor, survey)
+            points = np.repeat(worst[:, None], places.shape[1], axis=1)
+            points[factor.rows] = places
+            worst = points[:, self._log_chances(points, self._plain.at(points)).argmax()]
         total = tried = 0.0
         while total < 10 and tried * LOWEST_ACCEPTANCE < 10:
             points = self._propose(stream, BLOCK if tried else 512)

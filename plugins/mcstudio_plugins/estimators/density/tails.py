@@ -5,57 +5,62 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mcstudio.api import Array, Record, Stream
-from mcstudio.toolkit.growth import along_rays, growth_power
-from mcstudio.toolkit.log_density import LogDensity
+from mcstudio.api import Array, Record
+from mcstudio.toolkit.bounds.poles import SingularitySearch
+from mcstudio.toolkit.factors import Factor, joined
+from mcstudio.toolkit.growth import SLOWEST_DECAY, along_rays
 from mcstudio_plugins.estimators.density.modes import Survey
 from mcstudio_plugins.estimators.density.tuning import TUNING
 
-#: In units of the spread: distances outwards, so many to a decade, and distances from a possible pole.
+#: Distances outwards, in units of the spread.
 _RADII = 10.0 ** np.arange(-2, 16, 0.05)
-_DECADE = 20
-_CLOSENESS = np.array([1e-6, 1e-9, 1e-12])
 
 
 class Tails(Record, stored_as="density.tails"):
-    #: For each variable, the power from which its moments are infinite; 0 if there is a `defect`.
+    #: For each variable: the power from which its moments are infinite, or 0 if there is a `defect`; the
+    #: share of the mass that is closer to a pole than floats can come; that pole; and what draws must reach.
     orders: Array
-    #: For each variable, the lowest and the highest value that the draws must reach.
+    unresolved: Array
+    poles: Array
     reach: Array
     #: Why the density cannot be sampled, or nothing.
     defect: str
 
     @classmethod
-    def of(cls, plain: LogDensity, survey: Survey, spread: Array, stream: Stream) -> Self:
-        box, base = plain.box, survey.pilot[:, -1]
-        axes = np.hstack([-np.diag(spread), np.diag(spread)])
-        logs = along_rays(plain.at, base, axes, _RADII)
-        orders = _decay(logs).reshape(2, -1) - 1
-        orders = np.where([box.open_below, box.open_above], orders, np.inf).min(axis=0)
-        if (endless := ~box.finite).sum() > 1:
-            # A tail may be heavy only when the variables grow together, as in a multivariate t.
-            slants = stream.normal.draw(box.dimension * 8).reshape(-1, 8) * (spread * endless)[:, None]
-            slants = np.where(box.open_below[:, None], slants, np.abs(slants))
-            slants = np.where(box.open_above[:, None], slants, -np.abs(slants))
-            together = _decay(along_rays(plain.at, base, slants, _RADII)).min() - endless.sum()
-            orders = np.where(endless, np.minimum(orders, together), orders)
-        defect = _pole(plain, base, survey.peaks, spread)
-        if survey.ran_away or (np.abs(base[endless]) > TUNING.run_away).any() or orders.min() <= TUNING.slack:
-            defect = (
-                "The density appears improper: it does not fall off fast enough towards an infinite bound "
-                "to have a finite integral."
-            )
-        return cls(np.zeros_like(orders) if defect else orders, _reach(logs, base, spread), defect)
+    def of(cls, factor: Factor, survey: Survey, spread: Array) -> Self:
+        box, base = factor.box, survey.pilot[:, -1]
+        search = SingularitySearch(box.names, factor.where_defined(factor.form.log), box.low, box.high)
+        orders, unresolved, poles = np.full(len(base), np.inf), np.zeros(len(base)), np.zeros(len(base))
+        places, defect = survey.peaks[:, :8], ""
+        for tail in search.tails(np.column_stack([base, places])):
+            orders[tail.axes] = np.minimum(orders[tail.axes], -tail.power - len(tail.axes))
+        for pole in search.poles(np.column_stack([places, box.low, box.high])):
+            if pole.diverges():
+                defect = f"its integral is infinite near {box.describe(pole.point)}"
+            gap = np.maximum(np.spacing(np.abs(pole.point)), np.finfo(float).tiny) / spread
+            poles[pole.axes] = pole.point[pole.axes]
+            unresolved[pole.axes] += min(gap[pole.axes].max(), 1) ** max(len(pole.axes) - pole.power, 0)
+        if (
+            survey.ran_away
+            or (np.abs(base[~box.finite]) > TUNING.run_away).any()
+            or orders.min() <= -SLOWEST_DECAY
+        ):
+            defect = "it does not fall off fast enough towards an infinite bound to have a finite integral"
+        logs = along_rays(factor.density.at, base, np.hstack([-np.diag(spread), np.diag(spread)]), _RADII)
+        return cls(orders, unresolved, poles, _reach(logs, base, spread), defect)
+
+    @classmethod
+    def of_all(cls, factors: list[Factor], surveys: list[Survey], spread: Array) -> Self:
+        each = [cls.of(f, survey, spread[f.rows]) for f, survey in zip(factors, surveys, strict=True)]
+        rows = joined(
+            factors, [np.column_stack([t.orders, t.unresolved, t.poles, t.reach.T]) for t in each]
+        ).T.copy()
+        defect = max(tails.defect for tails in each)
+        return cls(np.zeros_like(spread) if defect else rows[0], rows[1], rows[2], rows[3:], defect)
 
     def lack_moment(self, order: int) -> NDArray[np.bool_]:
         """For each variable, whether its moment of this order is infinite."""
         return self.orders <= order + TUNING.slack
-
-
-def _decay(logs: Array) -> Array:
-    """The power at which each ray falls off. A decade's median stands for it, in case it oscillates."""
-    medians = np.sort(logs.reshape(len(logs), -1, _DECADE)[:, [-9, -1]])[:, :, _DECADE // 2]
-    return -growth_power(np.array([1, 1e8]), medians)
 
 
 def _reach(logs: Array, base: Array, spread: Array) -> Array:
@@ -66,25 +71,3 @@ def _reach(logs: Array, base: Array, spread: Array) -> Array:
     needed = (beyond > (1 - TUNING.covered_variance) * terms.sum(axis=(0, 2), keepdims=True)).sum(axis=2)
     radii = np.append([0, 0], _RADII)[needed]
     return np.asarray(base + np.array([[-1], [1]]) * radii * spread)
-
-
-def _pole(plain: LogDensity, base: Array, peaks: Array, spread: Array) -> str:
-    """Approaches each bound and each peak, and measures the power at which the density grows."""
-    box = plain.box
-    for spot in (*peaks.T, np.where(box.open_below, base, box.low), np.where(box.open_above, base, box.high)):
-        # Each variable approaches by itself, and in the last column all do together.
-        moving = np.hstack([np.eye(box.dimension), np.ones((box.dimension, 1))])
-        sizes = np.maximum(spread, np.abs(spot) * 1e-2) * np.where(spot > base, -1, 1)
-        origins = np.where(moving, spot[:, None], base[:, None])
-        logs = along_rays(plain.at, origins, moving * sizes[:, None], _CLOSENESS)
-        powers = growth_power(1 / _CLOSENESS, logs, steadiness=0.5)
-        room = moving.sum(axis=0) - powers
-        if (room <= TUNING.slack).any():
-            return f"The density appears improper: its integral is infinite near {box.describe(spot)}."
-        # The probability that lies closer to the pole than floating point can resolve.
-        if (np.minimum(np.spacing(np.abs(spot)) / spread, 1) ** room[:-1] > 3e-4)[powers[:-1] > 0.1].any():
-            return (
-                f"The density is so steep near {box.describe(spot)} that floating point cannot resolve it. "
-                "Shift the variable so that this point is zero."
-            )
-    return ""

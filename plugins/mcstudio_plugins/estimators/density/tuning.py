@@ -6,8 +6,10 @@ from typing import NamedTuple
 class DensityTuning(NamedTuple):
     #: Enough for the spread of their means to give an interval, and for the kernels' loops to vectorise.
     chains: int = 128
-    #: Scattered points that are tried before the density is taken to be zero: about a tenth of a second.
-    most_tries: int = 1 << 21
+    #: In operations: the survey in which a term's last peaks are sought, and the one that chains jump by.
+    work_for_peaks: int = 1 << 19
+    work_for_jumps: int = 1 << 23
+    most_peaks: int = 256
     #: Ends the fitting of a peak whose covariance never settles.
     most_windows: int = 70
     #: A variable whose spread is this many times its spread given the others lies on an endless ridge.
@@ -18,14 +20,14 @@ class DensityTuning(NamedTuple):
     equal_share: float = 0.2
     #: The warm-up ends when chains vary between each other this much less than within themselves.
     warm_ratio: float = 0.2
-    #: In sweeps: chains that are not warm after a slow window get a better proposal; the longest ends it.
-    slow_window: int = 60
+    #: In sweeps: chains that are not warm after a slow window also jump by a survey; the longest ends it.
+    slow_window: int = 64
     longest_window: int = 2000
-    #: That proposal adds so many components, which in more dimensions than these could not follow a curve.
-    refitted_components: int = 16
-    most_refitted: int = 6
-    #: They are fitted to this power of the density, which reaches further into the tails.
-    flattening: float = 0.3
+    #: In more dimensions than these, the boxes of a survey fit too loosely to jump by.
+    most_surveyed: int = 6
+    #: Slow chains keep only one sweep in several, until about so many draws are worth an independent one.
+    kept_memory: float = 5
+    longest_stride: int = 32
     #: The highest R-hat allowed. Chains too short to reach it may have more, if the warm-up saw them mix.
     mixed: float = 1.01
     mixed_if_short: float = 1.05
