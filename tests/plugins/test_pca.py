@@ -240,11 +240,25 @@ def test_intervals_of_equal_variances_hold_them(variances, standardise):
     assert coverage.min() > 0.95 - 3.5 * math.sqrt(0.95 * 0.05 / tables)
 
 
+@pytest.mark.parametrize("variances", [[1.5] * 8 + [1] * 8, [2] + [1] * 15])
+def test_intervals_hold_where_the_runs_of_equal_variances_are_unclear(variances):
+    tables = 50
+    coverage = tied_coverage(variances, 200, POPULATIONS["normal"], tables)
+    assert coverage.min() > 0.95 - 4 * math.sqrt(0.95 * 0.05 / tables)
+
+
 def test_only_variances_that_may_be_equal_are_tied():
     data = np.random.default_rng(1).normal(size=(500, 7)) * [1e9, 3, 3, 3, 1, 1e-3, 1e-3]
     job = prepare(study(data))
     sds = job.estimator.start(job.stream(0)).bootstrap.ties.sds
-    assert (np.diff(sds) == 0).tolist() == [False, True, True, False, False, True]
+    assert (np.diff(sds) == 0).tolist() == [[False, True, True, False, False, True]]
+
+
+@pytest.mark.parametrize(("variances", "gap"), [([2] + [1] * 29, 0), ([1] * 29 + [0.2], 28)])
+def test_many_equal_variances_beside_others_are_tied_as_one(variances, gap):
+    job = prepare(study(np.random.default_rng(1).normal(size=(600, 30)) * np.sqrt(variances)))
+    sds = job.estimator.start(job.stream(0)).bootstrap.ties.sds
+    assert [gap] in [np.flatnonzero(np.diff(row)).tolist() for row in sds]
 
 
 def test_choosing_the_free_columns_of_a_wide_table_costs_less_than_its_decomposition():

@@ -80,9 +80,10 @@ class Bootstrap(Record, stored_as="pca.intervals"):
             angles[:, :rank] = _angles(np.log(values[:, :rank] / self.values[:rank]) / errors)
             if self.ties:
                 logs = np.log(found[:, len(data.quantities) :] / self.ties.values)
-                logs[:, :rank] /= errors
-                logs[:, rank:] /= self._log_errors[rank : logs.shape[1]]
-                angles = np.hstack([angles, _angles(logs)])
+                logs = logs.reshape(count, len(self.ties.sds), -1)
+                logs[..., :rank] /= errors[:, None]
+                logs[..., rank:] /= self._log_errors[rank : logs.shape[2]]
+                angles = np.hstack([angles, _angles(logs).reshape(count, -1)])
         width = angles.shape[1]
         bins = np.minimum((angles / math.pi + 0.5) * BINS, BINS - 1) + BINS * np.arange(width)
         counts = np.bincount(bins[np.isfinite(bins)].astype(np.intp), minlength=width * BINS)
@@ -106,13 +107,13 @@ class Bootstrap(Record, stored_as="pca.intervals"):
         ends = self.values + self.errors * _distances(histograms, ranks)
         ends[:, :rank] = self.values[:rank] * self._factors(histograms[:rank]) ** [[-1], [1]]
         if self.ties:
-            count, sides = len(of_ties), self.ties.sides
+            sides = self.ties.sides.reshape(len(self.ties.sds), -1)
+            count = sides.shape[1]
+            factors = np.array([self._factors(own) for own in np.split(of_ties, len(sides))])
             # BCa takes the spreading for a bias, and so shortens the side that it need not.
             plain = self.critical_values[:count] * self.errors[:count] * (np.arange(count) >= rank)
             values = self.values[:count]
-            reached = np.array(
-                [*ends[:, :count], values * self._factors(of_ties) ** sides, values - sides * plain]
-            )
+            reached = np.vstack([ends[:, :count], values * factors**sides, values - sides * plain])
             ends[:, :count] = reached.min(axis=0), reached.max(axis=0)
         return np.array([np.minimum(ends[0], self.values), np.maximum(ends[1], self.values)])
 

@@ -71,7 +71,7 @@ class Groups(Record, stored_as="pca.groups"):
     ) -> Array:
         """A row of quantities for each row of `weights`, which says how often each group is taken.
 
-        With `tied_sds`, it goes on with the variances and shares that it would have if the data had those.
+        For each row of `tied_sds`, it goes on with the variances and shares of data that had those.
         """
         parts = _slices(len(weights), self.at_once, stream)
         stacks = (np.tensordot(weights[part], self.sums, 1) for part in parts)
@@ -88,11 +88,11 @@ class Groups(Record, stored_as="pca.groups"):
         sds, components = principal_axes(factors)
         centres = data.centres + (self.origin + means[:, 0]) @ loadings * data.scales
         coefficients = data.equations.coefficients(components, centres, divisors * data.scales)
-        found = joined_quantities(sds, coefficients)
-        if tied_sds is None:
-            return found
-        factors, _ = self._scaled(root @ (tied_sds[:rank, None] * data.components[:rank]))
-        return np.hstack([found, joined_quantities(principal_sds(factors), np.empty((len(sums), 0)))])
+        found = [joined_quantities(sds, coefficients)]
+        for tied in () if tied_sds is None else tied_sds:
+            factors, _ = self._scaled(root @ (tied[:rank, None] * data.components[:rank]))
+            found.append(joined_quantities(principal_sds(factors), np.empty((len(sums), 0))))
+        return np.hstack(found)
 
     def _scaled(self, factors: Array) -> tuple[Array, Array]:
         """Standardised if the data are, and what each column was divided by."""
