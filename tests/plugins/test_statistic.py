@@ -12,6 +12,7 @@ from mcstudio.api import Batch, InputError, RunError
 from mcstudio.formula import Distribution
 from mcstudio.study.job import prepare
 from mcstudio_plugins.estimators.statistic import jackknife, sampling
+from mcstudio_plugins.estimators.statistic.reductions import standard_error
 from mcstudio_plugins.estimators.statistic.statistic import Statistic
 from mcstudio_plugins.estimators.statistic.theory import true_value
 
@@ -126,6 +127,8 @@ def test_the_default_interval_of_a_mean_is_studentised_and_widened():
         assert agrees(report.estimates[name], truth)
         assert agrees(mirrored[other], -truth)
     assert report.tables["intervals"].row_labels[:2] == ("studentised", "BCa")
+    by_jackknife = run(data={"v": SKEWED}, method="bca").tables["intervals"].rows[0]
+    assert report.tables["intervals"].rows[1] == pytest.approx(by_jackknife)
 
 
 @pytest.mark.parametrize(
@@ -152,10 +155,12 @@ def test_intervals_of_skewed_data_hold_the_true_value(name):
 def test_the_delta_methods_error_is_the_jackknifes(text):
     data, statistic = np.random.default_rng(2).uniform(1, 2, 2000) ** 2, Statistic(text)
     left_out = statistic.of_samples(np.array([np.delete(data, i) for i in range(len(data))]))
-    values, errors = statistic.with_errors(data[None])
+    values, influences = statistic.with_influences(data[None])
     assert values == statistic.of_samples(data[None])
     # They differ by terms of order 1 / n.
-    assert errors[0] == pytest.approx(left_out.std() * math.sqrt(len(data) - 1), rel=10 / len(data))
+    assert standard_error(influences)[0] == pytest.approx(
+        left_out.std() * math.sqrt(len(data) - 1), rel=10 / len(data)
+    )
 
 
 def test_an_outlier_gives_a_warning_and_no_negative_variance():

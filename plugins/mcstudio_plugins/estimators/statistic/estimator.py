@@ -24,6 +24,7 @@ from mcstudio.api import (
     convergence_plot,
 )
 from mcstudio.formula import Distribution
+from mcstudio.stats import bca
 from mcstudio.stats.moments import Moments
 from mcstudio.stats.quantiles import Sketch
 from mcstudio.stats.tails import Tail
@@ -37,6 +38,7 @@ from mcstudio_plugins.estimators.statistic.findings import (
     without_intervals,
 )
 from mcstudio_plugins.estimators.statistic.parameters import StatisticParameters
+from mcstudio_plugins.estimators.statistic.reductions import standard_error
 from mcstudio_plugins.estimators.statistic.tally import Estimand, LatestSample, StatisticTally
 
 #: The values in the largest batch.
@@ -119,11 +121,15 @@ class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTal
             return Estimand(*theory.true_value(self._statistic, self._population, self._size))
         if self.parameters.method == "percentile":
             return Estimand(self._observed)
-        acceleration = jackknife.acceleration(self._statistic, self._data, stream)
-        stderr = math.nan
         if self.parameters.method == "auto" and self._statistic.is_smooth:
-            stderr = float(self._statistic.with_errors(self._data[None])[1][0])
-        return Estimand(self._observed, acceleration=acceleration, stderr=stderr)
+            _, influences = self._statistic.with_influences(self._data[None])
+            if 0 < (stderr := float(standard_error(influences)[0])) < math.inf:
+                scaled = (influences[0] - influences[0, 0]) / stderr
+                acceleration = float(bca.acceleration(scaled - scaled.mean()))
+                return Estimand(self._observed, acceleration=acceleration, stderr=stderr)
+        return Estimand(
+            self._observed, acceleration=jackknife.acceleration(self._statistic, self._data, stream)
+        )
 
     def schedule(self, state: Estimand) -> Schedule:
         values = (self._size + 30) * len(self._statistic.stages)  # A sample costs about 30 values more.

@@ -81,8 +81,9 @@ def _sd(rows: Array) -> Array:
     return sd
 
 
+@np.errstate(all="ignore")
 def standard_error(influences: Array) -> Array:
-    """Of each row's mean."""
+    """Of each row's statistic, by the delta method."""
     return _sd(influences) / math.sqrt(influences.shape[1])
 
 

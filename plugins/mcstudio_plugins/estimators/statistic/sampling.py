@@ -6,6 +6,7 @@ import numpy as np
 
 from mcstudio.api import Array, Stream, kernel
 from mcstudio.formula import Distribution
+from mcstudio_plugins.estimators.statistic.reductions import standard_error
 from mcstudio_plugins.estimators.statistic.statistic import Statistic
 
 #: The values drawn at once, so that they stay in the processor's cache.
@@ -39,7 +40,8 @@ def draw_statistics(
         if errors is None:
             out[part] = statistic.of_samples(samples)
         else:
-            out[part], errors[part] = statistic.with_errors(samples)
+            out[part], influences = statistic.with_influences(samples)
+            errors[part] = standard_error(influences)
     return shown
 
 

@@ -69,7 +69,7 @@ class Statistic:
             raise InputError("A statistic must use the sample, as in mean(x).", position=0)
         self.stages = tuple(self._stage(reduction) for reduction in reductions)
         self.least_size = max(REDUCERS[stage.function].least_size for stage in self.stages)
-        #: Whether `with_errors` can be used.
+        #: Whether `with_influences` can be used.
         self.is_smooth = all(REDUCERS[stage.function].influences for stage in self.stages)
         self._program = _program_of(formula)
         programs = (self._program, *(stage.program for stage in self.stages if stage.program))
@@ -100,8 +100,8 @@ class Statistic:
         return self._evaluate(samples, samples.shape[1], _reduce)
 
     @np.errstate(all="ignore")
-    def with_errors(self, samples: Array) -> tuple[Array, Array]:
-        """The statistic of each row, and its standard error by the delta method."""
+    def with_influences(self, samples: Array) -> tuple[Array, Array]:
+        """The statistic of each row, and each value's influence on it, up to a constant."""
         results: dict[str, Array] = {}
         influences: dict[str, Array] = {}
 
@@ -114,12 +114,12 @@ class Statistic:
 
         values = self._evaluate(samples, samples.shape[1], reduce)
         if self.simple:
-            return values, standard_error(influences[self.simple.name])
+            return values, influences[self.simple.name]
         total = np.zeros_like(samples)
         for name, own in influences.items():
             step = np.maximum(_NUDGE * standard_error(own), 16 * np.spacing(np.abs(results[name])))
             total += own * self._slope(samples, values, results, name, step)[:, None]
-        return values, standard_error(total)
+        return values, total
 
     def _slope(
         self, samples: Array, values: Array, results: Mapping[str, Array], name: str, step: Array
