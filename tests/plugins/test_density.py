@@ -201,6 +201,11 @@ def test_independent_modes_multiply():
         assert abs(weight - truth[0] / 20) < high - low and (x, y) == pytest.approx(truth[1:], abs=1)
 
 
+def test_a_mode_without_draws_has_an_interval():
+    _, (weight, low, high, _) = run(f"{NORMAL} + 1e-7*exp(-(x - 30)^2/2)", X).tables["modes"].rows
+    assert weight == low == 0 and 1e-7 < high < 1e-4
+
+
 def test_a_steep_pole_with_a_finite_integral_is_sampled():
     assert_moments(run("x^-0.99*exp(-x)", POSITIVE, 2_000_000), 0.01, 0.1)
 

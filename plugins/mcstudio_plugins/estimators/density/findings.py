@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcstudio.api import Array, Estimate, Findings, Table
-from mcstudio.stats.intervals import mapped, mean_estimate
+from mcstudio.stats.intervals import UNSEEN_EVENTS, mapped, mean_estimate
 from mcstudio.stats.moments import Moments
 from mcstudio.toolkit.domains import Box
 from mcstudio.toolkit.factors import Factor, joined
@@ -142,7 +142,7 @@ class DrawSummary:
                 return f"The draws have not mixed: the far mode at {place} has had too few visits. Draw more."
         return ""
 
-    def _modes(self) -> tuple[tuple[float | None, ...], ...]:
+    def _modes(self) -> tuple[tuple[float, ...], ...]:
         """Each mode's weight, interval and peak. The factors are independent, so their shares multiply."""
         surveys, choices = self._state.surveys, []
         for survey, visits in zip(surveys, self._by_factor(), strict=True):
@@ -151,14 +151,15 @@ class DrawSummary:
         if not 1 < math.prod(map(len, choices)) <= TUNING.most_peaks:
             return ()
         modes = list(itertools.product(*choices))
-        moments = self._weighted(
-            np.array([math.prod(share for share, _ in mode) for mode in modes]) * self._counts
-        )
-        weights = [
-            mapped(mean_estimate("", moments, k), lambda w: min(max(w, 0.0), 1.0)) for k in range(len(modes))
-        ]
-        peaks = (joined(self._factors, [peak for _, peak in mode]).tolist() for mode in modes)
-        return tuple((w.value, w.low, w.high, *peak) for w, peak in zip(weights, peaks, strict=True))
+        shares = np.array([math.prod(share for share, _ in mode) for mode in modes])
+        moments, unseen, rows = self._weighted(shares * self._counts), UNSEEN_EVENTS / self._total, []
+        for k, mode in enumerate(modes):
+            weight = mean_estimate("", moments, k)
+            # A mode that no draw has reached, or left, still has an interval.
+            low, high = min(weight.low or 0, 1 - unseen), max(weight.high or 0, unseen)
+            peak = joined(self._factors, [peak for _, peak in mode]).tolist()
+            rows.append((*np.clip([weight.value, low, high], 0, 1).tolist(), *peak))
+        return tuple(rows)
 
     def _tables(self, estimates: list[Estimate], r_hat: Array) -> tuple[Table, ...]:
         box, chains = self._box, self._by_chains

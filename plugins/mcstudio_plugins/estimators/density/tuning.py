@@ -26,7 +26,7 @@ class DensityTuning(NamedTuple):
     #: In more dimensions than these, the boxes of a survey fit too loosely to jump by.
     most_surveyed: int = 6
     #: Slow chains keep only one sweep in several, until about so many draws are worth an independent one.
-    kept_memory: float = 5
+    kept_memory: float = 8
     longest_stride: int = 32
     #: The highest R-hat allowed. Chains too short to reach it may have more, if the warm-up saw them mix.
     mixed: float = 1.01
