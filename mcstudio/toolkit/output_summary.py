@@ -96,23 +96,28 @@ class OutputSummary:
 
     @cached_property
     def mean(self) -> Estimate:
-        mean, beyond, jumps = self.drawn_mean, self._beyond, self._jumps
+        mean, (below, above, _, _) = self.drawn_mean, self._allowance
         if self.output.is_condition or mean.low is None or mean.high is None:
             return mean
-        low = min(mean.low - beyond.below, mean.value - math.hypot(mean.value - mean.low, jumps.below))
-        high = max(mean.high + beyond.above, mean.value + math.hypot(mean.high - mean.value, jumps.above))
-        return mean.replace(low=low, high=high, trusted=mean.trusted or self._is_bounded)
+        return mean.replace(
+            low=mean.value - math.hypot(mean.value - mean.low, below),
+            high=mean.value + math.hypot(mean.high - mean.value, above),
+            trusted=mean.trusted or self._is_bounded,
+        )
 
     @cached_property
     def sd(self) -> Estimate:
-        sd, jumps = self._drawn_sd, self._jumps
-        if self.is_constant and any(self._beyond):
-            sd = sd.replace(low=0.0, high=0.0)
+        sd, (_, _, narrower, wider) = self._drawn_sd, self._allowance
+        if self.is_constant and wider:
+            return sd.replace(low=0.0, high=wider, trusted=self._is_bounded)
         if sd.low is None or sd.high is None:
             return sd
-        low = sd.low * math.sqrt(1 - (jumps.narrower / sd.low) ** 2) if jumps.narrower < sd.low else 0.0
-        high = math.hypot(sd.high, max(self._beyond.wider, jumps.wider))
-        return sd.replace(low=low, high=high, trusted=sd.trusted or self._is_bounded)
+        least = sd.value * math.sqrt(1 - (narrower / sd.value) ** 2) if narrower < sd.value else 0.0
+        return sd.replace(
+            low=max(sd.value - math.hypot(sd.value - sd.low, sd.value - least), 0.0),
+            high=sd.value + math.hypot(sd.high - sd.value, math.hypot(sd.value, wider) - sd.value),
+            trusted=sd.trusted or self._is_bounded,
+        )
 
     @property
     def tracked_mean(self) -> Estimate:
@@ -147,10 +152,10 @@ class OutputSummary:
         return self.unseen.beyond(self.moments) if matters else Allowance()
 
     @cached_property
-    def _jumps(self) -> Allowance:
+    def _allowance(self) -> Allowance:
         if self.unseen is None or not self._is_open or self._sums is None:
-            return Allowance()
-        return self.unseen.jumps(self.moments)
+            return self._beyond
+        return Allowance(*map(max, self._beyond, self.unseen.jumps(self.moments)))
 
     @property
     def is_well_drawn(self) -> bool:
@@ -160,14 +165,15 @@ class OutputSummary:
     @cached_property
     def note(self) -> str:
         """Which intervals are much wider for what has not been drawn, and why; empty if none."""
-        below, above, _, wider = self._beyond
-        if self.unseen is None or not (below or above) or self.infinite:
+        if self.unseen is None or not any(self._beyond) or self.infinite:
             return ""
-        sd = self._drawn_sd.high or 0.0
-        gains = (self.drawn_mean, below + above), (self._drawn_sd, math.hypot(sd, wider) - sd)
         names = [
-            each.name for each, gain in gains if gain > (NOTED_WIDENING - 1) * 2 * (each.half_width or 0)
+            whole.name
+            for whole, drawn in ((self.mean, self.drawn_mean), (self.sd, self._drawn_sd))
+            if (whole.half_width or 0) > NOTED_WIDENING * (drawn.half_width or 0)
         ]
+        # Under a design, a common jump may be what has widened them.
+        names *= max(self._beyond[:2]) >= max(self._allowance[:2]) / 2
         if not names:
             return ""
         return (

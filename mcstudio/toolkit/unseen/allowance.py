@@ -79,7 +79,11 @@ class Unseen:
 
         What lies between them is no worse than one more trial at an extreme, which intervals allow for.
         """
-        return _beyond(self._scout.values, SAFETY * self._scout.weights, moments)
+        scout = self._scout
+        found = (
+            _beyond(scout.values, SAFETY * each, moments) for each in (scout.weights, scout.placed_weights)
+        )
+        return Allowance(*map(max, *found))
 
     def jumps(self, moments: Moments) -> Allowance:
         """What a few trials across a branch could change. A design's replicates can hide that by agreeing."""
@@ -98,7 +102,12 @@ class Unseen:
         """The part of the formula that most of the allowance comes from."""
         scout, mean = self._scout, float(moments.mean[0])
         excess = np.abs(scout.values - scout.values.clip(moments.min[0], moments.max[0]))
-        shares = scout.weights * excess * np.abs(scout.values - mean) / excess.max()
+        shares = (
+            np.maximum(scout.weights, scout.placed_weights)
+            * excess
+            * np.abs(scout.values - mean)
+            / excess.max()
+        )
         # A branch stands out if it holds far more of the allowance than of the probability.
         parts, chances = scout.taken @ shares / shares.sum(), scout.taken @ scout.weights
         if (standing := np.where(parts > 4 * chances, parts * -np.log(chances), 0)).any():

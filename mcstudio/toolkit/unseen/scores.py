@@ -36,9 +36,10 @@ class Marginals:
         return table
 
     def ordered_by(self, features: Array) -> "Marginals":
-        """With the paired rows that are extreme in any feature last, where high scores find them."""
+        """With the paired rows that are extreme in a feature last, and most of all in the first."""
         ranks = features.argsort(axis=1).argsort(axis=1)
-        order = np.abs(ranks - (features.shape[1] - 1) / 2).max(axis=0).argsort()
+        depths = np.minimum(ranks + 1, features.shape[1] - ranks) * np.arange(1, len(features) + 1)[:, None]
+        order = np.argsort(-depths.min(axis=0))
         ordered = copy.copy(self)
         ordered.paired = {name: column[order] for name, column in self.paired.items()}
         return ordered

@@ -19,6 +19,8 @@ from mcstudio.toolkit.unseen.strata import MOST_AXES, Level, Stratum, along_inpu
 ORDINARY, STRATUM, FEWEST, MOST_NUMBERS = 1024, 256, 96, 1 << 22
 #: A branch that fewer ordinary points take is sought.
 FEWEST_HITS = 4
+#: A point that is this many times likelier in the strata than by chance was put there on purpose.
+PLACED = 8
 #: The kurtosis of an exponential distribution. A longer tail is followed.
 LONG_TAIL = 9
 #: No run could notice this share of a variance.
@@ -46,7 +48,7 @@ def _with_odd_rows_last(marginals: Marginals, *roots: Node) -> Marginals:
     for rows in np.array_split(np.arange(count), count * len(scores) // MOST_NUMBERS + 1):
         values = np.repeat(piece.space.values(scores), len(rows), axis=1)
         values[piece.space.paired] = marginals.inputs.paired_data[:, rows]
-        found.append(np.vstack([values[piece.space.paired], piece.program.evaluate(values)]))
+        found.append(np.vstack([piece.program.evaluate(values), values[piece.space.paired]]))
     return marginals.ordered_by(np.hstack(found))
 
 
@@ -91,14 +93,21 @@ class Scout:
         found = self._piece.program.evaluate(self._inputs)
         #: A row for each branch: the points that go another way than the usual one.
         self.taken = self._taken(found)
-        density = ORDINARY + sum(each.density(self.scores) for each in strata)
+        density = ORDINARY + np.sum([each.density(self.scores) for each in strata], axis=0)
+        placed = np.zeros(len(density))
+        exact = slice(len(density) - len(levels) * self._size)
+        placed[exact] = np.where(density[exact] > PLACED * exact.stop, 1 / density[exact], 0)
         for row, level in sought:
             density += self.taken[row] * (self._size / level.chance)
         for level in tail:
             density += (np.abs(found[0] - self._centre) >= level.height) * (self._size / level.chance)
         defined = np.isfinite(found[0])
+        #: The probability of each point where the output is infinite, by overflow or a divisor of exactly 0.
+        self.overflows = np.isinf(found[0]) / density
         #: The output at each point, and the probability that the point stands for.
         self.values, self.weights = np.where(defined, found[0], self._centre), defined / density
+        #: The same without the climbs, which can miss one of several regions and so understate it.
+        self.placed_weights = defined * placed
 
     def _normal(self, count: int) -> Array:
         return self._generator.standard_normal((len(self.space.names), count))
@@ -203,6 +212,9 @@ class Scout:
                 inside, outside = np.where(same, middle, inside), np.where(same, outside, middle)
         both = self._inputs[:, np.tile(points, 2)]
         both[axes] = piece.space.values(np.hstack([inside, outside]))
-        taken, spared = self._piece.program.evaluate(both)[0].reshape(2, -1)
-        defined = np.isfinite(taken - spared)
-        return taken[defined], spared[defined], stride * self.weights[points][defined]
+        found = self._piece.program.evaluate(both)
+        taken, spared = found[0].reshape(2, -1)
+        # A move may end in a rare branch, such as a narrow window, which has an allowance of its own.
+        strayed = (self._taken(found)[self._rare] > np.tile(self.taken[:, points][self._rare], 2)).any(axis=0)
+        kept = np.isfinite(taken - spared) & ~strayed.reshape(2, -1).any(axis=0)
+        return taken[kept], spared[kept], stride * self.weights[points][kept]

@@ -37,7 +37,11 @@ def along_input(space: Scores, axis: int, scores: Array) -> Stratum:
     """`scores`, moved so that every stretch of one input's range, or each of its values, gets as many."""
     edges = np.arange(-REACH, REACH + CELL, CELL)
     atoms = space.distributions[axis].atoms
-    if atoms is not None and axis not in space.paired and len(atoms[1]) < len(edges):
+    if axis in space.paired:  # The last few rows each have a cell.
+        count = len(space.distributions[axis].arguments["values"])
+        beyond = np.unique(np.geomspace(1, count, len(edges) - 1).round())[::-1] / count
+        edges = np.append(-scipy.special.ndtri(beyond), REACH).clip(-REACH, REACH)
+    elif atoms is not None and len(atoms[1]) < len(edges):
         below, above = np.cumsum(atoms[1])[:-1], np.cumsum(atoms[1][::-1])[-2::-1]
         between = np.where(below < above, scipy.special.ndtri(below), -scipy.special.ndtri(above))
         edges = np.unique(np.append(between, [-REACH, REACH]).clip(-REACH, REACH))

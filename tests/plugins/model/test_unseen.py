@@ -1,0 +1,203 @@
+"""Intervals hold what the trials have seldom or never drawn, and are not widened by what cannot matter."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy.special import bdtrc, chdtrc, ndtr
+
+from benchmarks.calibration.__main__ import coverage
+from benchmarks.harness import Problem
+
+UNIT, BASE, SHARE = "normal(0, 1)", "normal(100, 10)", "uniform(0, 1)"
+NAMES = [f"x{i}" for i in range(40)]
+SUM = f"({' + '.join(NAMES)})"
+
+
+def flag(chance):
+    return f"binomial(1, {chance})"
+
+
+def holds(estimate, truth):
+    return estimate.trusted and estimate.low <= truth <= estimate.high
+
+
+#: What is added to X, its inputs, and its first two moments. 20,000 trials expect under 0.03 hits.
+RARE = {
+    "a flag": ("H * 1e8", {"H": flag(1e-6)}, 100, 1e10),
+    "a middle value": ("(D == 2) * 1e8", {"D": "discrete([1, 2, 3], [0.5, 1e-7, 0.5])"}, 10, 1e9),
+    "a window": ("where(0.3 < U < 0.3000001, -1e8, 0)", {"U": SHARE}, -10, 1e9),
+    "a kink": ("1e9 * max(W - 16, 0)", {"W": "exponential(mean=1)"}, 1e9 / math.e**16, 2e18 / math.e**16),
+    "a step": ("1e9 * floor(U + 1e-7)", {"U": SHARE}, 100, 1e11),
+    "a lognormal loss": (
+        "H * L",
+        {"H": flag(1e-6), "L": "lognormal(log_mean=16, log_sd=2)"},
+        1e-6 * math.exp(18),
+        1e-6 * math.exp(40),
+    ),
+    "three at once": ("A * B * C * 1e11", dict.fromkeys("ABC", flag(1e-3)), 100, 1e13),
+    "nested": (
+        "where(A > 3.2, where(B > 3.2, 1e8, 0), 0)",
+        dict.fromkeys("AB", UNIT),
+        1e8 * ndtr(-3.2) ** 2,
+        1e16 * ndtr(-3.2) ** 2,
+    ),
+    "forty risks": (f"1e8 * {SUM}", dict.fromkeys(NAMES, flag(1e-8)), 40, 4e9),
+    "two of forty": (
+        f"1e9 * ({SUM} >= 2)",
+        dict.fromkeys(NAMES, flag(1e-5)),
+        1e9 * bdtrc(1, 40, 1e-5),
+        1e18 * bdtrc(1, 40, 1e-5),
+    ),
+    "a long sum": (
+        f"1e8 * ({SUM} > 5 * sqrt(40))",
+        dict.fromkeys(NAMES, UNIT),
+        1e8 * ndtr(-5),
+        1e16 * ndtr(-5),
+    ),
+    "a shell": (
+        f"1e9 * ({' + '.join(f'{name}^2' for name in NAMES[:20])} > 70)",
+        dict.fromkeys(NAMES[:20], UNIT),
+        1e9 * chdtrc(20, 70),
+        1e18 * chdtrc(20, 70),
+    ),
+    "a smooth needle": (
+        "1e9 * exp(-((U - 0.3) / 1e-7)^2)",
+        {"U": SHARE},
+        100 * math.sqrt(math.pi),
+        1e11 * math.sqrt(math.pi / 2),
+    ),
+}
+
+
+@pytest.mark.parametrize("design", ["random", "sobol"])
+@pytest.mark.parametrize("case", RARE)
+def test_an_interval_holds_what_was_never_drawn(run, case, design):
+    formula, inputs, first, second = RARE[case]
+    report = run(f"Y = X + {formula}", {"X": BASE, **inputs}, 20_000, design)
+    mean, sd = report.estimates["Y.mean"], report.estimates["Y.sd"]
+    assert sd.value < 11
+    assert holds(mean, 100 + first)
+    assert holds(sd, math.sqrt(100 + second - first**2))
+    assert mean.half_width < 5 * abs(first)
+    assert not report.warnings
+
+
+@pytest.mark.parametrize(
+    ("formula", "inputs", "named"),
+    [
+        ("X + H * 1e8", {"H": flag(1e-7)}, "a rare value of H."),
+        ("X + (X > 90) + (A > 6 + B) * 1e7", {"A": "normal(0, 0.5)", "B": "normal(0, 0.5)"}, None),
+        ("X + (X > 90) + (A > 4 + B) * 1e9", {"A": "normal(0, 0.5)", "B": "normal(0, 0.5)"}, "of A > 4 + B."),
+        ("X + 1e9 / (1 + exp(-100 * (A - 5)))", {"A": UNIT}, "a rare value of A."),
+    ],
+)
+def test_a_note_names_the_part_if_it_matters(run, formula, inputs, named):
+    notes = [
+        note for note in run(f"Y = {formula}", {"X": BASE, **inputs}, 2000).notes if "Few trials" in note
+    ]
+    assert [named in note for note in notes] == [True] * bool(named)
+
+
+def test_correlation_decides_whether_a_branch_matters(run):
+    inputs = {"X": BASE, "A": UNIT, "B": UNIT}
+    near, far = (
+        run("Y = X + (A - B > 1) * 1e8", inputs, 20_000, correlations=[["A", "B", value]]).estimates["Y.mean"]
+        for value in (0.98, 0.995)
+    )
+    assert holds(near, 100 + 1e8 * ndtr(-5))
+    assert far.half_width < 0.15
+
+
+def test_a_rare_row_of_data_counts(run):
+    generator = np.random.default_rng(1)
+    start = generator.normal(10, 1, 300_000)
+    end, spiked = start + generator.uniform(1, 2, len(start)), start.copy()
+    end[5], spiked[7] = start[5] + 1e-7, 1e7
+    paired = {"A": {"data": start, "paired": True}, "B": {"data": end, "paired": True}}
+    found = run("Y = 1 / (B - A)\nZ = D", {**paired, "D": {"data": spiked}}, 2000).estimates
+    for name, values in (("Y", 1 / (end - start)), ("Z", spiked)):
+        assert found[f"{name}.sd"].value < 2
+        assert holds(found[f"{name}.mean"], values.mean())
+        assert holds(found[f"{name}.sd"], values.std())
+
+
+def test_an_output_that_has_not_varied_gets_an_interval(run):
+    found = run("Y = H * 1e8", {"H": flag(1e-7)}, 20_000).estimates
+    assert holds(found["Y.mean"], 10)
+    assert holds(found["Y.sd"], math.sqrt(1e9))
+
+
+def test_no_tolerance_is_met_before_a_rare_branch_is_known(run):
+    inputs = {"X": "normal(1000, 100)", "S": "normal(300, 30)", "R": "normal(510, 40)"}
+    report = run("Y = X + (S > R) * 1e7", inputs, {"relative_tolerance": 0.01, "samples": 500_000})
+    assert report.samples == 500_000
+    assert holds(report.estimates["Y.mean"], 1000 + 1e7 * ndtr(-4.2))
+
+
+def test_the_history_is_widened_too(run):
+    _, _, high = run("Y = X + H * 1e8", {"X": BASE, "H": flag(1e-6)}, 20_000).history.of("Y.mean")
+    assert high[-1] > 200
+
+
+@pytest.mark.parametrize("design", ["random", "sobol"])
+@pytest.mark.parametrize(
+    ("plain", "guarded", "inputs"),
+    [
+        ("X", "clip(X, 0, 200)", {}),
+        ("X", "X + (U > 2) * 1e30 + (sin(X) + cos(X) > 1.5) * 1e9", {"U": SHARE}),
+        ("X", "X + (D == 1 and D == 2) * 1e9", {"D": "discrete([1, 2, 3])"}),
+        (f"X + {SUM}", f"X + {SUM} + ({SUM} > 10 * sqrt(40)) * 1e5", dict.fromkeys(NAMES, UNIT)),
+    ],
+)
+def test_a_branch_that_cannot_matter_changes_nothing(run, plain, guarded, inputs, design):
+    before, after = (run(f"Y = {each}", {"X": BASE, **inputs}, 16_384, design) for each in (plain, guarded))
+    assert after.warnings == ()
+    assert not any("Few trials" in note for note in after.notes)
+    for name in ("Y.mean", "Y.sd"):
+        assert after.estimates[name].half_width < 1.1 * before.estimates[name].half_width
+
+
+@pytest.mark.parametrize(
+    ("formula", "inputs", "truth", "design"),
+    [
+        # Each replicate has 256 points, and one more hit than usual with a chance of 1 in 12.
+        ("U < 0.2503", {"U": SHARE}, 0.2503, "sobol"),
+        ("floor(2 * U + 0.0003)", {"U": SHARE}, 0.5003, "sobol"),
+        ("X + 100 * (U < 0.2503)", {"X": UNIT, "U": SHARE}, 25.03, "sobol"),
+        ("N + U / 100", {"N": flag(0.2501), "U": SHARE}, 0.2551, "latin-hypercube"),
+        # About two hits a run.
+        ("X + 100 * (U < 5e-4)", {"X": UNIT, "U": SHARE}, 0.05, "antithetic"),
+        ("X + 100 * (U < 5e-4)", {"X": UNIT, "U": SHARE}, 0.05, "sobol"),
+    ],
+)
+def test_jumps_are_covered_under_a_design(study, formula, inputs, truth, design):
+    problem = Problem("", study(f"Y = {formula}", inputs, 4096, design), {"Y.mean": truth})
+    # At 95%, fewer than 88 of 100 has a chance of 0.15%.
+    assert coverage(problem, 100)["Y.mean"].held >= 88
+
+
+@pytest.mark.parametrize("formula", ["exp(X)", "exp(0.2 * " + SUM + ")", "1 / (U + 1e-4)"])
+def test_a_finite_variance_is_never_taken_for_an_infinite_one(study, formula):
+    inputs = dict.fromkeys(NAMES, UNIT) if "x0" in formula else {"X": UNIT, "U": SHARE}
+    problem = Problem("", study(f"Y = {formula}", inputs, 5000), {"Y.sd": 0.0})
+    assert coverage(problem, 30)["Y.sd"].flagged == 0
+
+
+@pytest.mark.parametrize(
+    ("formula", "inputs", "reason"),
+    [
+        ("X / N", {"N": "poisson(16)"}, "a rare value of N makes it overflow or divide by 0"),
+        ("X + exp(150 * Z) * 1e-300", {"Z": UNIT}, "a rare value of Z makes it overflow"),
+        ("X + H / Z", {"H": flag(1e-6), "Z": UNIT}, "Z can reach a pole"),
+        ("X / (A + B + C + D + 9)", dict.fromkeys("ABCD", UNIT), "can reach a pole"),
+    ],
+)
+def test_a_pole_or_overflow_that_no_trial_met_is_reported(run, formula, inputs, reason):
+    report = run(f"Y = {formula}", {"X": BASE, **inputs}, 2000)
+    assert reason in report.warnings[0]
+    assert not report.estimates["Y.mean"].trusted
+
+
+def test_a_pole_in_a_corner_that_no_trial_could_reach_is_not(run):
+    assert run("Y = 1 / (A + B + C + D + 20)", dict.fromkeys("ABCD", UNIT), 20_000).warnings == ()
