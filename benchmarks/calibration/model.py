@@ -99,4 +99,19 @@ PROBLEMS = [
         )
         for design in ("antithetic", "latin-hypercube", "sobol", "halton")
     ),
+    *(
+        Problem(
+            f"a jump expected {hits} times a run, {design} design",
+            study(f"Y = X + 100 * (U < {hits / 4096})", {"X": UNIT, "U": "uniform(0, 1)"}, 4096, design),
+            {"Y.mean": 100 * hits / 4096, "Y.sd": math.sqrt(1 + 1e4 * hits / 4096 * (1 - hits / 4096))},
+            conservative="Allows for hits that were missed",
+        )
+        for hits, design in ((0.5, "random"), (2, "antithetic"), (2, "sobol"), (8, "random"))
+    ),
+    Problem(
+        "a normal tail's probability, sobol design",
+        study("Y = X > 2.5", {"X": UNIT}, 1 << 14, "sobol"),
+        {"Y.mean": NormalDist().cdf(-2.5)},
+        conservative="Allows for replicates that agree by chance",
+    ),
 ]

@@ -85,7 +85,8 @@ class OutputSummary:
         return quantile.replace(binding=not in_gap)
 
     def _checked(self, estimate: Estimate) -> Estimate:
-        if not (self.output.drivers or self.undefined):  # No input varies, so it is exact.
+        varies = self.output.drivers and not (self.is_constant and self.unseen and self.unseen.is_fixed)
+        if not (varies or self.undefined):
             value = 0.0 if estimate.name.endswith(".sd") else estimate.value
             return Estimate(estimate.name, value, value, value, 0.0)
         if self.undefined:
@@ -216,6 +217,9 @@ class OutputSummary:
             counts, sums, squares = (self._sums[:, column] for column in (COUNT, SUM, SQUARES))
             mean = sums.sum() / counts.sum()
             variances = (squares - 2 * mean * sums) / counts + mean**2
+            # The sums lose a spread that is far from the pilot's, as when only one of them met a rare value.
+            ratio = np.sqrt(variances.mean()) * self.pilot.scale[self.output.row] / self.moments.sd[0]
+            variances = variances if 0.5 < ratio < 2 else None
         tail = None if self._has_finite_variance else self.tail
         return sd_estimate(f"{self.name}.sd", self.moments, self.sketch, tail, variances)
 

@@ -40,6 +40,8 @@ class Unseen:
 
     def __init__(self, output: Output, envelope: Envelope, trees: Trees, marginals: Marginals) -> None:
         self._output, self._envelope, self._trees, self._marginals = output, envelope, trees, marginals
+        #: Whether bounds show that nothing within reach changes it, as when its only branch cannot be taken.
+        self.is_fixed = envelope.is_finite and envelope.span == 0 and not output.is_condition
         self._is_tame = output.is_condition or not output.drivers or envelope.has_finite_variance
 
     @cached_property
@@ -102,12 +104,8 @@ class Unseen:
         """The part of the formula that most of the allowance comes from."""
         scout, mean = self._scout, float(moments.mean[0])
         excess = np.abs(scout.values - scout.values.clip(moments.min[0], moments.max[0]))
-        shares = (
-            np.maximum(scout.weights, scout.placed_weights)
-            * excess
-            * np.abs(scout.values - mean)
-            / excess.max()
-        )
+        sizes = (excess / excess.max()) * (np.abs(scout.values - mean) / excess.max())
+        shares = np.maximum(scout.weights, scout.placed_weights) * sizes
         # A branch stands out if it holds far more of the allowance than of the probability.
         parts, chances = scout.taken @ shares / shares.sum(), scout.taken @ scout.weights
         if (standing := np.where(parts > 4 * chances, parts * -np.log(chances), 0)).any():

@@ -57,57 +57,56 @@ class Scout:
 
     def __init__(self, marginals: Marginals, root: Node, branches: list[Branch], envelope: Envelope) -> None:
         if names_in(root).intersection(marginals.paired):
-            marginals = _with_odd_rows_last(
-                marginals, root, *filter(None, (each.margin for each in branches))
-            )
+            margins = (each.margin for each in branches if each.margin)
+            marginals = _with_odd_rows_last(marginals, root, *margins)
         self._marginals, self._envelope, self.branches = marginals, envelope, branches
         self._generator = np.random.Generator(np.random.SFC64(0))
         self._piece = Piece(marginals, root, *(each.way for each in branches))
         self.root, self.space = root, self._piece.space
-        self._ranges = FormulaRanges(as_formulas(root), self.space.names, marginals.inputs.kinds)
+        self._ranges = self._ranges_of(root)
         ordinary = self._normal(ORDINARY)
         self._whole = self.space.ranges(*np.multiply.outer([-1.0, 1.0], np.full((len(ordinary), 1), REACH)))
         found = self._piece.at(ordinary)
         self._centre, *self._usual = np.sort(found)[range(len(found)), np.isfinite(found).sum(axis=1) // 2]
         distances = np.nan_to_num(np.abs(found[0] - self._centre), posinf=0)
         self._reach = float(distances.max())
-        ways = FormulaRanges(
-            as_formulas(*(each.way for each in branches)), self.space.names, marginals.inputs.kinds
-        )
-        least, most = ways.over(*self._whole)
+        least, most = self._ranges_of(*(each.way for each in branches)).over(*self._whole)
         self._rare = np.flatnonzero((self._taken(found).sum(axis=1) < FEWEST_HITS) & (least < most)[:, 0])
         self._size = int(np.clip(MOST_NUMBERS / len(ordinary) / (len(branches) + 1), FEWEST, STRATUM))
 
-        strata = [
-            *self._along_inputs(ordinary),
-            surveyed(self._excess, self._normal(ORDINARY), self._generator),
-        ]
+        strata = [Stratum(ordinary, lambda at: np.full(at.shape[1], float(ORDINARY)))]
+        strata += self._along_inputs(ordinary)
+        strata.append(surveyed(self._excess, self._normal(ORDINARY), self._generator))
         sought = [(row, level) for row in self._rare.tolist() for level in self._sought(row)]
-        tail = list(self._tail(ordinary, distances))
-        levels = [*(level for _, level in sought), *tail]
-        #: A column for each point.
-        self.scores = np.hstack(
-            [ordinary, *(each.scores for each in strata), *(each.scores for each in levels)]
-        )
+        self._gather(strata, sought, list(self._tail(ordinary, distances)))
+
+    def _gather(self, strata: list[Stratum], sought: list[tuple[int, Level]], tail: list[Level]) -> None:
+        """A point's weight is one over the density of all points there (Veach and Guibas, 1995)."""
+        climbed = [level.scores for level in (*(level for _, level in sought), *tail)]
+        #: A column for each point, starting with the ordinary ones.
+        self.scores = np.hstack([*(each.scores for each in strata), *climbed])
         self._inputs = self.space.values(self.scores)
         found = self._piece.program.evaluate(self._inputs)
+        defined, distances = np.isfinite(found[0]), np.abs(found[0] - self._centre)
+        self.values = np.where(defined, found[0], self._centre)
         #: A row for each branch: the points that go another way than the usual one.
         self.taken = self._taken(found)
-        density = ORDINARY + np.sum([each.density(self.scores) for each in strata], axis=0)
-        placed = np.zeros(len(density))
-        exact = slice(len(density) - len(levels) * self._size)
-        placed[exact] = np.where(density[exact] > PLACED * exact.stop, 1 / density[exact], 0)
+        density = np.sum([each.density(self.scores) for each in strata], axis=0)
+        places, count = np.arange(len(density)), sum(each.scores.shape[1] for each in strata)
+        #: As `weights`, but without the climbs, which can miss one of several regions and so understate it.
+        self.placed_weights = (defined & (places < count) & (density > PLACED * count)) / density
         for row, level in sought:
             density += self.taken[row] * (self._size / level.chance)
+        # For that reason, the climb along the tail has no say in a branch that was sought.
+        elsewhere = self.taken[[row for row, _ in sought]].sum(axis=0) == 0
         for level in tail:
-            density += (np.abs(found[0] - self._centre) >= level.height) * (self._size / level.chance)
-        defined = np.isfinite(found[0])
-        #: The probability of each point where the output is infinite, by overflow or a divisor of exactly 0.
-        self.overflows = np.isinf(found[0]) / density
-        #: The output at each point, and the probability that the point stands for.
-        self.values, self.weights = np.where(defined, found[0], self._centre), defined / density
-        #: The same without the climbs, which can miss one of several regions and so understate it.
-        self.placed_weights = defined * placed
+            density += (elsewhere & (distances >= level.height)) * (self._size / level.chance)
+        weights = (elsewhere | (places < count + len(sought) * self._size)) / density
+        #: The probability that each point stands for, where the output is finite and where it is infinite.
+        self.weights, self.overflows = weights * defined, weights * np.isinf(found[0])
+
+    def _ranges_of(self, *roots: Node) -> FormulaRanges:
+        return FormulaRanges(as_formulas(*roots), self.space.names, self._marginals.inputs.kinds)
 
     def _normal(self, count: int) -> Array:
         return self._generator.standard_normal((len(self.space.names), count))
@@ -140,7 +139,8 @@ class Scout:
     def _sought(self, row: int) -> Iterator[Level]:
         """Points that take a rare branch, unless by the output's bounds it is too unlikely to matter."""
         branch, usual = self.branches[row], self._usual[row]
-        if branch.margin is None:
+        # Where either of two conditions will do, each is sought on its own.
+        if branch.margin is None or branch.way.text == ("and" if usual else "or"):
             return
         piece, axes = self._part(branch.way, branch.margin)
         least_chance = NEGLIGIBLE * (self._reach / self._envelope.span) ** 2 if self._reach else 0

@@ -55,6 +55,12 @@ RARE = {
         1e8 * ndtr(-5),
         1e16 * ndtr(-5),
     ),
+    "either of two": (
+        f"1e8 * ({SUM} > 5 * sqrt(40) or Z / 1000 > 0.007)",
+        dict.fromkeys([*NAMES, "Z"], UNIT),
+        1e8 * (ndtr(-5) + ndtr(-7)),
+        1e16 * (ndtr(-5) + ndtr(-7)),
+    ),
     "a shell": (
         f"1e9 * ({' + '.join(f'{name}^2' for name in NAMES[:20])} > 70)",
         dict.fromkeys(NAMES[:20], UNIT),
@@ -99,6 +105,11 @@ def test_a_note_names_the_part_if_it_matters(run, formula, inputs, named):
     assert [named in note for note in notes] == [True] * bool(named)
 
 
+def test_a_long_tail_does_not_hide_a_branch(run):
+    report = run(f"Y = exp(Z) + 1e8 * ({SUM} > 5 * sqrt(40))", dict.fromkeys([*NAMES, "Z"], UNIT), 20_000)
+    assert holds(report.estimates["Y.mean"], math.exp(0.5) + 1e8 * ndtr(-5))
+
+
 def test_correlation_decides_whether_a_branch_matters(run):
     inputs = {"X": BASE, "A": UNIT, "B": UNIT}
     near, far = (
@@ -126,6 +137,17 @@ def test_an_output_that_has_not_varied_gets_an_interval(run):
     found = run("Y = H * 1e8", {"H": flag(1e-7)}, 20_000).estimates
     assert holds(found["Y.mean"], 10)
     assert holds(found["Y.sd"], math.sqrt(1e9))
+
+
+def test_an_output_that_cannot_vary_is_exact(run):
+    report = run("Y = max(U - 2, 0)", {"U": SHARE}, {"tolerance": 1e-9, "samples": 100_000})
+    assert (report.warnings, report.estimates["Y.mean"].half_width) == ((), 0)
+    assert report.samples < 100_000
+
+
+def test_a_design_survives_a_pilot_that_is_unlike_its_first_trials(run):
+    report = run("Y = X", {"X": "gamma(shape=0.001, scale=1)"}, 8192, "antithetic")
+    assert report.estimates["Y.sd"].trusted
 
 
 def test_no_tolerance_is_met_before_a_rare_branch_is_known(run):
