@@ -75,7 +75,8 @@ def _pieces(root: Node, rows: dict[Node, frozenset[int]], box: Box) -> Iterator[
     waiting: list[tuple[Node, Node | None]] = [(root, None)]
     while waiting:
         node, times = waiting.pop()
-        match node.text, node.operands, times:
+        # What has one variable stays whole, since its pieces may each overflow.
+        match node.text if len(variables(node)) > 1 else "", node.operands, times:
             case "*", [a, b], None:
                 waiting += [(b, None), (a, None)]
             case "and", [a, b], None if {a.text, b.text} <= {"and", "or", "not", "<", "<=", ">", ">="}:

@@ -52,7 +52,7 @@ class Reframed(NamedTuple):
         if not tilted or (len(found) > box.dimension and len(tilted) != box.dimension):
             return None
         plain = [form for form in found if np.count_nonzero(form[:-1]) == 1]
-        rows = _independent([*tilted, *plain, *np.eye(box.dimension, box.dimension + 1)])
+        rows = _independent([*tilted, *plain, *np.eye(box.dimension, box.dimension + 1)], len(tilted))
         scales = np.abs(rows[:, :-1]).max(axis=0)
         axes = np.linalg.inv(rows[:, :-1] / scales) / scales[:, None]
         frame = Frame(-axes @ rows[:, -1], axes, rows[:, :-1].copy())
@@ -125,10 +125,10 @@ def _multiple(form: Array, of: Array) -> float | None:
     return times if times and (np.abs(form - times * of) <= PARALLEL * np.abs(form))[:-1].all() else None
 
 
-def _independent(forms: list[Array]) -> Array:
-    """Each form that does not follow from those before it."""
+def _independent(forms: list[Array], tilted: int) -> Array:
+    """Each form that does not follow from those before it. The first, `tilted` ones set the axes' scales."""
     matrix = np.array(forms)[:, :-1]
-    scales = np.abs(matrix[: len(matrix) - matrix.shape[1]]).max(axis=0)
+    scales = np.abs(matrix[:tilted]).max(axis=0)
     matrix /= np.where(scales > 0, scales, 1)
     matrix /= np.abs(matrix).max(axis=1, keepdims=True)
     chosen, basis = [], np.empty((0, matrix.shape[1]))

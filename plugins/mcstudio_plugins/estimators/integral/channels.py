@@ -97,27 +97,28 @@ class Channels:
             if not any(_serves(channel, each.sample) for channel in channels[: TUNING.compared_channels]):
                 channels += each.term.channels(each, self.points * self._integrand.dimension < TUNING.budget)
         channels += [term.over_rest() for term in self._terms if term.has_rest]
-        return self._mixed(channels or [VegasGrid.spanning(self._integrand.bounds)])
+        channels = channels or [VegasGrid.spanning(self._integrand.bounds)]
+        return self._mixed(channels)
 
     @np.errstate(all="ignore")
     def _mixed(self, channels: list[Channel]) -> Mixture:
         """With the shares that give the least variance (Kleiss and Pittau, 1994), and a floor under each."""
         shares = np.full(len(channels), 1 / len(channels))
-        count = min(64 * len(channels) + TUNING.trial_points, 2 * TUNING.trial_points)
-        points = self._integrand.probe(
-            Mixture(tuple(channels), shares, 0), self._stream, 1 << count.bit_length() - 1
-        ).points
-        self._points += points.shape[1]
-        logs = np.array([log_densities(channel, points) for channel in channels])
-        top = logs.max(axis=0)
-        sizes = self._integrand.log_sizes(points) - top
-        if (kept := np.isfinite(sizes)).any():
-            densities, sizes = np.exp(logs - top)[:, kept], np.exp(sizes[kept] - sizes[kept].max())
-            squares, floor = sizes**2 / densities.mean(axis=0), TUNING.defensive_share / len(channels)
-            for _ in range(TUNING.share_rounds):
-                shares = shares * np.sqrt(densities @ (squares / (shares @ densities) ** 2))
-                shares = np.maximum(shares / shares.sum(), floor)
-        return Mixture(tuple(channels), shares / shares.sum(), channels[shares.argmax()].exponent)
+        mixture = Mixture(tuple(channels), shares, channels[0].exponent)
+        probe = self._integrand.probe(mixture, self._stream, TUNING.trial_points * (1 + (len(channels) > 64)))
+        self._points += len(probe.weights)
+        hits = probe.weights != 0
+        logs = np.array([log_densities(channel, probe.points[:, hits]) for channel in channels])
+        densities = np.exp(logs - logs.max(axis=0))
+        kept = np.isfinite(densities).all(axis=0)
+        if not kept.any():
+            return mixture
+        densities, sizes = (densities / densities.mean(axis=0))[:, kept], np.abs(probe.weights[hits][kept])
+        squares = (sizes / sizes.max()) ** 2
+        for _ in range(TUNING.share_rounds):
+            shares = shares * np.sqrt(densities @ (squares / (shares @ densities) ** 2))
+            shares = np.maximum(shares / shares.sum(), TUNING.defensive_share / len(channels))
+        return mixture.replace(shares=shares / shares.sum())
 
 
 def _serves(channel: Channel, sample: PartSample) -> bool:

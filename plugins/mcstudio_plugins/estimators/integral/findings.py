@@ -72,11 +72,8 @@ def _notes(
     if plan.is_zero:
         yield "Bounds on the formula show that it is 0 throughout."
     elif plan.unresolved > math.log(estimate.half_width or sys.float_info.min):
-        size = (
-            f"up to {math.exp(plan.unresolved):.2g}"
-            if plan.unresolved < math.log(1e3 * abs(estimate.value) or 1)
-            else "any size"
-        )
+        most = _unscaled(1.0, round(min(plan.unresolved / math.log(2) + 0.5, 2000)))
+        size = f"up to {most:.1g}" if most < abs(estimate.value) else "any size"
         yield f"No further part was found, but the formula's bounds are too loose to rule out one of {size}."
     if plan.grid and (
         normal := [name for name, (_, sd) in zip(integrand.names, plan.grid.normals, strict=True) if sd]

@@ -24,11 +24,11 @@ class BoxDensity(Record, stored_as="integral.box_density"):
     exponent: int
 
     @classmethod
-    def of(cls, boxes: Boxes, shares: Array) -> Self:
+    def of(cls, boxes: Boxes, shares: Array, log_volume: float) -> Self:
+        """`log_volume` is about that of the boxes that matter. Others may be beyond the range of floats."""
+        exponent = round(log_volume / math.log(2))
         with np.errstate(divide="ignore", over="ignore"):
-            logs = (boxes.log_volumes - np.log(shares)) / math.log(2)
-            exponent = round(logs[shares.argmax()])
-            return cls(boxes, shares, np.exp2(logs - exponent), exponent)
+            return cls(boxes, shares, np.exp2((boxes.log_volumes - np.log(shares)) / math.log(2) - exponent), exponent)
 
     def place(self, points: Array) -> Array:
         chosen = _choose(self.shares, points[0])
@@ -130,7 +130,8 @@ class Mixture(Record, stored_as="integral.mixture"):
                 channel.add_densities(grouped[:, :start], scale, densities[:start])
                 channel.add_densities(grouped[:, end:], scale, densities[end:])
             points[:, order] = grouped
-            densities[order] = 1 / densities
+            # So far out that its density is no float, a point could only be in a tail that is allowed for.
+            densities[order] = np.where(densities > 1e-300, 1 / densities, 0)
         return densities
 
     def add_densities(self, points: Array, scale: float, densities: Array) -> None:

@@ -159,7 +159,7 @@ class IntegralPilot:
         error = (
             trial.moments.sd[0] / count**0.5
             if self._design.independent
-            else trial.means.std() / len(trial.means) ** 0.5
+            else (trial.means / (trial.heaviest or 1)).std() * trial.heaviest / len(trial.means) ** 0.5
         )
         rate = 1 if self._design.is_sequence else 0.5
         return all(

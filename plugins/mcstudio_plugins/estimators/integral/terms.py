@@ -46,7 +46,7 @@ class Term:
         self.samples = [each.sample for each in self.candidates]
         self.has_rest = log_sum(parts.rest.log_masses) > parts.mass + math.log(TUNING.negligible)
         if self.has_rest:  # It counts as more of the term's whole mass, not as a part of its own.
-            rest = self._sample(BoxDensity.of(parts.rest, self._by_bound(parts.rest)), 4 * TUNING.part_points)
+            rest = self._sample(self._over(parts.rest, self._by_bound(parts.rest)), 4 * TUNING.part_points)
             self.samples.append(rest._replace(mass=max(rest.mass, self.mass)))
 
     def keeps(self, share: float) -> bool:
@@ -129,10 +129,14 @@ class Term:
         boxes = self._search.finer_rest()
         boxes = boxes if len(boxes.most) else self.parts.rest
         shares = self._by_bound(boxes)
-        sample = self._sample(BoxDensity.of(boxes, shares), 2 * TUNING.trial_points)
+        sample = self._sample(self._over(boxes, shares), 2 * TUNING.trial_points)
         held = boxes.holding(self.frame.coordinates(sample.points) if self.frame else sample.points)
         shares += np.bincount(held + 1, np.exp(sample.masses - sample.mass), len(shares) + 1)[1:]
-        return self._confined(BoxDensity.of(boxes, shares / shares.sum()))
+        return self._confined(self._over(boxes, shares / shares.sum()))
+
+    def _over(self, boxes: Boxes, shares: Array) -> BoxDensity:
+        found = self.parts.found
+        return BoxDensity.of(boxes, shares, self.parts.mass - found[0].peak.log if found else float(boxes.log_volumes.min()))
 
     def _by_bound(self, boxes: Boxes) -> Array:
         """A bound above the whole mass is loose, so it counts as no more than that. Every box gets some."""
