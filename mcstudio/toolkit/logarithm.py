@@ -65,7 +65,9 @@ def _logarithm(operation: str, value: Node, parts: list[LogForm]) -> tuple[Node,
         case "^" | "pow", [a, b]:
             # A low power of an ordinary number is still an ordinary number.
             small = b.value.kind == "number" and float(b.value.text) <= 8
-            return build("*", b.value, a.log), build("^", a.sign, b.value), a.extreme or not small
+            even = b.value.kind == "number" and float(b.value.text) % 2 == 0
+            sign = _ONE if even or a.sign is _ONE else build("^", a.sign, b.value)
+            return build("*", b.value, a.log), sign, a.extreme or not small
         case "sqrt", [a]:
             return build("*", 0.5, a.log), build("sqrt", a.sign), extreme
         case "abs", [a]:
@@ -97,7 +99,8 @@ def _logarithm(operation: str, value: Node, parts: list[LogForm]) -> tuple[Node,
         case "gamma" | "factorial", [a]:
             x = a.value if operation == "gamma" else build("+", a.value, 1)
             return build("lgamma", x), build("^", -1, build("floor", build("min", x, 0))), True
-    return build("log", build("abs", value)), _sign(value), False
+    positive = operation == "+" and all(part.sign is _ONE for part in parts)
+    return build("log", build("abs", value)), _ONE if positive else _sign(value), False
 
 
 def _sum(log_a: Node, sign_a: Node, operation: str, log_b: Node, sign_b: Node) -> tuple[Node, Node]:

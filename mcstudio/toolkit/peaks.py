@@ -19,6 +19,8 @@ NEGLIGIBLE_MASS = 50
 FALL = 0.5
 #: A peak further than this share of a chord from its middle is moved towards that, at most so many times.
 OFF_CENTRE, CENTRING = 0.45, 4
+#: Within this many widths, a lower peak is a ripple on the same one.
+NEAR = 3
 #: Where a line between two points is searched for a valley; uneven, so that no lattice of peaks hides it.
 _STOPS = np.array([0.011, 0.137, 0.309, 0.521, 0.743, 0.919, 0.993])
 #: A width is sought among these distances, and then among these shares of the first that was too far.
@@ -54,6 +56,7 @@ def peaks_from(density: LogDensity, starts: Array, steps: Array, known: Sequence
     while len(logs) and len(peaks) < MOST_PEAKS:
         peaks.append(_centred(density, z[:, 0], float(logs[0])))
         apart = has_valley(density, peaks[-1].z, z, logs)
+        apart &= (np.abs(z - peaks[-1].z[:, None]) > NEAR * peaks[-1].widths[:, None]).any(axis=0)
         apart[0] = False
         z, logs = z[:, apart], logs[apart]
     least = max((peak.log_mass for peak in peaks), default=0) - NEGLIGIBLE_MASS

@@ -1,5 +1,6 @@
 """Builds formula trees, for the estimators that rewrite the user's formula."""
 
+import functools
 from collections.abc import Sequence
 
 from mcstudio.formula import FUNCTIONS, Formula, Node, Program
@@ -17,4 +18,14 @@ def number(value: float) -> Node:
 
 def program_of(variables: Sequence[str], *roots: Node) -> Program:
     """A program with one output for each tree. The trees must come from formulas that were checked."""
-    return Program([Formula.of("", root) for root in roots], variables)
+    return _program(tuple(variables), roots)
+
+
+@functools.lru_cache(maxsize=8)  # A pilot asks for the same one in several places.
+def _program(variables: tuple[str, ...], roots: tuple[Node, ...]) -> Program:
+    return Program(unchecked(roots), variables)
+
+
+def unchecked(roots: Sequence[Node]) -> list[Formula]:
+    """Formulas that serve only to be evaluated. Listing their names would take as long as compiling them."""
+    return [Formula("", root, (), (), False) for root in roots]

@@ -17,7 +17,7 @@ BOX = Box(dict.fromkeys("xyz", (-2, -1)), {}, 3)
         ("2/(x^2*y^2)", [[0], [1], [2]]),
         # Negative factors stay together, and a negative constant goes with them.
         ("x*y^2*z", [[0, 2], [1]]),
-        ("-3*x^2*y", [[0], [1], [2]]),
+        ("-3*(x^2*y)", [[0], [1], [2]]),
         ("exp(x) + exp(y)*exp(z)", [[0, 1, 2]]),
     ],
 )

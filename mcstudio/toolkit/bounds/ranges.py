@@ -1,7 +1,8 @@
 """The least and greatest values that formulas can take in a box."""
 
+import functools
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from mcstudio.formula.language.graph import Graph, Slot, Value
 from mcstudio.formula.language.program import add_formulas
 from mcstudio.formula.language.terms import Kind, Terms
 from mcstudio.toolkit.bounds.arithmetic import OPERATIONS, run_steps
+from mcstudio.toolkit.trees import unchecked
 from mcstudio.toolkit.vectorised import allocation_free
 
 _CODES = {name: code for code, name in enumerate(OPERATIONS)}
@@ -64,9 +66,9 @@ class FormulaRanges:
         #: The operations in one evaluation, which is what it costs.
         self.size = len(rows) + len(inputs)
 
-    @classmethod
-    def of_trees(cls, inputs: Sequence[str], *roots: Node) -> Self:
-        return cls([Formula.of("", root) for root in roots], inputs)
+    @staticmethod
+    def of_trees(inputs: Sequence[str], *roots: Node) -> "FormulaRanges":
+        return _of_trees(tuple(inputs), roots)
 
     def evaluator(self) -> RangeEvaluator:
         return RangeEvaluator(self._steps, self._values.copy(), self._values.copy(), self._outputs)
@@ -92,6 +94,11 @@ class FormulaRanges:
         evaluator.low[: len(low)], evaluator.high[: len(low)] = low, high
         run_steps(self._steps, evaluator.low, evaluator.high)
         return float(np.fmax.reduce(np.fmax(-evaluator.low, evaluator.high)[len(low) :], initial=0))
+
+
+@functools.lru_cache(maxsize=8)  # A pilot asks for the same ones in several places.
+def _of_trees(inputs: tuple[str, ...], roots: tuple[Node, ...]) -> FormulaRanges:
+    return FormulaRanges(unchecked(roots), inputs)
 
 
 @allocation_free

@@ -95,6 +95,8 @@ def survey(
 def cut_between(low: float, high: float) -> float:
     """It equals an end when floats leave no room between them."""
     first, last = math.asinh(low), math.asinh(high)
+    if first < 0 < last and max(-first, last) > WIDE:  # Far ends go first, since mass is so often near 0.
+        return math.sinh(CUT * (first if -first > last else last))
     return math.sinh(first + CUT * (last - first)) if last - first > WIDE else low + CUT * (high - low)
 
 
@@ -136,8 +138,6 @@ def _best_axis(
             math.exp((below - most) / unit if below < most else 0)
             + math.exp((above - most) / unit if above < most else 0)
         ) / 2
-        if min(math.asinh(-low), math.asinh(high)) > WIDE:  # Its two far ends go only with a second split.
-            share = min(share, 0.5)
         if share < best_share:
             best, best_share = axis, share
         if share < GOOD_SPLIT:

@@ -230,7 +230,7 @@ def test_no_hits_give_an_upper_limit():
 
 def test_a_grid_that_has_lost_a_peak_is_caught(monkeypatch):
     on_one_peak = VegasGrid.spanning(np.array([[0.0, 1.0]] * 3)).gathered(np.full(3, 0.2), np.full(3, 0.003))
-    monkeypatch.setattr(Channels, "mixture", lambda self: on_one_peak)
+    monkeypatch.setattr(Channels, "mixture", lambda self, grid: on_one_peak)
     peaks = " + ".join(f"exp(-5000*{total(3, f'(X - {centre})^2')})" for centre in (0.2, 0.8))
     estimate, report = run(peaks, box(3), method="vegas")
     assert not estimate.trusted

@@ -14,7 +14,7 @@ from mcstudio_plugins.estimators.integral.coverage import PartSample
 from mcstudio_plugins.estimators.integral.grid import VegasGrid
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 from mcstudio_plugins.estimators.integral.mixture import Channel, Mixture, log_densities
-from mcstudio_plugins.estimators.integral.terms import Term
+from mcstudio_plugins.estimators.integral.terms import Candidate, Term
 from mcstudio_plugins.estimators.integral.tuning import TUNING
 
 
@@ -69,7 +69,7 @@ class Channels:
         term = Term(self._integrand, log, self._stream, effort, tilted)
         return (
             Term(self._integrand, log, self._stream, effort, None)
-            if tilted and not term.keeps(TUNING.broad)
+            if tilted and not term.keeps(1 / TUNING.filled)
             else term
         )
 
@@ -86,17 +86,26 @@ class Channels:
         return (
             apart
             or (small and self._integrand.has_jumps)
-            or any(term.frame and term.keeps(1 / 2) for term in self._terms)
+            or any(term.frame and term.keeps(1 - TUNING.broad) for term in self._terms)
         )
 
-    def mixture(self) -> Mixture:
+    def mixture(self, best_grid: VegasGrid | None) -> Mixture:
+        """`best_grid` was trained on the whole. It may be better than any other channel where it reaches."""
         channels: list[Channel] = (
             [VegasGrid.spanning(self._integrand.bounds)] if self._has_broad_terms else []
         )
-        for each in self.candidates:
-            if not any(_serves(channel, each.sample) for channel in channels[: TUNING.compared_channels]):
-                channels += each.term.channels(each, self.points * self._integrand.dimension < TUNING.budget)
+        own: dict[Term, list[Channel]] = {term: [] for term in self._terms}
+        for each in sorted(self.candidates, key=lambda each: not each.part.fenced):
+            few = TUNING.compared_channels
+            if (
+                _score(own[each.term][:few], each) > TUNING.filled
+                and _score(channels[:few], each) > TUNING.served
+            ):
+                new = each.term.channels(each, self.points * self._integrand.dimension < TUNING.budget)
+                own[each.term] += new
+                channels += new
         channels += [term.over_rest() for term in self._terms if term.has_rest]
+        channels += [best_grid] if best_grid else []
         channels = channels or [VegasGrid.spanning(self._integrand.bounds)]
         return self._mixed(channels)
 
@@ -121,8 +130,11 @@ class Channels:
         return mixture.replace(shares=shares / shares.sum())
 
 
-def _serves(channel: Channel, sample: PartSample) -> bool:
-    """Whether the part's scores would have a small variance from this channel, as from one of its own."""
-    with np.errstate(invalid="ignore"):
-        squares = log_sum(sample.masses + sample.values - log_densities(channel, sample.points))
-    return bool(squares - 2 * log_sum(sample.masses) < math.log(TUNING.served))
+@np.errstate(all="ignore")
+def _score(channels: list[Channel], part: Candidate) -> float:
+    """The usual score in the part from the best of the channels, over its term's mass. About 1 is ideal."""
+    points, values, masses, mass = part.sample
+    squares = min(
+        (log_sum(masses + values - log_densities(each, points)) for each in channels), default=np.inf
+    )
+    return float(np.exp(squares - log_sum(masses) - max(mass, part.term.mass))) if len(masses) else math.inf

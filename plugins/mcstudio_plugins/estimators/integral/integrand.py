@@ -104,9 +104,13 @@ class Integrand(Function):
     def _in_logs(self) -> Program:
         return program_of(self.names, self.form.log, self.form.sign)
 
+    @functools.cached_property
+    def _log_program(self) -> Program:
+        return program_of(self.names, self.form.log)
+
     def log_sizes(self, points: Array) -> Array:
         """The logarithm of the integrand's size; -inf where it is undefined."""
-        return np.asarray(np.fmax(self._in_logs.evaluate(points)[0], -np.inf))
+        return np.asarray(np.fmax(self._log_program.evaluate(points)[0], -np.inf))
 
     def _values(self, points: Array) -> Array:
         """The formula inside the region and 0 outside; NaN where either is needed and undefined."""

@@ -28,7 +28,12 @@ class BoxDensity(Record, stored_as="integral.box_density"):
         """`log_volume` is about that of the boxes that matter. Others may be beyond the range of floats."""
         exponent = round(log_volume / math.log(2))
         with np.errstate(divide="ignore", over="ignore"):
-            return cls(boxes, shares, np.exp2((boxes.log_volumes - np.log(shares)) / math.log(2) - exponent), exponent)
+            return cls(
+                boxes,
+                shares,
+                np.exp2((boxes.log_volumes - np.log(shares)) / math.log(2) - exponent),
+                exponent,
+            )
 
     def place(self, points: Array) -> Array:
         chosen = _choose(self.shares, points[0])

@@ -63,7 +63,10 @@ class IntegralPilot:
         if plan is None or (may_mix and not (self._covers(plan) and self._verdict(plan).trusted)):
             if not tangled and (product := self._by_factors()):
                 return product
-            mixed = self._tried("vegas" if self._method == "auto" else self._method, self.channels.mixture())
+            mixed = self._tried(
+                "vegas" if self._method == "auto" else self._method,
+                self.channels.mixture(plan.grid if plan else None),
+            )
             if plan is None or not self._covers(plan) or self._verdict(mixed).trusted:
                 plan = mixed.replace(reason="one grid could not cover it all" * (self._method == "auto"))
         return plan.replace(pilot_points=self._trainer.points + self.channels.points)

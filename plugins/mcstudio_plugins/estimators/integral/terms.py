@@ -42,6 +42,8 @@ class Term:
         self._log_volume = self.frame.log_volume if self.frame else 0.0
         #: In logarithms: the mass that was found, and the most that a part which was not could hold.
         self.mass, self.unresolved = parts.mass + self._log_volume, parts.unresolved + self._log_volume
+        #: In logarithms: the term's mass in all its samples, and what of that counts.
+        self._met = self._kept = -math.inf
         self.candidates = [self._candidate(part) for part in parts.found]
         self.samples = [each.sample for each in self.candidates]
         self.has_rest = log_sum(parts.rest.log_masses) > parts.mass + math.log(TUNING.negligible)
@@ -51,8 +53,7 @@ class Term:
 
     def keeps(self, share: float) -> bool:
         """Whether so much of what the search found is inside the bounds, and not cancelled by other terms."""
-        sampled = log_sum(np.concatenate([[], *(each.masses for each in self.samples)]))
-        return self._is_whole or sampled >= self.mass + math.log(share)
+        return self._is_whole or self._kept >= self._met + math.log(share)
 
     def variables(self, u: Array) -> Array:
         return self.frame.variables(u) if self.frame else u
@@ -72,11 +73,14 @@ class Term:
             np.where(ends == np.column_stack([self._box.low, self._box.high]), self._box.bounds, ends)
         )
         # Widths are measured one axis at a time, so in many dimensions most points may fall outside at first.
+        tries = []
         for shrink in 0.25 ** np.arange(4):
             peak = part.peak._replace(widths=part.peak.widths * shrink)
             sample = self._sample(grid := even.gathered(peak.z, peak.widths), TUNING.part_points)
+            tries.append((peak, grid, sample))
             if len(sample.masses) > TUNING.broad * TUNING.part_points:
                 break
+        peak, grid, sample = max(tries, key=lambda each: len(each[2].masses))
         mass = max(sample.mass, peak.log_mass + self._log_volume)
         return Candidate(self, part._replace(peak=peak), grid, sample._replace(mass=mass))
 
@@ -85,8 +89,11 @@ class Term:
         self.points += count
         probe = Function(lambda u: np.zeros(count), self._box.bounds).probe(channel, self._stream, count)
         values = self._log_values(probe.points)
-        scores = values + np.log(probe.jacobians) + channel.exponent * math.log(2)
-        return PartSample.of(self.variables(probe.points), values, scores + self._log_volume)
+        volumes = np.log(probe.jacobians) + channel.exponent * math.log(2) + self._log_volume
+        sample = PartSample.of(self.variables(probe.points), values, values + volumes)
+        alone = PartSample.of(probe.points, values, self._search.density.at(probe.points) + volumes)
+        self._met, self._kept = max(self._met, alone.mass), max(self._kept, sample.mass)
+        return sample
 
     def channels(self, candidate: Candidate, train: bool) -> list[Channel]:
         """Even points for a shape that fills its box; else a grid, and a radial density if it does poorly."""
@@ -136,7 +143,9 @@ class Term:
 
     def _over(self, boxes: Boxes, shares: Array) -> BoxDensity:
         found = self.parts.found
-        return BoxDensity.of(boxes, shares, self.parts.mass - found[0].peak.log if found else float(boxes.log_volumes.min()))
+        return BoxDensity.of(
+            boxes, shares, self.parts.mass - found[0].peak.log if found else float(boxes.log_volumes.min())
+        )
 
     def _by_bound(self, boxes: Boxes) -> Array:
         """A bound above the whole mass is loose, so it counts as no more than that. Every box gets some."""

@@ -1,0 +1,115 @@
+"""Integrals whose mass no scattered point would find."""
+
+import math
+from math import inf, pi, sqrt
+
+import numpy as np
+import pytest
+
+import mcstudio
+from mcstudio.study.job import prepare
+from mcstudio_plugins.estimators.integral.mixture import Mixture, log_densities
+
+ALL = [-inf, inf]
+A, B = "(x^2 + y^2 + z^2)", "((x - 20)^2 + (y - 20)^2 + (z - 20)^2)"
+TILTED = "((3*x + 4*y - 5e6)^2 + (4e3*x - 3e3*y)^2)"
+BALLS = 8 * pi / 3
+WELL = "exp(-5*(x^2 - 9)^2 - 20*(y - x)^2 - 20*(z - x)^2 - 20*(w - x)^2)"
+HUMPS = "*".join(f"(exp(-{name}^2) + exp(-(({name} - 300)/0.1)^2))" for name in "abcdefgh")
+NODES = np.linspace(-6, 6, 24_001)
+
+
+def study(formula, variables, ends=ALL, design="sobol", **parameters):
+    return {
+        "estimator": "integral",
+        "seed": 1,
+        "stop": {"samples": 1 << 16},
+        "samplers": {"design": design},
+        "parameters": {"formula": formula, "bounds": dict.fromkeys(variables, ends), **parameters},
+    }
+
+
+def run(*arguments, **named):
+    report = mcstudio.run(study(*arguments, **named), workers=1, history=False, plots=True)
+    return report.estimates["integral"], report
+
+
+FOUND = {
+    "or": (f"{A} < 1 or {B} < 1", "xyz", [-50, 50], BALLS),
+    "min": (f"min({A}, {B}) < 1", "xyz", ALL, BALLS),
+    "product of margins": (f"(1 - {A})*({B} - 1) > 0", "xyz", ALL, BALLS),
+    "complement": (f"1 - ({A} >= 1)*({B} >= 1)", "xyz", ALL, BALLS),
+    "max with 0": (f"max(0, 1 - {A}, 1 - {B})", "xyz", ALL, 16 * pi / 15),
+    "sum of discs": ("(x^2 + y^2 < 1) + ((x - 100)^2 + (y - 100)^2 < 1)", "xy", ALL, 2 * pi),
+    "coupled wells": (
+        WELL,
+        "xyzw",
+        ALL,
+        np.trapezoid(np.exp(-5 * (NODES**2 - 9) ** 2), NODES) * (pi / 20) ** 1.5,
+    ),
+    "tilted ellipse": (f"{TILTED} < 1", "xy", ALL, pi / 25e3),
+    "tilted peak": (f"exp(-{TILTED})", "xy", ALL, pi / 25e3),
+    "thin diagonal": ("abs(x - y) < 1e-7", "xy", [0, 1], 2e-7 - 1e-14),
+    "thin ring": ("abs(hypot(x, y) - 1) < 1e-3", "xy", ALL, 4e-3 * pi),
+    "radial tail": (f"(1 + {A})^-2", "xyz", ALL, pi**2),
+    "256 humps": (HUMPS, "abcdefgh", ALL, (1.1 * sqrt(pi)) ** 8),
+    "faint and narrow": ("exp(-x^2) + exp(-((x - 1)/1e-7)^2)", "x", ALL, (1 + 1e-7) * sqrt(pi)),
+    "a thousand floats wide": ("abs(x - 1e6) < 1e-7", "x", ALL, 2e-7),
+    "overflow": ("x^149*exp(-x)/gamma(150)", "x", [0, inf], 1),
+    "a constant beyond floats": ("x^299*exp(-x)/gamma(300)", "x", [0, inf], 1),
+    "inner pole": ("1/sqrt(abs(x - 0.3))", "x", [0, 1], 2 * (sqrt(0.3) + sqrt(0.7))),
+}
+
+
+@pytest.mark.parametrize("design", ["sobol", "random"])
+@pytest.mark.parametrize("name", FOUND)
+def test_every_part_is_counted(name, design):
+    formula, variables, ends, exact = FOUND[name]
+    estimate, report = run(formula, variables, ends, design)
+    assert estimate.trusted and not report.warnings
+    # Two and a half half-widths are about five standard errors.
+    assert abs(estimate.value - exact) <= 2.5 * estimate.half_width <= 0.1 * exact
+
+
+@pytest.mark.parametrize("name", ["or", "tilted peak", "thin ring", "radial tail", "inner pole"])
+def test_each_channel_knows_its_own_density(name):
+    job = prepare(study(*FOUND[name][:3]))
+    mixture = job.estimator.start(job.stream(0)).proposal
+    assert isinstance(mixture, Mixture)
+    for proposal in (mixture, *mixture.channels):
+        points = np.random.default_rng(1).random((len(FOUND[name][1]), 500))
+        logs = np.log(proposal.place(points)) + proposal.exponent * math.log(2)
+        assert np.quantile(np.abs(log_densities(proposal, points) + logs), 0.98) < 1e-4
+
+
+@pytest.mark.parametrize(
+    ("formula", "ends", "place"),
+    [
+        ("exp(-x) + 1e-9/x", [0, inf], "x = 0"),
+        ("exp(-x) + 1e-9/(1 + x)", [0, inf], "x = inf"),
+        ("exp(-100*(x - 0.5)^2) + 1e-5/x", [0, 1], "x = 0"),
+        ("1 + 1e-9/abs(x - 0.3)", [0, 1], "x = 0.3"),
+    ],
+)
+def test_a_weak_divergence_is_stated(formula, ends, place):
+    estimate, report = run(formula, "x", ends)
+    assert estimate.low is None and f"diverges at {place}." in report.warnings[0]
+
+
+def test_a_short_step_at_a_bound_raises_no_alarm():
+    for seed in range(20):
+        report = mcstudio.run({**study("x <= 0", "x", [-2, 50_000]), "seed": seed})
+        assert not report.warnings and report.estimates["integral"].value == pytest.approx(2, abs=1e-3)
+
+
+def test_what_the_bounds_cannot_rule_out_is_stated():
+    estimate, report = run("exp(-x^2 + x*y - y^2)", "xy")
+    assert abs(estimate.value - 2 * pi / sqrt(3)) < 2.5 * estimate.half_width
+    assert any("too loose to rule out" in note for note in report.notes)
+    assert not any("too loose" in note for note in run("exp(-x^2 - y^2)", "xy")[1].notes)
+
+
+def test_cancellation_counts_in_the_interval_and_is_named():
+    estimate, report = run("(1/sqrt(1 - (x/299792458)^2) - 1)*299792458^2", "x", [0, 10])
+    assert estimate.low <= 1000 / 6 <= estimate.high
+    assert "subtracts nearly equal numbers" in report.warnings[0]
