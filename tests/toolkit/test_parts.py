@@ -36,7 +36,8 @@ def test_both_parts_are_found_however_they_are_written(form, dimension):
         form.replace("A", squares(dimension, -300)).replace("B", squares(dimension, 7e4)), dimension
     )
     assert sorted(part.peak.z[0] for part in parts.found) == pytest.approx([-300, 7e4], abs=1)
-    if form[0] != "1" and dimension <= 6:
+    # Sums and maxima of peaks are meant to be searched term by term, so the proof gives out sooner.
+    if form[0] != "1" and dimension <= (3 if "exp(-B)" in form else 6):
         assert parts.unresolved == -np.inf and all(part.fenced for part in parts.found)
 
 

@@ -19,7 +19,9 @@ RESOLUTION, NEAREST = 2.0**-50, 1e-120
 #: The operations that one search for a pole may spend. Loose bounds would let it go on for ever.
 WORK = 1 << 19
 #: Growth is measured at these distances along an infinite axis, and these multiples of the nearest to a pole.
-_FAR, _NEAR = np.array([1e30, 1e50, 1e70]), np.array([1e3, 1e2, 1e1])
+_FAR, _NEAR = np.array([1e30, 1e50, 1e70]), np.array([1e4, 1e3, 1e2, 1e1])
+#: In logarithms: over the nearest of those steps, a pole must rise by more than rounding could explain.
+LEAST_RISE = 1e-2
 #: Each is spread a little and the largest value taken, lest it fall on a zero of an oscillation.
 _SPREAD = np.linspace(1, 2, 7) ** 0.5
 
@@ -137,7 +139,11 @@ class SingularitySearch:
             sound = (most - least < 0.1) | (most == -np.inf)
         closest = max(distances[sound.argmax()], 1e4 * nearest)
         logs = self._along(point, np.outer(direction, [1, -1]), closest * _NEAR)
-        return float(np.fmax.reduce(growth_power(1 / _NEAR, logs), initial=0))
+        with np.errstate(all="ignore"):  # Differences leave out whatever a weak pole stands on.
+            rises = np.diff(logs)
+            powers = growth_power(1 / _NEAR[1:], logs[:, 1:] + np.log(-np.expm1(-rises)))
+        powers = np.where(rises[:, -1] > LEAST_RISE, powers, 0)
+        return float(np.fmax.reduce([*powers, *growth_power(1 / _NEAR, logs)], initial=0))
 
 
 @kernel(fastmath=False)

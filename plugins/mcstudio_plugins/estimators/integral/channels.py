@@ -50,6 +50,7 @@ class Channels:
         #: The logarithm of the most that parts which were not found could hold; and terms of which none was.
         self.unresolved = log_sum(np.array([term.unresolved for term in self._terms]))
         self.lost = log_sum(np.array([term.unresolved for term in self._terms if term.mass == -math.inf]))
+        self.mass = log_sum(np.array([term.mass for term in self._terms]))
         self.is_zero = not self.samples
 
     @property
@@ -95,16 +96,16 @@ class Channels:
             [VegasGrid.spanning(self._integrand.bounds)] if self._has_broad_terms else []
         )
         own: dict[Term, list[Channel]] = {term: [] for term in self._terms}
+        rests = {term: [term.over_rest()] if term.has_rest else [] for term in self._terms}
         for each in sorted(self.candidates, key=lambda each: not each.part.fenced):
             few = TUNING.compared_channels
-            if (
-                _score(own[each.term][:few], each) > TUNING.filled
-                and _score(channels[:few], each) > TUNING.served
-            ):
+            # A term's first part always gets a channel, since that is smoother than boxes are.
+            others = own[each.term] and own[each.term][:few] + rests[each.term]
+            if _score(others, each) > TUNING.filled and _score(channels[:few], each) > TUNING.served:
                 new = each.term.channels(each, self.points * self._integrand.dimension < TUNING.budget)
                 own[each.term] += new
                 channels += new
-        channels += [term.over_rest() for term in self._terms if term.has_rest]
+        channels += [channel for rest in rests.values() for channel in rest]
         channels += [best_grid] if best_grid else []
         channels = channels or [VegasGrid.spanning(self._integrand.bounds)]
         return self._mixed(channels)

@@ -44,12 +44,32 @@ def singularities(integrand: Integrand, even_points: Array, parts: Sequence[Cand
 
 
 def limited(
-    integrand: Integrand, proposal: VegasGrid | Mixture, found: Sequence[Singularity], stream: Stream
+    integrand: Integrand,
+    proposal: VegasGrid | Mixture,
+    found: Sequence[Singularity],
+    log_mass: float,
+    stream: Stream,
 ) -> tuple[VegasGrid | Mixture, tuple[Unreached, ...]]:
     """The proposal, kept off the bounds where rounding spoils the formula; and what it cannot reach."""
     unreached = [
         _at(integrand, each.point, each.axes.tolist(), math.inf) for each in found if each.diverges()
     ][:1]
+    for pole in (each for each in found if np.isfinite(each.point).all() and not each.diverges()):
+        # A grid's end bin measures this at a bound. Elsewhere, the pole is taken to hold all the mass.
+        inner = [
+            axis
+            for axis in pole.axes
+            if integrand.box.low[axis] < pole.point[axis] < integrand.box.high[axis]
+        ]
+        if closest := max(
+            np.spacing(np.abs(pole.point[inner]))
+            / np.minimum(np.diff(integrand.bounds)[inner, 0], np.abs(pole.point[inner]) + 1),
+            default=0,
+        ):
+            logs = (
+                log_mass + (len(pole.axes) - pole.power) * math.log(closest) - proposal.exponent * math.log(2)
+            )
+            unreached.append(_at(integrand, pole.point, pole.axes.tolist(), math.exp(min(logs, 700))))
     channels = list(proposal.channels) if isinstance(proposal, Mixture) else [proposal]
     for index, grid in enumerate(channels):
         if isinstance(grid, VegasGrid):

@@ -126,7 +126,7 @@ def estimate_and_warnings(
         _unscaled(x, exponent) for x in (value, estimate.low - allowance, estimate.high + allowance)
     )
     stderr = estimate.stderr and _unscaled(estimate.stderr, exponent)
-    return Estimate(NAME, value, low, high, stderr, trusted=not warnings), tuple(warnings)
+    return Estimate(NAME, value, low, high, stderr, trusted=not warnings), tuple(dict.fromkeys(warnings))
 
 
 _LOST = (

@@ -57,6 +57,12 @@ class Function:
             weights = values * jacobians
         if weights.min() > -LARGEST_WEIGHT and weights.max() < LARGEST_WEIGHT:
             return weights, UndefinedPoints()
+        # Points that crowd about a pole can round onto it. They take the next float's value.
+        on_pole = np.flatnonzero(np.isinf(values))
+        with np.errstate(all="ignore"):
+            weights[on_pole] = (
+                self.values(np.nextafter(points[:, on_pole], self.bounds[:, 1:])) * jacobians[on_pole]
+            )
         usable = np.abs(weights) < LARGEST_WEIGHT
         weights[~usable] = 0
         failed = np.flatnonzero(~usable & (values != 0))

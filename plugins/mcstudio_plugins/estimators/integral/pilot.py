@@ -126,7 +126,9 @@ class IntegralPilot:
     def _tried(self, method: str, proposal: VegasGrid | Mixture) -> IntegralPlan:
         """The plan, with its trial and what it cannot reach."""
         channels = self.channels
-        proposal, unreached = edges.limited(self._integrand, proposal, self._singularities, self._stream)
+        proposal, unreached = edges.limited(
+            self._integrand, proposal, self._singularities, channels.mass, self._stream
+        )
         coverage = Coverage.of(proposal, channels.samples, self._integrand.names)
         box = self._box(proposal) if method == "hit-or-miss" else None
         plan = IntegralPlan(
