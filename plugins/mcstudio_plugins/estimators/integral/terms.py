@@ -87,7 +87,7 @@ class Term:
     @np.errstate(all="ignore")
     def _sample(self, channel: Channel, count: int) -> PartSample:
         self.points += count
-        probe = Function(lambda u: np.zeros(count), self._box.bounds).probe(channel, self._stream, count)
+        probe = Function(lambda u: np.zeros(u.shape[1]), self._box.bounds).probe(channel, self._stream, count)
         values = self._log_values(probe.points)
         volumes = np.log(probe.jacobians) + channel.exponent * math.log(2) + self._log_volume
         sample = PartSample.of(self.variables(probe.points), values, values + volumes)
