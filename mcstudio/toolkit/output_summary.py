@@ -124,10 +124,11 @@ class OutputSummary:
     def tracked_mean(self) -> Estimate:
         """For a history. Any model's first trials leave something unseen, which is not worth scouting for."""
         drawn = self.drawn_mean
-        if self.unseen is None or self.output.is_condition or not self.moments.count:
+        if self.unseen is None or self.output.is_condition or self.moments.count < intervals.FEWEST_SAMPLES:
             return drawn
-        widths = (drawn.half_width or 0.0) * 4, math.inf
-        return self.mean if self.unseen.could_matter(self.moments, widths) else drawn
+        width = 4 * (drawn.half_width or 0.0)
+        unsure = self.unseen.could_move_mean(self.moments.count, width)
+        return self.mean if unsure and self.unseen.could_matter(self.moments, (width, math.inf)) else drawn
 
     @property
     def _is_bounded(self) -> bool:
