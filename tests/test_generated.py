@@ -177,3 +177,12 @@ def test_show_prints_a_study_file(capsys):
     problem = next(problem for problem in map(generate, range(100)) if problem.estimator == "model")
     assert command.main(["--show", str(problem.seed)]) == 0
     assert tomllib.loads(capsys.readouterr().out)["parameters"] == problem.study["parameters"]
+
+
+@pytest.mark.parametrize("first", [1, 21, 41])
+def test_generated_problems_are_solved(first):
+    score = Score.of([judge(generate(seed)) for seed in range(first, first + 20)])
+    # At the targets of 90% trusted and 93% held, twenty problems do worse than this once in a thousand times.
+    assert score.far == score.failed == 0
+    assert score.trusted >= stats.binom.ppf(0.001, 20, 0.9)
+    assert score.held >= stats.binom.ppf(0.001, score.trusted, 0.93)

@@ -22,6 +22,8 @@ WORK = 1 << 19
 _FAR, _NEAR = np.array([1e30, 1e50, 1e70]), np.array([1e4, 1e3, 1e2, 1e1])
 #: In logarithms: over the nearest of those steps, a pole must rise by more than rounding could explain.
 LEAST_RISE = 1e-2
+#: A logarithm below this is too coarse to show a power of the distance.
+DEEPEST = -1e12
 #: Each is spread a little and the largest value taken, lest it fall on a zero of an oscillation.
 _SPREAD = np.linspace(1, 2, 7) ** 0.5
 
@@ -73,7 +75,8 @@ class SingularitySearch:
             ]
         for direction in directions:
             rays = np.repeat(direction[:, None], origins.shape[1], axis=1)
-            powers = growth_power(_FAR, self._along(origins, rays, _FAR))
+            logs = self._along(origins, rays, _FAR)
+            powers = growth_power(_FAR, np.where(logs > DEEPEST, logs, -np.inf))
             if (powers > -np.inf).any():
                 ray = int(np.nanargmax(powers))
                 point = np.where(direction, np.copysign(np.inf, direction), origins[:, ray])

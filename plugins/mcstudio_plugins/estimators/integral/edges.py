@@ -38,7 +38,12 @@ def singularities(integrand: Integrand, even_points: Array, parts: Sequence[Cand
     box = integrand.box
     search = SingularitySearch(box.names, integrand.form.log, box.low, box.high)
     # Only a point inside the region can be followed to a pole or along a tail.
-    points = np.hstack([even_points[:, :POINTS], *(each.sample.points[:, :1] for each in parts[:POINTS])])
+    points = np.hstack(
+        [
+            *(each.sample.points[:, each.sample.masses.argsort()[-1:]] for each in parts[:POINTS]),
+            even_points[:, :POINTS],
+        ]
+    )
     tails = [each for each in search.tails(points) if not integrand.finite[each.axes].any()]
     return search.poles(points) + tails
 

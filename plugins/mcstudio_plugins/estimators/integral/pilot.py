@@ -35,14 +35,23 @@ def plan_of(integrand: Integrand, method: str, design: type[DesignSampler], stre
 
 class IntegralPilot:
     def __init__(
-        self, integrand: Integrand, method: str, design: type[DesignSampler], stream: Stream
+        self,
+        integrand: Integrand,
+        method: str,
+        design: type[DesignSampler],
+        stream: Stream,
+        is_factor: bool = False,
     ) -> None:
+        """The variances of factors multiply, so each is searched and adapted to, however mild it seems."""
         self._integrand, self._method, self._design, self._stream = integrand, method, design, stream
+        self._adapting = "vegas" if method == "auto" else method
         # Whatever the method, an infinite axis needs a map that suits the integrand.
         self._trainer = Trainer(integrand, ~integrand.finite | (method in ("auto", "vegas")), stream)
         self._whole, self._trials = VegasGrid.spanning(integrand.bounds), 0
         self._opening = self._trainer.probe(self._whole, self._trainer.round_size)
-        self._narrow = narrow_terms(integrand, self._opening.points)
+        self._narrow = (
+            list(integrand.form.terms) if is_factor else narrow_terms(integrand, self._opening.points)
+        )
 
     @functools.cached_property
     def channels(self) -> Channels:
@@ -64,7 +73,7 @@ class IntegralPilot:
             if not tangled and (product := self._by_factors()):
                 return product
             mixed = self._tried(
-                "vegas" if self._method == "auto" else self._method,
+                self._adapting,
                 self.channels.mixture(plan.grid if plan else None),
             )
             if plan is None or not self._covers(plan) or self._verdict(mixed).trusted:
@@ -77,7 +86,9 @@ class IntegralPilot:
         if len(factors) < 2 or self._method == "hit-or-miss":
             return None
         plans = [
-            IntegralPilot(factor, self._method, self._design, self._stream.child(_FACTOR_KEY, index)).plan()
+            IntegralPilot(
+                factor, self._adapting, self._design, self._stream.child(_FACTOR_KEY, index), True
+            ).plan()
             for index, (_, factor) in enumerate(factors)
         ]
         sizes = np.array([plan.trial.typical if plan.trial else 0 for plan in plans])
@@ -89,7 +100,7 @@ class IntegralPilot:
             log_sum(logs.sum() - logs + each) for each in np.array([(p.unresolved, p.lost) for p in plans]).T
         )
         plan = IntegralPlan(
-            "vegas" if self._method == "auto" else self._method,
+            self._adapting,
             product,
             (),
             None,
@@ -115,7 +126,7 @@ class IntegralPilot:
         )
 
     def _with_one_grid(self) -> IntegralPlan:
-        method, trainer = "vegas" if self._method == "auto" else self._method, self._trainer
+        method, trainer = self._adapting, self._trainer
         if not trainer.free.any():
             return self._tried(method, self._whole)
         peaks = [each.part.peak for each in self.channels.candidates[:1] if not each.term.frame]
