@@ -68,6 +68,8 @@ def command(
         finally:  # A reader that has gone must not cost the files.
             if folder is not None:
                 result.export_to(folder)
+                for remark in folder.remarks():
+                    terminal.say(f"Warning: {remark}")
     return {"stopped": INTERRUPTED, "failed": FAILED}.get(result.status, 0)
 
 

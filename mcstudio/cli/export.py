@@ -15,5 +15,6 @@ from mcstudio.workspace.exports import export_tables
 @options.overwrite
 def command(run: str, folder: Path, overwrite: bool) -> None:
     """Write a saved run's CSV files and its study to a folder."""
-    export_tables(options.open_run(run), folder, overwrite=overwrite)
+    for remark in export_tables(options.open_run(run), folder, overwrite=overwrite):
+        say(f"Warning: {remark}")
     say(f"Wrote {folder}")

@@ -13,8 +13,9 @@ from mcstudio.core.errors import InputError, suggestion
 from mcstudio.plugin_host import registry
 from mcstudio.storage import store
 from mcstudio.storage.checkpoint import CHECKPOINT_FILE
+from mcstudio.storage.ownership import own_files
 from mcstudio.study import examples
-from mcstudio.study.files import read_study
+from mcstudio.study.files import STUDY_FILE, read_study
 from mcstudio.study.settings import parse_value, with_setting
 from mcstudio.workspace.documents import Document
 from mcstudio.workspace.runs import Result, stored_result
@@ -90,8 +91,16 @@ def _named_study(source: str) -> Document:
         return Document({"estimator": source})
     if source in examples.paths() and not path.is_file():
         return Document(read_study(examples.paths()[source]), examples.FOLDER)
-    if os.path.isfile(store.find(source) / CHECKPOINT_FILE):  # noqa: PTH113
-        return open_run(source).document()
+    folder = store.find(source)
+    has_study = os.path.isfile(folder / STUDY_FILE)  # noqa: PTH113
+    if os.path.isfile(folder / CHECKPOINT_FILE):  # noqa: PTH113
+        stored = open_run(source).document()
+        if not has_study or STUDY_FILE in own_files(folder):
+            return stored
+        say(f"{folder / STUDY_FILE} has been edited since the run, and is used as it is now.")
+        return Document(read_study(folder / STUDY_FILE), folder, folder / STUDY_FILE, sources=stored.sources)
+    if has_study:
+        path = folder / STUDY_FILE
     if path.is_file() or path.suffix or path.name != source:
         return Document(read_study(path), path.parent, path)
     hint = suggestion(source, estimators) + registry.current().unavailable()

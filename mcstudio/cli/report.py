@@ -7,7 +7,7 @@ import click
 from mcstudio.cli import options
 from mcstudio.cli.terminal import say
 from mcstudio.storage import store
-from mcstudio.workspace.exports import export_report
+from mcstudio.workspace.exports import check_unasked_target, export_report
 
 
 @click.command()
@@ -15,7 +15,7 @@ from mcstudio.workspace.exports import export_report
 @click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
 def command(run: str, file: Path | None) -> None:
     """Write an HTML report of a saved run, by default into its folder."""
-    folder = store.find(run)
-    path = file or folder / "report.html"
-    export_report(options.open_run(run), path)
+    result, path = options.open_run(run), file or store.find(run) / "report.html"
+    check_unasked_target(result, path)
+    export_report(result, path)
     say(f"Wrote {path}")

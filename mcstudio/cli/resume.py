@@ -24,7 +24,7 @@ def command(run: str, samples: str | None, workers: int | None, cluster: str | N
     start = stored_result(store.find(run))
     if start.obstacle:
         advice = "Its result is whole, for 'mcstudio export' and 'mcstudio report'."
-        rerun = f' To run it again from its seed: mcstudio run "{run}"' * start.can_rerun
+        rerun = f' To run its study as a new run: mcstudio run "{run}"' * start.can_rerun
         raise InputError(f"{start.obstacle} {advice}{rerun}")
     stop = None if samples is None else Stop.parse({"samples": samples})
     if stop is not None and (stop.samples or 0) < start.report.samples:

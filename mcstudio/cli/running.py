@@ -35,15 +35,19 @@ class Outputs:
         if self.report_file and self.draws_file and is_among(self.report_file, [self.draws_file]):
             raise InputError("The report and the draws need a file each.", "--draws")
         for path in filter(None, (self.report_file, self.draws_file)):
-            exports.check_target(start, path)
+            exports.check_unasked_target(start, path, draws=path == self.draws_file)
 
-    def write(self, result: Result) -> None:
+    def write(self, result: Result) -> list[Path]:
+        written = []
         if self.report_file is not None:
             exports.export_report(result, self.report_file)
+            written.append(self.report_file)
         if self.draws_file is not None and result.report.status == "finished":
             total = result.report.samples
             with contextlib.closing(ProgressBar("Writing draws")) as bar:
                 exports.export_draws(result, self.draws_file, total, lambda done: bar.update(done / total))
+            written.append(self.draws_file)
+        return written
 
 
 def see_through(run: ActiveRun, outputs: Outputs, folder: Path | None) -> int:
@@ -65,7 +69,8 @@ def see_through(run: ActiveRun, outputs: Outputs, folder: Path | None) -> int:
             say(f'To go on: mcstudio resume "{result.folder}"')
     finally:  # A reader that has gone, as `head` does, must not cost the files.
         if report.samples:
-            outputs.write(result)
+            for remark in run.remarks(outputs.write(result)):
+                say(f"Warning: {remark}")
     if folder is not None and run.save_failure is not None:
         raise RunError(f"The results were not written to {folder}. {run.save_failure} {run.note}".strip())
     return INTERRUPTED if report.status == "stopped" else 0

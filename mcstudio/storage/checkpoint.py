@@ -20,6 +20,7 @@ from mcstudio.engine.state import RunState
 from mcstudio.files import archive
 from mcstudio.storage import migrations
 from mcstudio.storage.provenance import Provenance
+from mcstudio.study.files import STUDY_FILE
 
 CHECKPOINT_FILE = "checkpoint.zip"
 _REPORT_RECORDS: tuple[type[Record], ...] = (Estimate, Table, History, Plot, *get_args(Layer))
@@ -114,7 +115,7 @@ def open_checkpoint(folder: Path) -> Iterator[Checkpoint]:
     except InputError:
         raise
     except (FileNotFoundError, NotADirectoryError):
-        raise InputError(f"There is no saved run in {folder}: it has no {CHECKPOINT_FILE}.") from None
+        raise _no_run(folder, f"There is no saved run in {folder}: it has no {CHECKPOINT_FILE}.") from None
     except PermissionError as error:
         raise InputError(f"Could not read {path}: {error.strerror}.") from None
     except archive.UnknownRecord as error:
@@ -122,7 +123,12 @@ def open_checkpoint(folder: Path) -> Iterator[Checkpoint]:
             f"Its state is stored as '{error}', a record that has since been renamed or changed."
         ) from None
     except Exception as error:
-        raise InputError(f"The checkpoint {path} is damaged ({error}), so it was not used.") from None
+        raise _no_run(folder, f"The checkpoint {path} is damaged ({error}), so it was not used.") from None
+
+
+def _no_run(folder: Path, cause: str) -> InputError:
+    study = folder / STUDY_FILE
+    return InputError(cause + f' Its study can be run anew: mcstudio run "{study}"' * study.is_file())
 
 
 def summary_of(folder: Path) -> Summary:

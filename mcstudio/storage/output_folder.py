@@ -1,7 +1,7 @@
 """A folder of results: it has one writer, changes whole or not at all, and keeps that writer's inputs."""
 
-import contextlib
 import os
+import textwrap
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -12,14 +12,14 @@ from mcstudio.files.atomic import check_folder, write_together
 from mcstudio.files.exports import table_bytes
 from mcstudio.files.locks import Lock
 from mcstudio.files.names import free_name
-from mcstudio.storage import run_export
+from mcstudio.storage import ownership, run_export
 from mcstudio.storage.checkpoint import CHECKPOINT_FILE, summary_of
-from mcstudio.storage.ownership import has_same_header, is_among, own_files, with_manifest
-from mcstudio.study.files import STUDY_FILE, read_study
+from mcstudio.storage.ownership import is_among, own_files, with_manifest
+from mcstudio.study.files import STUDY_FILE
 from mcstudio.study.tables import SIDE_FILE, split_off
 
 LOCK_FILE = "mcstudio.lock"
-COMMON_TABLES = ("estimates.csv", "convergence.csv", "messages.csv")
+EXPORT_SUFFIXES = (".csv", ".html", ".png", ".svg")
 
 
 def lock_folder(folder: Path) -> Lock:
@@ -39,6 +39,10 @@ class OutputFolder:
         self.path, self._inputs = path, inputs
         self._lock = lock_folder(path)
         self.held_results = any((path / name).exists() for name in (CHECKPOINT_FILE, STUDY_FILE))
+        self._is_unlisted = ownership.is_unlisted(path)
+        #: Of the last export: the tables that gave way to other files, and the older files that stayed.
+        self._renamed: list[str] = []
+        self._stayed: list[Path] = []
         #: Whether what is written goes on from the run that is here, rather than taking its place.
         self.continues = False
         #: By name, what `replace` has changed, as it was at first; None for a file that was not there.
@@ -67,17 +71,20 @@ class OutputFolder:
 
     def _check_room(self, overwrite: bool) -> None:
         path, study = self.path, self.path / STUDY_FILE
+        checkpoint = path / CHECKPOINT_FILE
+        if checkpoint.is_file() and checkpoint.stat().st_size and not ownership.is_checkpoint(checkpoint):
+            raise InputError(f"{checkpoint} is not a run's checkpoint. Move it, or choose another folder.")
         # A study that was exported here, and not edited since, is part of the results that make way.
-        if study.exists() and STUDY_FILE not in own_files(path):
-            is_handwritten = not (path / CHECKPOINT_FILE).exists() and _is_handwritten(study)
-            if is_handwritten or is_among(study, self._inputs):
-                raise InputError(
-                    f"The results' {STUDY_FILE} would replace {study}, which is your own study. "
-                    "Choose another folder, or give your study another name."
-                )
+        is_result = not study.exists() or self._is_unlisted or STUDY_FILE in own_files(path)
+        came_with_results = checkpoint.exists() or ownership.is_exported(study)
+        if not is_result and (is_among(study, self._inputs) or not came_with_results):
+            raise InputError(
+                f"The results' {STUDY_FILE} would replace {study}, which is your own study. "
+                "Choose another folder, or give your study another name."
+            )
         if overwrite:
             return
-        if (path / CHECKPOINT_FILE).exists():
+        if checkpoint.exists():
             raise InputError(
                 f"{path} already holds a run. Choose another folder, or pass --overwrite, "
                 f'or continue it with: mcstudio resume "{path}"'
@@ -106,7 +113,9 @@ class OutputFolder:
 
         def may_write(name: str, table: Table) -> bool:
             path = self.path / name
-            is_result = name in own or name in COMMON_TABLES or has_same_header(path, written[table])
+            is_result = name in own or (
+                self._is_unlisted and ownership.is_earlier_table(path, written[table])
+            )
             return not os.path.lexists(path) or (is_result and not is_among(path, self._inputs))
 
         names = run_export.file_names(tables, may_write)
@@ -117,7 +126,24 @@ class OutputFolder:
             aside = free_name("study-earlier", ".toml", lambda name: not os.path.lexists(self.path / name))
             contents[aside] = edited.read_bytes()
         self.replace({**contents, **side_files, **others}, {CHECKPOINT_FILE, *own, *names})
+        self._renamed = [
+            f"{self.path / usual} is not a result as MC Studio wrote it, so it stays. The table is in {name}."
+            for usual, name in zip(run_export.file_names(tables), names, strict=True)
+            if name != usual and name in contents
+        ]
+        self._stayed = [
+            path
+            for path in sorted(self.path.iterdir())
+            if self.held_results and path.suffix.lower() in EXPORT_SUFFIXES and path.name not in contents
+        ]
         return [self.path / name for name in contents]
+
+    def remarks(self, fresh: Iterable[Path] = ()) -> list[str]:
+        """Names what could be taken for part of the last export. `fresh` files have been written since."""
+        known = [*self._inputs, *fresh]
+        names = textwrap.shorten(", ".join(p.name for p in self._stayed if not is_among(p, known)), 300)
+        older = f"These files in {self.path} are older than its results, and no part of them: {names}."
+        return self._renamed + [older] * bool(names)
 
     def replace(self, contents: Mapping[str, bytes], outdated: Iterable[str] = ()) -> None:
         """Write `contents`, and remove those of `outdated` that it does not replace."""
@@ -146,9 +172,3 @@ class OutputFolder:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _is_handwritten(path: Path) -> bool:
-    with contextlib.suppress(InputError):
-        return read_study(path).keys() & {"estimator", "versions"} == {"estimator"}
-    return False

@@ -6,20 +6,24 @@ An exported study.toml ends with a comment that lists the files written with it,
 import contextlib
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from mcstudio.core.errors import InputError
-from mcstudio.files.exports import table_bytes
+from mcstudio.files.exports import csv_bytes, table_bytes
 from mcstudio.storage import run_export
-from mcstudio.storage.checkpoint import open_checkpoint
+from mcstudio.storage.checkpoint import open_checkpoint, summary_of
 from mcstudio.storage.stored_run import edited_keys
 from mcstudio.study import fingerprint
-from mcstudio.study.files import STUDY_FILE
+from mcstudio.study.files import STUDY_FILE, read_study
 from mcstudio.study.tables import SIDE_FILE, TABLE_KINDS, map_tables, read_as
 
 _MANIFEST = b"\n# Written together: "
+#: What tells a table of format 1 by its header, whose other columns depend on the study.
+_FIXED_COLUMNS = re.compile(rb"^label,|^weight,low,high,|estimate,repeats?,")
+_ROW_OF_DRAWS = re.compile(rb"((-?(\d+[.e][-+e\d]+|inf)|NaN)(,|(?=\r)))+\r\n")
 
 
 def with_manifest(study: bytes, tables: Mapping[str, bytes]) -> bytes:
@@ -36,10 +40,13 @@ def own_files(folder: Path) -> set[str]:
             digests = dict(json.loads(manifest))
     else:  # Format 1 had no list, but its checkpoint holds the tables.
         with contextlib.suppress(InputError), open_checkpoint(folder) as checkpoint:
-            tables = run_export.tables_of(checkpoint.report())
+            header, report = checkpoint.header, checkpoint.report()
+            tables = run_export.tables_of(report)
             names = run_export.file_names(tables)
             digests = {name: _digest(table_bytes(table)) for name, table in zip(names, tables, strict=True)}
-            if checkpoint.header.format == 1 and not edited_keys(folder, checkpoint.header):
+            stops = header.stop, *({"samples": report.samples, **exact} for exact in ({}, {"exact": True}))
+            stop = read_study(folder / STUDY_FILE).get("stop", {})
+            if header.format == 1 and stop in stops and not edited_keys(folder, header):
                 digests[STUDY_FILE] = _digest(study)
     own = {
         path.name
@@ -51,12 +58,35 @@ def own_files(folder: Path) -> set[str]:
     return own
 
 
-def has_same_header(path: Path, table: bytes) -> bool:
-    """Whether a file is an earlier version of a table."""
-    header = b"".join(table.partition(b"\n")[:2])
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        return file.read(len(header)) == header
-    return False
+def is_exported(study: Path) -> bool:
+    """Whether a study file came with results, edited since or not."""
+    return any(mark in _content(study) for mark in (_MANIFEST, b"\n[versions]\n"))
+
+
+def is_unlisted(folder: Path) -> bool:
+    """Whether it holds results that neither a list nor a checkpoint names, as format 1 exported them."""
+    study = folder / STUDY_FILE
+    return is_exported(study) and _MANIFEST not in _content(study) and summary_of(folder).status != "finished"
+
+
+def is_earlier_table(path: Path, table: bytes) -> bool:
+    headers = (text.removeprefix(b"\xef\xbb\xbf").partition(b"\n")[0] for text in (_start(path), table))
+    return len({fixed[0] if (fixed := _FIXED_COLUMNS.search(each)) else each for each in headers}) == 1
+
+
+def is_checkpoint(path: Path) -> bool:
+    """Of any format, and even if it has been cut short."""
+    return _start(path).startswith(b'header.json{"dict": {', 30)
+
+
+def is_report(path: Path) -> bool:
+    return " – MC Studio</title>".encode() in _start(path)
+
+
+def is_draws(path: Path, columns: Sequence[str]) -> bool:
+    """Whether it is laid out as raw draws are, and has their name or these columns."""
+    header, end, rows = _start(path).partition(b"\r\n")
+    return bool(_ROW_OF_DRAWS.match(rows)) and ("draws" in path.stem or header + end == csv_bytes(columns))
 
 
 def is_among(path: Path, files: Iterable[Path]) -> bool:
@@ -74,6 +104,12 @@ def holds_data_of(path: Path, study: Mapping[str, Any]) -> bool:
     map_tables(study, lambda table, _: digests.add(fingerprint.digest(table)))
     readings = (read_as(kind, path, Path()) for kind in TABLE_KINDS)
     return bool(digests) and path.is_file() and any(fingerprint.digest(each) in digests for each in readings)
+
+
+def _start(path: Path) -> bytes:
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return file.read(1 << 20)
+    return b""
 
 
 def _content(path: Path) -> bytes:

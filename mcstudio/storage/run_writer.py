@@ -81,6 +81,9 @@ class RunWriter:
                 self._keep_elsewhere(folder, state, report)
             raise
 
+    def remarks(self, fresh: Collection[Path]) -> list[str]:
+        return self._folder.remarks(fresh) if self._folder and not self.note else []
+
     def close(self) -> None:
         if self._folder is not None:
             self._folder.close()

@@ -61,7 +61,7 @@ def restore(run: StoredRun) -> tuple[Job, RunState]:
     if changed := edited_keys(run.folder, run.header):
         raise InputError(
             f"The input in {path}, or in a side file that it names, has changed since the checkpoint: "
-            f"{', '.join(changed)}. Put it back to go on."
+            f"{', '.join(changed)}. Put it back to go on, or run that file as a new study."
         )
     try:
         job = prepare(

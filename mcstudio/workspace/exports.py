@@ -9,11 +9,12 @@ from mcstudio.files.atomic import check_folder
 from mcstudio.files.names import free_name, safe_name
 from mcstudio.storage import draws_export, run_export
 from mcstudio.storage.checkpoint import CHECKPOINT_FILE
-from mcstudio.storage.output_folder import COMMON_TABLES, OutputFolder
-from mcstudio.storage.ownership import holds_data_of, is_among, own_files
+from mcstudio.storage.output_folder import OutputFolder
+from mcstudio.storage.ownership import holds_data_of, is_among, is_draws, is_report, own_files
 from mcstudio.study.files import STUDY_FILE
 from mcstudio.workspace.runs import Result, stored_result
 
+COMMON_TABLES = ("estimates.csv", "convergence.csv", "messages.csv")
 NEVER_EXPORTED = (".toml", ".zip", ".npy", ".parquet", ".mtx", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
@@ -50,13 +51,26 @@ def check_target(result: Result, path: Path) -> None:
     check_folder(path.parent)
 
 
-def export_tables(result: Result, folder: Path, *, overwrite: bool = False) -> list[Path]:
-    if result.folder is not None and is_among(folder, [result.folder]):
-        raise InputError(f"{folder} is the run's own folder. Export it into another.")
+def check_unasked_target(result: Result, path: Path, *, draws: bool = False) -> None:
+    """Where no dialog asks before a file is replaced, only an earlier export of the same kind may be."""
+    check_target(result, path)
+    columns = result.job.estimator.draw_columns() if draws and result.job else ()
+    if path.is_file() and path.stat().st_size and not (is_draws(path, columns) if draws else is_report(path)):
+        kind = "earlier raw draws of this study" if draws else "an earlier report"
+        raise InputError(
+            f"{path} holds something other than {kind}. Choose another name, or delete it first."
+        )
+
+
+def export_tables(result: Result, folder: Path, *, overwrite: bool = False) -> list[str]:
+    """Returns remarks on the other files in the folder."""
+    if (folder / CHECKPOINT_FILE).exists():
+        raise InputError(f"{folder} holds a saved run's {CHECKPOINT_FILE}. Export into another folder.")
     provenance, report = result.provenance, result.report
     with OutputFolder.for_new_results(folder, result.inputs, overwrite=overwrite) as held:
         rule = provenance.study.get("stop", {})
-        return held.export(run_export.tables_of(report), provenance.repeating(report), rule)
+        held.export(run_export.tables_of(report), provenance.repeating(report), rule)
+        return held.remarks()
 
 
 def export_stored_runs(folders: Iterable[Path], parent: Path) -> None:

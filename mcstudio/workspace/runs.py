@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -152,6 +153,11 @@ class ActiveRun(Run):
     @property
     def failure_message(self) -> str:
         return f"{self.report.error.rstrip('.')}. {self.note}" if self.note else self.report.error
+
+    def remarks(self, fresh: Collection[Path] = ()) -> list[str]:
+        """On the other files in its folder, if the results there have changed."""
+        changed = self.report.status != "failed" and self.report.samples != self.start.report.samples
+        return self._run_writer.remarks(fresh) if changed else []
 
     def result(self) -> Result:
         folder, saved = self._run_writer.saved or (self.start.folder, self.start.saved)

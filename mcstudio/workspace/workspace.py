@@ -240,6 +240,8 @@ class Workspace:
                 result = run.start  # Its folder is as it was.
         elif run.note:
             self.said.emit(f"{run.save_failure} {run.note}", "error")
+        elif remarks := run.remarks():
+            self.said.emit(" ".join(remarks), "warning")
         for name, (origin, kept) in self._set_aside.items():
             if kept.job is run.job:
                 self._set_aside[name] = origin, result

@@ -1,6 +1,7 @@
 import os
 import signal
 import socket
+from unittest import mock
 
 import pytest
 
@@ -80,6 +81,16 @@ def test_a_comparison_runs_on_the_cluster_to_the_same_figures(cluster, study, wo
 def test_local_worker_processes_run_a_single_file_plugin(study):
     study["stop"] = {"tolerance": 5e-3}
     assert bits(mcstudio.run(study, cluster="local", workers=2)) == bits(mcstudio.run(study))
+
+
+def test_an_address_without_a_host_is_refused_before_any_connection(monkeypatch):
+    connecting = mock.Mock(side_effect=AssertionError("It tried to connect."))
+    for name in ("Client", "LocalCluster"):
+        monkeypatch.setattr(distributed, name, connecting)
+    with pytest.raises(mcstudio.InputError, match="names no host") as refusal:
+        mcstudio.run({"estimator": "pi"}, cluster="tcp://")
+    assert refusal.value.field == "cluster"
+    connecting.assert_not_called()
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):
