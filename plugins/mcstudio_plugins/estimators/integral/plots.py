@@ -20,7 +20,7 @@ def points_plot(integrand: Integrand, plan: IntegralPlan, points: PlottedPoints)
         return _over_curve(integrand, plan, points, views[0])
     x, y, values, inside, scores, _ = points
     layers: list[Layer] = [_backdrop(integrand, *views)] if integrand.dimension == 2 else []
-    if plan.box is not None:
+    if plan.box is not None or (integrand.has_jumps and integrand.region is None and not scores.all()):
         layers += _two_kinds(x, y, scores != 0, "hit", "miss")
     elif integrand.region is not None:
         layers += _two_kinds(x, y, inside == 1, "inside", "outside")

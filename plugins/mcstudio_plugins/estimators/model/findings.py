@@ -134,7 +134,11 @@ def _first_order_notes(results: Mapping[str, FirstOrder], estimates: Mapping[str
             for end, linear in ((low, result.low), (high, result.high))
         ):
             cause = "the output is not normal"
-            if not math.isclose(result.uncertainty, sd.value, rel_tol=AGREEMENT):
+            # Where trials have missed a rare value, the first-order uncertainty may be the better one.
+            if not (
+                math.isclose(result.uncertainty, sd.value, rel_tol=AGREEMENT)
+                or _holds(sd, result.uncertainty)
+            ):
                 cause = f"it has a standard uncertainty of {result.uncertainty:.3g} against {sd.value:.3g}"
             found.append(
                 f"The first-order (GUM) interval for {name} is not valid: {cause}. Use the Monte Carlo one."
