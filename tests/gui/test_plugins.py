@@ -26,7 +26,7 @@ def test_a_broken_plugin_is_shown_with_its_traceback_and_mended_without_a_restar
     user.click("Reload", dialog)
     user.wait_until(lambda: offers(user, "normal/mine"))
     assert user.page.seed.value() == 123
-    dialog.tree.topLevelItem(0).setCheckState(0, Qt.CheckState.Unchecked)
+    dialog.tree.findItems("mine", Qt.MatchFlag.MatchExactly)[0].setCheckState(0, Qt.CheckState.Unchecked)
     user.wait_until(lambda: not offers(user, "normal/mine"))
 
 

@@ -75,7 +75,7 @@ def test_when_nobody_waits_there_is_only_an_upper_bound():
     assert (report.samples, sigma.value, sigma.low, sigma.trusted) == (100_000, 0, 0, False)
     assert sigma.reference == pytest.approx(math.exp(-100), rel=1e-9, abs=0)
     assert 0 < sigma.high < 1e-4
-    assert "upper bound" in report.warnings[0]
+    assert "upper bound" in report.warnings[-1]
 
 
 @pytest.mark.parametrize(
