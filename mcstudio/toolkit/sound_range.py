@@ -1,0 +1,77 @@
+"""Pulls in an end of a range where rounding leaves the formula no digits, as for log(1 + 1/x) far out."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mcstudio.api import Array
+from mcstudio.toolkit.bounds.ranges import FormulaRanges
+from mcstudio.toolkit.domains import Box
+from mcstudio.toolkit.growth import integral_beyond
+from mcstudio.toolkit.logarithm import LogForm
+from mcstudio.toolkit.rounding import Rounding, rounding
+from mcstudio.toolkit.trees import program_of
+
+#: A value is noise when its error is this share of it; and that matters at this share of the mass.
+NOISY, NOTABLE = 1e-3, 1e-6
+#: Steps towards an end. They are not round, since round numbers often cancel exactly.
+_SCALES = 1.37 * 10.0 ** np.arange(99)
+#: In logarithms: a tail that is bounded by this has underflowed, which does no harm.
+_VANISHED = -700
+
+
+class Cut(NamedTuple):
+    axis: int
+    #: 0 for the lower end and 1 for the upper, and where it now is.
+    side: int
+    end: float
+    #: What lies beyond, as a share of the largest mass in a decade before it; infinite if that diverges.
+    share: float
+
+
+def real_errors(found: Rounding) -> Array:
+    """A 0 that came of exact cancellation is 0 for the neighbouring floats too."""
+    return np.where((found.values == 0) & (found.error.shift == 0), 0, found.error.size)
+
+
+@np.errstate(all="ignore")
+def unsound_ends(form: LogForm, box: Box) -> Iterator[Cut]:
+    """Each end is approached along one line, with the other variables held at ordinary values."""
+    units = np.where(box.finite, (box.high - box.low) / 4, np.maximum(np.abs(box.anchor), 1))
+    origin = box.anchor + units * np.where(box.open_above | box.finite, 0.61, -0.61)
+    rays = {}
+    for axis, side in np.ndindex(box.dimension, 2):
+        end, sign = box.bounds[axis, side], 2 * side - 1
+        distances = units[axis] * (_SCALES if math.isinf(end) else 1 / _SCALES)
+        distances = distances[(distances > 8 * np.spacing(abs(end))) | math.isinf(end)]
+        start = box.anchor[axis] if math.isinf(end) else end
+        rays[axis, side] = distances, start + distances * (sign if math.isinf(end) else -sign)
+    low, high = np.tile(origin[:, None], (2, 1, len(rays)))
+    for column, ((axis, side), (_, places)) in enumerate(rays.items()):
+        # Towards infinity only the last steps are bounded, and towards a finite end all of them.
+        part = places[-2:] if math.isinf(box.bounds[axis, side]) else np.append(places, box.bounds[axis, side])
+        low[axis, column], high[axis, column] = part.min(), part.max()
+    highest = FormulaRanges.of_trees(box.names, form.log).over(low, high)[1][0]
+    for ((axis, side), (distances, places)), most in zip(rays.items(), highest, strict=True):
+        if len(places) and (most == np.inf or (math.isinf(box.bounds[axis, side]) and not -np.inf < most < _VANISHED)):
+            points = np.repeat(origin[:, None], len(places), axis=1)
+            points[axis] = places
+            if found := _onset(rounding(program_of(box.names, form.value), points)[0], distances):
+                yield Cut(axis, side, float(places[found[0]]), found[1])
+
+
+def _onset(found: Rounding, distances: Array) -> tuple[int, float] | None:
+    """The last step before the noise matters, and the share of the mass that lies beyond."""
+    errors, masses = real_errors(found), np.abs(found.values) * distances
+    noisy, finite = errors > NOISY * np.abs(found.values), np.isfinite(masses)
+    sound = np.logical_and.accumulate(~noisy & finite)
+    largest = masses[sound].max(initial=0)
+    spoiled = noisy & ((errors * distances > NOTABLE * largest) | ~np.append(finite[1:], True))
+    if not spoiled.any() or (last := int(spoiled.argmax()) - 1) < 2:
+        return None
+    known = [int(sound.sum()) - 3, int(sound.sum()) - 1]
+    if known[0] < 0 or masses[known[1]] <= NOTABLE * largest:
+        return last, 0.0
+    return last, float(integral_beyond(_SCALES[last], _SCALES[known], masses[known]) / largest)
