@@ -51,11 +51,15 @@ def unsound_ends(form: LogForm, box: Box) -> Iterator[Cut]:
     low, high = np.tile(origin[:, None], (2, 1, len(rays)))
     for column, ((axis, side), (_, places)) in enumerate(rays.items()):
         # Towards infinity only the last steps are bounded, and towards a finite end all of them.
-        part = places[-2:] if math.isinf(box.bounds[axis, side]) else np.append(places, box.bounds[axis, side])
+        part = (
+            places[-2:] if math.isinf(box.bounds[axis, side]) else np.append(places, box.bounds[axis, side])
+        )
         low[axis, column], high[axis, column] = part.min(), part.max()
     highest = FormulaRanges.of_trees(box.names, form.log).over(low, high)[1][0]
     for ((axis, side), (distances, places)), most in zip(rays.items(), highest, strict=True):
-        if len(places) and (most == np.inf or (math.isinf(box.bounds[axis, side]) and not -np.inf < most < _VANISHED)):
+        if len(places) and (
+            most == np.inf or (math.isinf(box.bounds[axis, side]) and not -np.inf < most < _VANISHED)
+        ):
             points = np.repeat(origin[:, None], len(places), axis=1)
             points[axis] = places
             if found := _onset(rounding(program_of(box.names, form.value), points)[0], distances):

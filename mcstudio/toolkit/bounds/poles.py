@@ -12,6 +12,7 @@ from mcstudio.toolkit.bounds.ranges import FormulaRanges, RangeEvaluator
 from mcstudio.toolkit.bounds.survey import bound, cut_between
 from mcstudio.toolkit.domains import FAR
 from mcstudio.toolkit.growth import SLOWEST_DECAY, along_rays, growth_power
+from mcstudio.toolkit.rounding import rounding
 from mcstudio.toolkit.trees import program_of
 
 #: A pole is located to within this share of its distance from 0, or this distance if it is at 0.
@@ -48,6 +49,7 @@ class SingularitySearch:
         """`log_size` is the log of the formula's absolute value. An end at `FAR` stands for infinity."""
         self._ranges, self._program = FormulaRanges.of_trees(names, log_size), program_of(names, log_size)
         self._box = np.array([low, high], float)
+        self._names, self._log_size = names, log_size
 
     def poles(self, targets: Array) -> list[Singularity]:
         """Poles that are reached from the points by moving few axes. A bounded formula has none."""
@@ -128,6 +130,14 @@ class SingularitySearch:
         outermost = self._pole_in(near, point - reach * inwards * np.isin(range(len(point)), axes))
         return point if outermost is None else outermost, np.array(axes, np.int64)
 
+    def _blurred(self, points: Array) -> Array:
+        """Where rounding could explain a rise. Bounds do not show what a sum such as 1 + x has lost."""
+        sizes = (node.operands[0] for node in self._log_size.walk() if node.text == "log" and node.operands)
+        log, *others = rounding(program_of(self._names, self._log_size, *sizes), points)
+        # The error of a logarithm is lost where its argument has no digit left.
+        lost = [each.error.size > np.fmax(np.abs(each.values) / 2, 1e-300) for each in others]
+        return np.asarray(np.any([log.error.size > LEAST_RISE, *lost], axis=0))
+
     def _power(self, point: Array, axes: NDArray[np.int64]) -> float:
         """The steepest growth on either side, from just outside where rounding spoils the values."""
         direction = np.zeros(len(point))
@@ -138,8 +148,10 @@ class SingularitySearch:
         )
         points = point[:, None] + np.outer(direction, distances)
         least, most = (each[0] for each in self._ranges.over(points, points))
+        spread = np.outer(distances, _SPREAD).ravel()
+        blurred = along_rays(self._blurred, point, direction[:, None], spread).reshape(-1, len(_SPREAD))
         with np.errstate(invalid="ignore"):
-            sound = (most - least < 0.1) | (most == -np.inf)
+            sound = ((most - least < 0.1) | (most == -np.inf)) & ~blurred.any(axis=1)
         closest = max(distances[sound.argmax()], 1e4 * nearest)
         logs = self._along(point, np.outer(direction, [1, -1]), closest * _NEAR)
         with np.errstate(all="ignore"):  # Differences leave out whatever a weak pole stands on.

@@ -223,3 +223,12 @@ def test_a_pole_or_overflow_that_no_trial_met_is_reported(run, formula, inputs, 
 
 def test_a_pole_in_a_corner_that_no_trial_could_reach_is_not(run):
     assert run("Y = 1 / (A + B + C + D + 20)", dict.fromkeys("ABCD", UNIT), 20_000).warnings == ()
+
+
+@pytest.mark.parametrize(
+    "formula", ["r / (1 - (1 + r)^-30)", "r / ((1 + r)^30 - 1)", "r / log(1 + r)", "1 / log(1 + r) - 1 / r"]
+)
+def test_rounding_does_not_make_a_pole_of_a_removable_singularity(run, formula):
+    removable, pole = (run(f"Y = ({formula}) / {by}", {"r": "normal(0.05, 0.01)"}, 2000) for by in "1r")
+    assert removable.warnings == ()
+    assert "r can reach a pole" in pole.warnings[0]
