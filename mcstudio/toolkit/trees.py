@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from mcstudio.formula import FUNCTIONS, Formula, Node, Program
 
+_ONE = Node("number", "1.0", 0)
+
 
 def build(operation: str, *operands: Node | float) -> Node:
     """An operator or a function, applied to trees and numbers."""
@@ -19,6 +21,11 @@ def number(value: float) -> Node:
 def program_of(variables: Sequence[str], *roots: Node) -> Program:
     """A program with one output for each tree. The trees must come from formulas that were checked."""
     return _program(tuple(variables), roots)
+
+
+def log_program(variables: Sequence[str], log: Node) -> Program:
+    """For a logarithm of a size, with a second row for its sign, which is 1."""
+    return program_of(variables, log, _ONE)
 
 
 @functools.lru_cache(maxsize=8)  # A pilot asks for the same one in several places.

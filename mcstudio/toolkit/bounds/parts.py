@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcstudio.api import Array, Stream
 from mcstudio.formula import Node
@@ -14,13 +15,15 @@ from mcstudio.toolkit.domains import Box
 from mcstudio.toolkit.log_density import LogDensity
 from mcstudio.toolkit.margins import shortfall
 from mcstudio.toolkit.peaks import NEAR, Peak, climb, peaks_from
-from mcstudio.toolkit.trees import build, number, program_of
+from mcstudio.toolkit.trees import build, log_program
 
 
 class SearchTuning(NamedTuple):
     most_parts: int = 256
     #: In logarithms: a part this far below the mass found cannot change any interval.
     negligible: float = 23
+    #: A box is a sliver if it is this thin, relative to its position or its range.
+    sliver: float = 1e-9
     #: In operations: a survey that looks for further parts, and one that has yet to find any.
     work: int = 1 << 23
     work_if_empty: int = 1 << 26
@@ -61,7 +64,7 @@ class PartSearch:
         """`log` is the logarithm of the function's size. A sum should be searched term by term."""
         self._box, self._log, self._stream, self._effort = box, log, stream, effort
         self.ranges = FormulaRanges.of_trees(box.names, log)
-        self.density = LogDensity(program_of(box.names, log, number(1.0)), box)
+        self.density = LogDensity(log_program(box.names, log), box)
         self._peaks: list[Peak] = []
         self._fences: list[Fence] = []
         self._mass = -math.inf
@@ -73,8 +76,8 @@ class PartSearch:
         while True:
             rest = self._survey(splits)
             points, steps, weights = self._tried(rest)
-            sampled, most = log_sum(weights), log_sum(rest.log_masses)
-            negligible = most <= self._mass - TUNING.negligible
+            sampled, most = log_sum(weights), log_sum(rest.log_masses[~self._slivers(rest)])
+            negligible = bool(self._peaks) and most <= self._mass - TUNING.negligible
             settled = negligible or most <= sampled + TUNING.slack
             new = [] if negligible else self._new_peaks(points, steps, weights, first)
             gained = log_sum(np.array([peak.log_mass for peak in new if self._add(peak)]))
@@ -90,6 +93,13 @@ class PartSearch:
             rest = self._survey(splits, only_closed=True)
         found = sorted(map(self._part, self._peaks, self._fences), key=lambda part: -part.peak.log_mass)
         return Parts(found, self._mass, rest, -math.inf if settled else most)
+
+    def _slivers(self, boxes: Boxes) -> NDArray[np.bool_]:
+        """Bounds fail at a pole, and at a limit such as 0 * inf. A sliver around one hides no part."""
+        scales = np.minimum(self._box.high - self._box.low, 1)[:, None] + np.abs(boxes.low)
+        return np.asarray(
+            (boxes.most == np.inf) & (boxes.high - boxes.low < TUNING.sliver * scales).any(axis=0)
+        )
 
     def finer_rest(self) -> Boxes:
         """`Parts.rest`, split as far as the work allows, for drawing points from."""
@@ -142,7 +152,7 @@ class PartSearch:
             sizes = np.where(box.finite[:, None], (box.high - box.low)[:, None], np.abs(scattered) + 1e-3)
             if (margin := shortfall(self._log)) is not None:
                 # Where a condition fails the function has no slope, but the condition's margin has one.
-                nearer = LogDensity(program_of(box.names, build("negate", margin), number(1.0)), box)
+                nearer = LogDensity(log_program(box.names, build("negate", margin)), box)
                 climb(nearer, inwards := scattered.copy(), 1e-2 * sizes)
                 starts, steps = np.hstack([starts, inwards]), np.hstack([steps, 1e-4 * sizes])
             starts, steps = np.hstack([starts, scattered]), np.hstack([steps, 1e-4 * sizes])

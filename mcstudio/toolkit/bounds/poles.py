@@ -13,7 +13,7 @@ from mcstudio.toolkit.bounds.survey import bound, cut_between
 from mcstudio.toolkit.domains import FAR
 from mcstudio.toolkit.growth import SLOWEST_DECAY, along_rays, growth_power
 from mcstudio.toolkit.rounding import rounding
-from mcstudio.toolkit.trees import program_of
+from mcstudio.toolkit.trees import log_program, program_of
 
 #: A pole is located to within this share of its distance from 0, or this distance if it is at 0.
 RESOLUTION, NEAREST = 2.0**-50, 1e-120
@@ -25,6 +25,7 @@ _FAR, _NEAR = np.array([1e30, 1e50, 1e70]), np.array([1e4, 1e3, 1e2, 1e1])
 LEAST_RISE = 1e-2
 #: A logarithm below this is too coarse to show a power of the distance.
 DEEPEST = -1e12
+FEW_AXES = 16
 #: Each is spread a little and the largest value taken, lest it fall on a zero of an oscillation.
 _SPREAD = np.linspace(1, 2, 7) ** 0.5
 
@@ -47,7 +48,7 @@ class Singularity(NamedTuple):
 class SingularitySearch:
     def __init__(self, names: tuple[str, ...], log_size: Node, low: Array, high: Array) -> None:
         """`log_size` is the log of the formula's absolute value. An end at `FAR` stands for infinity."""
-        self._ranges, self._program = FormulaRanges.of_trees(names, log_size), program_of(names, log_size)
+        self._ranges, self._program = FormulaRanges.of_trees(names, log_size), log_program(names, log_size)
         self._box = np.array([low, high], float)
         self._names, self._log_size = names, log_size
 
@@ -61,7 +62,9 @@ class SingularitySearch:
             if not any(
                 (np.abs(point - each.point) < self._reach(point) / 100)[each.axes].all() for each in found
             ):
-                point, axes = self._located(point, (point != target) | (point == target).all())
+                # An axis that stayed at its target seldom locates the pole, so of many it is not tried.
+                suspects = (point != target) | (point == target).all() | (len(point) <= FEW_AXES)
+                point, axes = self._located(point, suspects)
                 found += [Singularity(point, axes, self._power(point, axes))] if len(axes) else []
         return [each for each in found if each.power > -SLOWEST_DECAY]
 

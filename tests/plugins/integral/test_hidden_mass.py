@@ -57,6 +57,23 @@ FOUND = {
     "a thousand floats wide": ("abs(x - 1e6) < 1e-7", "x", ALL, 2e-7),
     "overflow": ("x^149*exp(-x)/gamma(150)", "x", [0, inf], 1),
     "a constant beyond floats": ("x^299*exp(-x)/gamma(300)", "x", [0, inf], 1),
+    "pulse of two steps": ("1 + 1e9*((x > 0.3) - (x > 0.3 + 1e-9))", "x", [0, 1], 2),
+    "pulse in two variables": (
+        "1 + 1e8*((x > 0.3) - (x > 0.3001))*((y > 0.6) - (y > 0.6001))",
+        "xy",
+        [0, 1],
+        2,
+    ),
+    "triangle of ramps": ("exp(-x) + max(x - 1, 0) - 2*max(x - 2, 0) + max(x - 3, 0)", "x", [0, inf], 2),
+    "ramps on the whole line": (
+        "exp(-x^2) + max(x - 1, 0) - 2*max(x - 2, 0) + max(x - 3, 0)",
+        "x",
+        ALL,
+        1 + sqrt(pi),
+    ),
+    "0/0 beside a peak": ("exp(-x)*sin(x)/x + exp(-(x - 50)^2)", "x", [0, inf], pi / 4 + sqrt(pi)),
+    "poles that cancel": ("1/x - 1/(exp(x) - 1)", "x", [0, 1], -math.log(1 - 1 / math.e)),
+    "cancellation at a bound": ("(exp(x) - 1 - x)/x^2", "x", [0, 1], 0.5996203229953587),
     "inner pole": ("1/sqrt(abs(x - 0.3))", "x", [0, 1], 2 * (sqrt(0.3) + sqrt(0.7))),
 }
 
@@ -88,6 +105,9 @@ def test_each_channel_knows_its_own_density(name):
         ("exp(-x) + 1e-9/x", [0, inf], "x = 0"),
         ("exp(-x) + 1e-9/(1 + x)", [0, inf], "x = inf"),
         ("exp(-100*(x - 0.5)^2) + 1e-5/x", [0, 1], "x = 0"),
+        ("log(1 + 1/x)", [1, inf], "x = inf"),
+        ("log(x + 1) - log(x)", [1, inf], "x = inf"),
+        ("sqrt(x^2 + 1) - x", [0, inf], "x = inf"),
         ("1 + 1e-9/abs(x - 0.3)", [0, 1], "x = 0.3"),
     ],
 )

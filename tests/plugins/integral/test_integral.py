@@ -333,7 +333,7 @@ def test_a_method_that_cannot_adapt_reports_such_a_peak():
 )
 def test_a_tail_beyond_the_reach_of_floats_is_allowed_for(formula, exact):
     estimate, report = run(formula, {"x": [2, inf]}, {"samples": 1 << 20})
-    assert "closer to x = inf" in report.warnings[0]
+    assert "further towards x = inf" in report.warnings[0]
     assert estimate.low is None or abs(estimate.value - exact) < 2 * estimate.half_width
 
 

@@ -19,27 +19,39 @@ from mcstudio_plugins.estimators.integral.tuning import TUNING
 
 
 def narrow_terms(integrand: Integrand, even_points: Array) -> list[Node]:
-    """The logarithms of the terms that could hide something from points spread evenly over the bounds."""
+    """The logarithms of the terms that could hide something from points spread evenly over the bounds.
+
+    Where terms cancel, as two steps do to make a pulse, what is left may hide. The whole is then one more.
+    """
     box, terms = integrand.box, integrand.form.terms
     if not box.finite.all():
         return list(terms)
-    logs = np.fmax(program_of(box.names, *terms).evaluate(even_points), -np.inf)
+    whole = integrand.log_sizes(even_points)
+    logs = (
+        np.fmax(program_of(box.names, *terms).evaluate(even_points), -np.inf)
+        if len(terms) > 1
+        else whole[None]
+    )
     highest = FormulaRanges.of_trees(box.names, *terms).over(box.low[:, None], box.high[:, None])[1]
     with np.errstate(all="ignore"):
         levels = np.exp(logs - highest).mean(axis=1)
-    return [term for term, level in zip(terms, levels, strict=True) if not level > TUNING.broad]
+    broad, mean = levels > TUNING.broad, log_sum(whole) - math.log(len(whole))
+    cancel = len(terms) > 1 and (highest[broad] + math.log(TUNING.broad) > mean).any()
+    return [term for term, each in zip(terms, broad, strict=True) if not each] + [integrand.form.log] * int(
+        cancel
+    )
 
 
 class Channels:
     def __init__(self, integrand: Integrand, narrow: list[Node], even_points: Array, stream: Stream) -> None:
         """Search the `narrow` terms. The `even_points` stand for the others."""
         self._integrand, self._stream, self._points = integrand, stream, 0
-        self._has_broad_terms = len(narrow) < len(integrand.form.terms)
+        self._has_broad_terms = not set(narrow).issuperset(integrand.form.terms)
         self._terms = [self._searched(log, len(narrow) ** -0.5) for log in narrow]
         if not all(term.keeps(TUNING.broad) for term in self._terms):
             self._terms = [
                 *(term for term in self._terms if term.keeps(TUNING.broad)),
-                self._searched(integrand.form.log, 1),
+                *([] if integrand.form.log in narrow else [self._searched(integrand.form.log, 1)]),
             ]
         found = (each for term in self._terms for each in term.candidates)
         self.candidates = sorted(found, key=lambda each: -each.sample.mass)

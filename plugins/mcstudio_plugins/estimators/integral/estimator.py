@@ -70,7 +70,7 @@ class Integral(api.Estimator[IntegralParameters, IntegralPlan, Scores]):
     def findings(self, state: IntegralPlan, tally: Scores | None) -> Findings:
         assert tally is not None
         found = findings_of(self._integrand, state, self._design, tally, self.parameters.exact)
-        return self._integrand.box.with_remarks(found)
+        return self._integrand.given.with_remarks(found)
 
     def plots(
         self, state: IntegralPlan, tally: Scores | None, findings: Findings, history: History

@@ -10,13 +10,14 @@ from mcstudio.api import DesignSampler, Estimate, Findings, RunError
 from mcstudio.stats import intervals
 from mcstudio.stats.tails import FEWEST_VALUES, Tail
 from mcstudio.toolkit.output_rounding import SERIOUS
+from mcstudio_plugins.estimators.integral.edges import Unreached
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 from mcstudio_plugins.estimators.integral.mixture import Mixture
 from mcstudio_plugins.estimators.integral.sampling import IntegralPlan, Scores
 
 NAME = "integral"
-#: An allowance for the unreachable end of a singularity is worth a warning above this share of the integral.
-NOTABLE_ALLOWANCE = 1e-5
+#: Above these shares of the integral, a missed part and the unreachable end of a singularity get a warning.
+NOTABLE_MISS, NOTABLE_UNREACHED = 1e-5, 1e-3
 #: Scores up to this many times their mean are no sign of a peak or a pole.
 MODEST = 16
 #: Half-widths between the estimate and its reference, beyond which one of them must be wrong.
@@ -69,6 +70,15 @@ def _notes(
             yield "The design sobol usually gives a far smaller error for as many points."
     if isinstance(plan.proposal, Mixture) and (parts := len(plan.proposal.channels)) > 1:
         yield f"The points are shared among {parts} channels, for the parts that bounds on the formula found."
+    for cut in (
+        each
+        for each in integrand.cuts
+        if each.share or math.isinf(integrand.given.bounds[each.axis, each.side])
+    ):
+        yield (
+            f"The points stop at {integrand.names[cut.axis]} = {cut.end:.15g}: "
+            "beyond it, the formula's value is only rounding error."
+        )
     if plan.is_zero:
         yield "Bounds on the formula show that it is 0 throughout."
     elif plan.unresolved > math.log(estimate.half_width or sys.float_info.min):
@@ -100,7 +110,7 @@ def estimate_and_warnings(
     warnings = list(_undefined(integrand, scores, seen))
     # Each coordinate's Jacobian is rounded too.
     allowance = (8 + 2 * integrand.dimension) * sys.float_info.epsilon * abs(estimate.value) + plan.rounding
-    for mass, warning in _unsampled(plan, scores, seen.typical, estimate.half_width or 0.0):
+    for mass, warning in _unsampled(integrand, plan, scores, seen.typical, estimate.half_width or 0.0):
         allowance += mass
         warnings += [warning] if warning else []
     infinite, doubt = _outward(seen.tail).infinite, _doubt(scores, seen)
@@ -197,25 +207,40 @@ def _undefined(integrand: Integrand, scores: Scores, seen: Scores) -> Iterator[s
 
 
 def _unsampled(
-    plan: IntegralPlan, scores: Scores, typical: float, half_width: float
+    integrand: Integrand, plan: IntegralPlan, scores: Scores, typical: float, half_width: float
 ) -> Iterator[tuple[float, str]]:
     """Parts of the integral that the points do not reach: the size of each, and a warning if it matters."""
-    for part in plan.unreached:
-        if math.isinf(part.mass):
-            yield part.mass, f"The integral diverges at {part.place}. No interval can be given."
-        elif part.mass > NOTABLE_ALLOWANCE * typical:
-            problem = f"Part of the integral lies closer to {part.place} than floats can reach"
-            if part.is_infinite:
-                advice = "Integrate over the variable's logarithm instead."
-            else:
-                advice = "A variable that is 0 at the singularity would reach it."
-            yield part.mass, f"{problem}, and the interval is widened for it. {advice}"
+    ends = [
+        (integrand.names[each.axis], integrand.given.bounds[each.axis, each.side], each.share)
+        for each in integrand.cuts
+    ]
+    parts = [
+        *(
+            Unreached(f"{name} = {end:g}", math.isinf(end), share * (typical or 1))
+            for name, end, share in ends
+        ),
+        *plan.unreached,
+    ]
+    if divergent := next((part for part in parts if math.isinf(part.mass)), None):
+        yield math.inf, f"The integral diverges at {divergent.place}. No interval can be given."
+        return
+    for part in parts:
+        if part.is_infinite:
+            problem = f"Part of the integral lies further towards {part.place} than floats can follow"
+            advice = "Integrate over the variable's logarithm, or write the formula without cancellation."
         else:
-            yield part.mass, ""
-    notable = max(half_width, NOTABLE_ALLOWANCE * typical)
+            problem = f"Part of the integral lies closer to {part.place} than floats can reach"
+            advice = "A variable that is 0 at the singularity would reach it."
+        yield (
+            part.mass,
+            f"{problem}, and any interval is widened for it. {advice}"
+            if part.mass > NOTABLE_UNREACHED * typical
+            else "",
+        )
+    notable = max(half_width, NOTABLE_MISS * typical)
     for mass, place in (each.unseen(scores.moments.count) for each in plan.coverages):
         # The mass is itself only estimated, so twice as much is allowed.
-        yield 2 * mass, f"The points have missed a peak near {place}." * (mass > notable)
+        yield 2 * mass, f"The points have missed a peak near {place}." if mass > notable else ""
     if scores.hits and plan.lost > math.log(notable) + plan.proposal.exponent * math.log(2):
         yield (
             0.0,

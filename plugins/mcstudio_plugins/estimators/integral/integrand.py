@@ -16,13 +16,16 @@ from mcstudio.toolkit.factors import independent_factors
 from mcstudio.toolkit.logarithm import in_logs
 from mcstudio.toolkit.reference import checked_integrals
 from mcstudio.toolkit.rounding import rounding
-from mcstudio.toolkit.trees import build, program_of
+from mcstudio.toolkit.sound_range import real_errors, unsound_ends
+from mcstudio.toolkit.trees import build, log_program, program_of
 from mcstudio_plugins.estimators.integral.mixture import Proposal
 from mcstudio_plugins.estimators.integral.placing import fill_lattice
 
 MOST_VARIABLES = 100
 #: Anything larger counts as infinite, which leaves room to add weights up.
 LARGEST_WEIGHT = 1e301
+#: A point with a Jacobian below this stands for no volume, so it may be undefined, as sin(x)/x is at 0.
+SLIVER = 1e-9
 #: A factor of this size can make up for another that has underflowed.
 HUGE = 1e100
 #: The reference's nodes on each piece of each axis, by dimension; and the most peaks that cut an axis.
@@ -65,7 +68,7 @@ class Function:
             )
         usable = np.abs(weights) < LARGEST_WEIGHT
         weights[~usable] = 0
-        failed = np.flatnonzero(~usable & (values != 0))
+        failed = np.flatnonzero(~usable & (values != 0) & ~(jacobians < SLIVER))
         return weights, UndefinedPoints(len(failed), points[:, failed[0]].copy() if len(failed) else None)
 
     def probe(self, proposal: Proposal, stream: Stream, count: int) -> Probe:
@@ -90,20 +93,33 @@ class Integrand(Function):
         self, formula: Formula, region: Formula | None, bounds: Mapping[str, tuple[float, float]]
     ) -> None:
         self.formula, self.region = formula, region
-        self.box = Box(bounds, {"formula": formula, "region": region}, MOST_VARIABLES, integrated=True)
+        #: The formula inside the region and 0 outside, in logarithms.
+        self.form = in_logs(
+            formula.root if region is None else build("where", region.root, formula.root, 0), True
+        )
+        fields = {"formula": formula, "region": region}
+        self.given = Box(bounds, fields, MOST_VARIABLES, integrated=True)
+        self.names, ends = self.given.names, self.given.bounds.copy()
+        #: One row for the formula, and another for the region if there is one.
+        self.program = Program([formula] if region is None else [formula, region], self.names)
+        #: The ends that are pulled in, because the formula is only rounding error beyond.
+        self.cuts = list(unsound_ends(self.form, self.given))
+        for each in self.cuts:
+            ends[each.axis, each.side] = each.end
+        self.box = Box(
+            dict(zip(self.names, map(tuple, ends), strict=True)), fields, MOST_VARIABLES, integrated=True
+        )
         super().__init__(self._values, self.box.bounds)
-        self.names = self.box.names
         self.is_constant = region is None and not set(self.names) & {*formula.variables, *formula.constants}
         self.has_jumps = region is not None or any(
             node.operands and node.text in _STEPS for node in formula.root.walk()
         )
-        #: One row for the formula, and another for the region if there is one.
-        self.program = Program([formula] if region is None else [formula, region], self.names)
-        #: The formula inside the region and 0 outside, as a tree and in logarithms.
-        self.root = formula.root if region is None else build("where", region.root, formula.root, 0)
-        self.form = in_logs(self.root, signed=True)
+        #: Logarithms turn an exact cancellation into noise, so a 0 of a sum with a minus sign is believed.
+        self._may_cancel = (
+            len(self.form.terms) > len(in_logs(self.form.value).terms) if len(self.form.terms) > 1 else False
+        )
         self._may_overflow = self.form.extreme and (
-            FormulaRanges([formula], self.names).largest_step(self.box.low, self.box.high) > HUGE
+            not self.finite.all() or FormulaRanges([formula], self.names).largest_step(*self.bounds.T) > HUGE
         )
 
     @functools.cached_property
@@ -112,20 +128,28 @@ class Integrand(Function):
 
     @functools.cached_property
     def _log_program(self) -> Program:
-        return program_of(self.names, self.form.log)
+        return log_program(self.names, self.form.log)
 
     def log_sizes(self, points: Array) -> Array:
         """The logarithm of the integrand's size; -inf where it is undefined."""
-        return np.asarray(np.fmax(self._log_program.evaluate(points)[0], -np.inf))
+        with np.errstate(all="ignore"):
+            logs = (
+                np.log(np.abs(self.values(points)))
+                if self._may_cancel
+                else self._log_program.evaluate(points)[0]
+            )
+        return np.asarray(np.fmax(logs, -np.inf))
 
     def _values(self, points: Array) -> Array:
         """The formula inside the region and 0 outside; NaN where either is needed and undefined."""
         values, *inside = self.program.evaluate(points)
-        if self._may_overflow and len(lost := np.flatnonzero((values == 0) | ~np.isfinite(values))):
-            logs, signs = self._in_logs.evaluate(points[:, lost])
-            with np.errstate(all="ignore"):
-                again = signs * np.exp(logs)
-            values[lost] = np.where(np.isnan(again), values[lost], again)
+        with np.errstate(all="ignore"):
+            if self._may_overflow and not (values.all() and np.isfinite(values.sum())):
+                lost = np.flatnonzero(((values == 0) & (not self._may_cancel)) | ~np.isfinite(values))
+                sizes = np.exp(self._log_program.evaluate(points[:, lost])[0])
+                values[lost[sizes == 0]] = 0
+                if len(lost := lost[sizes > 0]):
+                    values[lost] = sizes[sizes > 0] * self._in_logs.evaluate(points[:, lost])[1]
         return np.asarray(np.where(inside[0] == 0, 0, values + (inside[0] - 1)) if inside else values)
 
     def factors(self) -> list[tuple[NDArray[np.int64], "Integrand"]]:
@@ -145,7 +169,7 @@ class Integrand(Function):
         with np.errstate(all="ignore"):
             inside, doubt = (region[0].values, region[0].error.size) if region else (1.0, 0.0)
             errors = np.nan_to_num(
-                probe.jacobians * [formula.error.size * inside, np.abs(formula.values) * doubt], posinf=0
+                probe.jacobians * [real_errors(formula) * inside, np.abs(formula.values) * doubt], posinf=0
             ).mean(axis=1)
         notable = errors.sum() > NOTABLE_ROUNDING * np.abs(probe.weights).mean()
         return float(errors.sum()), [formula, *region][errors.argmax()].cause() if notable else ""

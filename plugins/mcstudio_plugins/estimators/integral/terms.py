@@ -63,9 +63,11 @@ class Term:
         logs, x, box = self._search.density.at(u), self.variables(u), self._integrand.box
         if self.frame:
             logs[((x < box.low[:, None]) | (x > box.high[:, None])).any(axis=0)] = -np.inf
-        return (
-            logs if len(self._integrand.form.terms) == 1 else np.minimum(logs, self._integrand.log_sizes(x))
-        )
+        if len(self._integrand.form.terms) == 1 and not self.frame:
+            return logs
+        # In a frame, a point can be nearer to a pole than the variables resolve.
+        whole = self._integrand.log_sizes(x)
+        return np.where(whole < np.inf, np.minimum(logs, whole), -np.inf)
 
     def _candidate(self, part: Part) -> Candidate:
         ends = np.column_stack([part.low, part.high])
