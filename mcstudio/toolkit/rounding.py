@@ -109,6 +109,10 @@ class Rounding:
 
         if not term.operands:
             return None
+        if not np.isfinite(self._trace[term]).any():  # It has no error, so follow what made it infinite.
+            return max(
+                term.operands, key=lambda each: (not np.isfinite(self._trace[each]).any(), self._loss(each))
+            )
         source = max(term.operands, key=with_only)
         return source if with_only(source) > 1.5 * with_only(None) else None
 

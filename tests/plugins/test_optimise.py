@@ -212,3 +212,49 @@ def test_a_region_that_random_points_never_hit_is_entered(region, least):
 
 def test_a_run_too_short_for_one_search_says_so():
     assert "No search has converged" in run("x^2 + y^2", SQUARE, {"samples": 10}).warnings[0]
+
+
+@pytest.mark.parametrize("method", METHODS[:2])
+@pytest.mark.parametrize(
+    ("formula", "ends", "goal", "optimum", "quoted"),
+    [
+        ("(1 + 1/x)^x", [1, 1e18], "max", math.e, "(1 + 1/x)^x"),
+        ("log(1 + x)/x", [1e-18, 1], "max", 1, "log(1 + x)"),
+        ("(1 - cos(x))/x^2", [-5, 5], "max", 0.5, "1 - cos(x)"),
+        ("atan((1 - cos(x))/x^2)", [-5, 5], "max", math.atan(0.5), "1 - cos(x)"),
+        ("(exp(x) - 1)/x", [0, 1], "min", 1, "exp(x) - 1"),
+        ("(x - sin(x))/x^3", [0, 3], "max", 1 / 6, "x - sin(x)"),
+        ("x*(sqrt(x^2 + 1) - x)", [0, 1e9], "max", 0.5, "sqrt(x^2 + 1) - x"),
+        ("x^3/(exp(x) - 1)", [0, 20], "max", 1.4214355, "exp(x) - 1"),
+        ("1/x^5/(exp(1/x) - 1)", [0, "inf"], "max", 21.201436, "exp(1/x) - 1"),
+    ],
+)
+def test_rounding_noise_does_not_win(formula, ends, goal, optimum, quoted, method):
+    report = run(formula, {"x": ends}, goal=goal, method=method)
+    assert values(report)[0] == pytest.approx(optimum, rel=1e-6) and not report.warnings
+    assert "is proven" not in report.notes[0]
+    assert all(f"'{quoted}'" in note for note in report.notes if "Rounding" in note)
+    assert method != "evolution" or "Rounding" in report.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("formula", "ends", "message"),
+    [
+        ("1/(1 - cos(x))", [-1, 1], "appears unbounded"),
+        ("1/(exp(x) - 1)", [0, 1], "appears unbounded"),
+        ("tan(x)", [0, 2], "appears unbounded"),
+        ("x^2*(sqrt(x^2 + 1) - x)", [0, "inf"], "too few digits"),
+        ("(exp(x) - 1)/x", [1e-30, 1e-20], "too few digits"),
+        ("(1 + 1/x)^x", [1, "inf"], "levels off"),
+    ],
+)
+def test_noise_hides_no_runaway(formula, ends, message):
+    report = run(formula, {"x": ends}, goal="max")
+    assert message in report.warnings[0] and not report.estimates["optimum"].trusted
+    assert "reached it" not in report.notes[0]
+
+
+@pytest.mark.parametrize("formula", ["cbrt(1 - x^2)", "1e15*(1 - cos(x))", "1/(1 + exp(1000*x))"])
+def test_harmless_rounding_raises_no_alarm(formula):
+    report = run(formula, {"x": [-1, 1]})
+    assert values(report)[0] == pytest.approx(0, abs=1e-12) and not report.warnings

@@ -12,7 +12,7 @@ STEPS = (*LOGICAL, *WHOLE_PARTS, "sign")
 #: The operations whose result is one of their operands.
 SELECTIONS = ("where", "min", "max", "clip")
 #: A slope is taken over this many errors, so that the step is several floats long.
-_STRIDE = 16.0
+STRIDE = 16.0
 #: How many roundings a function's own error is worth, where that is not 4.
 _ROUNDINGS = {"sqrt": 1.0, "degrees": 2.0, "radians": 2.0, "gamma": 16.0, "factorial": 16.0}
 
@@ -60,8 +60,8 @@ def _passed_on(do: Apply, operation: str, value: Any, operands: Sequence[Any], a
             return do("abs", do("/", do("*", error, value) if at else error, operands[1]))
         case "mod", _:
             return do("*", error, do("abs", do("floor", do("/", *operands))))
-    moved = [*operands[:at], do("+", operands[at], do("*", error, _STRIDE)), *operands[at + 1 :]]
-    return do("*", do("abs", do("-", do(operation, *moved), value)), 1 / _STRIDE)
+    moved = [*operands[:at], do("+", operands[at], do("*", error, STRIDE)), *operands[at + 1 :]]
+    return do("*", do("abs", do("-", do(operation, *moved), value)), 1 / STRIDE)
 
 
 def _is_zero(error: Any) -> bool:

@@ -91,15 +91,37 @@ class Optimise(api.Estimator[OptimiseParameters, OptimiseState, SearchTally]):
         return agreeing >= CONFIRMATIONS + min(found.ended - agreeing, CONFIRMATIONS)
 
     def draw(self, state: OptimiseState, batch: Batch) -> SearchTally:
+        """A batch whose best point is noise is drawn again, warily."""
+        objective, found, limit = self._objective, state.found, state.limit
+        if found.noise is None:
+            tally = self._search(objective, state.known, limit, found, batch)
+            # A batch that gains nothing has no point to check, unless the first one has not been.
+            if (found.evaluations and tally.best[COST] >= found.best[COST]) or not self._is_noise(
+                tally.best, tally.replace(depth=max(tally.depth, found.depth))
+            ):
+                return tally
+            found, limit = found.without(tally.best, objective), Limit()
+        wary = objective.wary
+        tally = self._search(wary, wary.rescored(state.known), limit, found, batch)
+        best = tally.best if tally.best[COST] <= found.best[COST] else found.best
+        return tally.replace(best=best, noise=found.noise, error=wary.rounding_error(best))
+
+    def _search(
+        self, objective: Objective, known: Array, limit: Limit, found: SearchTally, batch: Batch
+    ) -> SearchTally:
         if self._method is None:
-            return restarts.random_search(self._objective, state.found, batch)
-        return restarts.continue_searching(
-            self._objective, self._method, state.known, state.limit, state.found, batch
-        )
+            return restarts.random_search(objective, found, batch)
+        return restarts.continue_searching(objective, self._method, known, limit, found, batch)
+
+    def _is_noise(self, point: Array, found: SearchTally) -> bool:
+        """Whether a point's rounding error is more than searches may differ by."""
+        return self._objective.is_noise(point, found.replace(best=point).margin(self._method or EVOLUTION))
 
     def adapt(self, state: OptimiseState, tally: SearchTally, stream: api.Stream) -> OptimiseState:
         # A second search runs alongside only for a problem that the first few have not settled.
         found = state.found.merge(tally)
+        if state.found.noise is None and found.noise is not None:
+            state = state.replace(limit=Limit())
         second = (2,) if len(tally.lanes) == 1 and found.ended >= CONFIRMATIONS else ()
         state = state.replace(found=found.replace(lanes=tally.lanes + second))
         return self._surveyed(state) if self._survey_is_due(state) else state
@@ -116,18 +138,29 @@ class Optimise(api.Estimator[OptimiseParameters, OptimiseState, SearchTally]):
     def _surveyed(self, state: OptimiseState) -> OptimiseState:
         found = state.found
         margin = found.margin(self._method)
-        limit = self._limits.tightened(state.limit, state.known, found.best, margin, found.evaluations)
+        objective = found.judged_by(self._objective)
+        limit = self._limits.tightened(
+            objective, state.limit, state.known, found.best, margin, found.evaluations
+        )
         # Random search is the baseline for the others, so it gets no help.
         if self._method and limit.needle is not None and limit.needle[COST] < found.best[COST]:
-            found = found.replace(best=limit.needle, lanes=(1, *found.lanes[1:]))
+            if found.noise is None and self._is_noise(limit.needle, found):
+                return OptimiseState(state.known, found.without(limit.needle, objective), Limit())
+            error = 0.0 if found.noise is None else objective.rounding_error(limit.needle)
+            found = found.replace(best=limit.needle, error=error, lanes=(1, *found.lanes[1:]))
         return OptimiseState(state.known, found, limit)
 
     def tracked(self, state: OptimiseState, tally: SearchTally | None) -> Sequence[Estimate]:
-        return estimates_of(self._objective, state.including(tally))
+        found = state.including(tally)
+        return estimates_of(found.judged_by(self._objective), found)
 
     def findings(self, state: OptimiseState, tally: SearchTally | None) -> Findings:
-        found = findings_of(self._objective, self._method, state.including(tally), state.limit, self._budget)
-        return self._objective.box.with_remarks(found)
+        found = state.including(tally)
+        objective = found.judged_by(self._objective)
+        findings = findings_of(
+            objective, self.parameters.formula, self._method, found, state.limit, self._budget
+        )
+        return objective.box.with_remarks(findings)
 
     def plots(
         self, state: OptimiseState, tally: SearchTally | None, findings: Findings, history: History

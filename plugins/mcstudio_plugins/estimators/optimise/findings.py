@@ -1,11 +1,15 @@
 """The best point, and what can be said of it: on a bound, at an edge, unconfirmed, or no optimum at all."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
 from mcstudio.api import Array, Estimate, Findings, Table
+from mcstudio.formula import Formula, Program
 from mcstudio.toolkit.domains import FAR
+from mcstudio.toolkit.rounding import rounding
+from mcstudio.toolkit.worst_case import CAUTION
 from mcstudio_plugins.estimators.optimise.limit import Limit
 from mcstudio_plugins.estimators.optimise.objective import COST, NEGLIGIBLE, Objective
 from mcstudio_plugins.estimators.optimise.restarts import KEPT_RESULTS, SearchResults, SearchTally
@@ -16,30 +20,91 @@ FAR_OFF, CLOSE = 1e3, 1e-6
 VERY_FAR = 1e30
 #: A limit says nothing if it is this many times the size of the formula's values away.
 LOOSEST = 1e3
+#: An optimum is unknown if rounding may have moved it by this share of the size of the formula's values.
+COARSEST = 1e-4
 
 
 def estimates_of(objective: Objective, found: SearchTally) -> tuple[Estimate, ...]:
-    *point, cost = found.best.tolist()
+    point, cost = found.best[:COST].tolist(), objective.as_computed(found.best)
     return (Estimate("optimum", objective.sign * cost + 0.0), *map(Estimate, objective.box.names, point))
 
 
 def findings_of(
-    objective: Objective, method: SearchMethod | None, found: SearchTally, limit: Limit, budget: int
+    objective: Objective,
+    formula: Formula,
+    method: SearchMethod | None,
+    found: SearchTally,
+    limit: Limit,
+    budget: int,
 ) -> Findings:
     agreeing, proven = found.agreeing(objective, method), found.reaches(limit, method)
     warning = _no_optimum(objective, found.best, limit, converged=agreeing > 0)
+    noise = "" if warning else _noise(objective, formula, found)
+    warning = warning or _stopped_by_noise(objective, found)
     best = tuple(each.replace(trusted=not warning) for each in estimates_of(objective, found))
     notes = [] if warning else _edges(objective, found.best, found.margin(method))
-    summary, tables = _proof(objective, found, limit.replace(cost=-math.inf) if warning else limit, proven)
+    notes += [noise] if noise else []
+    # Bounds hold the values as they are computed, noise and all.
+    limit = limit.replace(cost=-math.inf) if warning or found.noise is not None else limit
+    summary, tables = _proof(objective, found, limit, proven)
     warning = warning or _doubt(objective, method, found, agreeing, proven, found.evaluations >= budget)
-    if found.ended:
+    if found.ended and best[0].trusted:
         counted = f"the {KEPT_RESULTS} best" if agreeing == KEPT_RESULTS else found.ended
         summary += f" {agreeing} of {counted} finished searches reached it."
+    if found.ended:
         results = SearchResults.of(found.results)
-        rows = np.vstack([objective.sign * results.costs + 0.0, results.points, results.evaluations]).T
+        costs = np.array([objective.as_computed(each) for each in found.results[:-1].T])
+        rows = np.vstack([objective.sign * costs + 0.0, results.points, results.evaluations]).T
         columns = ("optimum", *objective.box.names, "evaluations used")
         tables.append(Table("searches", columns, rows, caption="Where the best searches ended"))
     return Findings(best, tuple(tables), (warning,) if warning else (), (summary, *notes))
+
+
+def _noise(objective: Objective, formula: Formula, found: SearchTally) -> str:
+    """Where rounding spoilt a value that would have won, and why; or nothing."""
+    if found.noise is None or found.noise[COST] == objective.as_computed(found.best):
+        return ""
+    point, box = found.noise[:COST], objective.box
+    cause = rounding(Program([formula], box.names), point[:, None])[0].cause()
+    return (
+        f"Rounding spoils the formula's value at points such as {box.describe(point)}, where {cause}. "
+        "They were passed over, and the optimum is the best sound value."
+    )
+
+
+def _stopped_by_noise(objective: Objective, found: SearchTally) -> str:
+    """Why the best sound point may not be the best one, or nothing."""
+    if found.noise is None:
+        return ""
+    box, point, cost = objective.box, found.best[:COST], objective.as_computed(found.best)
+    if found.error > max(
+        COARSEST * (abs(cost) + min(found.depth, 1.0)), NEGLIGIBLE * _sound_depth(objective, found)
+    ):
+        return "Rounding leaves the formula too few digits near its best point, so the optimum is unknown."
+    # On the way to infinity, a search stops where rounding begins to cost more than the formula gains.
+    outwards = np.where(point < 0, box.open_below, box.open_above)
+    further = np.append(np.where(outwards, 2 * point, point), cost)
+    gain = cost - objective.as_computed(further)
+    if (
+        outwards.any()
+        and abs(gain) < CAUTION * objective.rounding_error(further) > 1.5 * CAUTION * found.error
+    ):
+        return _levels_off(np.array(box.names)[outwards])
+    return ""
+
+
+def _sound_depth(objective: Objective, found: SearchTally) -> float:
+    """How far a typical point's cost is above the best, beyond any doubt that rounding leaves."""
+    costs = [
+        objective.as_computed(each) - CAUTION * objective.rounding_error(each) for each in found.tried.T[:32]
+    ]
+    defined = sorted(each for each in costs if math.isfinite(each))
+    return defined[len(defined) // 2] - float(found.best[COST]) if defined else 0.0
+
+
+def _levels_off(names: Iterable[str]) -> str:
+    listed = ", ".join(names)
+    return f"The formula levels off as {listed} goes towards infinity, so no one point may be the best."
 
 
 def _proof(objective: Objective, found: SearchTally, limit: Limit, proven: bool) -> tuple[str, list[Table]]:
@@ -100,9 +165,7 @@ def _no_optimum(objective: Objective, best: Array, limit: Limit, converged: bool
         distant = np.where(escapes[:, None], np.sign(point)[:, None] * [FAR, FAR**1.5], point[:, None])
         first, last = objective.costs(distant).tolist()
         if abs(first - last) < NEGLIGIBLE:
-            return (
-                f"The formula levels off as {names} goes towards infinity, so no one point may be the best."
-            )
+            return _levels_off(np.array(box.names)[escapes])
         return (
             f"The problem appears unbounded: the formula improves, or stays level, as {names} goes towards "
             "infinity, so there may be no optimum."

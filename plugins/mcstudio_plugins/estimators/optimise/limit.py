@@ -44,7 +44,9 @@ class LimitSearch:
     def _ranges(self) -> FormulaRanges:
         return FormulaRanges.of_trees(self._box.names, build("negate", self._objective.cost))
 
-    def tightened(self, limit: Limit, known: Array, best: Array, margin: float, evaluations: int) -> Limit:
+    def tightened(
+        self, objective: Objective, limit: Limit, known: Array, best: Array, margin: float, evaluations: int
+    ) -> Limit:
         """Survey the boxes that could beat `best` by more than `margin`. `known` is any point with a cost."""
         box, to_beat, limit = self._box, float(best[COST]) - margin, limit.replace(evaluations=evaluations)
         if to_beat == -math.inf:
@@ -60,7 +62,7 @@ class LimitSearch:
             near = np.clip([best[:COST] - reach, best[:COST] + reach], box.low, box.high)
             surveys.append(survey(self._ranges, near[0], near[1], splits, goal))
         low, high = np.hstack([each.low for each in surveys]), np.hstack([each.high for each in surveys])
-        costs = self._objective.costs(centres := (low + high) / 2)
+        costs = objective.costs(centres := (low + high) / 2)
         if costs[first := costs.argmin()] < to_beat:
             best = np.append(centres[:, first], costs[first])
             limit = limit.replace(needle=best, widths=high[:, first] - low[:, first])

@@ -1,6 +1,9 @@
 """The cost that every method lowers: the formula, signed for the goal, and infinite where it may not go."""
 
+import copy
 import math
+import sys
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +14,7 @@ from mcstudio.formula import Formula, Node, run_program
 from mcstudio.toolkit.domains import Box
 from mcstudio.toolkit.trees import build, program_of
 from mcstudio.toolkit.vectorised import allocation_free
+from mcstudio.toolkit.worst_case import CAUTION, Shaken, WorstCase
 
 #: Points closer than this fraction of their size count as the same.
 NEGLIGIBLE = 1e-9
@@ -39,7 +43,39 @@ class Objective:
         if region is not None:
             root = build("where", region.root, root, math.inf)
         self.cost, self._program = root, program_of(box.names, root)
-        self._units = np.minimum(box.high - box.low, 1)
+        self._as_computed, self._units = self._program, np.minimum(box.high - box.low, 1)
+
+    @cached_property
+    def wary(self) -> "Objective":
+        """The same, but each point also pays for its rounding error, so that noise cannot win."""
+        wary = copy.copy(self)
+        wary._program = WorstCase(self.box.names, self.cost)
+        return wary
+
+    @cached_property
+    def _shaken(self) -> Shaken:
+        return Shaken(self._program)
+
+    def is_noise(self, best: Array, margin: float) -> bool:
+        """Whether rounding may have moved a point's cost by more than `margin`."""
+        cost, shaken = float(best[COST]), self._shaken.values(best[:COST]).tolist()
+        steady = all(each == cost or abs(each - cost) <= margin for each in shaken)
+        return not steady and self.rounding_error(best) > margin
+
+    def as_computed(self, best: Array) -> float:
+        """The cost of a point, with nothing added for rounding."""
+        if self._program is self._as_computed:
+            return float(best[COST])
+        return float(self._as_computed.evaluate(best[:COST, None])[0, 0])
+
+    def rescored(self, best: Array) -> Array:
+        """A point with its cost, kept finite so that a search can start from it."""
+        return np.append(best[:COST], min(self.costs(best[:COST, None])[0], sys.float_info.max))
+
+    def rounding_error(self, best: Array) -> float:
+        """A bound on that of a point's cost."""
+        worst, cost = float(self.wary.costs(best[:COST, None])[0]), self.as_computed(best)
+        return 0.0 if worst == cost else (worst - cost) / CAUTION
 
     def for_kernels(self) -> CostFunction:
         program, box = self._program, self.box

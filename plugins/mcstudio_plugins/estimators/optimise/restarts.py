@@ -43,14 +43,26 @@ class SearchTally(Tally, stored_as="optimise.tally"):
     depth: float
     tried: Array
     latest: Array
+    #: A point that won by its rounding error. Once there is one, every cost is a wary one.
+    noise: Array | None = None
+    #: From then on, a bound on the rounding error at the best point.
+    error: float = 0.0
 
     def merge(self, later: Self) -> Self:
+        if (self.noise is None) != (later.noise is None):  # Costs of the two kinds cannot be compared.
+            first, second = (
+                each.lanes if each.noise is not None else each.restarts for each in (self, later)
+            )
+            return (later if self.noise is None else self).replace(
+                evaluations=self.evaluations + later.evaluations, lanes=first + second
+            )
+        winner = later if later.best[COST] <= self.best[COST] else self
         results = self.results
         if later.ended:
             results = np.hstack([results, later.results])
             results = results[:, np.argsort(SearchResults.of(results).costs, kind="stable")[:KEPT_RESULTS]]
         return type(self)(
-            later.best if later.best[COST] <= self.best[COST] else self.best,
+            winner.best,
             self.evaluations + later.evaluations,
             self.lanes + later.lanes,
             results,
@@ -58,16 +70,40 @@ class SearchTally(Tally, stored_as="optimise.tally"):
             max(self.depth, later.depth),
             self.tried if self.tried.shape[1] >= KEPT_POINTS else np.hstack([self.tried, later.tried]),
             later.latest,
+            self.noise,
+            winner.error,
+        )
+
+    @property
+    def restarts(self) -> tuple[int, ...]:
+        """Lanes that give up their searches."""
+        return tuple(each if isinstance(each, int) else each.restart for each in self.lanes)
+
+    def judged_by(self, objective: Objective) -> Objective:
+        return objective if self.noise is None else objective.wary
+
+    def without(self, noise: Array, objective: Objective) -> Self:
+        """What is left of the searches once the point `noise` has shown that they must be wary."""
+        best = objective.wary.rescored(self.best)
+        return self.replace(
+            best=best,
+            lanes=self.restarts,
+            results=self.results[:, :0],
+            ended=0,
+            depth=0.0,
+            noise=noise,
+            error=objective.wary.rounding_error(best),
         )
 
     def margin(self, method: SearchMethod | None) -> float:
         """How near to the best cost another must be to count as the same."""
         best, precision = float(self.best[COST]), method.precision if method else 0.0
-        return precision * (1e-3 * abs(best) + min(self.depth, 1.0)) if best > -math.inf else 0.0
+        margin = max(precision * (1e-3 * abs(best) + min(self.depth, 1.0)), 2 * self.error)
+        return margin if best > -math.inf and margin < math.inf else 0.0
 
     def reaches(self, limit: Limit, method: SearchMethod | None) -> bool:
         """Whether the best cost is proven to be the least."""
-        return bool(-math.inf < self.best[COST] - self.margin(method) <= limit.cost)
+        return self.noise is None and bool(-math.inf < self.best[COST] - self.margin(method) <= limit.cost)
 
     def agreeing(self, objective: Objective, method: SearchMethod | None) -> int:
         """How many of the kept results have the best value or, at a cusp, at least the best place."""
