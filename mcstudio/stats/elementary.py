@@ -121,6 +121,8 @@ def sincos_turns(u: float) -> tuple[float, float]:
     return _sincos_turned((4 * u - (rounded - ROUNDER)) * (math.pi / 2), rounded)
 
 
+#: How far from a half the first range of the normal quantile reaches.
+CENTRAL = 0.425
 # A numerator and a denominator for each range of the normal quantile, highest power first.
 # fmt: off
 _CENTRE = (
@@ -165,12 +167,20 @@ def _fraction(parts: tuple[tuple[float, ...], ...], x: float) -> tuple[float, fl
 
 
 @_inlined
+def central_normal_quantile(uniform: float) -> float:
+    """`normal_quantile` within `CENTRAL` of a half, where it needs no logarithm or root."""
+    offset = uniform - 0.5
+    above, below = _fraction(_CENTRE, 0.180625 - offset * offset)
+    return above * offset / below
+
+
+@_inlined
 def normal_quantile(uniform: float) -> float:
     """For a uniform in [0, 1), by the rational approximations of Wichura (1988), Algorithm AS 241."""
     offset = abs(uniform - 0.5)
     # A uniform of zero stands for the middle of the lowest step of 2^-53.
     depth = math.sqrt(-log_normal(max(min(uniform, 1.0 - uniform), 2.0**-54)))
-    if offset <= 0.425:
+    if offset <= CENTRAL:
         above, below = _fraction(_CENTRE, 0.180625 - offset * offset)
         above *= offset
     elif depth <= 5.0:

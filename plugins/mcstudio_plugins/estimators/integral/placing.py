@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, kernel
-from mcstudio.stats.elementary import exp, log_normal, normal_quantile
+from mcstudio.stats.elementary import CENTRAL, central_normal_quantile, exp, log_normal, normal_quantile
 
 BINS = 64
 #: Each bin is made of two pieces.
@@ -52,7 +52,7 @@ def place(
     points: Array,
     jacobians: Array,
 ) -> None:
-    scratch, ends = np.empty(SQUARES + CHUNK), np.empty(CHUNK, np.uint32)
+    scratch, ends = np.zeros(SQUARES + CHUNK), np.empty(CHUNK, np.uint32)
     for start in range(0, len(jacobians), CHUNK):
         slopes, squares, common = jacobians[start : start + CHUNK], scratch[SQUARES:], 1.0
         slopes[:] = 1.0
@@ -60,7 +60,7 @@ def place(
         for axis in range(len(points)):
             row = points[axis, start : start + CHUNK]
             if normals[axis, 1]:
-                _spread_normally(normals[axis, 0], normals[axis, 1], row, squares)
+                _spread_normally(normals[axis, 0], normals[axis, 1], row, scratch, ends)
                 common *= normals[axis, 1] * factors[axis] * math.sqrt(2 * math.pi)
             elif bent[axis]:
                 table, factor = pieces[axis].reshape(-1), factors[axis] * PIECES
@@ -69,16 +69,32 @@ def place(
                 width = knots[axis, BINS] - knots[axis, 0]
                 _stretch(knots[axis, 0], width, limits[axis], row)
                 common *= width * factors[axis]
-        for i in range(len(slopes)):
-            slopes[i] *= common * exp(squares[i] / 2)
+        _scale(common, squares, slopes)
 
 
-@kernel
-def _spread_normally(mean: float, sd: float, row: Array, squares: Array) -> None:
+@kernel(_nrt=False, fastmath={"contract"})
+def _scale(common: float, squares: Array, slopes: Array) -> None:
+    for i in range(len(slopes)):
+        slopes[i] *= common * exp(squares[i] / 2)
+
+
+@kernel(_nrt=False, fastmath={"contract"})
+def _spread_normally(mean: float, sd: float, row: Array, scratch: Array, ends: NDArray[np.uint32]) -> None:
+    """The few points in the tails are gathered, so that the rest are spared their logarithm and root."""
+    scores, tails, squares, found = scratch[PLACED:], scratch[LEFT:], scratch[SQUARES:], 0
     for i in range(len(row)):
-        z = normal_quantile(row[i])
-        row[i] = mean + sd * z
-        squares[i] += z * z
+        scores[i] = central_normal_quantile(row[i])
+    for i in range(len(row)):
+        ends[found & (CHUNK - 1)], tails[found & (CHUNK - 1)] = i, row[i]
+        found += abs(row[i] - 0.5) > CENTRAL
+    for end in range(min(-(-found // 16) * 16, CHUNK)):  # Whole vectors are quicker than a remainder.
+        tails[end] = normal_quantile(tails[end])
+    for end in range(found):
+        scores[ends[end]] = tails[end]
+    for i in range(len(row)):
+        row[i] = mean + sd * scores[i]
+    for i in range(len(row)):
+        squares[i] += scores[i] * scores[i]
 
 
 @kernel(fastmath={"contract"})
