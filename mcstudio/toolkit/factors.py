@@ -10,15 +10,16 @@ from mcstudio.formula import Node
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.domains import Box
 from mcstudio.toolkit.log_density import LogDensity
-from mcstudio.toolkit.logarithm import in_logs
+from mcstudio.toolkit.logarithm import LogForm, in_logs
 from mcstudio.toolkit.trees import build, number, program_of
 
 
 class Factor:
     """A function of some of the variables: those in `rows` of the whole box."""
 
-    def __init__(self, whole: Box, rows: list[int], root: Node) -> None:
-        self.rows, self.form = rows, in_logs(root)
+    def __init__(self, whole: Box, rows: list[int], root: Node, form: LogForm | None = None) -> None:
+        """`form` stands in for the function `root`, if it is given."""
+        self.rows, self.root, self.form = rows, root, form or in_logs(root)
         self.box = Box({whole.names[row]: tuple(whole.bounds[row]) for row in rows}, {}, len(rows))
         self.density = LogDensity(program_of(self.box.names, self.form.log, self.form.sign), self.box)
 

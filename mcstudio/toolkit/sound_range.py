@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcstudio.api import Array
+from mcstudio.formula import Program
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.domains import Box
 from mcstudio.toolkit.growth import integral_beyond
@@ -19,7 +20,9 @@ NOISY, NOTABLE = 1e-3, 1e-6
 #: Steps towards an end. They are not round, since round numbers often cancel exactly.
 _SCALES = 1.37 * 10.0 ** np.arange(99)
 #: In logarithms: a tail that is bounded by this has underflowed, which does no harm.
-_VANISHED = -700
+VANISHED = -700
+#: A power is measured from values with errors below this share, over so many steps, and must be so steady.
+_PRECISE, _STEPS, _STEADY = 1e-5, 8, 0.05
 
 
 class Cut(NamedTuple):
@@ -58,7 +61,7 @@ def unsound_ends(form: LogForm, box: Box) -> Iterator[Cut]:
     highest = FormulaRanges.of_trees(box.names, form.log).over(low, high)[1][0]
     for ((axis, side), (distances, places)), most in zip(rays.items(), highest, strict=True):
         if len(places) and (
-            most == np.inf or (math.isinf(box.bounds[axis, side]) and not -np.inf < most < _VANISHED)
+            most == np.inf or (math.isinf(box.bounds[axis, side]) and not -np.inf < most < VANISHED)
         ):
             points = np.repeat(origin[:, None], len(places), axis=1)
             points[axis] = places
@@ -79,3 +82,23 @@ def _onset(found: Rounding, distances: Array) -> tuple[int, float] | None:
     if known[0] < 0 or masses[known[1]] <= NOTABLE * largest:
         return last, 0.0
     return last, float(integral_beyond(_SCALES[last], _SCALES[known], masses[known]) / largest)
+
+
+@np.errstate(all="ignore")
+def power_before_noise(program: Program, points: Array, distances: Array) -> float:
+    """The power law that a tail follows as it sinks into rounding error; -inf if it does no such thing.
+
+    The `points` are along a ray, at many `distances` to a decade.
+    """
+    found = rounding(program, points)[0]
+    shares = found.error.size / np.abs(found.values)
+    # An error that was found exactly can be small by chance, so the run of precise values must be unbroken.
+    runs = np.convolve(shares < _PRECISE, np.ones(_STEPS), "valid") == _STEPS
+    ends = np.flatnonzero(runs[:-1] & ~runs[1:] & (shares[_STEPS:] < NOISY))
+    if runs[-1] or not len(ends):
+        return -math.inf
+    last = slice(ends[-1], ends[-1] + _STEPS)
+    logs = np.log(np.abs(found.values[last]))
+    slopes = np.diff(logs) / np.diff(np.log(distances[last]))
+    power = float(slopes.mean())
+    return power if np.ptp(slopes) < _STEADY * max(abs(power), 1) else -math.inf

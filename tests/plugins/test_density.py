@@ -299,3 +299,37 @@ def test_the_exported_draws_are_those_that_were_counted(more):
 def test_a_few_draws_are_called_too_few(samples):
     assert "more than one draw" in run(NORMAL, X, samples).warnings[0]
     assert "Too few draws" in run("x", UNIT, samples, method="rejection", ceiling=1).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("log(1 + 1/x)", "appears improper"),
+        ("exp(1/x) - 1", "appears improper"),
+        ("pi/2 - atan(x)", "appears improper"),
+        ("sqrt(x^2 + 1) - x", "appears improper"),
+        ("log(1 + 1/x^2)", "do not exist: x.mean, x.sd"),
+        ("log(1 + 1/x^3)", "do not exist: x.sd"),
+    ],
+)
+def test_a_tail_is_judged_before_it_sinks_into_rounding_error(formula, message):
+    report = run(formula, {"x": [1, "inf"]}, 20_000)
+    assert message in report.warnings[0] and not report.estimates["x.mean"].trusted
+
+
+@pytest.mark.parametrize(
+    ("formula", "bounds", "mean", "sd"),
+    [
+        ("max(x + 1, 0) - 2*max(x, 0) + max(x - 1, 0)", X, 0, 6**-0.5),
+        ("abs(x - 99) - 2*abs(x - 100) + abs(x - 101)", X, 100, 6**-0.5),
+        (
+            "max(x + 1, 0) - max(x, 0) - max(x - 1, 0) + max(x - 2, 0)",
+            {"x": [-200, 200]},
+            0.5,
+            (5 / 12) ** 0.5,
+        ),
+        ("erf(x + 1) - erf(x - 1)", X, 0, (5 / 6) ** 0.5),
+    ],
+)
+def test_what_is_left_by_terms_that_cancel_is_found(formula, bounds, mean, sd):
+    assert_moments(run(formula, bounds), mean, sd)

@@ -258,3 +258,10 @@ def test_noise_hides_no_runaway(formula, ends, message):
 def test_harmless_rounding_raises_no_alarm(formula):
     report = run(formula, {"x": [-1, 1]})
     assert values(report)[0] == pytest.approx(0, abs=1e-12) and not report.warnings
+
+
+def test_a_long_run_through_noise_is_the_same_on_any_number_of_workers():
+    formula, stop = "(1 - cos(x))/x^2 - y^2", {"samples": 200_001}
+    one, two = (run(formula, SQUARE, stop, 1, n, True, goal="max") for n in (1, 2))
+    assert one.samples == 200_001 and not one.warnings
+    assert values(one) == values(two) and values(one)[0] == pytest.approx(0.5, rel=1e-6)

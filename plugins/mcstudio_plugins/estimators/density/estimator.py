@@ -14,6 +14,7 @@ from mcstudio_plugins.estimators.density import draws, plots
 from mcstudio_plugins.estimators.density.draws import DensityState, DensityTally, DrawScale
 from mcstudio_plugins.estimators.density.findings import DrawSummary
 from mcstudio_plugins.estimators.density.modes import CHAINS
+from mcstudio_plugins.estimators.density.noise import without_noise
 from mcstudio_plugins.estimators.density.parameters import DensityParameters
 from mcstudio_plugins.estimators.density.reference import reference_moments
 from mcstudio_plugins.estimators.density.rejection import Envelope
@@ -43,7 +44,7 @@ class Density(api.Estimator[DensityParameters, DensityState, DensityTally]):
         self._box = box = Box(parameters.bounds, {"formula": parameters.formula}, MOST_VARIABLES)
         root = build("exp", parameters.formula.root) if parameters.log_density else parameters.formula.root
         self._density = Factor(box, list(range(box.dimension)), root).density
-        self._factors = independent_factors(root, box)
+        self._factors = [without_noise(each, box) for each in independent_factors(root, box)]
         self._envelope = Envelope(self._density, parameters) if parameters.method == "rejection" else None
 
     @classmethod

@@ -9,6 +9,8 @@ from mcstudio.api import Array, Record
 from mcstudio.toolkit.bounds.poles import SingularitySearch
 from mcstudio.toolkit.factors import Factor, joined
 from mcstudio.toolkit.growth import SLOWEST_DECAY, along_rays
+from mcstudio.toolkit.sound_range import VANISHED, power_before_noise
+from mcstudio.toolkit.trees import program_of
 from mcstudio_plugins.estimators.density.modes import Survey
 from mcstudio_plugins.estimators.density.tuning import TUNING
 
@@ -40,13 +42,19 @@ class Tails(Record, stored_as="density.tails"):
             gap = np.maximum(np.spacing(np.abs(pole.point)), np.finfo(float).tiny) / spread
             poles[pole.axes] = pole.point[pole.axes]
             unresolved[pole.axes] += min(gap[pole.axes].max(), 1) ** max(len(pole.axes) - pole.power, 0)
+        rays = np.hstack([-np.diag(spread), np.diag(spread)])
+        logs = along_rays(factor.density.at, base, rays, _RADII)
+        # A tail that is still falling, far below any float, has met no noise.
+        vanished = (-np.inf < logs[:, -1]) & (logs[:, -1] < survey.usual_log + VANISHED)
+        for ray in np.flatnonzero(np.append(box.open_below, box.open_above) & ~vanished):
+            axis = ray % len(base)
+            orders[axis] = min(orders[axis], -_power_before_noise(factor, base, rays[:, ray]) - 1)
         if (
             survey.ran_away
             or (np.abs(base[~box.finite]) > TUNING.run_away).any()
             or orders.min() <= -SLOWEST_DECAY
         ):
             defect = "it does not fall off fast enough towards an infinite bound to have a finite integral"
-        logs = along_rays(factor.density.at, base, np.hstack([-np.diag(spread), np.diag(spread)]), _RADII)
         return cls(orders, unresolved, poles, _reach(logs, base, spread), defect)
 
     @classmethod
@@ -61,6 +69,15 @@ class Tails(Record, stored_as="density.tails"):
     def lack_moment(self, order: int) -> NDArray[np.bool_]:
         """For each variable, whether its moment of this order is infinite."""
         return self.orders <= order + TUNING.slack
+
+
+def _power_before_noise(factor: Factor, base: Array, ray: Array) -> float:
+    """From the draws outwards; and from the range's own start, since they may be in the noise already."""
+    box, program = factor.box, program_of(factor.box.names, factor.root)
+    starts = (base, ray), (np.where(ray, box.anchor, base), np.sign(ray))
+    return max(
+        power_before_noise(program, at[:, None] + np.outer(step, _RADII), _RADII) for at, step in starts
+    )
 
 
 def _reach(logs: Array, base: Array, spread: Array) -> Array:

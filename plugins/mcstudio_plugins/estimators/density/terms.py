@@ -7,7 +7,7 @@ import numpy as np
 from mcstudio.api import Stream
 from mcstudio.formula import Node
 from mcstudio.toolkit.bounds.cells import Cells
-from mcstudio.toolkit.bounds.parts import Parts, PartSearch, log_sum
+from mcstudio.toolkit.bounds.parts import PartSearch
 from mcstudio.toolkit.factors import Factor
 from mcstudio.toolkit.frames import Reframed
 from mcstudio.toolkit.growth import along_rays
@@ -17,7 +17,7 @@ from mcstudio.toolkit.trees import number, program_of
 from mcstudio_plugins.estimators.density.tuning import TUNING
 
 #: Multiples of a peak's width, and the least of them that shows it to be a pole.
-_STEPS, _POLE, _SLIVER = np.logspace(0, 150, 301), 1e3, 1e-9
+_STEPS, _POLE = np.logspace(0, 150, 301), 1e3
 
 
 class Term(NamedTuple):
@@ -49,18 +49,7 @@ def search_term(factor: Factor, log: Node, stream: Stream) -> Term:
         if sound.all():
             break
         plain = LogDensity(program_of(box.names, where_defined, number(1.0)), box)
-    return Term(plain, found, parts.mass + volume, _unresolved(parts) + volume)
-
-
-def _unresolved(parts: Parts) -> float:
-    """Bounds fail at a pole, and at a limit such as 0 * inf. A sliver around such a place hides no part."""
-    rest, widths = parts.rest, parts.found[0].peak.widths[:, None] if parts.found else 0.0
-    sliver = (rest.most == np.inf) & (rest.high - rest.low < _SLIVER * widths).any(axis=0)
-    return (
-        parts.unresolved
-        if log_sum(rest.log_masses[~sliver]) > parts.mass + 1 or not sliver.any()
-        else -np.inf
-    )
+    return Term(plain, found, parts.mass + volume, parts.unresolved + volume)
 
 
 def _with_hidden(
