@@ -5,7 +5,7 @@ from mcstudio.toolkit.trees import build
 
 
 def shortfall(root: Node) -> Node | None:
-    """A tree that is negative where the outermost conditions in `root` hold; None if it has none."""
+    """A tree that is at most 0 where the outermost conditions in `root` hold; None if it has none."""
     margins: dict[Node, Node | None] = {}
     for node in root.walk():
         inner = [margin for operand in node.operands if (margin := margins[operand]) is not None]
@@ -14,6 +14,10 @@ def shortfall(root: Node) -> Node | None:
                 margins[node] = build("-", a, b)
             case ">" | ">=", [a, b]:
                 margins[node] = build("-", b, a)
+            case "==", [a, b]:
+                margins[node] = build("abs", build("-", a, b))
+            case "!=", [a, b]:
+                margins[node] = build("negate", build("abs", build("-", a, b)))
             case "not", _ if inner:
                 margins[node] = build("negate", inner[0])
             case "where", _ if inner:

@@ -1,6 +1,7 @@
 """The places in a set of formulas where a trial goes one way or another."""
 
 import dataclasses
+import functools
 import itertools
 from typing import NamedTuple
 
@@ -52,11 +53,19 @@ class Trees:
 
     def branches(self, row: int) -> list[Branch]:
         """The innermost come first."""
-        return [each for node in self.roots[row].walk() for each in self._branches.get(node, ())]
+        own = [each for node in self.roots[row].walk() for each in self._branches.get(node, ())]
+        # Their jumps are those of the conditions in them.
+        return own + [
+            Branch(self._quoted(node), way, shortfall(way) or build("negate", way), jumps=False)
+            for node, way in _joint_conditions(self.roots[row]).items()
+        ]
+
+    def _quoted(self, node: Node) -> str:
+        text = " ".join(self._text[slice(*node.span)].split()) or node.text
+        return text if len(text) <= MOST_CHARACTERS else f"{text[: MOST_CHARACTERS - 1]}…"
 
     def _own(self, node: Node) -> list[Branch]:
-        text = " ".join(self._text[slice(*node.span)].split()) or node.text
-        text = text if len(text) <= MOST_CHARACTERS else f"{text[: MOST_CHARACTERS - 1]}…"
+        text = self._quoted(node)
 
         def below(a: Node, b: Node | float) -> Branch:
             return Branch(text, build("<", a, b), build("-", a, b), jumps=node.text in _JUMPING)
@@ -81,6 +90,35 @@ class Trees:
             case "mod", [a, b]:
                 return steps(build("floor", build("/", a, b)), build("/", a, b))
         return []
+
+
+def _joint_conditions(root: Node) -> dict[Node, Node]:
+    """Conditions that must hold together without an `and`: in a product, `min` or nested `where`."""
+    gates: dict[Node, Node] = {}
+    joint: dict[Node, Node] = {}
+    for node in root.walk():
+        parts: list[Node] = []
+        match node.text, node.operands:
+            case _ if node.operands and _is_condition(node):
+                gates[node] = node
+                continue
+            case "*" | "min", _:
+                inner = [each for each in node.operands if each in gates]
+            case "/" | "negate", [first, *_] if first in gates:
+                inner = [first]
+            case "where", [condition, a, b]:
+                is_first = a in gates or (b not in gates and a.text != "0")
+                inner = [each for each in [a if is_first else b] if each in gates]
+                parts = [condition if is_first else build("not", condition)]
+            case _:
+                continue
+        if parts := parts + [gates[each] for each in inner]:
+            gates[node] = functools.reduce(lambda a, b: build("and", a, b), parts)
+        if len(parts) > 1:  # Only the outermost is kept.
+            for each in inner:
+                joint.pop(each, None)
+            joint[node] = gates[node]
+    return joint
 
 
 def _is_condition(node: Node) -> bool:

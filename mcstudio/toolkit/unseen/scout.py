@@ -13,10 +13,13 @@ from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.unseen.branches import Branch, as_formulas, names_in
 from mcstudio.toolkit.unseen.envelope import POLE_CHANCE, Envelope
 from mcstudio.toolkit.unseen.scores import REACH, Marginals, Scores
+from mcstudio.toolkit.unseen.sieve import sieve
 from mcstudio.toolkit.unseen.strata import MOST_AXES, Level, Stratum, along_input, climb, surveyed
 
 #: Ordinary points, and those in a stratum. There are fewer of the latter if they would pass MOST_NUMBERS.
 ORDINARY, STRATUM, FEWEST, MOST_NUMBERS = 1024, 256, 96, 1 << 22
+#: A sieve with fewer boxes would say too little. One that loses them all is tried again with the most.
+FEWEST_BOXES, MOST_BOXES = 16, 4096
 #: A branch that fewer ordinary points take is sought.
 FEWEST_HITS = 4
 #: A point that is this many times likelier in the strata than by chance was put there on purpose.
@@ -152,13 +155,31 @@ class Scout:
                 return np.where(np.abs(way - usual) > 0, np.inf, sign * margin)
 
             start = self._generator.standard_normal((len(axes), count))
-            for level in climb(height, start, self._generator, least_chance, crossing=True):
-                if level.height == np.inf:
-                    scores = self._normal(self._size)
-                    scores[axes] = level.scores[:, -self._size :]
-                    # A point that has gone either way counts towards both climbs.
-                    yield level._replace(scores=scores, chance=level.chance * (2 - branch.is_condition))
+            last = Level(-np.inf, 1.0, start)
+            for last in climb(height, start, self._generator, least_chance, crossing=True):
+                if last.height == np.inf:
                     break
+            found = [last] if last.height == np.inf else []
+            # A climb can stall. Among discrete values and equalities it can also understate the chance.
+            stalled = not found and last.chance > least_chance
+            has_equality = any(node.text in ("==", "!=") for node in branch.way.walk())
+            if branch.is_condition and (stalled or has_equality or piece.space.discrete):
+                found += self._sieved(piece, branch.way, usual, least_chance)
+            if found:
+                level, scores = max(found, key=lambda each: each.chance), self._normal(self._size)
+                scores[axes] = level.scores[:, -self._size :]
+                # A point that has gone either way counts towards both climbs.
+                yield level._replace(scores=scores, chance=level.chance * (2 - branch.is_condition))
+
+    def _sieved(self, piece: Piece, way: Node, usual: float, least_chance: float) -> Iterator[Level]:
+        # Its work grows as the square of the number of inputs.
+        most = min(MOST_BOXES, MOST_NUMBERS // (len(piece.space.names) ** 2 * len(self._rare)))
+        for count in sorted({min(self._size, most), most}) if most >= FEWEST_BOXES else ():
+            chance, scores = sieve(self._marginals, way, usual, count, self._generator, least_chance)
+            if len(hits := np.flatnonzero(np.abs(piece.at(scores)[0] - usual) > 0)):
+                picked = hits[np.arange(self._size) * len(hits) // self._size]
+                yield Level(np.inf, chance * len(hits) / count, scores[:, picked])
+                return
 
     def _tail(self, ordinary: Array, distances: Array) -> Iterator[Level]:
         """Ever further from the centre, while that adds to the variance or may lead to a pole."""

@@ -12,6 +12,10 @@ from benchmarks.harness import Problem
 UNIT, BASE, SHARE = "normal(0, 1)", "normal(100, 10)", "uniform(0, 1)"
 NAMES = [f"x{i}" for i in range(40)]
 SUM = f"({' + '.join(NAMES)})"
+DICE = {f"D{i}": "discrete([1, 2, 3, 4, 5, 6])" for i in range(10)}
+PAIRS = [f"D{i} == D{i + 1}" for i in range(9)]
+#: The first two moments of 1e8 if all the dice agree, and the chance that three poisson(1e6) do.
+AGREEING, TRIPLE = (1e8 / 6**9, 1e16 / 6**9), 1 / (2 * math.pi * math.sqrt(3) * 1e6)
 
 
 def flag(chance):
@@ -66,6 +70,18 @@ RARE = {
         dict.fromkeys(NAMES[:20], UNIT),
         1e9 * chdtrc(20, 70),
         1e18 * chdtrc(20, 70),
+    ),
+    "a chain of equalities": (f"1e8 * ({' and '.join(PAIRS)})", DICE, *AGREEING),
+    "a product of equalities": (f"1e8 * ({') * ('.join(PAIRS)})", DICE, *AGREEING),
+    "nested equalities": (f"where({', where('.join(PAIRS)}, 1e8{', 0)' * 9}", DICE, *AGREEING),
+    "no two differ": (f"where({' or '.join(f'D{i} != D9' for i in range(9))}, 0, 1e8)", DICE, *AGREEING),
+    "the least of equalities": (f"1e8 * min({', '.join(PAIRS)})", DICE, *AGREEING),
+    "a ring": (f"1e8 * ({' and '.join(PAIRS).replace('==', '>=')} and D9 >= D0)", DICE, *AGREEING),
+    "three equal counts": (
+        "1e8 * (A == B and B == C)",
+        dict.fromkeys("ABC", "poisson(1e6)"),
+        1e8 * TRIPLE,
+        1e16 * TRIPLE,
     ),
     "a smooth needle": (
         "1e9 * exp(-((U - 0.3) / 1e-7)^2)",
@@ -169,6 +185,9 @@ def test_the_history_is_widened_too(run):
         ("X", "clip(X, 0, 200)", {}),
         ("X", "X + (U > 2) * 1e30 + (sin(X) + cos(X) > 1.5) * 1e9", {"U": SHARE}),
         ("X", "X + (D == 1 and D == 2) * 1e9", {"D": "discrete([1, 2, 3])"}),
+        ("X", "X + (D0 == D1 and D1 == D2 and D0 != D2) * 1e9", DICE),
+        ("X", "X + (2 * A == 2 * B + 1) * 1e9", dict.fromkeys("AB", "poisson(100)")),
+        ("X", f"X + ({' and '.join(PAIRS)}) * 100", DICE),
         (f"X + {SUM}", f"X + {SUM} + ({SUM} > 10 * sqrt(40)) * 1e5", dict.fromkeys(NAMES, UNIT)),
     ],
 )
