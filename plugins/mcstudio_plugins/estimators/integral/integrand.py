@@ -61,7 +61,7 @@ class Function:
         if weights.min() > -LARGEST_WEIGHT and weights.max() < LARGEST_WEIGHT:
             return weights, UndefinedPoints()
         # Points that crowd about a pole can round onto it. They take the next float's value.
-        on_pole = np.flatnonzero(np.isinf(values))
+        on_pole = np.flatnonzero(~np.isfinite(values))
         with np.errstate(all="ignore"):
             weights[on_pole] = (
                 self.values(np.nextafter(points[:, on_pole], self.bounds[:, 1:])) * jacobians[on_pole]
