@@ -20,6 +20,7 @@ class Factor:
     def __init__(self, whole: Box, rows: list[int], root: Node, form: LogForm | None = None) -> None:
         """`form` stands in for the function `root`, if it is given."""
         self.rows, self.root, self.form = rows, root, form or in_logs(root)
+        self.is_trimmed = form is not None
         self.box = Box({whole.names[row]: tuple(whole.bounds[row]) for row in rows}, {}, len(rows))
         self.density = LogDensity(program_of(self.box.names, self.form.log, self.form.sign), self.box)
 

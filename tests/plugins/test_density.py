@@ -328,6 +328,7 @@ def test_a_tail_is_judged_before_it_sinks_into_rounding_error(formula, message):
             0.5,
             (5 / 12) ** 0.5,
         ),
+        ("abs(x - 99) - 2*abs(x - 100) + abs(x - 101)", {"x": [-1e6, 1e6]}, 100, 6**-0.5),
         ("erf(x + 1) - erf(x - 1)", X, 0, (5 / 6) ** 0.5),
     ],
 )

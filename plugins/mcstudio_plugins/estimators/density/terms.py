@@ -8,6 +8,7 @@ from mcstudio.api import Stream
 from mcstudio.formula import Node
 from mcstudio.toolkit.bounds.cells import Cells
 from mcstudio.toolkit.bounds.parts import PartSearch
+from mcstudio.toolkit.domains import Box
 from mcstudio.toolkit.factors import Factor
 from mcstudio.toolkit.frames import Reframed
 from mcstudio.toolkit.growth import along_rays
@@ -18,6 +19,7 @@ from mcstudio_plugins.estimators.density.tuning import TUNING
 
 #: Multiples of a peak's width, and the least of them that shows it to be a pole.
 _STEPS, _POLE = np.logspace(0, 150, 301), 1e3
+_SCATTERED = 1 << 16
 
 
 class Term(NamedTuple):
@@ -37,6 +39,8 @@ def search_term(factor: Factor, log: Node, stream: Stream) -> Term:
         search = PartSearch(outer, tree, stream)
         parts, volume = search.run(), frame.log_volume if frame else 0.0
         peaks = _with_hidden(search.density, tree, [part.peak for part in parts.found], parts.mass, stream)
+        if factor.is_trimmed and log is factor.form.log and not frame:
+            peaks += _near_origin(search.density, peaks, parts.mass, stream)
         if frame:
             widths = [1 / np.hypot.reduce(frame.inverse / peak.widths[:, None]) for peak in peaks]
             peaks = [
@@ -50,6 +54,19 @@ def search_term(factor: Factor, log: Node, stream: Stream) -> Term:
             break
         plain = LogDensity(program_of(box.names, where_defined, number(1.0)), box)
     return Term(plain, found, parts.mass + volume, parts.unresolved + volume)
+
+
+def _near_origin(density: LogDensity, known: list[Peak], mass: float, stream: Stream) -> list[Peak]:
+    """Bounds do not lead to what terms leave as they cancel, so climbs start at many distances from 0."""
+    box = density.box
+    endless = Box(dict.fromkeys(box.names, (-np.inf, np.inf)), {}, box.dimension)
+    offsets = endless.scatter(stream, _SCATTERED, (-3, 5))
+    points = np.clip(0, box.low, box.high)[:, None] + offsets
+    alive = np.flatnonzero(density.at(points) > -np.inf)[: TUNING.chains]
+    peaks = (
+        peaks_from(density, points[:, alive], 1e-4 * np.abs(offsets[:, alive]), known) if len(alive) else []
+    )
+    return [peak for peak in peaks if peak.log_mass >= mass - NEGLIGIBLE_MASS]
 
 
 def _with_hidden(
