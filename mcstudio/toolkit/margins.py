@@ -22,6 +22,9 @@ def shortfall(root: Node) -> Node | None:
                 margins[node] = build("negate", inner[0])
             case "where", _ if inner:
                 margins[node] = inner[0]
+            case "and", _ if len(inner) > 1:
+                # Where both fall short they add up, so that meeting either is progress.
+                margins[node] = build("max", *inner, build("+", *inner))
             case _ if len(inner) > 1:
                 margins[node] = build("min" if node.text in ("or", "max") else "max", *inner)
             case _:

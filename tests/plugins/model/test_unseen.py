@@ -251,3 +251,9 @@ def test_rounding_does_not_make_a_pole_of_a_removable_singularity(run, formula):
     removable, pole = (run(f"Y = ({formula}) / {by}", {"r": "normal(0.05, 0.01)"}, 2000) for by in "1r")
     assert removable.warnings == ()
     assert "r can reach a pole" in pole.warnings[0]
+
+
+def test_a_branch_is_reached_by_meeting_its_conditions_one_by_one(run):
+    ring = " and ".join(f"x{i} >= x{(i + 1) % 14}" for i in range(14))
+    report = run(f"Y = X + 1e11 * ({ring})", {"X": BASE, **dict.fromkeys(NAMES[:14], DICE["D0"])}, 20_000)
+    assert holds(report.estimates["Y.mean"], 100 + 1e11 / 6**13)
