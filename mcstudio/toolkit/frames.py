@@ -67,6 +67,15 @@ class Reframed(NamedTuple):
         return cls(frame, _substituted(root, linear, rows, frame, box.names), outer)
 
 
+def landmarks(root: Node, names: tuple[str, ...]) -> list[Array]:
+    """For each variable, where the tree's linear expressions in it alone are 0: centres, steps, kinks."""
+    forms = np.reshape(list(_linear_forms(root, names).values()), (-1, len(names) + 1))
+    forms = forms[np.count_nonzero(forms[:, :-1], axis=1) == 1]
+    return [
+        np.unique(-forms[used, -1] / column[used]) for column in forms[:, :-1].T for used in [column != 0]
+    ]
+
+
 @np.errstate(all="ignore")
 def _linear_forms(root: Node, names: tuple[str, ...]) -> dict[Node, Array]:
     """For each node that is linear in the variables, its coefficients and then its constant."""

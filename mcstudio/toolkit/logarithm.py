@@ -53,6 +53,11 @@ def in_logs(root: Node, signed: bool = False) -> LogForm:
     return forms[root]
 
 
+def is_cancelled(signed: LogForm) -> Node:
+    """The condition that a sum is within a hundred roundings of 0, beside its largest term."""
+    return build("<", signed.log, build("+", build("max", *signed.terms), math.log(1e-14)))
+
+
 def _logarithm(operation: str, value: Node, parts: list[LogForm]) -> tuple[Node, Node, bool]:
     """The `log`, `sign` and `extreme` of an operation on `parts`."""
     extreme = any(part.extreme for part in parts)

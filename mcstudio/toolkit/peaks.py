@@ -121,7 +121,10 @@ def _centred(density: LogDensity, top: Array, log: float) -> Peak:
 
 
 def _at_bound(density: LogDensity, top: Array, above: Array, below: Array) -> NDArray[np.bool_]:
-    return np.asarray((top + above >= density.box.high) | (top - below <= density.box.low))
+    """A peak that presses on a bound belongs there."""
+    return np.asarray(
+        np.minimum(density.box.high - top, top - density.box.low) < (above + below) * (0.5 - OFF_CENTRE)
+    )
 
 
 def _distances_to_fall(density: LogDensity, top: Array, log: float) -> Array:

@@ -12,6 +12,7 @@ from mcstudio.toolkit.bounds.fences import Fence, fence_about
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.bounds.survey import Boxes, Goal, survey
 from mcstudio.toolkit.domains import Box
+from mcstudio.toolkit.frames import landmarks
 from mcstudio.toolkit.log_density import LogDensity
 from mcstudio.toolkit.margins import shortfall
 from mcstudio.toolkit.peaks import NEAR, Peak, climb, peaks_from
@@ -146,8 +147,12 @@ class PartSearch:
         best = np.argsort(-tall.most, kind="stable")[: count // 4]
         starts = np.hstack([starts, (tall.low + tall.high)[:, best] / 2])
         steps = np.hstack([steps, (tall.high - tall.low)[:, best] / 1000])
-        if first:  # Loose bounds can lead the survey astray, so some start near the origin.
+        if first:  # Loose bounds can lead the survey astray, so some start near the origin or at landmarks.
             scattered = box.scatter(self._stream, TUNING.points, (-2, 3))
+            for axis, places in enumerate(landmarks(self._log, box.names)):
+                if len(places := places[(box.low[axis] < places) & (places < box.high[axis])]):
+                    picks = (self._stream.uniform.draw(4 * count) * len(places)).astype(int)
+                    scattered[axis, -4 * count :] = places[picks]
             scattered = scattered[:, np.argsort(-self.density.at(scattered), kind="stable")[: count // 2]]
             sizes = np.where(box.finite[:, None], (box.high - box.low)[:, None], np.abs(scattered) + 1e-3)
             if (margin := shortfall(self._log)) is not None:

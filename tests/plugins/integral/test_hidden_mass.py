@@ -71,6 +71,12 @@ FOUND = {
         ALL,
         1 + sqrt(pi),
     ),
+    "a far triangle": (
+        "exp(-x^2) + (abs(x - 9999) + abs(x - 10001) - 2*abs(x - 1e4))/2",
+        "x",
+        ALL,
+        1 + sqrt(pi),
+    ),
     "0/0 beside a peak": ("exp(-x)*sin(x)/x + exp(-(x - 50)^2)", "x", [0, inf], pi / 4 + sqrt(pi)),
     "poles that cancel": ("1/x - 1/(exp(x) - 1)", "x", [0, 1], -math.log(1 - 1 / math.e)),
     "cancellation at a bound": ("(exp(x) - 1 - x)/x^2", "x", [0, 1], 0.5996203229953587),

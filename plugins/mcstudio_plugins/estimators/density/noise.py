@@ -1,6 +1,5 @@
 """Takes a density as zero where its value is only rounding error, which could outweigh all the rest."""
 
-import functools
 import math
 
 import numpy as np
@@ -9,12 +8,10 @@ from mcstudio.api import Array
 from mcstudio.formula import Node
 from mcstudio.toolkit.domains import Box
 from mcstudio.toolkit.factors import Factor
-from mcstudio.toolkit.logarithm import LogForm, in_logs
+from mcstudio.toolkit.logarithm import LogForm, in_logs, is_cancelled
 from mcstudio.toolkit.sound_range import unsound_ends
 from mcstudio.toolkit.trees import build, program_of
 
-#: In logarithms: a sum this far below its largest term is within a hundred roundings of zero.
-CANCELLED = math.log(1e-14)
 PROBES = 128
 
 
@@ -37,10 +34,10 @@ def _without_cancelled(form: LogForm, box: Box) -> LogForm:
     signed = in_logs(form.value, signed=True)
     if len(signed.terms) <= len(form.terms):
         return form
-    noise = build("+", functools.reduce(functools.partial(build, "max"), signed.terms), CANCELLED)
-    if not (program_of(box.names, build("<", signed.log, noise)).evaluate(_probes(box)) == 1).any():
+    cancelled = is_cancelled(signed)
+    if not (program_of(box.names, cancelled).evaluate(_probes(box)) == 1).any():
         return form
-    left = in_logs(build("where", build("<", signed.log, noise), 0, form.value))
+    left = in_logs(build("where", cancelled, 0, form.value))
     return left._replace(terms=(*form.terms, left.log) if len(form.terms) > 1 else (left.log,))
 
 

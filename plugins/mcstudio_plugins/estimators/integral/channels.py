@@ -37,9 +37,7 @@ def narrow_terms(integrand: Integrand, even_points: Array) -> list[Node]:
         levels = np.exp(logs - highest).mean(axis=1)
     broad, mean = levels > TUNING.broad, log_sum(whole) - math.log(len(whole))
     cancel = len(terms) > 1 and (highest[broad] + math.log(TUNING.broad) > mean).any()
-    return [term for term, each in zip(terms, broad, strict=True) if not each] + [integrand.form.log] * int(
-        cancel
-    )
+    return [term for term, each in zip(terms, broad, strict=True) if not each] + [integrand.log] * int(cancel)
 
 
 class Channels:
@@ -51,7 +49,7 @@ class Channels:
         if not all(term.keeps(TUNING.broad) for term in self._terms):
             self._terms = [
                 *(term for term in self._terms if term.keeps(TUNING.broad)),
-                *([] if integrand.form.log in narrow else [self._searched(integrand.form.log, 1)]),
+                *([] if integrand.log in narrow else [self._searched(integrand.log, 1)]),
             ]
         found = (each for term in self._terms for each in term.candidates)
         self.candidates = sorted(found, key=lambda each: -each.sample.mass)
@@ -89,6 +87,13 @@ class Channels:
     @property
     def is_simple(self) -> bool:
         return len(self.candidates) == 1 and self.unresolved == -math.inf
+
+    @property
+    def has_long_tails(self) -> bool:
+        """In several dimensions a grid follows these badly, and a short trial may not show it."""
+        return int((~self._integrand.finite).sum()) > 1 and not all(
+            each.part.fenced for each in self.candidates
+        )
 
     @property
     def need_mixture(self) -> bool:

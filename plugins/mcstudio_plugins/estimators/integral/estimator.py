@@ -8,8 +8,9 @@ from mcstudio import api
 from mcstudio.api import Estimate, Findings, History, Plot
 from mcstudio.stats import designs
 from mcstudio_plugins.estimators.integral import plots, sampling
-from mcstudio_plugins.estimators.integral.findings import estimate_and_warnings, findings_of
+from mcstudio_plugins.estimators.integral.findings import findings_of
 from mcstudio_plugins.estimators.integral.integrand import Integrand
+from mcstudio_plugins.estimators.integral.interval import estimate_and_warnings
 from mcstudio_plugins.estimators.integral.parameters import IntegralParameters
 from mcstudio_plugins.estimators.integral.pilot import plan_of
 from mcstudio_plugins.estimators.integral.sampling import IntegralPlan, Scores

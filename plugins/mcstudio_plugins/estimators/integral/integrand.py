@@ -13,7 +13,7 @@ from mcstudio.stats.quadrature import tanh_sinh
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.domains import Box, UndefinedPoints
 from mcstudio.toolkit.factors import independent_factors
-from mcstudio.toolkit.logarithm import in_logs
+from mcstudio.toolkit.logarithm import in_logs, is_cancelled
 from mcstudio.toolkit.reference import checked_integrals
 from mcstudio.toolkit.rounding import rounding
 from mcstudio.toolkit.sound_range import real_errors, unsound_ends
@@ -118,6 +118,10 @@ class Integrand(Function):
         self._may_cancel = (
             len(self.form.terms) > len(in_logs(self.form.value).terms) if len(self.form.terms) > 1 else False
         )
+        #: The logarithm of the whole integrand's size, without what is only rounding error.
+        self.log = self.form.log
+        if self._may_cancel:
+            self.log = build("where", is_cancelled(self.form), -np.inf, self.log)
         self._may_overflow = self.form.extreme and (
             not self.finite.all() or FormulaRanges([formula], self.names).largest_step(*self.bounds.T) > HUGE
         )

@@ -12,10 +12,10 @@ from mcstudio.toolkit.bounds.poles import Singularity
 from mcstudio_plugins.estimators.integral import edges, sampling
 from mcstudio_plugins.estimators.integral.channels import Channels, narrow_terms
 from mcstudio_plugins.estimators.integral.coverage import Coverage
-from mcstudio_plugins.estimators.integral.findings import estimate_and_warnings
 from mcstudio_plugins.estimators.integral.gaussian import with_normal_axes
 from mcstudio_plugins.estimators.integral.grid import VegasGrid
 from mcstudio_plugins.estimators.integral.integrand import Integrand
+from mcstudio_plugins.estimators.integral.interval import estimate_and_warnings
 from mcstudio_plugins.estimators.integral.mixture import Mixture, Product
 from mcstudio_plugins.estimators.integral.sampling import IntegralPlan, Scores
 from mcstudio_plugins.estimators.integral.tuning import TUNING
@@ -69,7 +69,10 @@ class IntegralPilot:
             return product
         may_mix &= not (self.channels.is_zero or any(each.diverges() for each in self._singularities))
         plan = None if may_mix and self.channels.need_mixture else self._with_one_grid()
-        if plan is None or (may_mix and not (self._covers(plan) and self._verdict(plan).trusted)):
+        if plan is None or (
+            may_mix
+            and (self.channels.has_long_tails or not (self._covers(plan) and self._verdict(plan).trusted))
+        ):
             if not tangled and (product := self._by_factors()):
                 return product
             mixed = self._tried(

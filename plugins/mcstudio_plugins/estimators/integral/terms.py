@@ -36,7 +36,7 @@ class Term:
         self._integrand, self._stream, self.points = integrand, stream, 0
         self.frame = tilted.frame if tilted else None
         log, self._box = (tilted.root, tilted.box) if tilted else (log, integrand.box)
-        self._is_whole = log is integrand.form.log
+        self._is_whole = log is integrand.log
         self._search = PartSearch(self._box, log, stream, effort)
         self.parts = parts = self._search.run()
         self._log_volume = self.frame.log_volume if self.frame else 0.0
