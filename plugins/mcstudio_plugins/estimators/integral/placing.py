@@ -33,7 +33,7 @@ def fill_lattice(shifts: Array, out: Array) -> None:
         step = step * MULTIPLIER & count - 1
 
 
-@kernel
+@kernel(_nrt=False)
 def _stretch(low: float, width: float, limits: Array, row: Array) -> None:
     least, most = limits[0], limits[1]
     for i in range(len(row)):
@@ -53,6 +53,9 @@ def place(
     jacobians: Array,
 ) -> None:
     scratch, ends = np.zeros(SQUARES + CHUNK), np.empty(CHUNK, np.uint32)
+    has_normals = False
+    for axis in range(len(points)):
+        has_normals |= normals[axis, 1] != 0
     for start in range(0, len(jacobians), CHUNK):
         slopes, squares, common = jacobians[start : start + CHUNK], scratch[SQUARES:], 1.0
         slopes[:] = 1.0
@@ -69,13 +72,15 @@ def place(
                 width = knots[axis, BINS] - knots[axis, 0]
                 _stretch(knots[axis, 0], width, limits[axis], row)
                 common *= width * factors[axis]
-        _scale(common, squares, slopes)
+        _scale(common, has_normals, squares, slopes)
 
 
 @kernel(_nrt=False, fastmath={"contract"})
-def _scale(common: float, squares: Array, slopes: Array) -> None:
+def _scale(common: float, has_normals: bool, squares: Array, slopes: Array) -> None:
     for i in range(len(slopes)):
-        slopes[i] *= common * exp(squares[i] / 2)
+        slopes[i] *= common
+    for i in range(len(slopes) * has_normals):
+        slopes[i] *= exp(squares[i] / 2)
 
 
 @kernel(_nrt=False, fastmath={"contract"})
