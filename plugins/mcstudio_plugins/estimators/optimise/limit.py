@@ -16,7 +16,7 @@ from mcstudio_plugins.estimators.optimise.objective import COST, Objective
 SPLITS_A_VARIABLE = 256
 #: A split costs about as much as this many evaluations, so a survey takes no longer than the run so far.
 EVALUATIONS_A_SPLIT = 16
-#: The operations that one survey may spend on bounds of boxes, which is under a second.
+#: The operations that one survey may spend on bounds of boxes, which is about a tenth of a second.
 MOST_WORK = 1 << 22
 #: In an infinite range, a second survey keeps within this many times the best point's size.
 NEARBY = 1e3
@@ -52,7 +52,9 @@ class LimitSearch:
         if to_beat == -math.inf:
             return limit.replace(pole=self._pole(known, best))
         splits = SPLITS_A_VARIABLE * box.dimension + evaluations // EVALUATIONS_A_SPLIT
-        splits, goal = min(splits, MOST_WORK // self._ranges.size), Goal(by_mass=False, floor=-to_beat)
+        # A split may try every axis.
+        splits = min(splits, MOST_WORK // (self._ranges.size * box.dimension) + 1)
+        goal = Goal(by_mass=False, floor=-to_beat)
         surveys = [survey(self._ranges, box.low, box.high, splits, goal)]
         limit = limit.replace(cost=max(limit.cost, -float(surveys[0].most.max(initial=-best[COST]))))
         if limit.cost >= to_beat:
