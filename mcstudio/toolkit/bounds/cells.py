@@ -8,7 +8,7 @@ from mcstudio.api import Array, Record, Stream
 from mcstudio.formula import Node
 from mcstudio.toolkit.bounds.parts import shares_of
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
-from mcstudio.toolkit.bounds.survey import Boxes, Goal, survey
+from mcstudio.toolkit.bounds.survey import Boxes, Goal, splits_within, survey
 from mcstudio.toolkit.log_density import LogDensity
 
 NO_TREE = np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64), np.empty(0)
@@ -22,7 +22,7 @@ class Cells(Record, stored_as="bounds.cells"):
     def of(cls, plain: LogDensity, log: Node, work: int, by_mass: bool = True) -> Self:
         """`work` is in operations. Bounds may be loose, so half of the shares follow the boxes' centres."""
         box, ranges = plain.box, FormulaRanges.of_trees(plain.box.names, log)
-        splits = work // (ranges.size * (2 + box.dimension) + 200) + 1
+        splits = splits_within(work, ranges, box.dimension)
         boxes = survey(ranges, box.low, box.high, splits, Goal(by_mass))
         central = plain.at((boxes.low + boxes.high) / 2) + boxes.log_volumes
         return cls(boxes, (shares_of(boxes.log_masses) + shares_of(central)) / 2 + 1e-300)
@@ -44,7 +44,5 @@ class Cells(Record, stored_as="bounds.cells"):
 
     def draw(self, count: int, stream: Stream) -> tuple[Array, Array]:
         """Points, and the widths of their boxes."""
-        uniforms = stream.uniform.draw((len(self.boxes.low) + 1) * count).reshape(-1, count)
-        chosen = np.searchsorted(np.cumsum(self.shares[:-1]), uniforms[-1], side="right")
-        widths = self.boxes.high[:, chosen] - (low := self.boxes.low[:, chosen])
-        return low + widths * uniforms[:-1], widths
+        points, chosen = self.boxes.draw(self.shares, count, stream)
+        return points, self.boxes.high[:, chosen] - self.boxes.low[:, chosen]

@@ -10,7 +10,7 @@ from mcstudio.api import Array, Stream
 from mcstudio.formula import Node
 from mcstudio.toolkit.bounds.fences import Fence, fence_about
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
-from mcstudio.toolkit.bounds.survey import Boxes, Goal, survey
+from mcstudio.toolkit.bounds.survey import Boxes, Goal, splits_within, survey
 from mcstudio.toolkit.domains import Box
 from mcstudio.toolkit.frames import landmarks
 from mcstudio.toolkit.log_density import LogDensity
@@ -108,7 +108,7 @@ class PartSearch:
 
     def _most_splits(self) -> int:
         work = TUNING.work if self._peaks else TUNING.work_if_empty
-        return int(work * self._effort / (self.ranges.size * (2 + len(self.ranges.used)) + 200)) + 1
+        return splits_within(work * self._effort, self.ranges, len(self.ranges.used))
 
     def _survey(self, splits: int, by_mass: bool = True, only_closed: bool = False) -> Boxes:
         self._stream.raise_if_cancelled()
@@ -127,12 +127,8 @@ class PartSearch:
         if not len(boxes.most):
             return boxes.low, boxes.low, boxes.most
         shares = (shares_of(boxes.log_masses) + 1 / len(boxes.most)) / 2
-        uniforms = self._stream.uniform.draw((self._box.dimension + 1) * TUNING.points).reshape(
-            -1, TUNING.points
-        )
-        chosen = np.searchsorted(np.cumsum(shares[:-1]), uniforms[-1], side="right")
+        points, chosen = boxes.draw(shares, TUNING.points, self._stream)
         widths = (boxes.high - boxes.low)[:, chosen]
-        points = boxes.low[:, chosen] + widths * uniforms[:-1]
         weights = self.density.at(points) + (boxes.log_volumes - np.log(shares * TUNING.points))[chosen]
         return points, widths / 1000, weights
 

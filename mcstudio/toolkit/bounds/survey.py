@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mcstudio.api import Array, Record, kernel
+from mcstudio.api import Array, Record, Stream, kernel
 from mcstudio.toolkit.bounds.arithmetic import run_steps
 from mcstudio.toolkit.bounds.ranges import FormulaRanges, RangeEvaluator
 
@@ -46,6 +46,13 @@ class Boxes(Record, stored_as="bounds.boxes"):
         """For a formula that is a logarithm: the most that its exponential can add up to in each box."""
         return self.most + self.log_volumes
 
+    def draw(self, shares: Array, count: int, stream: Stream) -> tuple[Array, NDArray[np.intp]]:
+        """Uniform points in boxes that are picked by their `shares`, and the box of each."""
+        uniforms = stream.uniform.draw((len(self.low) + 1) * count).reshape(-1, count)
+        chosen = np.searchsorted(np.cumsum(shares[:-1]), uniforms[-1], side="right")
+        low = self.low[:, chosen]
+        return low + (self.high[:, chosen] - low) * uniforms[:-1], chosen
+
     def holding(self, points: Array) -> NDArray[np.int64]:
         """The box that each point is in, or -1. Points must be within the bounds of the survey."""
         return descend(self.axes, self.cuts, self.children, np.ascontiguousarray(points))
@@ -59,6 +66,11 @@ class Goal(NamedTuple):
     floor: float = -math.inf
     #: Boxes above this rank take turns, so that those with hopeless bounds do not use up the work.
     ceiling: float = math.inf
+
+
+def splits_within(work: float, ranges: FormulaRanges, axes: int) -> int:
+    """The splits that so many operations pay for. Each may try every axis, and has a fixed cost too."""
+    return int(work / (ranges.size * (2 + axes) + 200)) + 1
 
 
 def survey(

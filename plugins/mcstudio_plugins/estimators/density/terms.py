@@ -14,7 +14,7 @@ from mcstudio.toolkit.frames import Reframed
 from mcstudio.toolkit.growth import along_rays
 from mcstudio.toolkit.log_density import SIGN, LogDensity
 from mcstudio.toolkit.peaks import NEGLIGIBLE_MASS, Peak, peaks_from
-from mcstudio.toolkit.trees import number, program_of
+from mcstudio.toolkit.trees import log_program
 from mcstudio_plugins.estimators.density.tuning import TUNING
 
 #: Multiples of a peak's width, and the least of them that shows it to be a pole.
@@ -33,7 +33,7 @@ class Term(NamedTuple):
 def search_term(factor: Factor, log: Node, stream: Stream) -> Term:
     """In the term's own coordinates if it has some. If that finds peaks where the formula is not, without."""
     box, found = factor.box, []
-    plain = LogDensity(program_of(box.names, log, number(1.0)), box)
+    plain = LogDensity(log_program(box.names, log), box)
     where_defined = factor.where_defined(log)
     for frame, tree, outer in (Reframed.of(log, box) or (None, log, box), (None, where_defined, box)):
         search = PartSearch(outer, tree, stream)
@@ -52,7 +52,7 @@ def search_term(factor: Factor, log: Node, stream: Stream) -> Term:
         found += [_off_pole(plain, peak) for peak, kept in zip(peaks, sound, strict=True) if kept]
         if sound.all():
             break
-        plain = LogDensity(program_of(box.names, where_defined, number(1.0)), box)
+        plain = LogDensity(log_program(box.names, where_defined), box)
     return Term(plain, found, parts.mass + volume, parts.unresolved + volume)
 
 
