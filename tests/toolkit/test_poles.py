@@ -27,6 +27,8 @@ def singularities(text, *ranges):
         ("tan(x)", [(0, 2)]),
         ("1/(exp(x) - 1)", [UNIT]),
         ("1/(1 - cos(x))", [UNIT]),
+        ("(sqrt(1 + x) - 1)/x^2", [UNIT]),
+        ("log(1 + x^2)/x^3", [UNIT]),
         ("gamma(x)", [UNIT]),
         ("exp(1/x)", [UNIT]),
         ("1/(x*sqrt(y))", [UNIT, UNIT]),

@@ -1,6 +1,8 @@
 """Where a formula grows without limit, and how fast: at poles, which bounds find, and towards infinity."""
 
 import math
+from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +15,7 @@ from mcstudio.toolkit.bounds.survey import bound, cut_between
 from mcstudio.toolkit.domains import FAR
 from mcstudio.toolkit.growth import SLOWEST_DECAY, along_rays, growth_power
 from mcstudio.toolkit.rounding import rounding
-from mcstudio.toolkit.trees import log_program, program_of
+from mcstudio.toolkit.trees import build, log_program, program_of
 
 #: A pole is located to within this share of its distance from 0, or this distance if it is at 0.
 RESOLUTION, NEAREST = 2.0**-50, 1e-120
@@ -55,17 +57,20 @@ class SingularitySearch:
     def poles(self, targets: Array) -> list[Singularity]:
         """Poles that are reached from the points by moving few axes. A bounded formula has none."""
         found: list[Singularity] = []
-        for turn in range(max(targets.shape[1], 2 * len(self._ranges.used))):
-            target = targets[:, turn % targets.shape[1]]
-            if (point := self._pole_in(self._box, target, turn)) is None:
+        for slack in (0.0, RESOLUTION):
+            for turn in range(max(targets.shape[1], 2 * len(self._ranges.used))):
+                target = targets[:, turn % targets.shape[1]]
+                if (point := self._pole_in(self._box, target, slack, turn)) is None:
+                    break
+                if not any(
+                    (np.abs(point - each.point) < self._reach(point) / 100)[each.axes].all() for each in found
+                ):
+                    # An axis that stayed at its target seldom locates the pole, so of many it is not tried.
+                    suspects = (point != target) | (point == target).all() | (len(point) <= FEW_AXES)
+                    point, axes = self._located(point, suspects, slack)
+                    found += [Singularity(point, axes, self._power(point, axes))] if len(axes) else []
+            if self._ranges.over(*self._box[:, :, None])[1][0, 0] < np.inf:
                 break
-            if not any(
-                (np.abs(point - each.point) < self._reach(point) / 100)[each.axes].all() for each in found
-            ):
-                # An axis that stayed at its target seldom locates the pole, so of many it is not tried.
-                suspects = (point != target) | (point == target).all() | (len(point) <= FEW_AXES)
-                point, axes = self._located(point, suspects)
-                found += [Singularity(point, axes, self._power(point, axes))] if len(axes) else []
         return [each for each in found if each.power > -SLOWEST_DECAY]
 
     def tails(self, origins: Array) -> list[Singularity]:
@@ -96,15 +101,22 @@ class SingularitySearch:
         values = along_rays(logs, origins, directions, np.outer(distances, _SPREAD).ravel())
         return np.asarray(values.reshape(-1, len(distances), len(_SPREAD)).max(axis=2))
 
-    def _pole_in(self, box: Array, target: Array, turn: int = 0) -> Array | None:
-        ranges, found = self._ranges, np.array(box, order="C")
-        if not _dive(
-            ranges.evaluator(),
-            np.roll(ranges.used, turn),
-            found,
-            target.clip(*box),
-            WORK // ranges.size + 4096,
-        ):
+    @cached_property
+    def _slack_ranges(self) -> FormulaRanges:
+        """With each sum times one more input. Rounding can hide a pole by making its numerator exactly 0."""
+        factor, copies = Node("name", "#", 0), dict[Node, Node]()
+        for node in self._log_size.walk():
+            copy = replace(node, operands=tuple(copies[each] for each in node.operands))
+            copies[node] = build("*", copy, factor) if node.text in ("+", "-") else copy
+        return FormulaRanges.of_trees((*self._names, factor.text), copies[self._log_size])
+
+    def _pole_in(self, box: Array, target: Array, slack: float, turn: int = 0) -> Array | None:
+        """Each sum may be off by the share `slack`."""
+        ranges, found = self._slack_ranges if slack else self._ranges, np.array(box, order="C")
+        evaluator, used = ranges.evaluator(), np.roll(self._ranges.used, turn)
+        if slack:
+            evaluator.low[len(target)], evaluator.high[len(target)] = 1 - slack, 1 + slack
+        if not _dive(evaluator, used, found, target.clip(*box), WORK // ranges.size + 4096):
             return None
         point = np.clip(target, *found)
         return np.asarray(np.where(np.abs(found).min(axis=0) <= NEAREST, np.clip(0, *self._box), point))
@@ -116,7 +128,9 @@ class SingularitySearch:
         """How far the neighbourhood of a pole extends: well beyond where rounding blurs it."""
         return np.asarray(np.minimum(self._box[1] - self._box[0], np.maximum(np.abs(point), 1)) / 100)
 
-    def _located(self, point: Array, suspects: NDArray[np.bool_]) -> tuple[Array, NDArray[np.int64]]:
+    def _located(
+        self, point: Array, suspects: NDArray[np.bool_], slack: float
+    ) -> tuple[Array, NDArray[np.int64]]:
         """An axis does not locate a pole that goes on when the axis is moved and the rest may follow."""
         reach, inwards = self._reach(point), self._inwards(point)
         box, axes = np.array([point - reach, point + reach]).clip(*self._box), []
@@ -124,13 +138,13 @@ class SingularitySearch:
         for axis in np.intersect1d(self._ranges.used, np.flatnonzero(suspects)):
             moved = box.copy()
             moved[:, axis] = point[axis] + reach[axis] * inwards[axis] / 100
-            if (further := self._pole_in(moved, point)) is None:
+            if (further := self._pole_in(moved, point, slack)) is None:
                 axes.append(axis)
             else:
                 box, point = moved, further
         # Of the points that rounding confuses, the outermost is on the bound, if the pole is.
         near = np.array([point - reach / 100, point + reach / 100]).clip(*box)
-        outermost = self._pole_in(near, point - reach * inwards * np.isin(range(len(point)), axes))
+        outermost = self._pole_in(near, point - reach * inwards * np.isin(range(len(point)), axes), slack)
         return point if outermost is None else outermost, np.array(axes, np.int64)
 
     def _blurred(self, points: Array) -> Array:
@@ -139,7 +153,7 @@ class SingularitySearch:
         log, *others = rounding(program_of(self._names, self._log_size, *sizes), points)
         # The error of a logarithm is lost where its argument has no digit left.
         lost = [each.error.size > np.fmax(np.abs(each.values) / 2, 1e-300) for each in others]
-        return np.asarray(np.any([log.error.size > LEAST_RISE, *lost], axis=0))
+        return np.asarray(np.any([np.isnan(log.values), log.error.size > LEAST_RISE, *lost], axis=0))
 
     def _power(self, point: Array, axes: NDArray[np.int64]) -> float:
         """The steepest growth on either side, from just outside where rounding spoils the values."""
@@ -156,12 +170,15 @@ class SingularitySearch:
         with np.errstate(invalid="ignore"):
             sound = ((most - least < 0.1) | (most == -np.inf)) & ~blurred.any(axis=1)
         closest = max(distances[sound.argmax()], 1e4 * nearest)
-        logs = self._along(point, np.outer(direction, [1, -1]), closest * _NEAR)
+        # Where rounding spoils much of the box, the steps are shortened to fit in the rest.
+        room = np.abs(self._box - point).max(axis=0)[axes].min() / (2 * closest)
+        near = _NEAR ** np.clip(np.log(max(room, 1)) / np.log(_NEAR[0]), 1 / 4, 1)
+        logs = self._along(point, np.outer(direction, [1, -1]), closest * near)
         with np.errstate(all="ignore"):  # Differences leave out whatever a weak pole stands on.
             rises = np.diff(logs)
-            powers = growth_power(1 / _NEAR[1:], logs[:, 1:] + np.log(-np.expm1(-rises)))
+            powers = growth_power(1 / near[1:], logs[:, 1:] + np.log(-np.expm1(-rises)))
         powers = np.where(rises[:, -1] > LEAST_RISE, powers, 0)
-        return float(np.fmax.reduce([*powers, *growth_power(1 / _NEAR, logs)], initial=0))
+        return float(np.fmax.reduce([*powers, *growth_power(1 / near, logs)], initial=0))
 
 
 @kernel(fastmath=False)

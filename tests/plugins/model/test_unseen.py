@@ -245,9 +245,14 @@ def test_a_pole_in_a_corner_that_no_trial_could_reach_is_not(run):
 
 
 @pytest.mark.parametrize(
-    "formula", ["r / (1 - (1 + r)^-30)", "r / ((1 + r)^30 - 1)", "r / log(1 + r)", "1 / log(1 + r) - 1 / r"]
+    "formula",
+    [
+        *("r / (1 - (1 + r)^-30)", "r / ((1 + r)^30 - 1)", "r / log(1 + r)", "1 / log(1 + r) - 1 / r"),
+        # Near 0 these numerators round to 0.
+        *("log(1 + r) / r", "((1 + r)^30 - 1) / r", "(sqrt(4 + r) - 2) / r", "log(1 + r^4) / r^4"),
+    ],
 )
-def test_rounding_does_not_make_a_pole_of_a_removable_singularity(run, formula):
+def test_rounding_neither_makes_a_pole_nor_hides_one(run, formula):
     removable, pole = (run(f"Y = ({formula}) / {by}", {"r": "normal(0.05, 0.01)"}, 2000) for by in "1r")
     assert removable.warnings == ()
     assert "r can reach a pole" in pole.warnings[0]
