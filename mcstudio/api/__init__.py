@@ -7,14 +7,23 @@ from mcstudio.api.samplers import DesignSampler, NormalSampler, Sampler, SphereS
 from mcstudio.api.schedule import Schedule, Stop
 from mcstudio.api.standard_plots import convergence_plot, error_plot
 from mcstudio.api.stream import Stream
-from mcstudio.api.table_fields import Column, Columns, Data, SquareMatrix, SymmetricMatrix, Vector
+from mcstudio.api.table_fields import (
+    Column,
+    Columns,
+    Data,
+    LargeSymmetricMatrix,
+    SquareMatrix,
+    SymmetricMatrix,
+    Vector,
+)
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError, RunError, suggestion
 from mcstudio.core.kernels import kernel
+from mcstudio.core.memory import check_memory, machine_memory
 from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps
 from mcstudio.core.records import Record, Tally
 from mcstudio.core.report import Estimate, Findings, History, Report, Table
-from mcstudio.core.tables import DataTable, Matrix
+from mcstudio.core.tables import DataTable, Matrix, SparseMatrix
 
 __all__ = [
     "API_VERSION",
@@ -35,6 +44,7 @@ __all__ = [
     "History",
     "Image",
     "InputError",
+    "LargeSymmetricMatrix",
     "Layer",
     "Matrix",
     "NormalSampler",
@@ -47,6 +57,7 @@ __all__ = [
     "Sampler",
     "Scatter",
     "Schedule",
+    "SparseMatrix",
     "SphereSampler",
     "SquareMatrix",
     "Steps",
@@ -57,10 +68,12 @@ __all__ = [
     "Tally",
     "UniformSampler",
     "Vector",
+    "check_memory",
     "convergence_plot",
     "error_plot",
     "hookimpl",
     "kernel",
+    "machine_memory",
     "parameter",
     "suggestion",
 ]

@@ -37,6 +37,7 @@ class Editor:
     kind: EditorKind
     names_from: tuple[str, ...] = ()
     symmetric: bool = False
+    large: bool = False
 
 
 def parameter(

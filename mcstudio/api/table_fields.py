@@ -1,11 +1,10 @@
 """The parameter types that accept a matrix or a table, in place or as a file."""
 
-import math
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, cast
 
 import numpy as np
 import pydantic
@@ -13,13 +12,25 @@ import pydantic
 from mcstudio.api.parameters import Editor
 from mcstudio.core.cells import column_names, not_a_number, number_in
 from mcstudio.core.errors import InputError, suggestion
-from mcstudio.core.tables import DataTable, Matrix, check_finite, check_size, is_list, table_of, with_gaps
+from mcstudio.core.symmetry import symmetric
+from mcstudio.core.tables import (
+    COMPLEX,
+    MAX_SIZE,
+    AnyMatrix,
+    DataTable,
+    Matrix,
+    SparseMatrix,
+    check_finite,
+    check_size,
+    check_square,
+    from_scipy,
+    is_list,
+    table_of,
+    with_gaps,
+)
 from mcstudio.files.reading import locate
 from mcstudio.files.tables import read_matrix, read_table
 
-#: Mirrored cells may differ by this fraction of their scale: the rounding of a computed matrix
-#: that was then written with nine or more digits.
-SYMMETRY_TOLERANCE = 1e-8
 _READER_KEYS = ("totals", "hidden", "numbering")
 
 
@@ -42,21 +53,26 @@ def _rows(value: Any) -> Any:
     return rows
 
 
-def _inline_matrix(value: Any) -> Matrix:
+def _inline_matrix(value: Any, large: bool) -> AnyMatrix:
+    if hasattr(value, "tocsr"):
+        return from_scipy(value, large=large)
     rows = _rows(value)
-    check_size(len(rows), len(rows[0]))
+    check_size(len(rows), len(rows[0]), large=large)
+    if isinstance(rows, np.ndarray) and rows.dtype.kind == "c":
+        raise InputError(COMPLEX)
     if isinstance(rows, np.ndarray) and rows.dtype.kind in "fiub":
-        return Matrix(np.array(rows, dtype=float, order="C"))
+        # A large array is shared with the caller, since copying it can take longer than the run.
+        return Matrix(np.array(rows, dtype=float, copy=None if min(rows.shape) > MAX_SIZE else True))
     return Matrix(np.array([[number_in(cell) for cell in row] for row in rows], dtype=float))
 
 
-def _options(value: Any) -> Mapping[str, Any]:
+def _options(value: Any, *more_keys: str) -> Mapping[str, Any]:
     """Any form of a parameter as a mapping with "values" or "file"."""
     if hasattr(value, "to_numpy"):  # A frame or series of pandas or polars.
         return {"values": value.to_numpy(), "column_labels": list(getattr(value, "columns", ()))}
-    if not isinstance(value, Mapping):
+    if not isinstance(value, Mapping) or hasattr(value, "tocsr"):  # SciPy's DOK format is a dict.
         return {"file" if isinstance(value, str | os.PathLike) else "values": value}
-    keys = ("values", "file", "sheet", "labels", "row_labels", "column_labels", *_READER_KEYS)
+    keys = ("values", "file", "sheet", "labels", "row_labels", "column_labels", *_READER_KEYS, *more_keys)
     for key in value:
         if key not in keys:
             raise InputError(f"Unknown key '{key}'. {suggestion(str(key), keys)}")
@@ -92,74 +108,80 @@ def _labels(given: Any, count: int, noun: str) -> tuple[str, ...]:
     return tuple(str(label) for label in given)
 
 
-def _matrix(value: Any, info: pydantic.ValidationInfo, *, mirror: bool = False) -> Matrix:
-    options = _options(value)
+def _matrix(
+    options: Mapping[str, Any], info: pydantic.ValidationInfo, *, mirror: bool = False, large: bool = False
+) -> AnyMatrix:
+    """The numbers and their labels, not yet checked."""
     source: Any = options.get("values")
     if "file" in options:
         source = read_matrix(*_path_and_sheet(options, info), mirror=mirror, **_reader_options(options))
         if source.choices:
             source = source.replace(
-                reread=lambda **chosen: _matrix({**options, **chosen}, info, mirror=mirror)
+                reread=lambda **chosen: _matrix({**options, **chosen}, info, mirror=mirror, large=large)
             )
-    matrix = source if isinstance(source, Matrix) else _inline_matrix(source)
-    rows, columns = matrix.values.shape
-    if matrix.values.size == 0:
+    matrix = source if isinstance(source, AnyMatrix) else _inline_matrix(source, large)
+    rows, columns = matrix.shape
+    if rows * columns == 0:
         raise InputError("There are no numbers.")
+    if isinstance(matrix, SparseMatrix) and rows <= MAX_SIZE:
+        matrix = Matrix(matrix.csr.toarray(), matrix.row_labels, matrix.column_labels, matrix.notes)
+    check_size(
+        rows, columns, large=large, entries=matrix.entries.size if isinstance(matrix, SparseMatrix) else None
+    )
     row_labels, column_labels = matrix.row_labels, matrix.column_labels
     if "labels" in options:
         row_labels = options["labels"] if rows >= columns else ()
         column_labels = options["labels"] if columns >= rows else ()
     matrix = matrix.replace(
-        values=np.ascontiguousarray(with_gaps(matrix.values), dtype=float),
         row_labels=_labels(options.get("row_labels", row_labels), rows, "rows"),
         column_labels=_labels(options.get("column_labels", column_labels), columns, "columns"),
     )
-    if not isinstance(source, Matrix) and not np.isfinite(matrix.values).all():
+    if isinstance(matrix, SparseMatrix):
+        return matrix
+    matrix = matrix.replace(values=np.asarray(with_gaps(matrix.values), dtype=float))
+    if min(rows, columns) > MAX_SIZE:
+        return matrix
+    if is_list(source) and not np.isfinite(matrix.values).all():
         row, column = (int(index) for index in np.argwhere(~np.isfinite(matrix.values))[0])
         typed, place = _rows(source)[row][column], matrix.cell_name(row, column)
         message = not_a_number(place, "" if typed is None else str(typed))
         if np.ma.is_masked(source[row]):
             message = f"Row {row + 1} has a masked cell, and a matrix can have no gaps."
         raise InputError(message, cell=(row, column))
-    return check_finite(matrix)
+    return matrix.replace(values=np.ascontiguousarray(matrix.values))
 
 
-def _square(value: Any, info: pydantic.ValidationInfo, *, mirror: bool = False) -> Matrix:
-    matrix = _matrix(value, info, mirror=mirror)
-    rows, columns = matrix.values.shape
-    if rows != columns:
-        raise InputError(f"The matrix must be square, but it is {rows:,} x {columns:,} (rows x columns).")
-    check_size(rows, columns)
+def _small(value: Any, info: pydantic.ValidationInfo) -> Matrix:
+    return check_finite(cast(Matrix, _matrix(_options(value), info)))
+
+
+def _square(value: Any, info: pydantic.ValidationInfo) -> Matrix:
+    matrix = _small(value, info)
+    check_square(*matrix.shape)
     return matrix
 
 
 def _symmetric(value: Any, info: pydantic.ValidationInfo) -> Matrix:
-    matrix = _square(value, info, mirror=True)
-    values = matrix.values
+    return cast(Matrix, _large_symmetric(value, info, large=False))
+
+
+def _large_symmetric(value: Any, info: pydantic.ValidationInfo, *, large: bool = True) -> AnyMatrix:
+    options = _options(value, "part")
+    if options.get("part", "symmetric") != "symmetric":
+        raise InputError(f"""'part' must be "symmetric", not {options["part"]!r}.""")
+    matrix = _matrix(options, info, mirror=True, large=large)
+    check_square(*matrix.shape)
     labels = matrix.row_labels or matrix.column_labels
     matrix = matrix.replace(row_labels=labels, column_labels=matrix.column_labels or labels)
-    equal = values == values.T
-    if equal.all():
-        return matrix
-    half = values / 2
-    size = np.abs(half)
-    root = np.sqrt(size.diagonal())
-    # Judged pair by pair, so that one huge variance cannot hide a typing error among small ones.
-    allowed = SYMMETRY_TOLERANCE * np.maximum(np.maximum(size, size.T), np.outer(root, root))
-    apart = np.abs(half - half.T) > np.maximum(allowed, 16 * len(values) * math.ulp(size.max()))
-    if apart.any():
-        row, column = (int(index) for index in np.argwhere(apart)[0])
-        raise InputError(
-            f"The matrix is not symmetric: {matrix.cell_name(row, column)} is {values[row, column]:.12g}, "
-            f"but {matrix.cell_name(column, row)} is {values[column, row]:.12g}.",
-            cell=(row, column),
-        )
-    note = "Mirrored cells that differed only by rounding were averaged."
-    return matrix.replace(values=np.where(equal, values, half + half.T), notes=(*matrix.notes, note))
+    matrix = symmetric(matrix, take_part="part" in options)
+    if isinstance(matrix, Matrix) and not (values := matrix.values).flags.c_contiguous:
+        # It is its own transpose, so an array in Fortran's order needs no copy.
+        return matrix.replace(values=np.ascontiguousarray(values.T))
+    return matrix
 
 
 def _vector(value: Any, info: pydantic.ValidationInfo) -> Matrix:
-    matrix = _matrix(value, info)
+    matrix = _small(value, info)
     rows, columns = matrix.values.shape
     if columns == 1:
         return matrix
@@ -208,6 +230,10 @@ def _data(value: Any, info: pydantic.ValidationInfo) -> DataTable:
 
 SymmetricMatrix: TypeAlias = Annotated[
     Matrix, pydantic.PlainValidator(_symmetric), Editor("matrix", symmetric=True)
+]
+#: Dense up to 1,000 rows. Above that, it stays as dense or sparse as it was given.
+LargeSymmetricMatrix: TypeAlias = Annotated[
+    AnyMatrix, pydantic.PlainValidator(_large_symmetric), Editor("matrix", symmetric=True, large=True)
 ]
 SquareMatrix: TypeAlias = Annotated[Matrix, pydantic.PlainValidator(_square), Editor("matrix")]
 #: A matrix with one column.

@@ -1,7 +1,7 @@
 """Matrices and data tables."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +9,15 @@ from numpy.typing import NDArray
 from mcstudio.core.arrays import Array
 from mcstudio.core.cells import MISSING, cell_name, column_names, not_a_number, number_in
 from mcstudio.core.errors import InputError, suggestion
+from mcstudio.core.kernels import kernel
+from mcstudio.core.memory import check_memory
 from mcstudio.core.records import Record
 
+#: Up to this many rows a matrix is always dense. Only a parameter for large matrices takes more.
 MAX_SIZE = 1000
+MAX_LARGE_SIZE = 10_000_000
+MAX_ENTRIES = 200_000_000
+COMPLEX = "The matrix is complex; only real matrices can be used."
 
 
 class Choice(NamedTuple):
@@ -36,6 +42,19 @@ class Matrix(Record, stored_as="matrix"):
 
     unstored = ("choices", "reread")
 
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+        return len(self.values)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.values), self.values.shape[1]
+
+    @property
+    def bytes(self) -> int:
+        return self.values.nbytes
+
     def cell_name(self, row: int, column: int) -> str:
         """A zero-based cell as a message names it."""
         return cell_name(row, column, self.row_labels, self.column_labels)
@@ -43,6 +62,90 @@ class Matrix(Record, stored_as="matrix"):
     def transposed(self) -> "Matrix":
         values = np.ascontiguousarray(self.values.T)
         return self.replace(values=values, row_labels=self.column_labels, column_labels=self.row_labels)
+
+
+class SparseMatrix(Record, stored_as="sparse_matrix"):
+    """A square matrix in compressed rows, with both triangles, and no zeros or duplicates.
+
+    Row `i` has `entries[starts[i]:starts[i + 1]]`, in ascending order of their `columns`.
+    """
+
+    starts: NDArray[np.int32]
+    columns: NDArray[np.int32]
+    entries: Array
+    row_labels: tuple[str, ...] = ()
+    column_labels: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, sparse: Any) -> "SparseMatrix":
+        """From a square SciPy matrix of any format, which is never changed, and copied only if need be."""
+        given = sparse.tocsr() if sparse.dtype == float else _as_floats(sparse).tocsr()
+        count = given.indptr[-1]
+        found = cls(
+            np.ascontiguousarray(given.indptr, np.int32),
+            np.ascontiguousarray(given.indices[:count], np.int32),
+            np.ascontiguousarray(given.data[:count]),
+        )
+        if _is_tidy(found.starts, found.columns, found.entries):
+            return found
+        tidy = found.csr.copy()
+        try:
+            tidy.check_format()
+        except ValueError as error:
+            raise InputError(f"The sparse matrix is damaged: {error}.") from None
+        tidy.sum_duplicates()
+        tidy.eliminate_zeros()
+        return cls(tidy.indptr, tidy.indices, tidy.data)
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+        return len(self.starts) - 1
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.size, self.size
+
+    @property
+    def bytes(self) -> int:
+        return self.starts.nbytes + self.columns.nbytes + self.entries.nbytes
+
+    @property
+    def csr(self) -> Any:
+        """A `scipy.sparse.csr_array` of the same memory."""
+        import scipy.sparse
+
+        return scipy.sparse.csr_array((self.entries, self.columns, self.starts), self.shape)
+
+    def cell_name(self, row: int, column: int) -> str:
+        return cell_name(row, column, self.row_labels, self.column_labels)
+
+
+AnyMatrix: TypeAlias = Matrix | SparseMatrix
+M = TypeVar("M", bound=AnyMatrix)
+
+
+def _as_floats(sparse: Any) -> Any:
+    # Before duplicates are summed, which would overflow small integers. `astype` sums them first.
+    plain = sparse.copy() if sparse.format in ("csr", "csc") else sparse.tocoo(copy=True)
+    plain.data = plain.data.astype(float)
+    return plain
+
+
+@kernel
+def _is_tidy(starts: NDArray[np.int32], columns: NDArray[np.int32], entries: Array) -> bool:
+    size = len(starts) - 1
+    for row in range(size):
+        if not 0 <= starts[row] <= starts[row + 1] <= min(len(columns), len(entries)):
+            return False
+        last = -1
+        for at in range(starts[row], starts[row + 1]):
+            if not last < columns[at] < size or entries[at] == 0:
+                return False
+            last = columns[at]
+    return True
 
 
 class DataTable(Record, stored_as="data_table"):
@@ -104,18 +207,55 @@ class DataTable(Record, stored_as="data_table"):
         return self
 
 
-def check_size(rows: int, columns: int) -> None:
-    if min(rows, columns) > MAX_SIZE:
-        raise InputError(f"The matrix is {rows:,} x {columns:,}; the limit is {MAX_SIZE:,} x {MAX_SIZE:,}.")
+def check_size(rows: int, columns: int, *, large: bool = False, entries: int | None = None) -> None:
+    """Refuse a matrix before its memory is spent. Only a sparse one has `entries`."""
+    if min(rows, columns) <= MAX_SIZE:
+        return
+    shape = f"The matrix is {rows:,} x {columns:,}"
+    if not large:
+        raise InputError(f"{shape}; the limit is {MAX_SIZE:,} x {MAX_SIZE:,}.")
+    check_square(rows, columns)
+    if rows > MAX_LARGE_SIZE:
+        raise InputError(f"{shape}; the limit is {MAX_LARGE_SIZE:,} rows.")
+    count = rows * columns if entries is None else entries
+    if count > MAX_ENTRIES:
+        raise InputError(f"{shape}, with {count:,} entries; the limit is {MAX_ENTRIES:,} entries.")
+    check_memory(8 * count if entries is None else 12 * count + 4 * rows, "The matrix")
 
 
-def check_finite(matrix: Matrix) -> Matrix:
-    finite = np.isfinite(matrix.values)
+def check_square(rows: int, columns: int) -> None:
+    if rows != columns:
+        raise InputError(f"The matrix must be square, but it is {rows:,} x {columns:,} (rows x columns).")
+
+
+def check_finite(matrix: M) -> M:
+    numbers = matrix.entries if isinstance(matrix, SparseMatrix) else matrix.values
+    finite = np.isfinite(numbers)
     if not finite.all():
-        row, column = (int(index) for index in np.argwhere(~finite)[0])
-        message = not_a_number(matrix.cell_name(row, column), str(matrix.values[row, column]))
-        raise InputError(message, cell=(row, column))
+        at = int(finite.argmin())
+        if isinstance(matrix, SparseMatrix):
+            row, column = int(np.searchsorted(matrix.starts, at, "right")) - 1, int(matrix.columns[at])
+        else:
+            row, column = divmod(at, numbers.shape[1])
+        raise InputError(
+            not_a_number(matrix.cell_name(row, column), str(numbers.flat[at])), cell=(row, column)
+        )
     return matrix
+
+
+def from_scipy(sparse: Any, *, large: bool) -> AnyMatrix:
+    """A SciPy sparse matrix or vector, as a dense one unless it is large."""
+    if sparse.dtype.kind not in "fiub":
+        raise InputError(COMPLEX)
+    if sparse.ndim > 2:
+        raise InputError(f"The array has {sparse.ndim} dimensions; at most 2 can be used.")
+    rows, columns = (*sparse.shape, 1)[:2]
+    check_size(rows, columns, large=large, entries=sparse.nnz)
+    if min(rows, columns) > MAX_SIZE:
+        return SparseMatrix.of(sparse)
+    if rows * columns > MAX_ENTRIES:
+        check_square(rows, columns)
+    return Matrix(np.ascontiguousarray(_as_floats(sparse).toarray().reshape(rows, columns)))
 
 
 def table_of(names: Sequence[Any], columns: Sequence[Any]) -> DataTable:

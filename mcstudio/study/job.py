@@ -18,7 +18,7 @@ from mcstudio.api.schedule import Stop
 from mcstudio.api.stream import SamplerChoice, Stream
 from mcstudio.core.blas import one_blas_thread
 from mcstudio.core.errors import InputError, blaming, suggestion
-from mcstudio.core.tables import DataTable, Matrix
+from mcstudio.core.tables import AnyMatrix, DataTable
 from mcstudio.plugin_host import registry
 from mcstudio.study.migrations import FORMAT
 from mcstudio.study.settings import misplaced_key
@@ -153,7 +153,7 @@ def _prepared(study: Study, folder: Path | None) -> Job:
 
 
 def _table_warnings(value: Any) -> Iterator[str]:
-    if isinstance(value, Matrix | DataTable):
+    if isinstance(value, AnyMatrix | DataTable):
         yield from value.warnings
     elif isinstance(value, Parameters | dict | list):
         parts = vars(value) if isinstance(value, Parameters) else value
