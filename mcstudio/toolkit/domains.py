@@ -14,6 +14,8 @@ FAR = 1e100
 #: Within these, a range's width and its reciprocal are floats.
 LARGEST_BOUND, NARROWEST_RANGE = 1e300, 1e-300
 MOST_DESCRIBED = 20
+#: The powers of ten between which points are scattered in an infinite range.
+SCATTERED = -1, 4
 
 
 class Box:
@@ -69,7 +71,7 @@ class Box:
         warnings, notes = (*findings.warnings, *self._warnings), (*findings.notes, *self._notes)
         return findings.replace(warnings=warnings, notes=notes)
 
-    def scatter(self, stream: Stream, count: int, decades: tuple[float, float] = (-1, 4)) -> Array:
+    def scatter(self, stream: Stream, count: int, decades: tuple[float, float] = SCATTERED) -> Array:
         """Points, one to a column: uniform in a finite range, and of many sizes in an infinite one."""
         shares = stream.uniform.draw(self.dimension * count).reshape(self.dimension, count)
         points: Array = self.low[:, None] + (self.high - self.low)[:, None] * shares

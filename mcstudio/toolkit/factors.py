@@ -54,13 +54,13 @@ def independent_factors(root: Node, box: Box) -> list[Factor]:
         Factor(
             box,
             np.flatnonzero(groups == group).tolist(),
-            _product([piece for piece, owner in zip(pieces, owners, strict=True) if owner == group]),
+            product([piece for piece, owner in zip(pieces, owners, strict=True) if owner == group]),
         )
         for group in np.unique(groups)
     ]
 
 
-def _product(pieces: list[Node]) -> Node:
+def product(pieces: list[Node]) -> Node:
     return functools.reduce(functools.partial(build, "*"), pieces) if pieces else number(1.0)
 
 

@@ -9,10 +9,9 @@ import numpy as np
 
 from mcstudio.formula import Node
 from mcstudio.formula.language.operations import CONSTANTS, LOGICAL, compute
-from mcstudio.toolkit.trees import build, number, program_of
+from mcstudio.toolkit.trees import ONE, build, number, program_of
 
 MOST_TERMS = 48
-_ONE = number(1.0)
 _LOGS = ("log", "ln")
 
 
@@ -63,33 +62,33 @@ def _logarithm(operation: str, value: Node, parts: list[LogForm]) -> tuple[Node,
     extreme = any(part.extreme for part in parts)
     match operation, parts:
         case "exp", [a]:
-            return a.value, _ONE, True
+            return a.value, ONE, True
         case "*" | "/", [a, b]:
-            sign = _ONE if a.sign is b.sign is _ONE else build("*", a.sign, b.sign)
+            sign = ONE if a.sign is b.sign is ONE else build("*", a.sign, b.sign)
             return build("+" if operation == "*" else "-", a.log, b.log), sign, extreme
         case "^" | "pow", [a, b]:
             # A low power of an ordinary number is still an ordinary number.
             small = b.value.kind == "number" and float(b.value.text) <= 8
             even = b.value.kind == "number" and float(b.value.text) % 2 == 0
-            sign = _ONE if even or a.sign is _ONE else build("^", a.sign, b.value)
+            sign = ONE if even or a.sign is ONE else build("^", a.sign, b.value)
             return build("*", b.value, a.log), sign, a.extreme or not small
         case "sqrt", [a]:
             return build("*", 0.5, a.log), build("sqrt", a.sign), extreme
         case "abs", [a]:
-            return a.log, _ONE, extreme
+            return a.log, ONE, extreme
         case "negate", [a]:
             return a.log, build("negate", a.sign), extreme
         case "", _ if value.kind == "number":
-            return build("log", build("abs", value)), _ONE if float(value.text) >= 0 else number(-1.0), False
-        case "+", [a, b] if extreme and a.sign is b.sign is _ONE:
-            return _sum(a.log, _ONE, "+", b.log, _ONE)[0], _ONE, True
+            return build("log", build("abs", value)), ONE if float(value.text) >= 0 else number(-1.0), False
+        case "+", [a, b] if extreme and a.sign is b.sign is ONE:
+            return _sum(a.log, ONE, "+", b.log, ONE)[0], ONE, True
         case "+" | "-", [a, b] if extreme:
             return *_sum(a.log, a.sign, operation, b.log, b.sign), True
         case "where", [condition, a, b]:
             choose = functools.partial(build, "where", condition.value)
             return choose(a.log, b.log), choose(a.sign, b.sign), extreme
-        case "max" | "min", _ if extreme and all(part.sign is _ONE for part in parts):
-            return build(operation, *(part.log for part in parts)), _ONE, True
+        case "max" | "min", _ if extreme and all(part.sign is ONE for part in parts):
+            return build(operation, *(part.log for part in parts)), ONE, True
         case "max" | "min", [first, *others] if extreme:
             log, sign = first.log, first.sign
             for other in others:
@@ -99,13 +98,13 @@ def _logarithm(operation: str, value: Node, parts: list[LogForm]) -> tuple[Node,
                 log, sign = build("where", ahead, log, other.log), build("where", ahead, sign, other.sign)
             return log, sign, True
         case "cosh", [a]:
-            twice = _sum(a.value, _ONE, "+", build("negate", a.value), _ONE)[0]
-            return build("-", twice, math.log(2)), _ONE, True
+            twice = _sum(a.value, ONE, "+", build("negate", a.value), ONE)[0]
+            return build("-", twice, math.log(2)), ONE, True
         case "gamma" | "factorial", [a]:
             x = a.value if operation == "gamma" else build("+", a.value, 1)
             return build("lgamma", x), build("^", -1, build("floor", build("min", x, 0))), True
-    positive = operation == "+" and all(part.sign is _ONE for part in parts)
-    return build("log", build("abs", value)), _ONE if positive else _sign(value), False
+    positive = operation == "+" and all(part.sign is ONE for part in parts)
+    return build("log", build("abs", value)), ONE if positive else _sign(value), False
 
 
 def _sum(log_a: Node, sign_a: Node, operation: str, log_b: Node, sign_b: Node) -> tuple[Node, Node]:
@@ -194,7 +193,7 @@ def _extremes(operation: str, parts: list[LogForm], high: bool) -> list[Node]:
 
 
 def _is_never_negative(part: LogForm) -> bool:
-    return part.counts or part.sign is _ONE
+    return part.counts or part.sign is ONE
 
 
 def _where_positive(part: LogForm) -> Sequence[Node]:
@@ -235,7 +234,7 @@ def _is_zero(value: Node) -> bool:
 
 
 def _is_minus_infinity(value: Node) -> bool:
-    inner = value.operands[0] if value.text == "negate" and value.operands else _ONE
+    inner = value.operands[0] if value.text == "negate" and value.operands else ONE
     return inner.kind == "number" and math.isinf(float(inner.text))
 
 

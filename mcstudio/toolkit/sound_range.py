@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mcstudio.api import Array
-from mcstudio.formula import Program
+from mcstudio.formula import Node
+from mcstudio.toolkit.bounds.poles import Singularity
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
-from mcstudio.toolkit.domains import Box
-from mcstudio.toolkit.growth import integral_beyond
+from mcstudio.toolkit.domains import FAR, Box
+from mcstudio.toolkit.growth import growth_power, integral_beyond
 from mcstudio.toolkit.logarithm import LogForm
 from mcstudio.toolkit.rounding import Rounding, rounding
 from mcstudio.toolkit.trees import program_of
@@ -23,6 +24,8 @@ _SCALES = 1.37 * 10.0 ** np.arange(99)
 VANISHED = -700
 #: A power is measured from values with errors below this share, over so many steps, and must be so steady.
 _PRECISE, _STEPS, _STEADY = 1e-5, 8, 0.05
+#: The last places at which a tail is bounded.
+_OUTERMOST = FAR * np.array([1e-10, 1e-1])
 
 
 class Cut(NamedTuple):
@@ -32,6 +35,20 @@ class Cut(NamedTuple):
     end: float
     #: What lies beyond, as a share of the largest mass in a decade before it; infinite if that diverges.
     share: float
+
+
+def followed_outwards(tail: Singularity, form: LogForm, names: tuple[str, ...]) -> Singularity:
+    """A very wide function begins to fall only beyond where its tail was measured."""
+    points = np.where(
+        np.isinf(tail.point)[:, None], np.outer(np.sign(tail.point), _OUTERMOST), tail.point[:, None]
+    )
+    # Bounds over a stretch are not misled by the zeros of an oscillation.
+    low, high = np.sort([points, points * (1 + np.isinf(tail.point))[:, None]], axis=0)
+    logs = FormulaRanges.of_trees(names, form.log).over(low, high)[1][0]
+    overflows = FormulaRanges.of_trees(names, form.value).largest_step(low[:, -1], high[:, -1]) == np.inf
+    if not (np.isfinite(logs).all() or (logs[-1] == -np.inf and not overflows)):
+        return tail
+    return tail._replace(power=min(tail.power, float(growth_power(_OUTERMOST, logs))))
 
 
 def real_errors(found: Rounding) -> Array:
@@ -85,12 +102,12 @@ def _onset(found: Rounding, distances: Array) -> tuple[int, float] | None:
 
 
 @np.errstate(all="ignore")
-def power_before_noise(program: Program, points: Array, distances: Array) -> float:
+def power_before_noise(root: Node, names: tuple[str, ...], points: Array, distances: Array) -> float:
     """The power law that a tail follows as it sinks into rounding error; -inf if it does no such thing.
 
     The `points` are along a ray, at many `distances` to a decade.
     """
-    found = rounding(program, points)[0]
+    found = rounding(program_of(names, root), points)[0]
     shares = found.error.size / np.abs(found.values)
     # An error that was found exactly can be small by chance, so the run of precise values must be unbroken.
     runs = np.convolve(shares < _PRECISE, np.ones(_STEPS), "valid") == _STEPS
@@ -98,7 +115,12 @@ def power_before_noise(program: Program, points: Array, distances: Array) -> flo
     if runs[-1] or not len(ends):
         return -math.inf
     last = slice(ends[-1], ends[-1] + _STEPS)
-    logs = np.log(np.abs(found.values[last]))
-    slopes = np.diff(logs) / np.diff(np.log(distances[last]))
-    power = float(slopes.mean())
-    return power if np.ptp(slopes) < _STEADY * max(abs(power), 1) else -math.inf
+    sizes = np.abs(found.values[last])
+    # A tail that oscillates follows a power only in its bounds, which count if the values come near them.
+    stretches = np.sort([points[:, :-1][:, last], points[:, 1:][:, last]], axis=0)
+    most = np.abs(FormulaRanges.of_trees(names, root).over(*stretches)).max(axis=0)[0]
+    for each in (sizes, most) if (sizes > most / 4).any() else (sizes,):
+        slopes = np.diff(np.log(each)) / np.diff(np.log(distances[last]))
+        if np.ptp(slopes) < _STEADY * max(abs(power := float(slopes.mean())), 1):
+            return power
+    return -math.inf

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from mcstudio.formula import FUNCTIONS, Formula, Node, Program
 
-_ONE = Node("number", "1.0", 0)
+ONE = Node("number", "1.0", 0)
 
 
 def build(operation: str, *operands: Node | float) -> Node:
@@ -25,7 +25,7 @@ def program_of(variables: Sequence[str], *roots: Node) -> Program:
 
 def log_program(variables: Sequence[str], log: Node) -> Program:
     """For a logarithm of a size, with a second row for its sign, which is 1."""
-    return program_of(variables, log, _ONE)
+    return program_of(variables, log, ONE)
 
 
 @functools.lru_cache(maxsize=8)  # A pilot asks for the same one in several places.

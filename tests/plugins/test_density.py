@@ -334,3 +334,30 @@ def test_a_tail_is_judged_before_it_sinks_into_rounding_error(formula, message):
 )
 def test_what_is_left_by_terms_that_cancel_is_found(formula, bounds, mean, sd):
     assert_moments(run(formula, bounds), mean, sd)
+
+
+@pytest.mark.parametrize(
+    ("formula", "ends", "sd"),
+    [
+        ("exp(-(x/1e80)^2/2)", ["-inf", "inf"], 1e80),
+        ("exp(-x/1e70)", [0, "inf"], 1e70),
+        ("abs(x) < 1e90", ["-inf", "inf"], 1e90 / 3**0.5),
+        ("(1 + (x/1e65)^2)^-5", ["-inf", "inf"], 1e65 / 7**0.5),
+    ],
+)
+def test_a_very_wide_density_is_proper(formula, ends, sd):
+    report = run(formula, {"x": ends}, 100_000)
+    estimate = report.estimates["x.sd"]
+    assert not report.warnings and abs(estimate.value - sd) < 2.5 * estimate.half_width
+
+
+@pytest.mark.parametrize("formula", ["x^3/(1 + x^4)", "sin(x)^2/x", "(2 + sin(x))/x", "exp(-x/1e80) + 1e-3"])
+def test_a_tail_that_only_seems_to_end_is_improper(formula):
+    assert "improper" in run(formula, {"x": [1, "inf"]}, 20_000).warnings[0]
+
+
+def test_rejection_takes_rounding_noise_for_zero():
+    triangle = "0.3*max(x - 0.2, 0) - 0.7*max(x - 1, 0) + 0.4*max(x - 1.6, 0)"
+    report = run(triangle, X, 50_000, method="rejection", envelope={"x": "t(0.3, 1, 1)"}, ceiling=20)
+    estimate = report.estimates["x.mean"]
+    assert not report.warnings and abs(estimate.value - 2.8 / 3) < 2.5 * estimate.half_width

@@ -254,6 +254,26 @@ def test_noise_hides_no_runaway(formula, ends, message):
     assert "reached it" not in report.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("x - y^2", "appears unbounded"),
+        ("x*sin(x) - y^2", "appears unbounded"),
+        ("-1/x - y^2", "levels off"),
+        ("x^2*(sqrt(x^2 + 1) - x) - y^2", "further out"),
+        ("-(x - 12000)^2 - y^2", "further out"),
+    ],
+)
+def test_random_points_say_when_a_better_value_is_beyond_them(formula, message):
+    report = run(formula, {"x": [0, "inf"], "y": [-1, 1]}, goal="max", method="random")
+    assert message in report.warnings[0] and not report.estimates["optimum"].trusted
+
+
+@pytest.mark.parametrize("formula", ["x*exp(-x)", "x^2*(sqrt(x^2 + 1) - x)/(1 + x^2)", "min(x, 1)"])
+def test_random_points_raise_no_alarm_over_what_is_no_better(formula):
+    assert not run(formula, {"x": [0, "inf"]}, goal="max", method="random").warnings
+
+
 @pytest.mark.parametrize("formula", ["cbrt(1 - x^2)", "1e15*(1 - cos(x))", "1/(1 + exp(1000*x))"])
 def test_harmless_rounding_raises_no_alarm(formula):
     report = run(formula, {"x": [-1, 1]})

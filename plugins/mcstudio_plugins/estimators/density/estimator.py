@@ -8,7 +8,7 @@ import numpy as np
 from mcstudio import api
 from mcstudio.api import Estimate, Findings, History, Plot
 from mcstudio.toolkit.domains import Box
-from mcstudio.toolkit.factors import Factor, independent_factors, joined
+from mcstudio.toolkit.factors import Factor, independent_factors, joined, product
 from mcstudio.toolkit.trees import build
 from mcstudio_plugins.estimators.density import draws, plots
 from mcstudio_plugins.estimators.density.draws import DensityState, DensityTally, DrawScale
@@ -43,8 +43,10 @@ class Density(api.Estimator[DensityParameters, DensityState, DensityTally]):
         super().__init__(parameters, samplers)
         self._box = box = Box(parameters.bounds, {"formula": parameters.formula}, MOST_VARIABLES)
         root = build("exp", parameters.formula.root) if parameters.log_density else parameters.formula.root
-        self._density = Factor(box, list(range(box.dimension)), root).density
         self._factors = [without_noise(each, box) for each in independent_factors(root, box)]
+        if any(each.is_trimmed for each in self._factors):
+            root = product([each.form.value for each in self._factors])
+        self._density = Factor(box, list(range(box.dimension)), root).density
         self._envelope = Envelope(self._density, parameters) if parameters.method == "rejection" else None
 
     @classmethod

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mcstudio.api import Array, InputError, Record, Stream
 from mcstudio.toolkit.bounds.cells import Cells
+from mcstudio.toolkit.domains import FAR
 from mcstudio.toolkit.log_density import LogDensity
 from mcstudio.toolkit.peaks import NEGLIGIBLE_MASS, Peak, has_valley, peaks_from
 from mcstudio_plugins.estimators.density.metropolis import component_masses, sweep
@@ -66,6 +67,11 @@ def refuse_if_negative(density: LogDensity, usual_log: float) -> None:
             "Narrow the bounds, or if the formula is the density's logarithm, set log_density.",
             "parameters.formula",
         )
+
+
+def has_run_away(distances: Array, sizes: Array) -> NDArray[np.bool_]:
+    """Whether chains are far beyond the density's own sizes, or about to meet the end of the search."""
+    return distances > np.clip(TUNING.run_away * sizes, TUNING.run_away, FAR / 100)
 
 
 def fit_modes(density: LogDensity, terms: Sequence[Term], stream: Stream) -> Survey:
@@ -170,7 +176,7 @@ def _fit(density: LogDensity, whole: LogDensity, peak: Peak, stream: Stream) -> 
         if sizes.min() > 0.3 and sizes.max() < 2.5 and abs(level - earlier) < 0.5 + 0.3 * dimension**0.5:
             break
         on_ridge = np.abs(factor).max(axis=1) > TUNING.endless_ridge * factor.diagonal()
-        too_far = np.abs(z).max(axis=1) > TUNING.run_away
+        too_far = has_run_away(np.abs(z).max(axis=1), peak.widths)
         if ran_away := bool((on_ridge | too_far)[~density.box.finite].any()):
             break
     log_mass = level + float(np.log(factor.diagonal()).sum())

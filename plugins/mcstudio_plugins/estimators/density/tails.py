@@ -9,9 +9,8 @@ from mcstudio.api import Array, Record
 from mcstudio.toolkit.bounds.poles import SingularitySearch
 from mcstudio.toolkit.factors import Factor, joined
 from mcstudio.toolkit.growth import SLOWEST_DECAY, along_rays
-from mcstudio.toolkit.sound_range import VANISHED, power_before_noise
-from mcstudio.toolkit.trees import program_of
-from mcstudio_plugins.estimators.density.modes import Survey
+from mcstudio.toolkit.sound_range import VANISHED, followed_outwards, power_before_noise
+from mcstudio_plugins.estimators.density.modes import Survey, has_run_away
 from mcstudio_plugins.estimators.density.tuning import TUNING
 
 #: Distances outwards, in units of the spread.
@@ -35,7 +34,8 @@ class Tails(Record, stored_as="density.tails"):
         orders, unresolved, poles = np.full(len(base), np.inf), np.zeros(len(base)), np.zeros(len(base))
         places, defect = survey.peaks[:, :8], ""
         for tail in search.tails(np.column_stack([base, places])):
-            orders[tail.axes] = np.minimum(orders[tail.axes], -tail.power - len(tail.axes))
+            power = followed_outwards(tail, factor.form, box.names).power
+            orders[tail.axes] = np.minimum(orders[tail.axes], -power - len(tail.axes))
         for pole in search.poles(np.column_stack([places, box.low, box.high])):
             if pole.diverges():
                 defect = f"its integral is infinite near {box.describe(pole.point)}"
@@ -49,11 +49,9 @@ class Tails(Record, stored_as="density.tails"):
         for ray in np.flatnonzero(np.append(box.open_below, box.open_above) & ~vanished):
             axis = ray % len(base)
             orders[axis] = min(orders[axis], -_power_before_noise(factor, base, rays[:, ray]) - 1)
-        if (
-            survey.ran_away
-            or (np.abs(base[~box.finite]) > TUNING.run_away).any()
-            or orders.min() <= -SLOWEST_DECAY
-        ):
+        fitted = np.where(survey.stretched, 0, np.abs(survey.mixture.factors).max(axis=(0, 2)))
+        far = has_run_away(np.abs(base), np.maximum(np.abs(survey.peaks).max(axis=1), fitted))
+        if survey.ran_away or far[~box.finite].any() or orders.min() <= -SLOWEST_DECAY:
             defect = "it does not fall off fast enough towards an infinite bound to have a finite integral"
         return cls(orders, unresolved, poles, _reach(logs, base, spread), defect)
 
@@ -73,10 +71,11 @@ class Tails(Record, stored_as="density.tails"):
 
 def _power_before_noise(factor: Factor, base: Array, ray: Array) -> float:
     """From the draws outwards; and from the range's own start, since they may be in the noise already."""
-    box, program = factor.box, program_of(factor.box.names, factor.root)
+    box = factor.box
     starts = (base, ray), (np.where(ray, box.anchor, base), np.sign(ray))
     return max(
-        power_before_noise(program, at[:, None] + np.outer(step, _RADII), _RADII) for at, step in starts
+        power_before_noise(factor.root, box.names, at[:, None] + np.outer(step, _RADII), _RADII)
+        for at, step in starts
     )
 
 

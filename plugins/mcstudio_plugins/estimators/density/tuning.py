@@ -14,7 +14,7 @@ class DensityTuning(NamedTuple):
     most_windows: int = 70
     #: A variable whose spread is this many times its spread given the others lies on an endless ridge.
     endless_ridge: float = 1e8
-    #: Chains that get this far are taken to be following a density that never falls off.
+    #: Chains that get this many widths away are taken to be following a density that never falls off.
     run_away: float = 1e60
     #: This share of the jumps is split equally among the peaks, since their masses are only rough.
     equal_share: float = 0.2

@@ -8,6 +8,7 @@ import numpy as np
 from mcstudio.api import Array, Record, Stream
 from mcstudio.toolkit.bounds.poles import Singularity, SingularitySearch
 from mcstudio.toolkit.growth import integral_beyond
+from mcstudio.toolkit.sound_range import followed_outwards
 from mcstudio_plugins.estimators.integral.grid import VegasGrid
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 from mcstudio_plugins.estimators.integral.mixture import Mixture
@@ -45,7 +46,7 @@ def singularities(integrand: Integrand, even_points: Array, parts: Sequence[Cand
         ]
     )
     tails = [each for each in search.tails(points) if not integrand.finite[each.axes].any()]
-    return search.poles(points) + tails
+    return search.poles(points) + [followed_outwards(each, integrand.form, box.names) for each in tails]
 
 
 def limited(

@@ -7,7 +7,8 @@ import numpy as np
 
 from mcstudio.api import Array, Estimate, Findings, Table
 from mcstudio.formula import Formula, Program
-from mcstudio.toolkit.domains import FAR
+from mcstudio.toolkit.domains import FAR, SCATTERED
+from mcstudio.toolkit.growth import along_rays
 from mcstudio.toolkit.rounding import rounding
 from mcstudio.toolkit.worst_case import CAUTION
 from mcstudio_plugins.estimators.optimise.limit import Limit
@@ -39,6 +40,7 @@ def findings_of(
 ) -> Findings:
     agreeing, proven = found.agreeing(objective, method), found.reaches(limit, method)
     warning = _no_optimum(objective, found.best, limit, converged=agreeing > 0)
+    warning = warning or ("" if method else _out_of_reach(objective, found.best, limit))
     noise = "" if warning else _noise(objective, formula, found)
     warning = warning or _stopped_by_noise(objective, found)
     best = tuple(each.replace(trusted=not warning) for each in estimates_of(objective, found))
@@ -175,6 +177,28 @@ def _no_optimum(objective: Objective, best: Array, limit: Limit, converged: bool
     if best[COST] > -math.inf:
         return ""
     return f"The formula overflows, or divides by zero, at {box.describe(point)}, so its optimum is unknown."
+
+
+def _out_of_reach(objective: Objective, best: Array, limit: Limit) -> str:
+    """Why a better value lies further towards an infinite bound than random points go, or nothing."""
+    box, point, reach = objective.box, best[:COST], 10.0 ** SCATTERED[1]
+    if box.finite.all():
+        return ""
+    rays = np.hstack([-np.diag(box.open_below * 1.0), np.diag(box.open_above * 1.0)])
+    rays = rays[:, rays.any(axis=0)]
+    starts, distances = np.where(rays, box.anchor[:, None], point[:, None]), np.geomspace(reach, FAR / 10, 96)
+    # Far out, a value can be better by its rounding error alone.
+    costs = along_rays(objective.wary.costs, starts, rays, distances)
+    ray, step = np.unravel_index(costs.argmin(), costs.shape)
+    further = np.append(starts[:, ray] + rays[:, ray] * distances[step], costs.min())
+    if limit.needle is not None and (np.abs(limit.needle[:COST] - box.anchor) > reach)[~box.finite].any():
+        further = min(further, objective.wary.rescored(limit.needle), key=lambda each: each[COST])
+    if further[COST] >= best[COST] - objective.rounding_error(best):
+        return ""
+    return _no_optimum(objective, further, limit, converged=False) or (
+        f"A better value lies at {box.describe(further[:COST])}, further out than random points go. "
+        "Use another method, or finite bounds."
+    )
 
 
 def _edges(objective: Objective, best: Array, margin: float) -> list[str]:
