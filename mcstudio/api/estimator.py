@@ -116,7 +116,7 @@ class Estimator(ABC, Generic[P, S, T]):
         return 0
 
     def is_settled(self, state: S) -> bool:
-        """For a method without intervals: True ends a run that has no count or time to reach."""
+        """True ends a run that has no count, time or tolerance to reach."""
         return False
 
     def progress(self, state: S) -> float | None:

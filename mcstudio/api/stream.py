@@ -2,8 +2,8 @@
 
 import functools
 import threading
-from collections.abc import Mapping
-from typing import Any, NamedTuple, cast
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -12,6 +12,10 @@ from mcstudio.api.samplers import DesignSampler, NormalSampler, Sampler, SphereS
 from mcstudio.core.errors import Cancelled, RunError
 
 _GENERATOR_KEY = 2**32 - 1
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+#: Like the built-in `map`.
+Mapper: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 class SamplerChoice(NamedTuple):
@@ -29,6 +33,7 @@ class Stream:
         key: tuple[int, ...] = (),
         cancelled: threading.Event | None = None,
         drawn: set[str] | None = None,
+        mapper: Mapper = map,
     ) -> None:
         """`drawn` gains each kind of sampler that this stream or a child is asked for."""
         self._drawn = set() if drawn is None else drawn
@@ -36,6 +41,7 @@ class Stream:
         self._entropy = entropy
         self._key = key
         self._cancelled = cancelled
+        self._mapper = mapper
         self._samplers: dict[str, Any] = {}
 
     @property
@@ -49,12 +55,23 @@ class Stream:
 
     def child(self, *key: int) -> "Stream":
         """An independent stream, the same every time for the same key."""
-        return Stream(self._choices, self._entropy, self._key + key, self._cancelled, self._drawn)
+        return Stream(
+            self._choices, self._entropy, self._key + key, self._cancelled, self._drawn, self._mapper
+        )
 
     def raise_if_cancelled(self) -> None:
         """Call this now and then in a step that may take more than a tenth of a second."""
         if self._cancelled is not None and self._cancelled.is_set():
             raise Cancelled
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """The results in order. In `start` and `adapt`, the items are shared among the run's threads."""
+
+        def unless_cancelled(item: Item) -> Result:
+            self.raise_if_cancelled()
+            return function(item)
+
+        return list(self._mapper(unless_cancelled, items))
 
     def __enter__(self) -> "Stream":
         return self

@@ -1,7 +1,7 @@
 """One batch, and the interface of whatever draws batches."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 
 from mcstudio.api.estimator import Batch, DrawSink
@@ -57,6 +57,9 @@ class Workers(Protocol):
         """How many batches to keep under way."""
 
     def submit(self, job: Job, state: Any, spec: BatchSpec, cancelled: threading.Event) -> Pending: ...
+
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterable[Any]:
+        """Share the pieces of a step between rounds, which use this process's memory."""
 
     def end_run(self) -> None: ...
 

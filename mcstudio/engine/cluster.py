@@ -6,6 +6,7 @@ import logging
 import secrets
 import threading
 import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -97,6 +98,9 @@ class Cluster:
         if len(bundle.specs) >= self._bundle_size:
             self._send()
         return Deferred(functools.partial(self._result, bundle, len(bundle.specs) - 1, cancelled))
+
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterable[Any]:
+        return map(function, items)
 
     def _send(self) -> None:
         bundle, self._bundle = self._bundle, _Bundle()

@@ -9,6 +9,7 @@ from typing import Any
 
 from mcstudio.api.estimator import DrawSink
 from mcstudio.api.schedule import Schedule
+from mcstudio.api.stream import Stream
 from mcstudio.core.blas import one_blas_thread
 from mcstudio.core.errors import blaming
 from mcstudio.core.kernels import clock
@@ -74,10 +75,13 @@ class Loop:
                 if run_state.round == this_round and self._is_over(run_state, schedule):
                     return
 
+    def _stream(self, drawn: set[str], *key: int) -> Stream:
+        return self.job.stream(*key, cancelled=self.cancelled, drawn=drawn, mapper=self._workers.map)
+
     def _starting_state(self) -> RunState:
         if self._from is None:
             drawn: set[str] = set()
-            state = self.job.estimator.start(self.job.stream(START, cancelled=self.cancelled, drawn=drawn))
+            state = self.job.estimator.start(self._stream(drawn, START))
             return RunState(state, samplers=tuple(sorted(drawn)))
         run_state, count = self._from, self.job.stop.samples
         if run_state.before_cut is not None and (count is None or count > run_state.samples):
@@ -98,6 +102,7 @@ class Loop:
         if (
             not done
             and stop.samples is stop.seconds is None
+            and not 1 < run_state.excess < math.inf  # A tolerance that is within reach is awaited.
             and self.job.estimator.is_settled(run_state.state)
         ):
             return True
@@ -142,7 +147,7 @@ class Loop:
             tally = before.tally.merge(tally)
         state, round_number, done = before.state, before.round, spec.start + spec.size
         if done == schedule.total:
-            stream = self.job.stream(ADAPT, round_number, cancelled=self.cancelled, drawn=drawn)
+            stream = self._stream(drawn, ADAPT, round_number)
             state, tally, round_number, done = (
                 estimator.adapt(state, tally, stream),
                 None,

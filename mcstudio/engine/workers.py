@@ -5,7 +5,7 @@ import os
 import queue
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 from mcstudio.core.errors import InputError
@@ -43,7 +43,27 @@ class Threads:
             return Deferred(work)
         if not self._parallel:
             return Deferred(functools.partial(self._timed, work))
-        self._queue.put(task := Task(work))
+        return self._handed_over(Task(work))
+
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterable[Any]:
+        """The caller takes items too, so it never waits for a thread that is busy with other work."""
+        items = list(items)
+        if min(self._count, len(items)) < 2:
+            return map(function, items)
+        tasks = [Task(functools.partial(function, item)) for item in items]
+        unclaimed = iter(tasks)
+
+        def claim() -> None:
+            for task in unclaimed:
+                task.perform()
+
+        for _ in range(min(self._count, len(tasks)) - 1):
+            self._handed_over(Task(claim))
+        claim()
+        return [task.result() for task in tasks]
+
+    def _handed_over(self, task: Task[Any]) -> Task[Any]:
+        self._queue.put(task)
         if self._started < self._count:
             self._started += 1
             Task(functools.partial(_serve, self._queue)).start()
@@ -58,7 +78,7 @@ class Threads:
         return tally
 
     def end_run(self) -> None:
-        if self._parallel:
+        if self._parallel or self._started:
             for _ in range(self._started):
                 self._queue.put(None)
             self._reset()

@@ -15,7 +15,7 @@ from mcstudio.api.estimator import AnyEstimator
 from mcstudio.api.parameters import Parameters
 from mcstudio.api.samplers import KINDS, Sampler
 from mcstudio.api.schedule import Stop
-from mcstudio.api.stream import SamplerChoice, Stream
+from mcstudio.api.stream import Mapper, SamplerChoice, Stream
 from mcstudio.core.blas import one_blas_thread
 from mcstudio.core.errors import InputError, blaming, suggestion
 from mcstudio.core.tables import AnyMatrix, DataTable
@@ -76,9 +76,13 @@ class Job:
     input_warnings: tuple[str, ...] = ()
 
     def stream(
-        self, *key: int, cancelled: threading.Event | None = None, drawn: set[str] | None = None
+        self,
+        *key: int,
+        cancelled: threading.Event | None = None,
+        drawn: set[str] | None = None,
+        mapper: Mapper = map,
     ) -> Stream:
-        return Stream(self.choices, self.seed, key, cancelled, drawn)
+        return Stream(self.choices, self.seed, key, cancelled, drawn, mapper)
 
     def replace(self, **changes: Any) -> "Job":
         return dataclasses.replace(self, **changes)

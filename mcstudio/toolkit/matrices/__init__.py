@@ -1,0 +1,1 @@
+"""Numerics for matrices that are too large for LAPACK."""

@@ -1,0 +1,72 @@
+"""A matrix times a panel of sixteen vectors, in one pass over the matrix. It imports Numba."""
+
+import itertools
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcstudio.api import Array, kernel
+from mcstudio.toolkit.matrices.lanes import WIDTH, Lanes, like, load, multiply_add, rounded_once, store
+
+#: Of shape (rows, 16), in float32 or float64.
+Panel: TypeAlias = NDArray[Any]
+Indices: TypeAlias = NDArray[np.int32]
+CACHE_LINE = 64
+
+
+def new_panels(*shape: int, dtype: Any = np.float64) -> Panel:
+    """Zeros of shape (*shape, 16), whose rows each begin a cache line."""
+    size = int(np.prod(shape)) * WIDTH * np.dtype(dtype).itemsize
+    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    first = -memory.ctypes.data % CACHE_LINE
+    panels: Panel = memory[first : first + size].view(dtype).reshape(*shape, WIDTH)
+    return panels
+
+
+def row_pieces(work_before: NDArray[Any], work: int) -> list[slice]:
+    """Runs of rows with about `work` each. `work_before` is cumulative, with one more item than rows."""
+    count = max(int(work_before[-1]) // work, 1)
+    cuts = np.searchsorted(work_before, np.arange(1, count) * (int(work_before[-1]) // count))
+    edges = sorted({0, *cuts.tolist(), len(work_before) - 1})
+    return [slice(*ends) for ends in itertools.pairwise(edges)]
+
+
+@kernel(forceinline=True)
+def row_product(starts: Indices, columns: Indices, entries: NDArray[Any], panel: Panel, row: int) -> Lanes:
+    """One row of the product, in the panel's precision, for a kernel that does more in the same pass."""
+    total = like(panel, 0)
+    # Unsigned indices spare a test for negative ones.
+    for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+        total = multiply_add(entries[at], load(panel, columns[at]), total)
+    return total
+
+
+@kernel
+def sparse_product(
+    starts: Indices, columns: Indices, entries: Array, panel: Panel, first: int, out: Panel
+) -> None:
+    """Fill `out` with the product's rows from `first` on."""
+    for row in range(len(out)):
+        store(out, row, row_product(starts, columns, entries, panel, first + row))
+
+
+@kernel
+def compensated_product(
+    starts: Indices, columns: Indices | None, entries: Array, panel: Panel, first: int, out: Panel
+) -> None:
+    """As `sparse_product`, but as if in twice the precision: Dot2 of Ogita, Rump and Oishi (2005).
+
+    A matrix without `columns` is dense.
+    """
+    for row in range(len(out)):
+        total, lost = like(out, 0), like(out, 0)
+        begin = starts[first + row]
+        for at in range(begin, starts[first + row + 1]):
+            factor = like(out, load(panel, at - begin if columns is None else columns[at]))
+            term = entries[at] * factor
+            grown = total + term
+            added = grown - total
+            lost += (total - (grown - added)) + (term - added) - rounded_once(-entries[at], factor, term)
+            total = grown
+        store(out, row, total + lost)
