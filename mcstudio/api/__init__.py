@@ -20,9 +20,9 @@ from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError, RunError, suggestion
 from mcstudio.core.kernels import kernel
 from mcstudio.core.memory import check_memory, machine_memory
-from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps
+from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps, Texts
 from mcstudio.core.records import Record, Tally
-from mcstudio.core.report import Estimate, Findings, History, Report, Table
+from mcstudio.core.report import Estimate, Findings, History, Numbered, Report, Table
 from mcstudio.core.tables import DataTable, Matrix, SparseMatrix
 
 __all__ = [
@@ -48,6 +48,7 @@ __all__ = [
     "Layer",
     "Matrix",
     "NormalSampler",
+    "Numbered",
     "Parameters",
     "Plot",
     "Record",
@@ -66,6 +67,7 @@ __all__ = [
     "SymmetricMatrix",
     "Table",
     "Tally",
+    "Texts",
     "UniformSampler",
     "Vector",
     "check_memory",

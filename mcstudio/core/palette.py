@@ -12,6 +12,7 @@ class Palette(NamedTuple):
     #: Evenly spaced stops of the colour scales.
     sequential: tuple[str, ...]
     diverging: tuple[str, ...]
+    signed: tuple[str, ...]
     faint: tuple[str, ...]
 
     def colour(self, colour: int | str) -> str:
@@ -30,6 +31,7 @@ LIGHT = Palette(
     background="#ffffff",
     sequential=_VIRIDIS,
     diverging=("#0b5a94", "#7db4d8", "#f5f5f5", "#eba46c", "#b34700"),
+    signed=("#08519c", "#62a4d6", "#dddfe3", "#ee9a58", "#b33c00"),
     faint=("#ffffff", "#d5dfec", "#8fa6c4"),
 )
 DARK = Palette(
@@ -39,5 +41,6 @@ DARK = Palette(
     background="#1f242d",
     sequential=("#6a3d9a", *_VIRIDIS[1:]),
     diverging=("#7cc4f2", "#2f6c96", "#2a2f38", "#a35a23", "#ffa764"),
+    signed=("#8fd0fa", "#3d83b8", "#434a57", "#bd6a2b", "#ffb070"),
     faint=("#1f242d", "#344052", "#5b7091"),
 )

@@ -9,6 +9,9 @@ from mcstudio.core.records import Record
 
 #: An index into the colour-blind-safe palette, the text colour, or a quiet grey.
 Colour: TypeAlias = int | Literal["ink", "muted"]
+#: "diverging" is centred on zero, which fades into the background; "signed" too, but zero stays visible.
+#: "faint" is a backdrop for other layers.
+Scale: TypeAlias = Literal["sequential", "diverging", "signed", "faint"]
 
 
 class Curve(Record, stored_as="curve"):
@@ -19,6 +22,8 @@ class Curve(Record, stored_as="curve"):
     label: str = ""
     colour: Colour = 0
     dashed: bool = False
+    #: As a multiple of the usual width.
+    width: float = 1
 
 
 class Band(Record, stored_as="band"):
@@ -40,6 +45,7 @@ class Scatter(Record, stored_as="scatter"):
     colour: Colour = 0
     size: float = 4
     values: Array | None = None
+    scale: Scale = "sequential"
 
 
 class Steps(Record, stored_as="steps"):
@@ -71,8 +77,7 @@ class Image(Record, stored_as="image"):
     extent: tuple[float, float, float, float]
     #: Names the colour scale. Without a label, no scale is shown.
     label: str = ""
-    #: "diverging" is centred on zero; "faint" is a backdrop for other layers.
-    scale: Literal["sequential", "diverging", "faint"] = "sequential"
+    scale: Scale = "sequential"
 
 
 class Rule(Record, stored_as="rule"):
@@ -84,7 +89,17 @@ class Rule(Record, stored_as="rule"):
     vertical: bool = False
 
 
-Layer: TypeAlias = Curve | Band | Scatter | Steps | Bars | Image | Rule
+class Texts(Record, stored_as="texts"):
+    """A few words, each centred above its point."""
+
+    x: Array
+    y: Array
+    texts: tuple[str, ...]
+    label: str = ""
+    colour: Colour = "ink"
+
+
+Layer: TypeAlias = Curve | Band | Scatter | Steps | Bars | Image | Rule | Texts
 
 
 class Plot(Record, stored_as="plot"):
@@ -102,6 +117,8 @@ class Plot(Record, stored_as="plot"):
     #: Names for the positions 0, 1, 2... on each axis.
     x_ticks: tuple[str, ...] = ()
     y_ticks: tuple[str, ...] = ()
+    #: False for a picture whose coordinates mean nothing. `x_label` is then its caption.
+    axes: bool = True
 
 
 def value_range(layer: Image | Scatter) -> tuple[float, float]:
@@ -109,7 +126,7 @@ def value_range(layer: Image | Scatter) -> tuple[float, float]:
     values = np.asarray(layer.values, dtype=float)
     finite = values[np.isfinite(values)]
     low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
-    if isinstance(layer, Image) and layer.scale == "diverging":
+    if layer.scale in ("diverging", "signed"):
         largest = max(-low, high) or 1.0
         return -largest, largest
     return low, high

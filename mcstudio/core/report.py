@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 
@@ -41,11 +41,38 @@ class Estimate(Record, stored_as="estimate"):
         return None if self.low is None or self.high is None else (self.high - self.low) / 2
 
 
+class Numbered(Record, Sequence[str], stored_as="numbered"):
+    """The names x1, x2... for the prefix x, which take no room however many they are."""
+
+    prefix: str
+    size: int
+
+    def __len__(self) -> int:
+        return self.size
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[str, ...]: ...
+    def __getitem__(self, index: int | slice) -> str | tuple[str, ...]:
+        numbers = range(1, self.size + 1)[index]
+        if isinstance(numbers, range):
+            return tuple(f"{self.prefix}{number}" for number in numbers)
+        return f"{self.prefix}{numbers}"
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Numbered):
+            return vars(self) == vars(other)
+        return isinstance(other, tuple) and len(other) == self.size and self[:] == other
+
+    __hash__ = None  # type: ignore[assignment]
+
+
 class Table(Record, stored_as="table"):
     """Named columns over rows of numbers and text; `rows` may be a two-dimensional array."""
 
     name: str
-    columns: tuple[str, ...]
+    columns: Sequence[str]
     rows: tuple[tuple[Cell, ...], ...] | Array
     #: Shown beside the rows in the window, and as a first column in files.
     row_labels: tuple[str, ...] = ()

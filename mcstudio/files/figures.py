@@ -12,7 +12,19 @@ import numpy as np
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError
 from mcstudio.core.palette import DARK, LIGHT, Palette
-from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps, value_range
+from mcstudio.core.plots import (
+    Band,
+    Bars,
+    Curve,
+    Image,
+    Layer,
+    Plot,
+    Rule,
+    Scatter,
+    Steps,
+    Texts,
+    value_range,
+)
 from mcstudio.files.atomic import write_bytes
 
 if TYPE_CHECKING:
@@ -87,6 +99,8 @@ def _figure(plot: Plot, palette: Palette) -> "Figure":
         axes.set_yscale("log", nonpositive="mask")
     drawn = [(_draw(axes, layer, palette), layer.label) for layer in plot.layers]
     axes.grid(not any(isinstance(layer, Image) for layer in plot.layers))
+    if not plot.axes:
+        axes.set(xticks=[], yticks=[], frame_on=False)
     axes.set_title(_printable(plot.title), loc="left", fontweight="bold", fontsize=11, parse_math=False)
     for axis, label, names in (
         (axes.xaxis, plot.x_label, plot.x_ticks),
@@ -134,7 +148,11 @@ def _draw(axes: "Axes", layer: Layer, palette: Palette) -> Any:
         case Curve():
             marker = "o" if np.isfinite(layer.y).sum() == 1 else ""
             style = "--" if layer.dashed else "-"
-            return axes.plot(layer.x, _finite(layer.y), style + marker, color=colour, linewidth=1.5)[0]
+            line: dict[str, Any] = {"color": colour, "linewidth": 1.5 * layer.width}
+            # Dots that follow a hairline go over it, as in the window.
+            return axes.plot(
+                layer.x, _finite(layer.y), style + marker, zorder=min(2 * layer.width, 2), **line
+            )[0]
         case Band():
             return axes.fill_between(layer.x, layer.low, layer.high, color=colour, alpha=0.2, linewidth=0)
         case Scatter():
@@ -142,7 +160,9 @@ def _draw(axes: "Axes", layer: Layer, palette: Palette) -> Any:
             dots["rasterized"] = len(layer.x) > 500  # Keeps an SVG small.
             if layer.values is None:
                 return axes.scatter(layer.x, layer.y, color=colour, alpha=0.8, **dots)
-            points = axes.scatter(layer.x, layer.y, c=layer.values, cmap=_scale(palette.sequential), **dots)
+            dots["vmin"], dots["vmax"] = value_range(layer)
+            scale = _scale(getattr(palette, layer.scale))
+            points = axes.scatter(layer.x, layer.y, c=layer.values, cmap=scale, **dots)
             _colour_bar(axes, points, layer.label)
             return None
         case Steps():
@@ -156,10 +176,16 @@ def _draw(axes: "Axes", layer: Layer, palette: Palette) -> Any:
                 axes.vlines(layer.x, _finite(layer.low), _finite(layer.high), palette.ink, linewidth=1.2)
             return bars
         case Rule():
-            line = axes.axvline if layer.vertical else axes.axhline
+            rule = axes.axvline if layer.vertical else axes.axhline
             return (
-                line(layer.at, color=colour, linestyle="--", linewidth=1) if np.isfinite(layer.at) else None
+                rule(layer.at, color=colour, linestyle="--", linewidth=1) if np.isfinite(layer.at) else None
             )
+        case Texts():
+            words: dict[str, Any] = {"ha": "center", "va": "bottom", "fontsize": 8, "parse_math": False}
+            for x, y, text in zip(layer.x, layer.y, layer.texts, strict=False):
+                axes.annotate(_printable(text, 40), (x, y), color=colour, **words)
+            axes.update_datalim(np.column_stack([layer.x, layer.y]))
+            return None
 
 
 def _scale(stops: tuple[str, ...]) -> Any:

@@ -24,8 +24,19 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         self.follow_theme()
         self.setStyle(tickAlpha=255, tickTextOffset=3, hideOverlappingLabels=False)
         self.setGrid(150)
-        if not self._upright:
-            self.setHeight(2 * QFontMetrics(theme.small_font()).height() + 1)
+        self._show_ticks(True)
+
+    def _show_ticks(self, ticked: bool) -> None:
+        self._ticked = ticked
+        self.setStyle(showValues=ticked)
+        if self._upright:
+            self.setVisible(ticked)
+        else:
+            self.setHeight((1 + ticked) * QFontMetrics(theme.small_font()).height() + 1)
+
+    def paint(self, *arguments: Any) -> None:
+        if self._ticked:
+            super().paint(*arguments)
 
     def follow_theme(self) -> None:
         self.setPen(theme.colour("border"))
@@ -41,7 +52,9 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     def updateAutoSIPrefix(self) -> None:
         """pyqtgraph would set the label's rich text again at every change of range."""
 
-    def describe(self, label: str, log: bool, names: tuple[str, ...]) -> None:
+    def describe(self, label: str, log: bool, names: tuple[str, ...], ticked: bool = True) -> None:
+        if ticked != self._ticked:
+            self._show_ticks(ticked)
         if (label, log, names) != self._setting:
             self._setting = label, log, names
             size = f"{theme.small_font().pointSizeF()}pt"

@@ -114,7 +114,7 @@ class PlotCard(QFrame):
             scale, wanted = scales.fit(plot, axis, old.scales[axis] if old else scales.AxisScale())
             shown = old.ranges[axis] if old and moving and old.scales[axis] == scale else None
             fitted.append((scale, scales.steady(shown, wanted)))
-            self._axes[axis].describe(scale.label(label), scale.log, names)
+            self._axes[axis].describe(scale.label(label), scale.log, names, plot.axes)
         (x_scale, x_range), (y_scale, y_range) = fitted
         self._frame = Viewport((x_scale, y_scale), (x_range, y_range))
         if self._frame != old:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.Qt.internals import PrimitiveArray
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPixmap
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QGuiApplication, QPainter, QPixmap
 
 from mcstudio.core.arrays import Array
 
@@ -22,7 +22,40 @@ class Polyline(pg.PlotCurveItem):  # type: ignore[misc]
         pg.GraphicsObject.viewTransformChanged(self)  # The curve's own leaves a stale `viewRect`.
 
 
-class Dots(pg.GraphicsObject):  # type: ignore[misc]
+class _Overlay(pg.GraphicsObject):  # type: ignore[misc]
+    """Painted in the screen's own units, at points that follow the view."""
+
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
+
+    def viewTransformChanged(self) -> None:
+        self.prepareGeometryChange()
+        super().viewTransformChanged()
+
+
+class Words(_Overlay):
+    def __init__(self, texts: Sequence[str], colour: QColor, font: QFont) -> None:
+        super().__init__()
+        self._texts, self._colour, self._font = texts, colour, font
+        self._points: list[QPointF] = []
+
+    def place(self, x: Array, y: Array) -> None:
+        self._points = [QPointF(*point) for point in zip(x.tolist(), y.tolist(), strict=True)]
+        self.update()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        to_screen = painter.transform()
+        painter.resetTransform()
+        painter.setPen(self._colour)
+        painter.setFont(self._font)
+        metrics = painter.fontMetrics()
+        for point, text in zip(self._points, self._texts, strict=False):
+            if math.isfinite(point.x() + point.y()):
+                shift = QPointF(metrics.horizontalAdvance(text) / 2, metrics.descent())
+                painter.drawText(to_screen.map(point) - shift, text)
+
+
+class Dots(_Overlay):
     """pyqtgraph's scatter item looks up a style for every point, which costs more than drawing it."""
 
     def __init__(self, size: float, shades: Sequence[QColor]) -> None:
@@ -50,13 +83,6 @@ class Dots(pg.GraphicsObject):  # type: ignore[misc]
         fragments[:] = 0, 0, 0, 0, self._side, self._side, 1 / self._ratio, 1 / self._ratio, 0, 1
         fragments[:, 2] = shades * self._side
         self.update()
-
-    def boundingRect(self) -> QRectF:
-        return self.viewRect() or QRectF()
-
-    def viewTransformChanged(self) -> None:
-        self.prepareGeometryChange()
-        super().viewTransformChanged()
 
     def paint(self, painter: QPainter, *_: object) -> None:
         if len(self._x):

@@ -10,12 +10,13 @@ from PySide6.QtGui import QColor, QGuiApplication, QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from mcstudio.core.arrays import Array
-from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Rule, Scatter, Steps, value_range
+from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Rule, Scatter, Steps, Texts, value_range
 from mcstudio.gui import theme
-from mcstudio.gui.plots.items import Dots, Polyline
+from mcstudio.gui.plots.items import Dots, Polyline, Words
 from mcstudio.gui.plots.scales import FARTHEST, AxisScale, Range
 
-SHADES = 16
+#: Odd, so that zero has its own on a scale that is centred on it.
+SHADES = 17
 #: A layer that has moved by less than this fraction of the view, about half a pixel, is not redrawn.
 INVISIBLE = 1e-3
 
@@ -38,18 +39,17 @@ class Viewport:
 
 
 def colour_stops(layer: Layer) -> tuple[str, ...]:
-    stops: tuple[str, ...] = getattr(
-        theme.plot_palette(), layer.scale if isinstance(layer, Image) else "sequential"
-    )
+    stops: tuple[str, ...] = getattr(theme.plot_palette(), getattr(layer, "scale", "sequential"))
     return stops
 
 
 def style_of(layer: Layer) -> tuple[object, ...]:
     """What an item is made with; anything else can change from viewport to viewport."""
-    names = ("colour", "dashed", "size", "scale", "vertical")
+    names = ("colour", "dashed", "size", "scale", "vertical", "texts")
     return (
         type(layer),
         getattr(layer, "values", None) is None,
+        isinstance(layer, Curve) and layer.width,
         *(getattr(layer, name, None) for name in names),
     )
 
@@ -89,7 +89,7 @@ class LayerItem:
         self.items: list[Any]
         match layer:
             case Curve():
-                pen = _pen(layer.colour, 1 if layer.dashed else 1.8, layer.dashed)
+                pen = _pen(layer.colour, (1 if layer.dashed else 1.8) * layer.width, layer.dashed)
                 self.items = [Polyline(pen=pen, antialias=True, connect="finite")]
                 # Separate segments are four times faster than one wide path, but would restart the dashes.
                 self.items[0].setSegmentedLineMode("off" if layer.dashed else "on")
@@ -101,6 +101,8 @@ class LayerItem:
                 self.items = [Dots(layer.size, [QColor(*shade) for shade in _table(layer, SHADES).tolist()])]
             case Scatter():
                 self.items = [Dots(layer.size, [_colour(layer.colour, 230)])]
+            case Texts():
+                self.items = [Words(layer.texts, _colour(layer.colour), theme.small_font())]
             case Image():
                 self.items = [pg.ImageItem(axisOrder="row-major")]
             case _:
@@ -127,6 +129,8 @@ class LayerItem:
                 kept = np.isfinite(x) & np.isfinite(y)
                 shades = np.rint(np.nan_to_num(rest[0][kept]) * (SHADES - 1)) if rest else 0
                 item.place(x[kept], y[kept], shades)
+            case Texts():
+                item.place(x, y)
             case Image():
                 self._shades = _table(layer, 256) if self._shades is None else self._shades
                 pixels = self._shades[(np.nan_to_num(rest[0]) * 255).astype(np.uint8)]
@@ -154,7 +158,7 @@ def _geometry(layer: Layer, viewport: Viewport) -> tuple[Array, ...]:
     match layer:
         case Scatter() if layer.values is not None:
             return viewport.place(0, layer.x), viewport.place(1, layer.y), _fractions(layer)
-        case Curve() | Scatter():
+        case Curve() | Scatter() | Texts():
             return viewport.place(0, layer.x), viewport.place(1, layer.y)
         case Rule():
             at, zero = viewport.place(int(not layer.vertical), np.array([layer.at])), np.zeros(1)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcstudio.core.arrays import Array
-from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps
+from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps, Texts
 
 Range = tuple[float, float]
 MARGIN = 0.04
@@ -78,7 +78,7 @@ def _reads_well(low: float, high: float) -> bool:
 
 def _extent(layer: Layer, axis: int) -> Iterator[Array | tuple[float, ...]]:
     match layer:
-        case Curve() | Scatter():
+        case Curve() | Scatter() | Texts():
             yield (layer.x, layer.y)[axis]
         case Band() if axis == 0:
             yield layer.x
