@@ -10,6 +10,7 @@ import numpy as np
 import pydantic
 
 from mcstudio.api.parameters import Editor
+from mcstudio.api.presets import preset_matrix
 from mcstudio.core.cells import column_names, not_a_number, number_in
 from mcstudio.core.errors import InputError, suggestion
 from mcstudio.core.symmetry import symmetric
@@ -31,6 +32,7 @@ from mcstudio.core.tables import (
 from mcstudio.files.reading import locate
 from mcstudio.files.tables import read_matrix, read_table
 
+_LABEL_KEYS = ("labels", "row_labels", "column_labels")
 _READER_KEYS = ("totals", "hidden", "numbering")
 
 
@@ -72,7 +74,11 @@ def _options(value: Any, *more_keys: str) -> Mapping[str, Any]:
         return {"values": value.to_numpy(), "column_labels": list(getattr(value, "columns", ()))}
     if not isinstance(value, Mapping) or hasattr(value, "tocsr"):  # SciPy's DOK format is a dict.
         return {"file" if isinstance(value, str | os.PathLike) else "values": value}
-    keys = ("values", "file", "sheet", "labels", "row_labels", "column_labels", *_READER_KEYS, *more_keys)
+    if "preset" in value and "preset" in more_keys:
+        if "values" in value or "file" in value:
+            raise InputError("Give only one of 'values', 'file' and 'preset'.")
+        return value
+    keys = ("values", "file", "sheet", *_LABEL_KEYS, *_READER_KEYS, *more_keys)
     for key in value:
         if key not in keys:
             raise InputError(f"Unknown key '{key}'. {suggestion(str(key), keys)}")
@@ -113,9 +119,15 @@ def _matrix(
 ) -> AnyMatrix:
     """The numbers and their labels, not yet checked."""
     source: Any = options.get("values")
+    if "preset" in options:
+        source = preset_matrix(
+            {key: options[key] for key in options if key not in (*_LABEL_KEYS, "part")}, large=large
+        )
     if "file" in options:
-        source = read_matrix(*_path_and_sheet(options, info), mirror=mirror, **_reader_options(options))
-        if source.choices:
+        source = read_matrix(
+            *_path_and_sheet(options, info), mirror=mirror, large=large, **_reader_options(options)
+        )
+        if isinstance(source, Matrix) and source.choices:
             source = source.replace(
                 reread=lambda **chosen: _matrix({**options, **chosen}, info, mirror=mirror, large=large)
             )
@@ -151,12 +163,12 @@ def _matrix(
     return matrix.replace(values=np.ascontiguousarray(matrix.values))
 
 
-def _small(value: Any, info: pydantic.ValidationInfo) -> Matrix:
-    return check_finite(cast(Matrix, _matrix(_options(value), info)))
-
-
 def _square(value: Any, info: pydantic.ValidationInfo) -> Matrix:
-    matrix = _small(value, info)
+    return cast(Matrix, _large_square(value, info, large=False))
+
+
+def _large_square(value: Any, info: pydantic.ValidationInfo, *, large: bool = True) -> AnyMatrix:
+    matrix = check_finite(_matrix(_options(value, "preset"), info, large=large))
     check_square(*matrix.shape)
     return matrix
 
@@ -166,7 +178,7 @@ def _symmetric(value: Any, info: pydantic.ValidationInfo) -> Matrix:
 
 
 def _large_symmetric(value: Any, info: pydantic.ValidationInfo, *, large: bool = True) -> AnyMatrix:
-    options = _options(value, "part")
+    options = _options(value, "preset", "part")
     if options.get("part", "symmetric") != "symmetric":
         raise InputError(f"""'part' must be "symmetric", not {options["part"]!r}.""")
     matrix = _matrix(options, info, mirror=True, large=large)
@@ -181,7 +193,7 @@ def _large_symmetric(value: Any, info: pydantic.ValidationInfo, *, large: bool =
 
 
 def _vector(value: Any, info: pydantic.ValidationInfo) -> Matrix:
-    matrix = _small(value, info)
+    matrix = check_finite(cast(Matrix, _matrix(_options(value), info)))
     rows, columns = matrix.values.shape
     if columns == 1:
         return matrix
@@ -236,6 +248,8 @@ LargeSymmetricMatrix: TypeAlias = Annotated[
     AnyMatrix, pydantic.PlainValidator(_large_symmetric), Editor("matrix", symmetric=True, large=True)
 ]
 SquareMatrix: TypeAlias = Annotated[Matrix, pydantic.PlainValidator(_square), Editor("matrix")]
+#: For showing a matrix that should be symmetric and is not.
+LargeSquareMatrix: TypeAlias = Annotated[AnyMatrix, pydantic.PlainValidator(_large_square)]
 #: A matrix with one column.
 Vector: TypeAlias = Annotated[Matrix, pydantic.PlainValidator(_vector), Editor("vector")]
 Data: TypeAlias = Annotated[DataTable, pydantic.PlainValidator(_data), Editor("data")]

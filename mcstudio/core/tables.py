@@ -1,7 +1,7 @@
 """Matrices and data tables."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias, TypeGuard, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,8 +39,10 @@ class Matrix(Record, stored_as="matrix"):
     warnings: tuple[str, ...] = ()
     choices: tuple[Choice, ...] = ()
     reread: Callable[..., "Matrix"] | None = None
+    #: The description that made it, which a study holds in place of its numbers.
+    preset: Mapping[str, Any] | None = None
 
-    unstored = ("choices", "reread")
+    unstored = ("choices", "reread", "preset")
 
     @property
     def size(self) -> int:
@@ -77,6 +79,9 @@ class SparseMatrix(Record, stored_as="sparse_matrix"):
     column_labels: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    preset: Mapping[str, Any] | None = None
+
+    unstored = ("preset",)
 
     @classmethod
     def of(cls, sparse: Any) -> "SparseMatrix":
@@ -221,6 +226,10 @@ def check_size(rows: int, columns: int, *, large: bool = False, entries: int | N
     if count > MAX_ENTRIES:
         raise InputError(f"{shape}, with {count:,} entries; the limit is {MAX_ENTRIES:,} entries.")
     check_memory(8 * count if entries is None else 12 * count + 4 * rows, "The matrix")
+
+
+def is_large(matrix: object) -> TypeGuard[AnyMatrix]:
+    return isinstance(matrix, AnyMatrix) and min(matrix.shape) > MAX_SIZE
 
 
 def check_square(rows: int, columns: int) -> None:

@@ -1,10 +1,14 @@
 """Where a file is, its bytes, and bytes as text."""
 
+import contextlib
 import locale
 import math
 import os
 import stat
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from mcstudio.core.errors import InputError
 
@@ -18,21 +22,28 @@ def locate(file: str | os.PathLike[str], folder: Path) -> Path:
     return folder / os.path.expanduser(file.replace("\\", "/") if isinstance(file, str) else file)  # noqa: PTH111
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
+    """A file to read. Failing to, now or later, is an `InputError`."""
     try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a device or a pipe"
-            raise InputError(f"{path} is {kind}, not a file.")
-        if status.st_size > limit:
+        mode = path.stat().st_mode
+        if not stat.S_ISREG(mode):
             raise InputError(
-                f"{path} has {status.st_size / 1e6:,.0f} MB; the limit is {limit / 1e6:,.0f} MB."
+                f"{path} is {'a folder' if stat.S_ISDIR(mode) else 'a device or a pipe'}, not a file."
             )
-        return path.read_bytes()
+        with path.open("rb") as file:
+            yield file
     except InputError:
         raise
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, EOFError, zlib.error) as error:
         raise InputError(f"Could not read {path}: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    with opened(path) as file:
+        if (size := path.stat().st_size) > limit:
+            raise InputError(f"{path} has {size / 1e6:,.0f} MB; the limit is {limit / 1e6:,.0f} MB.")
+        return file.read()
 
 
 def decode(data: bytes) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from mcstudio.core import formatting
 from mcstudio.core.report import Report, Table
-from mcstudio.core.tables import DataTable, Matrix
+from mcstudio.core.tables import AnyMatrix, DataTable, SparseMatrix
 from mcstudio.files.atomic import write_bytes
 from mcstudio.files.figures import figure_svg
 from mcstudio.storage.provenance import Provenance
@@ -111,8 +111,12 @@ def _settings(name: str, value: Any) -> Iterator[tuple[str, str | Shown]]:
     if isinstance(value, Mapping):
         for key, item in value.items():
             yield from _settings(f"{name} › {key}" if name else key, item)
-    elif isinstance(value, Matrix):
-        yield name, "a {:,} x {:,} matrix".format(*value.values.shape)
+    elif isinstance(value, AnyMatrix):
+        yield name, "a {:,} x {:,} matrix".format(*value.shape)
+        yield from _settings(name, value.preset)
+        if isinstance(value, SparseMatrix):
+            yield from _settings(name, {"entries": f"{len(value.entries):,}", "notes": " ".join(value.notes)})
+            return
         columns = value.column_labels or tuple(str(at + 1) for at in range(value.values.shape[1]))
         table = Table(name, columns, value.values, value.row_labels)
         yield name, _shown(table, MOST_INPUT_ROWS, notes=value.notes)

@@ -125,7 +125,8 @@ class OutputFolder:
         if STUDY_FILE not in own and (edited := self.path / STUDY_FILE).is_file():
             aside = free_name("study-earlier", ".toml", lambda name: not os.path.lexists(self.path / name))
             contents[aside] = edited.read_bytes()
-        self.replace({**contents, **side_files, **others}, {CHECKPOINT_FILE, *own, *names})
+        in_use = ownership.side_files_of(contents[STUDY_FILE])
+        self.replace({**contents, **side_files, **others}, {CHECKPOINT_FILE, *own, *names} - in_use)
         self._renamed = [
             f"{self.path / usual} is not a result as MC Studio wrote it, so it stays. The table is in {name}."
             for usual, name in zip(run_export.file_names(tables), names, strict=True)

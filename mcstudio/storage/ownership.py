@@ -54,8 +54,12 @@ def own_files(folder: Path) -> set[str]:
         if digests.get(path.name, "") and digests[path.name] == _digest(_content(path))
     }
     if digests.get(STUDY_FILE) == _digest(study):
-        own |= {STUDY_FILE, *(name[0] for name in SIDE_FILE.finditer(study.decode(errors="replace")))}
+        own |= {STUDY_FILE, *side_files_of(study)}
     return own
+
+
+def side_files_of(study: bytes) -> set[str]:
+    return {name[0] for name in SIDE_FILE.finditer(study.decode(errors="replace"))}
 
 
 def is_exported(study: Path) -> bool:

@@ -10,7 +10,7 @@ from mcstudio.api.estimator import AnyEstimator
 from mcstudio.api.samplers import KINDS
 from mcstudio.core.records import Record
 from mcstudio.core.report import Report
-from mcstudio.core.tables import DataTable, Matrix
+from mcstudio.core.tables import AnyMatrix, DataTable
 from mcstudio.study import fingerprint
 from mcstudio.study.job import Job
 from mcstudio.study.tables import map_tables
@@ -38,7 +38,7 @@ class Provenance(Record, stored_as="provenance"):
     def of_study(
         cls, study: Mapping[str, Any], versions: Mapping[str, str], estimator: type[AnyEstimator]
     ) -> Self:
-        tables: list[Matrix | DataTable] = []
+        tables: list[AnyMatrix | DataTable] = []
         map_tables(study, lambda table, _: tables.append(table))
         said = tuple(table.notes for table in tables), tuple(table.warnings for table in tables)
         return cls(study, versions, estimator.title, estimator.description, estimator.sample_noun, *said)

@@ -53,7 +53,7 @@ class RunWriter:
         #: The study without its large tables, and the digests of its keys.
         self._study: dict[str, Any] = {}
         self._digests: dict[str, str] = {}
-        self._side_files: dict[str, bytes] = {}
+        self._side_names: list[str] = []
         #: The folder and the time of the last checkpoint that was written.
         self.saved: tuple[Path, str] | None = None
         #: Says so, if the run had to be kept elsewhere.
@@ -99,8 +99,10 @@ class RunWriter:
                 folder.undo()
 
     def _write(self, folder: OutputFolder, state: RunState, report: Report) -> None:
-        if not self._study:
-            self._study, self._side_files = split_off(self._provenance.study, folder=folder.path)
+        side_files: dict[str, bytes] = {}
+        if not self._study or not all((folder.path / name).exists() for name in self._side_names):
+            self._study, side_files = split_off(self._provenance.study, folder=folder.path)
+            self._side_names = list(side_files)
             self._digests = fingerprint.inputs(map_tables(self._provenance.study, lambda table, _: table))
         provenance, ended = self.provenance_at(state).replace(study=self._study), report.status in ENDED
         rule = self._job.stop.plain()
@@ -111,7 +113,7 @@ class RunWriter:
             {key: self._job.plugins.state_version(key) for key in self._job.components()},
             sorted(_relative(path, folder.path) for path in self._inputs),
         )
-        contents = {**self._side_files, CHECKPOINT_FILE: checkpoint_bytes(header, provenance, report, state)}
+        contents = {**side_files, CHECKPOINT_FILE: checkpoint_bytes(header, provenance, report, state)}
         if ended or not (self.saved or folder.continues):
             study = (
                 provenance.repeating(report) if ended else {**self._study, "versions": provenance.versions}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mcstudio.core.tables import DataTable, Matrix
+from mcstudio.core.tables import DataTable, Matrix, SparseMatrix
 from mcstudio.study.job import Job
 from mcstudio.study.settings import with_setting
 from mcstudio.study.tables import TABLE_KINDS, joined, read_as
@@ -57,11 +57,23 @@ def digest(value: Any) -> str:
     # A reader's notes and faults describe the file that the numbers came from, not the numbers.
     if isinstance(value, Matrix):
         value = {"values": value.values, "row_labels": value.row_labels, "column_labels": value.column_labels}
+    elif isinstance(value, SparseMatrix):
+        arrays = (value.starts, value.columns, value.entries)
+        value = [
+            *(hashlib.sha256(array.data).hexdigest() for array in arrays),
+            value.row_labels,
+            value.column_labels,
+        ]
     elif isinstance(value, DataTable):
         value = {"names": value.names, "columns": value.columns, "row_labels": value.row_labels}
     if isinstance(value, np.ndarray) and value.dtype.kind == "f":
-        content = repr(value.shape).encode() + np.where(np.isnan(value), np.nan, value).tobytes()
-    elif isinstance(value, np.ndarray):
+        hashed = hashlib.sha256(repr(value.shape).encode())
+        for part in np.array_split(
+            value.reshape(-1), 1 + value.size // 2**20
+        ):  # A large one is not copied whole.
+            hashed.update(np.where(np.isnan(part), np.nan, part).data)
+        return hashed.hexdigest()[:16]
+    if isinstance(value, np.ndarray):
         content = repr(value.tolist()).encode()
     elif isinstance(value, Mapping):
         content = repr([(key, digest(item)) for key, item in value.items()]).encode()

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import math
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -11,20 +12,21 @@ from typing import Any
 import numpy as np
 
 from mcstudio.api.parameters import Parameters
-from mcstudio.api.table_fields import Data, SquareMatrix, SymmetricMatrix, Vector
+from mcstudio.api.table_fields import Data, LargeSquareMatrix, LargeSymmetricMatrix, Vector
 from mcstudio.core.errors import InputError
-from mcstudio.core.tables import DataTable, Matrix
+from mcstudio.core.tables import AnyMatrix, DataTable, Matrix, SparseMatrix
 from mcstudio.files.names import free_name, safe_name
-from mcstudio.files.reading import read_bytes
+from mcstudio.files.reading import opened
 from mcstudio.files.tables import binary
+from mcstudio.files.tables.limits import BLOCK_BYTES
 
 MOST_INLINE_CELLS = 2500
-SIDE_FILE = re.compile(r"study-[\w.-]+-[0-9a-f]{8}(-\d+)?\.(npy|parquet)")
+SIDE_FILE = re.compile(r"study-[\w.-]+-[0-9a-f]{8}(-\d+)?\.(npy|npz|parquet)")
 
 
 class _Tables(Parameters):
-    symmetric: SymmetricMatrix | None = None
-    matrix: SquareMatrix | None = None
+    symmetric: LargeSymmetricMatrix | None = None
+    matrix: LargeSquareMatrix | None = None
     vector: Vector | None = None
     data: Data | None = None
 
@@ -48,9 +50,9 @@ def read_as(kind: str, value: Any, folder: Path) -> Any:
     return value
 
 
-def map_tables(value: Any, change: Callable[[Matrix | DataTable, str], Any], key: str = "") -> Any:
+def map_tables(value: Any, change: Callable[[AnyMatrix | DataTable, str], Any], key: str = "") -> Any:
     """Plain data in which each table has given way to `change(table, its key)`."""
-    if isinstance(value, Matrix | DataTable):
+    if isinstance(value, AnyMatrix | DataTable):
         return change(value, key)
     if isinstance(value, Mapping):
         return {name: map_tables(item, change, str(name)) for name, item in value.items()}
@@ -61,7 +63,10 @@ def map_tables(value: Any, change: Callable[[Matrix | DataTable, str], Any], key
     return value if value is None or isinstance(value, int | float | str) else str(value)
 
 
-def inline(table: Matrix | DataTable) -> Any:
+def inline(table: AnyMatrix | DataTable) -> Any:
+    if not isinstance(table, DataTable) and table.preset:
+        return {**table.preset, **_labels(table)}
+    assert not isinstance(table, SparseMatrix)  # It is always too large.
     if isinstance(table, Matrix):
         is_vector = table.values.shape[1] == 1 < len(table.values)
         values = (table.values[:, 0] if is_vector else table.values).tolist()
@@ -75,7 +80,8 @@ def inline(table: Matrix | DataTable) -> Any:
 def split_off(
     study: Mapping[str, Any], stem: str = "study", folder: Path | None = None
 ) -> tuple[dict[str, Any], dict[str, bytes]]:
-    """The study with a file's name in place of each large table, and those side files by name.
+    """The study with a description in place of each preset and a name in place of each large table, and
+    those side files by name.
 
     A name comes from the content, so an earlier study that is still in `folder` keeps its own data.
     """
@@ -83,10 +89,14 @@ def split_off(
     # Several parameters may share one table, which is then encoded once.
     references: dict[int, Any] = {}
 
-    def referred_to(table: Matrix | DataTable, key: str) -> Any:
+    def referred_to(table: AnyMatrix | DataTable, key: str) -> Any:
+        if not isinstance(table, DataTable) and table.preset:
+            return inline(table)
         if _cells(table) > MOST_INLINE_CELLS and id(table) not in references:
             if isinstance(table, Matrix):
                 content, suffix, labels = binary.npy_bytes(table.values), ".npy", _labels(table)
+            elif isinstance(table, SparseMatrix):
+                content, suffix, labels = binary.npz_bytes(table), ".npz", _labels(table)
             else:
                 content, suffix, labels = binary.parquet_bytes(table), ".parquet", {}
             start = f"{safe_name(stem)[:25]}-{safe_name(key)[:25]}-{hashlib.sha256(content).hexdigest()[:8]}"
@@ -110,11 +120,11 @@ def joined(value: Any, folder: Path) -> Any:
     return [joined(item, folder) for item in value] if isinstance(value, list) else value
 
 
-def _cells(table: Matrix | DataTable) -> int:
-    return table.values.size if isinstance(table, Matrix) else table.row_count * len(table.names)
+def _cells(table: AnyMatrix | DataTable) -> int:
+    return table.row_count * len(table.names) if isinstance(table, DataTable) else math.prod(table.shape)
 
 
-def _labels(matrix: Matrix) -> dict[str, Any]:
+def _labels(matrix: AnyMatrix) -> dict[str, Any]:
     rows, columns = matrix.row_labels, matrix.column_labels
     if rows and rows == columns:
         return {"labels": rows}
@@ -122,7 +132,7 @@ def _labels(matrix: Matrix) -> dict[str, Any]:
 
 
 def _can_hold(path: Path, content: bytes) -> bool:
-    try:
-        return not os.path.lexists(path) or read_bytes(path, len(content)) == content
-    except InputError:
-        return False
+    with contextlib.suppress(InputError), opened(path) as file:
+        starts = range(0, len(content) + BLOCK_BYTES, BLOCK_BYTES)
+        return all(file.read(BLOCK_BYTES) == content[at : at + BLOCK_BYTES] for at in starts)
+    return not os.path.lexists(path)

@@ -8,12 +8,21 @@ from pathlib import Path
 from typing import Any
 
 from mcstudio.core import home
+from mcstudio.core.records import Record
+from mcstudio.core.tables import AnyMatrix, DataTable, is_large
 from mcstudio.files import archive
 from mcstudio.files.atomic import replacing
 from mcstudio.files.locks import Lock
 from mcstudio.plugin_host import registry
 from mcstudio.storage import migrations
+from mcstudio.study.tables import map_tables
 from mcstudio.workspace.documents import Document
+
+
+class _SetAside(Record, stored_as="draft.set_aside"):
+    """Stands for a large matrix, which is written once, to a file beside the draft."""
+
+    name: str
 
 
 class Drafts:
@@ -25,6 +34,7 @@ class Drafts:
         self._lock: Lock | None = None
         self._writing = threading.Lock()
         self._closed = False
+        self._set_aside: dict[AnyMatrix, _SetAside] = {}
 
     def recover(self, failed: Callable[[str], object]) -> list[Document]:
         """Take over the newest draft of a window that is no longer running."""
@@ -38,7 +48,7 @@ class Drafts:
                     recovered = [each for each in documents if all(each is not other for other in waiting)]
                     if recovered:
                         self.write(recovered)
-                        _write(path, waiting)
+                        _write(path, waiting, {})
                     for each in waiting:
                         failed(f"Unsaved edits in {path} wait for the estimator {each.study['estimator']}.")
                     if recovered:
@@ -54,7 +64,7 @@ class Drafts:
             if not self._closed:
                 if documents and self._lock is None:
                     self._lock = Lock(self._path.with_suffix(".lock"))
-                _write(self._path, documents)
+                self._set_aside = _write(self._path, documents, self._set_aside)
 
     def close(self, unsaved: list[Document]) -> None:
         """The next window brings back `unsaved`."""
@@ -64,10 +74,25 @@ class Drafts:
             self._lock.release()
 
 
-def _write(path: Path, documents: list[Document]) -> None:
+def _write(
+    path: Path, documents: list[Document], written: dict[AnyMatrix, _SetAside]
+) -> dict[AnyMatrix, _SetAside]:
+    """Returns the large matrices that are now beside it. Those in `written` already were."""
+    beside: dict[AnyMatrix, _SetAside] = {}
+
+    def set_aside(table: AnyMatrix | DataTable, _: str) -> Any:
+        if not is_large(table):
+            return table
+        if table not in written:
+            name = f"{path.stem}-{secrets.token_hex(4)}.matrix"
+            with replacing(path.with_name(name)) as file:
+                archive.write(file, {"matrix": table})
+            written[table] = _SetAside(name)
+        return beside.setdefault(table, written[table])
+
     entries = [
         {
-            "study": each.study,
+            "study": map_tables(each.study, set_aside),
             "folder": str(each.folder.resolve()),
             "path": str(each.path or ""),
             "sources": [*map(str, each.sources)],
@@ -80,14 +105,25 @@ def _write(path: Path, documents: list[Document]) -> None:
     else:
         with contextlib.suppress(OSError):
             path.unlink()
+    for old in path.parent.glob(f"{path.stem}-*.matrix"):
+        if all(old.name != each.name for each in beside.values()):
+            with contextlib.suppress(OSError):
+                old.unlink()
+    return beside
 
 
 def _read(path: Path) -> list[Document]:
     with path.open("rb") as file:
         migrations.check_format(format := archive.read(file, "format"), path)
-        entries = archive.read(
-            file, "drafts", lambda *stored: archive.record(*migrations.record(format, *stored))
-        )
+
+        def make_record(name: str, fields: dict[str, Any]) -> Any:
+            found = archive.record(*migrations.record(format, name, fields))
+            if not isinstance(found, _SetAside):
+                return found
+            with path.with_name(found.name).open("rb") as beside:
+                return archive.read(beside, "matrix", make_record)
+
+        entries = archive.read(file, "drafts", make_record)
     return [_document(**entry) for entry in entries]
 
 

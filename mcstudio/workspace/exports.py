@@ -15,7 +15,19 @@ from mcstudio.study.files import STUDY_FILE
 from mcstudio.workspace.runs import Result, stored_result
 
 COMMON_TABLES = ("estimates.csv", "convergence.csv", "messages.csv")
-NEVER_EXPORTED = (".toml", ".zip", ".npy", ".parquet", ".mtx", ".xlsx", ".xlsm", ".xls", ".ods")
+NEVER_EXPORTED = (
+    ".toml",
+    ".zip",
+    ".npy",
+    ".npz",
+    ".gz",
+    ".parquet",
+    ".mtx",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".ods",
+)
 
 
 def can_export(result: Result | None) -> bool:

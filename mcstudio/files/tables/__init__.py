@@ -7,16 +7,18 @@ are imported on first use, to keep it off the path to the first window.
 
 import contextlib
 import functools
+import gzip
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 from mcstudio.core.errors import InputError
-from mcstudio.core.tables import DataTable, Matrix
-from mcstudio.files.reading import decode, read_bytes
+from mcstudio.core.tables import AnyMatrix, DataTable, SparseMatrix
+from mcstudio.files.reading import decode, opened
 from mcstudio.files.tables import binary, workbooks
-from mcstudio.files.tables.limits import MAX_BYTES
+from mcstudio.files.tables.limits import BLOCK_BYTES, MAX_BYTES
 from mcstudio.files.tables.options import Options
 
 if TYPE_CHECKING:
@@ -25,31 +27,41 @@ if TYPE_CHECKING:
 __all__ = ["SUFFIXES", "parse_matrix", "parse_table", "read_matrix", "read_table", "sheet_names"]
 
 #: For file dialogs. The reader itself goes by content.
-SUFFIXES = ("csv", "tsv", "txt", "dat", "xlsx", "xlsm", "xls", "ods", "mtx", "npy", "parquet")
+SUFFIXES = ("csv", "tsv", "txt", "dat", "xlsx", "xlsm", "xls", "ods", "mtx", "gz", "npy", "npz", "parquet")
 
-Source: TypeAlias = "Grid | Matrix | DataTable"
+_MARKET = re.compile(r"\s*%%?MatrixMarket", re.IGNORECASE)
+_GZIP_MAGIC = b"\x1f\x8b"
+
+Source: TypeAlias = "Grid | AnyMatrix | DataTable"
 PathLike: TypeAlias = str | os.PathLike[str]
-T = TypeVar("T", Matrix, DataTable)
+T = TypeVar("T", AnyMatrix, DataTable)
 
 
-def read_matrix(path: PathLike, sheet: str | None = None, *, mirror: bool = True, **options: Any) -> Matrix:
-    """Finite numbers in any rectangular shape. A triangle is mirrored, or without `mirror` refused."""
-    with _opened(path) as data:
+def read_matrix(
+    path: PathLike, sheet: str | None = None, *, mirror: bool = True, large: bool = False, **options: Any
+) -> AnyMatrix:
+    """Finite numbers in any rectangular shape. A triangle is mirrored, or without `mirror` refused.
+
+    With `large`, a square one may have more than 1,000 rows, and is then sparse if its file is.
+    """
+    with _opened(path) as file:
         chosen = Options(**options)
-        matrix = _matrix(_file_source(data, sheet, chosen), mirror, chosen)
-    return _with_reread(matrix, functools.partial(read_matrix, path, sheet, mirror=mirror, **options))
+        matrix = _matrix(_file_source(file, sheet, chosen, large), mirror, large, chosen)
+    return _with_reread(
+        matrix, functools.partial(read_matrix, path, sheet, mirror=mirror, large=large, **options)
+    )
 
 
-def parse_matrix(text: str, *, mirror: bool = True, **options: Any) -> Matrix:
-    matrix = _matrix(_text_source(text), mirror, Options(**options))
-    return _with_reread(matrix, functools.partial(parse_matrix, text, mirror=mirror, **options))
+def parse_matrix(text: str, *, mirror: bool = True, large: bool = False, **options: Any) -> AnyMatrix:
+    matrix = _matrix(_text_source(text, large), mirror, large, Options(**options))
+    return _with_reread(matrix, functools.partial(parse_matrix, text, mirror=mirror, large=large, **options))
 
 
 def read_table(path: PathLike, sheet: str | None = None, **options: Any) -> DataTable:
     """Named columns, at least one of them numbers."""
-    with _opened(path) as data:
+    with _opened(path) as file:
         chosen = Options(**options)
-        table = _table(_file_source(data, sheet, chosen), chosen)
+        table = _table(_file_source(file, sheet, chosen), chosen)
     return _with_reread(table, functools.partial(read_table, path, sheet, **options))
 
 
@@ -60,53 +72,89 @@ def parse_table(text: str, **options: Any) -> DataTable:
 
 def sheet_names(path: PathLike) -> list[str]:
     """Empty unless the file is a workbook."""
-    with _opened(path) as data:
-        return workbooks.sheet_names(data) if workbooks.is_workbook(data) else []
+    with _opened(path) as file:
+        head = _head(file)
+        is_workbook = workbooks.is_workbook(head) and not binary.is_npz(head)
+        return workbooks.sheet_names(_whole(file)) if is_workbook else []
 
 
 def _with_reread(found: T, reread: Callable[..., T]) -> T:
-    return found.replace(reread=reread) if found.choices else found
+    return found if isinstance(found, SparseMatrix) or not found.choices else found.replace(reread=reread)
 
 
 @contextlib.contextmanager
-def _opened(path: PathLike) -> Iterator[bytes]:
-    data = read_bytes(Path(path), MAX_BYTES)
-    try:
-        yield data
-    except InputError as error:
-        raise InputError(f"{Path(path).name}: {error.message}", cell=error.cell) from None
+def _opened(path: PathLike) -> Iterator[IO[bytes]]:
+    with opened(Path(path)) as file:
+        try:
+            yield (
+                cast(IO[bytes], gzip.GzipFile(fileobj=file)) if _head(file).startswith(_GZIP_MAGIC) else file
+            )
+        except InputError as error:
+            raise InputError(f"{Path(path).name}: {error.message}", cell=error.cell) from None
 
 
-def _file_source(data: bytes, sheet: str | None, options: Options) -> Source:
-    if workbooks.is_workbook(data):
-        return workbooks.read_sheet(data, sheet, options.hidden)
+def _head(file: IO[bytes]) -> bytes:
+    head = file.read(1024)
+    file.seek(0)
+    return head
+
+
+def _whole(file: IO[bytes]) -> bytes:
+    size = os.fstat(file.fileno()).st_size
+    if size > MAX_BYTES or len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+        raise InputError(f"The file is too large for its format; the limit is {MAX_BYTES / 1e6:,.0f} MB.")
+    return data
+
+
+def _blocks(file: IO[bytes]) -> Iterator[str]:
+    """The text, some whole lines at a time."""
+    from mcstudio.files.tables import delimited
+
+    while block := file.read(BLOCK_BYTES) + file.readline(MAX_BYTES):
+        if len(block) > MAX_BYTES:
+            raise InputError(f"A line is too long; the limit is {MAX_BYTES / 1e6:,.0f} MB.")
+        yield delimited.tidy(block.decode() if block.isascii() else decode(block))
+
+
+def _file_source(file: IO[bytes], sheet: str | None, options: Options, large: bool = False) -> Source:
+    head = _head(file)
+    if workbooks.is_workbook(head) and not binary.is_npz(head):
+        return workbooks.read_sheet(_whole(file), sheet, options.hidden)
     if sheet:
         raise InputError(f"This is not a workbook, so it has no sheet '{sheet}'.")
-    if data.startswith(binary.NPY_MAGIC):
-        return binary.read_npy(data)
+    if binary.is_npz(head):
+        return binary.read_npz(file, large)
+    if head.startswith(binary.NPY_MAGIC):
+        return binary.read_npy(file, large)
+    if _MARKET.match(head.decode("utf-8-sig", "replace")):
+        from mcstudio.files.tables import market
+
+        return market.read(_blocks(file), large)
+    data = _whole(file)
     if data.startswith(binary.PARQUET_MAGIC) and data.endswith(binary.PARQUET_MAGIC):
         return binary.read_parquet(data)
-    return _text_source(decode(data))
+    return _text_source(decode(data), large)
 
 
-def _text_source(text: str) -> Source:
+def _text_source(text: str, large: bool = False) -> Source:
     from mcstudio.files.tables import delimited, market, printed
 
     if len(text) > MAX_BYTES:
         raise InputError(f"The text has {len(text):,} characters; the limit is {MAX_BYTES:,}.")
     text = delimited.tidy(text)
-    if market.BANNER.match(text):
-        return market.read(text)
+    if _MARKET.match(text):
+        return market.read([text], large)
     return printed.read(text) or delimited.read(text)
 
 
-def _matrix(source: Source, mirror: bool, options: Options) -> Matrix:
+def _matrix(source: Source, mirror: bool, large: bool, options: Options) -> AnyMatrix:
     from mcstudio.files.tables import shapes
 
-    return shapes.as_matrix(source, mirror, options)
+    return shapes.as_matrix(source, mirror, large, options)
 
 
 def _table(source: Source, options: Options) -> DataTable:
     from mcstudio.files.tables import shapes
 
+    assert not isinstance(source, SparseMatrix)
     return shapes.as_table(source, options).usable()

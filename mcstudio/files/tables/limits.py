@@ -2,6 +2,8 @@
 
 from mcstudio.core.errors import InputError
 
+#: How much of a large file is taken at a time, which is little enough not to hold up the window.
+BLOCK_BYTES = 1 << 22
 MAX_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_ROWS = 10_000_000

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mcstudio.core.cells import column_names, quoted
 from mcstudio.core.errors import InputError
-from mcstudio.core.tables import DataTable, Matrix, check_finite, check_size, table_of
+from mcstudio.core.tables import AnyMatrix, DataTable, Matrix, check_finite, check_size, table_of
 from mcstudio.files.tables import layout
 from mcstudio.files.tables.grid import SHEET, SPACES, Grid
 from mcstudio.files.tables.layout import Body, counts_up, increasing_integers
@@ -19,13 +19,14 @@ from mcstudio.files.tables.totals import settle_totals
 _NUMBERED_HEADER = "The numbers in the first row were read as column names."
 
 
-def as_matrix(source: Grid | Matrix | DataTable, mirror: bool, options: Options) -> Matrix:
+def as_matrix(source: Grid | AnyMatrix | DataTable, mirror: bool, large: bool, options: Options) -> AnyMatrix:
     if isinstance(source, Grid):
-        return _matrix(layout.find_body(source), mirror, options)
+        return _matrix(layout.find_body(source), mirror, large, options)
     if isinstance(source, DataTable):
         values = np.column_stack([source.usable().column(name) for name in source.names])
         source = Matrix(values, source.row_labels, source.names, source.notes)
-    check_size(*source.values.shape)
+    if isinstance(source, Matrix):
+        check_size(*source.shape, large=large)
     return check_finite(source)
 
 
@@ -35,10 +36,10 @@ def as_table(source: Grid | Matrix | DataTable, options: Options) -> DataTable:
     return _table(layout.find_body(source), options) if isinstance(source, Grid) else source
 
 
-def _matrix(body: Body, mirror: bool, options: Options) -> Matrix:
+def _matrix(body: Body, mirror: bool, large: bool, options: Options) -> Matrix:
     if not body.grid.bare:
         _find_matrix_labels(body, options)
-    check_size(len(body.rows), len(body.columns))
+    check_size(len(body.rows), len(body.columns), large=large)
     values, kinds = body.values, body.kinds
     if len(values) == len(body.columns) > 1 and (kinds != NUMBER).any():
         values, kinds = _mirrored(body, values, kinds, mirror)

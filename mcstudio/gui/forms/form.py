@@ -27,7 +27,9 @@ LABEL_WIDTH = 104
 def editor_for(field: Field) -> FieldEditor:
     match field.editor.kind if field.editor else None:
         case "matrix":
-            return MatrixEditor(symmetric=bool(field.editor and field.editor.symmetric))
+            return MatrixEditor(
+                symmetric=bool(field.editor and field.editor.symmetric), optional=field.optional
+            )
         case "vector":
             return MatrixEditor(vector=True, optional=field.optional)
         case "data":
