@@ -35,6 +35,13 @@ class Marginals:
                 table[row] = each.at_scores(_KNOTS)
         return table
 
+    def moving_with(self, names: Collection[str]) -> tuple[str, ...]:
+        """Those inputs, and any that are correlated or paired with them."""
+        wanted = set(names)
+        for group in (self.inputs.copula.names, self.inputs.paired):
+            wanted |= set(group) if wanted.intersection(group) else set()
+        return tuple(name for name in self.inputs.names if name in wanted)
+
     def ordered_by(self, features: Array) -> "Marginals":
         """With the paired rows that are extreme in a feature last, and most of all in the first."""
         ranks = features.argsort(axis=1).argsort(axis=1)
@@ -49,11 +56,9 @@ class Scores:
     """Some inputs, and those that move with them. Each has an axis; paired ones all follow the first's."""
 
     def __init__(self, marginals: Marginals, names: Collection[str]) -> None:
-        inputs, wanted = marginals.inputs, set(names)
-        for group in (inputs.copula.names, inputs.paired):
-            wanted |= set(group) if wanted.intersection(group) else set()
+        inputs, self.names = marginals.inputs, marginals.moving_with(names)
+        wanted = set(self.names)
         rows = [row for row, name in enumerate(inputs.names) if name in wanted]
-        self.names = tuple(inputs.names[row] for row in rows)
         self.distributions: list[Distribution] = [inputs.distributions[row] for row in rows]
         self.axes = {name: axis for axis, name in enumerate(self.names)}
         self._marginals, self._knots = marginals, marginals.knots[rows]

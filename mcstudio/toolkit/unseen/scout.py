@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mcstudio.api import Array
 from mcstudio.formula import Node, Program
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.unseen.branches import Branch, as_formulas, names_in
+from mcstudio.toolkit.unseen.coincidences import Coincidences, Mask
 from mcstudio.toolkit.unseen.envelope import POLE_CHANCE, Envelope
 from mcstudio.toolkit.unseen.scores import REACH, Marginals, Scores
 from mcstudio.toolkit.unseen.sieve import sieve
@@ -18,6 +18,8 @@ from mcstudio.toolkit.unseen.strata import MOST_AXES, Level, Stratum, along_inpu
 
 #: Ordinary points, and those in a stratum. There are fewer of the latter if they would pass MOST_NUMBERS.
 ORDINARY, STRATUM, FEWEST, MOST_NUMBERS = 1024, 256, 96, 1 << 22
+#: The most points at which rare events coincide.
+MOST_AT_ONCE = 8192
 #: A sieve with fewer boxes would say too little. One that loses them all is tried again with the most.
 FEWEST_BOXES, MOST_BOXES = 16, 4096
 #: A branch that fewer ordinary points take is sought.
@@ -28,8 +30,6 @@ PLACED = 8
 LONG_TAIL = 9
 #: No run could notice this share of a variance.
 NEGLIGIBLE = 1e-9
-
-Mask = NDArray[np.bool_]
 
 
 class Piece:
@@ -81,7 +81,13 @@ class Scout:
         strata += self._along_inputs(ordinary)
         strata.append(surveyed(self._excess, self._normal(ORDINARY), self._generator))
         sought = [(row, level) for row in self._rare.tolist() for level in self._sought(row)]
-        self._gather(strata, sought, list(self._tail(ordinary, distances)))
+        self._gather(strata, sought, tail := list(self._tail(ordinary, distances)))
+        axes = [self._axes(each.way) for each in branches]
+        if len(events := Coincidences(axes, self.taken, self.weights + self.overflows)) > 1:
+            count = min(self._size * len(events), MOST_AT_ONCE)
+            scores = events.forced(self._normal(count), self.scores, self._generator)
+            strata.append(Stratum(scores, lambda _: count * events.likelihood(self.taken)))
+            self._gather(strata, sought, tail)
 
     def _gather(self, strata: list[Stratum], sought: list[tuple[int, Level]], tail: list[Level]) -> None:
         """A point's weight is one over the density of all points there (Veach and Guibas, 1995)."""
@@ -135,9 +141,11 @@ class Scout:
             if axis == space.paired[0] if axis in space.paired else each.sd != 0 and (far or each.discrete):
                 yield along_input(space, axis, self._normal(self._size))
 
+    def _axes(self, *roots: Node) -> tuple[int, ...]:
+        return tuple(self.space.axes[name] for name in self._marginals.moving_with(names_in(*roots)))
+
     def _part(self, *roots: Node) -> tuple[Piece, list[int]]:
-        piece = Piece(self._marginals, *roots)
-        return piece, [self.space.axes[name] for name in piece.space.names]
+        return Piece(self._marginals, *roots), list(self._axes(*roots))
 
     def _sought(self, row: int) -> Iterator[Level]:
         """Points that take a rare branch, unless by the output's bounds it is too unlikely to matter."""

@@ -16,6 +16,9 @@ DICE = {f"D{i}": "discrete([1, 2, 3, 4, 5, 6])" for i in range(10)}
 PAIRS = [f"D{i} == D{i + 1}" for i in range(9)]
 #: The first two moments of 1e8 if all the dice agree, and the chance that three poisson(1e6) do.
 AGREEING, TRIPLE = (1e8 / 6**9, 1e16 / 6**9), 1 / (2 * math.pi * math.sqrt(3) * 1e6)
+GROUPS, UNEQUAL = [NAMES[i:36:3] for i in range(3)], np.geomspace(1e-5, 1e-3, 36)
+#: The chance that one or more of each group happens.
+IN_EVERY_GROUP = math.prod(1 - np.prod(1 - UNEQUAL[i::3]) for i in range(3))
 
 
 def flag(chance):
@@ -52,6 +55,30 @@ RARE = {
         dict.fromkeys(NAMES, flag(1e-5)),
         1e9 * bdtrc(1, 40, 1e-5),
         1e18 * bdtrc(1, 40, 1e-5),
+    ),
+    "four of forty": (
+        f"1e17 * ({' + '.join(f'({name} < 1e-5)' for name in NAMES)} >= 4)",
+        dict.fromkeys(NAMES, SHARE),
+        1e17 * bdtrc(3, 40, 1e-5),
+        1e34 * bdtrc(3, 40, 1e-5),
+    ),
+    "three windows of forty": (
+        f"1e10 * ({' + '.join(f'(0.3 < {name} < 0.3001)' for name in NAMES)} >= 3)",
+        dict.fromkeys(NAMES, SHARE),
+        1e10 * bdtrc(2, 40, 1e-4),
+        1e20 * bdtrc(2, 40, 1e-4),
+    ),
+    "a fault tree": (
+        f"1e10 * (({') and ('.join(map(' or '.join, GROUPS))}))",
+        dict(zip(NAMES, map(flag, UNEQUAL), strict=False)),
+        1e10 * IN_EVERY_GROUP,
+        1e20 * IN_EVERY_GROUP,
+    ),
+    "a product of counts": (
+        f"1e10 * ({') * ('.join(map(' + '.join, GROUPS))})",
+        dict.fromkeys(NAMES[:36], flag(1e-4)),
+        1e10 * 12e-4**3,
+        1e20 * (12e-4 + 132e-8) ** 3,
     ),
     "a long sum": (
         f"1e8 * ({SUM} > 5 * sqrt(40))",

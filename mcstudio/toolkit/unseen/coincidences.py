@@ -1,0 +1,55 @@
+"""Points at which several rare events happen at once, by failure biasing (Shahabuddin, 1994).
+
+It needs no slope, so it serves where any few of many events will do, as in a fault tree.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcstudio.api import Array
+
+#: An event is rare below this chance.
+RARE = 1 / 16
+#: A point has about one of these numbers of events forced on it. None is forced more often than MOST_OFTEN.
+AT_ONCE, MOST_OFTEN = np.array([2, 4, 8]), 0.75
+
+Mask = NDArray[np.bool_]
+
+
+class Coincidences:
+    """Of events that share no input, and so are independent. Each is the rare branches on some axes."""
+
+    def __init__(self, axes: list[tuple[int, ...]], taken: Mask, weights: Array) -> None:
+        """For each branch, its `axes` and the points that take it. The points have `weights`."""
+        self._rows: dict[tuple[int, ...], list[int]] = {}
+        chances, used = taken @ weights, set[int]()
+        for row in sorted(np.flatnonzero((chances > 0) & (chances < RARE)), key=lambda row: len(axes[row])):
+            if axes[row] in self._rows or used.isdisjoint(axes[row]):
+                self._rows.setdefault(axes[row], []).append(row)
+                used.update(axes[row])
+        self._taken, self._weights = self._events(taken), weights
+        self._chances = self._taken @ weights
+        # Either all are forced alike, or the likelier ones more often.
+        shares = [each / each.sum() for each in (np.ones(len(self)), self._chances)]
+        self._rates = np.minimum(np.vstack([np.outer(AT_ONCE, each) for each in shares]), MOST_OFTEN)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def _events(self, taken: Mask) -> Mask:
+        return np.array([taken[rows].any(axis=0) for rows in self._rows.values()]).reshape(-1, taken.shape[1])
+
+    def forced(self, scores: Array, known: Array, generator: np.random.Generator) -> Array:
+        """Ordinary `scores`, with events copied in from the `known` scores of the weighted points."""
+        scores, kinds = scores.copy(), np.arange(scores.shape[1]) % len(self._rates)
+        for axes, taken, rates in zip(self._rows, self._taken, self._rates.T, strict=True):
+            points, pool = np.flatnonzero(generator.random(len(kinds)) < rates[kinds]), np.flatnonzero(taken)
+            picked = generator.choice(pool, len(points), p=self._weights[pool] / self._weights[pool].sum())
+            scores[np.ix_(axes, points)] = known[np.ix_(axes, picked)]
+        return scores
+
+    def likelihood(self, taken: Mask) -> Array:
+        """How many times likelier `forced` is than chance to give points that take these branches."""
+        gains = np.log1p(self._rates / (1 - self._rates) / self._chances)
+        logs = gains @ self._events(taken) + np.log1p(-self._rates).sum(axis=1, keepdims=True)
+        return np.asarray(np.exp(logs).mean(axis=0))
