@@ -89,7 +89,17 @@ class Unseen:
         found = (
             _beyond(scout.values, SAFETY * each, moments) for each in (scout.weights, scout.placed_weights)
         )
-        return Allowance(*map(max, *found))
+        return Allowance(
+            *np.sum([list(map(max, *found)), *self._unreached(moments).values()], axis=0).tolist()
+        )
+
+    def _unreached(self, moments: Moments) -> dict[str, Allowance]:
+        """By the branch's text. All that is known of each is that the trials have not met it."""
+        found = {}
+        for branch, chance, bounds in self._scout.unreached:
+            weight = min(SAFETY * chance, UNSEEN_EVENTS / moments.count) / bounds.shape[1]
+            found[branch.text] = _beyond(bounds.ravel(), np.full(bounds.size, weight), moments)
+        return found
 
     def jumps(self, moments: Moments) -> Allowance:
         """What a few trials across a branch could change. A design's replicates can hide that by agreeing."""
@@ -107,6 +117,9 @@ class Unseen:
     def source(self, moments: Moments) -> str:
         """The part of the formula that most of the allowance comes from."""
         scout, mean = self._scout, float(moments.mean[0])
+        unreached = {text: each.wider for text, each in self._unreached(moments).items()}
+        if sum(unreached.values()) > self.beyond(moments).wider / 2:
+            return f"one branch of {max(unreached, key=unreached.__getitem__)}, which may not be possible"
         excess = np.abs(scout.values - scout.values.clip(moments.min[0], moments.max[0]))
         sizes = (excess / excess.max()) * (np.abs(scout.values - mean) / excess.max())
         shares = np.maximum(scout.weights, scout.placed_weights) * sizes

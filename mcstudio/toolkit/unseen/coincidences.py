@@ -23,7 +23,8 @@ class Coincidences:
         """For each branch, its `axes` and the points that take it. The points have `weights`."""
         self._rows: dict[tuple[int, ...], list[int]] = {}
         chances, used = taken @ weights, set[int]()
-        for row in sorted(np.flatnonzero((chances > 0) & (chances < RARE)), key=lambda row: len(axes[row])):
+        rare = np.flatnonzero((chances > 0) & (chances < RARE)).tolist()
+        for row in sorted(rare, key=lambda row: len(axes[row])):
             if axes[row] in self._rows or used.isdisjoint(axes[row]):
                 self._rows.setdefault(axes[row], []).append(row)
                 used.update(axes[row])
@@ -45,7 +46,8 @@ class Coincidences:
         for axes, taken, rates in zip(self._rows, self._taken, self._rates.T, strict=True):
             points, pool = np.flatnonzero(generator.random(len(kinds)) < rates[kinds]), np.flatnonzero(taken)
             picked = generator.choice(pool, len(points), p=self._weights[pool] / self._weights[pool].sum())
-            scores[np.ix_(axes, points)] = known[np.ix_(axes, picked)]
+            rows = np.array(axes)[:, None]
+            scores[rows, points] = known[rows, picked]
         return scores
 
     def likelihood(self, taken: Mask) -> Array:

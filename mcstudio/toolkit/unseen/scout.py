@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +12,19 @@ from mcstudio.formula import Node, Program
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.unseen.branches import Branch, as_formulas, names_in
 from mcstudio.toolkit.unseen.coincidences import Coincidences, Mask
-from mcstudio.toolkit.unseen.envelope import POLE_CHANCE, Envelope
+from mcstudio.toolkit.unseen.envelope import POLE_CHANCE, POLE_SCORE, Envelope
 from mcstudio.toolkit.unseen.scores import REACH, Marginals, Scores
 from mcstudio.toolkit.unseen.sieve import sieve
-from mcstudio.toolkit.unseen.strata import MOST_AXES, Level, Stratum, along_input, climb, surveyed
+from mcstudio.toolkit.unseen.strata import (
+    MOST_AXES,
+    Height,
+    Level,
+    Stratum,
+    along_input,
+    chance_missed,
+    climb,
+    surveyed,
+)
 
 #: Ordinary points, and those in a stratum. There are fewer of the latter if they would pass MOST_NUMBERS.
 ORDINARY, STRATUM, FEWEST, MOST_NUMBERS = 1024, 256, 96, 1 << 22
@@ -30,6 +40,16 @@ PLACED = 8
 LONG_TAIL = 9
 #: No run could notice this share of a variance.
 NEGLIGIBLE = 1e-9
+
+
+class Unreached(NamedTuple):
+    """A branch that no point took, though nothing rules it out."""
+
+    branch: Branch
+    #: The most that its chance is likely to be.
+    chance: float
+    #: The output's least and greatest values if it is taken, at some ordinary values of the other inputs.
+    bounds: Array
 
 
 class Piece:
@@ -80,6 +100,7 @@ class Scout:
         strata = [Stratum(ordinary, lambda at: np.full(at.shape[1], float(ORDINARY)))]
         strata += self._along_inputs(ordinary)
         strata.append(surveyed(self._excess, self._normal(ORDINARY), self._generator))
+        self.unreached: list[Unreached] = []
         sought = [(row, level) for row in self._rare.tolist() for level in self._sought(row)]
         self._gather(strata, sought, tail := list(self._tail(ordinary, distances)))
         axes = [self._axes(each.way) for each in branches]
@@ -162,22 +183,37 @@ class Scout:
                 way, margin = piece.at(scores)
                 return np.where(np.abs(way - usual) > 0, np.inf, sign * margin)
 
-            start = self._generator.standard_normal((len(axes), count))
-            last = Level(-np.inf, 1.0, start)
-            for last in climb(height, start, self._generator, least_chance, crossing=True):
-                if last.height == np.inf:
-                    break
+            climbs = [self._climbed(height, len(axes), count, least_chance)]
+            last = climbs[0][-1]
             found = [last] if last.height == np.inf else []
             # A climb can stall. Among discrete values and equalities it can also understate the chance.
             stalled = not found and last.chance > least_chance
             has_equality = any(node.text in ("==", "!=") for node in branch.way.walk())
             if branch.is_condition and (stalled or has_equality or piece.space.discrete):
                 found += self._sieved(piece, branch.way, usual, least_chance)
-            if found:
+            if not found:  # It may be impossible, or the slopes may say nothing.
+                climbs += [self._climbed(height, len(axes), FEWEST, least_chance) for _ in range(2)]
+                if (chance := chance_missed(climbs, branch.is_condition)) > POLE_CHANCE:
+                    self.unreached.append(self._bounded(branch, axes, chance))
+            else:
                 level, scores = max(found, key=lambda each: each.chance), self._normal(self._size)
                 scores[axes] = level.scores[:, -self._size :]
                 # A point that has gone either way counts towards both climbs.
                 yield level._replace(scores=scores, chance=level.chance * (2 - branch.is_condition))
+
+    def _climbed(self, height: Height, axes: int, count: int, least_chance: float) -> list[Level]:
+        levels = [Level(-np.inf, 1.0, self._generator.standard_normal((axes, count)))]
+        for level in climb(height, levels[0].scores, self._generator, least_chance, crossing=True):
+            levels.append(level)
+            if level.height == np.inf:
+                break
+        return levels
+
+    def _bounded(self, branch: Branch, axes: list[int], chance: float) -> Unreached:
+        low, high = np.tile(self._normal(FEWEST), (2, 1, 1))
+        low[axes], high[axes] = -POLE_SCORE, POLE_SCORE
+        values = np.ravel(self._ranges.over(*self.space.ranges(low, high)))
+        return Unreached(branch, chance, np.where(np.isfinite(values), values, self._centre).reshape(2, -1))
 
     def _sieved(self, piece: Piece, way: Node, usual: float, least_chance: float) -> Iterator[Level]:
         # Its work grows as the square of the number of inputs.

@@ -19,6 +19,10 @@ CELL = 0.25
 KEPT_SHARE, MOVES = 1 / 8, 5
 #: A score beyond this has been driven there.
 EXTREME = 3.0
+#: A goal is out of reach at this many times the scatter of the climbs' ends.
+SCATTERS = 20
+#: A height with this chance has been met so often that it is the top.
+COMMON = 1 / 128
 #: A survey splits this many axes, in so many rounds of so many boxes.
 MOST_AXES, ROUNDS, BOXES_A_ROUND = 12, 64, 16
 #: It leaves a box that could add less than this share of what they all could.
@@ -98,6 +102,19 @@ def climb(
             measure, heights = height, height(scores)
         if measure is height:
             yield Level(float(heights.min()), min(chance * math.exp(math.sqrt(variance)), 1.0), scores)
+
+
+def chance_missed(climbs: list[list[Level]], towards_zero: bool) -> float:
+    """The chance of what one of some climbs found and another missed, which holds whatever all have missed.
+
+    Where slopes lead to the top, all end there, or part only where the chance is negligible. Where they do
+    not, as for a hash, the ends are scattered. A goal of 0 is out of reach if it lies far beyond them.
+    """
+    lowest, *_, top = sorted((each[-1] for each in climbs), key=lambda level: level.height)
+    if top.chance > COMMON or (towards_zero and -top.height > SCATTERS * (top.height - lowest.height)):
+        return 0.0
+    above = (level.chance for each in climbs for level in each if level.height > lowest.height)
+    return max(above, default=0.0)
 
 
 def _extremes(scores: Array) -> int:

@@ -148,6 +148,20 @@ def test_a_note_names_the_part_if_it_matters(run, formula, inputs, named):
     assert [named in note for note in notes] == [True] * bool(named)
 
 
+#: It takes each whole number below 1,000,003 about equally often.
+HASH = "mod(floor(U * 1e7)^2 + floor(V * 1e7) * 7919, 1000003)"
+
+
+@pytest.mark.parametrize("branch", [f"({HASH} == 5)", f"({HASH} + V / 9 < 0.9)", f"floor({HASH} / 1000002)"])
+def test_a_branch_that_nothing_leads_to_counts_as_never_drawn(run, branch):
+    report = run(f"Y = X + 1e8 * {branch}", {"X": BASE, "U": SHARE, "V": SHARE}, 20_000)
+    mean, sd = report.estimates["Y.mean"], report.estimates["Y.sd"]
+    assert sd.value < 11
+    assert holds(mean, 200) and holds(sd, 1e5)
+    assert mean.high < 101 + 1e8 * 3.7 / 20_000
+    assert "which may not be possible" in report.notes[0]
+
+
 def test_a_long_tail_does_not_hide_a_branch(run):
     report = run(f"Y = exp(Z) + 1e8 * ({SUM} > 5 * sqrt(40))", dict.fromkeys([*NAMES, "Z"], UNIT), 20_000)
     assert holds(report.estimates["Y.mean"], math.exp(0.5) + 1e8 * ndtr(-5))
@@ -214,6 +228,9 @@ def test_the_history_is_widened_too(run):
         ("X", "X + (D == 1 and D == 2) * 1e9", {"D": "discrete([1, 2, 3])"}),
         ("X", "X + (D0 == D1 and D1 == D2 and D0 != D2) * 1e9", DICE),
         ("X", "X + (2 * A == 2 * B + 1) * 1e9", dict.fromkeys("AB", "poisson(100)")),
+        ("X", "X + ((A > 3) + (A < -3) > 1) * 1e9 + (min(H, 1) > H) * 1e9", {"A": UNIT, "H": flag(1e-3)}),
+        ("X", "X + (U / (U + V) > 1) * 1e9 + (floor(U * 100) > U * 100) * 1e9", dict.fromkeys("UV", SHARE)),
+        ("X", "X + (min(G, H) > H) * 1e9", {"G": flag(1e-5), "H": flag(1e-3)}),
         ("X", f"X + ({' and '.join(PAIRS)}) * 100", DICE),
         (f"X + {SUM}", f"X + {SUM} + ({SUM} > 10 * sqrt(40)) * 1e5", dict.fromkeys(NAMES, UNIT)),
     ],
