@@ -72,3 +72,42 @@ def bits(report):
 def contents(folder):
     """Everything in a folder, hidden or not."""
     return {path.name: path.is_file() and path.read_bytes() for path in folder.iterdir()}
+
+
+WIDE = """
+import numpy as np
+from mcstudio.api import *
+
+class Count(Tally):
+    count: int
+
+class Block(Record):
+    values: Array
+
+class Wide(Estimator):
+    name = "wide"
+    title = "Wide"
+    description = "A table of ten long rows, which is also its state."
+    state_version = 1
+
+    class Parameters(Parameters):
+        width: int = parameter(120_000, help="The columns.")
+
+    def start(self, stream):
+        return Block(stream.uniform.draw(10 * self.parameters.width).reshape(10, -1))
+
+    def default_stop(self):
+        return Stop(samples=10)
+
+    def draw(self, state, batch):
+        return Count(batch.size)
+
+    def findings(self, state, tally):
+        names = tuple(f"v{number}" for number in range(10))
+        table = Table("vectors", Numbered("x", self.parameters.width), state.values, names)
+        return Findings((Estimate("count", tally.count),), (table, Table("words", ("a",), (("b",),))))
+
+@hookimpl
+def mcstudio_estimators():
+    return [Wide]
+"""

@@ -13,7 +13,7 @@ from mcstudio.core.errors import InputError, suggestion
 from mcstudio.plugin_host import registry
 from mcstudio.storage import store
 from mcstudio.storage.checkpoint import CHECKPOINT_FILE
-from mcstudio.storage.ownership import own_files
+from mcstudio.storage.ownership import is_own
 from mcstudio.study import examples
 from mcstudio.study.files import STUDY_FILE, read_study
 from mcstudio.study.settings import parse_value, with_setting
@@ -95,7 +95,7 @@ def _named_study(source: str) -> Document:
     has_study = os.path.isfile(folder / STUDY_FILE)  # noqa: PTH113
     if os.path.isfile(folder / CHECKPOINT_FILE):  # noqa: PTH113
         stored = open_run(source).document()
-        if not has_study or STUDY_FILE in own_files(folder):
+        if not has_study or is_own(folder / STUDY_FILE, folder):
             return stored
         say(f"{folder / STUDY_FILE} has been edited since the run, and is used as it is now.")
         return Document(read_study(folder / STUDY_FILE), folder, folder / STUDY_FILE, sources=stored.sources)

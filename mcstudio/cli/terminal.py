@@ -14,6 +14,8 @@ from mcstudio.core.report import Report, Table
 
 MOST_ROWS = 60
 MOST_COLUMNS = 12
+#: What is shown of a table that has more.
+HEAD_ROWS, HEAD_COLUMNS = 10, 6
 PROGRESS_STEPS = 1000
 
 
@@ -64,16 +66,16 @@ def show_rows(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
 def show_table(table: Table, *, whole: bool = False) -> None:
     show(f"{table.name}: {table.caption}" if table.caption else table.name)
-    if not whole and (len(table.rows) > MOST_ROWS or len(table.columns) > MOST_COLUMNS):
-        show(f"({len(table.rows)} rows by {len(table.columns)} columns: use --out or --json to see them)")
-        return
-    rows = [formatting.table_row(table, row) for row in range(len(table.rows))]
+    height, width = table.shape
+    is_cut = not whole and (height > MOST_ROWS or width > MOST_COLUMNS)
+    down, across = (min(height, HEAD_ROWS), min(width, HEAD_COLUMNS)) if is_cut else table.shape
+    header, rows = table.columns[:across], [formatting.table_row(table, row, across) for row in range(down)]
     if table.row_labels:
-        show_rows(
-            ["", *table.columns], [[label, *row] for label, row in zip(table.row_labels, rows, strict=True)]
-        )
-    else:
-        show_rows(table.columns, rows)
+        header, rows = ["", *header], [[table.row_labels[at], *row] for at, row in enumerate(rows)]
+    show_rows(header, rows)
+    if is_cut:
+        ways = "--out" if table.is_large else "--out or --json"
+        show(f"(The first of {height:,} rows by {width:,} columns: use {ways} to get them all)")
 
 
 def show_report(report: Report, name: str, noun: str) -> None:

@@ -48,9 +48,9 @@ def resolved(value: Cell, step: float | None, digits: int = 6) -> str:
     return min(text, to_error(value, step), key=lambda each: Decimal(each).as_tuple().exponent)
 
 
-def table_row(table: Table, row: int, most: int | None = None) -> list[str]:
-    """A row's first cells, with digits enough to show their errors and to tell them apart."""
-    cells = list(table.rows[row][:most])
+def table_row(table: Table, row: int, most: int | None = None, start: int = 0) -> list[str]:
+    """A row's cells from `start` on, with digits enough to show their errors and to tell them apart."""
+    cells = list(table.rows[row][start : None if most is None else start + most])
     steps: dict[int, float] = {}
     ranked = sorted(
         (cell, at) for at, cell in enumerate(cells) if isinstance(cell, float) and math.isfinite(cell)
@@ -60,7 +60,7 @@ def table_row(table: Table, row: int, most: int | None = None) -> list[str]:
             steps[first], steps[second] = min(gap, steps.get(first, gap)), gap
     for column, errors in table.errors:
         if isinstance(error := table.rows[row][table.columns.index(errors)], float | int):
-            steps[table.columns.index(column)] = error
+            steps[table.columns.index(column) - start] = error
     return [resolved(cell, steps.get(at)) for at, cell in enumerate(cells)]
 
 

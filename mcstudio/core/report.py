@@ -15,6 +15,8 @@ Status: TypeAlias = Literal["running", "paused", "finished", "stopped", "failed"
 ENDED = ("finished", "stopped", "failed")
 #: The fields of an estimate that are in CSV files and JSON.
 ESTIMATE_COLUMNS = ("name", "value", "low", "high", "stderr", "reference", "guaranteed", "trusted")
+#: A table with more cells than this goes only into files that are asked for.
+MOST_CELLS = 1_000_000
 Cell: TypeAlias = float | int | str | None
 
 
@@ -84,6 +86,20 @@ class Table(Record, stored_as="table"):
     def title(self) -> str:
         return self.name[:1].upper() + self.name[1:].replace("_", " ")
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.columns)
+
+    @property
+    def is_large(self) -> bool:
+        return math.prod(self.shape) > MOST_CELLS
+
+    @property
+    def is_numeric(self) -> bool:
+        if isinstance(self.rows, np.ndarray) and self.rows.dtype.kind != "O":
+            return self.rows.dtype.kind in "fiub"
+        return not any(isinstance(cell, str) for row in self.rows for cell in row)
+
 
 class Findings(Record, stored_as="findings"):
     """An estimator's reading of its tally."""
@@ -152,6 +168,8 @@ class Report:
 
 
 def table_json(table: Table) -> dict[str, Any]:
+    if table.is_large:  # Its first rows could be taken for the whole.
+        return {"columns": None, "rows": None, "row_labels": None, "shape": list(table.shape)}
     return {
         "columns": list(table.columns),
         "rows": [[strict(cell) for cell in row] for row in table.rows],

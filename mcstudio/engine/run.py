@@ -26,6 +26,8 @@ QUIET_SECONDS = 0.2
 #: The fraction of one core that live reports may take: at first, and once the picture has settled.
 EARLY_SHARE, LATE_SHARE = 0.2, 0.04
 SAVE_SECONDS = 3.0
+#: The fraction of a run's time that checkpoints may take. Large ones come less often.
+SAVE_SHARE = 0.08
 
 
 class Writer(Protocol):
@@ -159,7 +161,8 @@ class Run:
     def _keep_reporting(self) -> None:
         reported: tuple[RunState | None, Status] | None = None
         saved = self._origin
-        started = saved_at = time.perf_counter()
+        started = time.perf_counter()
+        next_save = started + SAVE_SECONDS
         with contextlib.ExitStack() as stack:
             if self._writer is not None:
                 stack.callback(self._writer.close)
@@ -169,7 +172,7 @@ class Run:
                 with self._changed:
                     state, status = self.state, self._status
                 began, worked = time.perf_counter(), time.thread_time()
-                due = status in ENDED or (state is not saved and began - saved_at >= SAVE_SECONDS)
+                due = status in ENDED or (state is not saved and began >= next_save)
                 if due or reported != (state, status):
                     reported = state, status
                     report = self._report(state, status, plots=self._live or due)
@@ -177,8 +180,10 @@ class Run:
                     self._show(report)
                 cost = time.thread_time() - worked
                 if due:
+                    before = time.perf_counter()
                     self._save(state, report)
-                    saved, saved_at = state, time.perf_counter()
+                    saved, after = state, time.perf_counter()
+                    next_save = after + max(SAVE_SECONDS, (after - before) / SAVE_SHARE)
                 if status in ENDED:
                     return
                 interval = FRAME_SECONDS if self._live else QUIET_SECONDS

@@ -1,9 +1,10 @@
 """Records as a zip of JSON and .npy members. Nothing is pickled, and reading imports nothing."""
 
+import functools
 import io
 import json
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import IO, Any
 
 import numpy as np
@@ -40,6 +41,7 @@ def write(file: IO[bytes], parts: Mapping[str, Any]) -> None:
         for name, array in arrays.values():
             with archive.open(name, "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+    arrays.clear()  # `encoded` is in a cycle, which would hold them until the next collection.
 
 
 def record(name: str, fields: dict[str, Any]) -> Record:
@@ -49,12 +51,24 @@ def record(name: str, fields: dict[str, Any]) -> Record:
         raise UnknownRecord(name) from None
 
 
-def read(file: IO[bytes], part: str, make_record: Callable[[str, dict[str, Any]], Record] = record) -> Any:
-    """One part. The zip's checksums make damage an error."""
+def read(
+    file: IO[bytes],
+    part: str,
+    make_record: Callable[[str, dict[str, Any]], Record] = record,
+    without: Collection[str] = (),
+) -> Any:
+    """One part; if it is a dict, `without` these keys. The zip's checksums make damage an error."""
     with zipfile.ZipFile(file) as archive:
         # We never compress, so a small file cannot unpack into a huge one.
         if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
             raise ValueError("it has been repacked")
+
+        @functools.cache
+        def array(name: str) -> Any:
+            with archive.open(name) as member:
+                values = np.lib.format.read_array(member, allow_pickle=False)
+                member.read()  # The checksum is compared only at the end.
+            return values
 
         def decoded(value: Any) -> Any:
             match value:
@@ -65,7 +79,7 @@ def read(file: IO[bytes], part: str, make_record: Callable[[str, dict[str, Any]]
                 case {"texts": texts}:
                     return np.array(texts, dtype=object)
                 case {"array": name}:
-                    return np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+                    return array(name)
                 case {"record": name, "fields": fields}:
                     return make_record(name, decoded({"dict": fields}))
                 case {"dict": items}:
@@ -74,7 +88,13 @@ def read(file: IO[bytes], part: str, make_record: Callable[[str, dict[str, Any]]
                     return [decoded(item) for item in items]
             return value
 
-        return decoded(json.loads(archive.read(f"{part}.json")))
+        found = json.loads(archive.read(f"{part}.json"))
+        for key in without:
+            found["dict"].pop(key, None)
+        try:
+            return decoded(found)
+        finally:
+            array.cache_clear()  # These functions are in a cycle, which would hold the arrays.
 
 
 def to_bytes(value: Any) -> bytes:

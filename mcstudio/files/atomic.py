@@ -15,16 +15,21 @@ import errno
 import os
 import secrets
 import shutil
+import tempfile
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO, TypeAlias
 
 from mcstudio.files.locks import Lock
 
 STAGING_PREFIX = "mcstudio-unfinished-"
+MOST_BYTES_HELD = 1 << 24
 #: On Windows, a virus scanner or a reader can hold a file for a moment.
 RETRY_SECONDS = (0.02, 0.1, 0.4)
+
+#: What a file is to hold, or a function that writes it there, so that it need not fit in memory.
+Content: TypeAlias = bytes | Callable[[BinaryIO], object]
 
 
 class WriteError(OSError):
@@ -41,25 +46,32 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         _move(stage / "new" / target.name, target)
 
 
-def write_bytes(path: Path, content: bytes) -> None:
-    with replacing(path) as file:
+def fill(file: BinaryIO, content: Content) -> None:
+    if callable(content):
+        content(file)
+    else:
         file.write(content)
+
+
+def write_bytes(path: Path, content: Content) -> None:
+    with replacing(path) as file:
+        fill(file, content)
 
 
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
 
 
-def write_together(folder: Path, contents: Mapping[str, bytes], remove: Iterable[str] = ()) -> None:
-    """Write some files in a folder and remove others, by name. Either all change or none does."""
+def write_together(folder: Path, contents: Mapping[str, Content], remove: Iterable[str] = ()) -> None:
+    """Write some files in a folder, in order, and remove others. Either all change or none does."""
     with _writing(folder), _staging(folder) as stage:
         for part in ("old", "added"):
             (stage / "backup" / part).mkdir(parents=True)
         for name, content in contents.items():
             with _writing(folder / name), _staged(stage, folder / name) as file:
-                file.write(content)
+                fill(file, content)
                 if os.path.lexists(folder / name):
-                    shutil.copy2(folder / name, stage / "backup" / "old" / name, follow_symlinks=False)
+                    _back_up(folder / name, stage / "backup" / "old" / name)
                 else:
                     (stage / "backup" / "added" / name).touch()
         _move(stage / "backup", stage / "undo")
@@ -71,6 +83,15 @@ def write_together(folder: Path, contents: Mapping[str, bytes], remove: Iterable
             with _writing(folder / name):
                 _move(stage / "new" / name, folder / name)
         _move(stage / "undo", stage / "done")
+
+
+def set_aside(path: Path) -> IO[bytes]:
+    """A copy that goes when it is closed, or when the program ends in any way."""
+    with _writing(path), path.open("rb") as file, contextlib.ExitStack() as stack:
+        copy = stack.enter_context(tempfile.SpooledTemporaryFile(MOST_BYTES_HELD, dir=str(path.parent)))
+        shutil.copyfileobj(file, copy)
+        stack.pop_all()
+        return copy
 
 
 def check_folder(folder: Path) -> None:
@@ -126,6 +147,14 @@ def _staged(stage: Path, target: Path) -> Iterator[BinaryIO]:
         yield file
         file.flush()
         os.fsync(file.fileno())
+
+
+def _back_up(source: Path, target: Path) -> None:
+    """A second name costs nothing, where the file system has them."""
+    try:
+        os.link(source, target, follow_symlinks=False)
+    except (OSError, NotImplementedError):
+        shutil.copy2(source, target, follow_symlinks=False)
 
 
 def _move(source: Path, target: Path) -> None:

@@ -94,6 +94,13 @@ class Commands:
         menu.addSeparator()
         self.export = menu.addMenu("&Export")
         self.export_tables = _add(self.export, "Results as &CSV…", of_result(exporter.tables), "Ctrl+E")
+        self.export_table = _add(
+            self.export,
+            "One &table as CSV or NumPy…",
+            of_result(
+                lambda result: exporter.table(result, self._views.results.table_in_view(result.report))
+            ),
+        )
         self.export_draws = _add(self.export, "Raw &draws as CSV…", of_result(exporter.draws))
         self.export_report = _add(self.export, "&Report as HTML…", of_result(exporter.report), "Ctrl+P")
         self.export_plot = _add(self.export, "&Plot as PNG or SVG…", self._views.export_plot)
@@ -204,6 +211,7 @@ class Commands:
         self._rerun_slot.setVisible(result is not None and bool(result.obstacle) and result.can_rerun)
         for action in (self.export_tables, self.export_report, self.keep_seed):
             action.setEnabled(exports.can_export(result))
+        self.export_table.setEnabled(result is not None and bool(result.report.tables))
         self.export_draws.setEnabled(exports.can_export(result) and exports.has_draws(result))
 
     def _play_example(self) -> None:

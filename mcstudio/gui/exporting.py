@@ -71,6 +71,19 @@ class Exporter(QObject):
         if folder := self.results_folder(result.provenance.title):
             self.write(folder, functools.partial(exports.export_tables, result, folder))
 
+    def table(self, result: Result, name: str | None = None) -> None:
+        """Without a `name`, the user picks one."""
+        tables = result.report.tables
+        titles = {table.title: name for name, table in tables.items()}
+        if name is None and (title := dialogs.pick(self._window, "Which table?", list(titles))):
+            name = titles[title]
+        if name is None:
+            return
+        kinds = ["CSV (*.csv)", *["NumPy (*.npy)"] * tables[name].is_numeric]
+        offered = ";;".join(kinds[::-1] if tables[name].is_large else kinds)
+        if path := dialogs.file_to_save(self._window, "Save the table", file_stem(name), offered):
+            self.write(path, functools.partial(exports.export_table, result, name, path, overwrite=True))
+
     def report(self, result: Result) -> None:
         name = f"{file_stem(result.provenance.title)}.html"
         if path := dialogs.file_to_save(self._window, "Save a report", name, "HTML (*.html)"):

@@ -6,7 +6,6 @@ estimator's own, and is read only to go on.
 
 import contextlib
 import dataclasses
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +17,7 @@ from mcstudio.core.records import Record
 from mcstudio.core.report import Estimate, History, Numbered, Report, Status, Table
 from mcstudio.engine.state import RunState
 from mcstudio.files import archive
+from mcstudio.files.atomic import Content
 from mcstudio.storage import migrations
 from mcstudio.storage.provenance import Provenance
 from mcstudio.study.files import STUDY_FILE
@@ -52,11 +52,9 @@ class Header:
     format: int = migrations.FORMAT
 
 
-def checkpoint_bytes(header: Header, provenance: Provenance, report: Report, state: RunState) -> bytes:
-    file = io.BytesIO()
+def checkpoint_content(header: Header, provenance: Provenance, report: Report, state: RunState) -> Content:
     parts = {"provenance": provenance, "report": vars(report), "state": state}
-    archive.write(file, {"header": dataclasses.asdict(header), **parts})
-    return file.getvalue()
+    return lambda file: archive.write(file, {"header": dataclasses.asdict(header), **parts})
 
 
 class Checkpoint:
@@ -76,8 +74,8 @@ class Checkpoint:
         provenance: Provenance = self._part("provenance")
         return provenance
 
-    def report(self) -> Report:
-        fields = self._part("report")
+    def report(self, without: Sequence[str] = ()) -> Report:
+        fields = self._part("report", without)
         # A run saved while under way, and never since, was cut off.
         status = "stopped" if fields["status"] in ("running", "paused") else fields["status"]
         return Report(**{**fields, "status": status})
@@ -88,14 +86,14 @@ class Checkpoint:
             raise ValueError("it holds no state")
         return state
 
-    def _part(self, part: str) -> Any:
+    def _part(self, part: str, without: Sequence[str] = ()) -> Any:
         def make_record(name: str, fields: dict[str, Any]) -> Record:
             name, fields = migrations.record(self.header.format, name, fields)
             if part == "report" and Record.types.get(name) not in _REPORT_RECORDS:
                 return _as_base_record(fields)
             return archive.record(name, fields)
 
-        return archive.read(self._file, migrations.part_name(self.header.format, part), make_record)
+        return archive.read(self._file, migrations.part_name(self.header.format, part), make_record, without)
 
 
 def _as_base_record(fields: dict[str, Any]) -> Record:

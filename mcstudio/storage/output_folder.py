@@ -1,25 +1,28 @@
 """A folder of results: it has one writer, changes whole or not at all, and keeps that writer's inputs."""
 
+import contextlib
+import functools
 import os
+import shutil
 import textwrap
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, BinaryIO, Self
 
 from mcstudio.core.errors import InputError
 from mcstudio.core.report import Table
-from mcstudio.files.atomic import check_folder, write_together
-from mcstudio.files.exports import table_bytes
+from mcstudio.files.atomic import Content, check_folder, set_aside, write_together
+from mcstudio.files.exports import table_content
 from mcstudio.files.locks import Lock
 from mcstudio.files.names import free_name
 from mcstudio.storage import ownership, run_export
 from mcstudio.storage.checkpoint import CHECKPOINT_FILE, summary_of
-from mcstudio.storage.ownership import is_among, own_files, with_manifest
+from mcstudio.storage.ownership import is_among, is_own, own_files, with_manifest
 from mcstudio.study.files import STUDY_FILE
 from mcstudio.study.tables import SIDE_FILE, split_off
 
 LOCK_FILE = "mcstudio.lock"
-EXPORT_SUFFIXES = (".csv", ".html", ".png", ".svg")
+EXPORT_SUFFIXES = (".csv", ".npy", ".html", ".png", ".svg")
 
 
 def lock_folder(folder: Path) -> Lock:
@@ -29,6 +32,11 @@ def lock_folder(folder: Path) -> Lock:
     except TimeoutError:
         message = f"Another run is writing to {folder}. Wait for it to end, stop it, or use another folder."
         raise InputError(message) from None
+
+
+def _put_back(copy: IO[bytes], file: BinaryIO) -> None:
+    copy.seek(0)
+    shutil.copyfileobj(copy, file)
 
 
 class OutputFolder:
@@ -46,7 +54,7 @@ class OutputFolder:
         #: Whether what is written goes on from the run that is here, rather than taking its place.
         self.continues = False
         #: By name, what `replace` has changed, as it was at first; None for a file that was not there.
-        self._originals: dict[str, bytes | None] = {}
+        self._originals: dict[str, IO[bytes] | None] = {}
 
     @classmethod
     def for_new_results(cls, path: Path, inputs: Collection[Path] = (), *, overwrite: bool = False) -> Self:
@@ -75,7 +83,7 @@ class OutputFolder:
         if checkpoint.is_file() and checkpoint.stat().st_size and not ownership.is_checkpoint(checkpoint):
             raise InputError(f"{checkpoint} is not a run's checkpoint. Move it, or choose another folder.")
         # A study that was exported here, and not edited since, is part of the results that make way.
-        is_result = not study.exists() or self._is_unlisted or STUDY_FILE in own_files(path)
+        is_result = not study.exists() or self._is_unlisted or is_own(study, path)
         came_with_results = checkpoint.exists() or ownership.is_exported(study)
         if not is_result and (is_among(study, self._inputs) or not came_with_results):
             raise InputError(
@@ -101,7 +109,7 @@ class OutputFolder:
         tables: Sequence[Table],
         study: Mapping[str, Any],
         rule: Mapping[str, Any],
-        others: Mapping[str, bytes] = {},
+        others: Mapping[str, Content] = {},
         *,
         final: bool = True,
     ) -> list[Path]:
@@ -109,33 +117,33 @@ class OutputFolder:
 
         Tables that are not `final` are not written, but no earlier ones stay under their names.
         """
-        own, written = own_files(self.path), {table: table_bytes(table) for table in tables}
+        own = own_files(self.path)
 
         def may_write(name: str, table: Table) -> bool:
             path = self.path / name
-            is_result = name in own or (
-                self._is_unlisted and ownership.is_earlier_table(path, written[table])
-            )
+            is_result = name in own or (self._is_unlisted and ownership.is_earlier_table(path, table))
             return not os.path.lexists(path) or (is_result and not is_among(path, self._inputs))
 
-        names = run_export.file_names(tables, may_write)
-        contents = dict(zip(names, written.values(), strict=True)) if final else {}
+        names = run_export.files_of(tables, may_write)
+        written = {name: table_content(table, Path(name).suffix) for name, table in names.items() if final}
         study, side_files = split_off(study, folder=self.path)
-        contents[STUDY_FILE] = with_manifest(run_export.study_file(study, rule), contents)
+        text = run_export.study_file(study, rule)
+        contents = with_manifest(text, written)
         if STUDY_FILE not in own and (edited := self.path / STUDY_FILE).is_file():
             aside = free_name("study-earlier", ".toml", lambda name: not os.path.lexists(self.path / name))
             contents[aside] = edited.read_bytes()
-        in_use = ownership.side_files_of(contents[STUDY_FILE])
+        in_use = ownership.side_files_of(text)
         self.replace({**contents, **side_files, **others}, {CHECKPOINT_FILE, *own, *names} - in_use)
         self._renamed = [
             f"{self.path / usual} is not a result as MC Studio wrote it, so it stays. The table is in {name}."
-            for usual, name in zip(run_export.file_names(tables), names, strict=True)
+            for usual, name in zip(run_export.files_of(tables), names, strict=True)
             if name != usual and name in contents
         ]
         self._stayed = [
             path
             for path in sorted(self.path.iterdir())
             if self.held_results and path.suffix.lower() in EXPORT_SUFFIXES and path.name not in contents
+            if not SIDE_FILE.fullmatch(path.name)
         ]
         return [self.path / name for name in contents]
 
@@ -146,27 +154,31 @@ class OutputFolder:
         older = f"These files in {self.path} are older than its results, and no part of them: {names}."
         return self._renamed + [older] * bool(names)
 
-    def replace(self, contents: Mapping[str, bytes], outdated: Iterable[str] = ()) -> None:
+    def replace(self, contents: Mapping[str, Content], outdated: Iterable[str] = ()) -> None:
         """Write `contents`, and remove those of `outdated` that it does not replace."""
         paths = {name: self.path / name for name in (*contents, *outdated)}
         gone = [name for name in paths if name not in contents and not is_among(paths[name], self._inputs)]
         # A side file is named after its content, so one that is there need not be written again.
         new = [name for name in contents if not (SIDE_FILE.fullmatch(name) and paths[name].exists())]
-        before = {
-            name: paths[name].read_bytes() if paths[name].is_file() else None
-            for name in {*new, *gone} - self._originals.keys()
-        }
-        write_together(self.path, {name: contents[name] for name in new}, gone)
+        with contextlib.ExitStack() as copies:
+            before = {
+                name: copies.enter_context(set_aside(paths[name])) if paths[name].is_file() else None
+                for name in {*new, *gone} - self._originals.keys()
+            }
+            write_together(self.path, {name: contents[name] for name in new}, gone)
+            copies.pop_all()
         self._originals |= before
 
     def undo(self) -> None:
         """Put everything back as it was when the folder was taken."""
-        kept = {name: content for name, content in self._originals.items() if content is not None}
+        kept = {name: functools.partial(_put_back, copy) for name, copy in self._originals.items() if copy}
         write_together(self.path, kept, self._originals.keys() - kept.keys())
 
     def close(self) -> None:
         self._lock.release()
-        self._originals.clear()
+        while self._originals:
+            if copy := self._originals.popitem()[1]:
+                copy.close()
 
     def __enter__(self) -> Self:
         return self

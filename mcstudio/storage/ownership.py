@@ -4,15 +4,19 @@ An exported study.toml ends with a comment that lists the files written with it,
 """
 
 import contextlib
+import functools
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 from mcstudio.core.errors import InputError
-from mcstudio.files.exports import csv_bytes, table_bytes
+from mcstudio.core.report import Table
+from mcstudio.files.atomic import Content, fill
+from mcstudio.files.exports import csv_bytes, csv_pieces, table_bytes, table_content
 from mcstudio.storage import run_export
 from mcstudio.storage.checkpoint import open_checkpoint, summary_of
 from mcstudio.storage.stored_run import edited_keys
@@ -26,12 +30,52 @@ _FIXED_COLUMNS = re.compile(rb"^label,|^weight,low,high,|estimate,repeats?,")
 _ROW_OF_DRAWS = re.compile(rb"((-?(\d+[.e][-+e\d]+|inf)|NaN)(,|(?=\r)))+\r\n")
 
 
-def with_manifest(study: bytes, tables: Mapping[str, bytes]) -> bytes:
-    digests = {name: _digest(content) for name, content in {STUDY_FILE: study, **tables}.items()}
-    return study + _MANIFEST + json.dumps(digests).encode() + b"\n"
+class _Digest:
+    """Of all that is written to it, which goes on to `file`. It is the same for either kind of line end,
+    which version control may change.
+    """
+
+    def __init__(self, file: BinaryIO | None = None) -> None:
+        self._file, self._hash, self._held = file, hashlib.sha256(), b""
+
+    def write(self, piece: bytes) -> None:
+        if self._file is not None:
+            self._file.write(piece)
+        piece = self._held + piece
+        # A line end may be split between two pieces.
+        self._held = b"\r" * piece.endswith(b"\r")
+        self._hash.update(piece.removesuffix(b"\r").replace(b"\r\n", b"\n"))
+
+    def writelines(self, pieces: Iterable[bytes]) -> None:
+        for piece in pieces:
+            self.write(piece)
+
+    def of(self, content: Content) -> str:
+        fill(cast(BinaryIO, self), content)
+        self._hash.update(self._held)
+        return self._hash.hexdigest()[:8]
 
 
-def own_files(folder: Path) -> set[str]:
+def with_manifest(study: bytes, tables: Mapping[str, Content]) -> dict[str, Content]:
+    """The tables and then their study, to be written in this order: the digests are taken on the way."""
+    digests = {STUDY_FILE: _digest(study)}
+
+    def write(name: str, file: BinaryIO) -> None:
+        digests[name] = _Digest(file).of(tables[name])
+
+    return {
+        **{name: functools.partial(write, name) for name in tables},
+        STUDY_FILE: lambda file: file.write(study + _MANIFEST + json.dumps(digests).encode() + b"\n"),
+    }
+
+
+def is_own(path: Path, folder: Path) -> bool:
+    """As `own_files`, under any spelling, and without reading the other tables."""
+    own = own_files(folder, lambda table: is_among(path, [table]))
+    return is_among(path, (folder / name for name in own))
+
+
+def own_files(folder: Path, matters: Callable[[Path], bool] = lambda _: True) -> set[str]:
     """The names of the tables, side files and study in a folder that are still as they were written."""
     study, found, manifest = _content(folder / STUDY_FILE).partition(_MANIFEST)
     digests = {}
@@ -41,17 +85,21 @@ def own_files(folder: Path) -> set[str]:
     else:  # Format 1 had no list, but its checkpoint holds the tables.
         with contextlib.suppress(InputError), open_checkpoint(folder) as checkpoint:
             header, report = checkpoint.header, checkpoint.report()
-            tables = run_export.tables_of(report)
-            names = run_export.file_names(tables)
-            digests = {name: _digest(table_bytes(table)) for name, table in zip(names, tables, strict=True)}
+            for name, table in run_export.files_of(run_export.tables_of(report)).items():
+                if (path := folder / name).exists() and matters(path):
+                    # Format 1 spelled a bulky table's exponents as it did any other's.
+                    is_old = header.format == 1 and path.suffix == ".csv"
+                    digests[name] = _digest(
+                        table_bytes(table) if is_old else table_content(table, path.suffix)
+                    )
             stops = header.stop, *({"samples": report.samples, **exact} for exact in ({}, {"exact": True}))
             stop = read_study(folder / STUDY_FILE).get("stop", {})
             if header.format == 1 and stop in stops and not edited_keys(folder, header):
                 digests[STUDY_FILE] = _digest(study)
     own = {
         path.name
-        for path in folder.glob("*.csv")
-        if digests.get(path.name, "") and digests[path.name] == _digest(_content(path))
+        for path in (*folder.glob("*.csv"), *folder.glob("*.npy"))
+        if digests.get(path.name, "") and matters(path) and digests[path.name] == _file_digest(path)
     }
     if digests.get(STUDY_FILE) == _digest(study):
         own |= {STUDY_FILE, *side_files_of(study)}
@@ -73,8 +121,11 @@ def is_unlisted(folder: Path) -> bool:
     return is_exported(study) and _MANIFEST not in _content(study) and summary_of(folder).status != "finished"
 
 
-def is_earlier_table(path: Path, table: bytes) -> bool:
-    headers = (text.removeprefix(b"\xef\xbb\xbf").partition(b"\n")[0] for text in (_start(path), table))
+def is_earlier_table(path: Path, table: Table) -> bool:
+    headers = (
+        text.removeprefix(b"\xef\xbb\xbf").partition(b"\n")[0]
+        for text in (_start(path), next(csv_pieces(table)))
+    )
     return len({fixed[0] if (fixed := _FIXED_COLUMNS.search(each)) else each for each in headers}) == 1
 
 
@@ -122,6 +173,11 @@ def _content(path: Path) -> bytes:
     return b""
 
 
-def _digest(content: bytes) -> str:
-    """The same for either kind of line end, which version control may change."""
-    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:8]
+def _digest(content: Content) -> str:
+    return _Digest().of(content)
+
+
+def _file_digest(path: Path) -> str:
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return _digest(functools.partial(shutil.copyfileobj, file))
+    return ""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from mcstudio.core.report import ESTIMATE_COLUMNS, Report, Table
+from mcstudio.files.exports import is_bulky
 from mcstudio.files.names import free_name, safe_name
 from mcstudio.study.files import study_bytes
 
@@ -19,16 +20,19 @@ def messages(rows: Sequence[tuple[str, str]]) -> Table:
     return Table("messages", ("kind", "text"), tuple(rows))
 
 
-def file_names(tables: Sequence[Table], is_free: Callable[[str, Table], bool] = lambda *_: True) -> list[str]:
-    """Names that are distinct on any system."""
-    names: list[str] = []
+def files_of(
+    tables: Sequence[Table], is_free: Callable[[str, Table], bool] = lambda *_: True
+) -> dict[str, Table]:
+    """The table for each file, under names that are distinct on any system. A bulky one has two."""
+    files: dict[str, Table] = {}
 
     def is_usable(table: Table, name: str) -> bool:
-        return name.casefold() not in {"draws.csv", *map(str.casefold, names)} and is_free(name, table)
+        return name.casefold() not in {"draws.csv", *map(str.casefold, files)} and is_free(name, table)
 
     for table in tables:
-        names.append(free_name(safe_name(table.name), ".csv", functools.partial(is_usable, table)))
-    return names
+        for suffix in (".csv", ".npy") if is_bulky(table) else (".csv",):
+            files[free_name(safe_name(table.name), suffix, functools.partial(is_usable, table))] = table
+    return files
 
 
 def study_file(study: Mapping[str, Any], rule: Mapping[str, Any]) -> bytes:

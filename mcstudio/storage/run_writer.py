@@ -12,7 +12,7 @@ from mcstudio.core.report import ENDED, Report
 from mcstudio.engine.state import RunState
 from mcstudio.files.atomic import WriteError
 from mcstudio.storage import run_export, store
-from mcstudio.storage.checkpoint import CHECKPOINT_FILE, Header, Summary, checkpoint_bytes
+from mcstudio.storage.checkpoint import CHECKPOINT_FILE, Header, Summary, checkpoint_content
 from mcstudio.storage.output_folder import OutputFolder
 from mcstudio.storage.provenance import Provenance
 from mcstudio.study import fingerprint
@@ -113,12 +113,14 @@ class RunWriter:
             {key: self._job.plugins.state_version(key) for key in self._job.components()},
             sorted(_relative(path, folder.path) for path in self._inputs),
         )
-        contents = {**side_files, CHECKPOINT_FILE: checkpoint_bytes(header, provenance, report, state)}
+        contents = {**side_files, CHECKPOINT_FILE: checkpoint_content(header, provenance, report, state)}
         if ended or not (self.saved or folder.continues):
             study = (
                 provenance.repeating(report) if ended else {**self._study, "versions": provenance.versions}
             )
             tables = run_export.tables_of(report) if self._with_tables else []
+            if store.holds(folder.path):  # The checkpoint has them, and nobody has asked for a copy.
+                tables = [table for table in tables if not table.is_large]
             folder.export(tables, study, rule, contents, final=report.status in ("finished", "stopped"))
         else:
             folder.replace(contents)

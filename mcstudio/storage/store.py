@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -34,9 +35,9 @@ def stored_runs() -> dict[Path, Summary]:
     }
 
 
-def report_of(folder: Path) -> Report:
+def report_of(folder: Path, without: Sequence[str] = ()) -> Report:
     with open_checkpoint(folder) as checkpoint:
-        return checkpoint.report()
+        return checkpoint.report(without)
 
 
 def find(name: str) -> Path:

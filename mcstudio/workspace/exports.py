@@ -4,14 +4,16 @@ import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from mcstudio.core.errors import InputError
+from mcstudio.core.errors import InputError, suggestion
 from mcstudio.files.atomic import check_folder
+from mcstudio.files.exports import write_table
 from mcstudio.files.names import free_name, safe_name
 from mcstudio.storage import draws_export, run_export
 from mcstudio.storage.checkpoint import CHECKPOINT_FILE
 from mcstudio.storage.output_folder import OutputFolder
-from mcstudio.storage.ownership import holds_data_of, is_among, is_draws, is_report, own_files
+from mcstudio.storage.ownership import holds_data_of, is_among, is_draws, is_own, is_report
 from mcstudio.study.files import STUDY_FILE
+from mcstudio.study.tables import SIDE_FILE
 from mcstudio.workspace.runs import Result, stored_result
 
 COMMON_TABLES = ("estimates.csv", "convergence.csv", "messages.csv")
@@ -46,19 +48,22 @@ def unused_folder(parent: Path, name: str) -> Path:
     return parent / free_name(name, "", lambda name: not (parent / name).exists())
 
 
-def check_target(result: Result, path: Path) -> None:
-    """Refuse a file that a run was made from or is kept in, or that could not be written."""
+def check_target(result: Result, path: Path, *, array: bool = False) -> None:
+    """Refuse a file that a run was made from or is kept in, or that could not be written.
+
+    Only an `array` may replace a file of a kind that is otherwise an input.
+    """
     folder = path.resolve().parent
     names = (
         {CHECKPOINT_FILE, STUDY_FILE, *COMMON_TABLES}
         if is_among(folder, filter(None, [result.folder]))
         else set()
     )
-    if is_among(path, (folder / name for name in names | own_files(folder))):
+    if is_among(path, (folder / name for name in names)) or is_own(path, folder):
         raise InputError(f"{path} is one of a run's own files. Choose another name.")
     if is_among(path, result.inputs) or holds_data_of(path, result.provenance.study):
         raise InputError(f"{path} is an input of this run. Choose another name.")
-    if path.exists() and path.suffix.lower() in NEVER_EXPORTED:
+    if path.exists() and path.suffix.lower() in NEVER_EXPORTED and not array:
         raise InputError(f"{path} could be a study, its data or a checkpoint. Choose another name.")
     check_folder(path.parent)
 
@@ -83,6 +88,19 @@ def export_tables(result: Result, folder: Path, *, overwrite: bool = False) -> l
         rule = provenance.study.get("stop", {})
         held.export(run_export.tables_of(report), provenance.repeating(report), rule)
         return held.remarks()
+
+
+def export_table(result: Result, name: str, path: Path, *, overwrite: bool = False) -> None:
+    """One of the report's tables, as CSV or as a NumPy array."""
+    tables = result.report.tables
+    if name not in tables:
+        raise InputError(f"The run has no table '{name}'. {suggestion(name, list(tables))}".strip())
+    if path.suffix.lower() not in (".csv", ".npy"):
+        raise InputError(f"A table's file must end in .csv or .npy, unlike {path.name}.")
+    check_target(result, path, array=not SIDE_FILE.fullmatch(path.name))
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} already exists. Choose another name, or pass --overwrite.")
+    write_table(path, tables[name])
 
 
 def export_stored_runs(folders: Iterable[Path], parent: Path) -> None:

@@ -105,6 +105,11 @@ class ResultsView(QWidget):
             )
             self.remarks.present(report.warnings, report.notes)
 
+    def table_in_view(self, report: Report) -> str | None:
+        """Its name, if it is one of this report's."""
+        name = [None, *self._names][self.table_tabs.currentIndex()]
+        return name if self.table.isVisible() and name in report.tables else None
+
     def _copy_all(self) -> None:
         self.table.clearSelection()
         self.table.copy()

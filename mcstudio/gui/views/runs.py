@@ -154,7 +154,10 @@ def _status(run: Summary) -> str:
 
 
 def _reports(runs: Sequence[tuple[Path, Summary]]) -> list[tuple[str, Report]]:
-    return [(f"{run.saved[11:19]} {run.samplers}", store.report_of(folder)) for folder, run in runs]
+    large = ("tables", "plots")
+    return [
+        (f"{run.saved[11:19]} {run.samplers}", store.report_of(folder, without=large)) for folder, run in runs
+    ]
 
 
 def overlay(reports: Sequence[tuple[str, Report]], name: str) -> tuple[Plot, Plot]:

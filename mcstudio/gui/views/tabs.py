@@ -43,6 +43,7 @@ class Views(QWidget):
         self.tabs.currentChanged.connect(lambda at: panel.setHidden(self._views[at] is self.lab))
         for source in (self.runs, self.compare, self.lab):
             source.complained.connect(self.banner.say)
+        self.results.table.refused.connect(self.banner.say)
         column(self.banner, stack, on=self, margins=(3, 6, 8, 6)).setStretch(1, 1)
 
     def bring_up(self, view: QWidget) -> None:

@@ -1,4 +1,4 @@
-"""Read-only tables that can be copied, and that cost the same however many rows they have."""
+"""Read-only tables that can be copied, and that cost the same however many rows and columns they have."""
 
 import csv
 import functools
@@ -15,12 +15,13 @@ from PySide6.QtCore import (
     QModelIndex,
     QPersistentModelIndex,
     Qt,
+    Signal,
 )
 from PySide6.QtGui import QAction, QColor, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from mcstudio.core import formatting
-from mcstudio.core.report import Table
+from mcstudio.core.report import MOST_CELLS, Table
 from mcstudio.files.exports import inert
 from mcstudio.gui import theme
 from mcstudio.gui.widgets.basic import tooltip
@@ -30,6 +31,8 @@ ROOT = QModelIndex()
 MEASURED_ROWS = 30
 MEASURED_COLUMNS = 40
 WIDEST_COLUMN = 420
+#: The cells of a row that are put into words together.
+STRETCH = 50
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,14 @@ class Content:
 
     @classmethod
     def of_table(cls, table: Table) -> "Content":
-        cells = functools.lru_cache(maxsize=256)(functools.partial(formatting.table_row, table))
-        return cls(table.columns, len(table.rows), lambda row, column: cells(row)[column], table.row_labels)
+        @functools.lru_cache(maxsize=256)
+        def stretch(row: int, number: int) -> list[str]:
+            return formatting.table_row(table, row, STRETCH, number * STRETCH)
+
+        def cell(row: int, column: int) -> str:
+            return stretch(row, column // STRETCH)[column % STRETCH]
+
+        return cls(table.columns, len(table.rows), cell, table.row_labels)
 
 
 class _Model(QAbstractTableModel):
@@ -127,6 +136,8 @@ def copy_cells(rows: Sequence[Sequence[str]]) -> None:
 
 
 class TableView(QTableView):
+    refused = Signal(str)
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -183,6 +194,13 @@ class TableView(QTableView):
 
     def copy(self) -> None:
         content = self.content
+        ranges = list(self.selectionModel().selection())  # type: ignore[call-overload]
+        count = sum(part.width() * part.height() for part in ranges) or content.row_count * len(
+            content.columns
+        )
+        if count > MOST_CELLS:
+            self.refused.emit(f"{count:,} cells are too many to copy. Select fewer, or export the table.")
+            return
         rows, columns = selected_block(self)
         cells = [[content.cell(row, column) for column in columns] for row in rows]
         if len(columns) == len(content.columns) and len(rows) * len(columns) > 1:
