@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcstudio.api import Array, Findings, InputError, Stream, Tally
 from mcstudio.formula import Formula
@@ -80,6 +81,9 @@ class Box:
             offsets = (shares * self.open_above[:, None] - (1 - shares) * self.open_below[:, None]) * sizes
             points = np.where(self.finite[:, None], points, self.anchor[:, None] + offsets)
         return points
+
+    def holds(self, points: Array) -> NDArray[np.bool_]:
+        return np.asarray(((self.low[:, None] <= points) & (points <= self.high[:, None])).all(axis=0))
 
     def describe(self, point: Array) -> str:
         return described(self.names, point)

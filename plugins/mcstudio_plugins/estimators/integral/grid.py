@@ -95,18 +95,14 @@ class VegasGrid(Record, stored_as="integral.grid"):
         knots = self.knots_within(self.knots[:, [0, -1]], centre, widths)
         return self.taking(knots, np.asarray(axes & (knots[:, 1:] > knots[:, :-1]).all(axis=1)))
 
-    def moved(
-        self, inner: Array, axes: NDArray[np.bool_], narrowest: float = 1e-300, widest: float = 1e300
-    ) -> Self:
+    def moved(self, inner: Array, axes: NDArray[np.bool_] | bool, narrowest: float, widest: float) -> Self:
         """With new `inner` knots on those of `axes` where they give bins of a width that floats can fill."""
         knots = np.hstack([self.knots[:, :1], inner, self.knots[:, -1:]])
         with np.errstate(all="ignore"):
             widths = np.diff(knots)
         sound = np.minimum(widths[:, :-1], widths[:, 1:]) > np.maximum(np.abs(inner) * FINEST_BIN, narrowest)
-        axes = axes & sound.all(axis=1) & (widths[:, 1:-1].max(axis=1) < widest)
-        return (
-            self.through(np.where(axes[:, None], knots, self.knots), self.bent | axes) if axes.any() else self
-        )
+        moving = axes & sound.all(axis=1) & (widths[:, 1:-1].max(axis=1) < widest)
+        return self.taking(knots, moving) if moving.any() else self
 
     def place(self, points: Array) -> Array:
         """Move `points`, one to a column, from the unit cube to the bounds. Returns the Jacobians."""

@@ -46,6 +46,19 @@ class Probe(NamedTuple):
     undefined: UndefinedPoints
 
 
+def even_points(stream: Stream, dimension: int, count: int) -> Array:
+    """In the unit cube, in two independent halves that are even whatever the design."""
+    stream.raise_if_cancelled()
+    design, halves = stream.design, np.empty((2, dimension, count // 2))
+    for half in halves:
+        # A design that is made for powers of two trains a smoother grid than the lattice does.
+        if design.doubling and design.group == 1:
+            design.fill_columns(half)
+        else:
+            fill_lattice(stream.uniform.draw(dimension), half)
+    return np.concatenate(halves, axis=1)
+
+
 class Function:
     """Anything that a grid can be trained on: the integrand, or one part of it."""
 
@@ -72,18 +85,8 @@ class Function:
         return weights, UndefinedPoints(len(failed), points[:, failed[0]].copy() if len(failed) else None)
 
     def probe(self, proposal: Proposal, stream: Stream, count: int) -> Probe:
-        """`count` points, in two independent halves that are even whatever the design."""
-        stream.raise_if_cancelled()
-        design, halves = stream.design, np.empty((2, self.dimension, count // 2))
-        for half in halves:
-            # A design that is made for powers of two trains a smoother grid than the lattice does.
-            if design.doubling and design.group == 1:
-                design.fill_columns(half)
-            else:
-                fill_lattice(stream.uniform.draw(self.dimension), half)
-        cube = np.concatenate(halves, axis=1)
-        points = halves.reshape(cube.shape)  # Its memory is at hand, and free again.
-        points[:] = cube
+        cube = even_points(stream, self.dimension, count)
+        points = cube.copy()
         jacobians = proposal.place(points)
         return Probe(cube, points, jacobians, *self.weigh(points, jacobians))
 
@@ -115,8 +118,8 @@ class Integrand(Function):
             node.operands and node.text in _STEPS for node in formula.root.walk()
         )
         #: Logarithms turn an exact cancellation into noise, so a 0 of a sum with a minus sign is believed.
-        self._may_cancel = (
-            len(self.form.terms) > len(in_logs(self.form.value).terms) if len(self.form.terms) > 1 else False
+        self._may_cancel = len(terms := self.form.terms) > 1 and len(terms) > len(
+            in_logs(self.form.value).terms
         )
         #: The logarithm of the whole integrand's size, without what is only rounding error.
         self.log = self.form.log
@@ -134,15 +137,12 @@ class Integrand(Function):
     def _log_program(self) -> Program:
         return log_program(self.names, self.form.log)
 
+    @np.errstate(all="ignore")
     def log_sizes(self, points: Array) -> Array:
         """The logarithm of the integrand's size; -inf where it is undefined."""
-        with np.errstate(all="ignore"):
-            logs = (
-                np.log(np.abs(self.values(points)))
-                if self._may_cancel
-                else self._log_program.evaluate(points)[0]
-            )
-        return np.asarray(np.fmax(logs, -np.inf))
+        if self._may_cancel:
+            return np.asarray(np.fmax(np.log(np.abs(self.values(points))), -np.inf))
+        return np.asarray(np.fmax(self._log_program.evaluate(points)[0], -np.inf))
 
     def _values(self, points: Array) -> Array:
         """The formula inside the region and 0 outside; NaN where either is needed and undefined."""

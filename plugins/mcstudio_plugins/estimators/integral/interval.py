@@ -9,7 +9,6 @@ import numpy as np
 from mcstudio.api import DesignSampler, Estimate
 from mcstudio.stats import intervals
 from mcstudio.stats.tails import FEWEST_VALUES, Tail
-from mcstudio_plugins.estimators.integral.edges import Unreached
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 from mcstudio_plugins.estimators.integral.sampling import IntegralPlan, Scores
 
@@ -41,7 +40,7 @@ def estimate_and_warnings(
     warnings = list(_undefined(integrand, scores, seen))
     # Each coordinate's Jacobian is rounded too.
     allowance = (8 + 2 * integrand.dimension) * sys.float_info.epsilon * abs(estimate.value) + plan.rounding
-    for mass, warning in _unsampled(integrand, plan, scores, seen.typical, estimate.half_width or 0.0):
+    for mass, warning in _unsampled(plan, scores, seen.typical, estimate.half_width or 0.0):
         allowance += mass
         warnings += [warning] if warning else []
     infinite, doubt = _outward(seen.tail).infinite, _doubt(scores, seen)
@@ -124,36 +123,21 @@ def _undefined(integrand: Integrand, scores: Scores, seen: Scores) -> Iterator[s
 
 
 def _unsampled(
-    integrand: Integrand, plan: IntegralPlan, scores: Scores, typical: float, half_width: float
+    plan: IntegralPlan, scores: Scores, typical: float, half_width: float
 ) -> Iterator[tuple[float, str]]:
     """Parts of the integral that the points do not reach: the size of each, and a warning if it matters."""
-    ends = [
-        (integrand.names[each.axis], integrand.given.bounds[each.axis, each.side], each.share)
-        for each in integrand.cuts
-    ]
-    parts = [
-        *(
-            Unreached(f"{name} = {end:g}", math.isinf(end), share * (typical or 1))
-            for name, end, share in ends
-        ),
-        *plan.unreached,
-    ]
-    if divergent := next((part for part in parts if math.isinf(part.mass)), None):
+    if divergent := next((part for part in plan.unreached if math.isinf(part.share)), None):
         yield math.inf, f"The integral diverges at {divergent.place}. No interval can be given."
         return
-    for part in parts:
+    for part in plan.unreached:
         if part.is_infinite:
             problem = f"Part of the integral lies further towards {part.place} than floats can follow"
             advice = "Integrate over the variable's logarithm, or write the formula without cancellation."
         else:
             problem = f"Part of the integral lies closer to {part.place} than floats can reach"
-            advice = "A variable that is 0 at the singularity would reach it."
-        yield (
-            part.mass,
-            f"{problem}, and any interval is widened for it. {advice}"
-            if part.mass > NOTABLE_UNREACHED * typical
-            else "",
-        )
+            advice = "Integrate over the distance from the singularity, or over its logarithm."
+        warning = f"{problem}, and any interval is widened for it. {advice}"
+        yield part.share * typical, warning if part.share > NOTABLE_UNREACHED else ""
     notable = max(half_width, NOTABLE_MISS * typical)
     for mass, place in (each.unseen(scores.moments.count) for each in plan.coverages):
         # The mass is itself only estimated, so twice as much is allowed.

@@ -8,7 +8,6 @@ import numpy as np
 from mcstudio.api import Batch, DesignSampler, Estimate, Stream
 from mcstudio.stats import designs
 from mcstudio.toolkit.bounds.parts import log_sum
-from mcstudio.toolkit.bounds.poles import Singularity
 from mcstudio_plugins.estimators.integral import edges, sampling
 from mcstudio_plugins.estimators.integral.channels import Channels, narrow_terms
 from mcstudio_plugins.estimators.integral.coverage import Coverage
@@ -23,6 +22,8 @@ from mcstudio_plugins.estimators.integral.vegas import Trainer
 
 #: Keeps the factors' streams apart from the trials'.
 _FACTOR_KEY = 0xFAC
+#: Poles and tails are sought from so many parts, and as many even points.
+_ORIGINS = 8
 
 
 def plan_of(integrand: Integrand, method: str, design: type[DesignSampler], stream: Stream) -> IntegralPlan:
@@ -46,7 +47,8 @@ class IntegralPilot:
         self._integrand, self._method, self._design, self._stream = integrand, method, design, stream
         self._adapting = "vegas" if method == "auto" else method
         # Whatever the method, an infinite axis needs a map that suits the integrand.
-        self._trainer = Trainer(integrand, ~integrand.finite | (method in ("auto", "vegas")), stream)
+        self._free = ~integrand.finite | (method in ("auto", "vegas"))
+        self._trainer = Trainer(integrand, stream, self._free)
         self._whole, self._trials = VegasGrid.spanning(integrand.bounds), 0
         self._opening = self._trainer.probe(self._whole, self._trainer.round_size)
         self._narrow = (
@@ -58,16 +60,20 @@ class IntegralPilot:
         return Channels(self._integrand, self._narrow, self._opening.points, self._stream)
 
     @functools.cached_property
-    def _singularities(self) -> list[Singularity]:
-        return edges.singularities(self._integrand, self._opening.points, self.channels.candidates)
+    def _unreached(self) -> tuple[edges.Unreached, ...]:
+        samples = [each.sample for each in self.channels.candidates[:_ORIGINS]]
+        heaviest = [each.points[:, each.masses.argsort()[-1:]] for each in samples]
+        return tuple(
+            edges.unreached(self._integrand, np.hstack([*heaviest, self._opening.points[:, :_ORIGINS]]))
+        )
 
     def plan(self) -> IntegralPlan:
         """One grid if that will do, and else a plan for each factor, or a mixture."""
-        may_mix = self._trainer.free.all() and bool(self._narrow)
+        may_mix = self._free.all() and bool(self._narrow)
         tangled = may_mix and (len(self._narrow) > 1 or not self.channels.is_simple)
         if tangled and (product := self._by_factors()):
             return product
-        may_mix &= not (self.channels.is_zero or any(each.diverges() for each in self._singularities))
+        may_mix &= not (self.channels.is_zero or any(each.share == math.inf for each in self._unreached))
         plan = None if may_mix and self.channels.need_mixture else self._with_one_grid()
         if plan is None or (
             may_mix
@@ -75,10 +81,7 @@ class IntegralPilot:
         ):
             if not tangled and (product := self._by_factors()):
                 return product
-            mixed = self._tried(
-                self._adapting,
-                self.channels.mixture(plan.grid if plan else None),
-            )
+            mixed = self._tried(self._adapting, self.channels.mixture(plan.grid if plan else None))
             if plan is None or not self._covers(plan) or self._verdict(mixed).trusted:
                 plan = mixed.replace(reason="one grid could not cover it all" * (self._method == "auto"))
         return plan.replace(pilot_points=self._trainer.points + self.channels.points)
@@ -102,24 +105,11 @@ class IntegralPilot:
         unresolved, lost = (
             log_sum(logs.sum() - logs + each) for each in np.array([(p.unresolved, p.lost) for p in plans]).T
         )
-        plan = IntegralPlan(
-            self._adapting,
-            product,
-            (),
-            None,
-            (),
-            unresolved,
-            lost,
-            False,
-        )
+        unreached = tuple(part for each in plans for part in each.unreached)
+        plan = IntegralPlan(self._adapting, product, unreached, None, (), unresolved, lost, False)
         trial = self._trial(plan)
         others = [(each, trial.typical / size) for each, size in zip(plans, sizes.tolist(), strict=True)]
         return plan.replace(
-            unreached=tuple(
-                part.replace(mass=part.mass * (scale or 1))
-                for each, scale in others
-                for part in each.unreached
-            ),
             coverages=tuple(
                 part.replace(masses=part.masses * scale) for each, scale in others for part in each.coverages
             ),
@@ -130,31 +120,20 @@ class IntegralPilot:
 
     def _with_one_grid(self) -> IntegralPlan:
         method, trainer = self._adapting, self._trainer
-        if not trainer.free.any():
+        if not self._free.any():
             return self._tried(method, self._whole)
         peaks = [each.part.peak for each in self.channels.candidates[:1] if not each.term.frame]
-        starts = [self._whole.gathered(peak.z, peak.widths, trainer.free) for peak in peaks]
+        starts = [self._whole.gathered(peak.z, peak.widths, self._free) for peak in peaks]
         plan = self._tried(method, trainer.train(self._whole, *starts, first=self._opening))
         return self._better_of(plan) if self._method == "auto" else plan
 
     def _tried(self, method: str, proposal: VegasGrid | Mixture) -> IntegralPlan:
         """The plan, with its trial and what it cannot reach."""
         channels = self.channels
-        proposal, unreached = edges.limited(
-            self._integrand, proposal, self._singularities, channels.mass, self._stream
-        )
         coverage = Coverage.of(proposal, channels.samples, self._integrand.names)
         box = self._box(proposal) if method == "hit-or-miss" else None
-        plan = IntegralPlan(
-            method,
-            proposal,
-            unreached,
-            box,
-            (coverage,),
-            channels.unresolved,
-            channels.lost,
-            channels.is_zero,
-        )
+        missed = channels.unresolved, channels.lost
+        plan = IntegralPlan(method, proposal, self._unreached, box, (coverage,), *missed, channels.is_zero)
         return plan.replace(trial=self._trial(plan))
 
     def _trial(self, plan: IntegralPlan) -> Scores:

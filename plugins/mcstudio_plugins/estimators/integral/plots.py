@@ -13,7 +13,7 @@ CURVE_POINTS, IMAGE_SIDE, MOST_AXES = 400, 128, 6
 
 
 def points_plot(integrand: Integrand, plan: IntegralPlan, points: PlottedPoints) -> Plot:
-    views = [_view(knots) for knots in _knots(integrand, plan, points)]
+    views = [_view(integrand, plan, axis) for axis in range(min(integrand.dimension, 2))]
     for axis, (low, high) in enumerate(views):
         points = PlottedPoints(*np.compress((low <= points[axis]) & (points[axis] <= high), points, axis=1))
     if integrand.dimension == 1:
@@ -46,22 +46,13 @@ def grid_plot(integrand: Integrand, grid: VegasGrid) -> Plot:
     return Plot("Adapted grid", "coordinate", "density of points", tuple(layers), log_y=steep)
 
 
-def _knots(integrand: Integrand, plan: IntegralPlan, points: PlottedPoints) -> Array:
-    """The grid's on the first two axes. A mixture has none, but the points' quantiles serve as well."""
-    if plan.grid is not None:
-        return plan.grid.knots[:2]
-    knots = np.quantile([points.x, points.y][: integrand.dimension], np.linspace(0, 1, BINS + 1), axis=1).T
-    margins = (knots[:, -5] - knots[:, 4])[:, None] / 2
-    knots[:, [0, -1]] = (knots[:, [4, -5]] + margins * [-1, 1]).clip(*integrand.bounds[:2].T[..., None])
-    return np.asarray(knots)
-
-
-def _view(knots: Array) -> tuple[float, float]:
-    """The bounds, or towards an infinite one, a little beyond where most points fall."""
-    margin = (knots[-5] - knots[4]) / 2
-    low = knots[0] if np.isfinite(knots[0]) else knots[4] - margin
-    high = knots[-1] if np.isfinite(knots[-1]) else knots[-5] + margin
-    return float(low), float(high)
+def _view(integrand: Integrand, plan: IntegralPlan, axis: int) -> tuple[float, float]:
+    """A grid's finite bounds, or else a little beyond where most of the trial's points fell."""
+    assert plan.trial is not None
+    ends, bounds = np.quantile(plan.trial.plotted[axis], [1 / 16, 15 / 16]), integrand.bounds[axis]
+    around = (ends + np.diff(ends) * [-0.5, 0.5]).clip(*bounds)
+    low, high = np.where(np.isfinite(bounds) & (plan.grid is not None), bounds, around).tolist()
+    return low, high
 
 
 def _two_kinds(x: Array, y: Array, first: NDArray[np.bool_], name: str, other_name: str) -> list[Layer]:
@@ -80,9 +71,8 @@ def _over_curve(
     integrand: Integrand, plan: IntegralPlan, points: PlottedPoints, view: tuple[float, float]
 ) -> Plot:
     x, _, values, inside, scores, heights = points
-    # The knots lie close together wherever the curve has a peak that even steps could pass over.
-    even = _centres(view, CURVE_POINTS)
-    along = np.union1d(even, x[:CURVE_POINTS] if plan.grid is None else plan.grid.knots[0, 4:-4])
+    # The points lie close together wherever the curve has a peak that even steps could pass over.
+    along = np.union1d(even := _centres(view, CURVE_POINTS), x[:CURVE_POINTS])
     curve = _defined(integrand.values(along[None]))
     y_range = None
     if plan.box is not None:
@@ -90,9 +80,8 @@ def _over_curve(
     else:
         values = _defined(np.where(inside == 0, 0, values))
         layers = [Scatter(x[np.isfinite(values)], values[np.isfinite(values)], "points", 0, 5)]
-        if (
-            plan.grid and (plan.grid.powers > 0).any() and np.isfinite(curve).any()
-        ):  # A singularity would flatten the rest.
+        # A singularity would flatten the rest.
+        if plan.grid and (plan.grid.powers > 0).any() and np.isfinite(curve).any():
             low, high = np.nanquantile(np.append(curve[np.isin(along, even)], 0), [0.02, 0.98])
             y_range = min(float(low), 0.0), max(float(high), 0.0)
     layers.append(Curve(along, curve, "integrand", "ink"))

@@ -12,7 +12,7 @@ from mcstudio.toolkit.bounds.survey import Boxes
 from mcstudio.toolkit.frames import Reframed
 from mcstudio_plugins.estimators.integral.coverage import PartSample
 from mcstudio_plugins.estimators.integral.grid import VegasGrid
-from mcstudio_plugins.estimators.integral.integrand import Function, Integrand
+from mcstudio_plugins.estimators.integral.integrand import Function, Integrand, even_points
 from mcstudio_plugins.estimators.integral.mixture import BoxDensity, Channel, Confined, RadialDensity
 from mcstudio_plugins.estimators.integral.tuning import TUNING
 from mcstudio_plugins.estimators.integral.vegas import Trainer, relative_square
@@ -58,16 +58,16 @@ class Term:
     def variables(self, u: Array) -> Array:
         return self.frame.variables(u) if self.frame else u
 
-    def _log_values(self, u: Array) -> Array:
-        """A term counts for no more than the whole integrand, since another may cancel it."""
-        logs, x, box = self._search.density.at(u), self.variables(u), self._integrand.box
-        if self.frame:
-            logs[((x < box.low[:, None]) | (x > box.high[:, None])).any(axis=0)] = -np.inf
+    def _log_values(self, u: Array) -> tuple[Array, Array]:
+        """The term alone, and what of it counts: no more than the whole, since another may cancel it."""
+        alone, x = self._search.density.at(u), self.variables(u)
         if len(self._integrand.form.terms) == 1 and not self.frame:
-            return logs
-        # In a frame, a point can be nearer to a pole than the variables resolve.
+            return alone, alone
+        # In a frame, a point can leave the bounds, or be nearer to a pole than the variables resolve.
         whole = self._integrand.log_sizes(x)
-        return np.where(whole < np.inf, np.minimum(logs, whole), -np.inf)
+        return alone, np.where(
+            (whole < np.inf) & self._integrand.box.holds(x), np.minimum(alone, whole), -np.inf
+        )
 
     def _candidate(self, part: Part) -> Candidate:
         ends = np.column_stack([part.low, part.high])
@@ -89,12 +89,12 @@ class Term:
     @np.errstate(all="ignore")
     def _sample(self, channel: Channel, count: int) -> PartSample:
         self.points += count
-        probe = Function(lambda u: np.zeros(u.shape[1]), self._box.bounds).probe(channel, self._stream, count)
-        values = self._log_values(probe.points)
-        volumes = np.log(probe.jacobians) + channel.exponent * math.log(2) + self._log_volume
-        sample = PartSample.of(self.variables(probe.points), values, values + volumes)
-        alone = PartSample.of(probe.points, values, self._search.density.at(probe.points) + volumes)
-        self._met, self._kept = max(self._met, alone.mass), max(self._kept, sample.mass)
+        jacobians = channel.place(u := even_points(self._stream, self._box.dimension, count))
+        volumes = np.log(jacobians) + channel.exponent * math.log(2) + self._log_volume
+        alone, values = self._log_values(u)
+        sample = PartSample.of(self.variables(u), values, values + volumes)
+        self._met = max(self._met, PartSample.of(u, alone, alone + volumes).mass)
+        self._kept = max(self._kept, sample.mass)
         return sample
 
     def channels(self, candidate: Candidate, train: bool) -> list[Channel]:
@@ -102,11 +102,8 @@ class Term:
         part, bounds = candidate.part, candidate.grid.knots[:, [0, -1]]
         if not train:
             return [self._confined(candidate.grid)]
-        function = Function(lambda u: np.exp(self._log_values(u) - part.peak.log), bounds)
-        trainer, even = (
-            Trainer(function, np.ones(len(bounds), bool), self._stream),
-            VegasGrid.spanning(bounds),
-        )
+        function = Function(lambda u: np.exp(self._log_values(u)[1] - part.peak.log), bounds)
+        trainer, even = Trainer(function, self._stream), VegasGrid.spanning(bounds)
         probe = trainer.probe(even, trainer.round_size)
         # Bending the axes gains little on such a shape, and makes huge scores at its edge.
         fills = part.fenced and self._integrand.has_jumps and relative_square(probe) < TUNING.filled
@@ -128,7 +125,7 @@ class Term:
             inside = ((function.bounds[:, :1] < u) & (u < function.bounds[:, 1:])).all(axis=0)
             return np.where(inside, function.values(u) * radii[0] ** (len(centre) - 1), 0)
 
-        trainer = Trainer(Function(shells, np.array([[0, np.inf]])), np.ones(1, bool), self._stream)
+        trainer = Trainer(Function(shells, np.array([[0, np.inf]])), self._stream)
         radii = trainer.train(VegasGrid.spanning(trainer.integrand.bounds))
         self.points += trainer.points
         return Confined(RadialDensity(centre, widths, radii), self.frame, self._integrand.bounds)

@@ -25,14 +25,12 @@ def power_of_two(at_most: float) -> int:
 class Trainer:
     """Adapts the axes that are marked `free`, and counts the points that it spends."""
 
-    def __init__(self, integrand: Function, free: NDArray[np.bool_], stream: Stream) -> None:
+    def __init__(self, integrand: Function, stream: Stream, free: NDArray[np.bool_] | bool = True) -> None:
         self.integrand, self.free, self.stream, self.points = integrand, free, stream, 0
-        self.round_size = max(TUNING.fewest_points, power_of_two(TUNING.points_per_axis * len(free)))
-        self.largest_probe = power_of_two(TUNING.largest_probe / len(free))
-
-    @property
-    def is_spent(self) -> bool:
-        return self.points * self.integrand.dimension > TUNING.budget
+        self.round_size = max(
+            TUNING.fewest_points, power_of_two(TUNING.points_per_axis * integrand.dimension)
+        )
+        self.largest_probe = power_of_two(TUNING.largest_probe / integrand.dimension)
 
     def probe(self, proposal: Proposal, count: int) -> Probe:
         count = min(count, self.largest_probe)
@@ -62,7 +60,7 @@ class Trainer:
                 if variance >= TUNING.worthwhile * least_variance or variance < NEGLIGIBLE_VARIANCE:
                     return latest if best is None or variance < least_variance else best
                 best, least_variance = latest, variance
-            if self.is_spent:
+            if self.points * self.integrand.dimension > TUNING.budget:
                 break
             shares, crowding = _bin_shares(probe.cube, sizes, wanted)
             knots = _equal_shares(latest, shares + self._even_shares(latest), crowding)
@@ -71,7 +69,7 @@ class Trainer:
 
     def _even_shares(self, grid: VegasGrid) -> Array:
         """What each bin gets of the points that stay evenly spread over a finite axis."""
-        finite, shares = self.integrand.finite, np.zeros((len(self.free), BINS))
+        finite, shares = self.integrand.finite, np.zeros((len(grid.knots), BINS))
         shares[finite] = np.diff(grid.knots[finite]) / np.diff(self.integrand.bounds[finite])
         return shares * TUNING.even_share / max(len(finite), 2)
 
