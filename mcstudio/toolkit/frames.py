@@ -13,7 +13,8 @@ from mcstudio.api import Array, Record
 from mcstudio.formula import Node
 from mcstudio.formula.language.operations import CONSTANTS, compute
 from mcstudio.toolkit.domains import Box
-from mcstudio.toolkit.trees import build
+from mcstudio.toolkit.squares import with_squares_completed
+from mcstudio.toolkit.trees import build, linear_tree
 
 #: Combinations are parallel, or dependent, if they differ by no more than this, relatively.
 PARALLEL = 1e-11
@@ -47,9 +48,18 @@ class Reframed(NamedTuple):
     def of(cls, root: Node, box: Box) -> Self | None:
         """None if the tree has no combinations, or too many to be axes."""
         linear = _linear_forms(root, box.names)
+        if (squares := with_squares_completed(root, linear, box.names)) is not root and (
+            completed := cls._along(squares, _linear_forms(squares, box.names), box, True)
+        ):
+            return completed
+        return cls._along(root, linear, box, False)
+
+    @classmethod
+    def _along(cls, root: Node, linear: dict[Node, Array], box: Box, is_peak: bool) -> Self | None:
+        """A peak's own axes are worth having even if the plain variables appear beside them."""
         found = _directions(root, linear)
         tilted = [form for form in found if np.count_nonzero(form[:-1]) > 1]
-        if not tilted or (len(found) > box.dimension and len(tilted) != box.dimension):
+        if not tilted or (len(tilted if is_peak else found) > box.dimension and len(tilted) != box.dimension):
             return None
         plain = [form for form in found if np.count_nonzero(form[:-1]) == 1]
         rows = _independent([*tilted, *plain, *np.eye(box.dimension, box.dimension + 1)], len(tilted))
@@ -158,10 +168,7 @@ def _substituted(
         for name, row in zip(names, rows, strict=True):
             if (times := _multiple(form, row)) is not None:
                 return build("+", build("*", times, Node("name", name, 0)), float(form[-1] - times * row[-1]))
-        tree = build("+", 0, float(form[-1] + form[:-1] @ frame.origin))
-        for name, times in zip(names, (form[:-1] @ frame.axes).tolist(), strict=True):
-            tree = build("+", tree, build("*", times, Node("name", name, 0))) if times else tree
-        return tree
+        return linear_tree(names, form[:-1] @ frame.axes, float(form[-1] + form[:-1] @ frame.origin))
 
     copies: dict[Node, Node] = {}
     for node in root.walk():

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Sequence
 
+from mcstudio.api import Array
 from mcstudio.formula import FUNCTIONS, Formula, Node, Program
 
 ONE = Node("number", "1.0", 0)
@@ -16,6 +17,13 @@ def build(operation: str, *operands: Node | float) -> Node:
 
 def number(value: float) -> Node:
     return Node("number", repr(value), 0)
+
+
+def linear_tree(names: Sequence[str], coefficients: Array, constant: float) -> Node:
+    tree = number(constant)
+    for name, times in zip(names, coefficients.tolist(), strict=True):
+        tree = build("+", tree, build("*", times, Node("name", name, 0))) if times else tree
+    return tree
 
 
 def program_of(variables: Sequence[str], *roots: Node) -> Program:

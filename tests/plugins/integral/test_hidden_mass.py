@@ -49,6 +49,20 @@ FOUND = {
     ),
     "tilted ellipse": (f"{TILTED} < 1", "xy", ALL, pi / 25e3),
     "tilted peak": (f"exp(-{TILTED})", "xy", ALL, pi / 25e3),
+    "multiplied out": ("exp(-(x^2 - 1.999999*x*y + y^2))", "xy", ALL, pi / sqrt(1 - 0.9999995**2)),
+    "ellipse multiplied out": ("x^2 - 1.99*x*y + y^2 < 1", "xy", ALL, pi / sqrt(1 - 0.995**2)),
+    "a ridge among other factors": (
+        "exp(-x^2)*z^2*exp(1.9999*x*y - z^2)/exp(y^2)",
+        "xyz",
+        ALL,
+        pi**1.5 / 2 / sqrt(1 - 0.99995**2),
+    ),
+    "more squares than variables": (
+        "exp(-(x + 999*y - 1e6)^2 - (x + 1000*y - 1e6)^2 - (x + 1001*y - 1e6)^2)",
+        "xy",
+        ALL,
+        pi / sqrt(6),
+    ),
     "thin diagonal": ("abs(x - y) < 1e-7", "xy", [0, 1], 2e-7 - 1e-14),
     "thin ring": ("abs(hypot(x, y) - 1) < 1e-3", "xy", ALL, 4e-3 * pi),
     "radial tail": (f"(1 + {A})^-2", "xyz", ALL, pi**2),
@@ -129,8 +143,8 @@ def test_a_short_step_at_a_bound_raises_no_alarm():
 
 
 def test_what_the_bounds_cannot_rule_out_is_stated():
-    estimate, report = run("exp(-x^2 + x*y - y^2)", "xy")
-    assert abs(estimate.value - 2 * pi / sqrt(3)) < 2.5 * estimate.half_width
+    estimate, report = run("exp(-x^2 - y^4 + 2*x*y^2 - y^2)", "xy")
+    assert abs(estimate.value - pi) < 2.5 * estimate.half_width
     assert any("too loose to rule out" in note for note in report.notes)
     assert not any("too loose" in note for note in run("exp(-x^2 - y^2)", "xy")[1].notes)
 
