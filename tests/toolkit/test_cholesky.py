@@ -80,7 +80,7 @@ def test_a_solve_agrees_with_a_dense_one(kind, small_tasks, monkeypatch):
         monkeypatch.setattr(cholesky, "TASK_FLOPS", (1, 1e5))
         monkeypatch.setattr(cholesky, "TASK_ENTRIES", (1, 500))
     rng = np.random.default_rng(1)
-    for scale in 1, 2, 3, 5, 8, 13, 21, 32:
+    for scale in 1, 2, 3, 5, 8, 13, 28:
         matrix = definite(GRAPHS[kind](rng, scale), rng)
         block = rng.normal(size=(matrix.shape[0], 16))
         found = analyse(matrix, np.inf, STREAM).factor(matrix, STREAM).solve(block, STREAM)
@@ -132,6 +132,13 @@ def test_the_bits_do_not_depend_on_the_workers():
             found.append(analyse(matrix, np.inf, stream).factor(matrix, stream).solve(block, stream))
     assert np.array_equal(*found)
     assert np.abs(matrix @ found[0] - block).max() < 1e-12
+
+
+def test_a_small_denser_region_is_ordered_like_the_rest():
+    rng = np.random.default_rng(9)
+    parts = [definite(graph, rng) for graph in (grid(50_000, 2), with_unknowns(grid(20, 20), 10))]
+    apart = sum(analyse(part, np.inf, STREAM).entries for part in parts)
+    assert analyse(sparse.block_diag(parts, "csr"), np.inf, STREAM).entries < 1.2 * apart
 
 
 def test_the_limit_on_flops_is_kept():

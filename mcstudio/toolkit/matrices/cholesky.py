@@ -12,21 +12,21 @@ from scipy.sparse import csr_array
 
 from mcstudio.api import Array, Stream
 from mcstudio.core.blas import one_blas_thread
-from mcstudio.toolkit.matrices import fronts
+from mcstudio.toolkit.matrices import elimination, substitution
 from mcstudio.toolkit.matrices.lanes import WIDTH
 from mcstudio.toolkit.matrices.ordering import Ints, Ordering
 from mcstudio.toolkit.matrices.products import new_panels
-from mcstudio.toolkit.matrices.supernodes import WIDEST, Tree, find_panels, schedule
+from mcstudio.toolkit.matrices.supernodes import WIDEST, Tree, find_layout, schedule
 from mcstudio.toolkit.vectorised import allocation_free
 
 #: The work is cut into about so many tasks, whatever the number of workers.
 TASKS = 16
 #: The least and most in a task: enough to be worth a thread, and at most about a tenth of a second.
 TASK_FLOPS, TASK_ENTRIES = (3e7, 1e9), (3e5, 1e7)
-#: What a panel's row costs besides its arithmetic: in flops to factor, and in entries to solve.
+#: What a supernode's row costs besides its arithmetic: in flops to factor, and in entries to solve.
 ROW_FLOPS, ROW_ENTRIES = 500, 3
 #: The flops that take as long as a step of minimum degree.
-STEP_FLOPS = 300
+STEP_FLOPS = 600
 
 
 def analyse(pattern: csr_array, most_flops: float, stream: Stream) -> "Analysis | None":
@@ -44,7 +44,7 @@ def analyse(pattern: csr_array, most_flops: float, stream: Stream) -> "Analysis 
 
     def by_degree() -> tuple[Ints, float] | None:
         # It gets a share of the time allowed: a small one if the graph has no cheap cut, as it seldom helps.
-        share = 0.25 if ordering.least_flops <= most_flops else 0.01
+        share = 0.25 if ordering.least_flops <= most_flops else 0.005
         return ordering.by_degree(most_flops, share * most_flops / STEP_FLOPS, stream)
 
     ways: list[Callable[[], Any]] = [by_dissection, by_degree]
@@ -61,34 +61,34 @@ class Analysis:
     def __init__(self, starts: Ints, columns: Ints, tree: Tree, stream: Stream) -> None:
         self.flops, self.entries = tree.flops, tree.entries
         self._order, self._place = tree.order, tree.place
-        panels, parents, flops = find_panels(starts, columns, tree, stream)
-        self._panels, self._heights = panels, np.diff(panels.tops)
+        layout, parents, flops = find_layout(starts, columns, tree, stream)
+        self._layout, self._heights = layout, np.diff(layout.tops)
         self._work = flops + ROW_FLOPS * self._heights
         self._grain = float(np.clip(self._work.sum() / TASKS, *TASK_FLOPS))
         self._factor_waves = schedule(parents, self._work, self._grain)
-        work = np.diff(panels.offsets) + float(ROW_ENTRIES) * self._heights
+        work = np.diff(layout.offsets) + float(ROW_ENTRIES) * self._heights
         self._solve_waves = schedule(parents, work, float(np.clip(work.sum() / TASKS, *TASK_ENTRIES)))
         stream.raise_if_cancelled()
         ends = np.array(sorted(last for wave in self._solve_waves for _, last in wave), np.int32)
-        self._rows, self._slots = tree.order[panels.rows], np.empty_like(panels.rows)
-        links = np.zeros(len(panels.rows), np.int32)
-        self._links = links[: fronts.find_slots(panels, tree.order, ends, self._slots, links)].copy()
-        kept = sum(each.nbytes for each in (*vars(self).values(), *panels) if isinstance(each, np.ndarray))
-        self.bytes = kept + 8 * (int(panels.offsets[-1]) + WIDTH * len(self._links))
+        self._rows, self._slots = tree.order[layout.rows], np.empty_like(layout.rows)
+        links = np.zeros(len(layout.rows), np.int32)
+        self._links = links[: substitution.find_slots(layout, tree.order, ends, self._slots, links)].copy()
+        kept = sum(each.nbytes for each in (*vars(self).values(), *layout) if isinstance(each, np.ndarray))
+        self.bytes = kept + 8 * (int(layout.offsets[-1]) + WIDTH * len(self._links))
 
     def factor(self, matrix: csr_array, stream: Stream) -> "Cholesky | None":
         """None if the symmetric matrix is not positive definite."""
         if matrix.shape != (len(self._order),) * 2:
             raise ValueError("The matrix is not the size of the pattern that was analysed.")
         given = *_indices(matrix), np.ascontiguousarray(matrix.data, float), self._order, self._place
-        panels, values = self._panels, np.zeros(self._panels.offsets[-1])
+        layout, values = self._layout, np.zeros(self._layout.offsets[-1])
 
         def factor(task: tuple[int, int, int, int]) -> bool:
-            local, buffer = np.empty_like(self._order), np.empty(fronts.CHUNK * WIDEST)
-            return fronts.factor(given, panels, values, task, local, buffer, fronts.WORDS.copy())
+            local, buffer = np.empty_like(self._order), np.empty(elimination.CHUNK * WIDEST)
+            return elimination.factor(given, layout, values, task, local, buffer, elimination.WORDS.copy())
 
         def divide(task: tuple[int, int, int, int]) -> None:
-            fronts.divide(panels, values, task[0], task[2], task[3], fronts.WORDS.copy())
+            elimination.divide(layout, values, task[0], task[2], task[3], elimination.WORDS.copy())
 
         with one_blas_thread:
             for wave in self._factor_waves:
@@ -99,7 +99,7 @@ class Analysis:
         return Cholesky(self, values)
 
     def _tasks(self, first: int, last: int) -> list[tuple[int, int, int, int]]:
-        """A large panel is shared out by its rows. The first share holds its triangle."""
+        """A large supernode is shared out by its rows. The first share holds its triangle."""
         height, work = int(self._heights[first]), self._work[first]
         shares = min(height // WIDEST, 2 * int(np.ceil(work / TASK_FLOPS[1])))
         if last > first + 1 or shares < 2:
@@ -116,13 +116,15 @@ class Cholesky:
         plan, block = self._analysis, np.ascontiguousarray(block, float)
         if block.shape != (len(plan._order), WIDTH):
             raise ValueError(f"The block must have shape {len(plan._order), WIDTH}, not {block.shape}.")
-        factor, x = (plan._panels, self._values), new_panels(len(plan._links))
+        factor, x = (plan._layout, self._values), new_panels(len(plan._links))
 
         def forward(task: tuple[int, int]) -> None:
-            fronts.forward(*factor, plan._slots, plan._links, *task, block, x, new_panels(WIDEST))
+            substitution.forward(
+                *factor, plan._slots, plan._links, plan._order, *task, block, x, new_panels(WIDEST)
+            )
 
         def backward(task: tuple[int, int]) -> None:
-            fronts.backward(*factor, plan._rows, *task, x, new_panels(WIDEST))
+            substitution.backward(*factor, plan._rows, plan._order, *task, x, new_panels(WIDEST))
 
         for wave in plan._solve_waves:
             stream.map(forward, wave)

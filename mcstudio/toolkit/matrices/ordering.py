@@ -104,7 +104,11 @@ def _peel(starts: Ints, columns: Ints, degree: Ints, order: Ints) -> tuple[int, 
             if degree[node] > 0:
                 order[done], total = node, total + degree[node]
                 done += 1
-        most, done = HUB * total // max(last - first, 1), first
+        most, done, hubs = HUB * total // max(last - first, 1) // 2, first, size
+        while hubs * hubs > size:  # Many of them are no hubs, but a denser region that needs ordering too.
+            most, hubs = 2 * most + 1, 0
+            for node in range(size):
+                hubs += degree[node] > most
     return first, last
 
 

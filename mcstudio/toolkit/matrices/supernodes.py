@@ -1,4 +1,4 @@
-"""Where a sparse Cholesky factor has entries: its elimination tree, and its columns in dense panels."""
+"""Where a sparse Cholesky factor has entries: its elimination tree, and its columns in dense supernodes."""
 
 from typing import NamedTuple
 
@@ -8,10 +8,10 @@ from mcstudio.api import Array, Stream
 from mcstudio.toolkit.matrices.ordering import Ints, Longs
 from mcstudio.toolkit.vectorised import allocation_free
 
-#: The most columns in a panel. Their rows of a block then stay in the first cache during a solve.
+#: The most columns in a supernode. Their rows of a block then stay in the first cache during a solve.
 WIDEST = 192
-#: Zeros that a panel may hold, besides a tenth of its entries: about what one more panel costs.
-PADDING = 8
+#: Zeros that a supernode may hold, besides a tenth of its entries: about what one more supernode costs.
+PADDING = 16
 
 
 class Tree:
@@ -31,10 +31,10 @@ class Tree:
         self.entries = int(self.heights.sum(dtype=np.int64))
 
 
-class Panels(NamedTuple):
-    """Panel p has columns `firsts[p]:firsts[p + 1]` and rows `rows[tops[p]:tops[p + 1]]`, its own first.
+class Layout(NamedTuple):
+    """Supernode s has columns `firsts[s]:firsts[s + 1]` and rows `rows[tops[s]:tops[s + 1]]`, its own first.
 
-    Its values start at `offsets[p]`, row after row. It is updated by `sources[updates[p]:updates[p + 1]]`.
+    Its values start at `offsets[s]`, row after row. It is updated by `sources[updates[s]:updates[s + 1]]`.
     """
 
     firsts: Ints
@@ -45,8 +45,8 @@ class Panels(NamedTuple):
     sources: Ints
 
 
-def find_panels(starts: Ints, columns: Ints, tree: Tree, stream: Stream) -> tuple[Panels, Ints, Array]:
-    """Also each panel's parent, which for a root is their number, and the flops that go into it."""
+def find_layout(starts: Ints, columns: Ints, tree: Tree, stream: Stream) -> tuple[Layout, Ints, Array]:
+    """Also each supernode's parent, which for a root is their number, and the flops that go into it."""
     size = len(tree.order)
     firsts, owner = np.empty(size + 1, np.int32), np.empty(size + 1, np.int32)
     count = _group_columns(tree.parent, tree.heights, firsts, owner)
@@ -57,18 +57,18 @@ def find_panels(starts: Ints, columns: Ints, tree: Tree, stream: Stream) -> tupl
     tops, offsets, updates = np.zeros((3, count + 1), np.int64)
     np.cumsum(heights, out=tops[1:])
     np.cumsum(heights * widths, out=offsets[1:])
-    panels = Panels(
+    layout = Layout(
         firsts, tops, offsets, np.empty(tops[-1], np.int32), updates, np.empty(tops[-1], np.int32)
     )
     flops = (heights * widths * widths).astype(float)
     stream.raise_if_cancelled()
     marks = np.full((2, count), -1, np.int32)
-    _list_rows(starts, columns, tree.order, tree.place, owner, parents, panels, tops.copy(), marks, flops)
-    return panels._replace(sources=panels.sources[: updates[-1]].copy()), parents, flops
+    _list_rows(starts, columns, tree.order, tree.place, owner, parents, layout, tops.copy(), marks, flops)
+    return layout._replace(sources=layout.sources[: updates[-1]].copy()), parents, flops
 
 
 def schedule(parents: Ints, work: Array, grain: float) -> list[list[tuple[int, int]]]:
-    """Ranges of panels with about `grain` of work, in waves. A range needs only those of earlier waves."""
+    """Ranges of supernodes with about `grain` of work, in waves. A range needs only earlier waves."""
     count = len(parents)
     pieces = np.empty((count, 2), np.int64)
     made = _cut_tree(parents, work, grain, np.zeros(count + 1), np.zeros(count + 1, np.int32), pieces)
@@ -149,7 +149,7 @@ def _count_columns(
 
 @allocation_free
 def _group_columns(parent: Ints, heights: Ints, firsts: Ints, owner: Ints) -> int:
-    """A column joins its last child's panel if that adds few zeros. Gives the number of panels."""
+    """A column joins its last child's supernode if that adds few zeros. Gives the number of supernodes."""
     count, width, zeros = 0, 0, 0
     for node in range(len(parent)):
         joins = 0 < width < WIDEST and parent[node - 1] == node
@@ -172,47 +172,47 @@ def _list_rows(
     place: Ints,
     owner: Ints,
     parents: Ints,
-    panels: Panels,
+    layout: Layout,
     ends: Longs,
     marks: Ints,
     flops: Array,
 ) -> None:
     """Row by row, climbs the tree from each entry of the matrix, so the lists come out sorted."""
-    firsts, tops, _, rows, updates, sources = panels
+    firsts, tops, _, rows, updates, sources = layout
     found = 0
     for row in range(len(order)):
         target = owner[row]
         rows[ends[target]], marks[0, target] = row, row
         ends[target] += 1
         for other in columns[starts[order[row]] : starts[order[row] + 1]]:
-            panel = owner[place[other]]
-            while panel < target and marks[0, panel] != row:
-                flops[target] += 2.0 * (tops[panel + 1] - ends[panel]) * (firsts[panel + 1] - firsts[panel])
-                rows[ends[panel]], marks[0, panel] = row, row
-                ends[panel] += 1
-                if marks[1, panel] != target:
-                    sources[found], marks[1, panel] = panel, target
+            s = owner[place[other]]
+            while s < target and marks[0, s] != row:
+                flops[target] += 2.0 * (tops[s + 1] - ends[s]) * (firsts[s + 1] - firsts[s])
+                rows[ends[s]], marks[0, s] = row, row
+                ends[s] += 1
+                if marks[1, s] != target:
+                    sources[found], marks[1, s] = s, target
                     found += 1
-                panel = parents[panel]
+                s = parents[s]
         updates[target + 1] = found
 
 
 @allocation_free
 def _cut_tree(parents: Ints, work: Array, grain: float, below: Array, turns: Ints, pieces: Longs) -> int:
-    """Fills `pieces` with each range's first panel and wave. Light subtrees stay whole, in the first wave."""
-    for panel in range(len(parents)):
-        below[panel] += work[panel]
-        below[parents[panel]] += below[panel]
+    """Fills `pieces` with each range's first supernode and wave. Light subtrees stay whole."""
+    for s in range(len(parents)):
+        below[s] += work[s]
+        below[parents[s]] += below[s]
     made, first, load = 0, 0, 0.0
-    for panel in range(len(parents)):
-        load += work[panel]
-        after = panel + 1
+    for s in range(len(parents)):
+        load += work[s]
+        after = s + 1
         if after == len(parents):
             ends = True
-        elif below[panel] > grain:
-            ends = parents[panel] != after or load + work[after] > grain
+        elif below[s] > grain:
+            ends = parents[s] != after or load + work[after] > grain
         else:
-            is_top = parents[panel] == len(parents) or below[parents[panel]] > grain
+            is_top = parents[s] == len(parents) or below[parents[s]] > grain
             ends = is_top and (below[after] > grain or load > grain / 2)
         if ends:
             turn = 0
