@@ -7,14 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mcstudio.api import Array, Estimate
-from mcstudio.toolkit.rounding import Rounding
+from mcstudio.toolkit.rounding import NEGLIGIBLE, Rounding
 
 #: Rounding gets a warning above this share of the output's sd, where it shows in a two-digit uncertainty.
 SERIOUS = 0.01
 #: Above this share it gets a note, once it is most of an interval.
 NOTICEABLE = 1e-6
-#: Below this share it is left out of an estimate that has no other error, such as a die's median.
-NEGLIGIBLE = 1e-12
 #: A quantile is moved by the errors of about so many of the nearest values.
 NEIGHBOURS = 32
 
@@ -25,11 +23,18 @@ class RoundedOutput(NamedTuple):
     note: str = ""
 
 
+class RareRounding(NamedTuple):
+    """At points that the trials looked at are too few to meet, with the chance that each stands for."""
+
+    rounding: Rounding
+    weights: Array
+
+
 class OutputRounding:
     """Judged from the errors in some of the trials."""
 
     @np.errstate(all="ignore")
-    def __init__(self, name: str, rounding: Rounding, is_condition: bool) -> None:
+    def __init__(self, name: str, rounding: Rounding, is_condition: bool, rare: RareRounding | None) -> None:
         self._name, self._rounding, self._is_condition = name, rounding, is_condition
         defined = np.isfinite(rounding.values)
         self._values, self._sizes = rounding.values[defined], rounding.error.size[defined]
@@ -38,18 +43,32 @@ class OutputRounding:
             shift, radius = (each[defined] / unit for each in rounding.error)
             self._mean = unit * (_largest_mean(shift) + float(radius.mean()))
             self._sd = unit * (_change_in_sd(self._values, shift, unit) + math.sqrt((radius**2).mean()))
+        self._rare, self._rare_sd = np.zeros((3, 0)), 0.0
+        if rare and len(self._values):
+            self._add(rare)
+
+    def _add(self, rare: RareRounding) -> None:
+        values, sizes, weights = rare.rounding.values, rare.rounding.error.size, rare.weights
+        self._rare = np.array([values, sizes, weights])[:, np.isfinite(values)]
+        mean, sd = float(weights @ sizes), math.hypot(*np.sqrt(weights) * sizes)
+        if sd > self._sd:
+            self._rounding = rare.rounding.at(np.argsort(-weights * sizes)[:1])
+        self._mean, self._sd = self._mean + mean, self._sd + sd
+        # The trials' own sd may hold nothing of these values, beside which their errors may be small.
+        values, _, weights = self._rare
+        self._rare_sd = math.hypot(*np.sqrt(weights) * (values - np.median(self._values)))
 
     @np.errstate(all="ignore")
     def applied(self, estimates: Sequence[Estimate]) -> RoundedOutput:
         """`estimates` are the output's mean, and unless it is a condition, its sd and then its quantiles."""
-        if not self._sizes.any():
+        if not (self._mean or self._sd):
             return RoundedOutput(list(estimates))
         mean = estimates[0]
         errors = [self._mean]
         if self._is_condition:
             size = max(min(mean.value, 1 - mean.value), mean.half_width or 0.0)
         else:
-            size = estimates[1].value if estimates[1].value > 0 else abs(mean.value)
+            size = max(self._rare_sd, estimates[1].value) or abs(mean.value)
             errors += [
                 self._sd if estimates[1].high != 0 else 0.0,
                 *(self._of_quantile(each.value) for each in estimates[2:]),
@@ -82,7 +101,11 @@ class OutputRounding:
         distances = np.abs(self._values - value)
         near = np.partition(distances, rank := min(NEIGHBOURS, len(distances) - 1))[rank]
         weights = np.where(distances <= near + self._sizes, 1.0, near / distances)
-        return float(np.nan_to_num(self._sizes * weights).max())
+        # Rare values that may belong on its other side move it by their share of the ranks.
+        values, sizes, chances = self._rare
+        crossing = np.abs(values - value) <= sizes
+        moved = chances[crossing].sum() * 2 * near * len(distances) / max(rank, 1)
+        return float(np.nan_to_num(self._sizes * weights).max() + min(moved, sizes[crossing].max(initial=0)))
 
 
 def _largest_mean(values: Array) -> float:
@@ -100,6 +123,7 @@ def _change_in_sd(values: Array, shift: Array, unit: float) -> float:
 
 
 def _widened(estimate: Estimate, error: float, size: float) -> Estimate:
+    """A negligible error is left out of an estimate that has no other, such as a die's median."""
     value, low, high = estimate.value, estimate.low, estimate.high
     if low is None or high is None or not error > (NEGLIGIBLE * size if low == high else 0.0):
         return estimate

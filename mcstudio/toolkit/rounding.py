@@ -11,6 +11,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcstudio.api import Array
 from mcstudio.formula import Program
@@ -23,6 +24,8 @@ from mcstudio.formula.language.terms import Kind, Term
 POINTS = 512
 #: An operation that multiplies the relative error by less than this is not to blame for it.
 MAGNIFYING = 100
+#: A relative error below this is lost among the others in any run.
+NEGLIGIBLE = 1e-12
 LONGEST_QUOTE = 70
 #: The chance of being on the wrong side of a step is judged from so many points, the nearest to it,
 #: unless they are further from it than so many errors.
@@ -71,6 +74,28 @@ class Rounding:
     _term: Term
     _trace: Mapping[Term, Array]
     _errors: Mapping[Term, Error]
+    _sources: Mapping[str, "Source"]
+    #: Which terms have lost digits, as far as is known. All of a program's outputs share it.
+    _lossy: dict[Term, bool]
+
+    @property
+    def loses_digits(self) -> bool:
+        """Whether any operation on the way does, at any point, even where its result is not used."""
+        for term, values in () if self._lossy else self._trace.items():
+            sizes = np.abs(_finite(values))
+            usual = np.median(sizes[sizes > 0]) if sizes.any() else 0.0
+            self._lossy[term] = any(self._lossy[each] for each in term.operands) or bool(
+                np.any(self._errors[term].size > NEGLIGIBLE * (sizes + usual))
+            )
+        return self._lossy[self._term] or any(each.inner.loses_digits for each in self._sources.values())
+
+    def at(self, points: NDArray[np.intp]) -> "Rounding":
+        errors = {
+            term: Error(shift[points], radius[points]) for term, (shift, radius) in self._errors.items()
+        }
+        trace = {term: values[points] for term, values in self._trace.items()}
+        error = Error(*(each[points] for each in self.error))
+        return Rounding(self.values[points], error, self._term, trace, errors, self._sources, {})
 
     @np.errstate(all="ignore")
     def cause(self) -> str:
@@ -83,6 +108,9 @@ class Rounding:
             loss / max(before, UNIT_ROUNDOFF) if term.operation not in (*STEPS, "where") else 0.0
             for term, loss, before in zip(path, losses, losses[1:], strict=False)
         ]
+        brought = losses[-1] / UNIT_ROUNDOFF if path[-1].text in self._sources and not path[-1].node else 0.0
+        if brought > max([MAGNIFYING, *gains]):
+            return self._sources[path[-1].text].inner.cause()
         if max(gains, default=0.0) > MAGNIFYING:
             term = path[int(np.argmax(gains))]
             if term.operation in ("+", "-"):
@@ -117,10 +145,23 @@ class Rounding:
         return source if with_only(source) > 1.5 * with_only(None) else None
 
 
+class Source(NamedTuple):
+    """An input that is worked out from another formula's values, and brings their error."""
+
+    error: Error
+    inner: Rounding
+
+
+def wide_scores(*shape: int) -> Array:
+    """Fixed normal scores that reach far into the tails, to see whether an operation ever loses digits."""
+    return 3 * np.random.default_rng(0).standard_normal(shape)
+
+
 @np.errstate(all="ignore")
-def rounding(program: Program, points: Array) -> list[Rounding]:
+def rounding(program: Program, points: Array, sources: Mapping[str, Source] | None = None) -> list[Rounding]:
     """For each output. `points` has a row for each input, and `POINTS` columns are enough."""
-    trace, errors = program.trace(points), dict[Term, Error]()
+    trace, errors, lossy = program.trace(points), dict[Term, Error](), dict[Term, bool]()
+    sources = sources or {}
     for term, value in trace.items():
         operands = term.operands
         errors[term] = (
@@ -128,6 +169,8 @@ def rounding(program: Program, points: Array) -> list[Rounding]:
             if operands
             else _error_as_given(term, value)
         )
+        if term.text in sources and not term.node:
+            errors[term] = Error(*np.add(errors[term], sources[term.text].error))
     found = []
     for term, values in zip(program.results, program.evaluate(points), strict=True):
         shift, radius = errors[term]
@@ -135,7 +178,7 @@ def rounding(program: Program, points: Array) -> list[Rounding]:
         left = _finite(trace[term] - values + shift)
         left[np.abs(left) < 1e-9 * np.abs(shift)] = 0.0
         error = Error(*np.where(np.isfinite(values), [left, radius], 0.0))
-        found.append(Rounding(values, error, term, trace, errors))
+        found.append(Rounding(values, error, term, trace, errors, sources, lossy))
     return found
 
 

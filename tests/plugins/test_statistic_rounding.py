@@ -1,4 +1,5 @@
 import pytest
+from scipy.stats import norm
 
 import mcstudio
 
@@ -33,3 +34,26 @@ def test_cancellation_between_reductions_is_in_the_interval():
         assert report.estimates[name].low <= truth <= report.estimates[name].high
     assert "'mean(x^2) - mean(x)^2' subtracts nearly equal numbers" in report.warnings[0]
     assert not run("mean(x^2) - mean(x)^2", "normal(100, 1)", 10).warnings
+
+
+@pytest.mark.parametrize(
+    ("statistic", "population", "mean"),
+    [
+        ("mean(where(x > 0, (1e17 + x) - 1e17, 0))", "uniform(0, 1)", 0.5),
+        ("median((1e17 + x) - 1e17)", "normal(3, 1)", 3),
+        ("var((1e17 + x) - 1e17)", "normal(0, 1)", 1),
+        ("mean((x - mean((1e17 + x) - 1e17))^2)", "normal(3, 1)", 0.8),
+        ("mean(x + where(0.3 < x < 0.3001, 1e4 * ((1e17 + x) - 1e17), 0))", "uniform(0, 1)", 0.80005),
+        ("mean(x + where(x > 5, 1e6 * ((1e17 + x) - 1e17), 0))", "normal(0, 1)", 1e6 * norm.pdf(5)),
+    ],
+)
+def test_rounding_inside_a_reduction_is_in_the_interval(statistic, population, mean):
+    report = run(statistic, population, 5)
+    assert report.estimates["mean"].low <= mean <= report.estimates["mean"].high
+    assert "'(1e17 + x) - 1e17' subtracts nearly equal numbers" in report.warnings[0]
+
+
+@pytest.mark.parametrize("statistic", ["mean((1 - cos(x)) / x^2)", "mean((x - mean(x))^3) / sd(x)^3"])
+def test_an_ordinary_statistic_hears_nothing_of_rounding(statistic):
+    report = run(statistic, "exponential(mean=1)", 10)
+    assert not any("Rounding" in text for text in (*report.warnings, *report.notes))

@@ -39,35 +39,36 @@ class Unseen:
     """Of one output. Its bounds settle most cases at once, and it is scouted only when they do not."""
 
     def __init__(self, output: Output, envelope: Envelope, trees: Trees, marginals: Marginals) -> None:
-        self._output, self._envelope, self._trees, self._marginals = output, envelope, trees, marginals
+        self._output, self.envelope, self.trees, self.marginals = output, envelope, trees, marginals
+        self.root = trees.roots[output.row]
         #: Whether bounds show that nothing within reach changes it, as when its only branch cannot be taken.
         self.is_fixed = envelope.is_finite and envelope.span == 0 and not output.is_condition
         self._is_tame = output.is_condition or not output.drivers or envelope.has_finite_variance
 
     @cached_property
-    def _branches(self) -> list[Branch]:
-        return self._trees.branches(self._output.row)
+    def branches(self) -> list[Branch]:
+        return self.trees.branches(self.root)
 
     @cached_property
     def _has_jumps(self) -> bool:
-        return any(each.jumps for each in self._branches)
+        return any(each.jumps for each in self.branches)
 
     @cached_property
-    def _scout(self) -> Scout:
-        return Scout(self._marginals, self._trees.roots[self._output.row], self._branches, self._envelope)
+    def scout(self) -> Scout:
+        return Scout(self.marginals, self.root, self.branches, self.envelope)
 
     @cached_property
     def cause(self) -> Cause | None:
         """Why a moment is infinite, where the formula shows that."""
-        return None if self._is_tame else cause_of(self._scout, self._envelope.may_have_pole)
+        return None if self._is_tame else cause_of(self.scout, self.envelope.may_have_pole)
 
     @cached_property
     def has_finite_variance(self) -> bool:
-        return self._is_tame or (not self.cause and self._scout.has_finite_variance)
+        return self._is_tame or (not self.cause and self.scout.has_finite_variance)
 
     def could_move_mean(self, count: int, distance: float) -> bool:
         """A quick and cautious test, by the bounds alone."""
-        return not self._is_tame or self._envelope.most_moved(UNSEEN_EVENTS / count) > distance
+        return not self._is_tame or self.envelope.most_moved(UNSEEN_EVENTS / count) > distance
 
     def could_matter(self, moments: Moments, widths: tuple[float, float], doubtful: bool = False) -> bool:
         """By the bounds alone. `widths` are the half-widths of the mean and the sd so far."""
@@ -75,7 +76,7 @@ class Unseen:
             return True
         # Bounds put a sum's terms at their extremes together, and so overstate its reach by about this.
         slack = 1 if doubtful or self._has_jumps else math.sqrt(len(self._output.drivers))
-        values, weights = self._envelope.points(UNSEEN_EVENTS / moments.count)
+        values, weights = self.envelope.points(UNSEEN_EVENTS / moments.count)
         mean, sd = float(moments.mean[0]), float(moments.sd[0])
         below, above, _, wider = _beyond(mean + (values - mean) / slack, weights, moments)
         return max(below, above) > SLIGHT * widths[0] or math.hypot(sd, wider) - sd > SLIGHT * widths[1]
@@ -85,7 +86,7 @@ class Unseen:
 
         What lies between them is no worse than one more trial at an extreme, which intervals allow for.
         """
-        scout = self._scout
+        scout = self.scout
         found = (
             _beyond(scout.values, SAFETY * each, moments) for each in (scout.weights, scout.placed_weights)
         )
@@ -96,7 +97,7 @@ class Unseen:
     def _unreached(self, moments: Moments) -> dict[str, Allowance]:
         """By the branch's text. All that is known of each is that the trials have not met it."""
         found = {}
-        for branch, chance, bounds in self._scout.unreached:
+        for branch, chance, bounds in self.scout.unreached:
             weight = min(SAFETY * chance, UNSEEN_EVENTS / moments.count) / bounds.shape[1]
             found[branch.text] = _beyond(bounds.ravel(), np.full(bounds.size, weight), moments)
         return found
@@ -104,7 +105,7 @@ class Unseen:
     def jumps(self, moments: Moments) -> Allowance:
         """What a few trials across a branch could change. A design's replicates can hide that by agreeing."""
         found, mean, few = [Allowance()], float(moments.mean[0]), UNSEEN_EVENTS / moments.count
-        for taken, spared, weights in self._scout.changes if self._branches else ():
+        for taken, spared, weights in self.scout.changes if self.branches else ():
             gaps, sums = taken - spared, (taken - mean) + (spared - mean)
             roots = np.sign(gaps) * np.sign(sums) * np.sqrt(np.abs(gaps)) * np.sqrt(np.abs(sums))
             if weights.sum() * moments.count > 1:  # Then it may have been taken too often as well.
@@ -116,7 +117,7 @@ class Unseen:
 
     def source(self, moments: Moments) -> str:
         """The part of the formula that most of the allowance comes from."""
-        scout, mean = self._scout, float(moments.mean[0])
+        scout, mean = self.scout, float(moments.mean[0])
         unreached = {text: each.wider for text, each in self._unreached(moments).items()}
         if sum(unreached.values()) > self.beyond(moments).wider / 2:
             return f"one branch of {max(unreached, key=unreached.__getitem__)}, which may not be possible"

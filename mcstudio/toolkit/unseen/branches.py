@@ -51,13 +51,13 @@ class Trees:
         #: By the output's row.
         self.roots = [known[name] for name in formulas.outputs]
 
-    def branches(self, row: int) -> list[Branch]:
+    def branches(self, root: Node) -> list[Branch]:
         """The innermost come first."""
-        own = [each for node in self.roots[row].walk() for each in self._branches.get(node, ())]
+        own = [each for node in root.walk() for each in self._branches.get(node, ())]
         # Their jumps are those of the conditions in them.
         return own + [
             Branch(self._quoted(node), way, shortfall(way) or build("negate", way), jumps=False)
-            for node, way in _joint_conditions(self.roots[row]).items()
+            for node, way in _joint_conditions(root).items()
         ]
 
     def _quoted(self, node: Node) -> str:

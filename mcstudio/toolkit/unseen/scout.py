@@ -115,8 +115,8 @@ class Scout:
         climbed = [level.scores for level in (*(level for _, level in sought), *tail)]
         #: A column for each point, starting with the ordinary ones.
         self.scores = np.hstack([*(each.scores for each in strata), *climbed])
-        self._inputs = self.space.values(self.scores)
-        found = self._piece.program.evaluate(self._inputs)
+        self.inputs = self.space.values(self.scores)
+        found = self._piece.program.evaluate(self.inputs)
         defined, distances = np.isfinite(found[0]), np.abs(found[0] - self._centre)
         self.values = np.where(defined, found[0], self._centre)
         #: A row for each branch: the points that go another way than the usual one.
@@ -275,7 +275,7 @@ class Scout:
             for _ in range(16):
                 same = piece.at(middle := (inside + outside) / 2) == way
                 inside, outside = np.where(same, middle, inside), np.where(same, outside, middle)
-        both = self._inputs[:, np.tile(points, 2)]
+        both = self.inputs[:, np.tile(points, 2)]
         both[axes] = piece.space.values(np.hstack([inside, outside]))
         found = self._piece.program.evaluate(both)
         taken, spared = found[0].reshape(2, -1)

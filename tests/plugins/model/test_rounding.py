@@ -60,6 +60,21 @@ def test_intervals_hold_what_rounding_moved(run, model, truths, cause):
     assert not any("Use the Monte Carlo" in note for note in report.notes)
 
 
+@pytest.mark.parametrize(
+    ("branch", "chance"),
+    [("H", 1e-4), ("H * (Z > 0)", 5e-5), ("(0.3 < U < 0.30001)", 1e-5), ("(Z > 4)", NormalDist().cdf(-4))],
+)
+@pytest.mark.parametrize("others", ["", "; W = 2 * Y"])
+def test_rounding_counts_in_a_branch_that_the_first_trials_miss(run, branch, chance, others):
+    inputs = {"X": "normal(100, 10)", "H": "binomial(1, 1e-4)", "U": "uniform(0, 1)", "Z": "normal(0, 1)"}
+    # The branch comes to 0 in floats, and to 1e6 in truth.
+    report = run(f"Y = X + where({branch}, 1e4 * ((1e19 + X) - 1e19), 0){others}", inputs)
+    mean, sd = report.estimates["Y.mean"], report.estimates["Y.sd"]
+    assert holds(mean, 100 + 1e6 * chance) and mean.half_width < 5e6 * chance
+    assert sd.high > 1e6 * math.sqrt(chance)
+    assert "'(1e19 + X) - 1e19' subtracts nearly equal numbers" in report.warnings[0]
+
+
 def test_no_tolerance_is_met_that_rounding_forbids(run):
     report = run(*KINETIC)
     assert excess(Stop(relative_tolerance=0.05), list(report.estimates.values())) > 1
@@ -94,6 +109,8 @@ def test_every_table_shows_the_digits_that_matter(run):
         ("Y = X + H * 1e30", {"X": "normal(1, 1)", "H": "binomial(1, 0.4)"}),
         ("Y = where(X < 100, X, 1e300) + sin(pi); k = sin(pi)", {"X": "normal(0, 1)"}),
         ("Y = floor((A + B) * 10) + mod(A + B, 0.1) + sqrt(A); p = sqrt(A)^2 <= B", TENTHS),
+        ("Y = where(r < 1e-3, (1 - cos(r)) / r^2, 0.5) + r", {"r": "exponential(mean=1)"}),
+        ("Y = X + H * 1e30 * (X + 1e6 - 1e6)", {"X": "normal(1, 1)", "H": "binomial(1, 1e-8)"}),
         ("Y = X * 1e-200 * log1p(X * 1e-20)", {"X": "uniform(1, 2)"}),
     ],
 )

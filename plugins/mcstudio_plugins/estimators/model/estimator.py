@@ -11,11 +11,12 @@ from mcstudio.formula import Program
 from mcstudio.stats import designs
 from mcstudio.toolkit.inputs import PLAIN_DESIGN, Inputs
 from mcstudio.toolkit.output_plots import distribution_plots, mean_plot
-from mcstudio.toolkit.output_rounding import OutputRounding
+from mcstudio.toolkit.output_rounding import OutputRounding, RareRounding
 from mcstudio.toolkit.output_summary import OutputSummary, tracked_estimates
 from mcstudio.toolkit.outputs import PilotRun, TrialRecorder, outputs_of
 from mcstudio.toolkit.rounding import POINTS, rounding
 from mcstudio.toolkit.unseen.allowance import Unseen, unseen_of
+from mcstudio.toolkit.unseen.rare_rounding import rare_roundings
 from mcstudio_plugins.estimators.model import (
     angles,
     drivers,
@@ -127,10 +128,17 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         points = tally.head.rows[:POINTS, : len(self._inputs.names)].T
         known, found = self._roundings
         if not found or known != points.tobytes():
-            rows = rounding(self._program, points)
-            found = [OutputRounding(each.name, rows[each.row], each.is_condition) for each in self._outputs]
+            rows, rare = rounding(self._program, points), self._rare_roundings
+            found = [
+                OutputRounding(each.name, rows[each.row], each.is_condition, rare.get(each.row))
+                for each in self._outputs
+            ]
             self._roundings = points.tobytes(), found
         return found
+
+    @cached_property
+    def _rare_roundings(self) -> dict[int, RareRounding]:
+        return rare_roundings(self._program, self._unseen)
 
     @cached_property
     def _unseen(self) -> dict[int, Unseen]:

@@ -29,7 +29,6 @@ from mcstudio.stats.moments import Moments
 from mcstudio.stats.quantiles import Sketch
 from mcstudio.stats.tails import Tail
 from mcstudio.toolkit.output_rounding import OutputRounding
-from mcstudio.toolkit.rounding import POINTS
 from mcstudio_plugins.estimators.statistic import jackknife, plots, sampling, studentised, theory
 from mcstudio_plugins.estimators.statistic.findings import (
     SamplingProblem,
@@ -39,12 +38,11 @@ from mcstudio_plugins.estimators.statistic.findings import (
 )
 from mcstudio_plugins.estimators.statistic.parameters import StatisticParameters
 from mcstudio_plugins.estimators.statistic.reductions import standard_error
+from mcstudio_plugins.estimators.statistic.rounding import rounding_of
 from mcstudio_plugins.estimators.statistic.tally import Estimand, LatestSample, StatisticTally
 
 #: The values in the largest batch.
 BATCH_VALUES = 1 << 22
-#: Rounding is judged from at most so many values.
-ROUNDING_VALUES = 1 << 18
 #: The run fails when so many samples have not given one finite statistic.
 UNDEFINED_TO_FAIL = 100
 #: The history has intervals from this many samples on.
@@ -191,14 +189,7 @@ class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTal
 
     @functools.cached_property
     def _rounding(self) -> OutputRounding | None:
-        """Judged from fixed samples, unless they are too large for several to be cheap."""
-        count = min(ROUNDING_VALUES // self._size, POINTS)
-        if self._statistic.simple or count < 2:
-            return None
-        samples = self._population.quantile(np.random.default_rng(0).random(count * self._size))
-        return OutputRounding(
-            self._statistic.label, self._statistic.rounding(samples.reshape(count, -1)), False
-        )
+        return rounding_of(self._statistic, self._population, self._size)
 
     @functools.cached_property
     def _population_plots(self) -> plots.PopulationPlots:

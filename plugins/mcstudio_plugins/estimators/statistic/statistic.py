@@ -8,7 +8,7 @@ import numpy as np
 
 from mcstudio.api import Array, InputError
 from mcstudio.formula import Formula, Kind, Program, Reduction, error_at
-from mcstudio.toolkit.rounding import Rounding, rounding, short_decimal
+from mcstudio.toolkit.rounding import Error, Rounding, Source, rounding, short_decimal
 from mcstudio_plugins.estimators.statistic.reductions import REDUCERS, WeightedValues, standard_error
 
 _SIGNATURES = {name: reducer.signature for name, reducer in REDUCERS.items()}
@@ -50,6 +50,24 @@ def _tidied(stage: Stage, rows: Array, results: Array) -> Array:
 
 def _reduce(stage: Stage, rows: Array) -> Array:
     return REDUCERS[stage.function].of_samples(rows, *stage.settings)
+
+
+def _inputs_of(program: Program, samples: Array, results: Mapping[str, Array]) -> Array:
+    """With a column for each value of each sample."""
+    inputs = np.empty((len(program.inputs), *samples.shape))
+    for row, name in enumerate(program.inputs):
+        inputs[row] = samples if name == "x" else results[name][:, None]
+    return inputs.reshape(len(inputs), -1)
+
+
+def _reduced_error(stage: Stage, inner: Rounding, count: int) -> Error:
+    """A reduction moves most when all its values move one way, or else to or from their mean."""
+    rows, shift, radius = (each.reshape(count, -1) for each in (inner.values, *inner.error))
+    outwards = np.sign(rows - rows.mean(axis=1, keepdims=True))
+    exact = _reduce(stage, rows + shift)
+    moves = [_reduce(stage, rows + shift + way * radius) - exact for way in (1, -1, outwards, -outwards)]
+    errors = exact - _reduce(stage, rows.copy()), np.abs(moves).max(axis=0)
+    return Error(*np.nan_to_num(errors, posinf=0, neginf=0))
 
 
 class Statistic:
@@ -158,12 +176,25 @@ class Statistic:
     ) -> Array:
         if self.simple:
             return reduce(self.simple, samples)
-        return np.asarray(self._program.evaluate(self._reduced(samples, size, reduce, known))[0])
+        results = self._reduced(samples, size, reduce, known)
+        return np.asarray(
+            self._program.evaluate(np.array([results[name] for name in self._program.inputs]))[0]
+        )
 
     @np.errstate(all="ignore")
     def rounding(self, samples: Array) -> Rounding:
-        """The error of the formula that joins the reductions."""
-        return rounding(self._program, self._reduced(samples, samples.shape[1], _reduce))[0]
+        """The error of the formulas in the reductions, carried through the one that joins them."""
+        results, sources = self._reduced(samples.copy(), samples.shape[1], _reduce), dict[str, Source]()
+        for stage in self.stages:
+            if program := stage.program:
+                earlier = {
+                    name: Source(Error(*np.repeat(error, samples.shape[1], axis=1)), inner)
+                    for name, (error, inner) in sources.items()
+                    if name in program.inputs
+                }
+                (inner,) = rounding(program, _inputs_of(program, samples, results), earlier)
+                sources[stage.name] = Source(_reduced_error(stage, inner, len(samples)), inner)
+        return rounding(self._program, np.array([results[name] for name in self._program.inputs]), sources)[0]
 
     def _reduced(
         self,
@@ -171,22 +202,21 @@ class Statistic:
         size: int,
         reduce: Callable[[Stage, Array], Array],
         known: Mapping[str, Array] | None = None,
-    ) -> Array:
-        """The inputs of the last formula."""
+    ) -> dict[str, Array]:
+        """Each stage's results, and n."""
         results: dict[str, Array] = {"n": np.full(len(samples), float(size)), **(known or {})}
         for stage in self.stages:
             if stage.name in results:
                 continue
             rows = samples
             if stage.program:
-                inputs = np.empty((len(stage.program.inputs), *samples.shape))
-                for row, name in enumerate(stage.program.inputs):
-                    inputs[row] = samples if name == "x" else results[name][:, None]
-                rows = stage.program.evaluate(inputs.reshape(len(inputs), -1)).reshape(samples.shape)
+                rows = stage.program.evaluate(_inputs_of(stage.program, samples, results)).reshape(
+                    samples.shape
+                )
             result = reduce(stage, rows)
             if self._compares and rows.shape[1] == size:  # A whole population has weights, and other errors.
                 result = _tidied(stage, rows, result)
             # Sorting would move undefined values to the end, out of a median's sight.
             undefined = np.isnan(rows).any(axis=1) if stage.program else False
             results[stage.name] = np.where(undefined, math.nan, result)
-        return np.array([results[name] for name in self._program.inputs])
+        return results
