@@ -111,3 +111,40 @@ class Wide(Estimator):
 def mcstudio_estimators():
     return [Wide]
 """
+
+
+TRACE = """
+from mcstudio.api import *
+
+class Sum(Tally):
+    total: float
+
+class Trace(Estimator):
+    name = "trace"
+    title = "Trace"
+    description = "The sum of z'Az over normal vectors z."
+
+    class Parameters(Parameters):
+        matrix: LargeSymmetricMatrix = parameter(help="A.")
+        other: LargeSymmetricMatrix | None = parameter(None, help="Added to A.")
+
+    example = {"matrix": [[2, 1], [1, 3]]}
+
+    def default_stop(self):
+        return Stop(samples=40)
+
+    def schedule(self, state):
+        return Schedule(first=2, largest=2)
+
+    def draw(self, state, batch):
+        given = [matrix for _, matrix in self.parameters if matrix is not None]
+        z = batch.stream.normal.draw(given[0].size * batch.size).reshape(-1, batch.size)
+        return Sum(sum((z * ((m.csr if isinstance(m, SparseMatrix) else m.values) @ z)).sum() for m in given))
+
+    def findings(self, state, tally):
+        return Findings((Estimate("total", tally.total),), notes=self.parameters.matrix.notes)
+
+@hookimpl
+def mcstudio_estimators():
+    return [Trace]
+"""

@@ -34,7 +34,9 @@ class Preset(Parameters):
         raise NotImplementedError
 
 
-class _Sized(Preset):
+class Sized(Preset):
+    """One that has no size of its own."""
+
     size: int = parameter(help=_SIZE, ge=1)
     #: The entries in a row; None if it is dense.
     width: ClassVar[int | None] = None
@@ -56,28 +58,28 @@ def _banded(size: int, diagonal: float | Array, neighbours: Mapping[int, float |
     )
 
 
-class Identity(_Sized):
+class Identity(Sized):
     title, width = "Identity", 1
 
     def build(self) -> Any:
         return _banded(self.size, 1.0)
 
 
-class Zeros(_Sized):
+class Zeros(Sized):
     title, width = "Zeros", 0
 
     def build(self) -> Any:
         return _banded(self.size, 0.0)
 
 
-class Chain(_Sized):
+class Chain(Sized):
     title, width = "Chain: second difference (2, −1)", 3
 
     def build(self) -> Any:
         return Grid(shape=[self.size]).build()
 
 
-class Decaying(_Sized):
+class Decaying(Sized):
     title = "Decaying correlation (0.5^|i − j|)"
 
     def build(self) -> Any:
@@ -86,7 +88,7 @@ class Decaying(_Sized):
         return scipy.linalg.toeplitz(np.ldexp(1.0, -np.arange(self.size)))
 
 
-class Hilbert(_Sized):
+class Hilbert(Sized):
     title = "Hilbert (ill-conditioned)"
 
     def build(self) -> Any:
@@ -95,7 +97,7 @@ class Hilbert(_Sized):
         return scipy.linalg.hilbert(self.size)
 
 
-class Random(_Sized):
+class Random(Sized):
     title = "Random symmetric"
     seed: int = parameter(1, help=_SEED, ge=0)
 

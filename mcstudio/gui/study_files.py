@@ -31,6 +31,10 @@ class StudyFiles(QObject):
         self._panel, self._exporter = panel, exporter
         self._tasks = Tasks(self)
 
+    @property
+    def is_opening(self) -> bool:
+        return self._tasks.is_busy("open")
+
     def open(self, path: Path, *, own_file: bool = True, then: Callable[[], object] = bool) -> None:
         """Without `own_file`, as for an example, saving asks for a new name."""
 

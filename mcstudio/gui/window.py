@@ -166,7 +166,7 @@ class MainWindow(QMainWindow):
 
     def _refresh_text(self) -> None:
         self.views.results.show_table()
-        self.status.present(self.workspace)
+        self.status.present(self.workspace, self.workspace.is_opening or self.study_files.is_opening)
 
     def _after_open(self, document: Document) -> None:
         self.banner.say("")

@@ -15,7 +15,7 @@ from mcstudio.files.atomic import replacing
 from mcstudio.files.locks import Lock
 from mcstudio.plugin_host import registry
 from mcstudio.storage import migrations
-from mcstudio.study.tables import map_tables
+from mcstudio.study.tables import inline, map_tables
 from mcstudio.workspace.documents import Document
 
 
@@ -81,6 +81,8 @@ def _write(
     beside: dict[AnyMatrix, _SetAside] = {}
 
     def set_aside(table: AnyMatrix | DataTable, _: str) -> Any:
+        if not isinstance(table, DataTable) and table.preset:
+            return inline(table)
         if not is_large(table):
             return table
         if table not in written:

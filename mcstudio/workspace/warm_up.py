@@ -4,6 +4,7 @@ import contextlib
 import functools
 import itertools
 
+from mcstudio.core.tables import is_large
 from mcstudio.core.tasks import Task
 from mcstudio.engine.loop import Loop
 from mcstudio.engine.state import report_at
@@ -15,6 +16,8 @@ _warmed: set[tuple[str, ...]] = set()
 
 
 def warm_up(job: Job) -> None:
+    if any(is_large(value) for _, value in job.estimator.parameters):
+        return  # Even its first batches could take minutes, and gigabytes.
     names = [
         f"estimator/{job.estimator.name}",
         *(f"{kind}/{choice.sampler.name}" for kind, choice in job.choices.items()),

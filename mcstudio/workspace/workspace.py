@@ -77,6 +77,10 @@ class Workspace:
         return self._tasks.is_busy() or bool(self._unsaved)
 
     @property
+    def is_opening(self) -> bool:
+        return self._tasks.is_busy("open")
+
+    @property
     def is_stale(self) -> bool:
         """Whether the result in view is for anything other than the study in view."""
         study, origin = self.study, self._origin

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLabel
 
-from mcstudio.gui.forms.sheet import PRESETS, Sheet
+from mcstudio.gui.forms.sheet import Sheet
 from mcstudio.gui.placement import show_fitted
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -82,11 +82,6 @@ def test_a_larger_matrix_shows_its_numbers_whole(matrix):
     matrix.size_box.setValue(11)
     matrix.model.change(Sheet(np.full((11, 11), -1.234e-5)))
     assert matrix.view.columnWidth(0) > matrix.view.fontMetrics().horizontalAdvance("-1.234e-05")
-
-
-def test_presets_are_symmetric():
-    for values in (make(4) for make in PRESETS.values()):
-        assert np.array_equal(values, values.T)
 
 
 def test_only_the_samplers_in_use_are_shown_and_approximate_ones_say_so(user):

@@ -1,5 +1,6 @@
 """A form generated from a `Parameters` class, with help and errors beside each field."""
 
+import functools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, get_origin
@@ -26,12 +27,9 @@ LABEL_WIDTH = 104
 
 def editor_for(field: Field) -> FieldEditor:
     match field.editor.kind if field.editor else None:
-        case "matrix":
-            return MatrixEditor(
-                symmetric=bool(field.editor and field.editor.symmetric), optional=field.optional
-            )
-        case "vector":
-            return MatrixEditor(vector=True, optional=field.optional)
+        case "matrix" | "vector":
+            assert field.editor is not None
+            return MatrixEditor(field.editor, field.optional, functools.partial(Form, brief=True))
         case "data":
             return DataEditor()
         case "column":

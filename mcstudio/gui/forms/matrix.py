@@ -1,21 +1,38 @@
 """The editor for a matrix or a vector."""
 
+import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QCheckBox, QDialog, QHeaderView, QInputDialog, QMenu, QTableView, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QHeaderView,
+    QInputDialog,
+    QMenu,
+    QProgressBar,
+    QTableView,
+    QWidget,
+)
 
+from mcstudio.api.parameters import Editor
+from mcstudio.api.presets import PRESETS, Sized, preset_matrix
 from mcstudio.core.errors import InputError
-from mcstudio.core.tables import MAX_SIZE, Matrix
+from mcstudio.core.symmetry import OFFER, symmetric
+from mcstudio.core.tables import MAX_SIZE, AnyMatrix, Matrix, SparseMatrix, is_large
 from mcstudio.files import tables
 from mcstudio.gui.forms.base import FieldEditor
-from mcstudio.gui.forms.sheet import PRESETS, Sheet
+from mcstudio.gui.forms.pattern import PatternView
+from mcstudio.gui.forms.preset import FormMaker, PresetSettings
+from mcstudio.gui.forms.sheet import Sheet
 from mcstudio.gui.forms.sheet_model import SheetModel
 from mcstudio.gui.forms.sources import ReaderChoices, TableSource
+from mcstudio.gui.tasks import Tasks
 from mcstudio.gui.widgets.basic import STRETCH, Counter, Line, Text, button, column, link, row
 from mcstudio.gui.widgets.tables import MEASURED_ROWS, add_action, compact, copy_cells, selected_block
 
@@ -23,43 +40,73 @@ VISIBLE_ROWS = 7
 FITTING_COLUMNS = 5
 #: The pixels that the cells have in the narrowest form.
 ROOM = 300
+#: How long typing must rest before a preset is made. The study's check comes later, and finds it ready.
+REST_MILLISECONDS = 150
+
+
+def _read(reader: Callable[..., AnyMatrix], editor: Editor, *source: Any) -> AnyMatrix:
+    matrix = reader(*source, mirror=editor.symmetric, large=editor.large)
+    if is_large(matrix):
+        with contextlib.suppress(InputError):  # Averaged once here, and not at each check of the study.
+            return symmetric(matrix)
+    return matrix
 
 
 class MatrixEditor(FieldEditor):
     wide = True
 
-    def __init__(self, *, symmetric: bool = False, vector: bool = False, optional: bool = False) -> None:
+    def __init__(self, editor: Editor, optional: bool, make_form: FormMaker) -> None:
         super().__init__()
-        self._vector = vector
+        vector = editor.kind == "vector"
+        self._vector, self._large, self._optional = vector, editor.large, optional
         #: A value from a study that has no cells to show. It is kept until the user edits.
         self._unreadable: Any = None
-        self.model = SheetModel(self, Sheet(np.zeros((2, 1 if vector else 2))), symmetric)
+        self._blank = Sheet.empty() if optional else Sheet(np.zeros((2, 1 if vector else 2)))
+        self.model = SheetModel(self, self._blank, editor.symmetric)
         self.model.edited.connect(self._after_edit)
-        read = functools.partial(tables.read_matrix, mirror=symmetric)
-        parse = functools.partial(tables.parse_matrix, mirror=symmetric)
+        read, parse = (
+            functools.partial(_read, reader, editor) for reader in (tables.read_matrix, tables.parse_matrix)
+        )
         self.source = TableSource(self, read, parse, self._replace)
+        self.pattern = PatternView()
+        self.preset = PresetSettings(make_form)
+        self.preset.edited.connect(self._ask_for)
+        self._rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
+        self._rest.timeout.connect(self._make)
+        self._making = Tasks(self)
+        #: Whether the sheet is changing to what the value already was.
+        self._settling = False
         self.view = self._new_view(self)
         self.size_box = Counter("Size", 0 if optional else 1, MAX_SIZE, 2)
         self.size_box.setSpecialValueText("none" if optional else "")
         self.size_box.valueChanged.connect(self._resize)
-        mirror = QCheckBox("Mirror edits")
-        mirror.setToolTip("An edit also changes the cell across the diagonal.")
-        mirror.setChecked(symmetric)
-        mirror.toggled.connect(lambda on: setattr(self.model, "mirror", on))
+        self._mirror = QCheckBox("Mirror edits")
+        self._mirror.setToolTip("An edit also changes the cell across the diagonal.")
+        self._mirror.setChecked(editor.symmetric)
+        self._mirror.toggled.connect(lambda on: setattr(self.model, "mirror", on))
         self.origin = Text(style="help")
-        self.source.reading.connect(lambda text: self.origin.say(text or self.model.sheet.origin))
+        self.busy = QProgressBar(maximum=0, textVisible=False)
+        self.busy.setFixedHeight(4)
+        self.source.reading.connect(self._say)
         self.choices = ReaderChoices(self.source)
+        self._size_label = Line("Size")
+        self._clear = link("Clear", lambda: self.model.change(self._blank), "Take away these numbers.")
         undo = link("Undo", self.model.undo, "Undo the last change (Ctrl+Z in the table).")
-        enlarge = link("Enlarge", self._enlarge, "Edit in a window of its own.")
+        self._enlarger = link("Enlarge", self._enlarge, "Edit in a window of its own.")
+        self._offer = button("Use its symmetric part", self._take_symmetric_part)
+        self._offer.setToolTip("Replace A with (A + Aᵀ)/2.")
         column(
             self.view,
-            row(Line("Size"), self.size_box, mirror, STRETCH, undo, enlarge),
+            self.pattern,
+            self.busy,
+            row(self._size_label, self.size_box, self._mirror, STRETCH, self._clear, undo, self._enlarger),
+            self.preset,
             self.origin,
             self.choices,
+            row(self._offer, STRETCH),
             on=self,
             spacing=3,
         )
-        mirror.setVisible(not vector)
         self.setFocusProxy(self.view)
         self._after_edit()
 
@@ -79,9 +126,10 @@ class MatrixEditor(FieldEditor):
         if self._vector:
             return made
         presets = QMenu(self)
-        for name in PRESETS:
-            presets.addAction(name, functools.partial(self._fill, name))
-        return [*made, link("Presets", presets, "Fill it, at its present size.")]
+        for name, preset in PRESETS.items():
+            if self._large or issubclass(preset, Sized):
+                presets.addAction(preset.title, functools.partial(self.fill, name))
+        return [*made, link("Presets", presets, "Make a matrix of any size from a few settings.")]
 
     def _new_view(self, parent: QWidget) -> QTableView:
         view = QTableView(parent)
@@ -103,30 +151,52 @@ class MatrixEditor(FieldEditor):
     def value(self) -> Any:
         if self._unreadable is not None:
             return self._unreadable
-        return self.model.sheet.plain() if self.model.rowCount() else None
+        return self.model.sheet.plain()
 
     def set_value(self, value: Any) -> None:
         sheet = Sheet.of(value)
-        absent = value is None and self.size_box.minimum() == 0
-        self.model.load(
-            sheet or (Sheet(np.zeros((0, 1))) if absent else Sheet(np.zeros((1, 1)), {(0, 0): ""}))
-        )
+        absent = value is None and self._optional
+        self.model.load(sheet or (self._blank if absent else Sheet(np.zeros((1, 1)), {(0, 0): ""})))
         self._unreadable = value if sheet is None else None
 
     def mark(self, error: InputError | None) -> bool:
         self.model.mark(error.cell if error else None)
         if error is not None and error.cell is not None and not self.view.hasFocus():
             self.view.scrollTo(self.model.index(*error.cell))
-        return False
+        self._offer.setVisible(bool(error and OFFER in error.message and self._unreadable is None))
+        return self.preset.mark(error)
+
+    def explain(self, error: InputError) -> str:
+        return super().explain(error).replace(OFFER, "").strip()
+
+    def _say(self, doing: str) -> None:
+        self.origin.say(doing or self.model.sheet.origin)
+        self.busy.setVisible(bool(doing))
 
     def _after_edit(self) -> None:
         self._unreadable = None
-        rows, columns = self.model.sheet.values.shape
+        sheet = self.model.sheet
+        rows, columns = sheet.values.shape
+        self._making.cancel("make")
+        self._say("")
+        if sheet.awaited:
+            self._rest.start()
+        self.pattern.present(sheet.large)
+        self.preset.present(sheet.preset)
+        for part, shown in (
+            *((part, not (sheet.large or sheet.preset)) for part in (self._size_label, self.size_box)),
+            (self._mirror, rows and not self._vector),
+            (self._enlarger, rows),
+            (self._clear, sheet.large or sheet.preset or (self._optional and rows)),
+            (self._offer, False),
+        ):
+            part.setVisible(bool(shown))
+        for outdated in (self.view, self.pattern, self._enlarger):
+            outdated.setEnabled(not sheet.awaited)
         self.size_box.blockSignals(True)
         self.size_box.setValue(rows)
         self.size_box.blockSignals(False)
-        self.origin.say(self.model.sheet.origin)
-        self.choices.present(self.model.sheet.read)
+        self.choices.present(sheet.read if isinstance(sheet.read, Matrix) else None)
         header, fits = self.view.horizontalHeader(), columns <= FITTING_COLUMNS
         header.setSectionResizeMode(
             QHeaderView.ResizeMode.Stretch if fits else QHeaderView.ResizeMode.Interactive
@@ -143,16 +213,43 @@ class MatrixEditor(FieldEditor):
         self.view.setFixedHeight(
             min(rows, VISIBLE_ROWS) * self.view.verticalHeader().defaultSectionSize() + extra
         )
-        self.changed.emit()
+        if not self._settling:
+            self.source.cancel()  # What it brought would overwrite this later change.
+            self.changed.emit()
 
-    def _fill(self, preset: str) -> None:
-        self.model.change(Sheet(PRESETS[preset](self.model.rowCount())))
+    def fill(self, name: str) -> None:
+        """With a preset, at the present size unless it has one of its own."""
+        preset, size = PRESETS[name], self.model.sheet.size or 2
+        if issubclass(preset, Sized):
+            self._ask_for({"preset": name, "size": size if preset.width is not None else min(size, MAX_SIZE)})
+        else:
+            self._ask_for({"preset": name})
+
+    def _ask_for(self, preset: Mapping[str, Any]) -> None:
+        self.model.change(self.model.sheet.awaiting(preset))
+
+    def _make(self) -> None:
+        def settle(matrix: AnyMatrix) -> None:
+            if made := Sheet.of(matrix):
+                self._settling = True
+                self.model.change(replace(made, preset=preset))
+                self._settling = False
+
+        if self.model.sheet.awaited and (preset := self.model.sheet.preset):
+            self._say("Making the matrix…")
+            work = functools.partial(preset_matrix, preset, large=self._large)
+            # The check of the study names any fault.
+            self._making.start("make", work, settle, lambda _: self._say(""))
+
+    def _take_symmetric_part(self) -> None:
+        work = functools.partial(symmetric, self.value(), take_part=True)
+        self.source.start("Taking the symmetric part…", work, lambda part: self._replace(part, ""))
 
     def _resize(self, size: int) -> None:
         self.model.change(self.model.sheet.resized(size, 1 if self._vector else size))
 
-    def _replace(self, matrix: Matrix, origin: str) -> None:
-        if self._vector and len(matrix.values) == 1:
+    def _replace(self, matrix: AnyMatrix, origin: str) -> None:
+        if self._vector and isinstance(matrix, Matrix) and matrix.size == 1:
             matrix = matrix.transposed()
         if sheet := Sheet.of(matrix, origin):
             self.model.change(sheet)
@@ -160,11 +257,16 @@ class MatrixEditor(FieldEditor):
     def _paste_at(self, view: QTableView) -> None:
         rows, columns = selected_block(view)
 
-        def place(matrix: Matrix, origin: str) -> None:
+        def place(matrix: AnyMatrix, origin: str) -> None:
             """A block that fits goes in at the cursor, unless it looks like a whole new matrix."""
-            (height, width), (room_down, room_across) = matrix.values.shape, self.model.sheet.values.shape
+            (height, width), (room_down, room_across) = matrix.shape, self.model.sheet.values.shape
             whole = rows[0] == columns[0] == 0 and height > 1 and (height == width or self._vector)
-            if whole or rows[0] + height > room_down or columns[0] + width > room_across:
+            if (
+                isinstance(matrix, SparseMatrix)
+                or whole
+                or rows[0] + height > room_down
+                or columns[0] + width > room_across
+            ):
                 self._replace(matrix, origin)
             else:
                 self.model.change(

@@ -1,6 +1,6 @@
 """The cells of a matrix while it is being edited, valid or not. Each edit gives a new sheet."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from mcstudio.core.arrays import Array
 from mcstudio.core.cells import number_in
-from mcstudio.core.tables import Matrix
+from mcstudio.core.tables import AnyMatrix, Matrix, is_large
 from mcstudio.study.settings import text_of
 
 
@@ -22,23 +22,46 @@ class Sheet:
     #: Where it was read from, and how.
     origin: str = ""
     #: What was read, until a cell is edited.
-    read: Matrix | None = None
+    read: AnyMatrix | None = None
+    #: The description that it comes from, until a cell is edited.
+    preset: Mapping[str, Any] | None = None
+    #: Whether that matrix has yet to be made. The cells are then still those of the sheet before.
+    awaited: bool = False
+
+    @classmethod
+    def empty(cls) -> "Sheet":
+        return cls(np.zeros((0, 1)))
+
+    @property
+    def large(self) -> AnyMatrix | None:
+        """A matrix that is too large to edit. The sheet then has no cells."""
+        return self.read if is_large(self.read) else None
+
+    @property
+    def size(self) -> int:
+        return (self.large or Matrix(self.values)).size
+
+    @property
+    def bytes(self) -> int:
+        return (self.large or Matrix(self.values)).bytes
+
+    def awaiting(self, preset: Mapping[str, Any]) -> "Sheet":
+        return replace(self, preset=preset, awaited=True)
 
     @classmethod
     def of(cls, value: Any, origin: str = "") -> "Sheet | None":
         """None for a value that cannot be laid out, such as the path of a file that could not be read."""
-        if isinstance(value, Matrix):
-            rows, columns = value.values.shape
-            size = f"Read {rows:,} × {columns:,} from {origin}." if origin else ""
-            return cls(
-                value.values,
-                {},
-                value.row_labels,
-                value.column_labels,
-                " ".join([size, *value.notes]).strip(),
-                value,
+        if isinstance(value, AnyMatrix):
+            size = "Read {:,} × {:,} from {}.".format(*value.shape, origin) if origin else ""
+            sheet = cls.empty()
+            if isinstance(value, Matrix) and not is_large(value):
+                sheet = cls(value.values, {}, value.row_labels, value.column_labels)
+            return replace(
+                sheet, origin=" ".join([size, *value.notes]).strip(), read=value, preset=value.preset
             )
         options = value if isinstance(value, Mapping) else {"values": value}
+        if "preset" in options:
+            return cls.empty().awaiting(options)
         lines = options.get("values")
         if not isinstance(lines, list) or not lines:
             return None
@@ -58,9 +81,15 @@ class Sheet:
         return cls(values, strays, row_labels, column_labels)
 
     def plain(self) -> Any:
+        if self.awaited:
+            return self.preset
+        if self.large or self.preset:
+            return self.read
+        if not len(self.values):
+            return None
         if not self.strays:
-            warnings = self.read.warnings if self.read else ()
-            return Matrix(self.values, self.row_labels, self.column_labels, warnings=warnings)
+            said = (self.read.notes, self.read.warnings) if self.read else ((), ())
+            return Matrix(self.values, self.row_labels, self.column_labels, *said)
         cells = self.values.tolist()
         for (row, column), text in self.strays.items():
             cells[row][column] = text
@@ -89,7 +118,7 @@ class Sheet:
             values[columns, rows] = block.T
         values[rows, columns] = block
         strays = {cell: text for cell, text in self.strays.items() if not np.isfinite(values[cell])}
-        return replace(self, values=values, strays=strays, origin="", read=None)
+        return replace(self, values=values, strays=strays, origin="", read=None, preset=None)
 
     def resized(self, rows: int, columns: int) -> "Sheet":
         values = np.zeros((rows, columns))
@@ -107,27 +136,13 @@ class Sheet:
         rows, columns = self.values.shape
         labels = list(self.row_labels or map(str, range(1, rows + 1)))
         labels[index] = label or str(index + 1)
-        return replace(self, row_labels=tuple(labels), column_labels=tuple(labels) if rows == columns else ())
+        return replace(
+            self,
+            row_labels=tuple(labels),
+            column_labels=tuple(labels) if rows == columns else (),
+            preset=None,
+        )
 
 
 def _fitted(labels: tuple[str, ...], count: int) -> tuple[str, ...]:
     return (*labels, *map(str, range(len(labels) + 1, count + 1)))[:count] if labels else ()
-
-
-def _distances(size: int) -> Array:
-    return np.abs(np.subtract.outer(np.arange(size), np.arange(size))).astype(float)
-
-
-def _random_symmetric(size: int) -> Array:
-    values = np.random.default_rng().standard_normal((size, size))
-    return np.round((values + values.T) / 2, 2)
-
-
-PRESETS: dict[str, Callable[[int], Array]] = {
-    "Identity": np.eye,
-    "Zeros": lambda size: np.zeros((size, size)),
-    "Second difference (2, −1)": lambda size: 2.0 * (_distances(size) == 0) - (_distances(size) == 1),
-    "Decaying correlation (0.5^|i − j|)": lambda size: 0.5 ** _distances(size),
-    "Hilbert (ill-conditioned)": lambda size: 1 / (1 + np.add.outer(np.arange(size), np.arange(size))),
-    "Random symmetric": _random_symmetric,
-}

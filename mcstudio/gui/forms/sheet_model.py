@@ -41,9 +41,10 @@ class SheetModel(QAbstractTableModel):
         self._show(sheet)
 
     def change(self, sheet: Sheet) -> None:
-        self._past.append(self.sheet)
+        if not self.sheet.awaited:  # The keystrokes that lead to a preset are undone together.
+            self._past.append(self.sheet)
         self._future.clear()
-        while len(self._past) > 1 and sum(old.values.nbytes for old in self._past) > UNDO_BYTES:
+        while len(self._past) > 1 and sum(old.bytes for old in self._past) > UNDO_BYTES:
             del self._past[0]
         self._show(sheet)
 

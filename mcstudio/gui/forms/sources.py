@@ -41,8 +41,10 @@ class TableSource(QObject):
 
     def open(self, path: Path) -> None:
         self.paths.add(path.resolve())
-        self._start(
-            path.name, lambda: tables.sheet_names(path), lambda sheets: self._open_sheet(path, sheets)
+        self.start(
+            f"Reading {path.name}…",
+            lambda: tables.sheet_names(path),
+            lambda sheets: self._open_sheet(path, sheets),
         )
 
     def _open_sheet(self, path: Path, sheets: list[str]) -> None:
@@ -51,22 +53,28 @@ class TableSource(QObject):
             if (sheet := dialogs.pick(self._editor, "Which sheet?", sheets)) is None:
                 return
             origin += f", sheet {sheet}"
-        self._start(origin, lambda: read(path, sheet), lambda found: self._accept(found, origin))
+        self.start(f"Reading {origin}…", lambda: read(path, sheet), lambda found: self._accept(found, origin))
 
     def paste(self, accept: Callable[[Any, str], None] | None = None) -> None:
         self.take_text(QGuiApplication.clipboard().text(), "the clipboard", accept)
 
     def take_text(self, text: str, origin: str, accept: Callable[[Any, str], None] | None = None) -> None:
         parse, chosen = self._parse, accept or self._accept
-        self._start(origin, lambda: parse(text), lambda found: chosen(found, origin))
+        self.start(f"Reading {origin}…", lambda: parse(text), lambda found: chosen(found, origin))
 
     def reread(self, table: Matrix | DataTable, choice: Choice) -> None:
         """Read the same source with this choice made the other way."""
         again, chosen = table.reread, {choice.key: "skip" if choice.kept else "keep"}
         if again is not None:
-            self._start("it again", lambda: again(**chosen), lambda found: self._accept(found, ""))
+            self.start("Reading it again…", lambda: again(**chosen), lambda found: self._accept(found, ""))
 
-    def _start(self, origin: str, work: Callable[[], Any], done: Callable[[Any], None]) -> None:
+    def cancel(self) -> None:
+        self._tasks.cancel("read")
+        self.reading.emit("")
+
+    def start(self, doing: str, work: Callable[[], Any], done: Callable[[Any], None]) -> None:
+        """Do `work` in the background, in place of any that is under way."""
+
         def finish(result: Any) -> None:
             self.reading.emit("")
             done(result)
@@ -75,7 +83,7 @@ class TableSource(QObject):
             self.reading.emit("")
             self._editor.complained.emit(f"Nothing was changed. {error}")
 
-        self.reading.emit(f"Reading {origin}…")
+        self.reading.emit(doing)
         self._tasks.start("read", work, finish, fail)
 
 

@@ -24,12 +24,13 @@ class RunStatus(QStatusBar):
         row(self.progress, self.seed, on=right)
         self.addPermanentWidget(right)
 
-    def present(self, workspace: Workspace) -> None:
+    def present(self, workspace: Workspace, opening: bool) -> None:
         state, result = workspace.state, workspace.result
         report = result.report if result and state != "preparing" else None
         self.seed.setText(f"Seed {report.seed}" if report else "")
         # A progress bar otherwise repaints the window at once, apart from the frame that is on its way.
         self.progress.setUpdatesEnabled(False)
+        self.progress.setMaximum(0 if opening else STEPS)
         self.progress.setValue(round(STEPS * (report.progress or 0)) if report else 0)
         self.progress.setUpdatesEnabled(True)
         parts = []
@@ -47,6 +48,7 @@ class RunStatus(QStatusBar):
                 ]
             if state == "running" and report.progress and report.seconds > 3:
                 parts.append(f"about {formatting.duration(report.seconds * (1 / report.progress - 1))} left")
+        parts += ["Opening…"] * opening
         if kernels.is_compiling():
             parts.append("Compiling kernels for this processor; this happens once")
         self.text.setText(
