@@ -97,10 +97,10 @@ def _figure(plot: Plot, palette: Palette) -> "Figure":
         axes.set_xscale("log", nonpositive="mask")
     if plot.log_y:
         axes.set_yscale("log", nonpositive="mask")
-    drawn = [(_draw(axes, layer, palette), layer.label) for layer in plot.layers]
-    axes.grid(not any(isinstance(layer, Image) for layer in plot.layers))
     if not plot.axes:
         axes.set(xticks=[], yticks=[], frame_on=False)
+    drawn = [(_draw(axes, layer, palette), layer.label) for layer in plot.layers]
+    axes.grid(not any(isinstance(layer, Image) for layer in plot.layers))
     axes.set_title(_printable(plot.title), loc="left", fontweight="bold", fontsize=11, parse_math=False)
     for axis, label, names in (
         (axes.xaxis, plot.x_label, plot.x_ticks),
@@ -208,6 +208,6 @@ def _draw_image(axes: "Axes", layer: Image, palette: Palette) -> None:
 
 def _colour_bar(axes: "Axes", shaded: Any, label: str) -> None:
     if label:
-        bar = axes.figure.colorbar(shaded, ax=axes, pad=0.02)
+        bar = axes.figure.colorbar(shaded, ax=axes, pad=0.02, shrink=1 if axes.get_frame_on() else 0.55)
         bar.set_label(_printable(label, 50), parse_math=False)
         bar.ax.set_frame_on(False)

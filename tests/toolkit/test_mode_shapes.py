@@ -128,6 +128,15 @@ def test_a_mesh_in_any_order_is_laid_out_in_its_own_shape(sides):
         assert abs(np.corrcoef(found, true)[0, 1]) > 0.97
 
 
+def test_a_piece_of_a_grid_keeps_its_outline():
+    y, x = np.mgrid[-10:11, -15:16]
+    inside = (np.hypot(x / 15.5, y / 10.5) < 1) & (np.hypot(x - 4, y) > 3)
+    kept = np.flatnonzero(inside)
+    field = np.where(inside, x + 0.1 * y, np.nan)
+    (plot,) = shapes_of(sparse.csr_array(star(21, 31))[kept][:, kept]).plots(field[inside][None], NAMES)
+    np.testing.assert_allclose(layers(plot, Image)[0].values, field / np.nanmax(np.abs(field)))
+
+
 def test_components_do_not_overlap():
     parts = [star(30, 30), band(40, ring=True), box(5, 5), band(2), sparse.eye_array(7)]
     places = layout(*pattern(sparse.block_diag(parts)))
@@ -154,4 +163,4 @@ def test_new_vectors_are_drawn_anew_also_after_pickling():
     shapes, first = shapes_of(band(30)), np.eye(30)
     assert shapes.plots(first, NAMES)[0] is shapes.plots(first, NAMES)[0]
     for each in (shapes, pickle.loads(pickle.dumps(shapes))):
-        assert each.plots(-first, NAMES)[0].layers[1].y[0] == -0.46
+        assert each.plots(-first, NAMES)[0].layers[0].y[0] == -0.46

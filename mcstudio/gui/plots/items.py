@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QGuiApplication, QPainter, QPixmap
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QGuiApplication, QPainter, QPixmap
 
 from mcstudio.core.arrays import Array
 
@@ -38,16 +38,22 @@ class Words(_Overlay):
         super().__init__()
         self._texts, self._colour, self._font = texts, colour, font
         self._points: list[QPointF] = []
+        self._spacing = math.inf
 
     def place(self, x: Array, y: Array) -> None:
         self._points = [QPointF(*point) for point in zip(x.tolist(), y.tolist(), strict=True)]
+        self._spacing = float(np.diff(x)[np.diff(y) == 0].min(initial=np.inf))
         self.update()
 
     def paint(self, painter: QPainter, *_: object) -> None:
         to_screen = painter.transform()
         painter.resetTransform()
         painter.setPen(self._colour)
-        painter.setFont(self._font)
+        font = QFont(self._font)
+        # Neighbours in a line get smaller rather than run together, as long as they can be read.
+        widest = max(map(QFontMetrics(font).horizontalAdvance, self._texts), default=0) + 8
+        font.setPointSizeF(font.pointSizeF() * min(max(self._spacing * to_screen.m11() / widest, 0.7), 1))
+        painter.setFont(font)
         metrics = painter.fontMetrics()
         for point, text in zip(self._points, self._texts, strict=False):
             if math.isfinite(point.x() + point.y()):

@@ -8,6 +8,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from mcstudio.api import kernel
+
 Indices: TypeAlias = NDArray[np.integer]
 
 SAMPLED_ENTRIES = 3000
@@ -97,3 +99,35 @@ def _disorder(grid: Grid, rows: Indices, others: Indices) -> float:
         codes = codes * 2 * side + steps
     shares = np.sort(np.unique(codes, return_counts=True)[1]) / len(codes)
     return float(-(shares * np.log(shares)).sum())
+
+
+@kernel
+def cut_out_points(starts: Indices, columns: Indices) -> Indices:
+    """Each row's x and y, if they are one piece of a five-point grid, such as a disc, taken line by line.
+
+    Otherwise it is empty.
+    """
+    size = len(starts) - 1
+    points, is_placed = np.zeros((size, 2), np.int32), np.zeros(size, np.bool_)
+    queue, count = np.zeros(size, np.int32), 1
+    is_placed[0] = True
+    for done in range(size):
+        if done == count:
+            return points[:0]
+        row = queue[done]
+        for entry in range(starts[row], starts[row + 1]):
+            other = columns[entry]
+            # The next row is beside this one, and any other is in the next line.
+            across = other - row if abs(other - row) <= 1 else 0
+            up = 0 if abs(other - row) <= 1 else 1 if other > row else -1
+            x, y = points[row, 0] + across, points[row, 1] + up
+            if is_placed[other] and (points[other, 0] != x or points[other, 1] != y):
+                return points[:0]
+            if not is_placed[other]:
+                points[other, 0], points[other, 1], is_placed[other] = x, y, True
+                queue[count] = other
+                count += 1
+    for row in range(1, size):
+        if (points[row, 1], points[row, 0]) <= (points[row - 1, 1], points[row - 1, 0]):
+            return points[:0]
+    return points

@@ -10,7 +10,7 @@ import numpy as np
 
 from mcstudio.api import Array, Curve, Image, Layer, Matrix, Plot, Scatter, SparseMatrix, Texts, kernel
 from mcstudio.toolkit.matrices.graph_layout import layout
-from mcstudio.toolkit.matrices.grids import Grid, Indices, grid_of, some_edges
+from mcstudio.toolkit.matrices.grids import Grid, Indices, cut_out_points, grid_of, some_edges
 
 TITLE = "Mode shapes"
 SCALE = "component / largest"
@@ -20,8 +20,8 @@ MOST_POINTS, MOST_PIXELS = 300, 100
 #: A graph up to this size is drawn in dots and lines, and a larger one in pixels.
 MOST_DOTS, MOST_LINES = 150, 400
 SAMPLED_EDGES = 40_000
-#: The strongest pixels of a graph also get a dot, since a mode may live on a few nodes.
-MARKED_PIXELS = 12
+#: A mode that is strong on only a few pixels gets a dot on each, or it could not be seen.
+STRONG, MOST_MARKS = 0.25, 40
 #: A matrix with a larger share of its entries has no shape to speak of.
 FULLEST = 0.4
 
@@ -60,11 +60,17 @@ class ModeShapes:
         starts, columns = matrix.starts, matrix.columns
         if grid := grid_of(starts, columns):
             return functools.partial(_curves if len(grid.sides) == 1 else _images, grid)
-        places = layout(starts, columns)
         ends = np.column_stack(some_edges(starts, columns, SAMPLED_EDGES))
+        if len(points := cut_out_points(starts, columns)):
+            points -= points.min(axis=0)
+            side = int(points.max()) + 1
+            return _Raster(
+                points * min(side, MOST_PIXELS) // side, ends[:0], f"{size:,} points of a grid"
+            ).plot
+        places, about = layout(starts, columns), f"graph of {size:,} nodes"
         if size <= MOST_DOTS and len(ends) <= 2 * MOST_LINES:
-            return functools.partial(_dots, places, ends[ends[:, 0] < ends[:, 1]])
-        return _Raster(places, ends).plot
+            return functools.partial(_dots, places, ends[ends[:, 0] < ends[:, 1]], about)
+        return _Raster(np.rint(places * (MOST_PIXELS - 1)).astype(np.int32), ends, about).plot
 
 
 class _Tiles:
@@ -72,12 +78,12 @@ class _Tiles:
 
     def __init__(self, count: int, width: float, height: float, lines: int = 1) -> None:
         self._count, self._width, self._height = count, width, height
-        self._line = 0.24 * max(height, 0.5)
-        self._step = max(width, 0.8) + 0.12, height + lines * self._line + 0.04
-        # A plot is about twice as wide as it is tall.
+        self._line = 0.26 * max(height, 0.7)
+        self._step = max(width, 0.8) + 0.17 * lines, height + lines * self._line + 0.04
+        # A plot is far wider than it is tall.
         self._across = min(
             range(1, count + 1),
-            key=lambda across: max(across * self._step[0] / 2, math.ceil(count / across) * self._step[1]),
+            key=lambda across: max(across * self._step[0] / 2.6, math.ceil(count / across) * self._step[1]),
         )
         down, across = np.divmod(np.arange(count), self._across)
         #: The lower left corner of each.
@@ -89,7 +95,7 @@ class _Tiles:
 
     def plot(self, layers: Sequence[Layer], about: str, *lines: Sequence[str]) -> Plot:
         x, y = (self.corners + np.array([self._width / 2, self._height + 0.03])).T
-        heights = [y + self._line * 0.9 * above for above in reversed(range(len(lines)))]
+        heights = [y + self._line * above for above in reversed(range(len(lines)))]
         texts = [Texts(x, height, tuple(line)) for height, line in zip(heights, lines, strict=True)]
         return Plot(
             TITLE,
@@ -127,9 +133,7 @@ def _of_unknowns(grid: Grid) -> str:
 
 def _curves(grid: Grid, vectors: Array, names: Sequence[str]) -> Plot:
     (size,) = grid.sides
-    levels = np.arange(len(names), dtype=float)
-    rests = Curve(np.tile([1, size, np.nan], len(names)), np.repeat(levels, 3), colour="muted", width=0.4)
-    layers = [rests]
+    layers = []
     for level, vector in enumerate(vectors):
         field = _field(grid, vector)
         kept = np.arange(size) if size <= 2 * MOST_POINTS else _extremes(field, MOST_POINTS)
@@ -167,7 +171,7 @@ def _cut(field: Array) -> tuple[Array, str]:
     return planes[axis], f"{'zyx'[axis]} = {peak[axis] + 1}"
 
 
-def _dots(places: Array, ends: Indices, vectors: Array, names: Sequence[str]) -> Plot:
+def _dots(places: Array, ends: Indices, about: str, vectors: Array, names: Sequence[str]) -> Plot:
     tiles = _Tiles(len(names), *(places.max(axis=0) + 0.05))
     lines = np.concatenate([places[ends], np.full((len(ends), 1, 2), np.nan)], axis=1).reshape(-1, 2)
     values = np.concatenate([_scaled(vector) for vector in vectors])
@@ -176,15 +180,15 @@ def _dots(places: Array, ends: Indices, vectors: Array, names: Sequence[str]) ->
     x, y = (tiles.corners[:, None] + places).reshape(-1, 2)[order].T
     lines = (tiles.corners[:, None] + lines).reshape(-1, 2)
     edges = Curve(lines[:, 0], lines[:, 1], colour="muted", width=0.35)
-    nodes = Scatter(x, y, SCALE, size=7 if len(places) <= 50 else 5, values=values[order], scale="signed")
-    return tiles.plot([edges, nodes], f"graph of {len(places):,} nodes", names)
+    nodes = Scatter(x, y, SCALE, size=6 if len(places) <= 50 else 4, values=values[order], scale="signed")
+    return tiles.plot([edges, nodes], about, names)
 
 
 class _Raster:
     """A pixel shows the strongest of its nodes. One without any shades an edge that crosses it."""
 
-    def __init__(self, places: Array, ends: Indices) -> None:
-        pixels = np.rint(places * (MOST_PIXELS - 1)).astype(np.int32)
+    def __init__(self, pixels: Indices, ends: Indices, about: str) -> None:
+        self._about = about
         self._shape = int(pixels[:, 1].max()) + 1, int(pixels[:, 0].max()) + 1
         strides = np.array([1, self._shape[1]], np.int32)
         self._cells = pixels @ strides
@@ -197,27 +201,37 @@ class _Raster:
         shares = (np.arange(len(edges)) - begins) / lengths[edges]
         crossed = np.rint(first[edges] + shares[:, None] * (last - first)[edges]).astype(np.int32) @ strides
         crossed, at = np.unique(crossed, return_index=True)
-        is_empty = np.bincount(self._cells, minlength=math.prod(self._shape))[crossed] == 0
+        is_taken = np.bincount(self._cells, minlength=math.prod(self._shape)) > 0
+        is_empty = ~is_taken[crossed]
         self._crossed, self._shares = crossed[is_empty], shares[at[is_empty]]
         self._ends = self._cells[ends[edges[at[is_empty]]]]
+        # A mesh that is about as fine as the pixels would have pinholes between its edges.
+        is_drawn = np.isin(np.arange(len(is_taken)), crossed) | is_taken
+        padded = np.pad(is_drawn.reshape(self._shape), 1).astype(int)
+        around = np.array([padded[1:-1, :-2], padded[1:-1, 2:], padded[:-2, 1:-1], padded[2:, 1:-1]]).reshape(
+            4, -1
+        )
+        self._holes = np.flatnonzero(~is_drawn & (around.sum(axis=0) >= 3) & bool(len(ends)))
+        self._beside = self._holes + np.where(around[0, self._holes], -1, 1)
 
     def plot(self, vectors: Array, names: Sequence[str]) -> Plot:
-        height, width = (side / MOST_PIXELS for side in self._shape)
+        height, width = (side / max(self._shape) for side in self._shape)
         tiles = _Tiles(len(names), width, height)
         layers: list[Layer] = []
         marks = []
         for number, vector in enumerate(vectors):
             values = _scaled(_strongest(vector, self._cells, math.prod(self._shape)))
-            marked = np.argsort(np.nan_to_num(np.abs(values)))[-MARKED_PIXELS:]
-            places = (np.column_stack(np.divmod(marked, self._shape[1])[::-1]) + 0.5) / MOST_PIXELS
+            strong = np.flatnonzero(np.abs(values) > STRONG)
+            marked = strong[np.argsort(np.abs(values[strong]))] if len(strong) <= MOST_MARKS else strong[:0]
+            places = (np.column_stack(np.divmod(marked, self._shape[1])[::-1]) + 0.5) / max(self._shape)
             marks.append(np.column_stack([places + tiles.corners[number], values[marked]]))
             first, last = values[self._ends].T
             values[self._crossed] = first + self._shares * (last - first)
+            values[self._holes] = values[self._beside]
             layers.append(tiles.image(number, values.reshape(self._shape), width, height))
         x, y, shades = np.concatenate(marks).T
-        shown = np.abs(shades) > 0.2
-        layers.append(Scatter(x[shown], y[shown], size=5, values=shades[shown], scale="signed"))
-        return tiles.plot(layers, f"graph of {len(self._cells):,} nodes", names)
+        layers.append(Scatter(x, y, size=5, values=shades, scale="signed"))
+        return tiles.plot(layers, self._about, names)
 
 
 @kernel
