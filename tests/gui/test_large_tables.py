@@ -16,12 +16,16 @@ def test_a_wide_table_is_shown_lazily_and_exported(add_plugin, open_window, monk
     worded = []
     monkeypatch.setattr(formatting, "resolved", lambda value, step: worded.append(value) or str(value))
     results.table_tabs.setCurrentIndex(1)
-    assert results.table.content.cell(9, 119_999) == str(rows[9, -1])
+    assert results.table.model().columnCount() == 1000
     assert len(worded) < 2000
+    results.first_column.setValue(119_990)
+    assert (results.table.content.columns[-1], results.table.content.cell(9, 10)) == (
+        "x120000",
+        str(rows[9, -1]),
+    )
 
     QGuiApplication.clipboard().setText("before")
-    results.table.selectAll()
-    results.table.copy()
+    user.click("Copy", results)
     assert "1,200,000 cells are too many" in user.banner
     assert QGuiApplication.clipboard().text() == "before"
 

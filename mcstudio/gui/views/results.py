@@ -2,14 +2,14 @@
 
 import functools
 
-from PySide6.QtWidgets import QTabBar, QWidget
+from PySide6.QtWidgets import QSpinBox, QTabBar, QWidget
 
 from mcstudio.core import formatting
 from mcstudio.core.report import Report
 from mcstudio.gui.plots.grid import PlotGrid
 from mcstudio.gui.widgets.basic import Line, column, link, menu_text, row, stacked
 from mcstudio.gui.widgets.remarks import Remarks
-from mcstudio.gui.widgets.tables import Content, TableView
+from mcstudio.gui.widgets.tables import PAGE_COLUMNS, Content, TableView
 
 STALE = "These results are for other settings"
 PLACEHOLDER = "Press Run (Ctrl+R) to watch the estimate converge.\nThe Examples menu has more to try."
@@ -25,6 +25,14 @@ class ResultsView(QWidget):
         self.table_tabs.setAccessibleName("Tables")
         self.table_tabs.addTab("Estimates")
         self.table_tabs.currentChanged.connect(lambda: self.show_table())
+        self.first_column = QSpinBox(prefix="From column ", singleStep=PAGE_COLUMNS)
+        self.first_column.setKeyboardTracking(False)
+        self.first_column.setAccessibleName("First column")
+        self.first_column.setToolTip(f"A wide table is shown {PAGE_COLUMNS:,} columns at a time.")
+        self.first_column.valueChanged.connect(lambda: self._show_page())
+        self.first_column.valueChanged.connect(lambda: self.table.horizontalScrollBar().setValue(0))
+        self.first_column.hide()
+        self._whole = Content()
         self.stale = Line(style="caution")
         self.remarks = Remarks()
         self._names: list[str] = []
@@ -35,6 +43,7 @@ class ResultsView(QWidget):
             self.table_tabs,
             None,
             self.stale,
+            self.first_column,
             self.enlarge,
             link("Copy", self._copy_all, "Copy the whole table."),
         )
@@ -88,11 +97,11 @@ class ResultsView(QWidget):
             return
         self._tabled = report, index
         if report is None:
-            self.table.present(Content())
+            self._show_content(Content())
             self.remarks.present(())
         elif index > 0:
             table = report.tables[self._names[index - 1]]
-            self.table.present(Content.of_table(table))
+            self._show_content(Content.of_table(table))
             self.remarks.present(report.warnings, [table.caption])
         else:
             estimates = list(report.estimates.values())
@@ -100,10 +109,19 @@ class ResultsView(QWidget):
             header = formatting.estimate_header(estimates)
             cells = functools.cache(lambda row: formatting.estimate_row(estimates[row]))
             doubtful = frozenset(row for row, estimate in enumerate(estimates) if not estimate.trusted)
-            self.table.present(
+            self._show_content(
                 Content(header, len(estimates), lambda row, at: cells(row)[at], flagged=doubtful)
             )
             self.remarks.present(report.warnings, report.notes)
+
+    def _show_content(self, whole: Content) -> None:
+        self._whole, is_wide = whole, len(whole.columns) > PAGE_COLUMNS
+        self.first_column.setRange(1, len(whole.columns) if is_wide else 1)
+        self.first_column.setVisible(is_wide)
+        self._show_page()
+
+    def _show_page(self) -> None:
+        self.table.present(self._whole.page(self.first_column.value() - 1))
 
     def table_in_view(self, report: Report) -> str | None:
         """Its name, if it is one of this report's."""
@@ -111,5 +129,5 @@ class ResultsView(QWidget):
         return name if self.table.isVisible() and name in report.tables else None
 
     def _copy_all(self) -> None:
-        self.table.clearSelection()
-        self.table.copy()
+        whole = self._whole
+        self.table.copy_block(whole, range(whole.row_count), range(len(whole.columns)))

@@ -1,11 +1,11 @@
-"""Read-only tables that can be copied, and that cost the same however many rows and columns they have."""
+"""Read-only tables that can be copied, and that cost the same however large they are."""
 
 import csv
 import functools
 import io
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from PySide6.QtCore import (
@@ -33,6 +33,8 @@ MEASURED_COLUMNS = 40
 WIDEST_COLUMN = 420
 #: The cells of a row that are put into words together.
 STRETCH = 50
+#: Qt goes through every column to lay out and to select, so a wider table is shown a page at a time.
+PAGE_COLUMNS = 1000
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,10 @@ class Content:
             return stretch(row, column // STRETCH)[column % STRETCH]
 
         return cls(table.columns, len(table.rows), cell, table.row_labels)
+
+    def page(self, first: int) -> "Content":
+        columns = self.columns[first : first + PAGE_COLUMNS]
+        return replace(self, columns=columns, cell=lambda row, column: self.cell(row, first + column))
 
 
 class _Model(QAbstractTableModel):
@@ -193,17 +199,15 @@ class TableView(QTableView):
                 self.setColumnWidth(column, width)
 
     def copy(self) -> None:
-        content = self.content
-        ranges = list(self.selectionModel().selection())  # type: ignore[call-overload]
-        count = sum(part.width() * part.height() for part in ranges) or content.row_count * len(
-            content.columns
-        )
+        self.copy_block(self.content, *selected_block(self))
+
+    def copy_block(self, content: Content, rows: Sequence[int], columns: Sequence[int]) -> None:
+        count = len(rows) * len(columns)
         if count > MOST_CELLS:
             self.refused.emit(f"{count:,} cells are too many to copy. Select fewer, or export the table.")
             return
-        rows, columns = selected_block(self)
         cells = [[content.cell(row, column) for column in columns] for row in rows]
-        if len(columns) == len(content.columns) and len(rows) * len(columns) > 1:
+        if len(columns) == len(content.columns) and count > 1:
             cells.insert(0, list(content.columns))
             if content.row_labels:
                 labels = ["", *(content.row_labels[row] for row in rows)]
