@@ -14,7 +14,7 @@ from mcstudio.gui.tasks import Tasks
 from mcstudio.gui.widgets.basic import Line, row
 
 #: The opacity of the faintest entry, which must still show.
-FAINTEST = 0.25
+FAINTEST = 0.2
 
 
 class _Picture(QWidget):
@@ -28,7 +28,10 @@ class _Picture(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         pixels = np.empty((PIXELS, PIXELS, 4), np.uint8)
         pixels[..., :3] = list(bytes.fromhex(theme.colour("accent").removeprefix("#")))
-        pixels[..., 3] = 255 * (self.weights > 0) * (FAINTEST + (1 - FAINTEST) * np.sqrt(self.weights))
+        filled = self.weights > 0
+        least = np.clip(self.weights.min(where=filled, initial=1), 1e-6, 0.1)
+        fading = np.log(np.maximum(self.weights, least)) / np.log(least)
+        pixels[..., 3] = 255 * filled * (1 - (1 - FAINTEST) * fading)
         with QPainter(self) as painter:
             painter.setPen(QColor(theme.colour("border")))
             painter.setBrush(QColor(theme.colour("field")))
@@ -39,7 +42,7 @@ class _Picture(QWidget):
 class PatternView(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.picture, self._names, self.facts = _Picture(), Line(style="help"), Line()
+        self.picture, self._names, self.facts = _Picture(), Line(), Line()
         self._matrix: AnyMatrix | None = None
         self._tasks = Tasks(self)
         row(self.picture, self._names, self.facts, on=self, spacing=8).setStretch(2, 1)
@@ -62,5 +65,5 @@ class PatternView(QWidget):
     def _show(self, pattern: Pattern) -> None:
         self.picture.weights = pattern.weights
         self.picture.update()
-        self._names.setText("\n".join(pattern.facts))
+        self._names.setText("\n".join(name and f"{name}:" for name in pattern.facts))
         self.facts.setText("\n".join(pattern.facts.values()))
