@@ -29,7 +29,9 @@ __all__ = ["SUFFIXES", "parse_matrix", "parse_table", "read_matrix", "read_table
 #: For file dialogs. The reader itself goes by content.
 SUFFIXES = ("csv", "tsv", "txt", "dat", "xlsx", "xlsm", "xls", "ods", "mtx", "gz", "npy", "npz", "parquet")
 
-_MARKET = re.compile(r"\s*%%?MatrixMarket", re.IGNORECASE)
+#: Also when it is out of place, since the entries would otherwise pass for a table of three columns.
+_MARKET = re.compile(r"^\S*?[^\S\n]*%%?MatrixMarket", re.IGNORECASE | re.MULTILINE)
+_HEAD_LENGTH = 1024
 _GZIP_MAGIC = b"\x1f\x8b"
 
 Source: TypeAlias = "Grid | AnyMatrix | DataTable"
@@ -94,14 +96,15 @@ def _opened(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 def _head(file: IO[bytes]) -> bytes:
-    head = file.read(1024)
+    head = file.read(_HEAD_LENGTH)
     file.seek(0)
     return head
 
 
 def _whole(file: IO[bytes]) -> bytes:
     size = os.fstat(file.fileno()).st_size
-    if size > MAX_BYTES or len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+    most = MAX_BYTES + 1 if isinstance(file, gzip.GzipFile) else -1
+    if size > MAX_BYTES or len(data := file.read(most)) > MAX_BYTES:
         raise InputError(f"The file is too large for its format; the limit is {MAX_BYTES / 1e6:,.0f} MB.")
     return data
 
@@ -126,7 +129,7 @@ def _file_source(file: IO[bytes], sheet: str | None, options: Options, large: bo
         return binary.read_npz(file, large)
     if head.startswith(binary.NPY_MAGIC):
         return binary.read_npy(file, large)
-    if _MARKET.match(head.decode("utf-8-sig", "replace")):
+    if _MARKET.search(head.decode("utf-8-sig", "replace")):
         from mcstudio.files.tables import market
 
         return market.read(_blocks(file), large)
@@ -142,7 +145,7 @@ def _text_source(text: str, large: bool = False) -> Source:
     if len(text) > MAX_BYTES:
         raise InputError(f"The text has {len(text):,} characters; the limit is {MAX_BYTES:,}.")
     text = delimited.tidy(text)
-    if _MARKET.match(text):
+    if _MARKET.search(text.lstrip()[:_HEAD_LENGTH]):
         return market.read([text], large)
     return printed.read(text) or delimited.read(text)
 

@@ -122,6 +122,7 @@ def test_matrix_market_as_fortran_and_windows_write_it():
         (BANNER + "2 2 2\n2 1 1\n1 2 1", "given twice"),
         (BANNER.replace("real", "complex") + "1 1 1\n1 1 1 1", "complex"),
         (BANNER, "size line"),
+        ("A title\n" + BANNER + "2 2 2\n1 1 1\n2 2 1", "first line must be"),
     ],
 )
 def test_matrix_market_refusals(text, words):
