@@ -56,6 +56,12 @@ def _rows(value: Any) -> Any:
 
 
 def _inline_matrix(value: Any, large: bool) -> AnyMatrix:
+    if isinstance(value, SparseMatrix):  # Anyone can make one, and kernels trust its indices.
+        said = ("row_labels", "column_labels", "notes", "warnings", "preset")
+        return from_scipy(value.csr, large=large).replace(**{name: getattr(value, name) for name in said})
+    if isinstance(value, Matrix):
+        check_size(*value.shape, large=large)
+        return value.replace(values=np.ascontiguousarray(with_gaps(value.values), dtype=float))
     if hasattr(value, "tocsr"):
         return from_scipy(value, large=large)
     rows = _rows(value)
@@ -64,7 +70,9 @@ def _inline_matrix(value: Any, large: bool) -> AnyMatrix:
         raise InputError(COMPLEX)
     if isinstance(rows, np.ndarray) and rows.dtype.kind in "fiub":
         # A large array is shared with the caller, since copying it can take longer than the run.
-        return Matrix(np.array(rows, dtype=float, copy=None if min(rows.shape) > MAX_SIZE else True))
+        return Matrix(
+            np.asarray(rows, float) if min(rows.shape) > MAX_SIZE else np.array(rows, float, order="C")
+        )
     return Matrix(np.array([[number_in(cell) for cell in row] for row in rows], dtype=float))
 
 
@@ -131,27 +139,21 @@ def _matrix(
             source = source.replace(
                 reread=lambda **chosen: _matrix({**options, **chosen}, info, mirror=mirror, large=large)
             )
-    matrix = source if isinstance(source, AnyMatrix) else _inline_matrix(source, large)
+    matrix: AnyMatrix = _inline_matrix(source, large) if "values" in options else source
     rows, columns = matrix.shape
     if rows * columns == 0:
         raise InputError("There are no numbers.")
-    if isinstance(matrix, SparseMatrix) and rows <= MAX_SIZE:
-        matrix = Matrix(matrix.csr.toarray(), matrix.row_labels, matrix.column_labels, matrix.notes)
-    check_size(
-        rows, columns, large=large, entries=matrix.entries.size if isinstance(matrix, SparseMatrix) else None
-    )
     row_labels, column_labels = matrix.row_labels, matrix.column_labels
     if "labels" in options:
         row_labels = options["labels"] if rows >= columns else ()
         column_labels = options["labels"] if columns >= rows else ()
-    matrix = matrix.replace(
-        row_labels=_labels(options.get("row_labels", row_labels), rows, "rows"),
-        column_labels=_labels(options.get("column_labels", column_labels), columns, "columns"),
-    )
-    if isinstance(matrix, SparseMatrix):
-        return matrix
-    matrix = matrix.replace(values=np.asarray(with_gaps(matrix.values), dtype=float))
-    if min(rows, columns) > MAX_SIZE:
+    row_labels = _labels(options.get("row_labels", row_labels), rows, "rows")
+    column_labels = _labels(options.get("column_labels", column_labels), columns, "columns")
+    if mirror and rows == columns:
+        row_labels, column_labels = row_labels or column_labels, column_labels or row_labels
+    if (row_labels, column_labels) != (matrix.row_labels, matrix.column_labels):
+        matrix = matrix.replace(row_labels=row_labels, column_labels=column_labels)
+    if isinstance(matrix, SparseMatrix) or min(rows, columns) > MAX_SIZE:
         return matrix
     if is_list(source) and not np.isfinite(matrix.values).all():
         row, column = (int(index) for index in np.argwhere(~np.isfinite(matrix.values))[0])
@@ -160,7 +162,7 @@ def _matrix(
         if np.ma.is_masked(source[row]):
             message = f"Row {row + 1} has a masked cell, and a matrix can have no gaps."
         raise InputError(message, cell=(row, column))
-    return matrix.replace(values=np.ascontiguousarray(matrix.values))
+    return matrix
 
 
 def _square(value: Any, info: pydantic.ValidationInfo) -> Matrix:
@@ -183,8 +185,6 @@ def _large_symmetric(value: Any, info: pydantic.ValidationInfo, *, large: bool =
         raise InputError(f"""'part' must be "symmetric", not {options["part"]!r}.""")
     matrix = _matrix(options, info, mirror=True, large=large)
     check_square(*matrix.shape)
-    labels = matrix.row_labels or matrix.column_labels
-    matrix = matrix.replace(row_labels=labels, column_labels=matrix.column_labels or labels)
     matrix = symmetric(matrix, take_part="part" in options)
     if isinstance(matrix, Matrix) and not (values := matrix.values).flags.c_contiguous:
         # It is its own transpose, so an array in Fortran's order needs no copy.

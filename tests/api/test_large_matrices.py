@@ -55,6 +55,13 @@ def test_a_small_sparse_matrix_becomes_dense(form, kind):
     )
 
 
+def test_a_sparse_record_is_checked_too():
+    matrix = parsed(chain(1001)).replace(notes=("Kept.",))
+    assert parsed(matrix).notes == ("Kept.",)
+    with pytest.raises(InputError, match="damaged"):
+        parsed(matrix.replace(columns=matrix.columns + 1))
+
+
 def test_a_tidy_matrix_is_not_copied():
     sparse, values = chain(1001), chain(1001).toarray()
     assert np.shares_memory(parsed(sparse).csr.data, sparse.data)
