@@ -80,6 +80,7 @@ def test_a_grids_sides_are_found(stencil, sides):
         (sparse.kron(box(8, 9, 10), np.ones((3, 3))), Grid((8, 9, 10, 3), 3)),
         (sparse.kron(np.ones((3, 3)), star(12, 15)), Grid((3, 12, 15), 0)),
         (shuffled(star(12, 15))[0], None),
+        (network(9, 9), None),
         (network(36, 60), None),
         (network(3600, 9000), None),
     ],

@@ -14,6 +14,7 @@ Indices: TypeAlias = NDArray[np.integer]
 
 SAMPLED_ENTRIES = 3000
 MOST_UNKNOWNS = 6
+FEW_POINTS = 40
 #: A stencil of 27 points with all their unknowns has no more offsets than this.
 MOST_OFFSETS = 14 * (2 * MOST_UNKNOWNS - 1)
 #: The share of entries that may join distant points, as a few ties or shortcuts do.
@@ -56,7 +57,8 @@ def grid_of(starts: Indices, columns: Indices) -> Grid | None:
     usual = offsets[np.argsort(-counts, kind="stable")[:MOST_OFFSETS]]
     disorder = {grid: _disorder(grid, rows, others) for grid in _candidates(size, usual)}
     best = min(disorder, key=disorder.__getitem__)
-    if disorder[best] < math.inf:
+    # Any few points are near each other, so there the entries must also fill half of the stencil.
+    if disorder[best] < (math.log(2 * len(rows) / size) if size <= FEW_POINTS else math.inf):
         return best
     return Grid((size,)) if is_narrow and offsets[-1] ** 2 <= size / 4 else None
 
