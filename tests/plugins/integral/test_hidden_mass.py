@@ -153,3 +153,8 @@ def test_cancellation_counts_in_the_interval_and_is_named():
     estimate, report = run("(1/sqrt(1 - (x/299792458)^2) - 1)*299792458^2", "x", [0, 10])
     assert estimate.low <= 1000 / 6 <= estimate.high
     assert "subtracts nearly equal numbers" in report.warnings[0]
+
+
+def test_a_factor_that_diverges_in_its_rounding_error_is_stated():
+    estimate, report = run("log(1 + 1/x)*(exp(-y) + exp(-(y - 300)^2))", "xy", [1, inf])
+    assert estimate.low is None and "diverges at x = inf." in report.warnings[0]

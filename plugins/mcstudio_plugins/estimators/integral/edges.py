@@ -28,11 +28,15 @@ class Unreached(Record, stored_as="integral.unreached"):
     share: float
 
 
+def cut_off(integrand: Integrand) -> Iterator[Unreached]:
+    """What lies beyond the ends that were pulled in."""
+    for axis, side, _, share in integrand.cuts:
+        yield _at(integrand, integrand.given.bounds[:, side], [axis], share)
+
+
 def unreached(integrand: Integrand, points: Array) -> Iterator[Unreached]:
     """Poles and tails are sought from the `points`, which must be inside the region to lead to any."""
     box = integrand.box
-    for axis, side, _, share in integrand.cuts:
-        yield _at(integrand, integrand.given.bounds[:, side], [axis], share)
     search = SingularitySearch(box.names, integrand.form.log, box.low, box.high)
     tails = [each for each in search.tails(points) if not integrand.finite[each.axes].any()]
     for each in search.poles(points) + [followed_outwards(each, integrand.form, box.names) for each in tails]:

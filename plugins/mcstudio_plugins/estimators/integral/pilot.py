@@ -31,7 +31,8 @@ def plan_of(integrand: Integrand, method: str, design: type[DesignSampler], stre
     plan = pilot.plan()
     rounding, cause = integrand.rounding_error(integrand.probe(plan.proposal, stream, TUNING.rounding_points))
     reference = None if isinstance(plan.proposal, Product) else integrand.quadrature(pilot.channels.peaks)
-    return plan.replace(reference=reference, rounding=rounding, rounding_cause=cause)
+    unreached = (*edges.cut_off(integrand), *plan.unreached)
+    return plan.replace(unreached=unreached, reference=reference, rounding=rounding, rounding_cause=cause)
 
 
 class IntegralPilot:
