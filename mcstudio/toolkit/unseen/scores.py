@@ -12,8 +12,8 @@ from mcstudio.api import Array, kernel
 from mcstudio.formula import Distribution
 from mcstudio.toolkit.inputs import Inputs
 
-#: Nothing is sought beyond this score, which has a chance of 2e-33.
-REACH = 12
+#: Nothing is sought beyond this score, or its chance.
+REACH, LEAST_CHANCE = 12, 2e-33
 #: A continuous input is taken to be straight between scores this far apart.
 STEP = 1 / 8
 _KNOTS = np.arange(-REACH, REACH + STEP, STEP)

@@ -13,9 +13,10 @@ from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.unseen.branches import Branch, as_formulas, names_in
 from mcstudio.toolkit.unseen.coincidences import Coincidences, Mask
 from mcstudio.toolkit.unseen.envelope import POLE_CHANCE, POLE_SCORE, Envelope
-from mcstudio.toolkit.unseen.scores import REACH, Marginals, Scores
+from mcstudio.toolkit.unseen.scores import LEAST_CHANCE, REACH, Marginals, Scores
 from mcstudio.toolkit.unseen.sieve import sieve
 from mcstudio.toolkit.unseen.strata import (
+    KEPT_SHARE,
     MOST_AXES,
     Height,
     Level,
@@ -176,6 +177,7 @@ class Scout:
             return
         piece, axes = self._part(branch.way, branch.margin)
         least_chance = NEGLIGIBLE * (self._reach / self._envelope.span) ** 2 if self._reach else 0
+        least_chance = max(least_chance, LEAST_CHANCE)
         count = int(np.clip(MOST_NUMBERS / 16 / max(len(axes), 1) / len(self._rare), self._size, ORDINARY))
         for sign in [1 if usual else -1] if branch.is_condition else [1, -1]:
 
@@ -187,7 +189,7 @@ class Scout:
             last = climbs[0][-1]
             found = [last] if last.height == np.inf else []
             # A climb can stall. Among discrete values and equalities it can also understate the chance.
-            stalled = not found and last.chance > least_chance
+            stalled = not found and last.chance * KEPT_SHARE > least_chance
             has_equality = any(node.text in ("==", "!=") for node in branch.way.walk())
             if branch.is_condition and (stalled or has_equality or piece.space.discrete):
                 found += self._sieved(piece, branch.way, usual, least_chance)
@@ -235,7 +237,9 @@ class Scout:
             return np.asarray(np.abs(self._piece.at(scores)[0] - self._centre))
 
         most = 0.0
-        for level in climb(height, ordinary, self._generator, POLE_CHANCE if pole else 0, crossing=False):
+        for level in climb(
+            height, ordinary, self._generator, POLE_CHANCE if pole else LEAST_CHANCE, crossing=False
+        ):
             yield level._replace(scores=level.scores[:, -self._size :])
             most = max(most, added := level.height * math.sqrt(level.chance))
             if added < most / 100 and not pole:

@@ -75,7 +75,7 @@ def climb(
     """
     measure, heights, count = height, np.fmax(height(scores), -np.inf), scores.shape[1]
     chance, variance, step = 1.0, 0.0, 0.6
-    while chance > max(least_chance, scipy.special.ndtr(-REACH)):
+    while chance > least_chance:
         limit = np.partition(heights, -int(KEPT_SHARE * count))[-int(KEPT_SHARE * count)]
         kept = np.flatnonzero(heights >= limit if limit > heights.min() else heights > limit)
         if crossing and measure is height and len(kept) < KEPT_SHARE * count / 2:
