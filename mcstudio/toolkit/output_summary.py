@@ -127,8 +127,7 @@ class OutputSummary:
         if self.unseen is None or self.output.is_condition or self.moments.count < intervals.FEWEST_SAMPLES:
             return drawn
         width = 4 * (drawn.half_width or 0.0)
-        unsure = self.unseen.could_move_mean(self.moments.count, width)
-        return self.mean if unsure and self.unseen.could_matter(self.moments, (width, math.inf)) else drawn
+        return self.mean if self.unseen.could_matter(self.moments, (width, math.inf)) else drawn
 
     @property
     def _is_bounded(self) -> bool:

@@ -17,7 +17,7 @@ from mcstudio.api import Array
 from mcstudio.formula import Program
 from mcstudio.formula.language.graph import Slot
 from mcstudio.formula.language.operations import COMPARISONS, UNIT_ROUNDOFF, compute
-from mcstudio.formula.language.running_error import SELECTIONS, STEPS, WHOLE_PARTS
+from mcstudio.formula.language.running_error import SELECTIONS, STEPS, WHOLE_PARTS, roundings
 from mcstudio.formula.language.terms import Kind, Term
 
 #: Enough points to judge by.
@@ -30,25 +30,6 @@ LONGEST_QUOTE = 70
 #: The chance of being on the wrong side of a step is judged from so many points, the nearest to it,
 #: unless they are further from it than so many errors.
 NEAREST, OUT_OF_REACH = 16, 1e5
-#: The relative error of a function, in roundings, where it is not 2.
-_ROUNDINGS = dict.fromkeys(
-    (
-        "gamma",
-        "factorial",
-        "lgamma",
-        "erfc",
-        "cbrt",
-        "log10",
-        "log2",
-        "log1p",
-        "expm1",
-        "sinh",
-        "cosh",
-        "tanh",
-        "atanh",
-    ),
-    8.0,
-)
 
 
 class Error(NamedTuple):
@@ -249,7 +230,7 @@ def _product_less(a: Array, b: Array, near: Array) -> Array:
 
 def _of_function(operation: str, value: Array, operands: Sequence[Array], errors: Sequence[Error]) -> Error:
     again = compute(operation, *operands)
-    shift, radius = again - value, np.abs(again) * (UNIT_ROUNDOFF * _ROUNDINGS.get(operation, 2.0))
+    shift, radius = again - value, np.abs(again) * (UNIT_ROUNDOFF * roundings(operation))
     if operation in ("negate", "abs"):
         radius = np.zeros(len(value))
     elif operation == "sqrt":

@@ -13,8 +13,12 @@ STEPS = (*LOGICAL, *WHOLE_PARTS, "sign")
 SELECTIONS = ("where", "min", "max", "clip")
 #: A slope is taken over this many errors, so that the step is several floats long.
 STRIDE = 16.0
-#: How many roundings a function's own error is worth, where that is not 4.
 _ROUNDINGS = {"sqrt": 1.0, "degrees": 2.0, "radians": 2.0, "gamma": 16.0, "factorial": 16.0}
+
+
+def roundings(function: str) -> float:
+    """How many roundings its own error is worth."""
+    return _ROUNDINGS.get(function, 4.0)
 
 
 def running_error(
@@ -45,7 +49,7 @@ def running_error(
             "*", own, do("+", do("min", do("abs", operands[1]), 32.0), do("+", do("*", logarithm, 2.0), 2.0))
         )
     elif operation not in ("+", "-", "*", "/", "mod"):
-        own = do("*", own, _ROUNDINGS.get(operation, 4.0))
+        own = do("*", own, roundings(operation))
     return functools.reduce(functools.partial(do, "+"), passed, own)
 
 

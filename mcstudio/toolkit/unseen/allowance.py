@@ -66,10 +66,6 @@ class Unseen:
     def has_finite_variance(self) -> bool:
         return self._is_tame or (not self.cause and self.scout.has_finite_variance)
 
-    def could_move_mean(self, count: int, distance: float) -> bool:
-        """A quick and cautious test, by the bounds alone."""
-        return not self._is_tame or self.envelope.most_moved(UNSEEN_EVENTS / count) > distance
-
     def could_matter(self, moments: Moments, widths: tuple[float, float], doubtful: bool = False) -> bool:
         """By the bounds alone. `widths` are the half-widths of the mean and the sd so far."""
         if not self._is_tame:

@@ -31,8 +31,6 @@ class Envelope:
         self.is_finite = bool(finite.all())
         self.may_have_pole = not finite[LEVELS <= POLE_SCORE].all()
         self._outside = 2 * drivers * scipy.special.ndtr(-LEVELS[finite])
-        spans = self.most - self.least
-        self._first_span, self._growth = spans[:1].sum(), np.diff(spans)
 
     @property
     def has_finite_variance(self) -> bool:
@@ -52,10 +50,6 @@ class Envelope:
         outside = np.minimum(self._outside, chance)
         weights = np.concatenate([[chance], outside[:-1]]) - outside
         return np.concatenate([self.least, self.most]), np.concatenate([weights, weights])
-
-    def most_moved(self, chance: float) -> float:
-        """The most that a part with this chance could move the mean."""
-        return float(np.minimum(self._outside[:-1], chance) @ self._growth + chance * self._first_span)
 
 
 def envelopes(formulas: Formulas, inputs: Inputs, outputs: list[Output]) -> dict[int, Envelope]:

@@ -177,6 +177,14 @@ def test_correlation_decides_whether_a_branch_matters(run):
     assert far.half_width < 0.15
 
 
+def test_rare_events_with_a_common_cause_coincide_more_often(run):
+    causes = np.linspace(-12, 12, 4001)
+    chance = np.average(bdtrc(4, 20, ndtr((causes - 11) / 3)), weights=np.exp(-(causes**2) / 2))
+    count = " + ".join(f"(Z + 3 * {name} > 11)" for name in NAMES[:20])
+    inputs = {"X": BASE, **dict.fromkeys([*NAMES[:20], "Z"], UNIT)}
+    assert holds(run(f"Y = X + {100 / chance} * ({count} >= 5)", inputs, 2000).estimates["Y.mean"], 200)
+
+
 def test_a_rare_row_of_data_counts(run):
     generator = np.random.default_rng(1)
     start = generator.normal(10, 1, 300_000)
