@@ -6,6 +6,7 @@ import functools
 import threading
 import time
 import traceback
+import weakref
 from collections.abc import Callable
 from typing import Protocol
 
@@ -160,7 +161,8 @@ class Run:
 
     def _keep_reporting(self) -> None:
         reported: tuple[RunState | None, Status] | None = None
-        saved = self._origin
+        # Weak, since a state can be large and the next save far off.
+        saved = self._origin and weakref.ref(self._origin)
         started = time.perf_counter()
         next_save = started + SAVE_SECONDS
         with contextlib.ExitStack() as stack:
@@ -172,7 +174,7 @@ class Run:
                 with self._changed:
                     state, status = self.state, self._status
                 began, worked = time.perf_counter(), time.thread_time()
-                due = status in ENDED or (state is not saved and began >= next_save)
+                due = status in ENDED or (state is not (saved and saved()) and began >= next_save)
                 if due or reported != (state, status):
                     reported = state, status
                     report = self._report(state, status, plots=self._live or due)
@@ -182,7 +184,7 @@ class Run:
                 if due:
                     before = time.perf_counter()
                     self._save(state, report)
-                    saved, after = state, time.perf_counter()
+                    saved, after = state and weakref.ref(state), time.perf_counter()
                     next_save = after + max(SAVE_SECONDS, (after - before) / SAVE_SHARE)
                 if status in ENDED:
                     return

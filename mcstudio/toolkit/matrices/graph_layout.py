@@ -16,7 +16,6 @@ FEWEST_PIVOTS, MOST_PIVOTS = 6, 50
 SEARCH_BUDGET = 30_000_000
 #: The principal axes are found from about this many nodes.
 SAMPLED_NODES = 5000
-SMOOTHING_SWEEPS = 3
 #: Smaller components than these share one block.
 MOST_COMPONENTS = 16
 
@@ -82,7 +81,7 @@ def _place(starts: Indices, columns: Indices, nodes: Indices, places: Array) -> 
         places[nodes] = found
     else:
         places[nodes] = found
-        _smooth(starts, columns, nodes, places)
+        _smooth(starts, columns, nodes, places, max(count // 8, 3))
         places[nodes] = _opened(places[nodes])
     places[nodes] = _squared_up(places[nodes])
 
@@ -189,9 +188,9 @@ def _relax(distances: NDArray[np.float32], places: Array) -> None:
 
 
 @kernel
-def _smooth(starts: Indices, columns: Indices, nodes: Indices, places: Array) -> None:
+def _smooth(starts: Indices, columns: Indices, nodes: Indices, places: Array, sweeps: int) -> None:
     """Distances are whole numbers, which heaps nodes up. Moving each towards its neighbours parts them."""
-    for _ in range(SMOOTHING_SWEEPS):
+    for _ in range(sweeps):
         for node in nodes:
             x = y = 0.0
             for entry in range(starts[node], starts[node + 1]):

@@ -20,8 +20,10 @@ MOST_POINTS, MOST_PIXELS = 300, 100
 #: A graph up to this size is drawn in dots and lines, and a larger one in pixels.
 MOST_DOTS, MOST_LINES = 150, 400
 SAMPLED_EDGES = 40_000
-#: A mode that is strong on only a few pixels gets a dot on each, or it could not be seen.
-STRONG, MOST_MARKS = 0.25, 40
+#: An edge of so many pixels is a grey line, and a shorter one part of a surface.
+LONG_EDGE = 12
+#: A mode that is strong on only a few pixels gets dots on the strongest, or it could not be seen.
+STRONG, FEW_PIXELS, MOST_MARKS = 0.25, 300, 60
 #: A matrix with a larger share of its entries has no shape to speak of.
 FULLEST = 0.4
 
@@ -79,11 +81,11 @@ class _Tiles:
     def __init__(self, count: int, width: float, height: float, lines: int = 1) -> None:
         self._count, self._width, self._height = count, width, height
         self._line = 0.26 * max(height, 0.7)
-        self._step = max(width, 0.8) + 0.17 * lines, height + lines * self._line + 0.04
-        # A plot is far wider than it is tall.
+        self._step = max(width, 0.8) + 0.17 * lines, height + lines * self._line + 0.08
+        # Plots are from square to twice as wide as tall.
         self._across = min(
             range(1, count + 1),
-            key=lambda across: max(across * self._step[0] / 2.6, math.ceil(count / across) * self._step[1]),
+            key=lambda across: max(across * self._step[0] / 1.6, math.ceil(count / across) * self._step[1]),
         )
         down, across = np.divmod(np.arange(count), self._across)
         #: The lower left corner of each.
@@ -196,6 +198,9 @@ class _Raster:
         lengths = np.abs(last - first).max(axis=1)
         # Where edges cross, the shortest is shown.
         order = np.argsort(lengths, kind="stable")
+        # All the long edges of a network would fill the gaps between its communities.
+        short = np.searchsorted(lengths[order], LONG_EDGE)
+        order = np.concatenate([order[:short], order[short :: (len(order) - short) // MOST_LINES + 1]])
         edges = np.repeat(order, lengths[order])
         begins = np.repeat(np.cumsum(lengths[order]) - lengths[order], lengths[order])
         shares = (np.arange(len(edges)) - begins) / lengths[edges]
@@ -203,8 +208,9 @@ class _Raster:
         crossed, at = np.unique(crossed, return_index=True)
         is_taken = np.bincount(self._cells, minlength=math.prod(self._shape)) > 0
         is_empty = ~is_taken[crossed]
-        self._crossed, self._shares = crossed[is_empty], shares[at[is_empty]]
-        self._ends = self._cells[ends[edges[at[is_empty]]]]
+        self._crossed, at = crossed[is_empty], at[is_empty]
+        self._weights = np.column_stack([1 - shares[at], shares[at]]) * (lengths[edges[at], None] < LONG_EDGE)
+        self._ends = self._cells[ends[edges[at]]]
         # A mesh that is about as fine as the pixels would have pinholes between its edges.
         is_drawn = np.isin(np.arange(len(is_taken)), crossed) | is_taken
         padded = np.pad(is_drawn.reshape(self._shape), 1).astype(int)
@@ -222,11 +228,14 @@ class _Raster:
         for number, vector in enumerate(vectors):
             values = _scaled(_strongest(vector, self._cells, math.prod(self._shape)))
             strong = np.flatnonzero(np.abs(values) > STRONG)
-            marked = strong[np.argsort(np.abs(values[strong]))] if len(strong) <= MOST_MARKS else strong[:0]
+            marked = (
+                strong[np.argsort(np.abs(values[strong]))[-MOST_MARKS:]]
+                if len(strong) <= FEW_PIXELS
+                else strong[:0]
+            )
             places = (np.column_stack(np.divmod(marked, self._shape[1])[::-1]) + 0.5) / max(self._shape)
             marks.append(np.column_stack([places + tiles.corners[number], values[marked]]))
-            first, last = values[self._ends].T
-            values[self._crossed] = first + self._shares * (last - first)
+            values[self._crossed] = (values[self._ends] * self._weights).sum(axis=1)
             values[self._holes] = values[self._beside]
             layers.append(tiles.image(number, values.reshape(self._shape), width, height))
         x, y, shades = np.concatenate(marks).T
