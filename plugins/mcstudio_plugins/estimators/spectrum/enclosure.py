@@ -1,0 +1,101 @@
+"""What the entries alone tell of the extreme eigenvalues."""
+
+import math
+import sys
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcstudio.api import Array, InputError, Matrix, SparseMatrix, kernel
+
+EPSILON = sys.float_info.epsilon
+
+
+class Enclosure(NamedTuple):
+    #: Every eigenvalue lies between these.
+    low: float
+    high: float
+    #: The eigenvalues reach at least as far as these, which are Rayleigh quotients.
+    reached: tuple[float, float]
+    #: The largest sum of a row's absolute values.
+    norm: float
+
+    @property
+    def scale(self) -> float:
+        """A power of two, so that dividing by it rounds nothing."""
+        return math.ldexp(1, math.frexp(self.norm)[1])
+
+    @property
+    def blur(self) -> float:
+        """How far the rounding of a product or a factorisation may move an eigenvalue."""
+        return 4 * EPSILON * (self.norm or sys.float_info.min**0.5)
+
+
+def enclosure_of(matrix: Matrix | SparseMatrix) -> Enclosure:
+    with np.errstate(over="ignore"):
+        if isinstance(matrix, Matrix):
+            diagonal, terms, mean = matrix.values.diagonal(), matrix.size, matrix.values.sum() / matrix.size
+            sizes = np.array([np.abs(row).sum() for row in matrix.values])
+        else:
+            diagonal, sizes = _rows(matrix.starts, matrix.columns, matrix.entries)
+            terms, mean = int(np.diff(matrix.starts).max()), matrix.entries.sum() / matrix.size
+    norm = float(sizes.max())
+    if norm and not 1e-280 < norm < 1e280:
+        size = "large" if norm > 1 else "small"
+        raise InputError(f"The entries are too {size} to compute with. Scale the matrix.", "matrix")
+    radii = sizes - np.abs(diagonal)
+    slack = diagonal - radii
+    low, rounding = float(slack.min()), terms * EPSILON * sizes
+    if (slack >= -rounding).all() and (slack <= rounding).any():
+        # Gershgorin's discs touch 0, as a Laplacian's do. Rows with slack can still hold the others up.
+        bound = 0.0
+        if isinstance(matrix, SparseMatrix):
+            grounds = np.where(slack > rounding, slack, 0)
+            bound = 1 / _resistance(matrix.starts, matrix.columns, matrix.entries, grounds)
+        low = max(bound + min(low, 0), 0)
+    quotients = float(diagonal.min()), float(diagonal.max()), float(mean)
+    return Enclosure(low, float((diagonal + radii).max()), (min(quotients), max(quotients)), norm)
+
+
+@kernel
+def _rows(starts: NDArray[np.int32], columns: NDArray[np.int32], entries: Array) -> tuple[Array, Array]:
+    diagonal, sizes = np.zeros(len(starts) - 1), np.zeros(len(starts) - 1)
+    for row in range(len(sizes)):
+        for at in range(starts[row], starts[row + 1]):
+            sizes[row] += abs(entries[at])
+            if columns[at] == row:
+                diagonal[row] = entries[at]
+    return diagonal, sizes
+
+
+@kernel
+def _resistance(
+    starts: NDArray[np.int32], columns: NDArray[np.int32], entries: Array, grounds: Array
+) -> float:
+    """The sum over the rows of the resistance R of a path to one with slack; infinite if some have none.
+
+    In a diagonally dominant matrix v_i^2 <= R_i v'Av, so no eigenvalue is below one over that sum.
+    """
+    resistance, queue, count = 1 / grounds, np.empty(len(grounds), np.int32), 0
+    for row in range(len(grounds)):
+        if grounds[row] > 0:
+            queue[count] = row
+            count += 1
+    done = 0
+    while done < count:
+        row = queue[done]
+        done += 1
+        for at in range(starts[row], starts[row + 1]):
+            through = resistance[row] + 1 / abs(entries[at])
+            if resistance[columns[at]] == np.inf and through < np.inf:
+                queue[count] = columns[at]
+                count += 1
+            resistance[columns[at]] = min(resistance[columns[at]], through)
+    return float(resistance.sum())
+
+
+def neat(value: float, tolerance: float) -> float:
+    """The short decimal, such as 0 or 1, that `value` is within `tolerance` of; or else itself."""
+    rounded = round(value, -math.ceil(math.log10(1000 * tolerance))) + 0.0
+    return rounded if abs(rounded - value) <= tolerance else value

@@ -1,0 +1,106 @@
+"""The sums and the density, with intervals that hold the sampling error and what the brackets left open."""
+
+import functools
+from statistics import NormalDist
+
+import numpy as np
+
+from mcstudio.api import Array, Estimate, Findings, Table
+from mcstudio.formula import Formulas
+from mcstudio.stats.intervals import FEWEST_SAMPLES, Z95, mean_doubt, mean_estimate
+from mcstudio_plugins.estimators.spectrum import density
+from mcstudio_plugins.estimators.spectrum.plan import BLOCK, Plan, Probes
+
+
+@functools.cache
+def _folded_quantiles() -> tuple[Array, Array]:
+    """Biases b, and by how much the 95% point of |N(b, 1)| exceeds them."""
+    normal = NormalDist()
+    tails = np.linspace(0.025, 0.05 - 1e-9, 200)
+    near, far = (np.array([-normal.inv_cdf(p) for p in each]) for each in (tails, 0.05 - tails))
+    return (far - near) / 2, near
+
+
+def widened(reach: float, bias: float) -> float:
+    """How far a 95% interval must reach, if it would go as far as `reach` without a bias of at most this."""
+    return bias + (reach / Z95 * float(np.interp(bias / reach * Z95, *_folded_quantiles())) if reach > 0 else 0)
+
+
+def _estimate(name: str, tally: Probes, series: int, scale: float = 1) -> Estimate:
+    estimate = mean_estimate(name, tally.moments, series, scale=scale)
+    if estimate.low is None or estimate.high is None:
+        return estimate
+    value, bias = estimate.value, scale * float(tally.widths[series]) / tally.moments.count / 2
+    # Signs give the same value every time only where that is the answer, as for a diagonal matrix.
+    bracketed = tally.moments.count >= FEWEST_SAMPLES and scale * tally.moments.sd[series] <= 2 * bias
+    return estimate.replace(
+        low=value - widened(value - estimate.low, bias),
+        high=value + widened(estimate.high - value, bias),
+        trusted=estimate.trusted or bool(bracketed),
+    )
+
+
+def sums(plan: Plan, tally: Probes, formulas: Formulas | None, size: int, references: Array | None) -> list[Estimate]:
+    estimates = []
+    for series, name in enumerate(formulas.outputs if formulas else ()):
+        estimate = _estimate(name, tally, series)
+        if formulas and name in formulas.conditions and estimate.low is not None and estimate.high is not None:
+            value, low, high = np.clip([estimate.value, estimate.low, estimate.high], 0, size).tolist()
+            estimate = estimate.replace(value=value, low=low, high=high)
+        known = references is not None and np.isfinite(references[series])
+        estimates.append(
+            estimate.replace(
+                reference=float(references[series]) if references is not None and known else None,
+                trusted=estimate.trusted and not plan.doubt,
+                scale=float(tally.moments.sd[series]) if estimate.stderr else None,
+            )
+        )
+    return estimates
+
+
+def findings_of(plan: Plan, tally: Probes, estimates: list[Estimate], size: int) -> Findings:
+    warnings, notes = [plan.doubt] if plan.doubt else [], _method(plan, tally, [each.name for each in estimates])
+    for series, estimate in enumerate(estimates):
+        if not estimate.trusted and (doubt := mean_doubt(tally.moments, series)):
+            warnings.append(doubt if tally.moments.count < FEWEST_SAMPLES else f"{estimate.name}: {doubt}")
+        rounding = tally.rounding[series] / tally.moments.count
+        truncation = tally.widths[series] / tally.moments.count - rounding
+        jumps = plan.extent.features[plan.extent.features[:, 0] == series, 3]
+        if len(jumps) and rounding > jumps.min() / 2:
+            warnings.append(
+                f"Some eigenvalues lie on a jump of {estimate.name}, to within rounding. Its interval allows for "
+                f"either side, which differ by about {rounding:.3g}. Move the edge a little to decide them."
+            )
+        elif estimate.half_width and estimate.half_width > 1e-9 * max(abs(estimate.value), jumps.sum()):
+            if rounding > estimate.half_width:
+                notes.append(f"The interval of {estimate.name} is mostly rounding error, which no more probes remove.")
+            elif truncation > estimate.half_width / 2:
+                notes.append(
+                    f"Cutting the Lanczos runs short leaves {estimate.name} open by ±{truncation / 2:.2g}. "
+                    "Its interval includes that, and so errs on the wide side."
+                )
+    table, peak = _density(plan, tally, size, len(estimates))
+    return Findings(tuple(estimates or [peak]), (table,), tuple(dict.fromkeys(warnings)), tuple(notes))
+
+
+def _density(plan: Plan, tally: Probes, size: int, first: int) -> tuple[Table, Estimate]:
+    axis = plan.axis
+    points = [_estimate("peak_density", tally, first + at, 1 / size) for at in range(density.POINTS)]
+    values = np.maximum(np.array([(each.value, each.low, each.high) for each in points], float), 0)
+    unit = "decade" if axis.logarithmic else "unit"
+    caption = (
+        f"The share of the {size:,} eigenvalues in each {unit} of x, with a 95% interval at each point. "
+        f"It is smoothed by a normal kernel whose sd is {axis.bandwidth:.3g}{' decades' if axis.logarithmic else ''}."
+    )
+    rows = np.column_stack([density.grid(axis), values])
+    return Table("density", ("x", "density", "low", "high"), rows, caption=caption), points[int(values[:, 0].argmax())]
+
+
+def _method(plan: Plan, tally: Probes, names: list[str]) -> list[str]:
+    notes = [f"The eigenvalues lie between {plan.extent.low:.6g} and {plan.extent.high:.6g}."]
+    for each, steps in zip(plan.passes, tally.steps, strict=True):
+        served = ", ".join([*names, "the density"][at] for at in each.serves)
+        operator = "the matrix" if each.shift is None else f"the inverse of A + {each.shift:.3g} I"
+        deflation = f" {BLOCK} dominant directions were summed apart." if each.deflation else ""
+        notes.append(f"For {served}, a probe took {steps / tally.moments.count:.0f} Lanczos steps on {operator}.{deflation}")
+    return notes
