@@ -50,6 +50,7 @@ class Threads:
         items = list(items)
         if min(self._count, len(items)) < 2:
             return map(function, items)
+        self._go_parallel()  # Work that is large enough to share has batches that are too.
         tasks = [Task(functools.partial(function, item)) for item in items]
         unclaimed = iter(tasks)
 
@@ -73,12 +74,14 @@ class Threads:
         began = time.perf_counter()
         tally = work()
         if time.perf_counter() - began > WORTH_A_THREAD:
-            self._parallel = True
-            self.lookahead = 3 * self._count
+            self._go_parallel()
         return tally
 
+    def _go_parallel(self) -> None:
+        self._parallel, self.lookahead = True, 3 * self._count
+
     def end_run(self) -> None:
-        if self._parallel or self._started:
+        if self._parallel:
             for _ in range(self._started):
                 self._queue.put(None)
             self._reset()

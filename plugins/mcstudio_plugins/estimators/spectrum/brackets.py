@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcstudio.api import Array, Stream
 from mcstudio.stats.moments import Moments
@@ -45,7 +46,7 @@ class Brackets(NamedTuple):
         return np.append(ratios[: -density.POINTS], ratios[points].max())
 
 
-def rows_of(served: Sequence[int], formulas: int) -> Array:
+def rows_of(served: Sequence[int], formulas: int) -> NDArray[np.bool_]:
     """Which rows of the brackets belong to these formulas, and to the density, which is numbered last."""
     return np.isin(np.minimum(np.arange(formulas + density.POINTS), formulas), served)
 
@@ -84,10 +85,14 @@ def brackets_of(run: Lanczos, summands: Summands, extent: Extent, axis: Axis, st
         curves = density.smoothed(axis, places, weights.reshape(len(nodes), -1))
         curves = curves.reshape(density.POINTS, -1, BLOCK)
         low, high = np.vstack([low, curves.min(axis=1)]), np.vstack([high, curves.max(axis=1)])
-        return Brackets(low / 2 + high / 2, high - low, np.vstack([rounding, np.zeros((density.POINTS, BLOCK))]))
+        return Brackets(
+            low / 2 + high / 2, high - low, np.vstack([rounding, np.zeros((density.POINTS, BLOCK))])
+        )
 
 
-def _overlooked(run: Lanczos, extent: Extent, nodes: Array, count: int, stream: Stream) -> tuple[Array, Array]:
+def _overlooked(
+    run: Lanczos, extent: Extent, nodes: Array, count: int, stream: Stream
+) -> tuple[Array, Array]:
     """What each formula's jumps and unresolved peaks can add to a rule's error, and their total height."""
     operator, (alphas, betas) = run.operator, run.coefficients
     overlooked, heights = np.zeros((count, BLOCK)), np.zeros(count)

@@ -6,13 +6,12 @@ from mcstudio.api import Array, Stream
 from mcstudio.toolkit.matrices.products import new_panels
 from mcstudio_plugins.estimators.spectrum.brackets import Brackets, single_precision_probes
 from mcstudio_plugins.estimators.spectrum.operators import Operator
-from mcstudio_plugins.estimators.spectrum.plan import BLOCK, Deflation, Pass, Plan
+from mcstudio_plugins.estimators.spectrum.plan import BLOCK, SMALL, Deflation, Pass, Plan
 from mcstudio_plugins.estimators.spectrum.problem import Problem
 from mcstudio_plugins.estimators.spectrum.quadrature import ritz_range
 from mcstudio_plugins.estimators.spectrum.sampling import closed_brackets, deflate
+from mcstudio_plugins.estimators.spectrum.trend import trend_at
 
-#: Up to so many rows probes are cheap, and the interval's allowance for skew is enough.
-FEWEST_ROWS = 1000
 #: The eigenvectors of longer Lanczos runs take too long to find.
 MOST_STEPS = 600
 #: One eigenvalue dominates if its term is this share of a probe's sd: it then gives a third of the variance.
@@ -24,17 +23,17 @@ def deflated(
 ) -> Pass:
     """The same pass with a deflation, if that helps. Any directions leave the estimates unbiased."""
     formulas = [number for number in each.serves if number < len(problem.summands.names)]
-    if problem.size <= FEWEST_ROWS or not formulas or pilot is None:
+    if problem.size <= SMALL or not formulas or pilot is None:
         return each
     operator = problem.operator(each, 0, stream)
-    ends = problem.summands.values(np.array(_reached(operator, run, plan)))
+    ends = _sampled(problem, each, _reached(operator, run, plan))
     means = pilot.middles.mean(axis=1)[: len(ends)] / problem.size
     terms, sd = np.abs(ends - means[:, None]).max(axis=1), pilot.sd
     errors = pilot.widths.mean(axis=1)
     chosen = [at for at in formulas if terms[at] > DOMINANT * sd[at] and sd[at] > errors[at]]
     if not chosen:
         return each
-    coefficients = _coefficients(problem, plan, operator, run, chosen, means, stream)
+    coefficients = _coefficients(problem, plan, each, run, chosen, means, stream)
     trial = each.replace(deflation=Deflation(coefficients, np.empty(0)))
     directions = problem.directions(trial, plan.seed, stream)
     probes = problem.pilot_probes(operator, plan.seed + 1, stream)
@@ -57,14 +56,20 @@ def deflated(
     return trial.replace(deflation=deflation, single_until=single_until)
 
 
+def _sampled(problem: Problem, each: Pass, x: Array) -> Array:
+    values = problem.summands.values(x)
+    return values if each.trend is None else values - trend_at(each.trend, x, problem.enclosure)
+
+
 def _reached(operator: Operator, run: tuple[Array, Array], plan: Plan) -> Array:
-    return np.clip(operator.eigenvalue(np.array(ritz_range(*run))), plan.extent.low, plan.extent.high)
+    ends: Array = operator.eigenvalue(np.array(ritz_range(*run)))
+    return np.clip(ends, plan.extent.low, plan.extent.high)
 
 
 def _coefficients(
     problem: Problem,
     plan: Plan,
-    operator: Operator,
+    each: Pass,
     run: tuple[Array, Array],
     chosen: list[int],
     means: Array,
@@ -73,7 +78,7 @@ def _coefficients(
     """f(T) e1 for each probe, whose Lanczos vectors so add up to f(A) z. The formulas share the probes."""
     from scipy.linalg import eigh_tridiagonal
 
-    alphas, betas = (each[:MOST_STEPS] for each in run)
+    operator, (alphas, betas) = problem.operator(each, 0, stream), (rows[:MOST_STEPS] for rows in run)
     coefficients = np.empty(alphas.shape)
     bounds = sorted(operator.node(end) for end in (plan.extent.low, plan.extent.high))
     for probe in range(BLOCK):
@@ -81,6 +86,6 @@ def _coefficients(
         nodes, vectors = eigh_tridiagonal(alphas[:, probe], betas[:-1, probe])
         x = np.clip(operator.eigenvalue(np.clip(nodes, *bounds)), plan.extent.low, plan.extent.high)
         formula = chosen[probe % len(chosen)]
-        values = problem.summands.values(x)[formula] - means[formula]
+        values = _sampled(problem, each, x)[formula] - means[formula]
         coefficients[:, probe] = vectors @ (vectors[0] * values / (np.abs(values).max() or 1))
     return coefficients

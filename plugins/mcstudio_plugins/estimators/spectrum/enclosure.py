@@ -20,11 +20,11 @@ class Enclosure(NamedTuple):
     reached: tuple[float, float]
     #: The largest sum of a row's absolute values.
     norm: float
-
-    @property
-    def scale(self) -> float:
-        """A power of two, so that dividing by it rounds nothing."""
-        return math.ldexp(1, math.frexp(self.norm)[1])
+    #: The power of two above it. Dividing by that rounds nothing.
+    scale: float
+    #: The mean eigenvalue, and the variance of the eigenvalues over the scale.
+    mean: float
+    variance: float
 
     @property
     def blur(self) -> float:
@@ -35,11 +35,15 @@ class Enclosure(NamedTuple):
 def enclosure_of(matrix: Matrix | SparseMatrix) -> Enclosure:
     with np.errstate(over="ignore"):
         if isinstance(matrix, Matrix):
-            diagonal, terms, mean = matrix.values.diagonal(), matrix.size, matrix.values.sum() / matrix.size
+            diagonal, terms, of_ones = (
+                matrix.values.diagonal(),
+                matrix.size,
+                matrix.values.sum() / matrix.size,
+            )
             sizes = np.array([np.abs(row).sum() for row in matrix.values])
         else:
             diagonal, sizes = _rows(matrix.starts, matrix.columns, matrix.entries)
-            terms, mean = int(np.diff(matrix.starts).max()), matrix.entries.sum() / matrix.size
+            terms, of_ones = int(np.diff(matrix.starts).max()), matrix.entries.sum() / matrix.size
     norm = float(sizes.max())
     if norm and not 1e-280 < norm < 1e280:
         size = "large" if norm > 1 else "small"
@@ -54,8 +58,29 @@ def enclosure_of(matrix: Matrix | SparseMatrix) -> Enclosure:
             grounds = np.where(slack > rounding, slack, 0)
             bound = 1 / _resistance(matrix.starts, matrix.columns, matrix.entries, grounds)
         low = max(bound + min(low, 0), 0)
-    quotients = float(diagonal.min()), float(diagonal.max()), float(mean)
-    return Enclosure(low, float((diagonal + radii).max()), (min(quotients), max(quotients)), norm)
+    quotients = float(diagonal.min()), float(diagonal.max()), float(of_ones)
+    high, reached = float((diagonal + radii).max()), (min(quotients), max(quotients))
+    scale, mean = math.ldexp(1, math.frexp(norm)[1]), float(diagonal.mean())
+    if isinstance(matrix, Matrix):
+        squares = np.array(
+            [np.square(np.delete(row, at) / scale).sum() for at, row in enumerate(matrix.values)]
+        )
+    else:
+        squares = _squares_beside(matrix.starts, matrix.columns, matrix.entries, 1 / scale)
+    variance = float((squares + np.square((diagonal - mean) / scale)).mean())
+    return Enclosure(low, high, reached, norm, scale, mean, variance)
+
+
+@kernel
+def _squares_beside(
+    starts: NDArray[np.int32], columns: NDArray[np.int32], entries: Array, factor: float
+) -> Array:
+    squares = np.zeros(len(starts) - 1)
+    for row in range(len(squares)):
+        for at in range(starts[row], starts[row + 1]):
+            if columns[at] != row:
+                squares[row] += (entries[at] * factor) ** 2
+    return squares
 
 
 @kernel

@@ -39,7 +39,9 @@ class Ends:
             clear = quadrature.most_mass(alphas, betas, places).mean(axis=1) * self._size <= UNSEEN_WEIGHT
             reached, sign = operator.eigenvalue(node), -1 if is_low else 1
             blur = operator.blur + abs(operator.eigenvalue(node + outwards * error) - reached)
-            bound = operator.eigenvalue(places[clear.argmax()]) + sign * blur if clear.any() else sign * np.inf
+            bound = (
+                operator.eigenvalue(places[clear.argmax()]) + sign * blur if clear.any() else sign * np.inf
+            )
             if operator.dtype == np.float32:
                 reached -= sign * blur
             else:
@@ -95,9 +97,10 @@ class Ends:
     def _cause(self, x: float) -> str:
         low, high = self.reached
         if x == 0 and 0 in (low, high):
+            clear = 10 ** np.ceil(np.log10(1e5 * self._blur))
             return (
                 ", which is an eigenvalue to within rounding: the matrix is singular. To leave such "
-                f"eigenvalues out, write where(abs(x) > {10 ** np.ceil(np.log10(1e5 * self._blur)):g}, ..., 0)."
+                f"eigenvalues out, write where(abs(x) > {clear:g}, ..., 0)."
             )
         kind = " The matrix is not positive definite." if low < 0 and x <= 0 else ""
         return f", and the eigenvalues reach at least from {low:.6g} to {high:.6g}.{kind}"

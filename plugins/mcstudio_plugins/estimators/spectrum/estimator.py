@@ -8,20 +8,29 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from mcstudio import api
-from mcstudio.api import Array, Batch, Estimate, Findings, History, InputError, Matrix, Plot, SparseMatrix, Stream
+from mcstudio.api import (
+    Array,
+    Batch,
+    Estimate,
+    Findings,
+    History,
+    InputError,
+    Matrix,
+    Plot,
+    SparseMatrix,
+    Stream,
+)
 from mcstudio_plugins.estimators.spectrum import costs
 from mcstudio_plugins.estimators.spectrum.enclosure import EPSILON, neat
 from mcstudio_plugins.estimators.spectrum.findings import findings_of, sums
 from mcstudio_plugins.estimators.spectrum.parameters import SpectrumParameters
-from mcstudio_plugins.estimators.spectrum.plan import BLOCK, Plan, Probes
+from mcstudio_plugins.estimators.spectrum.plan import BLOCK, SMALL, Plan, Probes
 from mcstudio_plugins.estimators.spectrum.plots import density_plot
 from mcstudio_plugins.estimators.spectrum.summands import Summands
 
 if TYPE_CHECKING:
     from mcstudio_plugins.estimators.spectrum.problem import Problem
 
-#: Up to so many rows a matrix comes dense whatever it holds, and LAPACK gives the reference.
-SMALL = 1000
 _JUMPING = {"<", "<=", ">", ">=", "==", "!=", "floor", "ceil", "round", "sign", "mod"}
 _making = threading.Lock()
 
@@ -30,7 +39,9 @@ class Spectrum(api.Estimator[SpectrumParameters, Plan, Probes]):
     name = "spectrum"
     state_version = 1
     title = "Spectrum of a large matrix"
-    description = "The density of a symmetric matrix's eigenvalues, and sums over them such as the log-determinant."
+    description = (
+        "The density of a symmetric matrix's eigenvalues, and sums over them such as the log-determinant."
+    )
     sample_noun = "probes"
     example: ClassVar[Mapping[str, Any]] = {
         "matrix": [[2, -1, 0, 0], [-1, 2, -1, 0], [0, -1, 2, -1], [0, 0, -1, 2]],
@@ -43,7 +54,9 @@ class Spectrum(api.Estimator[SpectrumParameters, Plan, Probes]):
         matrix = parameters.matrix
         if parameters.formulas and "x" in parameters.formulas.outputs:
             raise InputError("x is the eigenvalue, so no line can have that name.", "formulas")
-        api.check_memory(2 * matrix.bytes + costs.block_bytes(matrix), "A block of probes of this matrix", "matrix")
+        api.check_memory(
+            2 * matrix.bytes + costs.block_bytes(matrix), "A block of probes of this matrix", "matrix"
+        )
         self._summands = Summands(parameters.formulas)
         self._made: Problem | None = None
 
@@ -74,7 +87,9 @@ class Spectrum(api.Estimator[SpectrumParameters, Plan, Probes]):
         assert tally is not None
         return findings_of(state, tally, self._sums(state, tally), self.parameters.matrix.size)
 
-    def plots(self, state: Plan, tally: Probes | None, findings: Findings, history: History) -> Sequence[Plot]:
+    def plots(
+        self, state: Plan, tally: Probes | None, findings: Findings, history: History
+    ) -> Sequence[Plot]:
         # Sums differ too much in size to share an axis.
         each = [
             api.convergence_plot(history, [estimate], self.sample_noun, f"Convergence of {estimate.name}")
@@ -85,7 +100,9 @@ class Spectrum(api.Estimator[SpectrumParameters, Plan, Probes]):
 
     def _sums(self, plan: Plan, tally: Probes) -> list[Estimate]:
         with np.errstate(all="ignore"):
-            references = None if self._eigenvalues is None else self._summands.values(self._eigenvalues).sum(axis=1)
+            references = (
+                None if self._eigenvalues is None else self._summands.values(self._eigenvalues).sum(axis=1)
+            )
         return sums(plan, tally, self.parameters.formulas, self.parameters.matrix.size, references)
 
     def _problem(self) -> "Problem":
@@ -108,7 +125,9 @@ class Spectrum(api.Estimator[SpectrumParameters, Plan, Probes]):
     @functools.cached_property
     def _default_probes(self) -> int:
         roots = self.parameters.formulas.roots.values() if self.parameters.formulas else ()
-        return costs.default_probes(self._matrix, any(node.text in _JUMPING for root in roots for node in root.walk()))
+        return costs.default_probes(
+            self._matrix, any(node.text in _JUMPING for root in roots for node in root.walk())
+        )
 
     @functools.cached_property
     def _eigenvalues(self) -> Array | None:

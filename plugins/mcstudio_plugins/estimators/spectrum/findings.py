@@ -23,7 +23,9 @@ def _folded_quantiles() -> tuple[Array, Array]:
 
 def widened(reach: float, bias: float) -> float:
     """How far a 95% interval must reach, if it would go as far as `reach` without a bias of at most this."""
-    return bias + (reach / Z95 * float(np.interp(bias / reach * Z95, *_folded_quantiles())) if reach > 0 else 0)
+    return bias + (
+        reach / Z95 * float(np.interp(bias / reach * Z95, *_folded_quantiles())) if reach > 0 else 0
+    )
 
 
 def _estimate(name: str, tally: Probes, series: int, scale: float = 1) -> Estimate:
@@ -40,11 +42,18 @@ def _estimate(name: str, tally: Probes, series: int, scale: float = 1) -> Estima
     )
 
 
-def sums(plan: Plan, tally: Probes, formulas: Formulas | None, size: int, references: Array | None) -> list[Estimate]:
+def sums(
+    plan: Plan, tally: Probes, formulas: Formulas | None, size: int, references: Array | None
+) -> list[Estimate]:
     estimates = []
     for series, name in enumerate(formulas.outputs if formulas else ()):
         estimate = _estimate(name, tally, series)
-        if formulas and name in formulas.conditions and estimate.low is not None and estimate.high is not None:
+        if (
+            formulas
+            and name in formulas.conditions
+            and estimate.low is not None
+            and estimate.high is not None
+        ):
             value, low, high = np.clip([estimate.value, estimate.low, estimate.high], 0, size).tolist()
             estimate = estimate.replace(value=value, low=low, high=high)
         known = references is not None and np.isfinite(references[series])
@@ -59,7 +68,10 @@ def sums(plan: Plan, tally: Probes, formulas: Formulas | None, size: int, refere
 
 
 def findings_of(plan: Plan, tally: Probes, estimates: list[Estimate], size: int) -> Findings:
-    warnings, notes = [plan.doubt] if plan.doubt else [], _method(plan, tally, [each.name for each in estimates])
+    warnings, notes = (
+        [plan.doubt] if plan.doubt else [],
+        _method(plan, tally, [each.name for each in estimates]),
+    )
     for series, estimate in enumerate(estimates):
         if not estimate.trusted and (doubt := mean_doubt(tally.moments, series)):
             warnings.append(doubt if tally.moments.count < FEWEST_SAMPLES else f"{estimate.name}: {doubt}")
@@ -68,12 +80,15 @@ def findings_of(plan: Plan, tally: Probes, estimates: list[Estimate], size: int)
         jumps = plan.extent.features[plan.extent.features[:, 0] == series, 3]
         if len(jumps) and rounding > jumps.min() / 2:
             warnings.append(
-                f"Some eigenvalues lie on a jump of {estimate.name}, to within rounding. Its interval allows for "
-                f"either side, which differ by about {rounding:.3g}. Move the edge a little to decide them."
+                f"Some eigenvalues lie on a jump of {estimate.name}, to within rounding. Its interval "
+                f"allows for either side, which differ by about {rounding:.3g}. Move the edge a little to "
+                "decide them."
             )
         elif estimate.half_width and estimate.half_width > 1e-9 * max(abs(estimate.value), jumps.sum()):
             if rounding > estimate.half_width:
-                notes.append(f"The interval of {estimate.name} is mostly rounding error, which no more probes remove.")
+                notes.append(
+                    f"The interval of {estimate.name} is mostly rounding error, which no more probes remove."
+                )
             elif truncation > estimate.half_width / 2:
                 notes.append(
                     f"Cutting the Lanczos runs short leaves {estimate.name} open by ±{truncation / 2:.2g}. "
@@ -87,20 +102,22 @@ def _density(plan: Plan, tally: Probes, size: int, first: int) -> tuple[Table, E
     axis = plan.axis
     points = [_estimate("peak_density", tally, first + at, 1 / size) for at in range(density.POINTS)]
     values = np.maximum(np.array([(each.value, each.low, each.high) for each in points], float), 0)
-    unit = "decade" if axis.logarithmic else "unit"
+    unit, units = ("decade", " decades") if axis.logarithmic else ("unit", "")
     caption = (
         f"The share of the {size:,} eigenvalues in each {unit} of x, with a 95% interval at each point. "
-        f"It is smoothed by a normal kernel whose sd is {axis.bandwidth:.3g}{' decades' if axis.logarithmic else ''}."
+        f"It is smoothed by a normal kernel whose sd is {axis.bandwidth:.3g}{units}."
     )
     rows = np.column_stack([density.grid(axis), values])
-    return Table("density", ("x", "density", "low", "high"), rows, caption=caption), points[int(values[:, 0].argmax())]
+    return Table("density", ("x", "density", "low", "high"), rows, caption=caption), points[
+        int(values[:, 0].argmax())
+    ]
 
 
 def _method(plan: Plan, tally: Probes, names: list[str]) -> list[str]:
     notes = [f"The eigenvalues lie between {plan.extent.low:.6g} and {plan.extent.high:.6g}."]
-    for each, steps in zip(plan.passes, tally.steps, strict=True):
+    for each, steps in zip(plan.passes, tally.steps / tally.moments.count, strict=True):
         served = ", ".join([*names, "the density"][at] for at in each.serves)
         operator = "the matrix" if each.shift is None else f"the inverse of A + {each.shift:.3g} I"
         deflation = f" {BLOCK} dominant directions were summed apart." if each.deflation else ""
-        notes.append(f"For {served}, a probe took {steps / tally.moments.count:.0f} Lanczos steps on {operator}.{deflation}")
+        notes.append(f"For {served}, a probe took {steps:.0f} Lanczos steps on {operator}.{deflation}")
     return notes

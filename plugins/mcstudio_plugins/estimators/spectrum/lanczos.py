@@ -1,6 +1,5 @@
 """Sixteen Lanczos runs side by side, without reorthogonalisation, which quadrature does not need."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np

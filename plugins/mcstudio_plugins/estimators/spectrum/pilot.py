@@ -7,13 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, RunError, SparseMatrix, Stream
-from mcstudio_plugins.estimators.spectrum import costs, density, quadrature
-from mcstudio_plugins.estimators.spectrum.brackets import Brackets, brackets_of, more_steps, single_precision_probes
+from mcstudio_plugins.estimators.spectrum import costs, density, trend
+from mcstudio_plugins.estimators.spectrum.brackets import (
+    Brackets,
+    brackets_of,
+    more_steps,
+    single_precision_probes,
+)
 from mcstudio_plugins.estimators.spectrum.deflation import deflated
 from mcstudio_plugins.estimators.spectrum.ends import Ends
 from mcstudio_plugins.estimators.spectrum.lanczos import Lanczos
 from mcstudio_plugins.estimators.spectrum.operators import Operator
-from mcstudio_plugins.estimators.spectrum.plan import Axis, Pass, Plan
+from mcstudio_plugins.estimators.spectrum.plan import SMALL, Axis, Pass, Plan
 from mcstudio_plugins.estimators.spectrum.problem import Problem
 
 #: A flag for each formula, and last for the density.
@@ -24,7 +29,9 @@ SINGLE_FROM = 100_000
 BOTTOM = 0.02
 #: In so many steps the inverse of the matrix itself has done any sum like that of 1/x.
 UNSHIFTED_STEPS = 8
-FEWEST_INVERSE_STEPS = 64
+FEWEST_INVERSE_STEPS = 48
+#: A bracket that is nearer to closing than this is left to the matrix itself.
+WORTH_FACTORING = 3
 #: For a pass that serves only the density, beside others that cost far more.
 DENSITY_STEPS = 48
 
@@ -38,8 +45,11 @@ class Trial:
         floor = costs.PLAIN_STEPS if self.shift is None else FEWEST_INVERSE_STEPS
         self.most_steps = max(costs.affordable_steps(operator.step_seconds, problem.probes), floor)
         self.brackets: Brackets | None = None
+        self.trend: Array | None = None
         #: For each formula and the density: `Brackets.excess`, and the steps from which that was at most 1.
         self.excess = np.full(len(problem.summands.names) + 1, np.inf)
+        #: The same, beside the sampling error that there would be without a trend.
+        self.raw_excess = self.excess
         self.closed_at = np.full(len(self.excess), costs.MOST_STEPS)
 
     def single_until(self, wanted: Mask) -> float:
@@ -50,9 +60,13 @@ class Trial:
     def as_pass(self, served: Mask, fewest: int) -> Pass:
         steps = min(max(int(self.closed_at[served].max()), fewest), self.run.steps, self.most_steps)
         # The density alone is not worth long runs.
-        most = steps if self.excess[-1] > 1 >= self.excess[:-1][served[:-1]].max(initial=0) and served[-1] else self.most_steps
+        most = (
+            steps
+            if self.excess[-1] > 1 >= self.excess[:-1][served[:-1]].max(initial=0) and served[-1]
+            else self.most_steps
+        )
         single_until = int(self.single_until(served)) if self.single else 0
-        return Pass(self.shift, tuple(np.flatnonzero(served).tolist()), steps, most, single_until)
+        return Pass(self.shift, tuple(np.flatnonzero(served).tolist()), steps, most, single_until, self.trend)
 
 
 class Pilot:
@@ -66,19 +80,25 @@ class Pilot:
 
     def plan(self) -> Plan:
         trials = self._trials()
-        # Among those that closed a bracket the first is the cheapest, since the others ran for something else.
-        best = np.maximum([trial.excess for trial in trials], 1).argmin(axis=0)
+        # Of those that closed a bracket, the first takes the fewest steps.
+        best = np.maximum([trial.raw_excess for trial in trials], 1).argmin(axis=0)
         if not self._axis(1).logarithmic:
             best[-1] = len(trials) - 1
         chosen = [
-            (trial.as_pass(best == at, DENSITY_STEPS if trial.shift is None and at else 1), trial.brackets, trial.run.coefficients)
+            (
+                trial.as_pass(best == at, DENSITY_STEPS if trial.shift is None and at else 1),
+                trial.brackets,
+                trial.run.coefficients,
+            )
             for at, trial in enumerate(trials)
             if (best == at).any()
         ]
         del trials
         assert self._ends.extent is not None
         plan = Plan(self._ends.extent, self._axis(chosen[-1][0].steps), (), self._seed, self._ends.doubt)
-        return plan.replace(passes=tuple(deflated(self._problem, plan, *each, self._stream) for each in chosen))
+        return plan.replace(
+            passes=tuple(deflated(self._problem, plan, *each, self._stream) for each in chosen)
+        )
 
     def _trials(self) -> list[Trial]:
         """The last is on the matrix itself."""
@@ -95,7 +115,7 @@ class Pilot:
                 ends.assume_found()
                 self._check(plain)
         others = np.min([np.full(self._count + 1, np.inf), *(trial.excess for trial in inverses)], axis=0)
-        left = (others > 1) & ((plain.excess <= others) | ~self._open_at_bottom(plain))
+        left = (others > 1) & ((plain.raw_excess <= others) | ~self._open_at_bottom(plain))
         left[-1] = False
         return [*inverses, self._go_on(plain, left, plain.most_steps)]
 
@@ -110,8 +130,8 @@ class Pilot:
         return Trial(self._problem, operator, self._seed, self._stream) if operator else None
 
     def _open_at_bottom(self, plain: Trial) -> Mask:
-        """An inverse sees the bottom of a positive spectrum better than the matrix does, and the rest worse."""
-        wanted, ends = plain.excess > 1, self._ends
+        """An inverse sees the bottom of a positive spectrum better, and the rest worse."""
+        wanted, ends = plain.raw_excess > WORTH_FACTORING, self._ends
         for formula, left, _, _ in () if ends.extent is None else ends.extent.features:
             wanted[int(formula)] &= left < BOTTOM * ends.reached[1]
         return wanted & (ends.reached[0] >= 0)
@@ -134,7 +154,8 @@ class Pilot:
             problem.forget_least_shift()
         if ends.extent is None or not wanted.any():
             return trials
-        # The geometric mean serves both ends alike. But the top matters more, and needs 2.5 sqrt(top/shift) steps.
+        # The geometric mean serves both ends alike. But the top matters more, and takes about
+        # 2.5 sqrt(top / shift) steps.
         bottom, top = ends.reached
         shifted = self._inverse(top * max(math.sqrt(bottom / top), (2.5 / steps) ** 2))
         assert shifted is not None
@@ -162,17 +183,25 @@ class Pilot:
         axis = self._axis(run.steps)
         trial.brackets = brackets = brackets_of(run, problem.summands, ends.extent, axis, self._stream)
         if not (finite := np.isfinite(brackets.widths).all(axis=1)).all():
-            raise RunError(f"The sum of {problem.summands.names[finite.argmin()]} is too large for floating point.")
+            raise RunError(
+                f"The sum of {problem.summands.names[finite.argmin()]} is too large for floating point."
+            )
         # The margin spares most blocks a second look.
-        trial.excess = brackets.excess(1.3 * problem.probes)
+        trial.raw_excess = trial.excess = brackets.excess(1.3 * problem.probes)
+        if trial.shift is None and problem.size > SMALL:
+            trial.trend = trend.fitted(brackets, run, problem.enclosure, self._count)
+            trial.brackets = trend.without(trial.trend, brackets, run, problem.enclosure)
+            trial.excess = trial.brackets.excess(1.3 * problem.probes)
         if trial.shift == problem.least_shift:
             # Rounding hides the top of the spectrum from this operator, and no other sees the bottom better.
             share = 1e-6 + (problem.least_shift / ends.reached[0] if ends.reached[0] > 0 else 0)
             allowed = np.maximum(brackets.sd / problem.probes, share * np.abs(brackets.middles.mean(axis=1)))
             trial.excess[:-1][(brackets.rounding.mean(axis=1) > allowed)[: self._count]] = np.inf
         if not axis.logarithmic and (trial.shift is not None or self._crowded):
-            trial.excess[-1] = np.inf
-        trial.closed_at = np.where(trial.excess <= 1, np.minimum(trial.closed_at, run.steps), costs.MOST_STEPS)
+            trial.raw_excess[-1] = trial.excess[-1] = np.inf
+        trial.closed_at = np.where(
+            trial.excess <= 1, np.minimum(trial.closed_at, run.steps), costs.MOST_STEPS
+        )
 
     def _axis(self, steps: int) -> Axis:
         ends = self._ends

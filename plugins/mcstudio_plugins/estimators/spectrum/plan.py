@@ -5,6 +5,8 @@ from mcstudio.stats.moments import Moments
 
 #: The probes that go through the matrix together.
 BLOCK = 16
+#: Up to so many rows a matrix comes dense, LAPACK gives the reference, and plain probes are cheap enough.
+SMALL = 1000
 
 
 class Extent(Record, stored_as="spectrum.extent"):
@@ -45,6 +47,8 @@ class Pass(Record, stored_as="spectrum.pass"):
     most_steps: int
     #: So many probes are run in single precision, whose rounding is small beside their sampling error.
     single_until: int
+    #: See `trend`.
+    trend: Array | None = None
     deflation: Deflation | None = None
 
 

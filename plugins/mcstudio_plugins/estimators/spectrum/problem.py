@@ -81,7 +81,12 @@ class Problem:
             del run
             return _orthonormal(total, stream)
 
-        return self._keep(("directions", each.shift is None, each.shift == self.least_shift), (seed, each.shift), make, stream)
+        return self._keep(
+            ("directions", each.shift is None, each.shift == self.least_shift),
+            (seed, each.shift),
+            make,
+            stream,
+        )
 
     def _keep(self, slot: Hashable, key: Hashable, make: Callable[[], T], stream: Stream) -> T:
         with _held(self._lock, stream):

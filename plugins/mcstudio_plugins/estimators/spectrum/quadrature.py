@@ -1,7 +1,7 @@
 """Gauss, Radau and Lobatto rules from Lanczos coefficients (Golub and Meurant, 2010).
 
 The four rules and the true spectral measure share their moments. For log, exp, powers and the like, the
-truth lies among the rules' values. Nodes are eigenvalues of the operator, and each rule's weights add up to 1.
+truth lies among the rules' values. Nodes are the operator's eigenvalues, and a rule's weights add up to 1.
 """
 
 import math

@@ -26,7 +26,6 @@ def multiply(
     factors: Array,
     first: int,
     last: int,
-
 ) -> Array:
     """`older` becomes factors[0] A current - factors[1] older. Gives its product with `current`."""
     dot = np.zeros(WIDTH)

@@ -4,16 +4,15 @@ import math
 
 import numpy as np
 
-from mcstudio.api import Batch, Stream
+from mcstudio.api import Array, Batch, Stream
 from mcstudio.stats.moments import Moments
 from mcstudio.toolkit.matrices.products import Panel
-from mcstudio_plugins.estimators.spectrum import costs, density
+from mcstudio_plugins.estimators.spectrum import costs, density, trend
 from mcstudio_plugins.estimators.spectrum.brackets import Brackets, brackets_of, more_steps, rows_of
 from mcstudio_plugins.estimators.spectrum.lanczos import Lanczos, pieces, signs
+from mcstudio_plugins.estimators.spectrum.operators import summed
 from mcstudio_plugins.estimators.spectrum.plan import BLOCK, Pass, Plan, Probes
 from mcstudio_plugins.estimators.spectrum.problem import Problem
-from mcstudio.api import Array
-from mcstudio_plugins.estimators.spectrum.operators import summed
 
 
 def draw_block(problem: Problem, plan: Plan, batch: Batch) -> Probes:
@@ -44,7 +43,13 @@ def deflate(probes: Panel, directions: Panel, stream: Stream) -> None:
 
 
 def closed_brackets(
-    problem: Problem, plan: Plan, each: Pass, starts: Panel, before: int, stream: Stream, sd: Array | None = None
+    problem: Problem,
+    plan: Plan,
+    each: Pass,
+    starts: Panel,
+    before: int,
+    stream: Stream,
+    sd: Array | None = None,
 ) -> tuple[Brackets, int]:
     """Later probes go further, so that truncation shrinks with the sampling error however long the run is.
 
@@ -57,6 +62,7 @@ def closed_brackets(
     run.advance_to(most if each.steps == each.most_steps else each.steps)
     while True:
         brackets = brackets_of(run, problem.summands, plan.extent, plan.axis, stream)
+        brackets = trend.without(each.trend, brackets, run, problem.enclosure)
         if run.steps >= most or not (brackets.excess(probes, sd)[list(each.serves)] > 1).any():
             return brackets, run.steps
         run.advance_to(more_steps(run.steps, most))

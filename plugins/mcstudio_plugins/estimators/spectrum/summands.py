@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcstudio.api import Array
 from mcstudio.formula import Formulas, Program
@@ -45,9 +46,11 @@ class Summands:
         return least.reshape(-1, *low.shape), most.reshape(-1, *low.shape)
 
     def features(self, low: float, high: float) -> Array | Fault:
-        """As in `Extent`, found by interval arithmetic on ever smaller cells; or a place that is not finite."""
+        """As in `Extent`, by interval arithmetic on ever smaller cells; or a place that is not finite."""
         finest = EPSILON * max(abs(low), abs(high), 1e-290)
-        points = np.concatenate([[low, high, min(max(0, low), high)], np.linspace(low, high, 1 << FULL_LEVELS)])
+        points = np.concatenate(
+            [[low, high, min(max(0, low), high)], np.linspace(low, high, 1 << FULL_LEVELS)]
+        )
         if fault := self._fault_among(points):
             return fault
         if self._compiled is None or low == high:
@@ -66,11 +69,17 @@ class Summands:
             found.append(_rows(cells, spans, (times >= KEPT_TIMES) & resolved & inside))
             level += 1
             going = kept.any(axis=0) | (level < FULL_LEVELS)
-            cells, spans, times = halves[:, going], half_spans[:, going], ((np.tile(times, 2) + 1) * kept)[:, going]
+            cells, spans, times = (
+                halves[:, going],
+                half_spans[:, going],
+                ((np.tile(times, 2) + 1) * kept)[:, going],
+            )
         unbounded = np.isinf(spans)
         if fault := self._pole(cells[:, unbounded.any(axis=0)], low, high, self.values(points)):
             return fault
-        return np.vstack([*found, _rows(cells, spans, (times >= min(KEPT_TIMES, level)) & ~unbounded & (spans > 0))])
+        return np.vstack(
+            [*found, _rows(cells, spans, (times >= min(KEPT_TIMES, level)) & ~unbounded & (spans > 0))]
+        )
 
     def _spans(self, cells: Array) -> Array:
         assert self._compiled is not None
@@ -94,12 +103,14 @@ class Summands:
             place = min(max(neat(left, 2 * width), low), high)
             if fault := self._fault_among(np.array([place, left, right])):
                 return fault
-            near, far = (self.values(np.clip(place + np.array([-n, n]) * width, low, high)) for n in (4, 4000))
+            near, far = (
+                self.values(np.clip(place + np.array([-n, n]) * width, low, high)) for n in (4, 4000)
+            )
             for formula in np.flatnonzero((np.abs(near) - np.abs(far)).max(axis=1) > 1e-6 * typical):
                 return Fault(int(formula), place, False)
         return None
 
 
-def _rows(cells: Array, spans: Array, chosen: Array) -> Array:
+def _rows(cells: Array, spans: Array, chosen: NDArray[np.bool_]) -> Array:
     formulas, at = np.nonzero(chosen)
     return np.column_stack([formulas, cells[0, at], cells[1, at], spans[formulas, at]])
