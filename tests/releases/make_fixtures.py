@@ -79,6 +79,8 @@ RUNS = {
     "linear-system-jackson": ("linear-system-workshop", 4000, {"parameters.method": "jackson"}),
     "queue-root": ("queue-root-regular", 2000, {}),
     "queue-root-time-average": ("queue-root-regular", 2000, {"parameters.method": "time-average"}),
+    "spectrum": ("spectrum", 160, {"parameters.matrix": LARGE_SYSTEM["matrix"] @ LARGE_SYSTEM["matrix"].T}),
+    "spectrum-sparse": ("spectrum-log-determinant", 64, {}),
     "third-party": ("third-party", 400, {}),
 }
 

@@ -18,7 +18,7 @@ WORTHWHILE = 0.5
 
 def trend_at(trend: Array, x: Array, enclosure: Enclosure) -> Array:
     centred = (x - enclosure.mean) / enclosure.scale
-    return trend @ np.array([centred, centred**2 - enclosure.variance])
+    return np.asarray(trend @ [centred, centred**2 - enclosure.variance])
 
 
 def fitted(brackets: Brackets, run: Lanczos, enclosure: Enclosure, formulas: int) -> Array:
@@ -26,7 +26,7 @@ def fitted(brackets: Brackets, run: Lanczos, enclosure: Enclosure, formulas: int
     terms, values = (each - each.mean(axis=1, keepdims=True) for each in (terms, values))
     # A term that varies only by rounding explains nothing.
     sizes = terms.std(axis=1, keepdims=True)
-    sizes[sizes < 10 * _rounding(run, enclosure).max(axis=1, keepdims=True)] = np.inf
+    sizes[sizes <= 10 * _rounding(run, enclosure).max(axis=1, keepdims=True)] = np.inf
     trend: Array = values @ np.linalg.pinv(terms / sizes, 1e-6) / sizes.T
     if formulas:
         trend[~(Moments.of(values - trend @ terms).sd < WORTHWHILE * Moments.of(values).sd)] = 0
@@ -48,8 +48,10 @@ def _terms(run: Lanczos, enclosure: Enclosure) -> Array:
     """The first Lanczos step gives each probe's values of the two terms."""
     alpha, beta = (each[0] for each in run.coefficients)
     centred = alpha - enclosure.mean / enclosure.scale
-    return run.mass * np.array([centred, centred**2 + beta**2 - enclosure.variance])
+    return np.asarray(run.mass * [centred, centred**2 + beta**2 - enclosure.variance])
 
 
 def _rounding(run: Lanczos, enclosure: Enclosure) -> Array:
-    return np.outer([1, 2 * enclosure.variance**0.5], run.mass * run.operator.blur / enclosure.scale)
+    blur = run.operator.blur / enclosure.scale
+    spread = np.sqrt(np.abs(_terms(run, enclosure)[1] + run.mass * enclosure.variance) * run.mass)
+    return blur * np.array([run.mass, 2 * spread + blur * run.mass])
