@@ -20,10 +20,11 @@ ASIN, ACOS, ASINH, ACOSH, CBRT, ERF, ERFC, GAMMA, LGAMMA, SHORT_DECIMAL = range(
 #: exp(b log a) is used for a power only while b log a, which multiplies its rounding error, is below this.
 _LARGEST_LOGARITHM = 24.0
 
-_inner = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath=False)
+#: For a kernel that only other kernels call. It compiles sooner without its wrappers.
+inner_kernel = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath=False)
 
 
-@_inner
+@inner_kernel
 def _from_library(function: int, a: float, b: float) -> float:
     if function == SIN:
         return math.sin(a)
@@ -62,7 +63,7 @@ def _from_library(function: int, a: float, b: float) -> float:
     return math.lgamma(a)
 
 
-@_inner
+@inner_kernel
 def _short_decimals(out: Array, values: Array, errors: Array) -> None:
     """In three loops, so that only the look-up is not vectorised. A power's sign is that of its place."""
     for i in range(len(out)):
@@ -77,7 +78,7 @@ def _short_decimals(out: Array, values: Array, errors: Array) -> None:
         out[i] = short if (abs(x - short) <= error) & (error < math.inf) else x
 
 
-@_inner
+@inner_kernel
 def apply_function(function: int, out: Array, a: Array, b: Array) -> None:
     """Each loop leaves NaN where it cannot serve, or where users count on an exact result, as for 2^3."""
     count = len(out)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, kernel
+from mcstudio.formula.language.function_kernels import inner_kernel
 from mcstudio.formula.language.operations import UNIT_ROUNDOFF
 
 #: Operations in the order of their codes. From "exp" to "acos", each rises or falls over its whole domain.
@@ -35,28 +36,27 @@ GAMMA_LEAST_AT = 1.4616321449683623
 INF, NAN = math.inf, math.nan
 
 Range = tuple[float, float]
-_inner = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath=False)
 
 
-@_inner
+@inner_kernel
 def _widened(low: float, high: float) -> Range:
     down, up = 1 - FUNCTION_ERROR, 1 + FUNCTION_ERROR
     return low * (down if low > 0 else up), high * (up if high > 0 else down)
 
 
-@_inner
+@inner_kernel
 def _size(low: float, high: float) -> Range:
     return max(low, -high, 0.0), max(-low, high)
 
 
-@_inner
+@inner_kernel
 def _spanning(p: float, q: float, r: float, s: float) -> Range:
     """Of the results at four corners. At 0 * inf and inf / inf, the others give the limits."""
     p, q, r, s = p if p == p else 0.0, q if q == q else 0.0, r if r == r else 0.0, s if s == s else 0.0
     return min(p, q, r, s), max(p, q, r, s)
 
 
-@_inner
+@inner_kernel
 def _quotient(a: float, b: float, c: float, d: float) -> Range:
     if c < 0 < d or c == d == 0:
         return (0.0, 0.0) if a == b == 0 else (-INF, INF)
@@ -64,7 +64,7 @@ def _quotient(a: float, b: float, c: float, d: float) -> Range:
     return _spanning(a / c, a / d, b / c, b / d)
 
 
-@_inner
+@inner_kernel
 def _power(a: float, b: float, c: float, d: float) -> Range:
     whole = c == d and c == np.floor(c)
     if b < 0 and np.ceil(c) > d:
@@ -78,21 +78,21 @@ def _power(a: float, b: float, c: float, d: float) -> Range:
     return -high, -low if whole and b < 0 else high
 
 
-@_inner
+@inner_kernel
 def _remainder(a: float, b: float, c: float, d: float) -> Range:
     if c == d and b - a < abs(c) / 2 and a % c <= b % c:
         return a % c, b % c
     return min(c, 0.0), max(d, 0.0)
 
 
-@_inner
+@inner_kernel
 def _angle(a: float, b: float, c: float, d: float) -> Range:
     if a <= 0 <= b and c <= 0:
         return -math.pi, math.pi
     return _widened(*_spanning(math.atan2(a, c), math.atan2(a, d), math.atan2(b, c), math.atan2(b, d)))
 
 
-@_inner
+@inner_kernel
 def _wave(operation: int, a: float, b: float) -> Range:
     """Within less than half a turn, a crest or a pole shows as a change of sign in the slope or cosine."""
     if b - a >= math.pi or not b - a < INF:
@@ -107,7 +107,7 @@ def _wave(operation: int, a: float, b: float) -> Range:
     return -1.0 if first_slope < 0 < last_slope else low, 1.0 if first_slope > 0 > last_slope else high
 
 
-@_inner
+@inner_kernel
 def _gamma(operation: int, a: float, b: float) -> Range:
     """The logarithm of its size is convex between poles, so it is greatest at an end."""
     if a < 0 and np.ceil(a) <= b:
@@ -125,7 +125,7 @@ def _gamma(operation: int, a: float, b: float) -> Range:
     return (low, high) if a >= 0 or np.floor(a) % 2 == 0 else (-high, -low)
 
 
-@_inner
+@inner_kernel
 def _at_end(operation: int, x: float) -> float:
     if operation == EXP:
         return math.exp(x)
@@ -158,7 +158,7 @@ def _at_end(operation: int, x: float) -> float:
     return math.erfc(x) if operation == ERFC else math.acos(x)
 
 
-@_inner
+@inner_kernel
 def _monotone(operation: int, a: float, b: float) -> Range:
     first, last = -INF, INF
     if operation in (LOG, LOG10, LOG2):
@@ -173,7 +173,7 @@ def _monotone(operation: int, a: float, b: float) -> Range:
     return _widened(high, low) if operation >= ERFC else _widened(low, high)
 
 
-@_inner
+@inner_kernel
 def _log_plus(x: float, y: float, sign: float) -> float:
     """log(exp(x) + sign * exp(y)), or -inf if that is not positive."""
     if sign < 0 and not x > y:
@@ -182,7 +182,7 @@ def _log_plus(x: float, y: float, sign: float) -> float:
     return larger if abs(larger) == INF else larger + math.log1p(sign * math.exp(smaller - larger))
 
 
-@_inner
+@inner_kernel
 def _sum_in_logs(operation: int, a: Range, sign_a: Range, b: Range, sign_b: Range) -> Range:
     alike = (sign_a[0] >= 0 and sign_b[0] >= 0) or (sign_a[1] <= 0 and sign_b[1] <= 0)
     opposed = (sign_a[0] >= 0 and sign_b[1] <= 0) or (sign_a[1] <= 0 and sign_b[0] >= 0)
@@ -200,7 +200,7 @@ def _sum_in_logs(operation: int, a: Range, sign_a: Range, b: Range, sign_b: Rang
     return low - FUNCTION_ERROR, high + FUNCTION_ERROR
 
 
-@_inner
+@inner_kernel
 def _function(operation: int, a: float, b: float, c: float, d: float) -> Range:
     if operation >= EXP:
         return _monotone(operation, a, b)
@@ -224,7 +224,7 @@ def _function(operation: int, a: float, b: float, c: float, d: float) -> Range:
     return _widened(math.hypot(a, c), math.hypot(b, d))
 
 
-@_inner
+@inner_kernel
 def _tie(operation: int, x: Range, target: Range, error: Range) -> Range:
     """The operations that settle ties. An undefined target or error leaves x as it is."""
     (a, b), (c, d) = x, target

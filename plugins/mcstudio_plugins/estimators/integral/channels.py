@@ -109,9 +109,8 @@ class Channels:
 
     def mixture(self, best_grid: VegasGrid | None) -> Mixture:
         """`best_grid` was trained on the whole. It may be better than any other channel where it reaches."""
-        channels: list[Channel] = (
-            [VegasGrid.spanning(self._integrand.bounds)] if self._has_broad_terms else []
-        )
+        even = VegasGrid.spanning(self._integrand.bounds)
+        channels: list[Channel] = [even] if self._has_broad_terms else []
         own: dict[Term, list[Channel]] = {term: [] for term in self._terms}
         rests = {term: [term.over_rest()] if term.has_rest else [] for term in self._terms}
         for each in sorted(self.candidates, key=lambda each: not each.part.fenced):
@@ -124,8 +123,7 @@ class Channels:
                 channels += new
         channels += [channel for rest in rests.values() for channel in rest]
         channels += [best_grid] if best_grid else []
-        channels = channels or [VegasGrid.spanning(self._integrand.bounds)]
-        return self._mixed(channels)
+        return self._mixed(channels or [even])
 
     @np.errstate(all="ignore")
     def _mixed(self, channels: list[Channel]) -> Mixture:

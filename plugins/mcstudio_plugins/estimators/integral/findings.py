@@ -31,24 +31,21 @@ def findings_of(
             f"The integral is about 1e{decades:.0f}, which a float cannot hold. Rescale the variables."
         )
     rounding = unscaled(plan.rounding, plan.proposal.exponent)
-    leads = plan.rounding_cause and estimate.half_width and 2 * rounding > estimate.half_width
-    remark = (
-        (
+    notes = tuple(_notes(integrand, plan, design, scores, estimate))
+    if plan.rounding_cause and estimate.half_width and 2 * rounding > estimate.half_width:
+        remark = (
             f"Rounding can move the integral by about {rounding:.2g}: {plan.rounding_cause}. "
-            "The interval allows for it, and more points will not lessen it.",
+            "The interval allows for it, and more points will not lessen it."
         )
-        if leads
-        else ()
-    )
-    if rounding > SERIOUS * size:
-        warnings, remark = warnings + remark, ()
+        warnings, notes = (
+            ((*warnings, remark), notes) if rounding > SERIOUS * size else (warnings, (remark, *notes))
+        )
     reference = plan.reference if exact is None and estimate.half_width is not None else exact
     if reference is not None and estimate.trusted and estimate.half_width is not None:
         allowed = IRRECONCILABLE * estimate.half_width + 1e-12 * abs(estimate.value)
         if abs(reference - estimate.value) > allowed:
             source = "Quadrature gives" if exact is None else "The known answer is"
             warnings += (f"{source} {reference:.10g}, far outside the interval: one of the two is wrong.",)
-    notes = (*remark, *_notes(integrand, plan, design, scores, estimate))
     return Findings((estimate.replace(reference=reference),), (), warnings, notes)
 
 
@@ -61,15 +58,10 @@ def _notes(
             yield "The design sobol usually gives a far smaller error for as many points."
     if isinstance(plan.proposal, Mixture) and (parts := len(plan.proposal.channels)) > 1:
         yield f"The points are shared among {parts} channels, for the parts that bounds on the formula found."
-    for cut in (
-        each
-        for each in integrand.cuts
-        if each.share or math.isinf(integrand.given.bounds[each.axis, each.side])
-    ):
-        yield (
-            f"The points stop at {integrand.names[cut.axis]} = {cut.end:.15g}: "
-            "beyond it, the formula's value is only rounding error."
-        )
+    for axis, side, end, share in integrand.cuts:
+        if share or math.isinf(integrand.given.bounds[axis, side]):
+            place = f"{integrand.names[axis]} = {end:.15g}"
+            yield f"The points stop at {place}: beyond it, the formula's value is only rounding error."
     if plan.is_zero:
         yield "Bounds on the formula show that it is 0 throughout."
     elif plan.unresolved > math.log(estimate.half_width or sys.float_info.min):

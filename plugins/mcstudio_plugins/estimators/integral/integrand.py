@@ -66,19 +66,18 @@ class Function:
         self.values, self.bounds, self.dimension = values, bounds, len(bounds)
         self.finite = np.isfinite(bounds[:, 0]) & np.isfinite(bounds[:, 1])
 
+    @np.errstate(all="ignore")
     def weigh(self, points: Array, jacobians: Array) -> tuple[Array, UndefinedPoints]:
         """Values times Jacobians, whose mean is the integral. An undefined value counts as 0."""
-        with np.errstate(all="ignore"):
-            values = self.values(points)
-            weights = values * jacobians
-        if weights.min() > -LARGEST_WEIGHT and weights.max() < LARGEST_WEIGHT:
+        values = self.values(points)
+        weights = values * jacobians
+        if weights @ weights < np.inf:
             return weights, UndefinedPoints()
         # Points that crowd about a pole can round onto it. They take the next float's value.
         on_pole = np.flatnonzero(~np.isfinite(values))
-        with np.errstate(all="ignore"):
-            weights[on_pole] = (
-                self.values(np.nextafter(points[:, on_pole], self.bounds[:, 1:])) * jacobians[on_pole]
-            )
+        weights[on_pole] = (
+            self.values(np.nextafter(points[:, on_pole], self.bounds[:, 1:])) * jacobians[on_pole]
+        )
         usable = np.abs(weights) < LARGEST_WEIGHT
         weights[~usable] = 0
         failed = np.flatnonzero(~usable & (values != 0) & ~(jacobians < SLIVER))
@@ -130,8 +129,8 @@ class Integrand(Function):
         )
 
     @functools.cached_property
-    def _in_logs(self) -> Program:
-        return program_of(self.names, self.form.log, self.form.sign)
+    def _sign_program(self) -> Program:
+        return program_of(self.names, self.form.sign)
 
     @functools.cached_property
     def _log_program(self) -> Program:
@@ -144,16 +143,16 @@ class Integrand(Function):
             return np.asarray(np.fmax(np.log(np.abs(self.values(points))), -np.inf))
         return np.asarray(np.fmax(self._log_program.evaluate(points)[0], -np.inf))
 
+    @np.errstate(all="ignore")
     def _values(self, points: Array) -> Array:
         """The formula inside the region and 0 outside; NaN where either is needed and undefined."""
         values, *inside = self.program.evaluate(points)
-        with np.errstate(all="ignore"):
-            if self._may_overflow and not (values.all() and np.isfinite(values.sum())):
-                lost = np.flatnonzero(((values == 0) & (not self._may_cancel)) | ~np.isfinite(values))
-                sizes = np.exp(self._log_program.evaluate(points[:, lost])[0])
-                values[lost[sizes == 0]] = 0
-                if len(lost := lost[sizes > 0]):
-                    values[lost] = sizes[sizes > 0] * self._in_logs.evaluate(points[:, lost])[1]
+        if self._may_overflow and not ((values != 0).all() and values @ values < np.inf):
+            lost = np.flatnonzero(((values == 0) & (not self._may_cancel)) | ~np.isfinite(values))
+            sizes = np.exp(self._log_program.evaluate(points[:, lost])[0])
+            values[lost[sizes == 0]] = 0
+            if len(lost := lost[sizes > 0]):
+                values[lost] = sizes[sizes > 0] * self._sign_program.evaluate(points[:, lost])[0]
         return np.asarray(np.where(inside[0] == 0, 0, values + (inside[0] - 1)) if inside else values)
 
     def factors(self) -> list[tuple[NDArray[np.int64], "Integrand"]]:

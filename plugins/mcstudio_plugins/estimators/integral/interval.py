@@ -147,9 +147,9 @@ def _unsampled(
 
 
 def _doubt(scores: Scores, seen: Scores) -> str:
-    count, level = scores.moments.count, seen.moments.min[0] == seen.moments.max[0]
-    if level:  # The interval then allows for a part too small to have been hit.
+    if seen.moments.min[0] == seen.moments.max[0]:  # The interval then allows for a part too small to be hit.
         return ""
+    count = scores.moments.count
     if seen.moments.kurtosis[0] * intervals.FEWEST_BEHIND_VARIANCE > count >= intervals.FEWEST_SAMPLES:
         return "A few points dominate the spread, so a peak may be missed and the interval too narrow."
     return intervals.mean_doubt(scores.moments)

@@ -28,12 +28,8 @@ class BoxDensity(Record, stored_as="integral.box_density"):
         """`log_volume` is about that of the boxes that matter. Others may be beyond the range of floats."""
         exponent = round(log_volume / math.log(2))
         with np.errstate(divide="ignore", over="ignore"):
-            return cls(
-                boxes,
-                shares,
-                np.exp2((boxes.log_volumes - np.log(shares)) / math.log(2) - exponent),
-                exponent,
-            )
+            jacobians = np.exp2((boxes.log_volumes - np.log(shares)) / math.log(2) - exponent)
+        return cls(boxes, shares, jacobians, exponent)
 
     def place(self, points: Array) -> Array:
         chosen = _choose(self.shares, points[0])
@@ -116,27 +112,24 @@ class Mixture(Record, stored_as="integral.mixture"):
     shares: Array
     exponent: int
 
+    @np.errstate(all="ignore")
     def place(self, points: Array) -> Array:
         """Move `points`, one to a column, from the unit cube to the bounds. Returns the Jacobians."""
         chosen = _choose(self.shares, points[0])
         order = np.argsort(chosen.astype(np.uint16), kind="stable")
         ends = np.searchsorted(chosen[order], np.arange(len(self.channels) + 1))
+        spans = list(zip(self.channels, self._scales(1), ends, ends[1:], strict=False))
         densities, placed = np.empty(len(order)), []
-        with np.errstate(all="ignore"):
-            for channel, scale, start, end in zip(
-                self.channels, self._scales(1), ends, ends[1:], strict=False
-            ):
-                placed.append(own := points.take(order[start:end], axis=1))
-                densities[start:end] = scale / channel.place(own)
-            grouped = np.concatenate(placed, axis=1)
-            for channel, scale, start, end in zip(
-                self.channels, self._scales(1), ends, ends[1:], strict=False
-            ):
-                channel.add_densities(grouped[:, :start], scale, densities[:start])
-                channel.add_densities(grouped[:, end:], scale, densities[end:])
-            points[:, order] = grouped
-            # So far out that its density is no float, a point could only be in a tail that is allowed for.
-            densities[order] = np.where(densities > 1e-300, 1 / densities, 0)
+        for channel, scale, start, end in spans:
+            placed.append(own := points.take(order[start:end], axis=1))
+            densities[start:end] = scale / channel.place(own)
+        grouped = np.concatenate(placed, axis=1)
+        for channel, scale, start, end in spans:
+            channel.add_densities(grouped[:, :start], scale, densities[:start])
+            channel.add_densities(grouped[:, end:], scale, densities[end:])
+        points[:, order] = grouped
+        # So far out that its density is no float, a point could only be in a tail that is allowed for.
+        densities[order] = np.where(densities > 1e-300, 1 / densities, 0)
         return densities
 
     def add_densities(self, points: Array, scale: float, densities: Array) -> None:
