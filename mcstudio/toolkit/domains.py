@@ -47,7 +47,7 @@ class Box:
         for name, (low, high) in bounds.items():
             if fault := _range_fault(low, high, integrated):
                 raise InputError(fault, f"bounds.{name}")
-        self.names, self.dimension = tuple(bounds), len(bounds)
+        self.names, self.dimension, self.integrated = tuple(bounds), len(bounds), integrated
         self._warnings, self._notes = _unused_remarks(unused, used, integrated)
         #: A row for each variable, as given. `low` and `high` are the same, cut off at `FAR`.
         self.bounds = np.array(list(bounds.values()), dtype=float)

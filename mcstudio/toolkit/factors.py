@@ -21,7 +21,9 @@ class Factor:
         """`form` stands in for the function `root`, if it is given."""
         self.rows, self.root, self.form = rows, root, form or in_logs(root)
         self.is_trimmed = form is not None
-        self.box = Box({whole.names[row]: tuple(whole.bounds[row]) for row in rows}, {}, len(rows))
+        self.box = Box(
+            {whole.names[row]: tuple(whole.bounds[row]) for row in rows}, {}, len(rows), whole.integrated
+        )
         self.density = LogDensity(program_of(self.box.names, self.form.log, self.form.sign), self.box)
 
     def where_defined(self, log: Node) -> Node:

@@ -69,6 +69,8 @@ SOLVED = {
     "singular corner": ("1/sqrt(x0^2 + x1^2)", box(2), 2 * math.asinh(1), 3e-3),
     "very wide": ("exp(-(x/1e30)^2)", LINE, 1e30 * sqrt(pi), 1e-4),
     "wider than tails are measured": ("exp(-(x/1e80)^2)", LINE, 1e80 * sqrt(pi), 1e-4),
+    "a pole far out": ("(1e200 - x)^-0.5", {"x": [0, 1e200]}, 2e100, 1e-3),
+    "a range far out": ("(x/1e120)^-3 + (x/1e120)^-2", {"x": [1e120, inf]}, 1.5e120, 1e-3),
     "very thin": ("exp(-(x/1e-30)^2)", LINE, 1e-30 * sqrt(pi), 1e-4),
     "far away": ("exp(-(x - 1000)^2)", LINE, sqrt(pi), 1e-4),
     "mixed scales": ("exp(-(x0*1e6)^2 - (x1/1e6)^2)", box(2, -inf, inf), pi, 1e-3),

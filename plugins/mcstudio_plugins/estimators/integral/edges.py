@@ -7,7 +7,6 @@ import numpy as np
 
 from mcstudio.api import Array, Record
 from mcstudio.toolkit.bounds.poles import Singularity, SingularitySearch
-from mcstudio.toolkit.domains import FAR
 from mcstudio.toolkit.growth import along_rays
 from mcstudio.toolkit.sound_range import followed_outwards
 from mcstudio_plugins.estimators.integral.grid import MOST_TAIL
@@ -16,8 +15,6 @@ from mcstudio_plugins.estimators.integral.placing import BINS
 
 #: About as near to a pole at 0 as a grid's points surely come; and how many times its last knot they reach.
 NEAREST, REACH = 1e-150, 2.0 ** (12 * MOST_TAIL)
-#: The distances along a ray. Each stands for one unit of their logarithm.
-_DISTANCES = np.exp(np.arange(math.log(NEAREST), math.log(FAR / 10)))
 
 
 class Unreached(Record, stored_as="integral.unreached"):
@@ -59,13 +56,16 @@ def _share_beyond(integrand: Integrand, found: Singularity) -> float:
         return 0.0
     ray = np.zeros(len(point))
     ray[axes] = np.where(point - box.low < box.high - point, 1, -1)[axes] * np.linspace(1, 1.5, len(axes))
-    nearest = NEAREST if is_tail else max(float(np.spacing(np.abs(point[axes])).max()), NEAREST)
-    distances = _DISTANCES[16 * nearest < _DISTANCES]
+    width = float((box.high - box.low)[axes].max())
+    origin = np.where(np.isinf(point), box.anchor, point)
+    nearest = max(float(np.spacing(np.abs(origin[axes])).max()), NEAREST * min(width, 1), 1e-300)
+    # Each distance stands for one unit of their logarithm.
+    distances = np.exp(np.arange(math.log(min(16 * nearest, width / 16)), math.log(width / 4)))
 
     def logs(x: Array) -> Array:
         return np.where(box.holds(x), integrand.log_sizes(x), -np.inf)
 
-    sides = along_rays(logs, np.where(np.isinf(point), box.anchor, point), np.outer(ray, [1, -1]), distances)
+    sides = along_rays(logs, origin, np.outer(ray, [1, -1]), distances)
     sizes = np.logaddexp(*np.where(sides < np.inf, sides, -np.inf)) + len(axes) * np.log(distances)
     masses = np.exp(sizes - sizes.max())
     if is_tail:

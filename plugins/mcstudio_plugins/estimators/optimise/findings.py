@@ -39,8 +39,11 @@ def findings_of(
     budget: int,
 ) -> Findings:
     agreeing, proven = found.agreeing(objective, method), found.reaches(limit, method)
-    warning = _no_optimum(objective, found.best, limit, converged=agreeing > 0)
-    warning = warning or ("" if method else _out_of_reach(objective, found.best, limit))
+    spent = found.evaluations >= budget
+    warning = "" if method else _out_of_reach(objective, found.best, limit)
+    warning = warning or _no_optimum(
+        objective, found.best, limit, converged=agreeing > 0 if method else spent
+    )
     noise = "" if warning else _noise(objective, formula, found)
     warning = warning or _stopped_by_noise(objective, found)
     best = tuple(each.replace(trusted=not warning) for each in estimates_of(objective, found))
@@ -49,7 +52,7 @@ def findings_of(
     # Bounds hold the values as they are computed, noise and all.
     limit = limit.replace(cost=-math.inf) if warning or found.noise is not None else limit
     summary, tables = _proof(objective, found, limit, proven)
-    warning = warning or _doubt(objective, method, found, agreeing, proven, found.evaluations >= budget)
+    warning = warning or _doubt(objective, method, found, agreeing, proven, spent)
     if found.ended and best[0].trusted:
         counted = f"the {KEPT_RESULTS} best" if agreeing == KEPT_RESULTS else found.ended
         summary += f" {agreeing} of {counted} finished searches reached it."
