@@ -195,7 +195,9 @@ class Scout:
                 found += self._sieved(piece, branch.way, usual, least_chance)
             if not found:  # It may be impossible, or the slopes may say nothing.
                 climbs += [self._climbed(height, len(axes), FEWEST, least_chance) for _ in range(2)]
-                if (chance := chance_missed(climbs, branch.is_condition)) > POLE_CHANCE:
+                # Climbs that were still rising drift apart at small chances, though they miss nothing.
+                chance = chance_missed(climbs, branch.is_condition)
+                if chance > (least_chance if stalled else POLE_CHANCE):
                     self.unreached.append(self._bounded(branch, axes, chance))
             else:
                 level, scores = max(found, key=lambda each: each.chance), self._normal(self._size)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from mcstudio.api import Array
 from mcstudio.toolkit.bounds.survey import descend
+from mcstudio.toolkit.rounding import NEGLIGIBLE
 from mcstudio.toolkit.unseen.envelope import POLE_CHANCE
 from mcstudio.toolkit.unseen.scores import REACH, Scores, chance_between, score_between
 
@@ -113,8 +114,9 @@ def chance_missed(climbs: list[list[Level]], towards_zero: bool) -> float:
     lowest, *_, top = sorted((each[-1] for each in climbs), key=lambda level: level.height)
     if top.chance > COMMON or (towards_zero and -top.height > SCATTERS * (top.height - lowest.height)):
         return 0.0
-    above = (level.chance for each in climbs for level in each if level.height > lowest.height)
-    return max(above, default=0.0)
+    levels = [level for each in climbs for level in each[1:]]
+    rounding = NEGLIGIBLE * max((abs(each.height) for each in levels if abs(each.height) < np.inf), default=0)
+    return max((each.chance for each in levels if each.height > lowest.height + rounding), default=0.0)
 
 
 def _extremes(scores: Array) -> int:

@@ -310,7 +310,8 @@ def test_rounding_neither_makes_a_pole_nor_hides_one(run, formula):
     assert "r can reach a pole" in pole.warnings[0]
 
 
-def test_a_branch_is_reached_by_meeting_its_conditions_one_by_one(run):
-    ring = " and ".join(f"x{i} >= x{(i + 1) % 14}" for i in range(14))
-    report = run(f"Y = X + 1e11 * ({ring})", {"X": BASE, **dict.fromkeys(NAMES[:14], DICE["D0"])}, 20_000)
-    assert holds(report.estimates["Y.mean"], 100 + 1e11 / 6**13)
+@pytest.mark.parametrize("count", [14, 20])
+def test_a_ring_of_conditions_counts_whether_or_not_it_is_reached(run, count):
+    ring = " and ".join(f"x{i} >= x{(i + 1) % count}" for i in range(count))
+    inputs = {"X": BASE, **dict.fromkeys(NAMES[:count], DICE["D0"])}
+    assert holds(run(f"Y = X + {10 * 6 ** (count - 1)} * ({ring})", inputs, 20_000).estimates["Y.mean"], 110)
