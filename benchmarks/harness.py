@@ -21,6 +21,8 @@ class Row:
     units: float = 1
     unit: str = "run"
     rounds: int = 7
+    #: The share of the work that the peers do, where all would take too long. Their times are scaled up.
+    peer_share: float = 1
 
 
 @dataclass(frozen=True)

@@ -54,8 +54,8 @@ def _given(name, eigenvalues, *rest):
 
 _FEW = {"samples": 64}
 PROBLEMS = [
-    _grid("a chain of 6", [6], ["logdet", "inverse", "count"], {}),
-    _grid("a 12 x 13 grid", [12, 13], ["logdet", "exponential", "energy"], _FEW, quick=True),
+    _grid("a chain of 6", [6], ["logdet", "inverse", "count"], _FEW, quick=True),
+    _grid("a 12 x 13 grid", [12, 13], ["logdet", "exponential", "energy"], _FEW),
     _grid("a 60 x 70 grid", [60, 70], ["logdet", "inverse", "energy"], _FEW),
     _grid("a count on a 20 x 21 grid", [20, 21], ["count"], _FEW),
     _grid("to a tolerance", [12, 13], ["logdet"], {"tolerance": 2}),

@@ -116,6 +116,11 @@ def test_eigenvalues_on_an_edge_could_be_on_either_side(leaves):
     assert [text.split(",")[0].split()[-1] for text in report.warnings] == ["below", "at"]
 
 
+@pytest.mark.parametrize("formula", ["exp(x)", "1/(1 + exp(1000*(x - 7)))", "cbrt(x)"])
+def test_a_steep_formula_has_no_jump_to_warn_of(formula):
+    assert not run(np.ones((50, 50)), f"y = {formula}").warnings
+
+
 @pytest.mark.parametrize(
     ("matrix", "formula", "cause"),
     [

@@ -78,8 +78,8 @@ def brackets_of(run: Lanczos, summands: Summands, extent: Extent, axis: Axis, st
         overlooked, heights = _overlooked(run, extent, (left[:-1, 0] + right[:-1, 0]) / 2, len(lows), stream)
         # Every rule is within `overlooked` of the truth, so the furthest rule gives the nearest bound.
         slack = EPSILON * heights[:, None] * run.mass
-        low = np.minimum(lows.min(axis=1), lows.max(axis=1) - overlooked) - slack
-        high = np.maximum(highs.max(axis=1), highs.min(axis=1) + overlooked) + slack
+        low = np.minimum(lows.min(axis=1), highs.max(axis=1) - overlooked) - slack
+        high = np.maximum(highs.max(axis=1), lows.min(axis=1) + overlooked) + slack
         rounding = (highs - lows).min(axis=1) + 2 * slack
         places = np.clip(eigenvalues(0), extent.low, extent.high).reshape(len(nodes), -1)
         curves = density.smoothed(axis, places, weights.reshape(len(nodes), -1))
@@ -97,14 +97,13 @@ def _overlooked(
     operator, (alphas, betas) = run.operator, run.coefficients
     overlooked, heights = np.zeros((count, BLOCK)), np.zeros(count)
     error = quadrature.node_error(alphas, betas)
-    for formula, left, right, height in extent.features:
+    for formula, left, right, height, is_jump in extent.features:
         stream.raise_if_cancelled()
         ends = np.clip([left - operator.blur, right + operator.blur], extent.low, extent.high)
         first, last = np.sort(operator.node(ends))
         mass = quadrature.most_mass(alphas, betas, np.linspace(first - error, last + error, 3)).max(axis=0)
         resolved = ((left < nodes) & (nodes < right)).sum(axis=0) >= 2
-        is_jump = right - left <= operator.blur
-        overlooked[int(formula)] += height * mass * run.mass * (is_jump | ~resolved)
+        overlooked[int(formula)] += height * mass * run.mass * (~resolved | bool(is_jump))
         heights[int(formula)] += height
     return overlooked, heights
 

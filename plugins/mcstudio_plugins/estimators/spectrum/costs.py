@@ -8,7 +8,7 @@ from mcstudio_plugins.estimators.spectrum.plan import BLOCK
 #: Quadrature rules of m nodes take m^2 times this.
 RULE_SECONDS = 7e-8
 #: What a default run should take, and what its Lanczos runs may take while their brackets are open.
-USUAL_SECONDS, MOST_SECONDS = 4.0, 24.0
+USUAL_SECONDS, MOST_SECONDS = 4.0, 20.0
 MOST_FLOPS = 2e11
 #: Lanczos on the matrix itself may always take this many steps, and is tried so far before a factorisation.
 PLAIN_STEPS = 256

@@ -84,7 +84,7 @@ class Ends:
             features = features[(features[:, 2] >= self.low) & (features[:, 1] <= self.high)]
         elif isinstance(found := self._summands.features(self.low, self.high), Fault):
             if isinstance(fault := self._summands.features(*self.reached), Fault):
-                raise RunError(f"{self._failure(fault)}{self._cause(fault.x)}")
+                raise RunError(f"{self._failure(fault)}{self._cause(fault)}")
             return
         else:
             features = found
@@ -94,13 +94,13 @@ class Ends:
         state = "undefined" if fault.undefined else "infinite"
         return f"The formula for {self._summands.names[fault.formula]} is {state} at x = {fault.x:.6g}"
 
-    def _cause(self, x: float) -> str:
-        low, high = self.reached
+    def _cause(self, fault: Fault) -> str:
+        (low, high), (_, x, undefined) = self.reached, fault
+        distance = "x" if x == 0 else f"x - {x:.17g}"
+        clear = 10 ** np.ceil(np.log10(1e5 * self._blur))
+        advice = f"To leave out any eigenvalues there, write where(abs({distance}) > {clear:g}, ..., 0)."
         if x == 0 and 0 in (low, high):
-            clear = 10 ** np.ceil(np.log10(1e5 * self._blur))
-            return (
-                ", which is an eigenvalue to within rounding: the matrix is singular. To leave such "
-                f"eigenvalues out, write where(abs(x) > {clear:g}, ..., 0)."
-            )
+            return f", which is an eigenvalue to within rounding: the matrix is singular. {advice}"
         kind = " The matrix is not positive definite." if low < 0 and x <= 0 else ""
-        return f", and the eigenvalues reach at least from {low:.6g} to {high:.6g}.{kind}"
+        reach = f", and the eigenvalues reach at least from {low:.6g} to {high:.6g}.{kind}"
+        return reach if undefined or not low < x < high else f"{reach} {advice}"

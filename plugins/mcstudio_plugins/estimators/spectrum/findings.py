@@ -77,7 +77,8 @@ def findings_of(plan: Plan, tally: Probes, estimates: list[Estimate], size: int)
             warnings.append(doubt if tally.moments.count < FEWEST_SAMPLES else f"{estimate.name}: {doubt}")
         rounding = tally.rounding[series] / tally.moments.count
         truncation = tally.widths[series] / tally.moments.count - rounding
-        jumps = plan.extent.features[plan.extent.features[:, 0] == series, 3]
+        features = plan.extent.features
+        jumps = features[(features[:, 0] == series) & (features[:, 4] == 1), 3]
         if len(jumps) and rounding > jumps.min() / 2:
             warnings.append(
                 f"Some eigenvalues lie on a jump of {estimate.name}, to within rounding. Its interval "

@@ -132,7 +132,7 @@ class Pilot:
     def _open_at_bottom(self, plain: Trial) -> Mask:
         """An inverse sees the bottom of a positive spectrum better, and the rest worse."""
         wanted, ends = plain.raw_excess > WORTH_FACTORING, self._ends
-        for formula, left, _, _ in () if ends.extent is None else ends.extent.features:
+        for formula, left, *_ in () if ends.extent is None else ends.extent.features:
             wanted[int(formula)] &= left < BOTTOM * ends.reached[1]
         return wanted & (ends.reached[0] >= 0)
 

@@ -14,7 +14,7 @@ class Extent(Record, stored_as="spectrum.extent"):
 
     low: float
     high: float
-    #: A row for each jump or narrow peak: its formula's number, its two ends, and its height.
+    #: A row for each jump or narrow peak: its formula's number, its two ends, its height, and 1 for a jump.
     features: Array
 
 

@@ -15,7 +15,7 @@ FULL_LEVELS = 11
 MOST_CELLS = 1 << 15
 #: Halving a cell halves the range of a smooth formula. At a feature it keeps this share, so many times over.
 KEPT_SHARE, KEPT_TIMES = 0.7, 3
-NO_FEATURES = np.empty((0, 4))
+NO_FEATURES = np.empty((0, 5))
 
 
 class Fault(NamedTuple):
@@ -66,7 +66,9 @@ class Summands:
             # Radau's rules have a node on each end, so they see a peak there by themselves.
             inside = (cells[0] > low) & (cells[1] < high) & np.isfinite(spans)
             resolved = ~np.logical_or(*np.hsplit(kept, 2))
-            found.append(_rows(cells, spans, (times >= KEPT_TIMES) & resolved & inside))
+            found.append(
+                _rows(cells, spans, (times >= KEPT_TIMES) & resolved & inside, np.zeros_like(inside))
+            )
             level += 1
             going = kept.any(axis=0) | (level < FULL_LEVELS)
             cells, spans, times = (
@@ -77,9 +79,10 @@ class Summands:
         unbounded = np.isinf(spans)
         if fault := self._pole(cells[:, unbounded.any(axis=0)], low, high, self.values(points)):
             return fault
-        return np.vstack(
-            [*found, _rows(cells, spans, (times >= min(KEPT_TIMES, level)) & ~unbounded & (spans > 0))]
-        )
+        left = (times >= min(KEPT_TIMES, level)) & ~unbounded & (spans > 0)
+        # A cusp, as of sqrt at 0, is far higher in a wider cell.
+        wider = np.clip(cells + np.array([[-1000], [1000]]) * finest, low, high)
+        return np.vstack([*found, _rows(cells, spans, left, 2 * spans >= self._spans(wider))])
 
     def _spans(self, cells: Array) -> Array:
         assert self._compiled is not None
@@ -111,6 +114,6 @@ class Summands:
         return None
 
 
-def _rows(cells: Array, spans: Array, chosen: NDArray[np.bool_]) -> Array:
+def _rows(cells: Array, spans: Array, chosen: NDArray[np.bool_], jumps: NDArray[np.bool_]) -> Array:
     formulas, at = np.nonzero(chosen)
-    return np.column_stack([formulas, cells[0, at], cells[1, at], spans[formulas, at]])
+    return np.column_stack([formulas, cells[0, at], cells[1, at], spans[chosen], jumps[chosen]])
