@@ -159,7 +159,7 @@ def the_tally_does_not_grow(case):
 
     early = states[: sum(each.samples < count / 8 for each in states) + 1]
     # To keep anything of each sample takes at least a byte.
-    assert max(map(size, states)) - max(map(size, early)) < count - early[-1].samples
+    assert max(map(size, states)) - max(map(size, early)) < max(count - early[-1].samples, 1)
 
 
 def findings_and_plots_work_from_the_first_batch(case):

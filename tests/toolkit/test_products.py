@@ -48,3 +48,13 @@ def test_a_compensated_product_survives_cancellation(dense):
     ]
     assert np.allclose(out[0], exact, rtol=1e-15, atol=0)
     assert not np.allclose(row @ panel, exact, rtol=1e-6, atol=0)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 5])
+@pytest.mark.parametrize("order", "CF")
+def test_a_dense_product_is_added(rows, order):
+    generator = np.random.default_rng(3)
+    matrix = np.asarray(generator.normal(size=(rows, 1500)), np.float32, order)
+    panel, out = generator.normal(size=(1500, 16)), np.ones((rows, 16))
+    products.add_dense_product(matrix, panel, out)
+    assert np.allclose(out, 1 + matrix @ panel, rtol=0, atol=1e-11)

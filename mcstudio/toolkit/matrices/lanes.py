@@ -16,6 +16,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, models, overload, register_model
 
 WIDTH = 16
+CACHE_LINE = 64
 #: The annotation for a value that exists only inside kernels.
 Lanes: TypeAlias = Any
 
@@ -78,6 +79,24 @@ def store(typing: Any, panel: Any, row: Any, value: Any) -> Any:
         return context.get_dummy_value()
 
     return (types.none(panel, row, value), emit) if _is_panel(panel) else None
+
+
+@_intrinsic
+def prefetch(typing: Any, panel: Any, row: Any) -> Any:
+    """`prefetch(panel, row)` starts to bring a row into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [first.type, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for offset in range(0, WIDTH * panel.dtype.bitwidth // 8, CACHE_LINE):
+            # For reading, to keep in every level, as data.
+            builder.call(
+                function, [builder.gep(first, [cgutils.intp_t(offset)]), *map(cgutils.int32_t, (0, 3, 1))]
+            )
+        return context.get_dummy_value()
+
+    return (types.none(panel, row), emit) if _is_panel(panel) else None
 
 
 @_intrinsic

@@ -10,6 +10,8 @@ from mcstudio.api import Array, Record, kernel
 from mcstudio.toolkit.linear_algebra import fix_signs
 
 EPSILON = 2.0**-52
+#: The paper's methods and LAPACK's reference take this many rows, and no method gives more eigenvalues.
+MOST_SMALL = 1000
 
 #: Raises when the run has been stopped. Long steps call it between their parts.
 CancelCheck = Callable[[], None]

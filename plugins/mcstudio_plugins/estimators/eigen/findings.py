@@ -19,30 +19,31 @@ def findings_of(
     method: SequentialMethod | PublishedMethod,
     state: Any,
     tally: NormalVectors | None,
+    wanted: slice,
     labels: tuple[str, ...],
     matrix_notes: tuple[str, ...],
 ) -> Findings:
     matrix, pairs = method.matrix, method.eigenpairs(state, tally)
-    values = pairs.values * matrix.unit
+    values, lapack = pairs.values[wanted] * matrix.unit, matrix.lapack[wanted]
     # Scaling back can underflow, which moves a number by up to the smallest float.
     bound = pairs.bound * matrix.unit + (math.ulp(0.0) if pairs.bound else 0.0)
     norm = matrix.least_norm * matrix.unit
-    names = tuple(f"lambda_{number + 1}" for number in range(matrix.size))
+    names = tuple(f"lambda_{number + 1}" for number in range(len(values)))
     estimates = tuple(
         Estimate(name, value, value - bound, value + bound, reference=reference, guaranteed=True, scale=norm)
-        for name, value, reference in zip(names, values.tolist(), matrix.lapack.tolist(), strict=True)
+        for name, value, reference in zip(names, values.tolist(), lapack.tolist(), strict=True)
     )
     accuracy = {
         "eigenvalue": values,
-        "bound": np.full(matrix.size, pairs.bound * matrix.unit),
-        "residual": pairs.residuals * matrix.unit,
-        "lapack": matrix.lapack,
-        "error": values - matrix.lapack,
+        "bound": np.full(len(values), pairs.bound * matrix.unit),
+        "residual": pairs.residuals[wanted] * matrix.unit,
+        "lapack": lapack,
+        "error": values - lapack,
     }
     vectors_caption = "One unit vector to a row, with its largest component positive."
     accuracy_caption = "The residual is the length of Av − λv; the error is the eigenvalue less LAPACK's."
     tables = (
-        Table("eigenvectors", labels, pairs.vectors, names, vectors_caption),
+        Table("eigenvectors", labels, pairs.vectors[wanted], names, vectors_caption),
         Table("accuracy", tuple(accuracy), np.array([*accuracy.values()]).T, names, accuracy_caption),
     )
     if isinstance(method, SequentialMethod):

@@ -36,10 +36,10 @@ def eigenvalue_plot(history: History, estimates: Sequence[Estimate]) -> Plot:
     return Plot("Eigenvalues", "rank", "eigenvalue", layers)
 
 
-def error_plot(history: History, reference: Array, log_x: bool) -> Plot:
+def error_plot(history: History, reference: Array, wanted: slice, log_x: bool) -> Plot:
     norm = float(np.abs(reference).max()) or 1.0
     with np.errstate(over="ignore"):
-        worst = np.abs(history.value - reference).max(axis=1) / norm
+        worst = np.abs(history.value - reference[wanted]).max(axis=1) / norm
         bound = (history.high[:, 0] - history.low[:, 0]) / 2 / norm
     # A zero would vanish from the log axis.
     floor = EPSILON / 4

@@ -1,0 +1,42 @@
+"""The pictures of a subspace run, beside its mode shapes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mcstudio.api import Band, Curve, Estimate, History, Layer, Plot, Rule, Scatter
+from mcstudio_plugins.estimators.eigen.subspace.state import DIGITS
+
+NOUN = "normal vectors, counted again in each round"
+MOST_CURVES = 10
+
+
+def _shown(estimates: Sequence[Estimate]) -> list[tuple[int, Estimate]]:
+    ranks = np.linspace(0, len(estimates) - 1, min(len(estimates), MOST_CURVES)).round().astype(int)
+    return [(rank, estimates[rank]) for rank in ranks.tolist()]
+
+
+def settling_plot(history: History, estimates: Sequence[Estimate]) -> Plot:
+    """The view follows the latest values, since the first rounds' are far away."""
+    bands: list[Layer] = []
+    lines: list[Layer] = []
+    for colour, (rank, estimate) in enumerate(_shown(estimates)):
+        value, low, high = history.of(estimate.name)
+        bands.append(Band(history.samples, low, high, "", colour))
+        lines += [
+            Curve(history.samples, value, f"λ{rank + 1}", colour),
+            Scatter(history.samples, value, "", colour),
+        ]
+    first, last = estimates[0].value, estimates[-1].value
+    room = (last - first) / 2 or abs(first) / 10 or 1.0
+    return Plot("Eigenvalues", NOUN, "eigenvalue", (*bands, *lines), y_range=(first - room, last + room))
+
+
+def bounds_plot(history: History, estimates: Sequence[Estimate]) -> Plot:
+    layers: list[Layer] = [Rule(DIGITS, "six digits")]
+    for colour, (_, estimate) in enumerate(_shown(estimates)):
+        value, low, high = history.of(estimate.name)
+        holds_zero = (estimate.low or 0) <= 0 <= (estimate.high or 0)
+        size = (estimate.scale if holds_zero else abs(estimate.value)) or 1.0
+        layers.append(Curve(history.samples, np.maximum(value - low, high - value) / size, "", colour))
+    return Plot("Bounds", NOUN, "bound / eigenvalue", tuple(layers), log_y=True)
