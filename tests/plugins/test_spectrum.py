@@ -199,9 +199,9 @@ def test_a_tolerance_is_met():
 
 def test_the_rules_bracket_the_truth_and_share_its_moments():
     # The Jacobi matrix of the uniform measure on [1, 3].
-    k = np.arange(1, 6.0)[:, None]
+    k = np.tile(np.arange(1, 6.0)[:, None], 16)
     stream = prepare(study([[1]], None)).stream(0)
-    nodes, weights = quadrature.rules(np.full((5, 1), 2.0), k / np.sqrt(4 * k * k - 1), 1, 3, stream)
+    nodes, weights = quadrature.rules(np.full(k.shape, 2.0), k / np.sqrt(4 * k * k - 1), 1, 3, stream)
     assert (weights * nodes**9).sum(axis=0) == pytest.approx((3**10 - 1) / 20)
     errors = (weights / nodes).sum(axis=0)[:, 0] - math.log(3) / 2
     assert np.sign(errors).tolist() == [-1, 1, -1, 1]

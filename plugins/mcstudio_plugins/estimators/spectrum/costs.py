@@ -6,7 +6,7 @@ from mcstudio.api import Matrix, SparseMatrix
 from mcstudio_plugins.estimators.spectrum.plan import BLOCK
 
 #: Quadrature rules of m nodes take m^2 times this.
-RULE_SECONDS = 7e-8
+RULE_SECONDS = 1e-7
 #: What a default run should take, and what its Lanczos runs may take while their brackets are open.
 USUAL_SECONDS, MOST_SECONDS = 4.0, 20.0
 MOST_FLOPS = 2e11

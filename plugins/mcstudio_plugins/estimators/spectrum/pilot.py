@@ -29,7 +29,7 @@ SINGLE_FROM = 100_000
 BOTTOM = 0.02
 #: In so many steps the inverse of the matrix itself has done any sum like that of 1/x.
 UNSHIFTED_STEPS = 8
-FEWEST_INVERSE_STEPS = 48
+FEWEST_INVERSE_STEPS = 40
 #: A bracket that is nearer to closing than this is left to the matrix itself.
 WORTH_FACTORING = 3
 #: For a pass that serves only the density, beside others that cost far more.
@@ -42,7 +42,11 @@ class Trial:
     def __init__(self, problem: Problem, operator: Operator, seed: int, stream: Stream) -> None:
         self.shift, self.single = operator.shift, operator.dtype == np.float32
         self.run = Lanczos(operator, problem.pilot_probes(operator, seed, stream), stream)
-        floor = costs.PLAIN_STEPS if self.shift is None else FEWEST_INVERSE_STEPS
+        floor = costs.PLAIN_STEPS
+        if self.shift is not None:
+            # It may take half as long again as the matrix itself.
+            plain_seconds = floor * costs.step_seconds(problem.matrix)
+            floor = max(int(1.5 * plain_seconds / operator.step_seconds), FEWEST_INVERSE_STEPS)
         self.most_steps = max(costs.affordable_steps(operator.step_seconds, problem.probes), floor)
         self.brackets: Brackets | None = None
         self.trend: Array | None = None

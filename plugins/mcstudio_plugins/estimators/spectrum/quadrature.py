@@ -11,10 +11,14 @@ from numpy.typing import NDArray
 
 from mcstudio.api import Array, Stream, kernel
 from mcstudio_plugins.estimators.spectrum.enclosure import EPSILON
+from mcstudio_plugins.estimators.spectrum.plan import BLOCK
 
 RULES = 4
+LANES = RULES * BLOCK
+_DIAGONAL, _BESIDE, _TOP = range(3)
+_SHIFT, _PIVOT, _COSINE, _SINE = range(4)
 #: Rotations between two looks at whether the run was cancelled.
-PIECE = 200_000
+PIECE = 100_000
 
 
 def node_error(alphas: Array, betas: Array) -> float:
@@ -90,80 +94,70 @@ def _at(alphas: Array, betas: Array, place: float) -> tuple[Array, Array, int]:
 
 def _nodes_and_weights(diagonals: Array, beside: Array, stream: Stream) -> tuple[Array, Array]:
     shape, size = diagonals.shape, len(diagonals)
-    diagonals, beside = diagonals.reshape(size, -1), beside.reshape(size, -1)
-    nodes, tops = np.zeros((2, *diagonals.shape))
-    tops[0] = 1
-    found, origins = np.zeros(diagonals.shape[1], np.int64), np.zeros(diagonals.shape[1])
-    negligible = EPSILON * (np.abs(diagonals) + beside).max(axis=0)
+    rows, nodes = np.zeros((size, 3, LANES)), np.empty((size, LANES))
+    rows[:, _DIAGONAL], rows[:, _BESIDE], rows[0, _TOP] = (
+        diagonals.reshape(size, -1),
+        beside.reshape(size, -1),
+        1,
+    )
+    found, origins = np.zeros(LANES, np.int64), np.zeros(LANES)
+    negligible = EPSILON * (np.abs(diagonals) + beside).max(axis=0).ravel()
     while found.min() < size:
         stream.raise_if_cancelled()
-        _sweeps(diagonals, beside, tops, negligible, found, origins, nodes, PIECE // size + 1)
-    return nodes.reshape(shape), np.square(tops).reshape(shape)
+        _sweeps(rows, negligible, found, origins, nodes, PIECE // size + 1)
+    return nodes.reshape(shape), np.square(rows[:, _TOP]).reshape(shape)
 
 
-@kernel(fastmath={"contract"})
+@kernel
 def _sweeps(
-    diagonals: Array,
-    beside: Array,
-    tops: Array,
-    negligible: Array,
-    found: NDArray[np.int64],
-    origins: Array,
-    nodes: Array,
-    count: int,
+    rows: Array, negligible: Array, found: NDArray[np.int64], origins: Array, nodes: Array, count: int
 ) -> None:
     """QL sweeps with explicit Wilkinson shifts, on all the matrices at once so that they vectorise.
 
-    LAPACK would need whole eigenvectors to give their first entries, `tops` (Golub and Welsch, 1969).
+    The weights need only the top entries of the eigenvectors (Golub and Welsch, 1969). LAPACK would find all.
     """
-    size, width = diagonals.shape
-    shifts, pivots, cosines, sines = np.zeros(width), np.empty(width), np.empty(width), np.empty(width)
+    size, carried = len(rows), np.empty((4, LANES))
+    diagonals, beside = rows[:, _DIAGONAL], rows[:, _BESIDE]
+    flat, flat_carried = rows.reshape(-1), carried.reshape(-1)
     for _ in range(count):
-        for lane in range(width):
-            at = found[lane]
+        for lane in range(LANES):
+            at, shift = found[lane], 0.0
             while at < size and (at == size - 1 or not abs(beside[at, lane]) > negligible[lane]):
                 nodes[at, lane], beside[at, lane] = diagonals[at, lane] + origins[lane], 0.0
                 at += 1
-            found[lane], shifts[lane] = at, 0.0
             if at < size:
                 gap = (diagonals[at + 1, lane] - diagonals[at, lane]) / (2 * beside[at, lane])
                 root = gap + math.copysign(math.sqrt(gap * gap + 1), gap)
-                shifts[lane] = diagonals[at, lane] - beside[at, lane] / root
-            origins[lane] += shifts[lane]
-            pivots[lane], cosines[lane], sines[lane] = diagonals[size - 1, lane] - shifts[lane], 1.0, 0.0
+                shift = diagonals[at, lane] - beside[at, lane] / root
+            found[lane], origins[lane] = at, origins[lane] + shift
+            carried[_SHIFT, lane], carried[_PIVOT, lane] = shift, diagonals[size - 1, lane] - shift
+            carried[_COSINE, lane], carried[_SINE, lane] = 1.0, 0.0
         first = found.min()
         if first == size:
             return
-        for row in range(size - 2, first - 1, -1):
-            _rotate(row, diagonals, beside, tops, shifts, pivots, cosines, sines)
-        for lane in range(width):
-            beside[first, lane] = sines[lane] * pivots[lane]
-            diagonals[first, lane] = cosines[lane] * pivots[lane]
+        _sweep(flat, flat_carried, first, size)
+        for lane in range(LANES):
+            beside[first, lane] = carried[_SINE, lane] * carried[_PIVOT, lane]
+            diagonals[first, lane] = carried[_COSINE, lane] * carried[_PIVOT, lane]
 
 
 @kernel(_nrt=False, fastmath={"contract"})
-def _rotate(
-    row: int,
-    diagonals: Array,
-    beside: Array,
-    tops: Array,
-    shifts: Array,
-    pivots: Array,
-    cosines: Array,
-    sines: Array,
-) -> None:
-    d, d_next, e, e_next = diagonals[row], diagonals[row + 1], beside[row], beside[row + 1]
-    for lane in range(len(shifts)):
-        p, c, off, entry = pivots[lane], cosines[lane], e[lane], d[lane] - shifts[lane]
-        square = p * p + off * off
-        length = math.sqrt(square)
-        inverse = 1 / length
-        cosine, sine = (p * inverse, off * inverse) if square > 1e-290 else (1.0, 0.0)
-        e_next[lane] = sines[lane] * length
-        d_next[lane] = c * p + sine * (cosine * c * off + sine * entry)
-        pivots[lane], cosines[lane], sines[lane] = cosine * entry - sine * c * off, cosine, sine
-    top, top_next = tops[row], tops[row + 1]
-    for lane in range(len(shifts)):
-        upper, lower = top[lane], top_next[lane]
-        top[lane] = cosines[lane] * upper - sines[lane] * lower
-        top_next[lane] = sines[lane] * upper + cosines[lane] * lower
+def _sweep(rows: Array, carried: Array, first: int, size: int) -> None:
+    """Both arrays are flat: with fixed offsets the compiler can tell that nothing overlaps."""
+    below = 3 * LANES
+    for row in range(size - 2, first - 1, -1):
+        pair = rows[row * below :]
+        for lane in range(LANES):
+            d, e, z = _DIAGONAL * LANES + lane, _BESIDE * LANES + lane, _TOP * LANES + lane
+            p, c, s = _PIVOT * LANES + lane, _COSINE * LANES + lane, _SINE * LANES + lane
+            pivot, before, off = carried[p], carried[c], pair[e]
+            entry, square = pair[d] - carried[_SHIFT * LANES + lane], pivot * pivot + off * off
+            length = math.sqrt(square)
+            inverse = 1 / length
+            cosine = pivot * inverse if square > 1e-290 else 1.0
+            sine = off * inverse if square > 1e-290 else 0.0
+            pair[e + below] = carried[s] * length
+            pair[d + below] = before * pivot + sine * (cosine * before * off + sine * entry)
+            carried[p], carried[c], carried[s] = cosine * entry - sine * before * off, cosine, sine
+            upper, lower = pair[z], pair[z + below]
+            pair[z], pair[z + below] = cosine * upper - sine * lower, sine * upper + cosine * lower
