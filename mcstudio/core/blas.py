@@ -5,6 +5,14 @@ import threading
 from typing import Any
 
 
+def _set_threads(library: Any, threads: int) -> None:
+    # threadpoolctl 3.8 ignores every thread but the first that set a limit, and a run has its own thread.
+    hand_over = getattr(library, "clear_controlling_thread", lambda force: None)
+    hand_over(force=True)
+    library.set_num_threads(threads)
+    hand_over(force=False)
+
+
 class _BlasLimit:
     """A context shared by all runs: the last to leave restores the thread counts that the first found."""
 
@@ -26,7 +34,7 @@ class _BlasLimit:
             self._holders -= 1
             while self._lowered and not self._holders:
                 library, threads = self._lowered.pop()
-                library.set_num_threads(threads)
+                _set_threads(library, threads)
 
     def cover_loaded_libraries(self) -> None:
         if self._is_outdated():
@@ -46,7 +54,7 @@ class _BlasLimit:
         for library in self._libraries or ():
             if (threads := library.get_num_threads()) not in (1, None):
                 self._lowered.append((library, threads))
-                library.set_num_threads(1)
+                _set_threads(library, 1)
 
 
 one_blas_thread = _BlasLimit()

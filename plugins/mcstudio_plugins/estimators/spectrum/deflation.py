@@ -1,6 +1,7 @@
 """Takes the few eigenvalues that dominate a sum out of the probes, whose values they would skew."""
 
 import numpy as np
+from scipy.linalg import eigh_tridiagonal
 
 from mcstudio.api import Array, Stream
 from mcstudio.toolkit.matrices.products import new_panels
@@ -76,8 +77,6 @@ def _coefficients(
     stream: Stream,
 ) -> Array:
     """f(T) e1 for each probe, whose Lanczos vectors so add up to f(A) z. The formulas share the probes."""
-    from scipy.linalg import eigh_tridiagonal
-
     operator, (alphas, betas) = problem.operator(each, 0, stream), (rows[:MOST_STEPS] for rows in run)
     coefficients = np.empty(alphas.shape)
     bounds = sorted(operator.node(end) for end in (plan.extent.low, plan.extent.high))

@@ -4,9 +4,12 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
+import scipy.sparse
 
 from mcstudio.api import Array, Matrix, SparseMatrix, Stream, check_memory
-from mcstudio.toolkit.matrices.products import Panel, row_pieces
+from mcstudio.toolkit.matrices.cholesky import Cholesky, analyse
+from mcstudio.toolkit.matrices.dense_cholesky import DenseCholesky
+from mcstudio.toolkit.matrices.products import Panel, add_dense_product, look_ahead, row_pieces
 from mcstudio_plugins.estimators.spectrum import costs, recurrence
 from mcstudio_plugins.estimators.spectrum.enclosure import Enclosure
 from mcstudio_plugins.estimators.spectrum.plan import BLOCK
@@ -35,7 +38,7 @@ class Product:
             self._pieces = row_pieces(np.arange(matrix.size + 1) * matrix.size, 4 * PIECE)
             return
         self._pieces = row_pieces(matrix.starts + np.arange(matrix.size + 1), PIECE)
-        self._entries = matrix.entries
+        self._entries, self._ahead = matrix.entries, look_ahead(matrix.columns)
         if single:
             self._entries, self._factor = np.empty(len(matrix.entries), np.float32), 1.0
             np.divide(matrix.entries, self.scale, out=self._entries, casting="same_kind")
@@ -53,8 +56,10 @@ class Product:
 
         def piece(rows: slice) -> Array:
             if isinstance(matrix, Matrix):
-                return recurrence.combine(matrix.values[rows] @ current, older[rows], factors, current[rows])
-            sparse = matrix.starts, matrix.columns, self._entries
+                product = np.zeros_like(older[rows])
+                add_dense_product(matrix.values[rows], current, product)
+                return recurrence.combine(product, older[rows], factors, current[rows])
+            sparse = matrix.starts, matrix.columns, self._entries, self._ahead
             return recurrence.multiply(*sparse, current, older, factors, rows.start, rows.stop)
 
         return summed(piece, self._pieces, stream)
@@ -93,8 +98,6 @@ class Factoriser:
             self.affordable, self._entries = size**3 / 3 <= costs.MOST_FLOPS, size * size // 2
             self._bytes = matrix.bytes
             return
-        from mcstudio.toolkit.matrices.cholesky import analyse
-
         self._analysis = analyse(self._shifted(4 * enclosure.scale), costs.MOST_FLOPS, stream)
         self.affordable = self._analysis is not None
         if self._analysis is not None:
@@ -103,34 +106,18 @@ class Factoriser:
     def inverse(self, shift: float, stream: Stream) -> Inverse | None:
         """None if A + shift I is not positive definite."""
         check_memory(self._bytes + self._matrix.bytes, "Factoring this ill-conditioned matrix", "matrix")
+        factor: Cholesky | DenseCholesky | None
         if isinstance(self._matrix, Matrix):
-            solve = _dense_solver(self._matrix.values / self._enclosure.scale, shift / self._enclosure.scale)
+            values = self._matrix.values / self._enclosure.scale
+            values[np.diag_indices(len(values))] += shift / self._enclosure.scale
+            factor = DenseCholesky.of(values)
         else:
             assert self._analysis is not None
             factor = self._analysis.factor(self._shifted(shift), stream)
-            solve = factor.solve if factor else None
-        return Inverse(solve, shift, self._enclosure, self._entries) if solve else None
+        return Inverse(factor.solve, shift, self._enclosure, self._entries) if factor else None
 
     def _shifted(self, shift: float) -> Any:
-        import scipy.sparse
-
         assert isinstance(self._matrix, SparseMatrix)
         shifted = self._matrix.csr + shift * scipy.sparse.eye_array(self._matrix.size, format="csr")
         shifted.data /= self._enclosure.scale
         return shifted
-
-
-def _dense_solver(values: Array, shift: float) -> Callable[[Panel, Stream], Panel] | None:
-    from scipy.linalg import LinAlgError, cho_factor, cho_solve
-
-    values[np.diag_indices(len(values))] += shift
-    try:
-        factor = cho_factor(values.T, overwrite_a=True, check_finite=False)
-    except LinAlgError:
-        return None
-
-    def solve(block: Panel, stream: Stream) -> Panel:
-        stream.raise_if_cancelled()
-        return np.ascontiguousarray(cho_solve(factor, block, check_finite=False))
-
-    return solve

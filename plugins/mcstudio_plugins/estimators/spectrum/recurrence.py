@@ -21,6 +21,7 @@ def multiply(
     starts: Indices,
     columns: Indices,
     entries: NDArray[Any],
+    ahead: int,
     current: Panel,
     older: Panel,
     factors: Array,
@@ -33,7 +34,9 @@ def multiply(
     for begin in range(first, last, RUN):
         total = like(current, 0)
         for row in range(begin, min(begin + RUN, last)):
-            value = row_product(starts, columns, entries, current, row) * scale - back * load(older, row)
+            value = row_product(starts, columns, entries, current, row, ahead) * scale - back * load(
+                older, row
+            )
             store(older, row, value)
             total = multiply_add(value, load(current, row), total)
         store(dot, 0, load(dot, 0) + total)
