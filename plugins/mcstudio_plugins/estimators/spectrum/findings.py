@@ -1,13 +1,14 @@
 """The sums and the density, with intervals that hold the sampling error and what the brackets left open."""
 
 import functools
+import math
 from statistics import NormalDist
 
 import numpy as np
 
 from mcstudio.api import Array, Estimate, Findings, Table
 from mcstudio.formula import Formulas
-from mcstudio.stats.intervals import FEWEST_SAMPLES, Z95, mean_doubt, mean_estimate
+from mcstudio.stats.intervals import FEWEST_SAMPLES, Z95, mean_estimate
 from mcstudio_plugins.estimators.spectrum import density
 from mcstudio_plugins.estimators.spectrum.plan import BLOCK, Plan, Probes
 
@@ -33,33 +34,28 @@ def _estimate(name: str, tally: Probes, series: int, scale: float = 1) -> Estima
     if estimate.low is None or estimate.high is None:
         return estimate
     value, bias = estimate.value, scale * float(tally.widths[series]) / tally.moments.count / 2
-    # Signs give the same value every time only where that is the answer, as for a diagonal matrix.
-    bracketed = tally.moments.count >= FEWEST_SAMPLES and scale * tally.moments.sd[series] <= 2 * bias
+    # A quadratic form in signs has no rare values: its tail is at worst a chi-square's, which the allowance
+    # for skew covers. If every probe agrees, as for a diagonal matrix, that is the answer.
     return estimate.replace(
         low=value - widened(value - estimate.low, bias),
         high=value + widened(estimate.high - value, bias),
-        trusted=estimate.trusted or bool(bracketed),
+        trusted=tally.moments.count >= FEWEST_SAMPLES,
     )
 
 
 def sums(
     plan: Plan, tally: Probes, formulas: Formulas | None, size: int, references: Array | None
 ) -> list[Estimate]:
-    estimates = []
+    estimates, counts = [], formulas.conditions if formulas else ()
     for series, name in enumerate(formulas.outputs if formulas else ()):
         estimate = _estimate(name, tally, series)
-        if (
-            formulas
-            and name in formulas.conditions
-            and estimate.low is not None
-            and estimate.high is not None
-        ):
+        if name in counts and estimate.low is not None and estimate.high is not None:
             value, low, high = np.clip([estimate.value, estimate.low, estimate.high], 0, size).tolist()
             estimate = estimate.replace(value=value, low=low, high=high)
-        known = references is not None and np.isfinite(references[series])
+        reference = math.nan if references is None else float(references[series])
         estimates.append(
             estimate.replace(
-                reference=float(references[series]) if references is not None and known else None,
+                reference=reference if math.isfinite(reference) else None,
                 trusted=estimate.trusted and not plan.doubt,
                 scale=float(tally.moments.sd[series]) if estimate.stderr else None,
             )
@@ -68,13 +64,11 @@ def sums(
 
 
 def findings_of(plan: Plan, tally: Probes, estimates: list[Estimate], size: int) -> Findings:
-    warnings, notes = (
-        [plan.doubt] if plan.doubt else [],
-        _method(plan, tally, [each.name for each in estimates]),
-    )
+    warnings = [plan.doubt] if plan.doubt else []
+    if tally.moments.count < FEWEST_SAMPLES:
+        warnings.append(f"Fewer than {FEWEST_SAMPLES} probes are too few for a reliable interval.")
+    notes = _method(plan, tally, [each.name for each in estimates])
     for series, estimate in enumerate(estimates):
-        if not estimate.trusted and (doubt := mean_doubt(tally.moments, series)):
-            warnings.append(doubt if tally.moments.count < FEWEST_SAMPLES else f"{estimate.name}: {doubt}")
         rounding = tally.rounding[series] / tally.moments.count
         truncation = tally.widths[series] / tally.moments.count - rounding
         features = plan.extent.features
@@ -96,7 +90,7 @@ def findings_of(plan: Plan, tally: Probes, estimates: list[Estimate], size: int)
                     "Its interval includes that, and so errs on the wide side."
                 )
     table, peak = _density(plan, tally, size, len(estimates))
-    return Findings(tuple(estimates or [peak]), (table,), tuple(dict.fromkeys(warnings)), tuple(notes))
+    return Findings(tuple(estimates or [peak]), (table,), tuple(warnings), tuple(notes))
 
 
 def _density(plan: Plan, tally: Probes, size: int, first: int) -> tuple[Table, Estimate]:

@@ -8,12 +8,8 @@ from mcstudio.api import Array, Stream, UniformSampler
 from mcstudio.toolkit.matrices.products import Panel, new_panels
 from mcstudio_plugins.estimators.spectrum import recurrence
 from mcstudio_plugins.estimators.spectrum.enclosure import EPSILON
-from mcstudio_plugins.estimators.spectrum.operators import Operator, summed
+from mcstudio_plugins.estimators.spectrum.operators import Operator, pieces, summed
 from mcstudio_plugins.estimators.spectrum.plan import BLOCK
-
-
-def pieces(size: int, rows: int = 1 << 12) -> list[slice]:
-    return [slice(first, first + rows) for first in range(0, size, rows)]
 
 
 def signs(size: int, source: UniformSampler | np.random.Generator, dtype: Any, stream: Stream) -> Panel:

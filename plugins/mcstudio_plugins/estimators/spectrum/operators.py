@@ -18,8 +18,12 @@ from mcstudio_plugins.estimators.spectrum.plan import BLOCK
 PIECE = 1 << 18
 
 
-def summed(work: Callable[[slice], Array], pieces: list[slice], stream: Stream) -> Array:
-    first, *others = stream.map(work, pieces)
+def pieces(size: int, rows: int = 1 << 12) -> list[slice]:
+    return [slice(first, first + rows) for first in range(0, size, rows)]
+
+
+def summed(work: Callable[[slice], Array], parts: list[slice], stream: Stream) -> Array:
+    first, *others = stream.map(work, parts)
     return sum(others, first)
 
 
@@ -83,7 +87,12 @@ class Inverse:
         return self.scale / node - self.shift
 
     def apply(self, current: Panel, older: Panel, factors: Array, stream: Stream) -> Array:
-        return recurrence.combine(self._solve(current, stream), older, factors, current)
+        solved = self._solve(current, stream)
+
+        def piece(rows: slice) -> Array:
+            return recurrence.combine(solved[rows], older[rows], factors, current[rows])
+
+        return summed(piece, pieces(len(solved), 1 << 16), stream)
 
 
 Operator: TypeAlias = Product | Inverse

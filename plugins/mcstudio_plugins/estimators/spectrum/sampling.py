@@ -9,8 +9,8 @@ from mcstudio.stats.moments import Moments
 from mcstudio.toolkit.matrices.products import Panel
 from mcstudio_plugins.estimators.spectrum import costs, density, trend
 from mcstudio_plugins.estimators.spectrum.brackets import Brackets, brackets_of, more_steps, rows_of
-from mcstudio_plugins.estimators.spectrum.lanczos import Lanczos, pieces, signs
-from mcstudio_plugins.estimators.spectrum.operators import summed
+from mcstudio_plugins.estimators.spectrum.lanczos import Lanczos, signs
+from mcstudio_plugins.estimators.spectrum.operators import pieces, summed
 from mcstudio_plugins.estimators.spectrum.plan import BLOCK, Pass, Plan, Probes
 from mcstudio_plugins.estimators.spectrum.problem import Problem
 
