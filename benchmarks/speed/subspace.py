@@ -7,6 +7,7 @@ settings are screened once, from loose tolerances to tight, and the quickest tha
 import contextlib
 import functools
 import io
+import itertools
 import math
 import sys
 import time
@@ -16,13 +17,16 @@ import numpy as np
 import primme
 import scipy.sparse as sp
 import scipy.sparse.linalg as sla
+from threadpoolctl import threadpool_limits
 
 import mcstudio
 from benchmarks import matrices
 from benchmarks.harness import Row
 
 COUNT = 10
-TOLERANCES = (1e-4, 1e-6, 1e-7, 1e-8, 1e-10, 1e-12)
+TOLERANCES = (1e-6, 1e-7, 1e-8, 1e-10, 1e-12, 1e-14)
+#: A peer that takes this many times as long as we do is given up.
+PATIENCE = 20
 
 
 class TooSlow(Exception):
@@ -100,8 +104,14 @@ def row(work, matrix, spectrum=None, mass=None, largest=False, factor=False):
 
     report = ours()
     assert is_right([each.value for each in report.estimates.values()], report.tables["eigenvectors"].rows.T)
-    best, peer = math.inf, {}
-    for name, solve in solvers(matrix, mass, largest, factor):
+    began = time.perf_counter()
+    ours()
+    best, peer = PATIENCE * (time.perf_counter() - began), {}
+    for threads, (name, solver) in itertools.product((1, 2), list(solvers(matrix, mass, largest, factor))):
+        name, solve = (
+            f"{name}, {threads} BLAS thread{'s' * (threads - 1)}",
+            threadpool_limits.wrap(threads)(solver),
+        )
         # PRIMME prints the exception that ends a lost race, and lobpcg warns.
         with (
             contextlib.suppress(TooSlow, primme.PrimmeError),

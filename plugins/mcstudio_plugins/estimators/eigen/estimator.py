@@ -122,14 +122,14 @@ class Eigen(Estimator[EigenParameters, Any, Tally]):
     def plots(self, state: Any, tally: Any, findings: Findings, history: History) -> Sequence[Plot]:
         names = [f"λ{number + 1}" for number in range(len(findings.estimates))]
         if isinstance(state, Subspace) and state.block:
-            vectors = self._subspace.vectors(state.block)
+            vectors, rounds = self._subspace.vectors(state.block), subspace_plots.rounds_of(history, state)
             return [
                 *(
                     self._mode_shapes(vectors, names)
                     or [vectors_plot(vectors, names, self._labels, "Eigenvectors")]
                 ),
-                subspace_plots.settling_plot(history, findings.estimates),
-                subspace_plots.bounds_plot(history, findings.estimates),
+                subspace_plots.settling_plot(rounds, history, findings.estimates),
+                subspace_plots.bounds_plot(rounds, history, findings.estimates),
             ]
         method = self._small
         pairs, search = method.eigenpairs(state, tally), method.search(state, tally)

@@ -36,7 +36,7 @@ class SubspaceFindings:
         lows, highs = np.nextafter(ends, [[-math.inf], [math.inf]])
         references, error = self._lapack
         # Where LAPACK has fewer digits than the bound, it would only seem to contradict it.
-        references = np.where(error < found.bounds, references * unit, math.nan)
+        references = np.where(error < found.bounds.min(), references * unit, math.nan)
         scale = float(np.abs(values).max() * abs(unit))
         rows = np.column_stack([values * unit, lows, highs, references])[self.order].tolist()
         return tuple(
