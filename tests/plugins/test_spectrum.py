@@ -232,6 +232,14 @@ def test_a_factored_and_deflated_run_goes_on_elsewhere_to_the_same_bits():
     assert outcome(run_states(prepare(described), 2)) == outcome(direct)
 
 
+def test_deflation_is_not_spoilt_by_the_single_precision_of_the_pilot():
+    x = np.r_[np.linspace(-3, 3, 19_999), 30]
+    described = study(with_eigenvalues(x), "y = exp(x)", samples=32)
+    [each] = run_states(prepare(described))[0].state.passes
+    assert each.deflation.single
+    assert_holds(mcstudio.run(described).estimates["y"], np.exp(x).sum(), 1e-4 * math.exp(30))
+
+
 def test_a_long_pilot_can_be_cancelled():
     run(grid(200, 200), "y = log(x)", samples=16)
     loop = Loop(prepare(study(grid(500, 500), "n = x < 1")), Threads(1))

@@ -11,7 +11,6 @@ from mcstudio_plugins.estimators.spectrum.plan import BLOCK, SMALL, Deflation, P
 from mcstudio_plugins.estimators.spectrum.problem import Problem
 from mcstudio_plugins.estimators.spectrum.quadrature import ritz_range
 from mcstudio_plugins.estimators.spectrum.sampling import closed_brackets, deflate
-from mcstudio_plugins.estimators.spectrum.trend import trend_at
 
 #: The eigenvectors of longer Lanczos runs take too long to find.
 MOST_STEPS = 600
@@ -20,30 +19,42 @@ DOMINANT = 0.4
 
 
 def deflated(
-    problem: Problem, plan: Plan, each: Pass, pilot: Brackets | None, run: tuple[Array, Array], stream: Stream
+    problem: Problem,
+    plan: Plan,
+    each: Pass,
+    pilot: Brackets | None,
+    sd: Array,
+    run: tuple[Array, Array],
+    stream: Stream,
 ) -> Pass:
-    """The same pass with a deflation, if that helps. Any directions leave the estimates unbiased."""
+    """The same pass with a deflation, if that helps. Any directions leave the estimates unbiased.
+
+    `pilot` has no trend taken out, and `sd` is that of the pass as it stands.
+    """
     formulas = [number for number in each.serves if number < len(problem.summands.names)]
     if problem.size <= SMALL or not formulas or pilot is None:
         return each
     operator = problem.operator(each, 0, stream)
-    ends = _sampled(problem, each, _reached(operator, run, plan))
+    ends = problem.summands.values(_reached(operator, run, plan))
     means = pilot.middles.mean(axis=1)[: len(ends)] / problem.size
-    terms, sd = np.abs(ends - means[:, None]).max(axis=1), pilot.sd
+    terms, raw_sd = np.abs(ends - means[:, None]).max(axis=1), pilot.sd
     errors = pilot.widths.mean(axis=1)
-    chosen = [at for at in formulas if terms[at] > DOMINANT * sd[at] and sd[at] > errors[at]]
+    chosen = [at for at in formulas if terms[at] > DOMINANT * raw_sd[at] and sd[at] > errors[at]]
     if not chosen:
         return each
     coefficients = _coefficients(problem, plan, each, run, chosen, means, stream)
-    trial = each.replace(deflation=Deflation(coefficients, np.empty(0)))
+    deflation = Deflation(coefficients, each.single_until > 0, np.empty(0))
+    trial = each.replace(deflation=deflation)
+    if each.trend is not None:
+        # Their trends were fitted to the dominant eigenvalues, and would only add noise to the rest.
+        trial = trial.replace(trend=each.trend * np.isin(np.arange(len(ends)), chosen, invert=True)[:, None])
     directions = problem.directions(trial, plan.seed, stream)
     probes = problem.pilot_probes(operator, plan.seed + 1, stream)
     deflate(probes, directions, stream)
-    after, steps = closed_brackets(problem, plan, each, probes, 0, stream)
-    with np.errstate(all="ignore"):
-        ratios = np.nan_to_num(after.sd[formulas] / sd[formulas], nan=1)
+    after, steps = closed_brackets(problem, plan, trial, probes, 0, stream)
     # Signs do best of all on a matrix that is nearly diagonal, which deflation can spoil.
-    if ratios.min() > 0.7 or ratios.max() > 2:
+    spoilt = after.sd > np.maximum(2 * sd, after.widths.mean(axis=1))
+    if spoilt[formulas].any() or not (after.sd < 0.7 * sd)[chosen].any():
         return each
     trial = trial.replace(steps=steps, single_until=0)
     starts = new_panels(problem.size)
@@ -51,15 +62,8 @@ def deflated(
     # This part is summed only once, so its brackets must do for a far longer run.
     part, _ = closed_brackets(problem, plan, trial, starts, 0, stream, after.sd / BLOCK / 30)
     single_until = single_precision_probes(after, formulas) if each.single_until else 0
-    # The directions are made again in the precision of the first probes.
-    single_until = max(single_until, min(each.single_until, 1))
-    deflation = Deflation(coefficients, np.array(part).sum(axis=2))
+    deflation = deflation.replace(part=np.array(part).sum(axis=2))
     return trial.replace(deflation=deflation, single_until=single_until)
-
-
-def _sampled(problem: Problem, each: Pass, x: Array) -> Array:
-    values = problem.summands.values(x)
-    return values if each.trend is None else values - trend_at(each.trend, x, problem.enclosure)
 
 
 def _reached(operator: Operator, run: tuple[Array, Array], plan: Plan) -> Array:
@@ -85,6 +89,6 @@ def _coefficients(
         nodes, vectors = eigh_tridiagonal(alphas[:, probe], betas[:-1, probe])
         x = np.clip(operator.eigenvalue(np.clip(nodes, *bounds)), plan.extent.low, plan.extent.high)
         formula = chosen[probe % len(chosen)]
-        values = _sampled(problem, each, x)[formula] - means[formula]
+        values = problem.summands.values(x)[formula] - means[formula]
         coefficients[:, probe] = vectors @ (vectors[0] * values / (np.abs(values).max() or 1))
     return coefficients

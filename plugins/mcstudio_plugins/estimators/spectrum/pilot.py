@@ -52,7 +52,8 @@ class Trial:
         self.trend: Array | None = None
         #: For each formula and the density: `Brackets.excess`, and the steps from which that was at most 1.
         self.excess = np.full(len(problem.summands.names) + 1, np.inf)
-        #: The same, beside the sampling error that there would be without a trend.
+        #: The same without the trend.
+        self.raw_brackets: Brackets | None = None
         self.raw_excess = self.excess
         self.closed_at = np.full(len(self.excess), costs.MOST_STEPS)
 
@@ -91,7 +92,8 @@ class Pilot:
         chosen = [
             (
                 trial.as_pass(best == at, DENSITY_STEPS if trial.shift is None and at else 1),
-                trial.brackets,
+                trial.raw_brackets,
+                np.empty(0) if trial.brackets is None else trial.brackets.sd,
                 trial.run.coefficients,
             )
             for at, trial in enumerate(trials)
@@ -155,7 +157,7 @@ class Pilot:
         wanted, steps = self._open_at_bottom(plain) & (trial.excess > 1), trial.most_steps
         del trial
         if not trials:
-            problem.forget_least_shift()
+            problem.forget_least_shift(self._stream)
         if ends.extent is None or not wanted.any():
             return trials
         # The geometric mean serves both ends alike. But the top matters more, and takes about
@@ -185,7 +187,9 @@ class Pilot:
         if ends.extent is None:
             return
         axis = self._axis(run.steps)
-        trial.brackets = brackets = brackets_of(run, problem.summands, ends.extent, axis, self._stream)
+        trial.raw_brackets = trial.brackets = brackets = brackets_of(
+            run, problem.summands, ends.extent, axis, self._stream
+        )
         if not (finite := np.isfinite(brackets.widths).all(axis=1)).all():
             raise RunError(
                 f"The sum of {problem.summands.names[finite.argmin()]} is too large for floating point."

@@ -32,6 +32,8 @@ class Deflation(Record, stored_as="spectrum.deflation"):
 
     #: Of the pilot's Lanczos vectors, a row for each step. The directions themselves are too large to store.
     coefficients: Array
+    #: Whether those vectors were in single precision.
+    single: bool
     #: Their part of each sum and of the density: the middle of its bracket, the width, and rounding's share.
     part: Array
 

@@ -56,8 +56,9 @@ class Problem:
         slot = "factor", shift == self.least_shift
         return self._keep(slot, shift, lambda: self.factoriser(stream).inverse(shift, stream), stream)
 
-    def forget_least_shift(self) -> None:
-        self._kept.pop(("factor", True), None)
+    def forget_least_shift(self, stream: Stream) -> None:
+        with _held(self._lock, stream):
+            self._kept.pop(("factor", True), None)
 
     def operator(self, each: Pass, probes_before: int, stream: Stream) -> Operator:
         if each.shift is None:
@@ -74,7 +75,7 @@ class Problem:
 
         def make() -> Panel:
             assert each.deflation is not None
-            operator = self.operator(each, 0, stream)
+            operator = self.operator(each.replace(single_until=int(each.deflation.single)), 0, stream)
             total = new_panels(self.size, dtype=operator.dtype)
             run = Lanczos(operator, self.pilot_probes(operator, seed, stream), stream)
             run.add_vectors(each.deflation.coefficients, total)

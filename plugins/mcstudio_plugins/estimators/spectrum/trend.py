@@ -16,11 +16,6 @@ from mcstudio_plugins.estimators.spectrum.lanczos import Lanczos
 WORTHWHILE = 0.5
 
 
-def trend_at(trend: Array, x: Array, enclosure: Enclosure) -> Array:
-    centred = (x - enclosure.mean) / enclosure.scale
-    return np.asarray(trend @ [centred, centred**2 - enclosure.variance])
-
-
 def fitted(brackets: Brackets, run: Lanczos, enclosure: Enclosure, formulas: int) -> Array:
     terms, values = _terms(run, enclosure), brackets.middles[:formulas]
     terms, values = (each - each.mean(axis=1, keepdims=True) for each in (terms, values))
