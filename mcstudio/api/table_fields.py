@@ -13,7 +13,7 @@ from mcstudio.api.parameters import Editor
 from mcstudio.api.presets import preset_matrix
 from mcstudio.core.cells import column_names, not_a_number, number_in
 from mcstudio.core.errors import InputError, suggestion
-from mcstudio.core.symmetry import symmetric
+from mcstudio.core.symmetry import PARTS, symmetric
 from mcstudio.core.tables import (
     COMPLEX,
     MAX_SIZE,
@@ -181,11 +181,11 @@ def _symmetric(value: Any, info: pydantic.ValidationInfo) -> Matrix:
 
 def _large_symmetric(value: Any, info: pydantic.ValidationInfo, *, large: bool = True) -> AnyMatrix:
     options = _options(value, "preset", "part")
-    if options.get("part", "symmetric") != "symmetric":
-        raise InputError(f"""'part' must be "symmetric", not {options["part"]!r}.""")
+    if (part := options.get("part")) not in (None, *PARTS):
+        raise InputError(f"""'part' must be "symmetric" or "triangle", not {part!r}.""")
     matrix = _matrix(options, info, mirror=True, large=large)
     check_square(*matrix.shape)
-    matrix = symmetric(matrix, take_part="part" in options)
+    matrix = symmetric(matrix, part)
     if isinstance(matrix, Matrix) and not (values := matrix.values).flags.c_contiguous:
         # It is its own transpose, so an array in Fortran's order needs no copy.
         return matrix.replace(values=np.ascontiguousarray(values.T))

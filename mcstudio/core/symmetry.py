@@ -17,28 +17,59 @@ from mcstudio.core.tables import AnyMatrix, Matrix, SparseMatrix, check_finite
 #: that was then written with nine or more digits.
 TOLERANCE = 1e-8
 AVERAGED = "Mirrored cells that differed only by rounding were averaged."
-PART_TAKEN = "The matrix is not symmetric, so its symmetric part, (A + Aᵀ)/2, was taken."
-OFFER = 'To use its symmetric part, (A + Aᵀ)/2, give it part = "symmetric".'
+#: For each value of a matrix's key `part`: what it does, and the note that says so.
+PARTS = {
+    "symmetric": (
+        "use its symmetric part, (A + Aᵀ)/2",
+        "The matrix is not symmetric, so its symmetric part, (A + Aᵀ)/2, was taken.",
+    ),
+    "triangle": ("mirror its triangle", "The matrix held only one triangle, which was mirrored."),
+}
 #: A tile and its mirror image fit in the cache together.
 _TILE = 128
 
 
-def symmetric(matrix: AnyMatrix, *, take_part: bool = False) -> AnyMatrix:
+def offer(part: str) -> str:
+    """How the message on a matrix that is not symmetric ends."""
+    return f'To {PARTS[part][0]}, give it part = "{part}".'
+
+
+def symmetric(matrix: AnyMatrix, part: str | None = None) -> AnyMatrix:
     """It also checks that every number is finite, since one pass over a large matrix can do both."""
     if is_symmetric(matrix):
         return matrix
     check_finite(matrix)
     check_memory(matrix.bytes * (2 if isinstance(matrix, Matrix) else 7), "Making the matrix symmetric")
+    if part == "triangle" and _is_triangle(matrix):
+        return _mirrored(matrix).replace(notes=(*matrix.notes, PARTS[part][1]))
     mean, cell = _dense_mean(matrix) if isinstance(matrix, Matrix) else _sparse_mean(matrix)
-    if cell and not take_part:
-        row, column = cell
-        values = matrix.values if isinstance(matrix, Matrix) else matrix.csr
-        raise InputError(
-            f"The matrix is not symmetric: {matrix.cell_name(row, column)} is {values[row, column]:.12g}, "
-            f"but {matrix.cell_name(column, row)} is {values[column, row]:.12g}. {OFFER}",
-            cell=cell,
-        )
-    return mean.replace(notes=(*matrix.notes, PART_TAKEN if cell else AVERAGED))
+    if cell is None or part == "symmetric":
+        return mean.replace(notes=(*matrix.notes, PARTS["symmetric"][1] if cell else AVERAGED))
+    row, column = cell
+    values = matrix.values if isinstance(matrix, Matrix) else matrix.csr
+    # Many programs store one triangle, whose symmetric part would halve every entry off the diagonal.
+    advice = f"It has entries on only one side of its diagonal. {offer('triangle')}"
+    raise InputError(
+        f"The matrix is not symmetric: {matrix.cell_name(row, column)} is {values[row, column]:.12g}, "
+        f"but {matrix.cell_name(column, row)} is {values[column, row]:.12g}. "
+        f"{advice if _is_triangle(matrix) else offer('symmetric')}",
+        cell=cell,
+    )
+
+
+def _is_triangle(matrix: AnyMatrix) -> bool:
+    if isinstance(matrix, Matrix):
+        return not (np.triu(matrix.values, 1).any() and np.tril(matrix.values, -1).any())
+    offsets = matrix.columns - np.repeat(np.arange(matrix.size, dtype=np.int32), np.diff(matrix.starts))
+    return bool(offsets.min() >= 0 or offsets.max() <= 0)
+
+
+def _mirrored(matrix: AnyMatrix) -> AnyMatrix:
+    if isinstance(matrix, Matrix):
+        return matrix.replace(values=np.where(matrix.values != 0, matrix.values, matrix.values.T))
+    given = matrix.csr
+    whole = SparseMatrix.of(given + (given.T - given.multiply(given.T != 0)))
+    return matrix.replace(starts=whole.starts, columns=whole.columns, entries=whole.entries)
 
 
 def is_symmetric(matrix: AnyMatrix) -> bool:

@@ -111,7 +111,7 @@ class Commands:
         workspace = self._workspace
 
         def as_typed(command: Callable[[], object]) -> Callable[[], object]:
-            return lambda: (self._panel.page_as_typed(), command())
+            return lambda: self._panel.when_ready(command)
 
         tip = "Run the study, or resume it"
         self.run = _add(menu, "&Run", as_typed(workspace.run), "Ctrl+R", "Ctrl+Return", tip=tip)

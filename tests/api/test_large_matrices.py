@@ -98,8 +98,19 @@ class TestEitherForm:
             parsed(given)
         assert caught.value.cell == tuple(sorted(cell))
         part, values = parsed({"values": given, "part": "symmetric"}), self.changed(np.asarray, *cell, 0.5)
-        assert np.array_equal(dense(part), (values + values.T) / 2) and part.notes == (symmetry.PART_TAKEN,)
+        assert np.array_equal(dense(part), (values + values.T) / 2) and part.notes == (
+            symmetry.PARTS["symmetric"][1],
+        )
         assert given[cell] == 0.5
+
+    @pytest.mark.parametrize("side", [np.tril, np.triu])
+    def test_one_triangle_is_named_and_can_be_mirrored(self, form, side):
+        whole = chain(1100).toarray()
+        with pytest.raises(InputError, match=r'only one side.*part = "triangle"'):
+            parsed(form(side(whole)))
+        assert np.array_equal(dense(parsed({"values": form(side(whole)), "part": "triangle"})), whole)
+        with pytest.raises(InputError, match='part = "symmetric"'):
+            parsed({"values": self.changed(form, 3, 1050, 0.5), "part": "triangle"})
 
     def test_rounding_is_averaged(self, form):
         matrix = parsed(self.changed(form, 700, 701, -1 + 1e-12))

@@ -6,7 +6,7 @@ import scipy.sparse
 
 from mcstudio.api import SparseMatrix
 from mcstudio.api.presets import preset_matrix
-from mcstudio.core.symmetry import PART_TAKEN
+from mcstudio.core.symmetry import PARTS
 from mcstudio.study.files import read_study
 from tests.toys import TRACE
 
@@ -45,17 +45,31 @@ def test_a_large_file_is_a_picture_with_facts_and_is_read_once(user, matrix, tmp
 
 @pytest.mark.parametrize("size", [3, 2000])
 @pytest.mark.parametrize("opened", ["m.mtx", "s.toml"])
-def test_one_click_takes_the_symmetric_part(user, size, opened, tmp_path):
-    scipy.io.mmwrite(tmp_path / "m.mtx", scipy.sparse.tril(GRID[:size, :size]))
+@pytest.mark.parametrize(
+    ("above", "button", "part", "entry"),
+    [(0, "Mirror its triangle", "triangle", -1), (2, "Use its symmetric part", "symmetric", -1.5)],
+)
+def test_one_click_makes_it_symmetric(user, size, opened, above, button, part, entry, tmp_path):
+    whole = GRID[:size, :size]
+    scipy.io.mmwrite(tmp_path / "m.mtx", scipy.sparse.tril(whole) + above * scipy.sparse.triu(whole, 1))
     (tmp_path / "s.toml").write_text('estimator = "trace"\n[parameters]\nmatrix = "m.mtx"')
     user.window.study_files.open_any(tmp_path / opened)
-    user.wait_until(lambda: "row 1, column 2 is 0" in user.page.form.rows["matrix"].error.text())
+    user.wait_until(lambda: f"row 1, column 2 is {-above}" in user.page.form.rows["matrix"].error.text())
     assert "part =" not in user.page.form.rows["matrix"].error.text()
-    user.click("Use its symmetric part")
+    user.click(button)
     matrix = user.page.form.editor("matrix")
-    user.wait_until(lambda: PART_TAKEN in matrix.origin.text())
-    assert (matrix.value().csr if size > 1000 else matrix.value().values)[0, 1] == -0.5
-    assert PART_TAKEN in user.run().notes
+    user.wait_until(lambda: PARTS[part][1] in matrix.origin.text())
+    assert (matrix.value().csr if size > 1000 else matrix.value().values)[0, 1] == entry
+    assert PARTS[part][1] in user.run().notes
+
+
+def test_run_waits_for_a_file_that_is_being_read(user, matrix, tmp_path):
+    scipy.io.mmwrite(tmp_path / "m.mtx", GRID)
+    matrix.source.open(tmp_path / "m.mtx")
+    user.window.commands.run.trigger()
+    workspace = user.window.workspace
+    user.wait_until(lambda: workspace.result is not None and not workspace.has_work)
+    assert workspace.result.job.estimator.parameters.matrix.size == 2000
 
 
 def test_a_preset_is_edited_and_saved_as_its_description(user, matrix, tmp_path):

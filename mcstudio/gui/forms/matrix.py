@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 from mcstudio.api.parameters import Editor
 from mcstudio.api.presets import PRESETS, Sized, preset_matrix
 from mcstudio.core.errors import InputError
-from mcstudio.core.symmetry import OFFER, symmetric
+from mcstudio.core.symmetry import PARTS, offer, symmetric
 from mcstudio.core.tables import MAX_SIZE, AnyMatrix, Matrix, SparseMatrix, is_large
 from mcstudio.files import tables
 from mcstudio.gui.forms.base import FieldEditor
@@ -93,8 +93,11 @@ class MatrixEditor(FieldEditor):
         self._clear = link("Clear", lambda: self.model.change(self._blank), "Take away these numbers.")
         undo = link("Undo", self.model.undo, "Undo the last change (Ctrl+Z in the table).")
         self._enlarger = link("Enlarge", self._enlarge, "Edit in a window of its own.")
-        self._offer = button("Use its symmetric part", self._take_symmetric_part)
-        self._offer.setToolTip("Replace A with (A + Aᵀ)/2.")
+        self._offers = {
+            "symmetric": button("Use its symmetric part", functools.partial(self._take_part, "symmetric")),
+            "triangle": button("Mirror its triangle", functools.partial(self._take_part, "triangle")),
+        }
+        self._offers["symmetric"].setToolTip("Replace A with (A + Aᵀ)/2.")
         column(
             self.view,
             self.pattern,
@@ -103,7 +106,7 @@ class MatrixEditor(FieldEditor):
             self.preset,
             self.origin,
             self.choices,
-            row(self._offer, STRETCH),
+            row(*self._offers.values(), STRETCH),
             on=self,
             spacing=3,
         )
@@ -163,11 +166,15 @@ class MatrixEditor(FieldEditor):
         self.model.mark(error.cell if error else None)
         if error is not None and error.cell is not None and not self.view.hasFocus():
             self.view.scrollTo(self.model.index(*error.cell))
-        self._offer.setVisible(bool(error and OFFER in error.message and self._unreadable is None))
+        for part, choice in self._offers.items():
+            choice.setVisible(bool(error and offer(part) in error.message and self._unreadable is None))
         return self.preset.mark(error)
 
     def explain(self, error: InputError) -> str:
-        return super().explain(error).replace(OFFER, "").strip()
+        text = super().explain(error)
+        for part in PARTS:
+            text = text.replace(offer(part), "")
+        return text.strip()
 
     def _say(self, doing: str) -> None:
         self.origin.say(doing or self.model.sheet.origin)
@@ -188,7 +195,7 @@ class MatrixEditor(FieldEditor):
             (self._mirror, rows and not self._vector),
             (self._enlarger, rows),
             (self._clear, sheet.large or sheet.preset or (self._optional and rows)),
-            (self._offer, False),
+            *((choice, False) for choice in self._offers.values()),
         ):
             part.setVisible(bool(shown))
         for outdated in (self.view, self.pattern, self._enlarger):
@@ -241,9 +248,9 @@ class MatrixEditor(FieldEditor):
             # The check of the study names any fault.
             self._making.start("make", work, settle, lambda _: self._say(""))
 
-    def _take_symmetric_part(self) -> None:
-        work = functools.partial(symmetric, self.value(), take_part=True)
-        self.source.start("Taking the symmetric part…", work, lambda part: self._replace(part, ""))
+    def _take_part(self, part: str) -> None:
+        work = functools.partial(symmetric, self.value(), part)
+        self.source.start("Making it symmetric…", work, lambda matrix: self._replace(matrix, ""))
 
     def _resize(self, size: int) -> None:
         self.model.change(self.model.sheet.resized(size, 1 if self._vector else size))

@@ -1,5 +1,6 @@
 """The window's left side: the estimator picker over one page for each estimator that has been used."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from mcstudio.api.estimator import Estimator
 from mcstudio.engine.workers import MAX_WORKERS, core_count
 from mcstudio.gui.forms.form import LABEL_WIDTH
 from mcstudio.gui.forms.page import StudyPage
+from mcstudio.gui.forms.sources import TableSource
 from mcstudio.gui.widgets.basic import STRETCH, Choice, Counter, Line, column, discard, row, tooltip
 from mcstudio.plugin_host import registry
 from mcstudio.workspace.documents import Document, OpenStudy, blank_document
@@ -139,6 +141,15 @@ class StudyPanel(QWidget):
         if self.page is not None:
             self.page.commit()
         return self.page
+
+    def when_ready(self, command: Callable[[], object]) -> None:
+        """Run a command on the page as typed, once any file that it is reading has come."""
+        page = self.page_as_typed()
+        sources = page.findChildren(TableSource) if page else []
+        if source := next((each for each in sources if each.is_reading), None):
+            source.waiting = lambda: self.when_ready(command) if self.page is page else None
+        else:
+            command()
 
     def keep_seed(self) -> None:
         if self.page is not None and self.workspace.result is not None:

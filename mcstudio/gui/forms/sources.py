@@ -34,6 +34,12 @@ class TableSource(QObject):
         self._tasks = Tasks(self)
         #: The files that it has been asked to read, which an export must not replace.
         self.paths: set[Path] = set()
+        #: A command that waits for what is being read. It is dropped if that fails.
+        self.waiting: Callable[[], object] | None = None
+
+    @property
+    def is_reading(self) -> bool:
+        return self._tasks.is_busy()
 
     def choose_file(self) -> None:
         if path := dialogs.file_to_open(self._editor, "Open a table", dialogs.TABLES):
@@ -70,6 +76,7 @@ class TableSource(QObject):
 
     def cancel(self) -> None:
         self._tasks.cancel("read")
+        self.waiting = None
         self.reading.emit("")
 
     def start(self, doing: str, work: Callable[[], Any], done: Callable[[Any], None]) -> None:
@@ -77,9 +84,13 @@ class TableSource(QObject):
 
         def finish(result: Any) -> None:
             self.reading.emit("")
+            waiting, self.waiting = self.waiting, None
             done(result)
+            if waiting:
+                waiting()
 
         def fail(error: BaseException) -> None:
+            self.waiting = None
             self.reading.emit("")
             self._editor.complained.emit(f"Nothing was changed. {error}")
 

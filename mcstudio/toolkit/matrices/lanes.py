@@ -81,22 +81,33 @@ def store(typing: Any, panel: Any, row: Any, value: Any) -> Any:
     return (types.none(panel, row, value), emit) if _is_panel(panel) else None
 
 
+def _fetch(builder: Any, pointer: Any) -> None:
+    # For reading, to keep in every level, as data.
+    given = [pointer, *map(cgutils.int32_t, (0, 3, 1))]
+    kind = ir.FunctionType(ir.VoidType(), [each.type for each in given])
+    builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), given)
+
+
 @_intrinsic
 def prefetch(typing: Any, panel: Any, row: Any) -> Any:
     """`prefetch(panel, row)` starts to bring a row into the cache."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         first = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [first.type, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         for offset in range(0, WIDTH * panel.dtype.bitwidth // 8, CACHE_LINE):
-            # For reading, to keep in every level, as data.
-            builder.call(
-                function, [builder.gep(first, [cgutils.intp_t(offset)]), *map(cgutils.int32_t, (0, 3, 1))]
-            )
-        return context.get_dummy_value()
+            _fetch(builder, builder.gep(first, [cgutils.intp_t(offset)]))
 
     return (types.none(panel, row), emit) if _is_panel(panel) else None
+
+
+@_intrinsic
+def prefetch_address(typing: Any, address: Any) -> Any:
+    """The same for one cache line. The address need not be valid."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        _fetch(builder, builder.inttoptr(arguments[0], cgutils.voidptr_t))
+
+    return types.none(types.intp), emit
 
 
 @_intrinsic

@@ -1,14 +1,10 @@
 """Forward and backward substitution with a sparse Cholesky factor, in sixteen lanes. It imports Numba."""
 
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic
 
 from mcstudio.api import Array
-from mcstudio.toolkit.matrices.lanes import WIDTH, load, multiply_add, store
+from mcstudio.toolkit.matrices.lanes import load, multiply_add, prefetch, prefetch_address, store
 from mcstudio.toolkit.matrices.ordering import Ints
 from mcstudio.toolkit.matrices.supernodes import Layout
 from mcstudio.toolkit.vectorised import allocation_free, inlined
@@ -17,22 +13,10 @@ from mcstudio.toolkit.vectorised import allocation_free, inlined
 AHEAD, BYTES_AHEAD = 16, 4096
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(typing: Any, address: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        given = [builder.inttoptr(arguments[0], cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))]
-        kind = ir.FunctionType(ir.VoidType(), [each.type for each in given])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), given)
-
-    return types.void(types.intp), emit
-
-
 @inlined
 def _fetch_row(block: Array, rows: Ints, at: int) -> None:
     """Rows are met in no order that the processor could foresee, so it is told of each in good time."""
-    address = np.intp(block.ctypes.data) + 8 * WIDTH * rows[min(max(at, 0), len(rows) - 1)]
-    _prefetch(address)
-    _prefetch(address + 64)
+    prefetch(block, rows[min(max(at, 0), len(rows) - 1)])
 
 
 @allocation_free
@@ -88,7 +72,7 @@ def forward(
             j = min(i + 1, len(rows) - 1)
             a, b, row, other = load(x, rows[i]), load(x, rows[j]), part[i * width :], part[j * width :]
             for k in range(width):
-                _prefetch(np.intp(row.ctypes.data) + BYTES_AHEAD + 16 * k)
+                prefetch_address(np.intp(row.ctypes.data) + BYTES_AHEAD + 16 * k)
                 known = load(own, k)
                 a, b = multiply_add(row[k], known, a), multiply_add(other[k], known, b)
             store(x, rows[i], a)
@@ -111,7 +95,7 @@ def backward(
             a, b = load(x, rows[i]), load(x, rows[i + 1])
             row, other = part[i * width :], part[(i + 1) * width :]
             for k in range(width):
-                _prefetch(np.intp(row.ctypes.data) + BYTES_AHEAD + 16 * k)
+                prefetch_address(np.intp(row.ctypes.data) + BYTES_AHEAD + 16 * k)
                 store(own, k, multiply_add(row[k], a, multiply_add(other[k], b, load(own, k))))
         for i in range(width + odd - 1, -1, -1):
             row = part[i * width :]

@@ -15,15 +15,17 @@ from mcstudio_plugins.estimators.eigen.subspace.pencil import Pencil
 
 #: How far entries that were written with nine digits can move an eigenvalue, as a share of their scale.
 WRITTEN = 1e-8
+#: More than this would take hours, and a hundred gigabytes.
+MOST_FLOPS = 2e14
 #: The share of the machine's memory that a factorisation may take.
 MEMORY_SHARE = 0.6
 
 
 class Factors:
-    """Keeps its last factor. Any shift gives the same one again, so a run's state holds only the shift."""
+    """It keeps its last factor. `most_flops` and the shift give that again, so a state holds only those."""
 
-    def __init__(self, pencil: Pencil) -> None:
-        self._pencil = pencil
+    def __init__(self, pencil: Pencil, most_flops: float) -> None:
+        self._pencil, self.most_flops = pencil, most_flops
         sums = np.abs(pencil.stiffness.diagonal) + pencil.stiffness.radii
         shares = float((pencil.masses[sums > 0] / sums[sums > 0]).sum())
         #: A typical K/M, which neither a few huge supports nor rows without mass can distort.
@@ -35,19 +37,18 @@ class Factors:
         """More than a factor's rounding moves an eigenvalue, and enough for λ - σ to have some digits."""
         return 16 * EPSILON * (self.scale + 1000 * abs(shift))
 
-    def analysis(self, most_flops: float, stream: Stream) -> Analysis | None:
-        """None if the factor would cost more than that, or not fit in memory."""
-        found = self._analysis
-        if found is None or found.flops > most_flops:
-            pencil = self._pencil
-            pattern = pencil.stiffness.csr()
-            found = analyse(
-                abs(pattern) + abs(pencil.mass.csr()) if pencil.mass else pattern, most_flops, stream
+    def analysis(self, stream: Stream) -> Analysis | None:
+        """None if the factor would cost too much, or not fit in memory."""
+        if self._analysis is None:
+            pencil, room = self._pencil, MEMORY_SHARE * machine_memory()
+            pattern = (
+                abs(pencil.stiffness.csr()) + abs(pencil.mass.csr())
+                if pencil.mass
+                else pencil.stiffness.csr()
             )
-        if found is None or found.bytes > MEMORY_SHARE * machine_memory():
-            return None
-        self._analysis = found
-        return found
+            found = analyse(pattern, self.most_flops, stream)
+            self._analysis = found if found and found.bytes < room else None
+        return self._analysis
 
     def factor(self, shift: float, stream: Stream) -> Cholesky | None:
         last_shift, factor = self._last
@@ -60,10 +61,10 @@ class Factors:
         return factor
 
     def _factor_of(self, matrix: Any, stream: Stream) -> Cholesky | None:
-        analysis = self._analysis or self.analysis(math.inf, stream)
+        analysis = self.analysis(stream)
         if analysis is None:
             raise RunError(
-                "The matrix must be factorised, and its factor would not fit in this machine's memory. "
+                "The matrix must be factorised, and its factor is too large for this machine. "
                 "A diagonal (lumped) mass matrix with no zeros needs no factor."
             )
         return analysis.factor(matrix, stream)

@@ -95,7 +95,7 @@ class InverseRoute(Route):
         top = min(lowest, state.shift_refused)
         doubt = min(float(state.accuracy.bounds[0]), lowest - shift)
         nearer = min(lowest - max(doubt, (last - lowest) / 4), top - (top - shift) / 1e3) - self._margin
-        if top - nearer > (top - shift) / 4 or not (analysis := self._factors.analysis(math.inf, stream)):
+        if top - nearer > (top - shift) / 4 or not (analysis := self._factors.analysis(stream)):
             return None
         saved_solves = self.plan(state).steps_left * (1 - math.sqrt((last - nearer) / (last - shift)))
         return (

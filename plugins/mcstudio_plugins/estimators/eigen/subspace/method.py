@@ -1,6 +1,5 @@
 """Subspace iteration: each round corrects a block of vectors, and keeps the best in the span of both."""
 
-import functools
 import math
 
 from mcstudio.api import (
@@ -18,7 +17,7 @@ from mcstudio.api import (
 from mcstudio.toolkit.matrices.lanes import WIDTH
 from mcstudio.toolkit.matrices.products import new_panels
 from mcstudio_plugins.estimators.eigen.subspace.chebyshev import LEAST_GAIN
-from mcstudio_plugins.estimators.eigen.subspace.factors import MEMORY_SHARE, Factors
+from mcstudio_plugins.estimators.eigen.subspace.factors import MEMORY_SHARE, MOST_FLOPS, Factors
 from mcstudio_plugins.estimators.eigen.subspace.inverse import InverseRoute
 from mcstudio_plugins.estimators.eigen.subspace.krylov import KrylovRoute
 from mcstudio_plugins.estimators.eigen.subspace.pencil import Block, Pencil, side_by_side
@@ -48,12 +47,15 @@ class SubspaceMethod:
         check_memory(self._bytes(self._width), f"A block of {self._width:,} vectors", "count")
         self._products = (KrylovRoute if pencil.stiffness.is_dense else PolynomialRoute)(pencil, count)
         self._step_flops = FLOPS_AN_ENTRY * (len(pencil.stiffness.entries) + ROW_WORK * pencil.size)
+        self._latest_factors: Factors | None = None
         #: The newest block's Ritz values, which tell it from any other, and its drives.
         self._latest: tuple[Array, float | None, Block] | None = None
 
-    @functools.cached_property
-    def _factors(self) -> Factors:
-        return Factors(self.pencil)
+    def _factors(self, most_flops: float) -> Factors:
+        factors = self._latest_factors
+        if factors is None or factors.most_flops != most_flops:
+            factors = self._latest_factors = Factors(self.pencil, most_flops)
+        return factors
 
     def _bytes(self, width: int) -> int:
         stiffness = self.pencil.stiffness
@@ -63,7 +65,7 @@ class SubspaceMethod:
     def _route(self, state: Subspace) -> Route:
         if state.shift is None:
             return self._products
-        return InverseRoute(self.pencil, self.count, self._factors, state.shift)
+        return InverseRoute(self.pencil, self.count, self._factors(state.most_flops), state.shift)
 
     def default_stop(self) -> Stop:
         return Stop()
@@ -135,8 +137,8 @@ class SubspaceMethod:
     def _with_first_route(self, state: Subspace, stream: Stream) -> Subspace:
         pencil = self.pencil
         if not pencil.is_lumped or (pencil.mass and pencil.stiffness.is_dense):
-            self._factors.check_mass(stream)
-            return self._factorised(state, math.inf, stream)
+            self._factors(MOST_FLOPS).check_mass(stream)
+            return self._shifted(state.replace(most_flops=MOST_FLOPS), stream)
         return (
             state
             if pencil.stiffness.is_dense
@@ -156,7 +158,7 @@ class SubspaceMethod:
             if state.shift is not None:
                 return state
         elif (nearer := route.nearer_shift(state, stream)) is not None:
-            if self._factors.factor(nearer, stream):
+            if self._factors(state.most_flops).factor(nearer, stream):
                 return state.replace(shift=nearer, most_degree=FIRST_INVERSE_DEGREE**2)
             state = state.replace(shift_refused=nearer)
         wider = min(2 * state.width, self.pencil.rank, MOST_WIDENING * self._width)
@@ -166,12 +168,14 @@ class SubspaceMethod:
 
     def _factorised(self, state: Subspace, most_flops: float, stream: Stream) -> Subspace:
         """With a shift, if a factor is to be had for these flops."""
-        stiffness = self.pencil.stiffness
+        stiffness, most_flops = self.pencil.stiffness, min(most_flops, MOST_FLOPS)
         # A dense matrix mostly needs a second shift too.
-        if most_flops < 4 * state.flops_refused or (stiffness.is_dense and stiffness.size**3 > most_flops):
+        if most_flops <= 4 * state.most_flops or (stiffness.is_dense and stiffness.size**3 > most_flops):
             return state
-        if most_flops < math.inf and self._factors.analysis(most_flops, stream) is None:
-            return state.replace(flops_refused=most_flops)
+        state = state.replace(most_flops=most_flops)
+        return self._shifted(state, stream) if self._factors(most_flops).analysis(stream) else state
+
+    def _shifted(self, state: Subspace, stream: Stream) -> Subspace:
         above = state.block.values[0] if state.block else self.pencil.axis_values.min()
-        shift = self._factors.first_shift(float(above), stream)
+        shift = self._factors(state.most_flops).first_shift(float(above), stream)
         return state.replace(shift=shift, most_degree=FIRST_INVERSE_DEGREE)

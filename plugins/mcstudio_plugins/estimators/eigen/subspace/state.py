@@ -80,9 +80,10 @@ class Subspace(Record, stored_as="eigen.subspace"):
     far: float = -math.inf
     #: Not None once K - σM is factorised.
     shift: float | None = None
-    #: A shift that was inside the spectrum, and flops that were too few for a factor.
+    #: A shift that was inside the spectrum.
     shift_refused: float = math.inf
-    flops_refused: float = 0.0
+    #: The most that a factor was last allowed to cost.
+    most_flops: float = 0.0
     #: After each round, the mean logarithm of how far the bounds were from their floors.
     distances: tuple[float, ...] = ()
     #: The rounds since that last fell.
