@@ -26,7 +26,7 @@ from mcstudio.toolkit.outputs import (
     TrialTally,
     coverage_levels,
 )
-from mcstudio.toolkit.unseen.allowance import Allowance, Unseen
+from mcstudio.toolkit.unseen.allowance import Allowance, Unseen, much_wider
 from mcstudio.toolkit.unseen.divergence import Cause
 
 QUANTILES = ("low", "median", "high")
@@ -35,8 +35,6 @@ HITS_A_REPLICATE = 3
 ENOUGH_TO_SEE_A_GAP = 500_000
 #: A run has failed when no output is defined in any of this many trials.
 UNDEFINED_TO_FAIL = 10_000
-#: A note says so when what has not been drawn makes an interval this many times as wide.
-NOTED_WIDENING = 1.5
 
 
 @dataclass
@@ -97,28 +95,19 @@ class OutputSummary:
 
     @cached_property
     def mean(self) -> Estimate:
-        mean, (below, above, _, _) = self.drawn_mean, self._allowance
+        mean = self.drawn_mean
         if self.output.is_condition or mean.low is None or mean.high is None:
             return mean
-        return mean.replace(
-            low=mean.value - math.hypot(mean.value - mean.low, below),
-            high=mean.value + math.hypot(mean.high - mean.value, above),
-            trusted=mean.trusted or self._is_bounded,
-        )
+        return self._allowance.on_mean(mean).replace(trusted=mean.trusted or self._is_bounded)
 
     @cached_property
     def sd(self) -> Estimate:
-        sd, (_, _, narrower, wider) = self._drawn_sd, self._allowance
+        sd, wider = self._drawn_sd, self._allowance.wider
         if self.is_constant and wider:
             return sd.replace(low=0.0, high=wider, trusted=self._is_bounded)
         if sd.low is None or sd.high is None:
             return sd
-        least = sd.value * math.sqrt(1 - (narrower / sd.value) ** 2) if narrower < sd.value else 0.0
-        return sd.replace(
-            low=max(sd.value - math.hypot(sd.value - sd.low, sd.value - least), 0.0),
-            high=sd.value + math.hypot(sd.high - sd.value, math.hypot(sd.value, wider) - sd.value),
-            trusted=sd.trusted or self._is_bounded,
-        )
+        return self._allowance.on_sd(sd).replace(trusted=sd.trusted or self._is_bounded)
 
     @property
     def tracked_mean(self) -> Estimate:
@@ -168,11 +157,7 @@ class OutputSummary:
         """Which intervals are much wider for what has not been drawn, and why; empty if none."""
         if self.unseen is None or not any(self._beyond) or self.infinite:
             return ""
-        names = [
-            whole.name
-            for whole, drawn in ((self.mean, self.drawn_mean), (self.sd, self._drawn_sd))
-            if (whole.half_width or 0) > NOTED_WIDENING * (drawn.half_width or 0)
-        ]
+        names = much_wider((self.mean, self.drawn_mean), (self.sd, self._drawn_sd))
         # Under a design, a common jump may be what has widened them.
         names *= max(self._beyond[:2]) >= max(self._allowance[:2]) / 2
         if not names:

@@ -171,8 +171,8 @@ class SingularitySearch:
             sound = ((most - least < 0.1) | (most == -np.inf)) & ~blurred.any(axis=1)
         closest = max(distances[sound.argmax()], 1e4 * nearest)
         # Where rounding spoils much of the box, the steps are shortened to fit in the rest.
-        room = np.abs(self._box - point).max(axis=0)[axes].min() / (2 * closest)
-        near = _NEAR ** np.clip(np.log(max(room, 1)) / np.log(_NEAR[0]), 1 / 4, 1)
+        room = np.log(max(np.abs(self._box - point).max(axis=0)[axes].min() / 2, closest)) - np.log(closest)
+        near = _NEAR ** np.clip(room / np.log(_NEAR[0]), 1 / 4, 1)
         logs = self._along(point, np.outer(direction, [1, -1]), closest * near)
         with np.errstate(all="ignore"):  # Differences leave out whatever a weak pole stands on.
             rises = np.diff(logs)

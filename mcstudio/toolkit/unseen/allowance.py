@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcstudio.api import Array
+from mcstudio.api import Array, Estimate
 from mcstudio.formula import Formulas
 from mcstudio.stats.intervals import UNSEEN_EVENTS
 from mcstudio.stats.moments import Moments
@@ -24,6 +24,8 @@ SAFETY = 2.0
 #: An output is scouted if its bounds let the unseen part pass this share of a half-width. That is the very
 #: worst: all of the chance that a run can miss, at the furthest value.
 SLIGHT = 0.5
+#: A note says so when what has not been drawn makes an interval this many times as wide.
+NOTED_WIDENING = 1.5
 
 
 class Allowance(NamedTuple):
@@ -33,6 +35,23 @@ class Allowance(NamedTuple):
     above: float = 0.0
     narrower: float = 0.0
     wider: float = 0.0
+
+    def on_mean(self, mean: Estimate) -> Estimate:
+        if mean.low is None or mean.high is None:
+            return mean
+        return mean.replace(
+            low=mean.value - math.hypot(mean.value - mean.low, self.below),
+            high=mean.value + math.hypot(mean.high - mean.value, self.above),
+        )
+
+    def on_sd(self, sd: Estimate) -> Estimate:
+        if sd.low is None or sd.high is None:
+            return sd
+        least = sd.value * math.sqrt(1 - (self.narrower / sd.value) ** 2) if self.narrower < sd.value else 0.0
+        return sd.replace(
+            low=max(sd.value - math.hypot(sd.value - sd.low, sd.value - least), 0.0),
+            high=sd.value + math.hypot(sd.high - sd.value, math.hypot(sd.value, self.wider) - sd.value),
+        )
 
 
 class Unseen:
@@ -74,7 +93,7 @@ class Unseen:
         slack = 1 if doubtful or self._has_jumps else math.sqrt(len(self._output.drivers))
         values, weights = self.envelope.points(UNSEEN_EVENTS / moments.count)
         mean, sd = float(moments.mean[0]), float(moments.sd[0])
-        below, above, _, wider = _beyond(mean + (values - mean) / slack, weights, moments)
+        below, above, _, wider = beyond_extremes(mean + (values - mean) / slack, weights, moments)
         return max(below, above) > SLIGHT * widths[0] or math.hypot(sd, wider) - sd > SLIGHT * widths[1]
 
     def beyond(self, moments: Moments) -> Allowance:
@@ -84,7 +103,8 @@ class Unseen:
         """
         scout = self.scout
         found = (
-            _beyond(scout.values, SAFETY * each, moments) for each in (scout.weights, scout.placed_weights)
+            beyond_extremes(scout.values, SAFETY * each, moments)
+            for each in (scout.weights, scout.placed_weights)
         )
         return Allowance(
             *np.sum([list(map(max, *found)), *self._unreached(moments).values()], axis=0).tolist()
@@ -95,7 +115,7 @@ class Unseen:
         found = {}
         for branch, chance, bounds in self.scout.unreached:
             weight = min(SAFETY * chance, UNSEEN_EVENTS / moments.count) / bounds.shape[1]
-            found[branch.text] = _beyond(bounds.ravel(), np.full(bounds.size, weight), moments)
+            found[branch.text] = beyond_extremes(bounds.ravel(), np.full(bounds.size, weight), moments)
         return found
 
     def jumps(self, moments: Moments) -> Allowance:
@@ -129,6 +149,15 @@ class Unseen:
         return f"a rare value of {scout.input_behind(int(shares.argmax()))}"
 
 
+def much_wider(*pairs: tuple[Estimate, Estimate]) -> list[str]:
+    """The names of those that are, from each estimate with its allowance and without."""
+    return [
+        whole.name
+        for whole, drawn in pairs
+        if (whole.half_width or 0) > NOTED_WIDENING * (drawn.half_width or 0)
+    ]
+
+
 @np.errstate(all="ignore")
 def unseen_of(formulas: Formulas, inputs: Inputs, outputs: list[Output]) -> dict[int, Unseen]:
     """By the output's row."""
@@ -140,7 +169,7 @@ def unseen_of(formulas: Formulas, inputs: Inputs, outputs: list[Output]) -> dict
     return {each.row: Unseen(each, bounds[each.row], trees, marginals) for each in outputs}
 
 
-def _beyond(values: Array, weights: Array, moments: Moments) -> Allowance:
+def beyond_extremes(values: Array, weights: Array, moments: Moments) -> Allowance:
     low, high, mean = float(moments.min[0]), float(moments.max[0]), float(moments.mean[0])
     # An output that varies only by rounding has nothing beyond it.
     nearest = values.clip(low - FUNCTION_ERROR * abs(mean), high + FUNCTION_ERROR * abs(mean))

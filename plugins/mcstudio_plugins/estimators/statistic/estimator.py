@@ -39,6 +39,7 @@ from mcstudio_plugins.estimators.statistic.findings import (
 from mcstudio_plugins.estimators.statistic.parameters import StatisticParameters
 from mcstudio_plugins.estimators.statistic.reductions import standard_error
 from mcstudio_plugins.estimators.statistic.rounding import rounding_of
+from mcstudio_plugins.estimators.statistic.scout import LARGEST_SIZE, SampleScout
 from mcstudio_plugins.estimators.statistic.tally import Estimand, LatestSample, StatisticTally
 
 #: The values in the largest batch.
@@ -170,7 +171,11 @@ class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTal
         method = None if self._data is None else self.parameters.method
         constant = self._population.support[0] == self._population.support[1]
         infinite = theory.infinite_moment(self._statistic, self._population)
-        return SamplingProblem(self._statistic, self._size, tail, method, constant, references, infinite)
+        is_scouted = self._data is None and not constant and self._size <= LARGEST_SIZE
+        scout = SampleScout(self._statistic, self._population, self._size) if is_scouted else None
+        return SamplingProblem(
+            self._statistic, self._size, tail, method, constant, references, infinite, scout
+        )
 
     def tracked(self, state: Estimand, tally: StatisticTally | None) -> Sequence[Estimate]:
         assert tally is not None

@@ -7,11 +7,13 @@ from typing import Literal, NamedTuple
 
 from mcstudio.api import Estimate, Findings, Table
 from mcstudio.stats import bca
-from mcstudio.stats.intervals import mean_doubt, mean_estimate
+from mcstudio.stats.intervals import FEWEST_SAMPLES, mean_doubt, mean_estimate
 from mcstudio.stats.quantiles import quantile_estimate
 from mcstudio.stats.spread import sd_estimate
 from mcstudio.toolkit.output_rounding import OutputRounding
+from mcstudio.toolkit.unseen.allowance import much_wider
 from mcstudio_plugins.estimators.statistic import studentised
+from mcstudio_plugins.estimators.statistic.scout import SampleScout
 from mcstudio_plugins.estimators.statistic.statistic import Statistic
 from mcstudio_plugins.estimators.statistic.tally import Estimand, StatisticTally
 
@@ -34,6 +36,8 @@ class SamplingProblem(NamedTuple):
     references: Mapping[str, float]
     #: The statistic's lowest moment that is known to be infinite; empty if none is.
     infinite: str
+    #: None where only the samples drawn are judged.
+    scout: SampleScout | None
 
 
 def without_intervals(estimand: Estimand, tally: StatisticTally) -> list[Estimate]:
@@ -66,7 +70,14 @@ class StatisticSummary:
         self._spread = float(high - low or moments.max[0] - moments.min[0]) / 3.3
         mean = mean_estimate("mean", moments, reference=references.get("mean"))
         sd = sd_estimate("sd", moments, sketch, tally.tail).replace(reference=references.get("sd"))
-        if problem.infinite and sd.low is not None:
+        scout = problem.scout if moments.count >= FEWEST_SAMPLES and not tally.undefined else None
+        self._cause, self._widened = scout.cause if scout else None, list[str]()
+        self._known_infinite = problem.infinite or (self._cause.moment if self._cause else "")
+        if scout and not self._known_infinite:
+            allowance, drawn = scout.beyond(moments), (mean, sd)
+            mean, sd = allowance.on_mean(mean), allowance.on_sd(sd)
+            self._widened = much_wider(*zip((mean, sd), drawn, strict=True))
+        if self._known_infinite and sd.low is not None:
             sd = sd.replace(high=math.inf, stderr=None)
         self._levels = levels = {"low": problem.tail, "high": 1 - problem.tail}
         # The delta method fails where the statistic is far from linear, as at its least value.
@@ -82,7 +93,7 @@ class StatisticSummary:
         self._mean, self._sd, self._bias, self._low, self._high = self.estimates
 
     def findings(self) -> Findings:
-        infinite = self._problem.infinite or self._tally.tail.infinite
+        infinite = self._known_infinite or self._tally.tail.infinite
         moments = [self._mean, self._sd, self._bias]
         doubted = self.estimates if self._tally.undefined else moments if infinite else []
         estimates = tuple(each.replace(trusted=False) if each in doubted else each for each in self.estimates)
@@ -162,10 +173,10 @@ class StatisticSummary:
             # Resamples are finite in number, and theory may know the variance.
             finite = problem.bootstrap or "sd" in problem.references
             effect = "far more samples are needed" if finite else f"its {infinite} looks infinite"
-            yield (
-                f"The statistic's tails are so heavy that {effect}. "
-                "Do not rely on mean, sd or bias; low and high still hold."
-            )
+            reason = f"The statistic's tails are so heavy that {effect}"
+            if self._cause and self._cause.moment == infinite:
+                reason = f"The statistic's {infinite} looks infinite, {self._cause.reason}"
+            yield f"{reason}. Do not rely on mean, sd or bias; low and high still hold."
         elif doubt := mean_doubt(tally.moments):
             yield doubt
         elif not self._sd.trusted:
@@ -215,6 +226,12 @@ class StatisticSummary:
                 "error: the data's uncertainty. Each ± is only the simulation's error."
             )
             return
+        if names := self._widened:
+            yield (
+                "Rare samples, of which few or none were drawn, give far larger or smaller values. What they "
+                f"could add is in the interval{'s' * (len(names) > 1)} of {' and '.join(names)}, "
+                "which more samples will narrow."
+            )
         # Where values tie, no range holds exactly that share.
         sketch = self._tally.sketch
         held = float(sketch.cdf(self._high.value) - sketch.share_below(self._low.value))
@@ -226,4 +243,6 @@ class StatisticSummary:
             yield f"There is no bias to report: for the whole population, {label} has no known finite value."
         else:
             digits = 5 if estimand.error else 12
-            yield f"bias is measured from the population's own value, {estimand.value:.{digits}g}."
+            # Integration leaves rounding error where the value is 0.
+            value = 0 if estimand.error and abs(estimand.value) < 1e-12 * self._spread else estimand.value
+            yield f"bias is measured from the population's own value, {value:.{digits}g}."
