@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from scipy.stats import chi2, norm, poisson
+from scipy.stats import binom, chi2, norm, poisson, t
 
 import mcstudio
 
@@ -23,6 +23,9 @@ def run(statistic, population, size):
         ("mean(x) - 1e9*(mean(x) < -0.5)", "normal(0, 1)", 100, 0, -1e9 * norm.sf(5)),
         ("var(x) + 1e9*(var(x) > 3.5)", "normal(0, 1)", 21, 1, 1e9 * chi2.sf(70, 20)),
         ("mean(x) + 1e9*(sum(x) > 45)", "poisson(2)", 10, 2, 1e9 * poisson.sf(45, 20)),
+        ("mean(x) + 1e9*(sum(x) >= 7)", "binomial(1, 0.01)", 40, 0.01, 1e9 * binom.sf(6, 40, 0.01)),
+        ("mean(x) + 1e9*(mean(x)/sd(x)*sqrt(n) > 15)", "normal(0, 1)", 10, 0, 1e9 * t.sf(15, 9)),
+        ("mean(x) + 1e9*(median(x) > 0.85)", "uniform(0, 1)", 41, 0.5, 1e9 * binom.sf(20, 41, 0.15)),
     ],
 )
 def test_the_interval_holds_what_rare_samples_add(statistic, population, size, usual, added):

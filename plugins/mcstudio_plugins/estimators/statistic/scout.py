@@ -7,22 +7,26 @@ import numpy as np
 import scipy
 
 from mcstudio.api import Array
-from mcstudio.formula import Distribution
+from mcstudio.formula import Distribution, Node
 from mcstudio.stats.intervals import UNSEEN_EVENTS
 from mcstudio.stats.moments import Moments
 from mcstudio.toolkit.growth import SLOWEST_DECAY, growth_power
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.unseen.allowance import SAFETY, Allowance, beyond_extremes
+from mcstudio.toolkit.unseen.branches import Trees, as_formulas
 from mcstudio.toolkit.unseen.divergence import Cause
 from mcstudio.toolkit.unseen.envelope import POLE_CHANCE, POLE_SCORE
 from mcstudio.toolkit.unseen.scores import REACH, Marginals, Scores
-from mcstudio.toolkit.unseen.strata import Stratum, along_input
+from mcstudio.toolkit.unseen.scout import FEWEST_HITS
+from mcstudio.toolkit.unseen.strata import Level, Stratum, along_input, climb
 from mcstudio_plugins.estimators.statistic.statistic import Statistic
 
 #: Larger samples are not scouted. The others have about so many values between them, or more if they must.
 LARGEST_SIZE, VALUES = 1 << 14, 1 << 19
 #: The samples in each of the three strata.
 FEWEST, MOST = 96, 1536
+#: A branch is sought down to this chance.
+FURTHEST = POLE_CHANCE**2
 #: Within this score, a table of quantiles keeps its digits and is much faster.
 TABLED = 4
 #: A line is searched for a pole at so many points, narrowing each time to two of their steps.
@@ -71,10 +75,34 @@ class SampleScout:
             yield line
 
     def _at(self, scores: Array) -> Array:
+        return self._statistic.of_samples(self._samples(scores))
+
+    def _samples(self, scores: Array) -> Array:
         values = self._population.quantile(scipy.special.ndtr(scores).ravel()).reshape(scores.shape)
         far = np.abs(scores) > TABLED
         values[far] = self._population.at_scores(scores[far].clip(-REACH, REACH))
-        return self._statistic.of_samples(values)
+        return values
+
+    def _climbs(self, generator: np.random.Generator, count: int) -> Iterator[tuple[Node, float, Level]]:
+        """Into each rare branch outside the reductions: its way, the usual one, and samples."""
+        trees, parts = Trees(as_formulas(self._statistic.root), Inputs({})), self._statistic.parts
+        for branch in trees.branches(trees.roots[0]):
+            if not (branch.is_condition and branch.margin):
+                continue
+            start = generator.standard_normal((self._size, count))
+            ways = parts(self._samples(start.T), branch.way)[0]
+            usual = float(np.sort(ways)[count // 2])
+
+            def height(
+                scores: Array, roots: tuple[Node, Node] = (branch.way, branch.margin), usual: float = usual
+            ) -> Array:
+                way, margin = parts(self._samples(scores.T), *roots)
+                return np.where(np.abs(way - usual) > 0, np.inf, margin if usual else -margin)
+
+            if np.count_nonzero(ways != usual) < FEWEST_HITS:
+                levels = climb(height, start, generator, FURTHEST, crossing=True)
+                if level := next((each for each in levels if each.height == np.inf), None):
+                    yield branch.way, usual, level
 
     @cached_property
     def _points(self) -> tuple[Array, Array]:
@@ -94,14 +122,18 @@ class SampleScout:
             wanted < 0, scipy.special.gammaincinv(half, beyond), scipy.special.gammainccinv(half, beyond)
         )
         spread *= np.sqrt(squares / (spread**2).sum(axis=1, keepdims=True))
-        scores = np.vstack([placed, moved, spread])
+        climbs = list(self._climbs(generator, count))
+        scores = np.vstack([placed, moved, spread, *(level.scores.T for *_, level in climbs)])
         halves = (scores**2).sum(axis=1) / 2
         below, above = scipy.special.gammainc(half, halves), scipy.special.gammaincc(half, halves)
         spreads = np.sign(above - below) * scipy.special.ndtri(np.minimum(below, above))
         # The order of a sample does not matter, so any of its values could be the one that was placed.
         density = one.density(scores.reshape(1, -1)).reshape(scores.shape).mean(axis=1)
         density += whole.density(scores.sum(axis=1)[None] / size**0.5) + whole.density(spreads[None])
-        return self._at(scores), 1 / density
+        samples = self._samples(scores)
+        for way, usual, level in climbs:
+            density += (np.abs(self._statistic.parts(samples, way)[0] - usual) > 0) * (count / level.chance)
+        return self._statistic.of_samples(samples), 1 / density
 
 
 def _along(distribution: Distribution, count: int) -> Stratum:

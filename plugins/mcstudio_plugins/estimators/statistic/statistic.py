@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mcstudio.api import Array, InputError
-from mcstudio.formula import Formula, Kind, Program, Reduction, error_at
+from mcstudio.formula import Formula, Kind, Node, Program, Reduction, error_at
 from mcstudio.toolkit.rounding import Error, Rounding, Source, rounding, short_decimal
+from mcstudio.toolkit.trees import program_of
 from mcstudio_plugins.estimators.statistic.reductions import REDUCERS, WeightedValues, standard_error
 
 _SIGNATURES = {name: reducer.signature for name, reducer in REDUCERS.items()}
@@ -89,7 +90,8 @@ class Statistic:
         self.least_size = max(REDUCERS[stage.function].least_size for stage in self.stages)
         #: Whether `with_influences` can be used.
         self.is_smooth = all(REDUCERS[stage.function].influences for stage in self.stages)
-        self._program = _program_of(formula)
+        #: Of the stages' results and n.
+        self.root, self._program = formula.root, _program_of(formula)
         programs = (self._program, *(stage.program for stage in self.stages if stage.program))
         self._compares = any(program.compares for program in programs)
         last = self.stages[-1]
@@ -116,6 +118,12 @@ class Statistic:
     def of_samples(self, samples: Array) -> Array:
         """The statistic of each row; NaN where it is undefined. The rows may be reordered."""
         return self._evaluate(samples, samples.shape[1], _reduce)
+
+    @np.errstate(all="ignore")
+    def parts(self, samples: Array, *roots: Node) -> Array:
+        """A row for each of these trees, which are in the same names as `root`."""
+        results = self._reduced(samples, samples.shape[1], _reduce)
+        return program_of(list(results), *roots).evaluate(np.array(list(results.values())))
 
     @np.errstate(all="ignore")
     def with_influences(self, samples: Array) -> tuple[Array, Array]:
