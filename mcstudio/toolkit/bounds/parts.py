@@ -106,17 +106,25 @@ class PartSearch:
         """`Parts.rest`, split as far as the work allows, for drawing points from."""
         return self._survey(self._most_splits(), only_closed=True)
 
+    def finer_whole(self) -> Boxes:
+        """The same, with the fenced parts left in."""
+        return survey(
+            self.ranges, self._box.low, self._box.high, self._most_splits(), self._goal(self._most_splits())
+        )
+
+    def _goal(self, splits: int) -> Goal:
+        known = self._mass > -math.inf
+        return Goal(
+            True, self._mass - TUNING.negligible - math.log(splits), self._mass if known else math.inf
+        )
+
     def _most_splits(self) -> int:
         work = TUNING.work if self._peaks else TUNING.work_if_empty
         return splits_within(work * self._effort, self.ranges, len(self.ranges.used))
 
     def _survey(self, splits: int, by_mass: bool = True, only_closed: bool = False) -> Boxes:
         self._stream.raise_if_cancelled()
-        known = self._mass > -math.inf
-        goal = Goal(
-            True, self._mass - TUNING.negligible - math.log(splits), self._mass if known else math.inf
-        )
-        goal = goal if by_mass else Goal(by_mass=False)
+        goal = self._goal(splits) if by_mass else Goal(by_mass=False)
         left_out = [index for index, fence in enumerate(self._fences) if fence.closed or not only_closed]
         cores = np.reshape([self._fences[index].corners for index in left_out], (-1, 2, self._box.dimension))
         heights = np.array([self._peaks[index].log + TUNING.slack for index in left_out])

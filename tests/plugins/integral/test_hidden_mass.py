@@ -158,3 +158,19 @@ def test_cancellation_counts_in_the_interval_and_is_named():
 def test_a_factor_that_diverges_in_its_rounding_error_is_stated():
     estimate, report = run("log(1 + 1/x)*(exp(-y) + exp(-(y - 300)^2))", "xy", [1, inf])
     assert estimate.low is None and "diverges at x = inf." in report.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("formula", "ends", "exact"),
+    [
+        ("(hypot(x, y) - 10)^2 + z^2 < 0.01", [-11, 11], 0.2 * pi**2),
+        (f"0.999^2 < {A} < 1", [-1, 1], 4 * pi / 3 * (1 - 0.999**3)),
+        (f"exp(-1e4*(sqrt{A} - 1)^2)", ALL, 4 * pi**1.5 / 100 * (1 + 0.5e-4)),
+    ],
+)
+def test_a_thin_ring_or_shell_is_one_part_that_boxes_follow(formula, ends, exact):
+    estimate, report = run(formula, "xyz", ends)
+    assert estimate.trusted
+    assert abs(estimate.value - exact) < 2 * estimate.half_width
+    (note,) = (each for each in report.notes if "channels" in each)
+    assert int(note.split(" channels")[0].split()[-1]) < 10

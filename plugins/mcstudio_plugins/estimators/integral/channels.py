@@ -113,14 +113,28 @@ class Channels:
         channels: list[Channel] = [even] if self._has_broad_terms else []
         own: dict[Term, list[Channel]] = {term: [] for term in self._terms}
         rests = {term: [term.over_rest()] if term.has_rest else [] for term in self._terms}
+        # On a thin ring or shell, the peaks are crumbs of one part, and no grid does better than the boxes.
+        futile, boxed = dict.fromkeys(self._terms, TUNING.filled), set[Term]()
         for each in sorted(self.candidates, key=lambda each: not each.part.fenced):
             few = TUNING.compared_channels
             # A term's first part always gets a channel, since that is smoother than boxes are.
             others = own[each.term] and own[each.term][:few] + rests[each.term]
-            if _score(others, each) > TUNING.filled and _score(channels[:few], each) > TUNING.served:
-                new = each.term.channels(each, self.points * self._integrand.dimension < TUNING.budget)
-                own[each.term] += new
-                channels += new
+            score, enough = _score(others, each), TUNING.filled if each.part.fenced else futile[each.term]
+            if score > enough and _score(channels[:few], each) > TUNING.served:
+                new, square = each.term.channels(
+                    each, self.points * self._integrand.dimension < TUNING.budget
+                )
+                if score < square < math.inf and not each.part.fenced:
+                    futile[each.term] = square
+                else:
+                    own[each.term] += new
+                    channels += new
+                # A ring within a fence defeats a grid too, so the boxes are tried there.
+                if each.part.fenced and square > TUNING.filled and each.term not in boxed:
+                    boxed.add(each.term)
+                    if (score := _score([boxes := each.term.over_whole()], each)) < square:
+                        rests[each.term].append(boxes)
+                        futile[each.term] = max(TUNING.filled, TUNING.served * score)
         channels += [channel for rest in rests.values() for channel in rest]
         channels += [best_grid] if best_grid else []
         return self._mixed(channels or [even])

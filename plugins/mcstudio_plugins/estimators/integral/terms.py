@@ -97,22 +97,25 @@ class Term:
         self._kept = max(self._kept, sample.mass)
         return sample
 
-    def channels(self, candidate: Candidate, train: bool) -> list[Channel]:
-        """Even points for a shape that fills its box; else a grid, and a radial density if it does poorly."""
+    def channels(self, candidate: Candidate, train: bool) -> tuple[list[Channel], float]:
+        """Even points for a shape that fills its box; else a grid, and a radial density if it does poorly.
+
+        Also returns the relative mean square of the trained grid's scores, or 1 if none was trained.
+        """
         part, bounds = candidate.part, candidate.grid.knots[:, [0, -1]]
         if not train:
-            return [self._confined(candidate.grid)]
+            return [self._confined(candidate.grid)], 1.0
         function = Function(lambda u: np.exp(self._log_values(u)[1] - part.peak.log), bounds)
         trainer, even = Trainer(function, self._stream), VegasGrid.spanning(bounds)
         probe = trainer.probe(even, trainer.round_size)
         # Bending the axes gains little on such a shape, and makes huge scores at its edge.
         fills = part.fenced and self._integrand.has_jumps and relative_square(probe) < TUNING.filled
         grid = even if fills else trainer.train(even, candidate.grid, first=probe)
-        poor = not fills and (
-            not part.fenced or relative_square(trainer.probe(grid, trainer.round_size)) > TUNING.served
-        )
+        square = 1.0 if fills else relative_square(trainer.probe(grid, trainer.round_size))
+        poor = not fills and (not part.fenced or square > TUNING.served)
         self.points += trainer.points
-        return [self._confined(grid), *([self._radial(part, function)] if poor and len(bounds) > 1 else [])]
+        radial = [self._radial(part, function)] if poor and len(bounds) > 1 else []
+        return [self._confined(grid), *radial], square
 
     def _radial(self, part: Part, function: Function) -> Channel:
         centre, widths = part.peak.z, part.peak.widths
@@ -131,9 +134,14 @@ class Term:
         return Confined(RadialDensity(centre, widths, radii), self.frame, self._integrand.bounds)
 
     def over_rest(self) -> Channel:
-        """Boxes get points for their bounds, and as many for what a sample finds, in case those are loose."""
         boxes = self._search.finer_rest()
-        boxes = boxes if len(boxes.most) else self.parts.rest
+        return self._fitted(boxes if len(boxes.most) else self.parts.rest)
+
+    def over_whole(self) -> Channel:
+        return self._fitted(self._search.finer_whole())
+
+    def _fitted(self, boxes: Boxes) -> Channel:
+        """Boxes get points for their bounds, and as many for what a sample finds, in case those are loose."""
         shares = self._by_bound(boxes)
         sample = self._sample(self._over(boxes, shares), 2 * TUNING.trial_points)
         held = boxes.holding(self.frame.coordinates(sample.points) if self.frame else sample.points)
