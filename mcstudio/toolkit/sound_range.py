@@ -57,8 +57,11 @@ def real_errors(found: Rounding) -> Array:
 
 
 @np.errstate(all="ignore")
-def unsound_ends(form: LogForm, box: Box) -> Iterator[Cut]:
-    """Each end is approached along one line, with the other variables held at ordinary values."""
+def unsound_ends(form: LogForm, box: Box, moment: int = 0) -> Iterator[Cut]:
+    """Each end is approached along one line, with the other variables held at ordinary values.
+
+    Towards infinity, the mass that counts is that of the `moment` of this order.
+    """
     units = np.where(box.finite, (box.high - box.low) / 4, np.maximum(np.abs(box.anchor), 1))
     origin = box.anchor + units * np.where(box.open_above | box.finite, 0.61, -0.61)
     rays = {}
@@ -82,7 +85,8 @@ def unsound_ends(form: LogForm, box: Box) -> Iterator[Cut]:
         ):
             points = np.repeat(origin[:, None], len(places), axis=1)
             points[axis] = places
-            if found := _onset(rounding(program_of(box.names, form.value), points)[0], distances):
+            spans = distances * _SCALES**moment if math.isinf(box.bounds[axis, side]) else distances
+            if found := _onset(rounding(program_of(box.names, form.value), points)[0], spans):
                 yield Cut(axis, side, float(places[found[0]]), found[1])
 
 

@@ -317,6 +317,18 @@ def test_a_tail_is_judged_before_it_sinks_into_rounding_error(formula, message):
     assert message in report.warnings[0] and not report.estimates["x.mean"].trusted
 
 
+def test_rounding_error_far_out_is_not_taken_for_a_heavy_tail():
+    # With u = 1/x, the moments are integrals of (u - log(1 + u))^4 / u^(2 + order) from 0 to 1.
+    u = (np.arange(100_000) + 0.5) / 100_000
+    mass, first, second = (np.mean((u - np.log1p(u)) ** 4 / u ** (2 + order)) for order in range(3))
+    for formula in ("(1/x - log(1 + 1/x))^3", "(1/x - log(1 + 1/x))^4"):
+        report = run(formula, {"x": [1, "inf"]}, 200_000)
+        assert report.estimates["x.mean"].trusted
+        assert not any("exist" in warning for warning in report.warnings)
+    for name, truth in (("x.mean", first / mass), ("x.sd", (second / mass - (first / mass) ** 2) ** 0.5)):
+        assert abs(report.estimates[name].value - truth) < 2 * report.estimates[name].half_width
+
+
 @pytest.mark.parametrize(
     ("formula", "bounds", "mean", "sd"),
     [

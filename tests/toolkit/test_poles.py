@@ -88,3 +88,8 @@ def test_a_pole_has_its_place_axes_and_power():
         pytest.approx(0.7, abs=1e-3),
     )
     assert pole.diverges(order=2) and not pole.diverges()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_pole_in_a_vast_range_has_its_power():
+    assert singularities("x^-0.5", (0, 1e200))[0].power == pytest.approx(0.5)

@@ -22,7 +22,7 @@ def without_noise(factor: Factor, whole: Box) -> Factor:
 
 def _without_far_noise(form: LogForm, box: Box) -> LogForm:
     root = form.value
-    for cut in () if box.finite.all() else unsound_ends(form, box):
+    for cut in () if box.finite.all() else unsound_ends(form, box, moment=2):
         if math.isinf(box.bounds[cut.axis, cut.side]):
             within = build("<" if cut.side else ">", Node("name", box.names[cut.axis], 0), cut.end)
             root = build("where", within, root, 0)
