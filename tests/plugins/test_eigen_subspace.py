@@ -258,3 +258,21 @@ def test_public_matrices(name, smallest, largest):
         high[:, -1], largest, rtol=1e-6
     )
     assert (low[0, 0], high[0, -1]) == pytest.approx((smallest, largest), rel=1e-9)
+
+
+@pytest.mark.parametrize("size", [3, 5, 40])
+def test_a_free_chain_has_a_rigid_mode_beside_exact_ones(size):
+    stiffness = grid([size]).toarray()
+    stiffness[0, 0] = stiffness[-1, -1] = 1
+    report = mcstudio.run(study(stiffness, mass=3 * np.eye(size), method="auto"))
+    assert holds(report, 4 * np.sin(np.arange(size) * np.pi / (2 * size)) ** 2 / 3) and not report.warnings
+    assert report.tables["frequencies"].rows[0][2] is None
+
+
+def test_a_stiff_free_part_among_soft_ones():
+    """The stiff part's rounding is far beyond the soft parts', so the first shift is too near."""
+    free = grid([30]).tolil()
+    free[0, 0] = free[-1, -1] = 1
+    matrix = sp.block_diag([grid([1200]), 2.0**30 * free], format="csr")
+    report = mcstudio.run(study(matrix))
+    assert holds(report, np.r_[0, grid_eigenvalues([1200])]) and not report.warnings

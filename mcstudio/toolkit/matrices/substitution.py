@@ -1,6 +1,5 @@
 """Forward and backward substitution with a sparse Cholesky factor, in sixteen lanes. It imports Numba."""
 
-
 import numpy as np
 
 from mcstudio.api import Array

@@ -49,6 +49,7 @@ def inverse_accuracy(
             np.where(joint < 1, wanted * joint / (1 - joint), math.inf)
             + np.abs(values - shift - heights)[:count]
         )
+    scale = max(scale, float(block.sizes[:count].max()))
     floors = math.sqrt(count) * (
         FLOOR * np.sqrt(np.maximum(scale, wanted) * wanted) + 2 * wanted * rounding[:count]
     )

@@ -26,7 +26,7 @@ class Factors:
 
     def __init__(self, pencil: Pencil, most_flops: float) -> None:
         self._pencil, self.most_flops = pencil, most_flops
-        sums = np.abs(pencil.stiffness.diagonal) + pencil.stiffness.radii
+        sums = pencil.stiffness.row_sums
         shares = float((pencil.masses[sums > 0] / sums[sums > 0]).sum())
         #: A typical K/M, which neither a few huge supports nor rows without mass can distort.
         self.scale = np.count_nonzero(sums) / shares if shares else 1.0

@@ -12,7 +12,7 @@ from mcstudio_plugins.estimators.eigen.subspace import accuracy, chebyshev, ritz
 from mcstudio_plugins.estimators.eigen.subspace.factors import Factors
 from mcstudio_plugins.estimators.eigen.subspace.pencil import Block, Pencil
 from mcstudio_plugins.estimators.eigen.subspace.route import Expansion, Route
-from mcstudio_plugins.estimators.eigen.subspace.state import Subspace
+from mcstudio_plugins.estimators.eigen.subspace.state import RitzBlock, Subspace
 
 #: A solve takes as long for one entry of the factor as this many flops of factorising.
 SOLVE_FLOPS = 100
@@ -66,9 +66,9 @@ class InverseRoute(Route):
         state, extra, _ = expansion
         # Further down, the lowest values would lose digits; nearer, the highest would.
         below = self._shift - max(1e-4 * self._height(state), self._margin)
-        rounding = self.pencil.stiffness.slack * self._factors.scale
-        compensated = state.block is not None and accuracy.needs_compensation(
-            rounding, state.block.values - self._shift
+        block, slack = state.block, self.pencil.stiffness.slack
+        compensated = block is None or accuracy.needs_compensation(
+            slack * float(block.sizes.max()), block.values - self._shift
         )
         return state, *ritz.rayleigh_ritz(self.pencil, state, extra, None, below, compensated, stream)
 
@@ -88,13 +88,32 @@ class InverseRoute(Route):
             )
         return state.replace(block=block, accuracy=found), drives
 
-    def nearer_shift(self, state: Subspace, stream: Stream) -> float | None:
-        """A shift just under the lowest value, if it promises to pay for its factor."""
+    def _clear(self, block: RitzBlock, roundings: float) -> float:
+        """The highest shift that is so many roundings under each wanted value."""
+        return float((block.values - roundings * EPSILON * block.sizes)[: self.count].min())
+
+    def sound_shift(self, state: Subspace) -> float:
+        """Its own, unless that is within the factor's rounding of a value. No bound could rest on it then."""
+        if state.block is None or self._shift < self._clear(state.block, 4):
+            return self._shift
+        return self._clear(state.block, 16) - self._margin
+
+    def better_shift(self, state: Subspace, stream: Stream) -> float | None:
+        """One just under the lowest value, if it promises to pay for its factor. Or else one further off."""
+        assert state.block
+        lowest, last = (float(value) for value in state.block.values[[0, self.count - 1]])
+        # The higher vectors' rounding errors along the lowest count as one over the root of its height.
+        if state.has_slowed and not state.is_settled and lowest - self._shift < 1e-8 * (last - lowest):
+            return lowest - 1e-6 * (last - lowest)
+        return self._nearer_shift(state, stream)
+
+    def _nearer_shift(self, state: Subspace, stream: Stream) -> float | None:
         assert state.block and state.accuracy
         shift, lowest, last = self._shift, float(state.block.values[0]), float(state.block.values[-1])
         top = min(lowest, state.shift_refused)
         doubt = min(float(state.accuracy.bounds[0]), lowest - shift)
-        nearer = min(lowest - max(doubt, (last - lowest) / 4), top - (top - shift) / 1e3) - self._margin
+        nearer = min(lowest - max(doubt, (last - lowest) / 4), top - (top - shift) / 1e3)
+        nearer = min(nearer, self._clear(state.block, 16)) - self._margin
         if top - nearer > (top - shift) / 4 or not (analysis := self._factors.analysis(stream)):
             return None
         saved_solves = self.plan(state).steps_left * (1 - math.sqrt((last - nearer) / (last - shift)))

@@ -33,7 +33,7 @@ FLOPS_AN_ENTRY = 10
 FEW_STEPS = 250
 #: The most bytes that a run holds for each number of the block, and for each entry of a sparse matrix.
 BYTES_A_NUMBER, BYTES_AN_ENTRY = 72, 24
-MOST_WIDENING = 16
+MOST_WIDENING = 8
 
 
 class SubspaceMethod:
@@ -119,9 +119,9 @@ class SubspaceMethod:
 
     def _improved(self, expansion: Expansion, stream: Stream) -> Subspace:
         route = self._route(expansion.state)
-        return self._remembered(*route.measured(*route.best(expansion, stream), stream))
-
-    def _remembered(self, state: Subspace, drives: Block) -> Subspace:
+        state, drives = route.measured(*route.best(expansion, stream), stream)
+        if isinstance(route, InverseRoute) and (shift := route.sound_shift(state)) != state.shift:
+            state, drives = self._with_drives(state.replace(shift=shift), stream)
         assert state.block
         self._latest = state.block.all_values, state.shift, drives
         return state
@@ -157,10 +157,10 @@ class SubspaceMethod:
             state = self._factorised(state, steps * self._step_flops, stream)
             if state.shift is not None:
                 return state
-        elif (nearer := route.nearer_shift(state, stream)) is not None:
-            if self._factors(state.most_flops).factor(nearer, stream):
-                return state.replace(shift=nearer, most_degree=FIRST_INVERSE_DEGREE**2)
-            state = state.replace(shift_refused=nearer)
+        elif (shift := route.better_shift(state, stream)) is not None:
+            if self._factors(state.most_flops).factor(shift, stream):
+                return state.replace(shift=shift, most_degree=FIRST_INVERSE_DEGREE**2)
+            state = state.replace(shift_refused=shift)
         wider = min(2 * state.width, self.pencil.rank, MOST_WIDENING * self._width)
         is_stuck = not state.is_settled and (chosen.rate * MOST_DEGREE < 2 * LEAST_GAIN or state.idle > 2)
         fits = self._bytes(wider) < MEMORY_SHARE * machine_memory()

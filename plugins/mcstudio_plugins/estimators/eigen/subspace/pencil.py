@@ -45,9 +45,10 @@ class Operator:
         self.scale = math.ldexp(sign, -max(math.frexp(largest)[1], -1000))
         self.diagonal *= self.scale
         self.radii *= abs(self.scale)
+        self.row_sums = np.abs(self.diagonal) + self.radii
         #: The spectral norm lies between these.
         self.least_norm = largest * abs(self.scale)
-        self.most_norm = float((np.abs(self.diagonal) + self.radii).max())
+        self.most_norm = float(self.row_sums.max())
         #: The worst relative error of a row's sum.
         self.slack = (int(np.diff(self.starts).max()) + 2) * EPSILON
 
@@ -92,7 +93,7 @@ class Pencil:
         #: Gershgorin's limits on every eigenvalue.
         self.lowest, self.highest = -math.inf, math.inf
         if self.is_lumped:
-            reach = stiffness.radii + stiffness.slack * (stiffness.radii + np.abs(stiffness.diagonal))
+            reach = stiffness.radii + stiffness.slack * stiffness.row_sums
             self.lowest = float(((stiffness.diagonal - reach) / self.masses).min())
             self.highest = float(((stiffness.diagonal + reach) / self.masses).max())
 

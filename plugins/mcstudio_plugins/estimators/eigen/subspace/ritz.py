@@ -81,7 +81,8 @@ def _small_problem(
     inverses, turns = np.linalg.eigh(frame.T @ mass @ frame)
     finite = inverses > 100 * len(inverses) * math.ulp(inverses[-1])
     weights = frame @ turns[:, finite]
-    weights /= np.sqrt(np.einsum("ij,ij->j", weights, mass @ weights))
+    masses = np.einsum("ij,ij->j", weights, mass @ weights)
+    weights = weights[:, masses > 0] / np.sqrt(masses[masses > 0])
     values = np.einsum("ij,ij->j", weights, stiffness @ weights)
     order = values.argsort(kind="stable")
     return values[order], weights[:, order]
@@ -104,9 +105,7 @@ def measured(
     dtype: type,
     stream: Stream,
 ) -> tuple[RitzBlock, Block]:
-    """The block of these vectors, and their residuals Kx - λMx times each row's weight.
-
-    `values` are all the Ritz values."""
+    """The block, given all the Ritz values, and its residuals Kx - λMx times each row's weight."""
     width = min(WIDTH * len(vectors), len(values))
     padded = np.zeros((len(vectors), WIDTH))
     padded.flat[:width] = values[:width]
@@ -116,14 +115,14 @@ def measured(
         own = [panel[rows] for panel in vectors]
         pushed = [pencil.stiffness.times(panel, rows, compensated) for panel in vectors]
         weighed = [pencil.mass_times(panel, rows, compensated) for panel in vectors]
-        squares = np.zeros((len(vectors), 3, WIDTH))
+        squares = np.zeros((len(vectors), 4, WIDTH))
         for parts in zip(own, pushed, weighed, padded, residuals[:, rows], squares, strict=True):
-            _residuals(weights[rows], *parts)
+            _residuals(weights[rows], pencil.stiffness.row_sums[rows], *parts)
         return np.vstack([*np.hsplit(inner_products(own, [*pushed, *weighed]), 2), side_by_side(squares)])
 
     total = np.sum(stream.map(sums, pencil.pieces), axis=0)
-    stiffness, mass = np.split(total[:-3], 2)
-    squares, weighted, lengths = total[-3:, :width]
+    stiffness, mass = np.split(total[:-4], 2)
+    squares, weighted, lengths, sizes = total[-4:, :width]
     block = RitzBlock(
         np.asarray(vectors),
         values,
@@ -131,25 +130,35 @@ def measured(
         mass,
         np.sqrt(squares / lengths),
         np.sqrt(weighted / mass.diagonal()[:width]),
+        sizes / mass.diagonal()[:width],
     )
     return block, residuals
 
 
 @kernel
 def _residuals(
-    weights: Array, own: Panel, pushed: Panel, weighed: Panel, values: Array, out: Panel, squares: Panel
+    weights: Array,
+    sums: Array,
+    own: Panel,
+    pushed: Panel,
+    weighed: Panel,
+    values: Array,
+    out: Panel,
+    squares: Panel,
 ) -> None:
-    """Fill `out` with the weighted residuals, and `squares` with r'r, r'Wr and x'x."""
-    plain, weighted, lengths = like(squares, 0), like(squares, 0), like(squares, 0)
+    """Fill `out` with the weighted residuals, and `squares` with r'r, r'Wr, x'x and x'Sx."""
+    plain, weighted, lengths, sizes = like(squares, 0), like(squares, 0), like(squares, 0), like(squares, 0)
     for row in range(len(out)):
         residual = load(pushed, row) - load(values, 0) * load(weighed, row)
         store(out, row, weights[row] * residual)
         plain += residual * residual
         weighted += weights[row] * residual * residual
         lengths += load(own, row) * load(own, row)
+        sizes += sums[row] * load(own, row) * load(own, row)
     store(squares, 0, plain)
     store(squares, 1, weighted)
     store(squares, 2, lengths)
+    store(squares, 3, sizes)
 
 
 def cluster_radii(centres: Array, radii: Array, gram: Array) -> Array:

@@ -40,6 +40,8 @@ class RitzBlock(Record, stored_as="eigen.ritz_block"):
     #: The length of Kx - λMx for a unit x, and that of the same residual with its rows' weights.
     residuals: Array
     weighted_residuals: Array
+    #: Each value as it would be if no entries cancelled. Their rounding moves it by a share of this.
+    sizes: Array
 
     @property
     def values(self) -> Array:
@@ -96,6 +98,10 @@ class Subspace(Record, stored_as="eigen.subspace"):
     @property
     def is_settled(self) -> bool:
         return self.accuracy is not None and bool((self.accuracy.excess <= 1).all())
+
+    @property
+    def has_slowed(self) -> bool:
+        return len(self.distances) > 1 and self.distances[-2] - self.distances[-1] < 0.5
 
     @property
     def is_over(self) -> bool:
