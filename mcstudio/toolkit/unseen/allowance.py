@@ -60,9 +60,16 @@ class Unseen:
     def __init__(self, output: Output, envelope: Envelope, trees: Trees, marginals: Marginals) -> None:
         self._output, self.envelope, self.trees, self.marginals = output, envelope, trees, marginals
         self.root = trees.roots[output.row]
-        #: Whether bounds show that nothing within reach changes it, as when its only branch cannot be taken.
-        self.is_fixed = envelope.is_finite and envelope.span == 0 and not output.is_condition
         self._is_tame = output.is_condition or not output.drivers or envelope.has_finite_variance
+
+    @cached_property
+    def is_fixed(self) -> bool:
+        """Whether nothing within reach changes it, as when its only branch has no chance."""
+        if self._output.is_condition or not self.envelope.is_finite:
+            return False
+        return self.envelope.span == 0 or (
+            self.scout.has_null_branch and not (self.scout.unreached or np.ptp(self.scout.values))
+        )
 
     @cached_property
     def branches(self) -> list[Branch]:

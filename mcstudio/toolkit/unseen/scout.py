@@ -41,6 +41,8 @@ PLACED = 8
 LONG_TAIL = 9
 #: No run could notice this share of a variance.
 NEGLIGIBLE = 1e-9
+#: An equality that a nudge of this many scores undoes holds only because floats are finite in number.
+NUDGE = 1e-11
 
 
 class Unreached(NamedTuple):
@@ -76,6 +78,11 @@ def _with_odd_rows_last(marginals: Marginals, *roots: Node) -> Marginals:
     return marginals.ordered_by(np.hstack(found))
 
 
+def _nudged(scores: Array) -> Array:
+    """Unequal steps keep two inputs from moving together."""
+    return np.asarray(scores + NUDGE * np.linspace(1, 2, len(scores))[:, None] ** 0.5)
+
+
 class Scout:
     """Its points depend on the model alone. They only ever widen an interval; no estimate uses them."""
 
@@ -102,6 +109,8 @@ class Scout:
         strata += self._along_inputs(ordinary)
         strata.append(surveyed(self._excess, self._normal(ORDINARY), self._generator))
         self.unreached: list[Unreached] = []
+        #: Whether a branch was left out as having no chance, as for an equality of continuous values.
+        self.has_null_branch = False
         sought = [(row, level) for row in self._rare.tolist() for level in self._sought(row)]
         self._gather(strata, sought, tail := list(self._tail(ordinary, distances)))
         axes = [self._axes(each.way) for each in branches]
@@ -116,7 +125,7 @@ class Scout:
         climbed = [level.scores for level in (*(level for _, level in sought), *tail)]
         #: A column for each point, starting with the ordinary ones.
         self.scores = np.hstack([*(each.scores for each in strata), *climbed])
-        self.inputs = self.space.values(self.scores)
+        self.inputs = self.space.values(_nudged(self.scores) if self.has_null_branch else self.scores)
         found = self._piece.program.evaluate(self.inputs)
         defined, distances = np.isfinite(found[0]), np.abs(found[0] - self._centre)
         self.values = np.where(defined, found[0], self._centre)
@@ -193,7 +202,9 @@ class Scout:
             has_equality = any(node.text in ("==", "!=") for node in branch.way.walk())
             if branch.is_condition and (stalled or has_equality or piece.space.discrete):
                 found += self._sieved(piece, branch.way, usual, least_chance)
-            if not found:  # It may be impossible, or the slopes may say nothing.
+            if has_equality and found and not any(self._has_width(piece, each, usual) for each in found):
+                self.has_null_branch = True
+            elif not found:  # It may be impossible, or the slopes may say nothing.
                 climbs += [self._climbed(height, len(axes), FEWEST, least_chance) for _ in range(2)]
                 # Climbs that were still rising drift apart at small chances, though they miss nothing.
                 chance = chance_missed(climbs, branch.is_condition)
@@ -204,6 +215,9 @@ class Scout:
                 scores[axes] = level.scores[:, -self._size :]
                 # A point that has gone either way counts towards both climbs.
                 yield level._replace(scores=scores, chance=level.chance * (2 - branch.is_condition))
+
+    def _has_width(self, piece: Piece, level: Level, usual: float) -> bool:
+        return bool((np.abs(piece.at(_nudged(level.scores))[0] - usual) > 0).any())
 
     def _climbed(self, height: Height, axes: int, count: int, least_chance: float) -> list[Level]:
         levels = [Level(-np.inf, 1.0, self._generator.standard_normal((axes, count)))]

@@ -233,6 +233,9 @@ def test_the_history_is_widened_too(run):
     [
         ("X", "clip(X, 0, 200)", {}),
         ("X", "X + (U > 2) * 1e30 + (sin(X) + cos(X) > 1.5) * 1e9", {"U": SHARE}),
+        ("X", "X + (A == 0) * 1e12", {"A": UNIT}),
+        ("X", "X + (A == B) * 1e9", dict.fromkeys("AB", UNIT)),
+        ("X", "X + (A * B == 0.3 and H == 1) * 1e12", {"A": UNIT, "B": SHARE, "H": flag(0.5)}),
         ("X", "X + (D == 1 and D == 2) * 1e9", {"D": "discrete([1, 2, 3])"}),
         ("X", "X + (D0 == D1 and D1 == D2 and D0 != D2) * 1e9", DICE),
         ("X", "X + (2 * A == 2 * B + 1) * 1e9", dict.fromkeys("AB", "poisson(100)")),
