@@ -54,6 +54,13 @@ def _star(size):
     return sp.csr_array(spokes + spokes.T), np.sqrt(size - 1) * np.r_[-1, np.zeros(size - 2), 1]
 
 
+def _cliques(count, size):
+    clique = size * np.eye(size) - 1
+    return sp.kron(sp.eye_array(count), clique, format="csr"), np.repeat(
+        [0.0, size], [count, count * (size - 1)]
+    )
+
+
 def _hidden_outlier():
     values = np.r_[1 - 1e-6, 1 + 1e-9 * np.linspace(0, 1, 20_000)]
     return diagonal(values), values
@@ -75,6 +82,7 @@ SPARSE = {
     "identity": lambda: (sp.eye_array(1500), np.ones(1500)),
     "zero": lambda: (sp.csr_array((1500, 1500)), np.zeros(1500)),
     "star": lambda: _star(1200),
+    "zeros under one wide value": lambda: _cliques(8, 150),
 }
 
 
@@ -266,7 +274,7 @@ def test_a_free_chain_has_a_rigid_mode_beside_exact_ones(size):
     stiffness[0, 0] = stiffness[-1, -1] = 1
     report = mcstudio.run(study(stiffness, mass=3 * np.eye(size), method="auto"))
     assert holds(report, 4 * np.sin(np.arange(size) * np.pi / (2 * size)) ** 2 / 3) and not report.warnings
-    assert report.tables["frequencies"].rows[0][2] is None
+    assert report.tables["frequencies"].rows[0] == (0, 0, None)
 
 
 def test_a_stiff_free_part_among_soft_ones():

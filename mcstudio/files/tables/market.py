@@ -118,6 +118,7 @@ def _entries(lines: pl.Series, numbers: pl.Series, header: _Header) -> list[NDAr
     found = []
     for place, size in enumerate(sizes):
         indices = words.gather_every(len(parts), place).cast(pl.Int32)
+        check(indices != 0, "has the index 0, but Matrix Market counts rows and columns from 1")
         check(
             indices.is_between(1, size), f"lies outside rows 1 to {sizes[0]:,} and columns 1 to {sizes[1]:,}"
         )

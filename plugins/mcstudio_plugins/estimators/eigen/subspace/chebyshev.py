@@ -14,6 +14,7 @@ import numpy as np
 from mcstudio.api import Array, Stream
 from mcstudio.toolkit.matrices.lanes import WIDTH
 from mcstudio.toolkit.matrices.products import Panel, new_panels
+from mcstudio_plugins.estimators.eigen.eigenpairs import EPSILON
 from mcstudio_plugins.estimators.eigen.subspace.pencil import (
     Block,
     Pencil,
@@ -70,7 +71,10 @@ def plan(values_and_next: Array, far: float, state: Subspace, precision: float) 
         allowed = np.log(SWAMPING / np.clip(angles, precision, 1)) / np.maximum(rates - rate, 0)
     in_the_way = (allowed < min(degree + 1, LEAST_WORTHWHILE_DEGREE)) & (angles < 1 / SWAMPING)
     deflated = int(np.flatnonzero(in_the_way).max(initial=-1)) + 1
-    degree = min(math.ceil(degree), allowed[deflated:].min())
+    # Taking a vector out leaves a trace of it, which must not outgrow the rest either.
+    net = (rates - rate + np.log(np.maximum(angles**2, SWAMPING * EPSILON)))[:deflated]
+    allowed[:deflated] = math.log(SWAMPING) / np.maximum(net, EPSILON)
+    degree = min(math.ceil(degree), allowed.min())
     return Filter(far + radius, radius, max(int(degree), 1), rate, steps_left, points, deflated)
 
 

@@ -15,6 +15,8 @@ from mcstudio_plugins.estimators.eigen.subspace.pencil import Pencil
 
 #: How far entries that were written with nine digits can move an eigenvalue, as a share of their scale.
 WRITTEN = 1e-8
+#: The first shift keeps this far off. Nearer, an eigenvalue of 0 would drown the others in its rounding.
+FIRST_GAP = 1e-11
 #: More than this would take hours, and a hundred gigabytes.
 MOST_FLOPS = 2e14
 #: The share of the machine's memory that a factorisation may take.
@@ -88,7 +90,7 @@ class Factors:
         """A shift under the spectrum, given a value that is not."""
         for guess in self._guesses(above):
             shift = max(guess, self._pencil.lowest) if guess == 0 else guess
-            if self.factor(shift := shift - self.margin(shift), stream):
+            if self.factor(shift := shift - self.margin(shift) - FIRST_GAP * self.scale, stream):
                 return shift
         raise RunError("Some motion has neither mass nor a positive stiffness, so it has no eigenvalue.")
 

@@ -99,19 +99,23 @@ class SubspaceFindings:
             ),
         ]
         if pencil.mass:
-            tables.insert(0, self._frequencies(estimates))
+            tables.insert(0, self._frequencies(state.block, values))
         warnings, notes = self._remarks(state)
         return Findings(estimates, tuple(tables), warnings, (*notes, *matrix_notes))
 
-    def _frequencies(self, estimates: Sequence[Estimate]) -> Table:
+    def _frequencies(self, block: RitzBlock, values: Array) -> Table:
+        # The rounding of the entries alone gives a rigid body's modes such values.
+        is_rigid = np.abs(block.values) <= EPSILON * block.sizes
         rows: list[tuple[float | None, ...]] = []
-        for estimate in estimates:
-            if estimate.high is not None and estimate.high < 0:
-                rows.append((None, None, None))
+        for value, rigid in zip(values.tolist(), is_rigid[: self._count][self.order], strict=True):
+            if rigid or value <= 0:
+                rows.append((0.0, 0.0, None) if rigid or value == 0 else (None, None, None))
             else:
-                omega = math.sqrt(estimate.value) if (estimate.low or 0) > 0 or estimate.value > 0 else 0.0
-                rows.append((omega, omega / math.tau, math.tau / omega if (estimate.low or 0) > 0 else None))
-        caption = "ω = √λ, ω/2π and 2π/ω: in rad/s, Hz and s if K is in N/m and M in kg."
+                rows.append((omega := math.sqrt(value), omega / math.tau, math.tau / omega))
+        caption = (
+            "ω = √λ, ω/2π and 2π/ω: in rad/s, Hz and s if K is in N/m and M in kg. "
+            "A rigid mode, whose λ is within the entries' rounding of 0, has 0. An unstable one has none."
+        )
         return Table(
             "frequencies", ("angular_frequency", "frequency", "period"), tuple(rows), self.names, caption
         )
