@@ -41,7 +41,12 @@ def pattern_of(matrix: AnyMatrix) -> Pattern:
         "Entries": f"{entries:,}",
         "Symmetric": "yes" if is_symmetric(matrix) else "no",
         "Bandwidth": f"{bandwidth:,}",
-        "Diagonal": " to ".join(dict.fromkeys(f"{end:.4g}" for end in (diagonal.min(), diagonal.max()))),
+        "Diagonal": " to ".join(
+            dict.fromkeys(
+                f"{end:.3g}".replace("e+0", "e").replace("e+", "e")
+                for end in (diagonal.min(), diagonal.max())
+            )
+        ),
         "Memory": f"{byte_count(matrix.bytes)}, {'sparse' if sparse else 'dense'}",
     }
     return Pattern(weights / (weights.max() or 1), facts)

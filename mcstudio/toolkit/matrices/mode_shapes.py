@@ -165,11 +165,11 @@ def _images(grid: Grid, vectors: Array, names: Sequence[str]) -> Plot:
 
 
 def _cut(field: Array) -> tuple[Array, str]:
-    """Of the large planes through the peak, the first that shows both signs well, if any does."""
+    """Of the large planes through the peak, the first in which it varies about the most."""
     peak = _peak(field)
     axes = [axis for axis in range(3) if field.shape[axis] <= 2 * min(field.shape)]
     planes = {axis: np.moveaxis(field, axis, 0)[peak[axis]] for axis in axes}
-    axis = max(axes, key=lambda axis: (planes[axis] / (field[peak] or 1.0)).min() < -0.3)
+    axis = max(axes, key=lambda axis: round(2 * np.ptp(planes[axis]) / abs(field[peak] or 1.0)))
     return planes[axis], f"{'zyx'[axis]} = {peak[axis] + 1}"
 
 

@@ -1,8 +1,7 @@
 """A Chebyshev polynomial that damps the unwanted eigenvalues of an operator B, and lifts the wanted ones.
 
 Only the correction T(B)x - T(μ)x is formed, from the residual Bx - μx. Its rounding errors are then in
-proportion to the residual, so single precision serves to the last digit (Kodali, Ramakrishnan and
-Motamarri, 2025).
+proportion to the residual, so single precision serves to the last digit.
 """
 
 import math

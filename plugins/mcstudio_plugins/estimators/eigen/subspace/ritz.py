@@ -165,8 +165,7 @@ def cluster_radii(centres: Array, radii: Array, gram: Array) -> Array:
     """Radii within which each of the ascending centres has an eigenvalue of its own.
 
     One residual proves one eigenvalue, which overlapping intervals might share. So those are taken
-    together, by Kahan's theorem (Parlett, The Symmetric Eigenvalue Problem, 11.5). `gram` holds the
-    vectors' inner products.
+    together, by Kahan's theorem. `gram` holds the vectors' inner products.
     """
     lengths = np.sqrt(np.abs(gram.diagonal()))
     skew = gram / np.outer(lengths, lengths) - np.eye(len(gram))
