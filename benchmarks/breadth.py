@@ -80,6 +80,10 @@ def cases(folder: Path) -> Iterator[tuple[str, str, dict[str, Any]]]:
     yield "pi", "", {}
     for size in (8, 150):
         yield "eigen", f"size {size}", {"matrix": symmetric(size)}
+    for shape in ([40, 41], [300, 310]):
+        size, grid = f"{shape[0]} x {shape[1]} grid", {"preset": "grid", "shape": shape}
+        yield "eigen", f"subspace, {size}", {"matrix": grid, "method": "subspace"}
+        yield "spectrum", size, {"matrix": grid, "formulas": "logdet = log(x)"}
     for count in (2, 60):
         yield "integral", f"{count} dimensions", box(count, wave, [0, 1])
     for count in (4, 50):

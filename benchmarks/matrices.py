@@ -23,8 +23,13 @@ def grid(shape):
     return sp.csr_array(functools.reduce(sp.kronsum, [_tridiagonal(side, -1, 2) for side in shape]))
 
 
+def grid_eigenvalues_by_wave(shape):
+    """In an array of that shape."""
+    return functools.reduce(np.add.outer, [4 * np.sin(_angles(side) / 2) ** 2 for side in shape])
+
+
 def grid_eigenvalues(shape):
-    return _sums([4 * np.sin(_angles(side) / 2) ** 2 for side in shape])
+    return np.sort(grid_eigenvalues_by_wave(shape).ravel())
 
 
 def plate(shape):

@@ -1,17 +1,10 @@
 """Matrices whose eigenvalues are known in closed form, or are put there."""
 
-import functools
-
 import numpy as np
 import scipy.sparse
 
 from benchmarks.harness import Problem
-
-
-def grid_eigenvalues(*shape):
-    """Of the preset `grid`, in an array of that shape."""
-    axes = [4 * np.sin(np.arange(1, size + 1) * np.pi / (2 * size + 2)) ** 2 for size in shape]
-    return functools.reduce(np.add.outer, axes)
+from benchmarks.matrices import grid_eigenvalues
 
 
 def with_eigenvalues(eigenvalues, layers=3):
@@ -45,7 +38,7 @@ def _problem(name, matrix, eigenvalues, sums, stop, quick=False):
 
 
 def _grid(name, shape, *rest, **options):
-    return _problem(name, {"preset": "grid", "shape": shape}, grid_eigenvalues(*shape), *rest, **options)
+    return _problem(name, {"preset": "grid", "shape": shape}, grid_eigenvalues(shape), *rest, **options)
 
 
 def _given(name, eigenvalues, *rest):

@@ -13,8 +13,9 @@ import scipy.linalg
 import scipy.sparse
 
 import mcstudio
-from benchmarks.calibration.spectrum import SUMS, grid_eigenvalues
+from benchmarks.calibration.spectrum import SUMS
 from benchmarks.harness import Row
+from benchmarks.matrices import grid_eigenvalues_by_wave
 from mcstudio.api.presets import Grid
 
 SHAPES = [(316, 316), (46, 46, 46), (1000, 1000), (100, 100, 100)]
@@ -64,7 +65,7 @@ def rows():
     import imate
 
     for shape in SHAPES:
-        matrix, eigenvalues = Grid(shape=list(shape)).build(), grid_eigenvalues(*shape)
+        matrix, eigenvalues = Grid(shape=list(shape)).build(), grid_eigenvalues_by_wave(shape)
         single = scipy.sparse.csr_matrix(matrix, dtype=np.float32)
         for name, title, peer in (
             ("logdet", "log-determinant", imate.logdet),

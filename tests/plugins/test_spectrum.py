@@ -7,15 +7,20 @@ import pytest
 import scipy.sparse
 
 import mcstudio
-from benchmarks.calibration.spectrum import grid_eigenvalues, with_eigenvalues
-from mcstudio.api import InputError, RunError, SparseMatrix
+from benchmarks.calibration.spectrum import with_eigenvalues
+from benchmarks.matrices import grid as grid_matrix
+from benchmarks.matrices import grid_eigenvalues
+from mcstudio.api import InputError, Matrix, RunError, SparseMatrix
 from mcstudio.core.errors import Cancelled
+from mcstudio.core.symmetry import AVERAGED
 from mcstudio.engine.loop import Loop
 from mcstudio.engine.workers import Threads
 from mcstudio.files import archive
 from mcstudio.study.job import prepare
 from mcstudio_plugins.estimators.spectrum import costs, findings, quadrature
 from mcstudio_plugins.estimators.spectrum.enclosure import enclosure_of
+from mcstudio_plugins.estimators.spectrum.operators import Factoriser
+from mcstudio_plugins.estimators.spectrum.summands import Summands
 from tests.plugins.estimator_checks import outcome, run_states
 
 
@@ -54,7 +59,7 @@ def star(leaves):
 @pytest.mark.parametrize("shape", [(2,), (3, 4), (30, 31), (70, 80), (25, 26, 27)], ids=str)
 def test_sums_on_grids(shape):
     report = run(grid(*shape), "logdet = log(x)\ninverse = 1/x\nheat = exp(-x)\nroot = sqrt(x)")
-    x = grid_eigenvalues(*shape)
+    x = grid_eigenvalues(shape)
     for name, values in {"logdet": np.log(x), "inverse": 1 / x, "heat": np.exp(-x), "root": x**0.5}.items():
         estimate = report.estimates[name]
         # No probe's sd is above this, and truncation adds little.
@@ -65,7 +70,7 @@ def test_sums_on_grids(shape):
 
 @pytest.mark.parametrize("shape", [(300, 300), (50_000,)], ids=str)
 def test_the_trace_of_an_ill_conditioned_inverse_is_not_cut_short(shape):
-    truth = (1 / grid_eigenvalues(*shape)).sum()
+    truth = (1 / grid_eigenvalues(shape)).sum()
     assert_holds(run(grid(*shape), "t = 1/x").estimates["t"], truth, 0.015 * truth)
 
 
@@ -92,7 +97,7 @@ def test_short_runs_leave_a_wide_interval_that_still_holds(monkeypatch):
         monkeypatch.setattr(costs, name, 0)
     monkeypatch.setattr(costs, "PLAIN_STEPS", 100)
     report = run(grid(5000), "logdet = log(x)\nn = x < 0.7", samples=256)
-    x = grid_eigenvalues(5000)
+    x = grid_eigenvalues([5000])
     for name, truth in {"logdet": math.log(5001), "n": (x < 0.7).sum()}.items():
         estimate = report.estimates[name]
         assert estimate.low < truth < estimate.high
@@ -126,6 +131,8 @@ def test_a_steep_formula_has_no_jump_to_warn_of(formula):
     [
         ([[1, 2], [2, 1]], "log(x)", "undefined at x = -1.*not positive definite"),
         ([[1, 2], [2, 1]], "1/x", "infinite at x = 0"),
+        ([[1, 2], [2, 1]], "log(abs(x))", r"pole between the ends(?!.*definite).*write where\(abs\(x\) >"),
+        ([[1e20 + 1, -1e20, 0], [-1e20, 1e20, 0], [0, 0, 1]], "log(x)", "range of scales(?!.*singular)"),
         ([[1, 2], [2, 1]], "tan(x)", "infinite at x = 1.5708"),
         ([[0]], "1/x", "singular"),
         ([[0.5, 0.5], [0.5, 0.5]], "log(1 - x)", "infinite at x = 1"),
@@ -153,7 +160,7 @@ def test_a_sum_is_not_trusted_until_the_matrix_is_shown_to_be_positive(monkeypat
 def test_formulas_that_are_finite_at_0_work_on_a_singular_matrix(size):
     formulas = "root = sqrt(x)\nentropy = where(x > 0, x*log(x), 0)\ntrees = where(x > 1e-9, log(x), 0)"
     report = run(path_laplacian(size), formulas, samples=64)
-    x = grid_eigenvalues(size - 1)
+    x = grid_eigenvalues([size - 1])
     for name, values in {"root": x**0.5, "entropy": x * np.log(x), "trees": np.log(x)}.items():
         assert_holds(report.estimates[name], values.sum(), math.sqrt((values**2).sum()))
 
@@ -183,7 +190,7 @@ def test_the_density_and_its_band_are_those_of_the_smoothed_eigenvalues():
     # The caption rounds the width, and the grid goes 3.5 of them past the eigenvalues.
     width, shown = (x[-1] - x[0]) / (96 / 1.1 + 7), width
     assert shown == pytest.approx(width, rel=0.01)
-    distances = np.subtract.outer(x, grid_eigenvalues(50, 60).ravel()) / width
+    distances = np.subtract.outer(x, grid_eigenvalues([50, 60])) / width
     truth = np.exp(-(distances**2) / 2).mean(axis=1) / (width * math.sqrt(2 * math.pi))
     assert np.trapezoid(density, x) == pytest.approx(1, abs=1e-3)
     assert (np.abs(density - truth) <= high - low).all()
@@ -193,7 +200,7 @@ def test_the_density_and_its_band_are_those_of_the_smoothed_eigenvalues():
 
 def test_a_tolerance_is_met():
     report = run(grid(40, 40), "y = log(x)", relative_tolerance=1e-3)
-    truth = np.log(grid_eigenvalues(40, 40)).sum()
+    truth = np.log(grid_eigenvalues([40, 40])).sum()
     assert_holds(report.estimates["y"], truth, 1.01e-3 * truth)
 
 
@@ -262,3 +269,63 @@ def test_a_matrix_whose_probes_cannot_fit_is_refused(monkeypatch):
     monkeypatch.setattr("mcstudio.core.memory.machine_memory", lambda: 30_000_000)
     with pytest.raises(InputError, match="block of probes"):
         prepare(study(grid(100_000), None))
+
+
+def test_what_was_done_to_the_matrix_is_noted():
+    assert AVERAGED in run([[2, 1], [1 + 1e-9, 2]], "y = x").notes
+
+
+def test_a_dense_factorisation_can_be_cancelled():
+    matrix, cancelled = Matrix(np.eye(1200) + 1), threading.Event()
+    stream = prepare(study([[1]], None)).stream(0, cancelled=cancelled)
+    factoriser = Factoriser(matrix, enclosure_of(matrix), stream)
+    cancelled.set()
+    with pytest.raises(Cancelled):
+        factoriser.inverse(0.5, stream)
+
+
+def penalised_chain(size, penalty):
+    """Its eigenvalues are the penalty and, to within 1 / penalty, those of a chain that is one shorter."""
+    return grid_matrix([size]) + scipy.sparse.diags_array(penalty * np.eye(1, size)[0])
+
+
+@pytest.mark.parametrize(("size", "penalty"), [(50, 1e16), (2000, 1e20), (1200, 1e40)])
+def test_a_penalty_support_does_not_drown_the_other_eigenvalues(size, penalty):
+    report = run(penalised_chain(size, penalty), "logdet = log(x)\nt = 1/x\nheat = exp(-x)", samples=64)
+    x = np.r_[grid_eigenvalues([size - 1]), penalty]
+    assert_holds(report.estimates["logdet"], math.log(size * penalty), 1e-3)
+    for name, values in {"t": 1 / x, "heat": np.exp(-x)}.items():
+        assert_holds(report.estimates[name], values.sum(), 3 * math.sqrt(2 * (values**2).sum() / 64))
+    assert not report.warnings
+    assert report.estimates["t"].reference is None
+
+
+def test_a_graded_matrix_gives_its_log_determinant_and_the_trace_of_its_inverse():
+    even, scales = grid_matrix([20, 21]), np.geomspace(1e-8, 1e8, 420)
+    report = run(even.toarray() * np.outer(scales, scales), "y = 1 + log10(x)\nt = 1/x", samples=64)
+    assert_holds(report.estimates["y"], 420 + np.log10(grid_eigenvalues([20, 21])).sum(), 1e-6)
+    trace = (np.linalg.inv(even.toarray()).diagonal() / scales**2).sum()
+    assert_holds(report.estimates["t"], trace, 3 * math.sqrt(2 / 64) * trace)
+    assert not report.warnings
+
+
+def test_the_range_of_scales_is_blamed_where_no_factor_is_affordable(monkeypatch):
+    monkeypatch.setattr(costs, "MOST_FLOPS", 0)
+    with pytest.raises(RunError, match=r"range of scales(?!.*singular)"):
+        run(penalised_chain(1200, 1e20) - 1e-7 * scipy.sparse.eye_array(1200), "y = log(x)")
+
+
+@pytest.mark.parametrize(
+    ("formula", "low", "high", "jumps"),
+    [
+        ("exp(-x)", 0, 1500, 0),
+        ("1/(1 + exp(x))", 0, 1500, 0),
+        ("log(x)", 1e-6, 1e20, 0),
+        ("sqrt(x)", 0, 1, 0),
+        ("exp(-x) + (x < 0.7)", 0, 1500, 1),
+        ("x > 0", -1, 2, 1),
+    ],
+)
+def test_only_a_real_jump_is_called_one(formula, low, high, jumps):
+    formulas = prepare(study([[1]], f"y = {formula}")).estimator.parameters.formulas
+    assert Summands(formulas).features(low, high)[:, 4].max(initial=0) == jumps

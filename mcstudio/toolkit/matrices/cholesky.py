@@ -111,6 +111,14 @@ class Cholesky:
     def __init__(self, analysis: Analysis, values: Array) -> None:
         self._analysis, self._values = analysis, values
 
+    def log_pivots(self) -> Array:
+        """Their sum is the matrix's log-determinant."""
+        layout = self._analysis._layout
+        widths = np.diff(layout.firsts).astype(np.int64)
+        within = np.arange(layout.firsts[-1]) - np.repeat(layout.firsts[:-1], widths)
+        places = np.repeat(layout.offsets[:-1], widths) + within * np.repeat(widths + 1, widths)
+        return np.asarray(2 * np.log(self._values[places]))
+
     def solve(self, block: Array, stream: Stream) -> Array:
         """The inverse of the matrix times a block of shape (rows, 16), as a new block."""
         plan, block = self._analysis, np.ascontiguousarray(block, float)

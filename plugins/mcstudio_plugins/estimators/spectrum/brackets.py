@@ -12,6 +12,7 @@ from mcstudio.stats.moments import Moments
 from mcstudio_plugins.estimators.spectrum import density, quadrature
 from mcstudio_plugins.estimators.spectrum.enclosure import EPSILON
 from mcstudio_plugins.estimators.spectrum.lanczos import Lanczos
+from mcstudio_plugins.estimators.spectrum.operators import Operator
 from mcstudio_plugins.estimators.spectrum.plan import BLOCK, Axis, Extent
 from mcstudio_plugins.estimators.spectrum.summands import Summands
 
@@ -67,8 +68,7 @@ def brackets_of(run: Lanczos, summands: Summands, extent: Extent, axis: Axis, st
 
     # Each node stands for all that rounding cannot tell from it, which matters on the edge of a count.
     sides = eigenvalues(-error), eigenvalues(error)
-    left = np.clip(np.minimum(*sides) - operator.blur, extent.low, extent.high)
-    right = np.clip(np.maximum(*sides) + operator.blur, extent.low, extent.high)
+    left, right = _blurred(operator, np.minimum(*sides), np.maximum(*sides), extent)
     least, most = summands.ranges(left, right)
     stream.raise_if_cancelled()
     with np.errstate(all="ignore"):
@@ -81,13 +81,21 @@ def brackets_of(run: Lanczos, summands: Summands, extent: Extent, axis: Axis, st
         low = np.minimum(lows.min(axis=1), highs.max(axis=1) - overlooked) - slack
         high = np.maximum(highs.max(axis=1), lows.min(axis=1) + overlooked) + slack
         rounding = (highs - lows).min(axis=1) + 2 * slack
-        places = np.clip(eigenvalues(0), extent.low, extent.high).reshape(len(nodes), -1)
-        curves = density.smoothed(axis, places, weights.reshape(len(nodes), -1))
+        places = [np.clip(eigenvalues(0), extent.low, extent.high)]
+        if axis.logarithmic and (np.log10(right / left) > axis.bandwidth).any():
+            places += [left, right]
+        flat = weights.reshape(len(nodes), -1)
+        curves = np.hstack([density.smoothed(axis, each.reshape(flat.shape), flat) for each in places])
         curves = curves.reshape(density.POINTS, -1, BLOCK)
         low, high = np.vstack([low, curves.min(axis=1)]), np.vstack([high, curves.max(axis=1)])
         return Brackets(
             low / 2 + high / 2, high - low, np.vstack([rounding, np.zeros((density.POINTS, BLOCK))])
         )
+
+
+def _blurred(operator: Operator, left: Array, right: Array, extent: Extent) -> Array:
+    ends = [left - operator.blur_at(left), right + operator.blur_at(right)]
+    return np.asarray(np.clip(ends, extent.low, extent.high))
 
 
 def _overlooked(
@@ -99,7 +107,7 @@ def _overlooked(
     error = quadrature.node_error(alphas, betas)
     for formula, left, right, height, is_jump in extent.features:
         stream.raise_if_cancelled()
-        ends = np.clip([left - operator.blur, right + operator.blur], extent.low, extent.high)
+        ends = _blurred(operator, left, right, extent)
         first, last = np.sort(operator.node(ends))
         mass = quadrature.most_mass(alphas, betas, np.linspace(first - error, last + error, 3)).max(axis=0)
         resolved = ((left < nodes) & (nodes < right)).sum(axis=0) >= 2

@@ -8,8 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, InputError, Matrix, SparseMatrix, kernel
+from mcstudio.toolkit.matrices.rows import Rows
 
 EPSILON = sys.float_info.epsilon
+#: Diagonal entries in this ratio cost the smaller half its digits.
+FAR_APART = EPSILON**-0.5
 
 
 class Enclosure(NamedTuple):
@@ -25,30 +28,30 @@ class Enclosure(NamedTuple):
     #: The mean eigenvalue, and the variance of the eigenvalues over the scale.
     mean: float
     variance: float
+    #: The least and the greatest diagonal entry.
+    diagonal: tuple[float, float]
+    median_diagonal: float
 
     @property
     def blur(self) -> float:
         """How far the rounding of a product or a factorisation may move an eigenvalue."""
         return 4 * EPSILON * (self.norm or sys.float_info.min**0.5)
 
+    def is_graded(self, ratio: float) -> bool:
+        """Whether the diagonal is positive, and spans more than this ratio."""
+        return 0 < ratio * self.diagonal[0] < self.diagonal[1]
+
 
 def enclosure_of(matrix: Matrix | SparseMatrix) -> Enclosure:
+    rows = Rows.of(matrix)
+    diagonal, radii, _ = rows.discs()
     with np.errstate(over="ignore"):
-        if isinstance(matrix, Matrix):
-            diagonal, terms, of_ones = (
-                matrix.values.diagonal(),
-                matrix.size,
-                matrix.values.sum() / matrix.size,
-            )
-            sizes = np.array([np.abs(row).sum() for row in matrix.values])
-        else:
-            diagonal, sizes = _rows(matrix.starts, matrix.columns, matrix.entries)
-            terms, of_ones = int(np.diff(matrix.starts).max()), matrix.entries.sum() / matrix.size
+        sizes, of_ones = np.abs(diagonal) + radii, rows.entries.sum() / matrix.size
+    terms = int(np.diff(rows.starts).max())
     norm = float(sizes.max())
     if norm and not 1e-280 < norm < 1e280:
         size = "large" if norm > 1 else "small"
         raise InputError(f"The entries are too {size} to compute with. Scale the matrix.", "matrix")
-    radii = sizes - np.abs(diagonal)
     slack = diagonal - radii
     low, rounding = float(slack.min()), terms * EPSILON * sizes
     if (slack >= -rounding).all() and (slack <= rounding).any():
@@ -68,7 +71,9 @@ def enclosure_of(matrix: Matrix | SparseMatrix) -> Enclosure:
     else:
         squares = _squares_beside(matrix.starts, matrix.columns, matrix.entries, 1 / scale)
     variance = float((squares + np.square((diagonal - mean) / scale)).mean())
-    return Enclosure(low, high, reached, norm, scale, mean, variance)
+    return Enclosure(
+        low, high, reached, norm, scale, mean, variance, quotients[:2], float(np.median(diagonal))
+    )
 
 
 @kernel
@@ -81,17 +86,6 @@ def _squares_beside(
             if columns[at] != row:
                 squares[row] += (entries[at] * factor) ** 2
     return squares
-
-
-@kernel
-def _rows(starts: NDArray[np.int32], columns: NDArray[np.int32], entries: Array) -> tuple[Array, Array]:
-    diagonal, sizes = np.zeros(len(starts) - 1), np.zeros(len(starts) - 1)
-    for row in range(len(sizes)):
-        for at in range(starts[row], starts[row + 1]):
-            sizes[row] += abs(entries[at])
-            if columns[at] == row:
-                diagonal[row] = entries[at]
-    return diagonal, sizes
 
 
 @kernel

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mcstudio.api import RunError
+from mcstudio.api import Array, RunError
 from mcstudio_plugins.estimators.spectrum import quadrature
-from mcstudio_plugins.estimators.spectrum.enclosure import Enclosure, neat
+from mcstudio_plugins.estimators.spectrum.enclosure import FAR_APART, Enclosure, neat
 from mcstudio_plugins.estimators.spectrum.lanczos import Lanczos
 from mcstudio_plugins.estimators.spectrum.plan import Extent
 from mcstudio_plugins.estimators.spectrum.summands import Fault, Summands
@@ -16,14 +16,16 @@ UNSEEN_WEIGHT = 0.01
 class Ends:
     """The eigenvalues lie between `low` and `high`, and reach at least as far as `reached`."""
 
-    def __init__(self, enclosure: Enclosure, summands: Summands, size: int) -> None:
+    def __init__(self, enclosure: Enclosure, summands: Summands, size: int, floor: float = 0) -> None:
+        """A positive `floor` is a bound on the eigenvalues, which may be far below the matrix's rounding."""
+        self._enclosure, self._floor = enclosure, floor
         self._summands, self._size, self._blur = summands, size, enclosure.blur
-        self.low, self.high = enclosure.low, enclosure.high
+        self.low, self.high = max(enclosure.low, floor or -np.inf), enclosure.high
         self.reached = (np.inf, -np.inf)
         #: None while some formula is not finite between `low` and `high`.
         self.extent: Extent | None = None
         self.doubt = ""
-        self._reach(*(neat(end, self._blur) for end in enclosure.reached))
+        self._reach(*(end if floor else neat(end, self._blur) for end in enclosure.reached))
 
     def learn(self, run: Lanczos) -> None:
         operator, (alphas, betas) = run.operator, run.coefficients
@@ -38,11 +40,11 @@ class Ends:
             places = node + outwards * distances
             clear = quadrature.most_mass(alphas, betas, places).mean(axis=1) * self._size <= UNSEEN_WEIGHT
             reached, sign = operator.eigenvalue(node), -1 if is_low else 1
-            blur = operator.blur + abs(operator.eigenvalue(node + outwards * error) - reached)
+            blur = operator.blur_at(reached) + abs(operator.eigenvalue(node + outwards * error) - reached)
             bound = (
                 operator.eigenvalue(places[clear.argmax()]) + sign * blur if clear.any() else sign * np.inf
             )
-            if operator.dtype == np.float32:
+            if operator.dtype == np.float32 or self._floor:
                 reached -= sign * blur
             else:
                 # What rounding cannot tell from 0 or 1 is taken to be that, so that sqrt works and log fails.
@@ -64,7 +66,7 @@ class Ends:
 
     def assume_found(self) -> None:
         """Go on as if there were no eigenvalues beyond those reached, and say so."""
-        fault = self._summands.features(self.low, self.high)
+        fault = self._features(self.low, self.high)
         assert isinstance(fault, Fault)
         self.doubt = (
             f"{self._failure(fault)}, and an eigenvalue there could not be ruled out: those found run from "
@@ -82,13 +84,16 @@ class Ends:
         if self.extent is not None:
             features = self.extent.features
             features = features[(features[:, 2] >= self.low) & (features[:, 1] <= self.high)]
-        elif isinstance(found := self._summands.features(self.low, self.high), Fault):
-            if isinstance(fault := self._summands.features(*self.reached), Fault):
+        elif isinstance(found := self._features(self.low, self.high), Fault):
+            if isinstance(fault := self._features(*self.reached), Fault):
                 raise RunError(f"{self._failure(fault)}{self._cause(fault)}")
             return
         else:
             features = found
         self.extent = Extent(float(self.low), float(self.high), features)
+
+    def _features(self, low: float, high: float) -> Array | Fault:
+        return self._summands.features(low, high, by_decades=self._floor > 0)
 
     def _failure(self, fault: Fault) -> str:
         state = "undefined" if fault.undefined else "infinite"
@@ -100,7 +105,18 @@ class Ends:
         clear = 10 ** np.ceil(np.log10(1e5 * self._blur))
         advice = f"To leave out any eigenvalues there, write where(abs({distance}) > {clear:g}, ..., 0)."
         if x == 0 and 0 in (low, high):
-            return f", which is an eigenvalue to within rounding: the matrix is singular. {advice}"
-        kind = " The matrix is not positive definite." if low < 0 and x <= 0 else ""
-        reach = f", and the eigenvalues reach at least from {low:.6g} to {high:.6g}.{kind}"
-        return reach if undefined or not low < x < high else f"{reach} {advice}"
+            if not self._enclosure.is_graded(FAR_APART):
+                return f", which is an eigenvalue to within rounding: the matrix is singular. {advice}"
+            least, most = self._enclosure.diagonal
+            return (
+                f", and the matrix's range of scales is too wide to tell its lowest eigenvalues from 0: the "
+                f"diagonal runs from {least:.3g} to {most:.3g}. Use smaller penalties or more even units, "
+                "or remove the rows and columns that penalties fix."
+            )
+        reach = f"the eigenvalues reach at least from {low:.6g} to {high:.6g}."
+        if not undefined and low < x < high:
+            return (
+                f", a pole between the ends of the spectrum: {reach} Sampling cannot rule out an eigenvalue "
+                f"at the pole, or bound the terms of those near it. {advice}"
+            )
+        return f", and {reach}" + (" The matrix is not positive definite." if low < 0 and x <= 0 else "")

@@ -1,5 +1,6 @@
 """The estimator of a spectrum: stochastic Lanczos quadrature (Ubaru, Chen and Saad, 2017)."""
 
+import dataclasses
 import functools
 import threading
 from collections.abc import Mapping, Sequence
@@ -64,9 +65,9 @@ class Spectrum(api.Estimator[SpectrumParameters, Plan, Probes]):
         return api.Stop(samples=self._default_probes)
 
     def start(self, stream: Stream) -> Plan:
-        from mcstudio_plugins.estimators.spectrum.pilot import Pilot
+        from mcstudio_plugins.estimators.spectrum.graded import plan_for
 
-        return Pilot(self._problem(), stream).plan()
+        return plan_for(self._problem(), stream)
 
     def schedule(self, state: Plan) -> api.Schedule:
         return api.Schedule(first=BLOCK, largest=BLOCK, multiple=BLOCK)
@@ -85,7 +86,9 @@ class Spectrum(api.Estimator[SpectrumParameters, Plan, Probes]):
 
     def findings(self, state: Plan, tally: Probes | None) -> Findings:
         assert tally is not None
-        return findings_of(state, tally, self._sums(state, tally), self.parameters.matrix.size)
+        matrix = self.parameters.matrix
+        findings = findings_of(state, tally, self._sums(state, tally), matrix.size)
+        return dataclasses.replace(findings, notes=(*matrix.notes, *findings.notes))
 
     def plots(
         self, state: Plan, tally: Probes | None, findings: Findings, history: History
@@ -96,13 +99,16 @@ class Spectrum(api.Estimator[SpectrumParameters, Plan, Probes]):
             for estimate in findings.estimates[:4]
         ]
         error = api.error_plot(history, findings.estimates[0], self.sample_noun)
-        return [density_plot(findings.tables[0], state.axis, self._eigenvalues), *each, error]
+        return [
+            density_plot(findings.tables[0], state.axis, None if state.graded else self._eigenvalues),
+            *each,
+            error,
+        ]
 
     def _sums(self, plan: Plan, tally: Probes) -> list[Estimate]:
+        exact = None if plan.graded else self._eigenvalues
         with np.errstate(all="ignore"):
-            references = (
-                None if self._eigenvalues is None else self._summands.values(self._eigenvalues).sum(axis=1)
-            )
+            references = None if exact is None else self._summands.values(exact).sum(axis=1)
         return sums(plan, tally, self.parameters.formulas, self.parameters.matrix.size, references)
 
     def _problem(self) -> "Problem":

@@ -69,11 +69,14 @@ def findings_of(plan: Plan, tally: Probes, estimates: list[Estimate], size: int)
         warnings.append(f"Fewer than {FEWEST_SAMPLES} probes are too few for a reliable interval.")
     notes = _method(plan, tally, [each.name for each in estimates])
     for series, estimate in enumerate(estimates):
+        if plan.factored is not None and series in plan.factored[:, 0]:
+            continue
         rounding = tally.rounding[series] / tally.moments.count
         truncation = tally.widths[series] / tally.moments.count - rounding
         features = plan.extent.features
         jumps = features[(features[:, 0] == series) & (features[:, 4] == 1), 3]
-        if len(jumps) and rounding > jumps.min() / 2:
+        # Single precision alone leaves rounding of up to a standard error.
+        if len(jumps) and rounding > max(jumps.min() / 2, estimate.stderr or 0):
             warnings.append(
                 f"Some eigenvalues lie on a jump of {estimate.name}, to within rounding. Its interval "
                 f"allows for either side, which differ by about {rounding:.3g}. Move the edge a little to "
@@ -83,6 +86,7 @@ def findings_of(plan: Plan, tally: Probes, estimates: list[Estimate], size: int)
             if rounding > estimate.half_width:
                 notes.append(
                     f"The interval of {estimate.name} is mostly rounding error, which no more probes remove."
+                    + (" The matrix's range of scales is too wide for it." if plan.graded else "")
                 )
             elif truncation > estimate.half_width / 2:
                 notes.append(
@@ -115,4 +119,6 @@ def _method(plan: Plan, tally: Probes, names: list[str]) -> list[str]:
         operator = "the matrix" if each.shift is None else f"the inverse of A + {each.shift:.3g} I"
         deflation = f" {BLOCK} dominant directions were summed apart." if each.deflation else ""
         notes.append(f"For {served}, a probe took {steps:.0f} Lanczos steps on {operator}.{deflation}")
+    for formula, *_ in () if plan.factored is None else plan.factored:
+        notes.append(f"The Cholesky factor's diagonal gave {names[int(formula)]}, without sampling.")
     return notes

@@ -1,5 +1,6 @@
 """What Lanczos runs on: the matrix, or the inverse of the shifted matrix. It imports Numba."""
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -8,14 +9,17 @@ import scipy.sparse
 
 from mcstudio.api import Array, Matrix, SparseMatrix, Stream, check_memory
 from mcstudio.toolkit.matrices.cholesky import Cholesky, analyse
-from mcstudio.toolkit.matrices.dense_cholesky import DenseCholesky
 from mcstudio.toolkit.matrices.products import Panel, add_dense_product, look_ahead, row_pieces
+from mcstudio.toolkit.matrices.rows import Rows
 from mcstudio_plugins.estimators.spectrum import costs, recurrence
-from mcstudio_plugins.estimators.spectrum.enclosure import Enclosure
+from mcstudio_plugins.estimators.spectrum.enclosure import EPSILON, Enclosure
 from mcstudio_plugins.estimators.spectrum.plan import BLOCK
 
 #: The entries in a piece of work, which the pilot's threads share and which cannot be cancelled.
 PIECE = 1 << 18
+#: A diagonal that spans less than this gains little from bounds relative to it.
+GRADED = 100
+POWER_STEPS = 6
 
 
 def pieces(size: int, rows: int = 1 << 12) -> list[slice]:
@@ -54,6 +58,9 @@ class Product:
     def eigenvalue(self, node: Any) -> Any:
         return node * self.scale
 
+    def blur_at(self, x: Any) -> Any:
+        return self.blur
+
     def apply(self, current: Panel, older: Panel, factors: Array, stream: Stream) -> Array:
         """As `recurrence.multiply`, for all rows."""
         matrix, factors = self.matrix, factors * [[self._factor], [1]]
@@ -74,11 +81,33 @@ class Inverse:
 
     dtype = np.float64
 
-    def __init__(
-        self, solve: Callable[[Panel, Stream], Panel], shift: float, enclosure: Enclosure, entries: int
-    ) -> None:
-        self._solve, self.shift, self.scale, self.blur = solve, shift, enclosure.scale, enclosure.blur
+    def __init__(self, factor: Cholesky, shift: float, enclosure: Enclosure, entries: int) -> None:
+        self.factor, self.shift, self.scale, self.blur = factor, shift, enclosure.scale, enclosure.blur
         self.step_seconds = costs.solve_seconds(entries)
+        #: Rounding moves no eigenvalue of A + shift I by more than this share of itself.
+        self.relative_blur = math.inf
+        #: None of those eigenvalues is below this.
+        self.floor = 0.0
+
+    def measure_rounding(self, scaled: Any, stream: Stream) -> None:
+        """A factor's error is small beside the diagonal, not just the norm (Demmel and Veselić, 1992).
+
+        So what counts is the condition of the factored matrix, `scaled`, once its diagonal is made 1.
+        """
+        roots = np.sqrt(scaled.diagonal())[:, None]
+        norm = float((abs(scaled) @ (1 / roots) / roots).max())
+        block = np.random.Generator(np.random.SFC64(0)).standard_normal((len(roots), BLOCK))
+        # The lowest eigenvector's part of these vectors is almost never below 0.1.
+        growth = 10 ** (1 / POWER_STEPS)
+        for _ in range(POWER_STEPS):
+            block = roots * self.factor.solve(roots * block, stream)
+            length = math.sqrt(np.square(block).sum() / BLOCK)
+            block, growth = block / length, growth * length ** (1 / POWER_STEPS)
+        if (share := 4 * EPSILON * norm * growth) < 0.5:
+            self.relative_blur, self.floor = share, self.scale * float(roots.min()) ** 2 / growth / 2
+
+    def blur_at(self, x: Any) -> Any:
+        return np.minimum(self.blur, self.relative_blur * (x + self.shift)) if self.floor else self.blur
 
     def node(self, x: Any) -> Any:
         return self.scale / (x + self.shift)
@@ -87,7 +116,7 @@ class Inverse:
         return self.scale / node - self.shift
 
     def apply(self, current: Panel, older: Panel, factors: Array, stream: Stream) -> Array:
-        solved = self._solve(current, stream)
+        solved = self.factor.solve(current, stream)
 
         def piece(rows: slice) -> Array:
             return recurrence.combine(solved[rows], older[rows], factors, current[rows])
@@ -102,31 +131,24 @@ class Factoriser:
     """Cholesky factors of A + shift I, where they are affordable."""
 
     def __init__(self, matrix: Matrix | SparseMatrix, enclosure: Enclosure, stream: Stream) -> None:
-        self._matrix, self._enclosure, size = matrix, enclosure, matrix.size
-        if isinstance(matrix, Matrix):
-            self.affordable, self._entries = size**3 / 3 <= costs.MOST_FLOPS, size * size // 2
-            self._bytes = matrix.bytes
-            return
-        self._analysis = analyse(self._shifted(4 * enclosure.scale), costs.MOST_FLOPS, stream)
+        self._matrix, self._enclosure, self._analysis = matrix, enclosure, None
+        if isinstance(matrix, SparseMatrix) or matrix.size**3 / 3 <= costs.MOST_FLOPS:
+            self._analysis = analyse(self._shifted(4 * enclosure.scale), costs.MOST_FLOPS, stream)
         self.affordable = self._analysis is not None
-        if self._analysis is not None:
-            self._entries, self._bytes = self._analysis.entries + BLOCK * size, self._analysis.bytes
 
     def inverse(self, shift: float, stream: Stream) -> Inverse | None:
         """None if A + shift I is not positive definite."""
-        check_memory(self._bytes + self._matrix.bytes, "Factoring this ill-conditioned matrix", "matrix")
-        factor: Cholesky | DenseCholesky | None
-        if isinstance(self._matrix, Matrix):
-            values = self._matrix.values / self._enclosure.scale
-            values[np.diag_indices(len(values))] += shift / self._enclosure.scale
-            factor = DenseCholesky.of(values)
-        else:
-            assert self._analysis is not None
-            factor = self._analysis.factor(self._shifted(shift), stream)
-        return Inverse(factor.solve, shift, self._enclosure, self._entries) if factor else None
+        analysis, matrix = self._analysis, self._matrix
+        assert analysis is not None
+        check_memory(analysis.bytes + matrix.bytes, "Factoring this ill-conditioned matrix", "matrix")
+        shifted = self._shifted(shift)
+        if (factor := analysis.factor(shifted, stream)) is None:
+            return None
+        inverse = Inverse(factor, shift, self._enclosure, analysis.entries + BLOCK * matrix.size)
+        if self._enclosure.is_graded(GRADED):
+            inverse.measure_rounding(shifted, stream)
+        return inverse
 
     def _shifted(self, shift: float) -> Any:
-        assert isinstance(self._matrix, SparseMatrix)
-        shifted = self._matrix.csr + shift * scipy.sparse.eye_array(self._matrix.size, format="csr")
-        shifted.data /= self._enclosure.scale
-        return shifted
+        scale, identity = self._enclosure.scale, scipy.sparse.eye_array(self._matrix.size, format="csr")
+        return Rows.of(self._matrix).csr(1 / scale) + shift / scale * identity

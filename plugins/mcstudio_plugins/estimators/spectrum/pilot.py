@@ -34,6 +34,8 @@ FEWEST_INVERSE_STEPS = 40
 WORTH_FACTORING = 3
 #: For a pass that serves only the density, beside others that cost far more.
 DENSITY_STEPS = 48
+#: An eigenvalue below so many times the rounding is hard for the least shift to see.
+NEAR_ROUNDING = 1e4
 
 
 class Trial:
@@ -42,7 +44,7 @@ class Trial:
     def __init__(self, problem: Problem, operator: Operator, seed: int, stream: Stream) -> None:
         self.shift, self.single = operator.shift, operator.dtype == np.float32
         self.run = Lanczos(operator, problem.pilot_probes(operator, seed, stream), stream)
-        floor = costs.PLAIN_STEPS
+        self._probes, floor = problem.probes, costs.PLAIN_STEPS
         if self.shift is not None:
             # It may take half as long again as the matrix itself.
             plain_seconds = floor * costs.step_seconds(problem.matrix)
@@ -62,6 +64,17 @@ class Trial:
             return math.inf
         return single_precision_probes(self.brackets, np.flatnonzero(wanted[:-1]).tolist())
 
+    def blurs(self) -> Array:
+        """For each row of the brackets: its rounding over what would not matter."""
+        if (brackets := self.brackets) is None:
+            return np.full(len(self.excess), np.inf)
+        widths = brackets.rounding.mean(axis=1)
+        allowed = np.maximum(
+            brackets.sd / math.sqrt(self._probes), 1e-6 * np.abs(brackets.middles.mean(axis=1))
+        )
+        with np.errstate(all="ignore"):
+            return np.where(widths > 0, widths / allowed, 0)
+
     def as_pass(self, served: Mask, fewest: int) -> Pass:
         steps = min(max(int(self.closed_at[served].max()), fewest), self.run.steps, self.most_steps)
         # The density alone is not worth long runs.
@@ -75,20 +88,24 @@ class Trial:
 
 
 class Pilot:
-    def __init__(self, problem: Problem, stream: Stream) -> None:
+    def __init__(self, problem: Problem, stream: Stream, floor: float = 0) -> None:
         self._problem, self._stream = problem, stream
         self._seed = int(stream.generator.integers(1 << 62))
-        self._ends = Ends(problem.enclosure, problem.summands, problem.size)
+        self._ends = Ends(problem.enclosure, problem.summands, problem.size, floor)
         self._count = len(problem.summands.names)
         self._fewest = costs.density_steps(costs.step_seconds(problem.matrix), alone=not self._count)
         self._crowded = False
+        #: Once there is a plan: whether rounding spoils a sum, or hides what would close its bracket.
+        self.is_drowned = False
 
     def plan(self) -> Plan:
         trials = self._trials()
-        # Of those that closed a bracket, the first takes the fewest steps.
-        best = np.maximum([trial.raw_excess for trial in trials], 1).argmin(axis=0)
-        if not self._axis(1).logarithmic:
-            best[-1] = len(trials) - 1
+        best = self._best(trials)
+        near_rounding = self._ends.low < NEAR_ROUNDING * self._problem.enclosure.blur
+        self.is_drowned = any(
+            trials[at].blurs()[formula] > 1 or (near_rounding and trials[at].excess[formula] > 1)
+            for formula, at in enumerate(best[:-1])
+        )
         chosen = [
             (
                 trial.as_pass(best == at, DENSITY_STEPS if trial.shift is None and at else 1),
@@ -105,6 +122,14 @@ class Pilot:
         return plan.replace(
             passes=tuple(deflated(self._problem, plan, *each, self._stream) for each in chosen)
         )
+
+    def _best(self, trials: list[Trial]) -> NDArray[np.intp]:
+        """The trial for each formula, and for the density."""
+        # Of those that closed a bracket, the first takes the fewest steps.
+        best: NDArray[np.intp] = np.maximum([trial.raw_excess for trial in trials], 1).argmin(axis=0)
+        if not self._axis(1).logarithmic:
+            best[-1] = len(trials) - 1
+        return best
 
     def _trials(self) -> list[Trial]:
         """The last is on the matrix itself."""
@@ -200,9 +225,9 @@ class Pilot:
             trial.trend = trend.fitted(brackets, run, problem.enclosure, self._count)
             trial.brackets = trend.without(trial.trend, brackets, run, problem.enclosure)
             trial.excess = trial.brackets.excess(1.3 * problem.probes)
-        if trial.shift == problem.least_shift:
+        if problem.is_least(trial.shift):
             # Rounding hides the top of the spectrum from this operator, and no other sees the bottom better.
-            share = 1e-6 + (problem.least_shift / ends.reached[0] if ends.reached[0] > 0 else 0)
+            share = 1e-6 + ((trial.shift or 0) / ends.reached[0] if ends.reached[0] > 0 else 0)
             allowed = np.maximum(brackets.sd / problem.probes, share * np.abs(brackets.middles.mean(axis=1)))
             trial.excess[:-1][(brackets.rounding.mean(axis=1) > allowed)[: self._count]] = np.inf
         if not axis.logarithmic and (trial.shift is not None or self._crowded):

@@ -62,6 +62,10 @@ class Plan(Record, stored_as="spectrum.plan"):
     seed: int
     #: A warning, if a formula is not finite just beyond the eigenvalues found, where others may lie.
     doubt: str = ""
+    #: Whether rounding relative to the matrix's norm would spoil a sum, so that LAPACK's is no reference.
+    graded: bool = False
+    #: A row for each formula that the Cholesky factor sums: its number, the sum, and its bracket's width.
+    factored: Array | None = None
 
 
 class Probes(Tally, stored_as="spectrum.probes"):

@@ -53,8 +53,11 @@ class Problem:
         return self._keep("analysis", None, lambda: Factoriser(self.matrix, self.enclosure, stream), stream)
 
     def inverse(self, shift: float, stream: Stream) -> Inverse | None:
-        slot = "factor", shift == self.least_shift
+        slot = "factor", self.is_least(shift)
         return self._keep(slot, shift, lambda: self.factoriser(stream).inverse(shift, stream), stream)
+
+    def is_least(self, shift: float | None) -> bool:
+        return shift in (0, self.least_shift)
 
     def forget_least_shift(self, stream: Stream) -> None:
         with _held(self._lock, stream):
@@ -83,7 +86,7 @@ class Problem:
             return _orthonormal(total, stream)
 
         return self._keep(
-            ("directions", each.shift is None, each.shift == self.least_shift),
+            ("directions", each.shift is None, self.is_least(each.shift)),
             (seed, each.shift),
             make,
             stream,

@@ -29,6 +29,8 @@ def draw_block(problem: Problem, plan: Plan, batch: Batch) -> Probes:
             part = 0 if each.deflation is None else each.deflation.part[:, rows, None]
             found[:, rows] = np.array(brackets)[:, rows] + part
             steps.append(taken * batch.size)
+    for formula, total, width in () if plan.factored is None else plan.factored:
+        found[:, int(formula)] = [[total], [width], [width]]
     middles, widths, rounding = found[..., : batch.size]
     if batch.draws is not None and count:
         batch.draws.append(middles[:count].T)

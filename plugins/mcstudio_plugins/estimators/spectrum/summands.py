@@ -1,5 +1,7 @@
 """The formulas as functions of an eigenvalue: their values, their jumps and peaks, and where they fail."""
 
+import itertools
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,9 @@ FULL_LEVELS = 11
 MOST_CELLS = 1 << 15
 #: Halving a cell halves the range of a smooth formula. At a feature it keeps this share, so many times over.
 KEPT_SHARE, KEPT_TIMES = 0.7, 3
+#: To tell a jump, its cell is halved so many more times.
+FURTHER_LEVELS = 64
+TINY = 1e-290
 NO_FEATURES = np.empty((0, 5))
 
 
@@ -45,9 +50,29 @@ class Summands:
             least, most = np.where(finite, least, np.fmin(*ends)), np.where(finite, most, np.fmax(*ends))
         return least.reshape(-1, *low.shape), most.reshape(-1, *low.shape)
 
-    def features(self, low: float, high: float) -> Array | Fault:
+    def features(self, low: float, high: float, by_decades: bool = False) -> Array | Fault:
         """As in `Extent`, by interval arithmetic on ever smaller cells; or a place that is not finite."""
-        finest = EPSILON * max(abs(low), abs(high), 1e-290)
+        # Powers of e keep the cuts off round numbers, where a peak is likely.
+        cuts = np.exp(np.arange(math.log(low), math.log(high), 4.5))[1:].tolist() if by_decades else []
+        found = []
+        for ends in itertools.pairwise([low, *cuts, high]):
+            if isinstance(rows := self._features(*ends), Fault):
+                return rows
+            found.append(rows)
+        return np.vstack(found)
+
+    def logarithms(self, low: float, high: float) -> Array:
+        """A row for each formula that is a + b log(x) between two positive ends: its number, a and b."""
+        x = np.geomspace(low, high, 1 << 14)
+        values, logs = self.values(x), np.log(x)
+        with np.errstate(all="ignore"):
+            slopes = (values[:, -1] - values[:, 0]) / (logs[-1] - logs[0])
+            rest = values - slopes[:, None] * logs
+            fits = np.ptp(rest, axis=1) < 16 * EPSILON * np.abs(values).max(axis=1)
+        return np.asarray(np.column_stack([np.arange(len(values)), rest.mean(axis=1), slopes])[fits])
+
+    def _features(self, low: float, high: float) -> Array | Fault:
+        finest = EPSILON * max(abs(low), abs(high), TINY)
         points = np.concatenate(
             [[low, high, min(max(0, low), high)], np.linspace(low, high, 1 << FULL_LEVELS)]
         )
@@ -80,9 +105,24 @@ class Summands:
         if fault := self._pole(cells[:, unbounded.any(axis=0)], low, high, self.values(points)):
             return fault
         left = (times >= min(KEPT_TIMES, level)) & ~unbounded & (spans > 0)
-        # A cusp, as of sqrt at 0, is far higher in a wider cell.
-        wider = np.clip(cells + np.array([[-1000], [1000]]) * finest, low, high)
-        return np.vstack([*found, _rows(cells, spans, left, 2 * spans >= self._spans(wider))])
+        rows = _rows(cells, spans, left, np.zeros_like(left))
+        rows[:, 4] = self._are_jumps(rows)
+        return np.vstack([*found, rows])
+
+    def _are_jumps(self, rows: Array) -> NDArray[np.bool_]:
+        """A jump keeps its height however narrow its cell. A cusp or a steep slope does not."""
+        formulas, cells, heights = rows[:, 0].astype(int), rows[:, 1:3].T, rows[:, 3]
+        # Where a formula underflows, its last step to 0 is none either.
+        jumps = heights > TINY
+        for _ in range(FURTHER_LEVELS):
+            if not jumps.any():
+                break
+            middles = cells[0] / 2 + cells[1] / 2
+            halves = np.array([cells[0], middles]), np.array([middles, cells[1]])
+            lower, upper = (self._spans(half)[formulas, np.arange(len(rows))] for half in halves)
+            cells = np.where(lower >= upper, *halves)
+            jumps &= np.maximum(lower, upper) >= heights / 2
+        return jumps
 
     def _spans(self, cells: Array) -> Array:
         assert self._compiled is not None

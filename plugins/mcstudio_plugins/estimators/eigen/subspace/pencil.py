@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-import scipy.sparse
 from numpy.typing import NDArray
 
-from mcstudio.api import Array, InputError, Matrix, SparseMatrix, kernel
+from mcstudio.api import Array, InputError, Matrix, SparseMatrix
 from mcstudio.toolkit.matrices.lanes import WIDTH
 from mcstudio.toolkit.matrices.products import (
-    Indices,
     Panel,
     add_dense_product,
     compensated_product,
@@ -20,6 +18,7 @@ from mcstudio.toolkit.matrices.products import (
     row_pieces,
     sparse_product,
 )
+from mcstudio.toolkit.matrices.rows import Rows
 from mcstudio_plugins.estimators.eigen.eigenpairs import EPSILON
 
 #: Vectors as panels, of shape (panels, rows, 16). Spare columns are zero.
@@ -32,16 +31,10 @@ class Operator:
     """A symmetric matrix times `scale`, a signed power of two that brings its largest entry near 1."""
 
     def __init__(self, matrix: Matrix | SparseMatrix, sign: float = 1.0) -> None:
-        self.size = size = matrix.size
-        self.columns: Indices | None
-        if isinstance(matrix, SparseMatrix):
-            self.starts, self.columns, self.entries = matrix.starts, matrix.columns, matrix.entries
-        else:
-            self.starts = np.arange(size + 1, dtype=np.int32) * np.int32(size)
-            self.columns, self.entries = None, matrix.values.reshape(-1)
+        self.size, self._rows = matrix.size, Rows.of(matrix)
+        self.starts, self.columns, self.entries = self._rows
         self.ahead = 0 if self.columns is None else look_ahead(self.columns)
-        self.diagonal, self.radii = np.zeros(size), np.empty(size)
-        largest = _discs(self.starts, self.columns, self.entries, self.diagonal, self.radii)
+        self.diagonal, self.radii, largest = self._rows.discs()
         self.scale = math.ldexp(sign, -max(math.frexp(largest)[1], -1000))
         self.diagonal *= self.scale
         self.radii *= abs(self.scale)
@@ -57,10 +50,7 @@ class Operator:
         return self.columns is None
 
     def csr(self) -> Any:
-        entries = self.entries * self.scale
-        if self.columns is None:
-            return scipy.sparse.csr_array(entries.reshape(self.size, self.size))
-        return scipy.sparse.csr_array((entries, self.columns, self.starts), shape=(self.size, self.size))
+        return self._rows.csr(self.scale)
 
     def times(self, panel: Panel, rows: slice, compensated: bool = False) -> Panel:
         """Some rows of the product."""
@@ -164,21 +154,3 @@ def add_combinations(panels: Sequence[Panel], tiles: Array, out: Block, rows: sl
     for target, column in zip(out, tiles, strict=True):
         for panel, tile in zip(panels, column, strict=True):
             add_dense_product(panel[rows], tile, target[rows])
-
-
-@kernel(fastmath={"reassoc", "nnan", "nsz"})
-def _discs(starts: Indices, columns: Indices | None, entries: Array, centres: Array, radii: Array) -> float:
-    """Fill in Gershgorin's discs, and return the size of the largest entry."""
-    largest = 0.0
-    for row in range(len(centres)):
-        begin, radius = starts[row], 0.0
-        for at in range(np.uint64(begin), np.uint64(starts[row + 1])):
-            is_centre = (np.int64(at) - begin if columns is None else columns[at]) == row
-            radius += 0.0 if is_centre else abs(entries[at])
-            largest = max(largest, abs(entries[at]))
-            if columns is not None and is_centre:
-                centres[row] = entries[at]
-        if columns is None:
-            centres[row] = entries[begin + row]
-        radii[row] = radius
-    return largest
