@@ -321,6 +321,7 @@ def test_the_range_of_scales_is_blamed_where_no_factor_is_affordable(monkeypatch
         ("exp(-x)", 0, 1500, 0),
         ("1/(1 + exp(x))", 0, 1500, 0),
         ("log(x)", 1e-6, 1e20, 0),
+        ("1/x", 1e-6, 1e200, 0),
         ("sqrt(x)", 0, 1, 0),
         ("exp(-x) + (x < 0.7)", 0, 1500, 1),
         ("x > 0", -1, 2, 1),

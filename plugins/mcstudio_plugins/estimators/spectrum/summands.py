@@ -117,7 +117,9 @@ class Summands:
         for _ in range(FURTHER_LEVELS):
             if not jumps.any():
                 break
-            middles = cells[0] / 2 + cells[1] / 2
+            # Geometric means soon narrow a cell that spans many decades.
+            means = np.sign(cells[0]) * np.sqrt(np.abs(cells)).prod(axis=0)
+            middles = np.where((cells[0] < means) & (means < cells[1]), means, cells[0] / 2 + cells[1] / 2)
             halves = np.array([cells[0], middles]), np.array([middles, cells[1]])
             lower, upper = (self._spans(half)[formulas, np.arange(len(rows))] for half in halves)
             cells = np.where(lower >= upper, *halves)
