@@ -57,9 +57,9 @@ class Eigen(Estimator[EigenParameters, Any, Tally]):
             # These import Numba.
             from mcstudio_plugins.estimators.eigen.subspace import findings, method
 
-            self._method = method.SubspaceMethod(
-                matrix, parameters.mass, count, parameters.which == "largest"
-            )
+            # The whole spectrum is the same from either end, and keeps its small values' digits from below.
+            largest = parameters.which == "largest" and count < matrix.size
+            self._method = method.SubspaceMethod(matrix, parameters.mass, count, largest)
             self._subspace = findings.SubspaceFindings(self._method.pencil, count, self._labels)
             norm = self._method.pencil.stiffness.most_norm * abs(self._method.pencil.unit)
         else:

@@ -75,4 +75,7 @@ def _judged(
     )
     goals = np.maximum(DIGITS * np.abs(values), floors)
     excess = np.maximum(np.maximum(depths, bounds) / goals, block.residuals[:count] / (RESIDUAL * norm))
-    return Accuracy(bounds, depths, floors, excess, radii / np.maximum(gaps, radii))
+    digits_excess = np.divide(
+        depths, DIGITS * np.abs(values), out=np.zeros(count), where=depths < np.abs(values)
+    )
+    return Accuracy(bounds, depths, floors, excess, digits_excess, radii / np.maximum(gaps, radii))

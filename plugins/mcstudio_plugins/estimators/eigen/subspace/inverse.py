@@ -12,7 +12,7 @@ from mcstudio_plugins.estimators.eigen.subspace import accuracy, chebyshev, ritz
 from mcstudio_plugins.estimators.eigen.subspace.factors import Factors
 from mcstudio_plugins.estimators.eigen.subspace.pencil import Block, Pencil
 from mcstudio_plugins.estimators.eigen.subspace.route import Expansion, Route
-from mcstudio_plugins.estimators.eigen.subspace.state import RitzBlock, Subspace
+from mcstudio_plugins.estimators.eigen.subspace.state import DIGITS, RitzBlock, Subspace
 
 #: A solve takes as long for one entry of the factor as this many flops of factorising.
 SOLVE_FLOPS = 100
@@ -92,19 +92,30 @@ class InverseRoute(Route):
         """The highest shift that is so many roundings under each wanted value."""
         return float((block.values - roundings * EPSILON * block.sizes)[: self.count].min())
 
-    def sound_shift(self, state: Subspace) -> float:
-        """Its own, unless that is within the factor's rounding of a value. No bound could rest on it then."""
-        if state.block is None or self._shift < self._clear(state.block, 4):
+    def needed_shift(self, state: Subspace, stream: Stream) -> float:
+        """Its own, unless the bounds cannot rest on that, or cannot give a tiny value its digits."""
+        block, found = state.block, state.accuracy
+        if block is None or found is None:
             return self._shift
-        return self._clear(state.block, 16) - self._margin
+        clear, values = self._clear(block, 16) - self._margin, block.values[: self.count]
+        if self._shift >= self._clear(block, 4):
+            return clear
+        nearer = min(clear, _backed_off(values))
+        is_short = ((found.digits_excess > 0) & (found.floors > DIGITS * np.abs(values))).any()
+        is_worthwhile = is_short and values[0] - nearer < (values[0] - self._shift) / 16
+        return nearer if is_worthwhile and self._factors.factor(nearer, stream) else self._shift
 
     def better_shift(self, state: Subspace, stream: Stream) -> float | None:
         """One just under the lowest value, if it promises to pay for its factor. Or else one further off."""
         assert state.block
-        lowest, last = (float(value) for value in state.block.values[[0, self.count - 1]])
-        # The higher vectors' rounding errors along the lowest count as one over the root of its height.
-        if state.has_slowed and not state.is_settled and lowest - self._shift < 1e-8 * (last - lowest):
-            return lowest - 1e-6 * (last - lowest)
+        values = state.block.values[: self.count]
+        further = _backed_off(values)
+        if (
+            state.has_slowed
+            and not state.is_settled
+            and values[0] - self._shift < (values[0] - further) / 100
+        ):
+            return further
         return self._nearer_shift(state, stream)
 
     def _nearer_shift(self, state: Subspace, stream: Stream) -> float | None:
@@ -120,6 +131,11 @@ class InverseRoute(Route):
         return (
             nearer if saved_solves > FACTOR_SOLVES + analysis.flops / analysis.entries / SOLVE_FLOPS else None
         )
+
+
+def _backed_off(values: Array) -> float:
+    """The higher vectors' rounding errors along the lowest count as one over the root of its height."""
+    return float(values[0] - 1e-6 * (values[-1] - values[0]))
 
 
 @kernel

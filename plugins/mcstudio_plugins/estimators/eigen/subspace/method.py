@@ -120,7 +120,7 @@ class SubspaceMethod:
     def _improved(self, expansion: Expansion, stream: Stream) -> Subspace:
         route = self._route(expansion.state)
         state, drives = route.measured(*route.best(expansion, stream), stream)
-        if isinstance(route, InverseRoute) and (shift := route.sound_shift(state)) != state.shift:
+        if isinstance(route, InverseRoute) and (shift := route.needed_shift(state, stream)) != state.shift:
             state, drives = self._with_drives(state.replace(shift=shift), stream)
         assert state.block
         self._latest = state.block.all_values, state.shift, drives

@@ -64,6 +64,8 @@ class Accuracy(Record, stored_as="eigen.accuracy"):
     floors: Array
     #: How many times too large each pair's error is for the default goal.
     excess: Array
+    #: The same for six digits alone, where a value is known not to be 0. Floors may not allow them.
+    digits_excess: Array
     #: How far each vector may point outside the block, in radians.
     angles: Array
 
@@ -90,6 +92,8 @@ class Subspace(Record, stored_as="eigen.subspace"):
     distances: tuple[float, ...] = ()
     #: The rounds since that last fell.
     idle: int = 0
+    #: The rounds in a row that have ended within the default goal.
+    within_goal: int = 0
 
     @property
     def found(self) -> int:
@@ -97,7 +101,8 @@ class Subspace(Record, stored_as="eigen.subspace"):
 
     @property
     def is_settled(self) -> bool:
-        return self.accuracy is not None and bool((self.accuracy.excess <= 1).all())
+        # A floor is only a guess, so a value that lacks its digits gets one more round.
+        return self.accuracy is not None and self.within_goal > bool(self.accuracy.digits_excess.max() > 1)
 
     @property
     def has_slowed(self) -> bool:
@@ -114,6 +119,8 @@ class Subspace(Record, stored_as="eigen.subspace"):
         """The logarithm of how far each pair has to go: to the goal, and after that to its floor."""
         assert self.accuracy
         excess = self.accuracy.bounds / self.accuracy.floors if self.is_settled else self.accuracy.excess
+        if self.within_goal:
+            excess = np.maximum(excess, self.accuracy.digits_excess)
         return np.log(np.clip(excess, 1, 1e20))
 
     def after_steps(self, degree: int) -> "Subspace":
@@ -125,5 +132,8 @@ class Subspace(Record, stored_as="eigen.subspace"):
         distance = float(np.log(np.clip(self.accuracy.bounds / self.accuracy.floors, 1, 1e20)).mean())
         has_gained = distance < min(self.distances, default=math.inf) - 0.01
         return self.replace(
-            width=self.found, distances=(*self.distances, distance), idle=0 if has_gained else self.idle + 1
+            width=self.found,
+            within_goal=(self.within_goal + 1) * bool((self.accuracy.excess <= 1).all()),
+            distances=(*self.distances, distance),
+            idle=0 if has_gained else self.idle + 1,
         )
