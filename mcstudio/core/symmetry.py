@@ -26,7 +26,7 @@ PARTS = {
     "triangle": ("mirror its triangle", "The matrix held only one triangle, which was mirrored."),
 }
 #: A tile and its mirror image fit in the cache together.
-_TILE = 128
+_TILE = 256
 
 
 def offer(part: str) -> str:

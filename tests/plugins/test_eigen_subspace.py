@@ -284,3 +284,10 @@ def test_a_stiff_free_part_among_soft_ones():
     matrix = sp.block_diag([grid([1200]), 2.0**30 * free], format="csr")
     report = mcstudio.run(study(matrix))
     assert holds(report, np.r_[0, grid_eigenvalues([1200])]) and not report.warnings
+
+
+def test_an_indefinite_stiffness_of_many_scales():
+    links = np.logspace(0, 12, 39)
+    stiffness, mass = np.diag(links, 1) + np.diag(links, -1), membrane(40, 1)[1].toarray()
+    report = mcstudio.run(study(stiffness, mass=mass, count=2))
+    assert np.allclose(columns(report), scipy.linalg.eigvalsh(stiffness, mass)[:2], rtol=1e-6, atol=0)

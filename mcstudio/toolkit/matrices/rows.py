@@ -45,14 +45,14 @@ class Rows(NamedTuple):
 def _discs(starts: Indices, columns: Indices | None, entries: Array, centres: Array, radii: Array) -> float:
     largest = 0.0
     for row in range(len(centres)):
-        begin, radius = starts[row], 0.0
-        for at in range(np.uint64(begin), np.uint64(starts[row + 1])):
-            is_centre = (np.int64(at) - begin if columns is None else columns[at]) == row
-            radius += 0.0 if is_centre else abs(entries[at])
-            largest = max(largest, abs(entries[at]))
-            if columns is not None and is_centre:
-                centres[row] = entries[at]
-        if columns is None:
-            centres[row] = entries[begin + row]
-        radii[row] = radius
+        own, radius = entries[starts[row] : starts[row + 1]], 0.0
+        centre = row if columns is None else np.searchsorted(columns[starts[row] : starts[row + 1]], row)
+        if columns is not None and (centre == len(own) or columns[starts[row] + centre] != row):
+            centre = len(own)
+        for part in own[:centre], own[centre + 1 :]:
+            for at in range(len(part)):
+                radius += abs(part[at])
+                largest = largest if largest > abs(part[at]) else abs(part[at])
+        centres[row], radii[row] = own[centre] if centre < len(own) else 0.0, radius
+        largest = max(largest, abs(centres[row]))
     return largest

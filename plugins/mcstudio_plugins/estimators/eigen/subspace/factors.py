@@ -99,7 +99,7 @@ class Factors:
             yield from (0.0, -WRITTEN * self.scale)
         if math.isfinite(self._pencil.lowest):
             yield from (self._pencil.lowest - share * self._pencil.reach for share in (0, WRITTEN))
-        yield from (-2 * max(abs(above), math.sqrt(WRITTEN) * self.scale) * 4.0**power for power in range(20))
+        yield from (-2 * max(abs(above), math.sqrt(WRITTEN) * self.scale) * 8.0**power for power in range(40))
 
     def solve(self, shift: float, panel: Panel, stream: Stream) -> Panel:
         factor = self.factor(shift, stream)

@@ -25,37 +25,41 @@ class KrylovRoute(ProductRoute):
         vectors, residuals = (side_by_side(each)[:, :width] for each in (state.block.vectors, drives))
         return self._space(state, vectors, vectors * state.block.values + residuals, residuals, stream)
 
-    def _space(self, state: Subspace, basis: Array, images: Array, start: Array, stream: Stream) -> Expansion:
-        """Extend an orthonormal basis by S, KS, K²S... until it holds the answer or is full."""
-        known, projected = basis.shape[1], basis.T @ images
-        rest = start - basis @ (basis.T @ start)
-        steps, is_enough = 0, False
-        while steps < MOST_STEPS and not is_enough:
+    def _space(self, state: Subspace, known: Array, pushed: Array, start: Array, stream: Stream) -> Expansion:
+        """Extend orthonormal vectors, whose images are `pushed`, by S, KS, K²S... as far as is needed."""
+        (size, end), width = known.shape, start.shape[1]
+        basis, images = (np.empty((size, end + MOST_STEPS * width), order="F") for _ in range(2))
+        basis[:, :end], images[:, :end] = known, pushed
+        projected, rest, steps = known.T @ pushed, start - known @ (known.T @ start), 0
+        while True:
             # Twice, since what is left of a product may be no more than rounding error.
             block = np.linalg.qr(rest)[0]
-            block = block - basis @ (basis.T @ block)
-            block = _straightened(block)
-            image = np.hstack([self._product(panel, stream) for panel in _panels(block)])[:, : block.shape[1]]
-            basis, images = np.hstack([basis, block]), np.hstack([images, image])
-            overlaps = basis.T @ image
-            rest = image - basis @ overlaps
-            projected = np.block([[projected, overlaps[: len(projected)]], [overlaps.T]])
-            steps += 1
-            is_enough = len(projected) >= len(basis) or (
-                not state.is_settled and self._holds_answer(projected, rest)
-            )
-        return Expansion(
-            state.replace(steps=state.steps + steps), _panels(basis[:, known:]), _panels(images[:, known:])
-        )
+            block = _straightened(block - basis[:, :end] @ (basis[:, :end].T @ block))
+            new, end, steps = slice(end, end + block.shape[1]), end + block.shape[1], steps + 1
+            image = side_by_side([self._product(panel, stream) for panel in _panels(block)])
+            basis[:, new], images[:, new] = block, image[:, : block.shape[1]]
+            if end >= size:  # The last block overfills the space, so the basis is no longer orthonormal.
+                weights = np.eye(end)
+                break
+            overlaps = basis[:, :end].T @ images[:, new]
+            rest = images[:, new] - basis[:, :end] @ overlaps
+            projected = np.block([[projected, overlaps[: new.start]], [overlaps.T]])
+            values, turns = np.linalg.eigh(projected)
+            if steps == MOST_STEPS or (
+                not state.is_settled and self._suffices(values, rest @ turns[new, : self.count])
+            ):
+                # The next Ritz value and the last show how fast the block converges.
+                weights = np.delete(turns, slice(state.width + 1, -1), axis=1)
+                break
+        state = state.replace(block=None, steps=state.steps + steps)
+        return Expansion(state, _panels(basis[:, :end] @ weights), _panels(images[:, :end] @ weights))
 
-    def _holds_answer(self, projected: Array, rest: Array) -> bool:
-        """Lanczos's estimate of the residuals. It decides only when to look at the true ones."""
-        values, vectors = np.linalg.eigh(projected)
-        residuals = np.linalg.norm(rest @ vectors[-rest.shape[1] :, : self.count], axis=0)
-        goals = np.minimum(
-            DIGITS * np.abs(values[: self.count]), RESIDUAL * np.abs(values[: self.count]).max()
+    def _suffices(self, values: Array, residuals: Array) -> bool:
+        """By Lanczos's estimate of the residuals, which decides only when to look at the true ones."""
+        sizes = np.abs(values[: self.count])
+        return bool(
+            (np.linalg.norm(residuals, axis=0) < np.minimum(DIGITS * sizes, RESIDUAL * sizes.max())).all()
         )
-        return bool((residuals < goals).all())
 
     def _product(self, panel: Panel, stream: Stream) -> Array:
         return np.vstack(
