@@ -116,7 +116,11 @@ class Estimator(ABC, Generic[P, S, T]):
         return 0
 
     def is_settled(self, state: S) -> bool:
-        """True ends a run that has no count, time or tolerance to reach."""
+        """True ends a run that has no count or time to reach."""
+        return False
+
+    def can_narrow(self, state: S) -> bool:
+        """True keeps a settled run going while it is short of its tolerance."""
         return False
 
     def progress(self, state: S) -> float | None:

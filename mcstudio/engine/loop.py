@@ -92,20 +92,15 @@ class Loop:
         return run_state.replace(excess=math.inf)
 
     def _is_over(self, run_state: RunState, schedule: Schedule) -> bool:
-        done, stop = run_state.round_samples, self.job.stop
+        done, stop, estimator = run_state.round_samples, self.job.stop, self.job.estimator
         if run_state.samples == 0:
             return False
         if stop.exact and stop.samples is not None and run_state.samples >= stop.samples:
             return True
         if stop.seconds is not None and run_state.seconds >= stop.seconds and not schedule.whole:
             return True
-        if (
-            not done
-            and stop.samples is stop.seconds is None
-            and not 1 < run_state.excess < math.inf  # A tolerance that is within reach is awaited.
-            and self.job.estimator.is_settled(run_state.state)
-        ):
-            return True
+        if not done and stop.samples is stop.seconds is None and estimator.is_settled(run_state.state):
+            return not (1 < run_state.excess < math.inf and estimator.can_narrow(run_state.state))
         if done and schedule.round_up(done) != done:
             return False
         return (

@@ -90,6 +90,7 @@ def unsound_ends(form: LogForm, box: Box, moment: int = 0) -> Iterator[Cut]:
                 yield Cut(axis, side, float(places[found[0]]), found[1])
 
 
+@np.errstate(over="ignore")
 def _onset(found: Rounding, distances: Array) -> tuple[int, float] | None:
     """The last step before the noise matters, and the share of the mass that lies beyond."""
     errors, masses = real_errors(found), np.abs(found.values) * distances

@@ -111,7 +111,7 @@ def test_fortran_is_read_far_into_a_file(tmp_path):
         ("20000 20000 1,5", "Line 20004 is not a valid real entry"),
         ("20000 20000 nan", "Line 20004 is not a valid real entry"),
         ("20000 20000", "Line 20004 is not a valid real entry"),
-        ("20000 0 1", "Line 20004 lies outside"),
+        ("20000 0 1", "Line 20004 has the index 0"),
         ("20001 1 1", "Line 20004 lies outside"),
         ("20000 20000 1e999", "row 20000, column 20000 is 'inf'"),
         ("7 7 1", "Row 7, column 7 is given twice"),

@@ -100,6 +100,9 @@ class Eigen(Estimator[EigenParameters, Any, Tally]):
     def is_settled(self, state: Any) -> bool:
         return isinstance(state, Subspace) and state.is_settled
 
+    def can_narrow(self, state: Any) -> bool:
+        return True  # The method ends by itself once its rounds gain nothing.
+
     def progress(self, state: Any) -> float | None:
         return self._method.progress(state)
 
