@@ -16,17 +16,19 @@ from mcstudio.api.table_fields import (
     SymmetricMatrix,
     Vector,
 )
+from mcstudio.core.answers import answer_for, stated, subscript
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError, RunError, suggestion
 from mcstudio.core.kernels import kernel
 from mcstudio.core.memory import check_memory, machine_memory
 from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps, Texts
 from mcstudio.core.records import Record, Tally
-from mcstudio.core.report import Estimate, Findings, History, Numbered, Report, Table
+from mcstudio.core.report import Answer, Estimate, Findings, History, Numbered, Report, Table
 from mcstudio.core.tables import DataTable, Matrix, SparseMatrix
 
 __all__ = [
     "API_VERSION",
+    "Answer",
     "Array",
     "Band",
     "Bars",
@@ -70,6 +72,7 @@ __all__ = [
     "Texts",
     "UniformSampler",
     "Vector",
+    "answer_for",
     "check_memory",
     "convergence_plot",
     "error_plot",
@@ -77,5 +80,7 @@ __all__ = [
     "kernel",
     "machine_memory",
     "parameter",
+    "stated",
+    "subscript",
     "suggestion",
 ]

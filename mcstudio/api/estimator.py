@@ -12,7 +12,7 @@ from mcstudio.api.stream import Stream
 from mcstudio.core.arrays import Array
 from mcstudio.core.plots import Plot
 from mcstudio.core.records import Record, Tally
-from mcstudio.core.report import Estimate, Findings, History
+from mcstudio.core.report import Answer, Estimate, Findings, History
 
 P = TypeVar("P", bound=Parameters)
 S = TypeVar("S", bound=Record | None)
@@ -102,6 +102,10 @@ class Estimator(ABC, Generic[P, S, T]):
     @abstractmethod
     def findings(self, state: S, tally: T | None) -> Findings:
         """The result so far. It may be called after every batch. Raise `RunError` to fail the run."""
+
+    def answers(self, state: S, tally: T | None, findings: Findings) -> Sequence[Answer]:
+        """The result in words, one for each output. Without any, the first estimate is stated."""
+        return ()
 
     def tracked(self, state: S, tally: T | None) -> Sequence[Estimate]:
         """The estimates to record in the history. Override it if a few are much cheaper than all."""

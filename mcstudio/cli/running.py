@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mcstudio.cli.main import INTERRUPTED
 from mcstudio.cli.terminal import ProgressBar, say, show_json, show_report
-from mcstudio.core import formatting, kernels
+from mcstudio.core import answers, formatting, kernels
 from mcstudio.core.errors import InputError, RunError
 from mcstudio.core.report import Report
 from mcstudio.engine.run import Run
@@ -92,7 +92,7 @@ def _watch(run: Run) -> None:
                 )
                 bar.say("\n".join([*(f"Warning: {text}" for text in report.warnings), advice]))
             detail = f"{formatting.count(report.samples)} {run.job.estimator.sample_noun}"
-            bar.update(report.progress, ", ".join(filter(None, (detail, formatting.headline(report)))))
+            bar.update(report.progress, ", ".join(filter(None, (detail, answers.headline(report)))))
     except KeyboardInterrupt:
         run.stop()
         run.wait()

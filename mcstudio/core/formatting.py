@@ -5,7 +5,7 @@ import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from typing import NamedTuple
 
-from mcstudio.core.report import Cell, Estimate, Report, Table
+from mcstudio.core.report import Cell, Estimate, Table
 
 ERROR_DIGITS = 2
 FLOAT_DIGITS = 16
@@ -86,24 +86,23 @@ def plus_minus(value: float | None, error: float | None) -> str:
     return f"{to_error(value, error)} ± {to_error(error, error)}"
 
 
+def interval_ends(estimate: Estimate) -> tuple[str, str]:
+    """Rounded outwards, so that a bound stays a bound."""
+    width = estimate.half_width
+    return to_error(estimate.low, width, ROUND_FLOOR), to_error(estimate.high, width, ROUND_CEILING)
+
+
 def rounded(estimate: Estimate) -> Rounded:
-    """An estimate for display. The interval is rounded outwards, so that a bound stays a bound."""
     width = estimate.half_width
     reference = "" if estimate.reference is None else number(estimate.reference, 10)
     if width is None:
         return Rounded(resolved(estimate.value, estimate.scale, 10), MISSING, MISSING, reference)
     if estimate.reference is not None and 0 < width < 1e-8 * abs(estimate.reference):
         reference = to_error(estimate.reference, width)
-    ends = to_error(estimate.low, width, ROUND_FLOOR), to_error(estimate.high, width, ROUND_CEILING)
+    ends = interval_ends(estimate)
     return Rounded(
         to_error(estimate.value, width), to_error(width, width), f"[{ends[0]}, {ends[1]}]", reference
     )
-
-
-def headline(report: Report) -> str:
-    """The first estimate, for a list of runs or a progress bar."""
-    first = next(iter(report.estimates.values()), None)
-    return f"{first.name} = {plus_minus(first.value, first.half_width)}" if first else ""
 
 
 def estimate_header(estimates: list[Estimate]) -> list[str]:

@@ -58,7 +58,7 @@ class Steps(Record, stored_as="steps"):
 
 
 class Bars(Record, stored_as="bars"):
-    """Upright bars centred on `x`, with optional error bars. Name them with `Plot.x_ticks`."""
+    """Bars centred on `x`, with optional error bars. Name them with `Plot.x_ticks`."""
 
     x: Array
     heights: Array
@@ -67,6 +67,8 @@ class Bars(Record, stored_as="bars"):
     width: float = 0.8
     low: Array | None = None
     high: Array | None = None
+    #: True lays them along the x axis, so that `x` is their place on the y axis, named by `Plot.y_ticks`.
+    horizontal: bool = False
 
 
 class Image(Record, stored_as="image"):
@@ -119,6 +121,11 @@ class Plot(Record, stored_as="plot"):
     y_ticks: tuple[str, ...] = ()
     #: False for a picture whose coordinates mean nothing. `x_label` is then its caption.
     axes: bool = True
+    #: The output that it is about, where a result has several.
+    output: str = ""
+    #: For a plot of a distribution: the chance `y` of a value at or below each `x`, both ascending. It is
+    #: straight between its points, and an `x` given twice is a jump. It is not drawn: the marker reads it.
+    cumulative: Curve | None = None
 
 
 def value_range(layer: Image | Scatter) -> tuple[float, float]:

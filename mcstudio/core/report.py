@@ -37,10 +37,27 @@ class Estimate(Record, stored_as="estimate"):
     binding: bool = True
     #: What a relative tolerance is a fraction of while the interval holds zero, where none could be met.
     scale: float | None = None
+    #: What people call it, such as "λ₁". `name` is for files and scripts.
+    label: str = ""
+    #: The output that it is about, where a result has several.
+    output: str = ""
 
     @property
     def half_width(self) -> float | None:
         return None if self.low is None or self.high is None else (self.high - self.low) / 2
+
+
+class Answer(Record, stored_as="answer"):
+    """A result in the user's own words."""
+
+    #: One short line, which is shown large.
+    text: str
+    #: What its ± means, and how large the simulation's own error is.
+    detail: str = ""
+    #: The output that it is about, where a result has several.
+    output: str = ""
+    #: False when it rests on an estimate that cannot be relied on.
+    trusted: bool = True
 
 
 class Numbered(Record, Sequence[str], stored_as="numbered"):
@@ -81,10 +98,19 @@ class Table(Record, stored_as="table"):
     caption: str = ""
     #: Pairs of a column and the one that holds its error, which is then never lost in its last digit.
     errors: tuple[tuple[str, str], ...] = ()
+    #: What people call it, and its columns. `name` and `columns` are for files and scripts.
+    label: str = ""
+    column_labels: tuple[str, ...] = ()
+    #: The output that it is about, where a result has several.
+    output: str = ""
+
+    @property
+    def headings(self) -> Sequence[str]:
+        return self.column_labels or self.columns
 
     @property
     def title(self) -> str:
-        return self.name[:1].upper() + self.name[1:].replace("_", " ")
+        return self.label or self.name[:1].upper() + self.name[1:].replace("_", " ")
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -148,6 +174,8 @@ class Report:
     progress: float | None = None
     #: Why the run failed.
     error: str = ""
+    #: What the estimator says in words. `core.answers.answers_of` also speaks for one that says nothing.
+    answers: Sequence[Answer] = ()
 
     def to_json(self) -> dict[str, Any]:
         """Data for strict JSON: None stands for a number that is missing or not finite."""

@@ -68,6 +68,7 @@ def report_at(
         now = [HistoryPoint.of(run_state.samples, findings.estimates)] if run_state.history or plots else []
         history = _history([*earlier, *now]) if now else NO_HISTORY
         drawn = tuple(estimator.plots(run_state.state, run_state.tally, findings, history)) if plots else ()
+        answers = tuple(estimator.answers(run_state.state, run_state.tally, findings))
         warnings, notes = _sampler_remarks(job, run_state.samplers)
     return Report(
         status,
@@ -81,6 +82,7 @@ def report_at(
         drawn,
         history,
         progress,
+        answers=answers,
     )
 
 

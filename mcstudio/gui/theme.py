@@ -1,11 +1,12 @@
 """Light and dark looks, and the icons that follow them."""
 
+from collections.abc import Callable
 from pathlib import Path
 from string import Template
 
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QObject, QPointF, Qt, Signal, Slot
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPixmap, QPolygonF
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 import mcstudio_resources
 from mcstudio.core.palette import DARK, LIGHT, Palette
@@ -55,6 +56,41 @@ _SHAPES: dict[str, list[list[tuple[float, float]]]] = {
     "continue_run": [[(2, 3.5), (8, 8), (2, 12.5)], [(8, 3.5), (14, 8), (8, 12.5)]],
 }
 _dark = False
+_zoom = 1.0
+
+
+class _Looks(QObject):
+    changed = Signal()
+
+
+_looks = _Looks()
+
+
+class _Follower(QObject):
+    """Lives as long as its widget, so that Qt ends the connection with it."""
+
+    def __init__(self, widget: QWidget, restyle: Callable[[], object]) -> None:
+        super().__init__(widget)
+        self._restyle = restyle
+        _looks.changed.connect(self.restyle)
+
+    @Slot()
+    def restyle(self) -> None:
+        self._restyle()
+
+
+def follow(widget: QWidget, restyle: Callable[[], object]) -> None:
+    """Call `restyle` now, and after each change of theme or zoom."""
+    _Follower(widget, restyle).restyle()
+
+
+def zoom() -> float:
+    return _zoom
+
+
+def scaled(pixels: float) -> int:
+    """A length that grows with the text."""
+    return round(pixels * _zoom)
 
 
 def is_dark() -> bool:
@@ -69,12 +105,17 @@ def plot_palette() -> Palette:
     return DARK if _dark else LIGHT
 
 
-def apply(choice: str) -> None:
-    global _dark
+def apply(choice: str, zoom: float = 1.0) -> None:
+    global _dark, _zoom
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
     _dark = choice == "dark" or (choice != "light" and system_is_dark)
+    if zoom != _zoom:
+        font = application.font()
+        font.setPointSizeF(font.pointSizeF() * zoom / _zoom)
+        application.setFont(font)
+        _zoom = zoom
     sheet = Template((RESOURCES / "style.qss").read_text("utf-8")).substitute(
         {name: colour(name) for name in _COLOURS},
         icons=(RESOURCES / "icons").as_posix(),
@@ -91,6 +132,7 @@ def apply(choice: str) -> None:
             palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(colour("faded")))
     application.setPalette(palette)
     application.setStyleSheet(sheet)
+    _looks.changed.emit()
 
 
 def small_font() -> QFont:

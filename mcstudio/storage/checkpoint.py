@@ -14,7 +14,7 @@ from typing import IO, Any, get_args
 from mcstudio.core.errors import InputError
 from mcstudio.core.plots import Layer, Plot
 from mcstudio.core.records import Record
-from mcstudio.core.report import Estimate, History, Numbered, Report, Status, Table
+from mcstudio.core.report import Answer, Estimate, History, Numbered, Report, Status, Table
 from mcstudio.engine.state import RunState
 from mcstudio.files import archive
 from mcstudio.files.atomic import Content
@@ -23,7 +23,15 @@ from mcstudio.storage.provenance import Provenance
 from mcstudio.study.files import STUDY_FILE
 
 CHECKPOINT_FILE = "checkpoint.zip"
-_REPORT_RECORDS: tuple[type[Record], ...] = (Estimate, Table, Numbered, History, Plot, *get_args(Layer))
+_REPORT_RECORDS: tuple[type[Record], ...] = (
+    Estimate,
+    Table,
+    Numbered,
+    History,
+    Plot,
+    *get_args(Layer),
+    Answer,
+)
 
 
 @dataclass(frozen=True)

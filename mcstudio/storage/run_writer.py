@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from mcstudio.core import formatting
+from mcstudio.core import answers
 from mcstudio.core.report import ENDED, Report
 from mcstudio.engine.state import RunState
 from mcstudio.files.atomic import WriteError
@@ -135,7 +135,7 @@ def _summary(provenance: Provenance, report: Report) -> Summary:
         report.samples,
         report.seed,
         ", ".join(provenance.samplers.values()),
-        formatting.headline(report),
+        answers.headline(report),
     )
 
 

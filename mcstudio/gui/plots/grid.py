@@ -43,7 +43,7 @@ class PlotGrid(QWidget):
         layout.setStretch(2, 1)
         self.tabs.hide()
 
-    def present(self, plots: Sequence[Plot], *, moving: bool = False) -> None:
+    def present(self, plots: Sequence[Plot], *, moving: bool = False, ghosts: Sequence[Plot] = ()) -> None:
         titles = [plot.title for plot in plots]
         before = [plot.title for plot in self.plots]
         self.plots, self._moving = plots, moving
