@@ -102,6 +102,7 @@ def _figure(plot: Plot, palette: Palette) -> "Figure":
     drawn = [(_draw(axes, layer, palette), layer.label) for layer in plot.layers]
     axes.grid(not any(isinstance(layer, Image) for layer in plot.layers))
     axes.set_title(_printable(plot.title), loc="left", fontweight="bold", fontsize=11, parse_math=False)
+    lying = any(isinstance(layer, Bars) and layer.horizontal for layer in plot.layers)
     for axis, label, names in (
         (axes.xaxis, plot.x_label, plot.x_ticks),
         (axes.yaxis, plot.y_label, plot.y_ticks),
@@ -109,13 +110,14 @@ def _figure(plot: Plot, palette: Palette) -> "Figure":
         axis.set_label_text(_printable(label), parse_math=False)
         if names:
             places = range(0, len(names), -(-len(names) // MOST_TICKS))
-            shown = [_printable(names[place], 20) for place in places]
+            shown = [_printable(names[place], 90 if lying else 20) for place in places]
             crowded = axis is axes.xaxis and len(shown) * max(map(len, shown)) > 55
             slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
             axis.set_ticks(places, shown, parse_math=False, **(slant if crowded else {}))
     for set_range, ends in ((axes.set_xlim, plot.x_range), (axes.set_ylim, plot.y_range)):
         if ends is not None and np.isfinite(ends).all():
             set_range(*ends)
+    axes.yaxis.set_inverted(lying)
     axes.set_aspect("equal" if plot.equal_aspect else "auto")
     if entries := [(handle, label) for handle, label in drawn if handle and label][:MOST_LEGEND_ENTRIES]:
         labels = [_printable(label, 40) for _, label in entries]
@@ -171,9 +173,10 @@ def _draw(axes: "Axes", layer: Layer, palette: Palette) -> Any:
                 return None
             return axes.stairs(heights, layer.edges, fill=True, color=colour, alpha=0.55, linewidth=0)
         case Bars():
-            bars = axes.bar(layer.x, _finite(layer.heights), layer.width, color=colour)
+            bar, whisker = (axes.barh, axes.hlines) if layer.horizontal else (axes.bar, axes.vlines)
+            bars = bar(layer.x, _finite(layer.heights), layer.width, color=colour)
             if layer.low is not None and layer.high is not None:
-                axes.vlines(layer.x, _finite(layer.low), _finite(layer.high), palette.ink, linewidth=1.2)
+                whisker(layer.x, _finite(layer.low), _finite(layer.high), palette.ink, linewidth=1.2)
             return bars
         case Rule():
             rule = axes.axvline if layer.vertical else axes.axhline

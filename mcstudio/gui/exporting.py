@@ -100,6 +100,10 @@ class Exporter(QObject):
 
             self.write(path, work)
 
+    def plots(self, plots: Sequence[Plot], chosen: int | None = None) -> None:
+        """`chosen` is the one to offer first."""
+        self.one_of(plots if chosen is None else [plots[chosen]])
+
     def one_of(self, plots: Sequence[Plot]) -> None:
         titles = [plot.title for plot in plots]
         title = titles[0] if len(titles) == 1 else dialogs.pick(self._window, "Which plot?", titles)
