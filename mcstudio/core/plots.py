@@ -137,3 +137,28 @@ def value_range(layer: Image | Scatter) -> tuple[float, float]:
         largest = max(-low, high) or 1.0
         return -largest, largest
     return low, high
+
+
+def runs_down(plot: Plot) -> bool:
+    """Whether the y axis points down, so that the first of its horizontal bars is at the top."""
+    return any(isinstance(layer, Bars) and layer.horizontal for layer in plot.layers)
+
+
+def turned(plot: Plot) -> Plot | None:
+    """A plot of named upright bars on its side, where long names fit. None for any other plot."""
+    layers: list[Layer] = []
+    for layer in plot.layers:
+        match layer:
+            case Bars(horizontal=False):
+                layers.append(layer.replace(horizontal=True))
+            case Rule():
+                layers.append(layer.replace(vertical=not layer.vertical))
+            case Curve() | Scatter() | Texts():
+                layers.append(layer.replace(x=layer.y, y=layer.x))
+            case _:
+                return None
+    if not plot.x_ticks or not any(isinstance(layer, Bars) for layer in layers):
+        return None
+    pairs = ("x_label", "y_label"), ("log_x", "log_y"), ("x_range", "y_range"), ("x_ticks", "y_ticks")
+    swapped = {one: getattr(plot, other) for pair in pairs for one, other in (pair, pair[::-1])}
+    return plot.replace(layers=tuple(layers), cumulative=None, **swapped)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QMouseEvent
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QMenu, QWidget
 
-from mcstudio.core.plots import Curve, Image, Layer, Plot, Rule, Scatter, value_range
+from mcstudio.core.plots import Curve, Image, Layer, Plot, Rule, Scatter, runs_down, value_range
 from mcstudio.gui import theme
 from mcstudio.gui.plots import scales
 from mcstudio.gui.plots.axes import Axis
@@ -110,6 +110,7 @@ class PlotCard(QFrame):
             x_range, y_range = self._view.viewRange()
             return Viewport(old.scales, (tuple(x_range), tuple(y_range)))
         fitted = []
+        self._view.invertY(runs_down(plot))
         for axis, label, names in ((0, plot.x_label, plot.x_ticks), (1, plot.y_label, plot.y_ticks)):
             scale, wanted = scales.fit(plot, axis, old.scales[axis] if old else scales.AxisScale())
             shown = old.ranges[axis] if old and moving and old.scales[axis] == scale else None

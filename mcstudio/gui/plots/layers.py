@@ -178,5 +178,8 @@ def _geometry(layer: Layer, viewport: Viewport) -> tuple[Array, ...]:
             ends = np.empty((0, 2)) if layer.low is None else np.column_stack([layer.low, layer.high])  # type: ignore[list-item]
             known = ~np.isnan(ends).any(axis=1)
             centres = np.repeat(np.asarray(layer.x)[: len(ends)][known], 2)
+            if layer.horizontal:
+                whiskers = viewport.place(0, ends[known].ravel(), floor=True), viewport.place(1, centres)
+                return viewport.place(0, y, floor=True), viewport.place(1, x), *whiskers
             whiskers = viewport.place(0, centres), viewport.place(1, ends[known].ravel(), floor=True)
             return viewport.place(0, x), viewport.place(1, y, floor=True), *whiskers

@@ -87,7 +87,7 @@ def _extent(layer: Layer, axis: int) -> Iterator[Array | tuple[float, ...]]:
             yield from (layer.low[len(layer.low) // 3 :], layer.high[len(layer.high) // 3 :])
         case Steps():
             yield from (layer.edges,) if axis == 0 else (layer.heights, (0.0,))
-        case Bars() if axis == 0:
+        case Bars() if axis == layer.horizontal:
             yield from (layer.x - layer.width / 2, layer.x + layer.width / 2)
         case Bars():
             yield from (part for part in (layer.heights, (0.0,), layer.low, layer.high) if part is not None)
