@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mcstudio.core.plots import Plot
-from mcstudio.core.report import strict
+from mcstudio.core.report import Table, strict
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,14 @@ class LabReport:
         if self.passed:
             return f"{self.sampler} passed all {len(self.verdicts)} tests on {self.values:,} values."
         return f"{self.sampler} failed: {', '.join(verdict.test.lower() for verdict in self.failures)}."
+
+    @property
+    def table(self) -> Table:
+        rows = tuple(
+            (self.sampler, self.seed, each.test, "passed" if each.passed else "failed", each.explanation)
+            for each in self.verdicts
+        )
+        return Table("tests", ("sampler", "seed", "test", "verdict", "explanation"), rows)
 
     def to_json(self) -> dict[str, Any]:
         return {

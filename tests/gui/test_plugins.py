@@ -38,8 +38,8 @@ def test_a_new_sampler_is_written_and_checked_from_the_window(add_plugin, user, 
     lab = user.window.views.lab
     user.wait_until(lambda: lab.picker.value() == "normal/my-polar")
     user.click("Check", lab)
-    user.wait_until(lambda: lab.report and not lab.plots.is_drawing)
-    assert lab.report.passed
+    user.wait_until(lambda: lab.result and not lab.plots.is_drawing)
+    assert lab.result.passed
     assert pixels_in(lab.plots.cards[1].canvas, 0) > 100
 
 
@@ -49,8 +49,8 @@ def test_the_papers_experiment_runs_at_a_click(user, tmp_path):
     actions = [action for group in menu.actions() for action in group.menu().actions()]
     next(action for action in actions if "experiment" in action.text()).trigger()
     view = user.window.views.compare
-    user.wait_until(lambda: view.comparison)
-    assert (view.comparison.status, view.table.content.row_count) == ("finished", 18)
+    user.wait_until(lambda: view.result)
+    assert (view.result.status, view.table.content.row_count) == ("finished", 18)
     assert any("printed" in name.lower() for name in view.table.content.columns)
     user.answer(folder_to_fill=tmp_path)
     user.click("Export CSV…", view)

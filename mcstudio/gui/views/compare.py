@@ -21,7 +21,6 @@ from mcstudio.gui.widgets.basic import (
     Counter,
     Line,
     Text,
-    button,
     column,
     discard,
     link,
@@ -88,17 +87,14 @@ class _Varied(QWidget):
         self.values.setCursorPosition(0)
 
 
-class CompareView(TaskView):
+class CompareView(TaskView[Comparison]):
     def __init__(self, panel: StudyPanel, exporter: Exporter) -> None:
         super().__init__("Compare", PLACEHOLDER)
         self._panel, self._exporter = panel, exporter
-        self.comparison: Comparison | None = None
         self.varied: list[_Varied] = []
         self._followed: StudyPage | None = None
         self.repeats = Counter("Repeats", 2, MAX_REPEATS, DEFAULT_REPEATS)
         self.repeats.valueChanged.connect(lambda: self.note_edit())
-        self.export_button = button("Export CSV…", self._export)
-        self.export_button.setEnabled(False)
         #: The page that was compared, and its revision then.
         self._source: tuple[StudyPage, int] | None = None
         self.stale = Text(style="caution")
@@ -188,7 +184,6 @@ class CompareView(TaskView):
         def work(progress: Callable[[Any], None], cancelled: threading.Event) -> Comparison:
             return _worked_out(run(progress=lambda now: progress(_worked_out(now)), cancelled=cancelled))
 
-        self.export_button.setEnabled(False)
         self.launch(work)
 
     def show_progress(self, progress: Comparison) -> None:
@@ -199,13 +194,11 @@ class CompareView(TaskView):
         self.remarks.present(progress.warnings, [progress.display_table.caption])
 
     def show_result(self, result: Comparison) -> None:
-        self.comparison = result
         self.show_progress(result)
-        self.export_button.setEnabled(True)
 
-    def _export(self) -> None:
-        if self.comparison is not None and (folder := self._exporter.results_folder("comparison")):
-            self._exporter.write(folder, functools.partial(self.comparison.export, folder))
+    def export(self) -> None:
+        if self.result is not None and (folder := self._exporter.results_folder("comparison")):
+            self._exporter.write(folder, functools.partial(self.result.export, folder))
 
 
 def _worked_out(comparison: Comparison) -> Comparison:

@@ -6,12 +6,16 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from mcstudio.api.samplers import KINDS
+from mcstudio.files.exports import write_table
+from mcstudio.gui import dialogs
+from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.forms.samplers import SamplerPicker
 from mcstudio.gui.views.task_view import TaskView
 from mcstudio.gui.widgets.basic import STRETCH, button, column, link, row
 from mcstudio.gui.widgets.tables import Content, TableView
 from mcstudio.lab import LabReport, check_sampler
 from mcstudio.plugin_host.registry import DEFAULT_SAMPLERS
+from mcstudio.workspace.exports import file_stem
 
 SIDE_WIDTH = 470
 PLACEHOLDER = (
@@ -19,10 +23,12 @@ PLACEHOLDER = (
 )
 
 
-class LabView(TaskView):
-    def __init__(self, new_sampler: Callable[[], object], reload: Callable[[], object]) -> None:
+class LabView(TaskView[LabReport]):
+    def __init__(
+        self, exporter: Exporter, new_sampler: Callable[[], object], reload: Callable[[], object]
+    ) -> None:
         super().__init__("Check", PLACEHOLDER)
-        self.report: LabReport | None = None
+        self._exporter = exporter
         self.picker = SamplerPicker(KINDS)
         self.picker.set_value(f"normal/{DEFAULT_SAMPLERS['normal']}")
         self.picker.changed.connect(self.clear)
@@ -51,11 +57,20 @@ class LabView(TaskView):
         self.launch(check)
         self.summary.say(f"Checking {self.picker.value()}…")
 
+    @property
+    def can_export(self) -> bool:
+        return self.result is not None and bool(self.result.verdicts)
+
+    def export(self) -> None:
+        if (report := self.result) is not None and self.can_export:
+            name = f"{file_stem(report.sampler)}-tests.csv"
+            if path := dialogs.file_to_save(self, "Save the tests", name, "CSV (*.csv)"):
+                self._exporter.write(path, functools.partial(write_table, path, report.table))
+
     def show_progress(self, progress: float) -> None:
         self.progress.setValue(round(1000 * progress))
 
     def show_result(self, result: LabReport) -> None:
-        self.report = result
         speed = "" if result.nanoseconds is None else f" Speed: {result.nanoseconds:.3g} ns a value."
         self.summary.say(result.summary + speed)
         verdicts = sorted(result.verdicts, key=lambda verdict: verdict.passed)

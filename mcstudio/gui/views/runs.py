@@ -21,6 +21,7 @@ from mcstudio.gui.widgets.tables import Content, TableView, add_action, selected
 from mcstudio.storage import store
 from mcstudio.storage.checkpoint import Summary
 from mcstudio.workspace.exports import export_stored_runs
+from mcstudio.workspace.workspace import Workspace
 
 MOST_OVERLAID = 8
 
@@ -29,10 +30,12 @@ class RunsView(QWidget):
     open_wanted = Signal(object)
     delete_wanted = Signal(object)
     complained = Signal(str)
+    #: `can_export` may have changed.
+    changed = Signal()
 
-    def __init__(self, exporter: Exporter) -> None:
+    def __init__(self, workspace: Workspace, exporter: Exporter) -> None:
         super().__init__()
-        self._exporter = exporter
+        self._workspace, self._exporter = workspace, exporter
         self._tasks = Tasks(self)
         self.runs: dict[Path, Summary] = {}
         self._overlaid: list[tuple[str, Report]] = []
@@ -46,7 +49,7 @@ class RunsView(QWidget):
         self.estimate.setMinimumContentsLength(14)
         self.estimate.activated.connect(lambda: self._overlay())
         self.open_button = button("Open", self._open, primary=True)
-        self.export_button = button("Export CSV…", self._export)
+        self.export_button = button("Export CSV…", self.export)
         self.delete_button = button("Delete…", self._delete)
         tools = row(
             self.open_button, self.export_button, self.delete_button, STRETCH, Line("Overlay"), self.estimate
@@ -108,6 +111,7 @@ class RunsView(QWidget):
         self.open_button.setEnabled(len(runs) == 1)
         self.export_button.setEnabled(bool(runs))
         self.delete_button.setEnabled(bool(runs))
+        self.changed.emit()
         self._tasks.start(
             "overlay",
             functools.partial(_reports, [(folder, self.runs[folder]) for folder in runs[:MOST_OVERLAID]]),
@@ -133,9 +137,13 @@ class RunsView(QWidget):
         for folder in self.selected()[:1]:
             self.open_wanted.emit(folder)
 
-    def _export(self) -> None:
+    @property
+    def can_export(self) -> bool:
+        return bool(self.selected())
+
+    def export(self) -> None:
         folders = self.selected()
-        if parent := dialogs.folder_to_fill(self, "Choose where the runs' folders go"):
+        if folders and (parent := dialogs.folder_to_fill(self, "Choose where the runs' folders go")):
             self._exporter.write(parent, functools.partial(export_stored_runs, folders, parent))
 
     def _delete(self) -> None:

@@ -10,7 +10,6 @@ from mcstudio.gui.views.compare import CompareView
 from mcstudio.gui.views.lab import LabView
 from mcstudio.gui.views.results import ResultsView
 from mcstudio.gui.views.runs import RunsView
-from mcstudio.gui.views.task_view import TaskView
 from mcstudio.gui.widgets.basic import Banner, column
 
 
@@ -20,10 +19,10 @@ class Views(QWidget):
         self._exporter = exporter
         self.banner = Banner()
         self.results = ResultsView()
-        self.runs = RunsView(exporter)
+        self.runs = RunsView(panel.workspace, exporter)
         self.compare = CompareView(panel, exporter)
-        self.lab = LabView(plugin_tools.new_sampler, plugin_tools.reload)
-        self._views: tuple[ResultsView | RunsView | TaskView, ...] = (
+        self.lab = LabView(exporter, plugin_tools.new_sampler, plugin_tools.reload)
+        self._views: tuple[ResultsView | RunsView | CompareView | LabView, ...] = (
             self.results,
             self.runs,
             self.compare,

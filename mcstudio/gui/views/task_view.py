@@ -1,7 +1,7 @@
 """What the comparison and the sampler lab share: a long task with progress, a table and plots."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
@@ -17,15 +17,19 @@ from mcstudio.gui.widgets.tables import Content, TableView
 GRACE_MILLISECONDS = 1500
 
 
-class TaskView(QWidget):
+Result = TypeVar("Result")
+
+
+class TaskView(QWidget, Generic[Result]):
     complained = Signal(str)
-    #: Work has begun or ended.
+    #: Work has begun or ended, or `can_export` has changed.
     changed = Signal()
 
     def __init__(self, verb: str, placeholder: str) -> None:
         super().__init__()
         self.start_button = button(verb, self.start, primary=True)
         self.stop_button = button("Stop", self.stop)
+        self.export_button = button("Export CSV…", self.export)
         self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.progress.setFixedWidth(110)
         self.summary = Text(style="heading")
@@ -35,11 +39,17 @@ class TaskView(QWidget):
         self._tasks = Tasks(self)
         self._task: Task[Any] | None = None
         self._shown: Any = None
+        #: What the work gave, for as long as it is shown.
+        self.result: Result | None = None
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._read_progress)
         self._grace = QTimer(self, interval=GRACE_MILLISECONDS, singleShot=True)
         self._grace.timeout.connect(self._abandon)
         self._rest()
+
+    @property
+    def can_export(self) -> bool:
+        return self.result is not None
 
     @property
     def is_busy(self) -> bool:
@@ -48,10 +58,14 @@ class TaskView(QWidget):
     def start(self) -> None:
         raise NotImplementedError
 
+    def export(self) -> None:
+        """Write what the view shows."""
+        raise NotImplementedError
+
     def show_progress(self, progress: Any) -> None:
         raise NotImplementedError
 
-    def show_result(self, result: Any) -> None:
+    def show_result(self, result: Result) -> None:
         raise NotImplementedError
 
     def stop(self) -> None:
@@ -61,17 +75,19 @@ class TaskView(QWidget):
 
     def clear(self) -> None:
         """Drop the result, and any work under way."""
+        self.result = None
         self._rest()
         self.summary.say("")
         self.table.present(Content())
         self.plots.present(())
         self.remarks.present(())
 
-    def launch(self, work: Callable[..., Any]) -> None:
+    def launch(self, work: Callable[..., Result]) -> None:
         """`work` takes the keywords `progress` and `cancelled`."""
         self.clear()
 
-        def done(result: Any) -> None:
+        def done(result: Result) -> None:
+            self.result = result
             self._rest()
             self.show_result(result)
 
@@ -101,6 +117,7 @@ class TaskView(QWidget):
         self.progress.hide()
         self.start_button.setEnabled(True)
         self.stop_button.setEnabled(False)
+        self.export_button.setEnabled(self.can_export)
         self.changed.emit()
 
     def _read_progress(self) -> None:
