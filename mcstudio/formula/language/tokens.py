@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from mcstudio.core.errors import InputError
@@ -45,7 +46,7 @@ _ADVICE = {
 
 
 class Token(NamedTuple):
-    kind: Literal["number", "name", "sign", "end"]
+    kind: Literal["number", "name", "sign", "comment", "end"]
     text: str
     start: int
     end: int
@@ -76,21 +77,35 @@ def tokenise(text: str) -> list[Token]:
         found = _TOKEN.match(text, position)
         if found is None:
             raise error_at(text, position, _refusal(text[position : position + 2]))
-        word = _SPELLINGS.get(found[0], found[0]).replace("−", "-")
         if found.lastgroup == "space":
-            starts_line = starts_line or "\n" in word
+            starts_line = starts_line or "\n" in found[0]
         else:
-            kind: Literal["number", "name", "sign"] = "name"
-            if found.lastgroup == "number" or word == "inf":
-                kind = "number"
-                if word != "inf" and math.isinf(float(word)):
-                    raise error_at(text, position, "This number is too large: the largest is about 1e308.")
-            elif found.lastgroup == "sign" or word in ("and", "or", "not"):
-                kind = "sign"
-            tokens.append(Token(kind, word, position, found.end(), starts_line))
+            token = _token(found, starts_line)
+            if token.kind == "number" and token.text != "inf" and math.isinf(float(token.text)):
+                raise error_at(text, position, "This number is too large: the largest is about 1e308.")
+            tokens.append(token)
             starts_line = False
         position = found.end()
     return tokens
+
+
+def scan(text: str) -> Iterator[Token]:
+    """The tokens and comments of a text that may be half typed. What cannot be read is passed over."""
+    for found in _TOKEN.finditer(text):
+        if found.lastgroup != "space":
+            yield _token(found)
+        elif "#" in found[0]:
+            yield Token("comment", "#", found.start() + found[0].index("#"), found.end())
+
+
+def _token(found: re.Match[str], starts_line: bool = False) -> Token:
+    word = _SPELLINGS.get(found[0], found[0]).replace("−", "-")
+    kind: Literal["number", "name", "sign"] = "name"
+    if found.lastgroup == "number" or word == "inf":
+        kind = "number"
+    elif found.lastgroup == "sign" or word in ("and", "or", "not"):
+        kind = "sign"
+    return Token(kind, word, found.start(), found.end(), starts_line)
 
 
 def _refusal(rest: str) -> str:
