@@ -60,7 +60,7 @@ class OutputSummary:
     @cached_property
     def estimates(self) -> list[Estimate]:
         if self.output.is_condition:
-            return [self._checked(self.mean)]
+            return [self._checked(self.mean).replace(label="Probability", output=self.name)]
         mean, sd = self.mean, self.sd
         if self.infinite:
             mean = mean.replace(trusted=False)
@@ -71,7 +71,12 @@ class OutputSummary:
         # No run could know a mean or a quantile of zero to a fraction of itself.
         places = [estimate.replace(scale=sd.value) for estimate in (mean, median, low, high)]
         shortest = shortest_interval(self.name, self.sketch, self.coverage)
-        return [self._checked(estimate) for estimate in (places[0], sd, *places[1:], *shortest)]
+        return [
+            self._checked(estimate).replace(label=label, output=self.name)
+            for estimate, label in zip(
+                (places[0], sd, *places[1:], *shortest), _labels(self.coverage), strict=True
+            )
+        ]
 
     def _unbound_in_gap(self, quantile: Estimate) -> Estimate:
         """A quantile that falls in a gap, as a fair coin's median does, could never meet a tolerance."""
@@ -270,6 +275,16 @@ class OutputSummary:
             return f"{reason}. Its {spoiled} cannot be relied on. Use the median and the coverage intervals."
         doubted = ", ".join(estimate.name for estimate in estimates if not estimate.trusted)
         return f"More trials are needed for a reliable interval for {doubted}."
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.10g}%"
+
+
+def _labels(coverage: float) -> list[str]:
+    kinds = f"{percent(coverage)} interval", f"Shortest {percent(coverage)} interval"
+    ends = (f"{kind}, {end} end" for kind in kinds for end in ("low", "high"))
+    return ["Mean", "Standard deviation", "Median", *ends]
 
 
 def output_findings(summaries: Sequence[OutputSummary], inputs: Sequence[str]) -> Findings:

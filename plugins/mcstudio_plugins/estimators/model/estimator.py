@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mcstudio.api import Batch, Estimate, Estimator, Findings, History, Plot, Schedule, Stream
+from mcstudio.api import Answer, Batch, Estimate, Estimator, Findings, History, Plot, Schedule, Stream
 from mcstudio.formula import Program
 from mcstudio.stats import designs
 from mcstudio.toolkit.inputs import PLAIN_DESIGN, Inputs
@@ -19,6 +19,7 @@ from mcstudio.toolkit.unseen.allowance import Unseen, unseen_of
 from mcstudio.toolkit.unseen.rare_rounding import rare_roundings
 from mcstudio_plugins.estimators.model import (
     angles,
+    answers,
     drivers,
     findings,
     first_order,
@@ -50,6 +51,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         self._inputs = Inputs(parameters.inputs, parameters.correlations)
         self._roundings: tuple[bytes, list[OutputRounding]] = b"", []
         self._outputs = outputs_of(parameters.formulas, self._inputs)
+        self._steps = answers.steps_of(parameters.formulas)
         self._design = samplers["design"]
         self._replicates = designs.replicates(self._design)
         self._sobol = parameters.sensitivity and not self._inputs.dependent
@@ -162,6 +164,12 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
             self.parameters, self._inputs, summaries, self._rounding(tally), self._first_order, tally
         )
         return found.replace(notes=(*(branch.note for branch in self._angles), *found.notes))
+
+    @np.errstate(all="ignore")
+    def answers(
+        self, state: PilotRun | None, tally: ModelTally | None, findings: Findings
+    ) -> Sequence[Answer]:
+        return answers.answers(self._summaries(state, tally), findings, self._steps, self._angles)
 
     @np.errstate(all="ignore")
     def plots(

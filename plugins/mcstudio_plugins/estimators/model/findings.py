@@ -99,6 +99,7 @@ def _tables(
         methods.append((name, "Monte Carlo", mean, sd, low, high))
         methods.append((name, "first order (GUM)", result.value, result.uncertainty, result.low, result.high))
         budget += [*result.budget, (name, "(combined)", "Monte Carlo", mean, sd, None, None, None)]
+    output = next(iter(results)) if len(results) == 1 else ""
     return (
         Table(
             "first_order",
@@ -107,6 +108,9 @@ def _tables(
             caption=f"Symmetric {100 * coverage:g}% coverage intervals. "
             "The first-order one takes the output to be normal.",
             errors=tuple((column, "standard uncertainty") for column in ("value", "low", "high")),
+            label="Monte Carlo and first order",
+            column_labels=("Output", "Method", "Value", "Standard uncertainty", "Low end", "High end"),
+            output=output,
         ),
         Table(
             "budget",
@@ -114,6 +118,9 @@ def _tables(
             tuple(budget),
             caption="Uncertainty budget: contribution = |sensitivity coefficient| × standard uncertainty.",
             errors=(("value", "standard uncertainty"),),
+            label="Uncertainty budget",
+            column_labels=tuple(column.capitalize() for column in BUDGET_COLUMNS),
+            output=output,
         ),
     )
 

@@ -72,7 +72,7 @@ def indices(output: Output, inputs: Inputs, sums: Array, trusted: bool) -> list[
     whole, count = parts.sum(axis=0), len(parts)
     variance = whole[:, VARIANCE]
     estimates = []
-    for kind, column in (("first", FIRST), ("total", TOTAL)):
+    for kind, column, extent in (("first", FIRST, "alone"), ("total", TOTAL, "with interactions")):
         with np.errstate(all="ignore"):
             values = whole[:, column] / variance
             if count == 1:
@@ -89,11 +89,12 @@ def indices(output: Output, inputs: Inputs, sums: Array, trusted: bool) -> list[
             rows, values.tolist(), errors.tolist(), enough.tolist(), strict=True
         ):
             name = f"{output.name}.{kind}.{names[row]}"
+            label = f"Share of variance from {names[row]} {extent}"
+            index = Estimate(name, math.nan, trusted=False, binding=False, label=label, output=output.name)
             if math.isfinite(error):
                 low, high = value - factor * error, value + factor * error
-                estimates.append(
-                    Estimate(name, value, low, high, error, trusted=trusted and settled, binding=False)
+                index = index.replace(
+                    value=value, low=low, high=high, stderr=error, trusted=trusted and settled
                 )
-            else:
-                estimates.append(Estimate(name, math.nan, trusted=False, binding=False))
+            estimates.append(index)
     return estimates

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mcstudio import api
-from mcstudio.api import Batch, Estimate, Findings, History, Plot, Schedule, Stop
+from mcstudio.api import Answer, Batch, Estimate, Findings, History, Plot, Schedule, Stop
 from mcstudio_plugins.estimators.pi.findings import estimate_of, findings_of
 from mcstudio_plugins.estimators.pi.hit_or_miss import HitOrMiss, Hits
 from mcstudio_plugins.estimators.pi.parameters import PiParameters
@@ -46,6 +46,11 @@ class Pi(api.Estimator[PiParameters, None, Hits]):
     def findings(self, state: None, tally: Hits | None) -> Findings:
         assert tally is not None
         return findings_of(self._method, tally)
+
+    def answers(self, state: None, tally: Hits | None, findings: Findings) -> Sequence[Answer]:
+        answer = api.answer_for(findings.estimates[0])
+        detail = f"Four times the share of points under the quarter circle. {answer.detail}"
+        return [answer.replace(detail=detail.strip())]
 
     def plots(self, state: None, tally: Hits | None, findings: Findings, history: History) -> Sequence[Plot]:
         assert tally is not None and tally.head is not None

@@ -17,7 +17,7 @@ def estimate_of(method: HitOrMiss, tally: Hits) -> Estimate:
 
 
 def findings_of(method: HitOrMiss, tally: Hits) -> Findings:
-    estimate, rows = estimate_of(method, tally), method.rows
+    estimate, rows = estimate_of(method, tally).replace(label="π"), method.rows
     warnings = () if estimate.trusted else ("There are too few points for a reliable interval.",)
     notes = [f"{int(tally.hits.sum()):,} of {tally.count:,} points fell under the quarter circle."]
     if not method.design.independent:
@@ -34,5 +34,7 @@ def _errors_table(rows: list[int], tally: Hits) -> Table:
         "errors",
         ("points", "estimate", "relative_error"),
         tuple((row, value, abs(value - math.pi) / math.pi) for row, value in estimates),
-        caption="The estimate from the first points of the run. The error is a fraction of pi.",
+        caption="The estimate from the first points of the run. The error is a fraction of π.",
+        label="Error by number of points",
+        column_labels=("Points", "Estimate of π", "Relative error"),
     )

@@ -1,0 +1,29 @@
+"""A model's outputs in words, with what the user is after first."""
+
+from collections.abc import Sequence
+
+from mcstudio.api import Answer, Findings, stated
+from mcstudio.formula import Formulas
+from mcstudio.toolkit.output_answers import output_answer
+from mcstudio.toolkit.output_summary import OutputSummary
+from mcstudio_plugins.estimators.model.angles import Branch
+
+
+def steps_of(formulas: Formulas) -> set[str]:
+    """The outputs that other lines use."""
+    named = {node.text for root in formulas.roots.values() for node in root.walk() if node.kind == "name"}
+    return named & set(formulas.outputs)
+
+
+def answers(
+    summaries: Sequence[OutputSummary], findings: Findings, steps: set[str], angles: Sequence[Branch]
+) -> list[Answer]:
+    estimates = {estimate.name: estimate for estimate in findings.estimates}
+    remarks = {each.name: _angle_remark(each) for each in angles}
+    ordered = sorted(summaries, key=lambda each: (not each.output.drivers, each.name in steps))
+    return [output_answer(each, estimates, remarks.get(each.name, "")) for each in ordered]
+
+
+def _angle_remark(branch: Branch) -> str:
+    start, end = (stated(float(f"{at:.4g}")) for at in (branch.start, branch.start + branch.period))
+    return f"An angle, given from {start} to {end}."
