@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QInputDialog, QLineEdit, QScrollArea, QWidget
 
 from mcstudio.api.estimator import Estimator
@@ -37,6 +38,9 @@ class StudyPanel(QWidget):
         self.workspace = workspace
         self.pages: dict[str, StudyPage] = {}
         self.page: StudyPage | None = None
+        self.undo, self.redo = QAction("&Undo", self, enabled=False), QAction("&Redo", self, enabled=False)
+        self.undo.setShortcuts(QKeySequence.StandardKey.Undo)
+        self.redo.setShortcuts(QKeySequence.StandardKey.Redo)
         self.picker = Choice("Estimator")
         self.picker.activated.connect(lambda: self.switch_to(self.picker.currentData()))
         self.workers = Counter("Workers", 1, MAX_WORKERS, core_count())

@@ -1,12 +1,13 @@
 """Small widgets that every view uses. Labels are plain text, so users' text is never markup."""
 
 import html
+import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from PySide6.QtCore import QSize, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QWheelEvent
+from PySide6.QtGui import QDesktopServices, QFontMetrics, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -20,6 +21,9 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QSpinBox,
     QSplitter,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -27,6 +31,23 @@ from PySide6.QtWidgets import (
 
 STRETCH = None
 LONGEST_MESSAGE = 900
+_NUMBER = re.compile(r"(?<!\w)[-−+]?\.?\d(?:[.,]?\d|[eE][-−+]?\d)*")
+
+
+def elided(text: str, metrics: QFontMetrics, width: int) -> str:
+    """As much of a line as fits, with an ellipsis. A number is left out rather than cut."""
+    if metrics.horizontalAdvance(text) <= width:
+        return text
+    end = len(metrics.elidedText(text, Qt.TextElideMode.ElideRight, width).removesuffix("…"))
+    end = next((found.start() for found in _NUMBER.finditer(text) if found.start() < end < found.end()), end)
+    return text[:end] + "…"
+
+
+def tell_whole(widget: QWidget, text: str) -> None:
+    """Give a widget the text that it has cut as its tooltip, unless it has one of its own."""
+    if widget.toolTip() in ("", widget.property("whole")) and widget.toolTip() != (tip := tooltip(text)):
+        widget.setProperty("whole", tip)
+        widget.setToolTip(tip)
 
 
 class Text(QLabel):
@@ -50,7 +71,7 @@ class Text(QLabel):
 
 
 class Line(QLabel):
-    """One line of text that is cut off, rather than resizing anything, when it is long."""
+    """One line of text that ends in an ellipsis, rather than resizing anything, when it is long."""
 
     def __init__(self, text: str = "", style: str = "") -> None:
         super().__init__(text)
@@ -59,6 +80,31 @@ class Line(QLabel):
 
     def minimumSizeHint(self) -> QSize:
         return QSize(10, super().minimumSizeHint().height())
+
+    def shown(self) -> str:
+        metrics, width = self.fontMetrics(), self.contentsRect().width()
+        if self.wordWrap() or self.sizeHint().width() <= self.width():
+            return self.text()
+        return "\n".join(elided(line, metrics, width) for line in self.text().split("\n"))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = self.shown()
+        tell_whole(self, "" if shown == self.text() else self.text())
+        if shown == self.text():
+            super().paintEvent(event)
+            return
+        flags = int(self.alignment()) | (Qt.TextFlag.TextShowMnemonic if self.buddy() else 0)
+        with QPainter(self) as painter:
+            self.drawFrame(painter)
+            self.style().drawItemText(
+                painter,
+                self.contentsRect(),
+                flags,
+                self.palette(),
+                self.isEnabled(),
+                shown,
+                self.foregroundRole(),
+            )
 
 
 class Banner(QFrame):
@@ -113,6 +159,22 @@ class Choice(QComboBox):
         if self.findData(value) < 0:
             self.add(str(value), value)
         self.setCurrentIndex(self.findData(value))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        option: Any = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        control, text = QStyle.ComplexControl.CC_ComboBox, self.currentText()
+        room = self.style().subControlRect(control, option, QStyle.SubControl.SC_ComboBoxEditField, self)
+        option.currentText = elided(text, self.fontMetrics(), room.width())
+        tell_whole(self, "" if option.currentText == text else text)
+        painter = QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(control, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 2 * self.fontMetrics().height())
+        super().showPopup()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
