@@ -1,20 +1,17 @@
-"""The window's menus and toolbar, and when each command is available."""
+"""The window's commands and menus, and when each command is available."""
 
 import functools
 from collections.abc import Callable
 from importlib import metadata
+from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import (
     QDialog,
     QMainWindow,
     QMenu,
     QMessageBox,
-    QSizePolicy,
-    QToolBar,
-    QToolButton,
-    QWidget,
 )
 
 from mcstudio.engine.pace import Pace
@@ -23,9 +20,12 @@ from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.forms.panel import StudyPanel
 from mcstudio.gui.plugins import PluginsDialog, PluginTools
 from mcstudio.gui.reference import ReferenceDialog
+from mcstudio.gui.room import Room
 from mcstudio.gui.study_files import StudyFiles
+from mcstudio.gui.toolbar import Toolbar
+from mcstudio.gui.views.results import ResultsView
 from mcstudio.gui.views.tabs import Views
-from mcstudio.gui.widgets.basic import Choice, Line, tooltip
+from mcstudio.gui.widgets.basic import Choice, tooltip
 from mcstudio.workspace import exports
 from mcstudio.workspace.runs import Result
 
@@ -48,21 +48,33 @@ def _add(menu: QMenu, text: str, action: Callable[[], object], *keys: str | _Key
     return made
 
 
+def _switch(
+    menu: QMenu, text: str, room: Room, turn: Callable[[bool], object], is_on: Callable[[], bool], *keys: str
+) -> QAction:
+    made = _add(menu, text, lambda: turn(not is_on()), *keys)
+    made.setCheckable(True)
+    made.setChecked(is_on())
+    room.changed.connect(lambda: made.setChecked(is_on()))
+    return made
+
+
 class Commands:
     def __init__(
         self,
         window: QMainWindow,
         panel: StudyPanel,
         views: Views,
+        room: Room,
         files: StudyFiles,
         exporter: Exporter,
         plugin_tools: PluginTools,
     ) -> None:
         self._window, self._panel, self._views, self._workspace = window, panel, views, panel.workspace
+        self._room, self._files, self._exporter = room, files, exporter
         bar = window.menuBar()
         self._fill_file_menu(bar.addMenu("&File"), files, exporter)
         self.examples = bar.addMenu("E&xamples")
-        self.examples.aboutToShow.connect(lambda: files.fill_examples(self.examples, self._play_example))
+        self.examples.aboutToShow.connect(lambda: files.fill_examples(self.examples, self.play_example))
         self._fill_run_menu(bar.addMenu("&Run"))
         self._fill_view_menu(bar.addMenu("&View"))
         tools = bar.addMenu("&Tools")
@@ -78,6 +90,7 @@ class Commands:
         )
         _add(help_menu, "&About MC Studio", self._show_about)
         window.addToolBar(self._toolbar())
+        theme.follow(window, views.follow_theme)
 
     def _fill_file_menu(self, menu: QMenu, files: StudyFiles, exporter: Exporter) -> None:
         def of_result(export: Callable[[Result], object]) -> Callable[[], object]:
@@ -93,12 +106,12 @@ class Commands:
         _add(menu, "Change the &title…", self._panel.retitle)
         menu.addSeparator()
         self.export = menu.addMenu("&Export")
-        self.export_tables = _add(self.export, "Results as &CSV…", of_result(exporter.tables), "Ctrl+E")
+        self.export_tables = _add(self.export, "Results as &CSV…", self._export_view, "Ctrl+E")
         self.export_table = _add(
             self.export,
             "One &table as CSV or NumPy…",
             of_result(
-                lambda result: exporter.table(result, self._views.results.table_in_view(result.report))
+                lambda result: exporter.table(result, self._views.results.tables.name_in_view(result.report))
             ),
         )
         self.export_draws = _add(self.export, "Raw &draws as CSV…", of_result(exporter.draws))
@@ -136,9 +149,21 @@ class Commands:
             _add(
                 menu, tabs.tabText(index), functools.partial(tabs.setCurrentIndex, index), f"Ctrl+{index + 1}"
             )
+        self.gallery = _add(menu, "&Gallery", views.show_gallery, "Ctrl+K", tip="Tasks and examples")
         menu.addSeparator()
-        _add(menu, "&Fit the plots to their data", lambda: views.plots_in_view().fit_views(), "Ctrl+0")
+        room = self._room
+        self.form = _switch(menu, "F&orm", room, room.show_form, lambda: room.form_wanted, "Ctrl+B")
+        self.form.setToolTip(tooltip("Show or hide the form"))
+        self.wide = _switch(menu, "&Wide form", room, room.widen_form, lambda: room.is_wide, "Ctrl+Shift+B")
+        self.present = _switch(
+            menu, "&Presentation", room, room.present, lambda: room.is_presenting, "F11", "Ctrl+Shift+Return"
+        )
         _add(menu, "&Enlarge the table, or show the plots", views.results.toggle_plots, "Ctrl+T")
+        _add(menu, "&Fit the plots to their data", lambda: views.plots_in_view().fit_views(), "Ctrl+Shift+F")
+        menu.addSeparator()
+        self.zoom_in = _add(menu, "Zoom &in", lambda: room.step_zoom(1), "Ctrl++", "Ctrl+=")
+        self.zoom_out = _add(menu, "&Zoom out", lambda: room.step_zoom(-1), "Ctrl+-")
+        self.actual_size = _add(menu, "&Actual size", lambda: room.set_zoom(1.0), "Ctrl+0")
         menu.addSeparator()
         group = QActionGroup(menu)
         self.themes = {}
@@ -147,39 +172,17 @@ class Commands:
             action.setCheckable(True)
             self.themes[choice] = group.addAction(action)
 
-    def _toolbar(self) -> QToolBar:
-        bar = QToolBar("Run", movable=False, iconSize=QSize(14, 14))
-        bar.toggleViewAction().setVisible(False)
-        bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.buttons: dict[str, QWidget] = {}
-        for name in ("run", "pause", "step", "stop", "continue_run"):
-            bar.addAction(getattr(self, name))
-            self.buttons[name] = bar.widgetForAction(getattr(self, name))
-            self.buttons[name].setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        # It appears only for a run that cannot go on.
-        self.buttons["rerun"] = rerun = QToolButton(toolButtonStyle=bar.toolButtonStyle())
-        rerun.setDefaultAction(self.rerun)
-        self._rerun_slot = bar.addWidget(rerun)
-        self.buttons["run"].setObjectName("primary")
-        self.buttons["run"].setMinimumWidth(92)
-        bar.addSeparator()
+    def _toolbar(self) -> Toolbar:
         self.pace = Choice("Pace")
         self.pace.setMinimumContentsLength(9)
         for pace, (text, tip) in PACES.items():
             self.pace.add(text, pace.value, tip)
         self.pace.currentIndexChanged.connect(lambda: self._workspace.set_pace(Pace(self.pace.currentData())))
-        label = Line("&Pace")
-        label.setBuddy(self.pace)
-        export = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-        export.setText("Export ▾")
-        export.setMenu(self.export)
-        gap = QWidget()
-        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        for widget in (label, self.pace, gap, self._views.tabs):
-            bar.addWidget(widget)
-        bar.addSeparator()
-        bar.addWidget(export)
-        return bar
+        names = ("form", "run", "pause", "step", "stop", "continue_run", "rerun")
+        actions = {name: getattr(self, name) for name in names}
+        self._bar = Toolbar(actions, self.pace, self.gallery, self._views.tabs, self.export)
+        self.buttons = self._bar.buttons
+        return self._bar
 
     def stop_everything(self) -> None:
         for work in (self._workspace, self._views.compare, self._views.lab):
@@ -189,13 +192,6 @@ class Commands:
         dialogs.settings().setValue("theme", choice)
         theme.apply(choice)
         self.themes.get(choice, self.themes["system"]).setChecked(True)
-        for name in self.buttons:
-            action = getattr(self, name)
-            action.setIcon(
-                theme.icon("run" if name == "rerun" else name, "on_accent" if name == "run" else "ink")
-            )
-            action.setIconVisibleInMenu(False)
-        self._views.follow_theme()
 
     def follow_state(self) -> None:
         workspace, views = self._workspace, self._views
@@ -208,16 +204,32 @@ class Commands:
         for action in (self.continue_run, self.continue_tenfold):
             action.setEnabled(workspace.can_continue)
         self.rerun.setEnabled(state == "idle" and result is not None and result.can_rerun)
-        self._rerun_slot.setVisible(result is not None and bool(result.obstacle) and result.can_rerun)
-        for action in (self.export_tables, self.export_report, self.keep_seed):
-            action.setEnabled(exports.can_export(result))
+        self._bar.rerun_slot.setVisible(result is not None and bool(result.obstacle) and result.can_rerun)
+        self.keep_seed.setEnabled(exports.can_export(result))
+        # Export is of what is in view, and never of a run that is out of sight.
+        if not isinstance(view := views.in_view, ResultsView):
+            result = None
+        self.export_tables.setEnabled(
+            exports.can_export(result) if isinstance(view, ResultsView) else view.can_export
+        )
+        self.export_report.setEnabled(exports.can_export(result))
         self.export_table.setEnabled(result is not None and bool(result.report.tables))
         self.export_draws.setEnabled(exports.can_export(result) and exports.has_draws(result))
 
-    def _play_example(self) -> None:
-        """An example that is a comparison runs at a click."""
+    def _export_view(self) -> None:
+        if not isinstance(view := self._views.in_view, ResultsView):
+            view.export()
+        elif self._workspace.result is not None:
+            self._exporter.tables(self._workspace.result)
+
+    def play_example(self, path: Path) -> None:
+        self._files.open(path, own_file=False, then=self._play)
+
+    def _play(self) -> None:
         if self._workspace.study is not None and "compare" in self._workspace.study.values:
             self._views.compare.start()
+        else:
+            self._panel.when_ready(self._workspace.run)
 
     def _show_about(self) -> None:
         about = (

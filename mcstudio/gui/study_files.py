@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QMenu
 
 from mcstudio.gui import dialogs
 from mcstudio.gui.exporting import Exporter
-from mcstudio.gui.forms.panel import StudyPanel, estimators_by_title
+from mcstudio.gui.forms.panel import StudyPanel
 from mcstudio.gui.tasks import Tasks
 from mcstudio.gui.widgets.basic import menu_text
 from mcstudio.storage.checkpoint import CHECKPOINT_FILE
-from mcstudio.study import examples
-from mcstudio.study.files import read_study, write_study
+from mcstudio.study.files import write_study
+from mcstudio.workspace import gallery
 from mcstudio.workspace.documents import Document, OpenStudy, blank_document, read_document
 from mcstudio.workspace.exports import file_stem
 
@@ -124,27 +124,26 @@ class StudyFiles(QObject):
 
     def fill_recent(self, menu: QMenu) -> None:
         menu.clear()
-        for name in _recent():
-            menu.addAction(menu_text(name), functools.partial(self.open, Path(name)))
+        for path in recent_studies():
+            menu.addAction(menu_text(str(path)), functools.partial(self.open, path))
         if menu.isEmpty():
             menu.addAction("No recent studies").setEnabled(False)
 
-    def fill_examples(self, menu: QMenu, then: Callable[[], object]) -> None:
+    def fill_examples(self, menu: QMenu, play: Callable[[Path], object]) -> None:
         if not menu.isEmpty():
             return
-        studies = {path: read_study(path) for path in examples.paths().values()}
-        for estimator in estimators_by_title():
-            if own := [path for path, study in studies.items() if study["estimator"] == estimator.name]:
-                group = menu.addMenu(menu_text(estimator.title))
-                for path in own:
-                    opening = functools.partial(self.open, path, own_file=False, then=then)
-                    group.addAction(menu_text(studies[path]["title"]), opening)
+        tasks, found = gallery.entries()
+        for task in tasks:
+            if own := [(e.title, e.path) for e in found if e.path and e.estimator == task.estimator]:
+                group = menu.addMenu(menu_text(task.title))
+                for title, path in own:
+                    group.addAction(menu_text(title), functools.partial(play, path))
 
 
-def _recent() -> list[str]:
-    return [name for name in str(dialogs.settings().value("recent", "")).split("\n") if name]
+def recent_studies() -> list[Path]:
+    return [Path(name) for name in str(dialogs.settings().value("recent", "")).split("\n") if name]
 
 
 def _remember(path: Path) -> None:
-    names = dict.fromkeys([str(path.resolve()), *_recent()])
+    names = dict.fromkeys(map(str, [path.resolve(), *recent_studies()]))
     dialogs.settings().setValue("recent", "\n".join(list(names)[:MOST_RECENT]))

@@ -49,12 +49,17 @@ _ROLES = {
 }
 _BAR: list[tuple[float, float]] = [(3, 3), (6, 3), (6, 13), (3, 13)]
 _SHAPES: dict[str, list[list[tuple[float, float]]]] = {
+    "form": [
+        [(2, 3), (6.5, 3), (6.5, 13), (2, 13)],
+        [(8, 3), (14, 3), (14, 13), (8, 13), (8, 12), (13, 12), (13, 4), (8, 4)],
+    ],
     "run": [[(4, 2.5), (13.5, 8), (4, 13.5)]],
     "pause": [[(x + 0.5, y) for x, y in _BAR], [(x + 6.5, y) for x, y in _BAR]],
     "step": [[(3, 3), (10.5, 8), (3, 13)], [(11, 3), (13, 3), (13, 13), (11, 13)]],
     "stop": [[(3.5, 3.5), (12.5, 3.5), (12.5, 12.5), (3.5, 12.5)]],
     "continue_run": [[(2, 3.5), (8, 8), (2, 12.5)], [(8, 3.5), (14, 8), (8, 12.5)]],
 }
+_choice = "system"
 _dark = False
 _zoom = 1.0
 
@@ -105,13 +110,19 @@ def plot_palette() -> Palette:
     return DARK if _dark else LIGHT
 
 
-def apply(choice: str, zoom: float = 1.0) -> None:
-    global _dark, _zoom
+def set_zoom(zoom: float) -> None:
+    apply(_choice, zoom)
+
+
+def apply(choice: str, zoom: float | None = None) -> None:
+    """Without a `zoom`, it stays as it is."""
+    global _choice, _dark, _zoom
+    _choice = choice
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
     _dark = choice == "dark" or (choice != "light" and system_is_dark)
-    if zoom != _zoom:
+    if zoom is not None and zoom != _zoom:
         font = application.font()
         font.setPointSizeF(font.pointSizeF() * zoom / _zoom)
         application.setFont(font)
@@ -120,6 +131,11 @@ def apply(choice: str, zoom: float = 1.0) -> None:
         {name: colour(name) for name in _COLOURS},
         icons=(RESOURCES / "icons").as_posix(),
         small=small_font().pointSizeF(),
+        # Qt gives widgets a new font only when the sheet changes.
+        zoom=_zoom,
+        indicator=scaled(13),
+        arrow=scaled(11),
+        button=scaled(18),
     )
     if sheet == application.styleSheet():
         return

@@ -4,10 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import (
-    QMainWindow,
-    QSplitter,
-)
+from PySide6.QtWidgets import QMainWindow
 
 from mcstudio.core.errors import InputError
 from mcstudio.engine.pace import Pace
@@ -17,16 +14,16 @@ from mcstudio.gui.commands import Commands
 from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.forms.panel import StudyPanel
 from mcstudio.gui.plugins import PluginTools
-from mcstudio.gui.study_files import StudyFiles
+from mcstudio.gui.room import Room, stored_zoom
+from mcstudio.gui.study_files import StudyFiles, recent_studies
 from mcstudio.gui.tasks import Collector
-from mcstudio.gui.views.results import STALE
 from mcstudio.gui.views.tabs import Views
 from mcstudio.gui.widgets.basic import chain_tab_order
 from mcstudio.gui.widgets.status import RunStatus
 from mcstudio.storage.checkpoint import Summary
 from mcstudio.study import examples
 from mcstudio.workspace.documents import Document, read_document
-from mcstudio.workspace.workspace import Workspace
+from mcstudio.workspace.workspace import FAILED, Workspace
 
 POLL_MILLISECONDS = 8
 TEXT_MILLISECONDS = 200
@@ -37,7 +34,7 @@ class MainWindow(QMainWindow):
     def __init__(self, study: Path | None = None) -> None:
         super().__init__()
         settings = dialogs.settings()
-        theme.apply(str(settings.value("theme", "system")))
+        theme.apply(str(settings.value("theme", "system")), stored_zoom())
         self.setWindowIcon(theme.application_icon())
         self.setAcceptDrops(True)
         self._may_close = False
@@ -52,7 +49,7 @@ class MainWindow(QMainWindow):
         self.autosave = Autosave(self, self.workspace)
         self._build_views()
         self.commands = Commands(
-            self, self.panel, self.views, self.study_files, self.exporter, self.plugin_tools
+            self, self.panel, self.views, self.room, self.study_files, self.exporter, self.plugin_tools
         )
         self._connect()
         self._restore_settings()
@@ -62,10 +59,8 @@ class MainWindow(QMainWindow):
         self.status = RunStatus()
         self.views = Views(self.panel, self.exporter, self.plugin_tools)
         self.banner = self.views.banner
-        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=5)
-        self._splitter.addWidget(self.panel)
-        self._splitter.addWidget(self.views)
-        self._splitter.setStretchFactor(1, 1)
+        self.room = Room(self, self.panel, self.views)
+        self._splitter = self.room.splitter
         self._splitters = {"columns": self._splitter, "rows": self.views.results.splitter}
         self.setCentralWidget(self._splitter)
         self.setStatusBar(self.status)
@@ -76,10 +71,13 @@ class MainWindow(QMainWindow):
         self.workspace.said.connect(self.banner.say)
         self.workspace.refused.connect(self._refuse)
         self.workspace.study_wanted.connect(self.study_files.adopt)
-        self.workspace.showing.connect(lambda: self.views.bring_up(self.views.results))
+        self.workspace.showing.connect(self.views.show_results)
         self.workspace.store_changed.connect(self.views.runs.refresh)
         self.panel.switched.connect(self._after_switch)
+        self.panel.edited.connect(self._withdraw_complaints)
         self.panel.edited.connect(self._after_edit)
+        self.views.results.card.keep_wanted.connect(self.workspace.rerun)
+        self._connect_gallery()
         self.study_files.saved.connect(self._after_edit)
         self.study_files.opened.connect(self._after_open)
         self.views.runs.open_wanted.connect(self.workspace.open_run)
@@ -88,9 +86,10 @@ class MainWindow(QMainWindow):
         self.plugin_tools.said.connect(self.banner.say)
         self.exporter.began.connect(self.banner.say)
         self.exporter.succeeded.connect(self.banner.offer)
+        self.views.tabs.currentChanged.connect(lambda: self.commands.follow_state())
+        for view in (self.views.runs, self.views.compare, self.views.lab):
+            view.changed.connect(self.commands.follow_state)
         self.panel.checked.connect(lambda: self.banner.withdraw(REFUSED))
-        for view in (self.views.compare, self.views.lab):
-            view.changed.connect(self._refresh)
         self.panel.complained.connect(self.banner.say)
         for writer in (self.exporter, self.study_files, self.autosave):
             writer.failed.connect(self.banner.say)
@@ -100,9 +99,21 @@ class MainWindow(QMainWindow):
         ticker.start()
         QTimer.singleShot(TEXT_MILLISECONDS, self, self.views.results.plots.rehearse)
 
+    def _connect_gallery(self) -> None:
+        gallery, files = self.views.results.gallery, self.study_files
+        gallery.task_chosen.connect(self._take_task)
+        gallery.example_chosen.connect(self.commands.play_example)
+        gallery.recent_chosen.connect(files.open)
+        gallery.file_wanted.connect(files.choose_file)
+        for signal in (gallery.shown, files.saved, files.opened):
+            signal.connect(lambda *_: gallery.present_recent(recent_studies()))
+
+    def _take_task(self, estimator: str) -> None:
+        self.room.show_form()
+        self.panel.switch_to(estimator)
+
     def _restore_settings(self) -> None:
         settings = dialogs.settings()
-        self._splitter.setSizes([400, 1000])
         placement.restore(self, self._splitters)
         self.commands.pace.setCurrentIndex(self.commands.pace.findData(Pace.WATCH.value))
         self.panel.cluster.setText(str(settings.value("cluster", "")))
@@ -145,27 +156,34 @@ class MainWindow(QMainWindow):
         field = error.field.removeprefix("parameters.") if isinstance(error, InputError) else ""
         place = f"{field}: " if field and f"{field}: " not in words else ""
         self.banner.say(f"{REFUSED} {place}{words}")
+        self.room.show_form()
+
+    def _withdraw_complaints(self) -> None:
+        """They were about the study as it was before."""
+        for opening in (REFUSED, FAILED):
+            self.banner.withdraw(opening)
 
     def _refresh(self) -> None:
         if self.workspace.has_work and not self._polling.isActive():
             self._polling.start()
         result = self.workspace.result
         report = result.report if result else None
-        self.views.results.present(report)
+        self.views.results.present(report, self.workspace.ghost)
         # Plots follow every report, but digits that changed so fast could not be read.
         situation = (
             self.workspace.state,
             report and (report.status, bool(report.estimates)),
-            self.workspace.is_stale,
+            self.workspace.is_stale and not self.workspace.awaits_preview,
+            id(result and result.job),
         )
         if situation != self._situation or self.workspace.state != "running":
             self._situation = situation
             self._refresh_text()
-            self.views.results.stale.setText(STALE if report is not None and self.workspace.is_stale else "")
+            self.views.results.qualify(stale=situation[2], preview=bool(result and result.is_preview))
             self.commands.follow_state()
 
     def _refresh_text(self) -> None:
-        self.views.results.show_table()
+        self.views.results.show_words()
         self.status.present(self.workspace, self.workspace.is_opening or self.study_files.is_opening)
 
     def _after_open(self, document: Document) -> None:
@@ -173,8 +191,10 @@ class MainWindow(QMainWindow):
         self.views.bring_up(self.views.compare if "compare" in document.study else self.views.results)
 
     def _after_switch(self) -> None:
-        self.banner.withdraw(REFUSED)
+        self._withdraw_complaints()
         self.views.compare.follow_study()
+        if self.panel.page is not None:
+            self.views.results.gallery.follow_estimator(self.panel.page.estimator.name)
         self._after_edit()
 
     def _after_edit(self) -> None:
@@ -187,6 +207,7 @@ class MainWindow(QMainWindow):
     def _follow_plugins(self, created: str) -> None:
         self.panel.follow_plugins()
         self.views.lab.follow_plugins(created)
+        self.views.results.gallery.follow_plugins()
         self.commands.examples.clear()
         if created:
             self.views.bring_up(self.views.lab)
@@ -210,6 +231,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         settings = dialogs.settings()
+        self.room.present(False)
         placement.remember(self, self._splitters)
         settings.setValue("cluster", self.panel.cluster.text())
         settings.sync()

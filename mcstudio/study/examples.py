@@ -14,3 +14,7 @@ def paths() -> dict[str, Path]:
         path.stem: path
         for path in sorted(FOLDER.glob("*.toml"), key=lambda path: (path.stem != FIRST, path.stem))
     }
+
+
+def thumbnail(name: str) -> Path:
+    return FOLDER.parent / "thumbnails" / f"{name}.png"

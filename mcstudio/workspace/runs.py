@@ -33,6 +33,8 @@ class RunOptions:
     #: For a window: reports come with plots at the screen's rate, and even a brief run is kept. Without
     #: it, a run's CSV files are written wherever it is kept.
     live: bool = False
+    #: A preview is not saved.
+    preview: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Result:
     #: False when its study cannot be run either, as when its plugin has gone.
     can_rerun: bool = True
     caveat: str = ""
+    is_preview: bool = False
 
     @property
     def can_continue(self) -> bool:
@@ -125,7 +128,7 @@ class ActiveRun(Run):
         if start.folder is not None:
             folder = OutputFolder.to_continue(start.folder, start.saved, start.inputs)
         job = start.job if stop is None else start.job.replace(stop=stop)
-        self.start = start
+        self.start, self.is_preview = start, options.preview
         self._run_writer = RunWriter(
             job,
             start.provenance,
@@ -141,7 +144,7 @@ class ActiveRun(Run):
             start.state,
             pace=options.pace,
             live=options.live,
-            writer=self._run_writer,
+            writer=None if options.preview else self._run_writer,
             report=start.report if start.state else None,
         )
 
@@ -162,4 +165,13 @@ class ActiveRun(Run):
     def result(self) -> Result:
         folder, saved = self._run_writer.saved or (self.start.folder, self.start.saved)
         provenance = self._run_writer.provenance_at(self.state)
-        return Result(provenance, self.report, self.job, self.state, self.start.inputs, folder, saved)
+        return Result(
+            provenance,
+            self.report,
+            self.job,
+            self.state,
+            self.start.inputs,
+            folder,
+            saved,
+            is_preview=self.is_preview,
+        )

@@ -9,16 +9,20 @@ from typing import Any, Literal, NamedTuple
 
 from mcstudio.api.schedule import Stop
 from mcstudio.core.errors import InputError
-from mcstudio.core.report import ENDED
+from mcstudio.core.report import ENDED, Report
 from mcstudio.core.tasks import TaskGroup
 from mcstudio.engine.pace import Pace
 from mcstudio.storage import store
 from mcstudio.workspace.documents import Document, OpenStudy, editable
 from mcstudio.workspace.events import Event
+from mcstudio.workspace.previews import Previews
 from mcstudio.workspace.runs import ActiveRun, Result, RunOptions, latest, new_result, stored_result
 
 #: How long closing waits for a stopped run's last checkpoint.
 CLOSING_SECONDS = 2.0
+#: A run that has gone on for longer than this is not stopped for a preview.
+BRIEF_SECONDS = 10.0
+FAILED = "The run failed."
 
 
 class _Origin(NamedTuple):
@@ -51,6 +55,9 @@ class Workspace:
         self._set_aside: dict[str, tuple[_Origin, Result]] = {}
         #: Whether the result in view is to make way for that of the study in view, once its run has ended.
         self._leaving = False
+        #: While the result is a preview, the one from before the number was dragged.
+        self.ghost: Report | None = None
+        self._previewed: _Origin | None = None
 
         #: The result or the state has changed, or there is new work to poll.
         self.changed: Event[[]] = Event()
@@ -64,6 +71,7 @@ class Workspace:
         #: A stored run's study awaits a form. Call the function once it is the study in view.
         self.study_wanted: Event[[Document, Callable[[], None]]] = Event()
         self._tasks = TaskGroup(self.changed.emit)
+        self._previews = Previews(self._show_preview, self.changed.emit)
 
     @property
     def state(self) -> str:
@@ -74,7 +82,11 @@ class Workspace:
 
     @property
     def has_work(self) -> bool:
-        return self._tasks.is_busy() or bool(self._unsaved)
+        return self._tasks.is_busy() or bool(self._unsaved) or self.awaits_preview
+
+    @property
+    def awaits_preview(self) -> bool:
+        return self._previews.is_busy
 
     @property
     def is_opening(self) -> bool:
@@ -103,7 +115,8 @@ class Workspace:
     def switch_to(self, study: OpenStudy) -> None:
         """Each study keeps its own last result; a run under way stays in view."""
         self.study = self.studies[study.estimator] = study
-        self._leaving = self.state != "running"
+        self._previews.cancel()
+        self._leaving = self.state != "running" or (self._run is not None and self._run.is_preview)
         if self._leaving:
             self.stop()
             self._swap_results()
@@ -123,11 +136,31 @@ class Workspace:
             self._run.resume()
             self.changed.emit()
         elif self.study is not None:
-            document = self.study.document()
-            titled = replace(document, study={**document.study, "title": self.study.title})
-            self._prepare(
-                functools.partial(new_result, titled), _Origin.of(self.study), self.refused.emit, stepping
-            )
+            work = functools.partial(new_result, _titled(self.study))
+            self._prepare(work, _Origin.of(self.study), self.refused.emit, stepping)
+
+    def begin_previews(self) -> None:
+        """A number is about to be dragged. The result in view becomes the ghost, if it is of this study."""
+        own = self._own_result()
+        self.ghost = own.report if own else None
+        self._previewed = _Origin.of(self.study) if self.study else None
+
+    def preview(self) -> None:
+        """Run the study as it now is, at full speed and on the seed in view, without keeping the run."""
+        if self.study is None or (origin := _Origin.of(self.study)) == self._previewed:
+            return
+        run, self._previewed = self._run, origin
+        if run and self.state != "idle" and not run.is_preview and run.report.seconds > BRIEF_SECONDS:
+            self.said.emit("A long run is under way. Stop it to see a dragged number's effect.", "note")
+            return
+        self._tasks.cancel("prepare")
+        if run is not None:
+            run.stop()
+        document = _titled(self.study)
+        if own := self._own_result():
+            document = replace(document, study={"seed": own.report.seed, **document.study})
+        options = replace(self.options, pace=Pace.FULL, cluster=None, preview=True)
+        self._previews.request(document, options, origin)
 
     def rerun(self) -> None:
         """Run the result in view again from its seed, as a new run."""
@@ -167,6 +200,7 @@ class Workspace:
 
     def stop(self) -> None:
         self._tasks.cancel("prepare")
+        self._previews.cancel()
         if self._run is not None:
             self._run.stop()
         self.changed.emit()
@@ -187,7 +221,7 @@ class Workspace:
                 advice = "Its result is whole." + " Rerun runs it again from its seed." * result.can_rerun
                 self.said.emit(f"{result.obstacle} {advice}", "warning")
             else:
-                self.said.emit(result.report.error and f"The run failed. {result.report.error}", "error")
+                self.said.emit(result.report.error and f"{FAILED} {result.report.error}", "error")
 
         def opened(found: tuple[Result, Document | None]) -> None:
             result, document = found
@@ -225,6 +259,7 @@ class Workspace:
     def poll(self) -> None:
         """Take up finished tasks and the newest report."""
         self._tasks.collect()
+        self._previews.poll()
         saved = [run for run in self._unsaved if run.wait(0)]
         self._unsaved = [run for run in self._unsaved if run not in saved]
         if (run := self._run) and self.result and (run.report is not self.result.report or run in saved):
@@ -234,12 +269,13 @@ class Workspace:
             self._after_saving(run)
         if saved:
             self._swap_results()
+        if not all(run.is_preview for run in saved):
             self.store_changed.emit()
 
     def _after_saving(self, run: ActiveRun) -> None:
         result = run.result()
         if result.report.status == "failed":
-            self.said.emit(f"The run failed. {run.failure_message}", "error")
+            self.said.emit(f"{FAILED} {run.failure_message}", "error")
             if run.start.state is not None and not run.note:
                 result = run.start  # Its folder is as it was.
         elif run.note:
@@ -254,6 +290,17 @@ class Workspace:
             self.changed.emit()
 
     # The result in view
+
+    def _own_result(self) -> Result | None:
+        return self.result if self._origin is not None and self._origin.study is self.study else None
+
+    def _show_preview(self, run: ActiveRun, origin: _Origin) -> None:
+        self._unsaved.append(run)
+        self.watched = False
+        self.showing.emit()
+        self._take_view(run.result(), origin, run)
+        if origin != self._previewed:  # The cores are needed for the next one.
+            run.stop()
 
     def _prepare(
         self,
@@ -286,6 +333,7 @@ class Workspace:
             self._take_view(run.result(), origin, run)
 
         self._leaving = False
+        self._previews.cancel()
         self.said.emit("", "note")
         self.showing.emit()
         self._tasks.start("prepare", work, begin, fail)
@@ -293,6 +341,9 @@ class Workspace:
     def _take_view(self, result: Result | None, origin: _Origin | None, run: ActiveRun | None = None) -> None:
         """The result that was in view is stopped, and kept for its study."""
         self._tasks.cancel("prepare")
+        if run is None or not run.is_preview:
+            self._previews.cancel()
+            self.ghost = None
         if self._run is not None:
             self._run.stop()
         if self._origin is not None and self.result is not None:
@@ -310,6 +361,11 @@ class Workspace:
 
     def _complain(self, error: BaseException) -> None:
         self.said.emit(str(error), "error")
+
+
+def _titled(study: OpenStudy) -> Document:
+    document = study.document()
+    return replace(document, study={**document.study, "title": study.title})
 
 
 def _saved_result(result: Result, run: ActiveRun | None) -> Result:

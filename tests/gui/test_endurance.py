@@ -73,7 +73,7 @@ def test_random_use_leaves_no_crash_hang_stale_result_or_thread(add_plugin, open
             and not window.workspace.is_stale
         ):
             verified.add(report)
-            assert window.views.results.stale.text() == ""
+            assert window.views.results.card.standing.text() == ""
             study = {**user.page.study(), "seed": report.seed, "stop": {"samples": report.samples}}
             if (again := mcstudio.run(study)).samples == report.samples:
                 assert bits(again)[1] == bits(report)[1]

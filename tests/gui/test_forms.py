@@ -148,7 +148,7 @@ def test_users_text_is_never_markup(user, tmp_path):
     showing = [found for found in user.window.findChildren(QLabel) if "<img" in found.text()]
     assert showing
     assert all(found.textFormat() == Qt.TextFormat.PlainText for found in showing)
-    user.window.views.results.table_tabs.setCurrentIndex(1)
+    user.window.views.results.tables.tabs.setCurrentIndex(1)
     user.click("Copy")
     assert "\t=1+1" not in QApplication.clipboard().text()
 
@@ -176,7 +176,7 @@ def test_a_long_formula_is_shown_whole(user):
 def test_the_window_fits_its_screen_and_a_table_can_have_all_the_room(user):
     user.run()
     user.click("Enlarge", user.window.views.results)
-    user.wait_until(lambda: user.window.views.results.table.height() > 400)
+    user.wait_until(lambda: user.window.views.results.tables.view.height() > 400)
     user.window.resize(user.window.screen().availableSize())
     show_fitted(user.window)
     assert user.window.isMaximized()

@@ -15,11 +15,11 @@ def test_a_wide_table_is_shown_lazily_and_exported(add_plugin, open_window, monk
     rows, results = user.report.tables["vectors"].rows, user.window.views.results
     worded = []
     monkeypatch.setattr(formatting, "resolved", lambda value, step: worded.append(value) or str(value))
-    results.table_tabs.setCurrentIndex(1)
-    assert results.table.model().columnCount() == 1000
+    results.tables.tabs.setCurrentIndex(1)
+    assert results.tables.view.model().columnCount() == 1000
     assert len(worded) < 2000
-    results.first_column.setValue(119_990)
-    assert (results.table.content.columns[-1], results.table.content.cell(9, 10)) == (
+    results.tables.first_column.setValue(119_990)
+    assert (results.tables.view.content.columns[-1], results.tables.view.content.cell(9, 10)) == (
         "x120000",
         str(rows[9, -1]),
     )

@@ -80,7 +80,7 @@ def test_every_estimator_runs_from_a_new_form_and_draws_every_plot(user):
         user.pick_estimator(name)
         report = user.run()
         assert (user.banner, report and report.status) == ("", "finished"), name
-        assert user.window.views.results.table.content.row_count == len(report.estimates)
+        assert user.window.views.results.tables.view.content.row_count == len(report.estimates)
         for plot in report.plots:
             card.present(plot.replace(layers=()))
             blank = card.canvas.grab().toImage()
@@ -126,13 +126,13 @@ def test_step_pause_stop_and_continue_from_the_keyboard(user):
 
 def test_a_result_says_when_the_form_has_moved_on(user):
     report = user.run()
-    assert user.window.views.results.stale.text() == ""
+    assert user.window.views.results.card.standing.text() == ""
     user.pick_estimator("pi")
     assert user.report is None
     user.pick_estimator("eigen")
     assert user.report is report
     user.edit_cell(user.page.form.editor("matrix"), 0, 0, "7")
-    assert "other settings" in user.window.views.results.stale.text()
+    assert "other settings" in user.window.views.results.card.standing.text()
 
 
 def test_a_failed_run_shows_its_cause_and_leaves_the_window_usable(add_plugin, open_window):

@@ -39,17 +39,29 @@ class Views(QWidget):
             stack.addWidget(view)
             view.plots.save_wanted.connect(exporter.plot)
         self.tabs.currentChanged.connect(stack.setCurrentIndex)
-        self.tabs.currentChanged.connect(lambda at: panel.setHidden(self._views[at] is self.lab))
         for source in (self.runs, self.compare, self.lab):
             source.complained.connect(self.banner.say)
-        self.results.table.refused.connect(self.banner.say)
+        self.results.tables.view.refused.connect(self.banner.say)
         column(self.banner, stack, on=self, margins=(3, 6, 8, 6)).setStretch(1, 1)
 
     def bring_up(self, view: QWidget) -> None:
         self.tabs.setCurrentIndex(next(at for at, known in enumerate(self._views) if known is view))
 
+    @property
+    def in_view(self) -> ResultsView | RunsView | CompareView | LabView:
+        return self._views[self.tabs.currentIndex()]
+
+    def show_results(self) -> None:
+        self.bring_up(self.results)
+        self.results.show_gallery(False)
+
+    def show_gallery(self) -> None:
+        self.bring_up(self.results)
+        self.results.show_gallery()
+        self.results.gallery.search.setFocus()
+
     def plots_in_view(self) -> PlotGrid:
-        return self._views[self.tabs.currentIndex()].plots
+        return self.in_view.plots
 
     def export_plot(self) -> None:
         grid = self.plots_in_view()
@@ -60,6 +72,5 @@ class Views(QWidget):
             self._exporter.one_of(grid.plots[index - 1 : index] if index > 0 else grid.plots)
 
     def follow_theme(self) -> None:
-        self.results.follow_theme()
-        for view in self._views[1:]:
+        for view in self._views:
             view.plots.follow_theme()

@@ -3,35 +3,45 @@
 import html
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QTextEdit
+from PySide6.QtWidgets import QApplication, QTextEdit
 
 from mcstudio.gui import theme
 
-REMARK_LINES = 4
-
 
 class Remarks(QTextEdit):
-    """Warnings, then notes, in no more room than they need."""
+    """Warnings, then notes, in no more room than they need. Beyond `most_lines` they scroll."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str = "Warnings and notes", most_lines: int = 4) -> None:
         super().__init__(readOnly=True, tabChangesFocus=True)
-        self.setAccessibleName("Warnings and notes")
-        self.setStyleSheet("background: transparent; border: none")
-        self.setFont(theme.small_font())
+        self.setAccessibleName(name)
+        self.setStyleSheet("QTextEdit { background: transparent; border: none }")
         self.document().setDocumentMargin(2)
         self.document().documentLayout().documentSizeChanged.connect(lambda: self._fit())
-        self._html = ""
-        self.hide()
+        self._most_lines = most_lines
+        self._lines: list[tuple[str, str]] = []
+        theme.follow(self, self._write)
 
-    def present(self, warnings: Sequence[str], notes: Sequence[str] = ()) -> None:
-        lines = [("caution", f"<b>Warning:</b> {html.escape(text)}") for text in warnings]
+    def present(self, warnings: Sequence[str], notes: Sequence[str] = (), lead: Sequence[str] = ()) -> None:
+        """`lead` comes before them all."""
+        lines = [("ink", html.escape(text)) for text in lead if text]
+        lines += [("caution", f"<b>Warning:</b> {html.escape(text)}") for text in warnings]
         lines += [("muted", html.escape(text)) for text in notes if text]
-        made = "".join(f'<div style="color:{theme.colour(shade)}">{text}</div>' for shade, text in lines)
-        if made != self._html:
-            self._html = made
-            self.setHtml(made)
-            self.setVisible(bool(made))
+        if lines != self._lines:
+            self._lines = lines
+            self._write()
+
+    def _write(self) -> None:
+        sizes = dict.fromkeys(("ink", "caution"), QApplication.font().pointSizeF())
+        sizes |= {"muted": theme.small_font().pointSizeF()}
+        self.setHtml(
+            "".join(
+                f'<div style="color:{theme.colour(shade)}; font-size:{sizes[shade]}pt">{text}</div>'
+                for shade, text in self._lines
+            )
+        )
+        if not self._lines or self.parent() is not None:
+            self.setVisible(bool(self._lines))
 
     def _fit(self) -> None:
-        most = REMARK_LINES * self.fontMetrics().lineSpacing() + 6
+        most = self._most_lines * self.fontMetrics().lineSpacing() + 6
         self.setFixedHeight(min(round(self.document().size().height()) + 2, most))

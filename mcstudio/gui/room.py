@@ -1,0 +1,100 @@
+"""How the window's room is shared: the form's width, a plot that fills it, the zoom, and presenting."""
+
+import bisect
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QMainWindow, QSplitter
+
+from mcstudio.gui import dialogs, theme
+from mcstudio.gui.forms.panel import StudyPanel
+from mcstudio.gui.views.tabs import Views
+
+ZOOMS = (0.8, 0.9, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 2.5, 3.0)
+USUAL_FORM_WIDTH = 400
+#: The form's share of the window when it is widened.
+WIDE_SHARE = 0.66
+#: Presenting makes the screen hold as much text as this many pixels across usually do.
+PRESENTED_WIDTH = 900
+
+
+class Room(QObject):
+    changed = Signal()
+
+    def __init__(self, window: QMainWindow, panel: StudyPanel, views: Views) -> None:
+        super().__init__(window)
+        self._window, self._panel, self._views = window, panel, views
+        self.splitter = QSplitter(childrenCollapsible=False, handleWidth=5)
+        self.splitter.addWidget(panel)
+        self.splitter.addWidget(views)
+        self.splitter.setStretchFactor(1, 1)
+        self.splitter.setSizes([theme.scaled(USUAL_FORM_WIDTH), 1000])
+        self.splitter.splitterMoved.connect(self.changed)
+        self.form_wanted = True
+        self.is_filled = False
+        #: While presenting: the zoom, whether the form was shown and the window's state, to go back to.
+        self._before: tuple[float, bool, Qt.WindowState] | None = None
+        views.tabs.currentChanged.connect(lambda: self._share())
+
+    @property
+    def is_presenting(self) -> bool:
+        return self._before is not None
+
+    @property
+    def is_wide(self) -> bool:
+        return self._panel.isVisible() and self._panel.width() > self._views.width()
+
+    def show_form(self, shown: bool = True) -> None:
+        self.form_wanted = shown
+        if shown and self.is_filled:
+            self.fill(False)
+        self._share()
+
+    def widen_form(self, wide: bool) -> None:
+        self.show_form()
+        whole = self.splitter.width()
+        form = round(WIDE_SHARE * whole) if wide else theme.scaled(USUAL_FORM_WIDTH)
+        self.splitter.setSizes([form, whole - form])
+        self.changed.emit()
+
+    def fill(self, filled: bool) -> None:
+        """Give the plots the room of the form and of the tables."""
+        self.is_filled = filled
+        self._share()
+
+    def present(self, presenting: bool) -> None:
+        if presenting and self._before is None:
+            self._before = theme.zoom(), self.form_wanted, self._window.windowState()
+            self.form_wanted = False
+            self._window.showFullScreen()
+            fitting = self._window.screen().size().width() / PRESENTED_WIDTH
+            self.set_zoom(max(theme.zoom(), min(ZOOMS, key=lambda zoom: abs(zoom - fitting))))
+        elif not presenting and self._before is not None:
+            zoom, self.form_wanted, state = self._before
+            self.set_zoom(zoom)
+            self._before = None
+            self._window.setWindowState(state)
+        self._share()
+
+    def step_zoom(self, steps: int) -> None:
+        at = bisect.bisect_left(ZOOMS, theme.zoom()) + steps
+        self.set_zoom(ZOOMS[min(max(at, 0), len(ZOOMS) - 1)])
+
+    def set_zoom(self, zoom: float) -> None:
+        if not self.is_presenting:
+            dialogs.settings().setValue("zoom", zoom)
+        form, whole = self._panel.width() * zoom / theme.zoom(), self.splitter.width()
+        theme.set_zoom(zoom)
+        if self._panel.isVisible():
+            self.splitter.setSizes([round(form), max(whole - round(form), 1)])
+
+    def _share(self) -> None:
+        self._panel.setVisible(
+            self.form_wanted and not self.is_filled and self._views.in_view is not self._views.lab
+        )
+        self._views.results.hide_tables(self.is_filled or self.is_presenting)
+        self.changed.emit()
+
+
+def stored_zoom() -> float:
+    stored = str(dialogs.settings().value("zoom", ""))
+    return next((zoom for zoom in ZOOMS if f"{zoom:g}" == stored.removesuffix(".0")), 1.0)

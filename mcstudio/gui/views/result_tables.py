@@ -1,0 +1,132 @@
+"""A report's estimates and tables, for the output in view, over its notes."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QSpinBox, QTabBar, QWidget
+
+from mcstudio.core import formatting
+from mcstudio.core.answers import typeset
+from mcstudio.core.report import Estimate, Report
+from mcstudio.gui import theme
+from mcstudio.gui.widgets.basic import column, link, menu_text, row
+from mcstudio.gui.widgets.remarks import Remarks
+from mcstudio.gui.widgets.tables import PAGE_COLUMNS, Content, TableView
+
+ESTIMATES, ALL_OUTPUTS = "Estimates", "All outputs"
+
+
+class ResultTables(QWidget):
+    enlarge_wanted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.view = TableView("Results", sortable=True)
+        self.view.setMinimumHeight(48)
+        self.tabs = QTabBar(expanding=False, drawBase=False)
+        self.tabs.setAccessibleName("Tables")
+        self.tabs.currentChanged.connect(lambda: self._show_table())
+        self.first_column = QSpinBox(prefix="From column ", singleStep=PAGE_COLUMNS)
+        self.first_column.setKeyboardTracking(False)
+        self.first_column.setAccessibleName("First column")
+        self.first_column.setToolTip(f"A wide table is shown {PAGE_COLUMNS:,} columns at a time.")
+        self.first_column.valueChanged.connect(lambda: self._show_page())
+        self.first_column.valueChanged.connect(lambda: self.view.horizontalScrollBar().setValue(0))
+        self.first_column.hide()
+        self.notes = Remarks("Notes", most_lines=2)
+        self.enlarge = link(
+            "Enlarge", self.enlarge_wanted.emit, "Hide the plots, or show them again (Ctrl+T)."
+        )
+        copy = link("Copy", self._copy_all, "Copy the whole table.")
+        heading = row(self.tabs, None, self.first_column, self.enlarge, copy)
+        column(heading, self.view, self.notes, on=self, spacing=3)
+        self._whole = Content()
+        self._report: Report | None = None
+        self._output = ""
+        #: Each tab's title, and its table's name. Estimates have none.
+        self._listed: list[tuple[str, str | None]] = []
+        theme.follow(self, self.view.viewport().update)
+
+    def present(self, report: Report | None, output: str, several_outputs: bool) -> None:
+        if report is self._report and output == self._output:
+            return
+        self._report, self._output = report, output
+        tables = report.tables.values() if report else ()
+        listed = [
+            (ESTIMATES, None),
+            *[(ALL_OUTPUTS, None)] * several_outputs,
+            *((table.title, table.name) for table in tables if table.output in ("", output)),
+        ]
+        if listed != self._listed:
+            chosen = self._listed[self.tabs.currentIndex()][0] if self._listed else ESTIMATES
+            self._listed, titles = listed, [title for title, _ in listed]
+            with QSignalBlocker(self.tabs):
+                while self.tabs.count():
+                    self.tabs.removeTab(0)
+                for title in titles:
+                    self.tabs.addTab(menu_text(title))
+                self.tabs.setCurrentIndex(titles.index(chosen) if chosen in titles else 0)
+        self._show_table()
+
+    def name_in_view(self, report: Report) -> str | None:
+        """The table's name, if it is one of this report's."""
+        name = self._listed[self.tabs.currentIndex()][1] if self._listed else None
+        return name if self.view.isVisible() and name in report.tables else None
+
+    def _show_table(self) -> None:
+        report, (title, name) = self._report, self._listed[self.tabs.currentIndex()]
+        if report is None:
+            self._whole, notes = Content(), []
+        elif name is not None:
+            self._whole, notes = Content.of_table(report.tables[name]), [report.tables[name].caption]
+        else:
+            shown = [
+                estimate
+                for estimate in report.estimates.values()
+                if title == ALL_OUTPUTS or estimate.output in ("", self._output)
+            ]
+            self._whole, notes = estimates_content(shown, title == ALL_OUTPUTS), list(report.notes)
+        is_wide = len(self._whole.columns) > PAGE_COLUMNS
+        self.first_column.setRange(1, len(self._whole.columns) if is_wide else 1)
+        self.first_column.setVisible(is_wide)
+        self.notes.present((), notes)
+        self._show_page()
+
+    def _show_page(self) -> None:
+        self.view.present(self._whole.page(self.first_column.value() - 1))
+
+    def _copy_all(self) -> None:
+        whole = self._whole
+        self.view.copy_block(whole, range(whole.row_count), range(len(whole.columns)))
+
+
+def estimates_content(estimates: Sequence[Estimate], with_outputs: bool) -> Content:
+    header = formatting.estimate_header(list(estimates))
+
+    # Rounding is slow enough to matter with a thousand estimates, so only rows in view get it.
+    @functools.cache
+    def cells(row: int) -> list[str]:
+        estimate = estimates[row]
+        label = estimate.label or estimate.name
+        named = f"{estimate.output}: {label}" if with_outputs and estimate.output else label
+        return [named, *formatting.estimate_row(estimate)[1:]]
+
+    def key(row: int, column: int) -> Any:
+        each = estimates[row]
+        error = None if each.reference is None else each.value - each.reference
+        return (cells(row)[0], each.value, each.half_width, each.low, each.reference, error)[column]
+
+    def shown(row: int, column: int) -> str:
+        return typeset(cells(row)[column]) if column else cells(row)[0]
+
+    return Content(
+        header,
+        len(estimates),
+        lambda row, column: cells(row)[column],
+        flagged=frozenset(row for row, estimate in enumerate(estimates) if not estimate.trusted),
+        numeric=range(1, len(header)),
+        key=key,
+        shown=shown,
+    )
