@@ -21,7 +21,7 @@ from mcstudio.gui.widgets.basic import Line, Text, button, column, row, tooltip
 from mcstudio.gui.widgets.tables import Index
 from mcstudio.workspace.gallery import Entry, entries
 
-TILE_WIDTH, PICTURE_HEIGHT, GAP = 132, 62, 4
+TILE_WIDTH, PICTURE_HEIGHT, GAP = 124, 62, 4
 RECENT_WIDTH = 170
 
 

@@ -119,7 +119,10 @@ def estimates_content(estimates: Sequence[Estimate], with_outputs: bool) -> Cont
         return (cells(row)[0], each.value, each.half_width, each.low, each.reference, error)[column]
 
     def shown(row: int, column: int) -> str:
-        return typeset(cells(row)[column]) if column else cells(row)[0]
+        each, text = estimates[row], cells(row)[column]
+        if column == 3 and each.half_width is not None:
+            return " to ".join(map(typeset, formatting.interval_ends(each))) + " (unreliable)" * (not each.trusted)
+        return text if column in (0, 3) else typeset(text)
 
     return Content(
         header,
