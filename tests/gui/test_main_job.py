@@ -80,7 +80,9 @@ def test_every_estimator_runs_from_a_new_form_and_draws_every_plot(user):
         user.pick_estimator(name)
         report = user.run()
         assert (user.banner, report and report.status) == ("", "finished"), name
-        assert user.window.views.results.tables.view.content.row_count == len(report.estimates)
+        results = user.window.views.results
+        in_view = [each for each in report.estimates.values() if each.output in ("", results.card.output)]
+        assert results.tables.view.content.row_count == len(in_view) > 0
         for plot in report.plots:
             card.present(plot.replace(layers=()))
             blank = card.canvas.grab().toImage()

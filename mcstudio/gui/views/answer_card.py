@@ -66,7 +66,7 @@ class AnswerCard(QFrame):
         self._listed: list[str] = []
         self.standing = Line(style="caution")
         self.keep = link("Keep", self.keep_wanted.emit, "Run it again from the same seed, and store the run.")
-        copy = link("Copy", self._copy, "Copy the answer and what it means.")
+        copy = link("Copy answer", self._copy, "Copy the answer and what it means.")
         top = row(self.headline, self._outputs_label, self.outputs, self.keep, copy)
         top.setStretch(0, 1)
         column(top, self.detail, self.standing, on=self, margins=(12, 6, 8, 6), spacing=0)
