@@ -55,7 +55,9 @@ def test_an_estimator_that_says_nothing_has_its_first_estimate_stated_and_doubte
 @pytest.mark.parametrize("words", [3, 14, 70])
 def test_an_answer_is_never_cut(user, words):
     headline = present(user, Answer(" ".join(["12.345"] * words))).headline
-    needed = QFontMetrics(headline.font()).boundingRect(headline.rect(), Qt.TextFlag.TextWordWrap, headline.text())
+    needed = QFontMetrics(headline.font()).boundingRect(
+        headline.rect(), Qt.TextFlag.TextWordWrap, headline.text()
+    )
     assert needed.width() <= headline.width() and needed.height() <= headline.height()
     assert headline.font().pointSizeF() > QApplication.font().pointSizeF()
 
@@ -106,7 +108,11 @@ def test_zoom_enlarges_the_answer_and_tables_and_is_remembered(open_window):
 
     def sizes():
         QApplication.processEvents()
-        return results.card.headline.height(), results.tables.view.rowHeight(0), user.window.menuBar().height()
+        return (
+            results.card.headline.height(),
+            results.tables.view.rowHeight(0),
+            user.window.menuBar().height(),
+        )
 
     before = sizes()
     for _ in range(3):

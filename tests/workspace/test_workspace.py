@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,13 +11,10 @@ import mcstudio
 from mcstudio.engine.pace import Pace
 from mcstudio.storage import store
 from mcstudio.workspace import exports
-from mcstudio.workspace.documents import Document, OpenStudy, read_document
-from mcstudio.workspace.workspace import Workspace
+from mcstudio.workspace.documents import read_document
 from tests.toys import MEAN, bits, contents
 
 PI = {"estimator": "pi", "seed": 1, "stop": {"samples": 1000}}
-
-
 
 
 def direct(samples):
@@ -70,7 +66,7 @@ def test_continue_leaves_alone_a_folder_that_now_holds_another_run(desk, command
 
 def test_a_run_that_is_paused_here_is_written_and_deleted_by_no_one_else(desk, command):
     desk.start(PI)
-    folder, other = desk.result.folder, Desk()
+    folder, other = desk.result.folder, type(desk)()
     other.do(other.open_run, folder)
     desk.set_pace(Pace.STEP)
     desk.do(desk.continue_run, until=lambda: desk.state == "paused")

@@ -44,8 +44,9 @@ class Headline(QLabel):
         share = min(1, 0.95 * self.width() / max(metrics.horizontalAdvance(self.text()), 1))
         # In tenths, so that one more digit seldom changes the size.
         font.setPointSizeF(usual * max(int(10 * LARGEST * share) / 10, LEAST))
-        if font != self.font():
-            self.setFont(font)
+        sheet = f"#answer {{ font-size: {font.pointSizeF()}pt; font-weight: bold }}"
+        if sheet != self.styleSheet():
+            self.setStyleSheet(sheet)
         wrapped = QFontMetricsF(font).boundingRect(self.rect(), Qt.TextFlag.TextWordWrap, self.text())
         self.setFixedHeight(round(max(metrics.height(), wrapped.height())) + 2)
 

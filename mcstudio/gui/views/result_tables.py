@@ -121,7 +121,9 @@ def estimates_content(estimates: Sequence[Estimate], with_outputs: bool) -> Cont
     def shown(row: int, column: int) -> str:
         each, text = estimates[row], cells(row)[column]
         if column == 3 and each.half_width is not None:
-            return " to ".join(map(typeset, formatting.interval_ends(each))) + " (unreliable)" * (not each.trusted)
+            return " to ".join(map(typeset, formatting.interval_ends(each))) + " (unreliable)" * (
+                not each.trusted
+            )
         return text if column in (0, 3) else typeset(text)
 
     return Content(
