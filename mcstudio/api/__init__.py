@@ -16,7 +16,7 @@ from mcstudio.api.table_fields import (
     SymmetricMatrix,
     Vector,
 )
-from mcstudio.core.answers import answer_for, stated, subscript
+from mcstudio.core.answers import answer_for, answer_for_all, stated, subscript, subscripted
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError, RunError, suggestion
 from mcstudio.core.kernels import kernel
@@ -73,6 +73,7 @@ __all__ = [
     "UniformSampler",
     "Vector",
     "answer_for",
+    "answer_for_all",
     "check_memory",
     "convergence_plot",
     "error_plot",
@@ -82,5 +83,6 @@ __all__ = [
     "parameter",
     "stated",
     "subscript",
+    "subscripted",
     "suggestion",
 ]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mcstudio.core.answers import called
 from mcstudio.core.plots import Band, Curve, Layer, Plot, Rule
 from mcstudio.core.report import Estimate, History
 
@@ -21,6 +22,8 @@ def convergence_plot(
     """Each estimate, its interval and its reference against the sample count."""
     shown = _spread_out(estimates)
     alone = len(shown) == 1
+    outputs = {estimate.output for estimate in shown}
+    output = outputs.pop() if len(outputs) == 1 else ""
     bands: list[Layer] = []
     lines: list[Layer] = []
     for colour, estimate in enumerate(shown):
@@ -29,9 +32,10 @@ def convergence_plot(
         bands.append(Band(history.samples, low, high, interval if alone else "", colour))
         if estimate.reference is not None:
             bands.append(Rule(estimate.reference, "" if colour else "reference"))
-        lines.append(Curve(history.samples, value, estimate.name, colour))
-    y_label = shown[0].name if alone else "estimate"
-    return Plot(title, noun, y_label, (*bands, *lines), log_x=True)
+        label = (estimate.label or estimate.name) if output else called(estimate)
+        lines.append(Curve(history.samples, value, label, colour))
+    y_label = called(shown[0]) if alone else "estimate"
+    return Plot(title, noun, y_label, (*bands, *lines), log_x=True, output=output)
 
 
 def error_plot(history: History, estimate: Estimate, noun: str = "samples", title: str = "Error") -> Plot:
@@ -46,4 +50,4 @@ def error_plot(history: History, estimate: Estimate, noun: str = "samples", titl
         # Half of the half-width is about one standard error, which keeps the two lines apart.
         law = half_width[usable[0]] / 2 * np.sqrt(history.samples[usable[0]] / history.samples)
         layers.append(Curve(history.samples, law, "1/√n", "ink", dashed=True))
-    return Plot(title, noun, "absolute error", tuple(layers), log_x=True, log_y=True)
+    return Plot(title, noun, "absolute error", tuple(layers), log_x=True, log_y=True, output=estimate.output)

@@ -1,20 +1,32 @@
 """Results in words, for people. Files and scripts get names and plain numbers instead."""
 
+import functools
 import math
 import re
 from collections.abc import Sequence
-from decimal import Decimal
+from decimal import ROUND_CEILING, Decimal
 
 from mcstudio.core import formatting
-from mcstudio.core.report import Answer, Estimate, Report
+from mcstudio.core.report import Answer, Estimate, Report, Table
 
 UNRELIABLE = "Unreliable"
+#: The most letters in an answer's line.
+ROOM = 64
+#: In a list, a value that is known to so many digits is given to them, without its error.
+ENOUGH_DIGITS = 6
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SUBSCRIPT = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_LONG_WHOLE = re.compile(r"(?<![.\d])\d{5,}")
 
 
 def subscript(number: int) -> str:
     return str(number).translate(_SUBSCRIPT)
+
+
+@functools.lru_cache(maxsize=16)
+def subscripted(letter: str, count: int) -> tuple[str, ...]:
+    """Such as λ₁, λ₂, λ₃."""
+    return tuple(letter + subscript(number + 1) for number in range(count))
 
 
 def power_of_ten(exponent: int) -> str:
@@ -24,9 +36,26 @@ def power_of_ten(exponent: int) -> str:
 def typeset(number: str) -> str:
     """A formatted number as it would be printed: −1,234,567.8 or 1.2 × 10⁻⁷."""
     mantissa, _, exponent = number.partition("e")
-    grouped = re.sub(r"(?<![.\d])\d{5,}", lambda whole: f"{int(whole[0]):,}", mantissa)
+    grouped = _LONG_WHOLE.sub(lambda whole: f"{int(whole[0]):,}", mantissa)
     grouped = grouped.replace("-", "−").replace("inf", "∞")
     return f"{grouped} × {power_of_ten(int(exponent))}" if exponent else grouped
+
+
+def _in_full(number: str) -> str:
+    """Without a power of ten, unless that takes too many zeros."""
+    exact = Decimal(number)
+    return typeset(f"{exact:f}" if -6 < exact.adjusted() < 12 else number)
+
+
+def _plus_minus(value: str, error: str) -> str:
+    if "e" not in value + error:
+        return f"{typeset(value)} ± {typeset(error)}"
+    exact, width = Decimal(value), Decimal(error)
+    power = max(exact.adjusted(), width.adjusted())
+    if not exact or -4 < power < 12 or width.adjusted() < power - 6:
+        return f"{_in_full(value)} ± {_in_full(error)}"
+    scaled = (typeset(f"{each.scaleb(-power):f}") for each in (exact, width))
+    return f"({' ± '.join(scaled)}) × {power_of_ten(power)}"
 
 
 def stated(value: float, error: float | None = None, *, with_error: bool = True) -> str:
@@ -34,38 +63,98 @@ def stated(value: float, error: float | None = None, *, with_error: bool = True)
     if error is None or not (math.isfinite(value) and 0 < error < math.inf):
         text = typeset(formatting.to_error(value, 0) if error == 0 else formatting.number(value))
         return f"{text} ± ∞" if with_error and error == math.inf else text
-    shown, width = formatting.to_error(value, error), formatting.to_error(error, error)
-    if not with_error:
-        return typeset(shown)
-    if "e" not in shown + width:
-        return f"{typeset(shown)} ± {typeset(width)}"
-    power = max(Decimal(each).adjusted() for each in (shown, width) if Decimal(each))
-    scaled = [
-        typeset(f"{Decimal(each).scaleb(-power):f}") if Decimal(each) else "0" for each in (shown, width)
-    ]
-    if -6 < power < 12 or Decimal(width).adjusted() < power - 6:
-        plain = (
-            f"{Decimal(each):f}" if -6 < Decimal(each).adjusted() < 12 else each for each in (shown, width)
-        )
-        return " ± ".join(map(typeset, plain))
-    return f"({scaled[0]} ± {scaled[1]}) × {power_of_ten(power)}"
+    shown = formatting.to_error(value, error)
+    return _plus_minus(shown, formatting.to_error(error, error)) if with_error else _in_full(shown)
+
+
+def _reach(estimate: Estimate) -> float:
+    """From the value to the further end of its interval. NaN without one."""
+    if estimate.low is None or estimate.high is None:
+        return math.nan
+    return max(estimate.value - estimate.low, estimate.high - estimate.value)
+
+
+def _with_reach(estimate: Estimate, reach: float) -> str:
+    value = estimate.value
+    if not (estimate.guaranteed and math.isfinite(value) and 0 < reach < math.inf):
+        return stated(value, reach)
+    # A bound must still hold once both numbers are rounded.
+    shown = formatting.to_error(value, reach)
+    return _plus_minus(shown, formatting.to_error(reach + abs(float(shown) - value), reach, ROUND_CEILING))
+
+
+def _kind(estimate: Estimate) -> str:
+    return "guaranteed bound" if estimate.guaranteed else "95% interval"
+
+
+def called(estimate: Estimate) -> str:
+    """What people call it where its output's name is not beside it."""
+    if estimate.label and estimate.output not in ("", estimate.label):
+        return f"{estimate.output}: {estimate.label}"
+    return estimate.label or estimate.name
 
 
 def answer_for(estimate: Estimate, label: str = "") -> Answer:
     """One estimate with its simulation error. A lopsided interval is given by its ends."""
-    name, width = label or estimate.label or estimate.name, estimate.half_width
-    low, value, high = estimate.low, estimate.value, estimate.high
-    kind = "guaranteed bound" if estimate.guaranteed else "95% interval"
+    name, value, width = label or called(estimate), estimate.value, estimate.half_width
     if math.isnan(value):
         return Answer(f"{name} has no value", "", estimate.output, estimate.trusted)
-    if low is None or high is None or not width or math.isnan(width):
+    if not width or math.isnan(width):
         text, detail = stated(value, width), ""
-    elif (reach := max(value - low, high - value)) <= 1.25 * width and math.isfinite(width):
-        text, detail = stated(value, reach), f"The ± is the simulation's error ({kind})."
+    elif (reach := _reach(estimate)) <= 1.25 * width < math.inf:
+        text, detail = _with_reach(estimate, reach), f"The ± is the simulation's error ({_kind(estimate)})."
     else:
         ends = " to ".join(map(typeset, formatting.interval_ends(estimate)))
-        text, detail = stated(value, width, with_error=False), f"The simulation's {kind} is {ends}."
+        text = stated(value, width, with_error=False)
+        detail = f"The simulation's {_kind(estimate)} is {ends}."
     return Answer(f"{name} = {text}", detail, estimate.output, estimate.trusted)
+
+
+def _enough_digits(estimate: Estimate, reach: float, neighbours: Sequence[Estimate]) -> str:
+    """Every whole digit that is known, and as many as tell it from a neighbour that surely differs."""
+    value = estimate.value
+    if not 0 < abs(value) < math.inf:
+        return stated(value)
+    size = math.floor(math.log10(abs(value)))
+    needed = size + 1 if size < 12 else 0
+    for other in neighbours:
+        if 2 * (reach + _reach(other)) < (gap := abs(other.value - value)) < math.inf:
+            needed = max(needed, size - math.floor(math.log10(gap)) + 1)
+    known = size - math.floor(math.log10(reach)) if reach > 0 else formatting.FLOAT_DIGITS
+    return typeset(f"{value:.{max(ENOUGH_DIGITS, min(needed, known, formatting.FLOAT_DIGITS))}g}")
+
+
+def answer_for_all(estimates: Sequence[Estimate], lead: str = "") -> Answer:
+    """As many as fit in a line after `lead`, and a count of the rest."""
+    text, shown, hidden = lead, 0, []
+    for estimate in estimates:
+        reach = _reach(estimate)
+        is_precise = reach <= 10.0**-ENOUGH_DIGITS * abs(estimate.value)
+        if is_precise:
+            number = _enough_digits(estimate, reach, estimates[max(shown - 1, 0) : shown + 2])
+        elif math.isnan(reach):
+            number = typeset(formatting.resolved(estimate.value, estimate.scale, ENOUGH_DIGITS))
+        else:
+            number = _with_reach(estimate, reach)
+        longer = f"{text}{', ' if shown else ''}{estimate.label or estimate.name} = {number}"
+        if shown and len(longer) + len(_more(len(estimates) - shown - 1)) > ROOM:
+            break
+        text, shown = longer, shown + 1
+        hidden += [reach] if is_precise else []
+    kind = _kind(estimates[0])
+    if "±" in text:
+        detail = f"The ± is the simulation's error ({kind})."
+    elif largest := max(hidden, default=0):
+        error = typeset(formatting.to_error(largest, largest, ROUND_CEILING))
+        detail = f"The simulation's error{' in these' * (shown > 1)} is within {error} ({kind})."
+    else:
+        detail = ""
+    trusted = all(estimate.trusted for estimate in estimates[:shown])
+    return Answer(text + _more(len(estimates) - shown), detail, estimates[0].output, trusted)
+
+
+def _more(count: int) -> str:
+    return f" and {count:,} more" if count else ""
 
 
 def answers_of(report: Report) -> Sequence[Answer]:
@@ -76,6 +165,14 @@ def answers_of(report: Report) -> Sequence[Answer]:
     for estimate in report.estimates.values():
         firsts.setdefault(estimate.output, estimate)
     return [answer_for(estimate) for estimate in firsts.values()]
+
+
+def row_headings(table: Table, report: Report) -> Sequence[str]:
+    """A row that is named after an estimate is called by that estimate's label."""
+    known = report.estimates
+    if not table.row_labels or table.row_labels[0] not in known:
+        return table.row_labels
+    return [(known[name].label if name in known else "") or name for name in table.row_labels]
 
 
 def sentence(answer: Answer) -> str:

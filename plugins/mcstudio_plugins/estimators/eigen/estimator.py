@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from mcstudio.api import (
+    Answer,
     Batch,
     Estimate,
     Estimator,
@@ -21,7 +22,7 @@ from mcstudio.api import (
 from mcstudio.toolkit.linear_algebra import vectors_plot
 from mcstudio.toolkit.matrices.mode_shapes import ModeShapes
 from mcstudio_plugins.estimators.eigen import plots
-from mcstudio_plugins.estimators.eigen.findings import findings_of
+from mcstudio_plugins.estimators.eigen.findings import answer_of, findings_of
 from mcstudio_plugins.estimators.eigen.paper_pass import check_directions
 from mcstudio_plugins.estimators.eigen.parameters import EigenParameters
 from mcstudio_plugins.estimators.eigen.published import PublishedMethod
@@ -122,8 +123,13 @@ class Eigen(Estimator[EigenParameters, Any, Tally]):
             )
         return findings_of(self._small, state, tally, self._wanted, tuple(self._labels), matrix.notes)
 
+    def answers(self, state: Any, tally: Any, findings: Findings) -> Sequence[Answer]:
+        return (answer_of(self.parameters, findings),)
+
     def plots(self, state: Any, tally: Any, findings: Findings, history: History) -> Sequence[Plot]:
-        names = [f"λ{number + 1}" for number in range(len(findings.estimates))]
+        # Colours are given from the wanted end inwards, so that an eigenpair has the same in every plot.
+        inwards = slice(None, None, -1 if self.parameters.which == "largest" else 1)
+        estimates, names = findings.estimates[inwards], [each.label for each in findings.estimates]
         if isinstance(state, Subspace) and state.block:
             vectors, rounds = self._subspace.vectors(state.block), subspace_plots.rounds_of(history, state)
             return [
@@ -131,18 +137,20 @@ class Eigen(Estimator[EigenParameters, Any, Tally]):
                     self._mode_shapes(vectors, names)
                     or [vectors_plot(vectors, names, self._labels, "Eigenvectors")]
                 ),
-                subspace_plots.settling_plot(rounds, history, findings.estimates),
-                subspace_plots.bounds_plot(rounds, history, findings.estimates),
+                subspace_plots.settling_plot(rounds, history, estimates),
+                subspace_plots.bounds_plot(rounds, history, estimates),
             ]
         method = self._small
         pairs, search = method.eigenpairs(state, tally), method.search(state, tally)
+        places = range(method.matrix.size)[self._wanted][inwards]
+        named = {place: (estimates[colour].label, colour) for colour, place in enumerate(places)}
         return [
-            plots.eigenvalue_plot(history, findings.estimates),
+            plots.eigenvalue_plot(history, estimates),
             plots.error_plot(
                 history, method.matrix.lapack, self._wanted, self.parameters.method == "published"
             ),
-            plots.cloud_plot(method.paper, pairs, search, self._labels),
-            plots.directions_plot(method.paper, pairs, search, self._labels),
+            plots.cloud_plot(method.paper, pairs, search, self._labels, named),
+            plots.directions_plot(method.paper, pairs, search, self._labels, named),
             vectors_plot(pairs.vectors[self._wanted], names, self._labels, "Eigenvectors"),
             *self._mode_shapes(pairs.vectors[self._wanted], names),
         ]

@@ -1,18 +1,42 @@
-"""From eigenpairs to estimates and tables, with each method's warnings and notes."""
+"""From eigenpairs to estimates, tables and the answer, with each method's warnings and notes."""
 
 import math
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from mcstudio.api import Estimate, Findings, Table
+from mcstudio.api import Answer, Estimate, Findings, Table, answer_for_all, subscripted
 from mcstudio_plugins.estimators.eigen.eigenpairs import Eigenpairs
 from mcstudio_plugins.estimators.eigen.paper_pass import NormalVectors, PaperPass
+from mcstudio_plugins.estimators.eigen.parameters import EigenParameters
 from mcstudio_plugins.estimators.eigen.published import PAPER_VECTORS, PublishedMethod
 from mcstudio_plugins.estimators.eigen.sequential import MOST_ROUNDS, Refinement, SequentialMethod
+from mcstudio_plugins.estimators.eigen.tables import accuracy_table, names_of
 
 #: Warnings and notes.
 Remarks: TypeAlias = tuple[tuple[str, ...], tuple[str, ...]]
+
+
+def answer_of(parameters: EigenParameters, findings: Findings) -> Answer:
+    """From the wanted end inwards. With a mass matrix it gives frequencies, unless a mode is unstable."""
+    estimates, size = findings.estimates, parameters.matrix.size
+    count, end = len(estimates), parameters.which
+    noun, among, units = "eigenvalue" + "s" * (count > 1), "" if parameters.mass else f" of {size:,}", ""
+    if parameters.mass and None not in (omegas := [row[0] for row in findings.tables[0].rows]):
+        estimates = tuple(map(_frequency, estimates, omegas, subscripted("ω", count)))
+        noun = "natural frequencies" if count > 1 else "natural frequency"
+        units = " (ω = √λ, in rad/s if K is in N/m and M in kg)"
+    answer = answer_for_all(estimates[::-1] if end == "largest" else estimates)
+    if count == size:
+        which = f"The {count:,} {noun}, {end} first" if count > 1 else f"The only {noun}"
+    else:
+        which = f"The {count:,} {end} {noun}{among}" if count > 1 else f"The {end} {noun}{among}"
+    return Answer(answer.text, f"{which}{units}. {answer.detail}".strip())
+
+
+def _frequency(eigenvalue: Estimate, omega: Any, label: str) -> Estimate:
+    low, high = (math.sqrt(max(end or 0, 0)) for end in (eigenvalue.low, eigenvalue.high))
+    return Estimate(label, omega, low, high, guaranteed=True)
 
 
 def findings_of(
@@ -28,23 +52,18 @@ def findings_of(
     # Scaling back can underflow, which moves a number by up to the smallest float.
     bound = pairs.bound * matrix.unit + (math.ulp(0.0) if pairs.bound else 0.0)
     norm = matrix.least_norm * matrix.unit
-    names = tuple(f"lambda_{number + 1}" for number in range(len(values)))
+    names = names_of(len(values))
+    rows = zip(names, subscripted("λ", len(values)), values.tolist(), lapack.tolist(), strict=True)
     estimates = tuple(
-        Estimate(name, value, value - bound, value + bound, reference=reference, guaranteed=True, scale=norm)
-        for name, value, reference in zip(names, values.tolist(), lapack.tolist(), strict=True)
+        Estimate(name, value, value - bound, value + bound, None, reference, True, scale=norm, label=label)
+        for name, label, value, reference in rows
     )
-    accuracy = {
-        "eigenvalue": values,
-        "bound": np.full(len(values), pairs.bound * matrix.unit),
-        "residual": pairs.residuals[wanted] * matrix.unit,
-        "lapack": lapack,
-        "error": values - lapack,
-    }
+    bounds, residuals = np.full(len(values), pairs.bound * matrix.unit), pairs.residuals[wanted] * matrix.unit
     vectors_caption = "One unit vector to a row, with its largest component positive."
     accuracy_caption = "The residual is the length of Av − λv; the error is the eigenvalue less LAPACK's."
     tables = (
-        Table("eigenvectors", labels, pairs.vectors[wanted], names, vectors_caption),
-        Table("accuracy", tuple(accuracy), np.array([*accuracy.values()]).T, names, accuracy_caption),
+        Table("eigenvectors", labels, pairs.vectors[wanted], names, vectors_caption, label="Eigenvectors"),
+        accuracy_table((values, bounds, residuals, lapack, values - lapack), accuracy_caption),
     )
     if isinstance(method, SequentialMethod):
         warnings, notes = _sequential_remarks(state, method.round_size)

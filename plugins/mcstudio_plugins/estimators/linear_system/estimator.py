@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mcstudio import api
-from mcstudio.api import Batch, Estimate, Findings, History, Plot, Record, Schedule, Stop, Stream
+from mcstudio.api import Answer, Batch, Estimate, Findings, History, Plot, Record, Schedule, Stop, Stream
 from mcstudio.stats.moments import Moments
-from mcstudio_plugins.estimators.linear_system.findings import estimates_of, findings_of
+from mcstudio_plugins.estimators.linear_system.findings import answer_of, estimates_of, findings_of
 from mcstudio_plugins.estimators.linear_system.fixed_point import FixedPointSystem
 from mcstudio_plugins.estimators.linear_system.jackson_network import JacksonNetwork
 from mcstudio_plugins.estimators.linear_system.parameters import LinearSystemParameters, entries
@@ -49,13 +49,18 @@ class LinearSystem(api.Estimator[LinearSystemParameters, ExamplePlots, Moments])
             if parameters.method == "jackson"
             else RandomWalks(system, parameters.method == "ergodic")
         )
-        self._scores = SolutionScores(system, self._method, weights)
+        labels = (
+            parameters.matrix.column_labels or parameters.matrix.row_labels or parameters.vector.row_labels
+        )
+        self._scores = SolutionScores(system, self._method, weights, labels)
 
     def default_stop(self) -> Stop:
         return Stop(samples=10 ** min(max(int(math.log10(STEPS_A_RUN / self._method.cost)), 3), 6))
 
     def start(self, stream: Stream) -> ExamplePlots:
-        return ExamplePlots(example_plots(self._method, stream))
+        return ExamplePlots(
+            example_plots(self._method, self._scores.labels[: self._scores.system.size], stream)
+        )
 
     def schedule(self, state: ExamplePlots) -> Schedule:
         # A power of two, so that the cost's last bits cannot change the batches.
@@ -78,16 +83,19 @@ class LinearSystem(api.Estimator[LinearSystemParameters, ExamplePlots, Moments])
         assert tally is not None
         return findings_of(self._scores, tally, self.parameters.matrix.notes)
 
+    def answers(self, state: ExamplePlots, tally: Moments | None, findings: Findings) -> Sequence[Answer]:
+        return (answer_of(self._scores, findings),)
+
     def plots(
         self, state: ExamplePlots, tally: Moments | None, findings: Findings, history: History
     ) -> Sequence[Plot]:
         tracked = self.tracked(state, tally)
         followed = tracked[0 if self.parameters.weights is None else -1]
-        labels = self.parameters.matrix.column_labels or tuple(self._scores.names)
+        labels = tuple(self._scores.labels[: self._scores.system.size])
         return [
             api.convergence_plot(history, tracked[:: -(-len(tracked) // MOST_CURVES)]),
             solution_plot(history, self._scores.system.reference, labels),
             *state.plots[:1],
-            api.error_plot(history, followed, title=f"Error in {followed.name}"),
+            api.error_plot(history, followed, title=f"Error in {followed.label}"),
             *state.plots[1:],
         ]

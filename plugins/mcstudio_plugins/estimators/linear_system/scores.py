@@ -1,8 +1,10 @@
 """The score that each sample gives each unknown, and their scalar product with the weights."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from mcstudio.api import Array, Batch, InputError
+from mcstudio.api import Array, Batch, InputError, subscripted
 from mcstudio.stats.moments import Moments
 from mcstudio_plugins.estimators.linear_system.fixed_point import LARGEST, FixedPointSystem
 from mcstudio_plugins.estimators.linear_system.jackson_network import JacksonNetwork
@@ -16,10 +18,15 @@ class SolutionScores:
     """Extends the system's `sizes`, and the method's `units` and `rare_effects`, to every one of `names`."""
 
     def __init__(
-        self, system: FixedPointSystem, method: RandomWalks | JacksonNetwork, weights: Array | None
+        self,
+        system: FixedPointSystem,
+        method: RandomWalks | JacksonNetwork,
+        weights: Array | None,
+        labels: Sequence[str],
     ) -> None:
         self.system, self.method, self.weights = system, method, weights
         self.names = [f"x_{number + 1}" for number in range(system.size)]
+        self.labels = list(labels or subscripted("x", system.size))
         self.sizes, self.units, self.rare_effects = system.sizes, method.units, method.rare_effects
         if weights is not None:
             with np.errstate(over="ignore"):
@@ -29,6 +36,7 @@ class SolutionScores:
                 raise InputError(f"The product may pass {LARGEST:g}. Scale the weights down.", "weights")
             self._mix = terms / unit
             self.names.append("product")
+            self.labels.append("Weighted sum h·x")
             self.sizes = np.append(self.sizes, np.abs(weights) @ self.sizes)
             self.units = np.append(self.units, unit)
             self.rare_effects = np.append(self.rare_effects, np.abs(self._mix * self.rare_effects).max())

@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mcstudio import api
-from mcstudio.api import Array, Batch, Estimate, Findings, History, InputError, Plot
+from mcstudio.api import Answer, Array, Batch, Estimate, Findings, History, InputError, Plot
 from mcstudio.toolkit.domains import Box
 from mcstudio_plugins.estimators.optimise import plots, restarts
 from mcstudio_plugins.estimators.optimise.annealing import ANNEALING
 from mcstudio_plugins.estimators.optimise.evolution import EVOLUTION
 from mcstudio_plugins.estimators.optimise.feasibility import feasible_point
-from mcstudio_plugins.estimators.optimise.findings import estimates_of, findings_of
+from mcstudio_plugins.estimators.optimise.findings import answer_of, estimates_of, findings_of
 from mcstudio_plugins.estimators.optimise.limit import Limit, LimitSearch
 from mcstudio_plugins.estimators.optimise.objective import COST, Objective
 from mcstudio_plugins.estimators.optimise.parameters import OptimiseParameters
@@ -161,6 +161,13 @@ class Optimise(api.Estimator[OptimiseParameters, OptimiseState, SearchTally]):
             objective, self.parameters.formula, self._method, found, state.limit, self._budget
         )
         return objective.box.with_remarks(findings)
+
+    def answers(
+        self, state: OptimiseState, tally: SearchTally | None, findings: Findings
+    ) -> Sequence[Answer]:
+        found = state.including(tally)
+        reached = found.reaches(state.limit, self._method)
+        return (answer_of(found.judged_by(self._objective), found, findings, reached),)
 
     def plots(
         self, state: OptimiseState, tally: SearchTally | None, findings: Findings, history: History

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mcstudio.api import Array, Estimate, Findings, Table
+from mcstudio.api import Answer, Array, Estimate, Findings, Table, answer_for_all, stated
 from mcstudio.formula import Formula, Program
 from mcstudio.toolkit.domains import FAR, SCATTERED
 from mcstudio.toolkit.growth import along_rays
@@ -27,7 +27,48 @@ COARSEST = 1e-4
 
 def estimates_of(objective: Objective, found: SearchTally) -> tuple[Estimate, ...]:
     point, cost = found.best[:COST].tolist(), objective.as_computed(found.best)
-    return (Estimate("optimum", objective.sign * cost + 0.0), *map(Estimate, objective.box.names, point))
+    variables = (Estimate(name, at, label=name) for name, at in zip(objective.box.names, point, strict=True))
+    return (Estimate("optimum", objective.sign * cost + 0.0, label=_best_value(objective)), *variables)
+
+
+def _best_value(objective: Objective) -> str:
+    return "Lowest value" if objective.sign > 0 else "Highest value"
+
+
+def answer_of(objective: Objective, found: SearchTally, findings: Findings, reached: bool) -> Answer:
+    """`reached` is whether the best point is within the searches' margin of the limit."""
+    best, *variables = findings.estimates
+    limits = [table.rows[0] for table in findings.tables if table.name == "limit"]
+    words = ("Minimum", "Lowest found:", "lower"), ("Maximum", "Highest found:", "higher")
+    proven, unproven, better = words[objective.sign < 0]
+    detail = f"It is not proven: a {better} value may exist."
+    if not best.trusted:
+        detail = findings.warnings[0]
+    elif limits and (gap := float(f"{limits[0][2]:.2g}")):
+        proof = f"bounds on the formula show that no value is {better} by more than {stated(gap)}."
+        detail = f"It is proven: {proof}" if reached else f"It is not proven, but {proof}"
+    elif limits:
+        detail = f"It is proven: bounds on the formula show that no value is {better}."
+    tidy, widths = _tidied(objective, found), (objective.box.high - objective.box.low).tolist()
+    *places, value = tidy or [*(each.value for each in variables), best.value]
+    point = [
+        each.replace(value=at, scale=width / 1000)
+        for each, at, width in zip(variables, places, widths, strict=True)
+    ]
+    lead = f"{proven if limits and reached else unproven} {stated(value)} at "
+    return Answer(answer_for_all(point, lead).text, detail, "", best.trusted)
+
+
+def _tidied(objective: Objective, found: SearchTally) -> list[float]:
+    """The best point with zeros for its tiny coordinates, and then its value, if that is no worse."""
+    point, box = found.best[:COST], objective.box
+    is_tiny = (np.abs(point) < CLOSE * objective.sizes(point)) & (box.low <= 0) & (box.high >= 0)
+    if found.noise is not None or not is_tiny.any():
+        return []
+    tidy = np.where(is_tiny, 0.0, point)
+    cost = float(objective.costs(tidy[:, None])[0])
+    is_as_good = -math.inf < cost <= found.best[COST] + 4 * math.ulp(cost) < math.inf
+    return [*tidy.tolist(), objective.sign * cost + 0.0] if is_as_good else []
 
 
 def findings_of(
@@ -61,7 +102,10 @@ def findings_of(
         costs = np.array([objective.as_computed(each) for each in found.results[:-1].T])
         rows = np.vstack([objective.sign * costs + 0.0, results.points, results.evaluations]).T
         columns = ("optimum", *objective.box.names, "evaluations used")
-        tables.append(Table("searches", columns, rows, caption="Where the best searches ended"))
+        labels = (_best_value(objective), *objective.box.names, "Evaluations used")
+        tables.append(
+            Table("searches", columns, rows, (), "Where the best searches ended", (), "Searches", labels)
+        )
     return Findings(best, tuple(tables), (warning,) if warning else (), (summary, *notes))
 
 
@@ -123,7 +167,12 @@ def _proof(objective: Objective, found: SearchTally, limit: Limit, proven: bool)
     row = objective.sign * cost + 0.0, objective.sign * least + 0.0, cost - least
     beyond = "below" if objective.sign > 0 else "above"
     table = Table(
-        "limit", ("best found", "proven limit", "gap"), (row,), caption=f"No value is {beyond} the limit"
+        "limit",
+        ("best found", "proven limit", "gap"),
+        (row,),
+        caption=f"No value is {beyond} the limit",
+        label="Proof",
+        column_labels=("Best found", "Proven limit", "Gap"),
     )
     if proven:
         within = f" by more than {cost - least:.2g}" if cost > least else ""

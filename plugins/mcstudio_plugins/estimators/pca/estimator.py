@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mcstudio.api import (
+    Answer,
     Batch,
     Estimate,
     Estimator,
@@ -20,6 +21,7 @@ from mcstudio.api import (
 from mcstudio.stats.quantiles import Sketch
 from mcstudio_plugins.estimators.pca import findings, plots
 from mcstudio_plugins.estimators.pca.bootstrap import Resamples
+from mcstudio_plugins.estimators.pca.findings import answer_of
 from mcstudio_plugins.estimators.pca.parameters import PcaParameters, two_gauges
 from mcstudio_plugins.estimators.pca.selection import Selection
 from mcstudio_plugins.estimators.pca.state import MOST_RESAMPLED_COLUMNS, PcaState
@@ -85,6 +87,9 @@ class Pca(Estimator[PcaParameters, PcaState, Resamples]):
 
     def findings(self, state: PcaState, tally: Resamples | None) -> Findings:
         return findings.findings(self._selection, state, state.all_resamples(tally))
+
+    def answers(self, state: PcaState, tally: Resamples | None, findings: Findings) -> Sequence[Answer]:
+        return (answer_of(self._selection, state, findings),)
 
     def plots(
         self, state: PcaState, tally: Resamples | None, findings: Findings, history: History

@@ -35,10 +35,11 @@ def plots(state: PcaState, resamples: Resamples | None, names: Sequence[str]) ->
 
 def _scree(values: Array, lows: Array, highs: Array) -> Plot:
     ticks = component_names(len(values)) if len(values) <= MOST_TICKS else ()
-    bars = Bars(np.arange(len(values), dtype=float) + (not ticks), values)
+    bars = Bars(np.arange(len(values), dtype=float) + (not ticks), values, horizontal=bool(ticks))
     if np.isfinite(lows).all():
         bars = bars.replace(low=lows, high=highs, label="with the data's 95% interval")
-    return Plot("Scree", "component", "variance", (bars,), x_ticks=ticks)
+    axes = ("variance", "") if ticks else ("component", "variance")
+    return Plot("Scree", *axes, (bars,), y_ticks=ticks)
 
 
 def _fit(fit: Equations, coefficients: Array, rows: Array, names: Sequence[str]) -> Plot:

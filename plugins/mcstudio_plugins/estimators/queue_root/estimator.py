@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from mcstudio import api
-from mcstudio.api import Batch, Findings, History, InputError, Plot
+from mcstudio.api import Answer, Batch, Findings, History, InputError, Plot
 from mcstudio.formula import Distribution
-from mcstudio_plugins.estimators.queue_root.findings import findings_of
+from mcstudio_plugins.estimators.queue_root.findings import answer_of, findings_of
 from mcstudio_plugins.estimators.queue_root.laplace_transform import LaplaceTransform
 from mcstudio_plugins.estimators.queue_root.lindley import Cycles, simulate
 from mcstudio_plugins.estimators.queue_root.parameters import QueueParameters, traffic_intensity
@@ -48,6 +48,9 @@ class QueueRoot(api.Estimator[QueueParameters, None, Cycles]):
     def findings(self, state: None, tally: Cycles | None) -> Findings:
         assert tally is not None
         return findings_of(tally.moments, self.parameters.method, self._rho, self._transform.root)
+
+    def answers(self, state: None, tally: Cycles | None, findings: Findings) -> Sequence[Answer]:
+        return (answer_of(findings),)
 
     def plots(
         self, state: None, tally: Cycles | None, findings: Findings, history: History

@@ -2,7 +2,7 @@
 
 import math
 
-from mcstudio.api import Estimate, Findings
+from mcstudio.api import Answer, Estimate, Findings, answer_for
 from mcstudio.stats.intervals import mapped, mean_doubt, mean_estimate, proportion_estimate, t_quantile
 from mcstudio.stats.moments import Moments
 from mcstudio_plugins.estimators.queue_root.lindley import AREA, BOTH, DURATION, WAITERS
@@ -23,11 +23,17 @@ def findings_of(moments: Moments, method: str, rho: float, root: float) -> Findi
             sigma = sigma.replace(trusted=False)
             doubt = doubt or "The time average cannot tell sigma from 0. Use the method 'waiting'."
     estimates = (
-        sigma.replace(name="sigma", reference=root),
-        length.replace(name="mean_customers", reference=rho / (1 - root)),
+        sigma.replace(name="sigma", reference=root, label="σ"),
+        length.replace(name="mean_customers", reference=rho / (1 - root), label="Mean number of customers"),
     )
     note = f"Traffic intensity rho = {rho:.6g}. The intervals rest on {moments.count:,} regeneration cycles."
     return Findings(estimates, warnings=(doubt,) if doubt else (), notes=(note,))
+
+
+def answer_of(findings: Findings) -> Answer:
+    sigma = answer_for(findings.estimates[0])
+    detail = f"The root σ is the chance that an arriving customer has to wait. {sigma.detail}"
+    return sigma.replace(detail=detail.strip())
 
 
 def _share_who_wait(moments: Moments) -> tuple[Estimate, str]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from mcstudio import api
 from mcstudio.api import (
+    Answer,
     Array,
     Batch,
     Estimate,
@@ -23,7 +24,7 @@ from mcstudio.api import (
 )
 from mcstudio_plugins.estimators.spectrum import costs
 from mcstudio_plugins.estimators.spectrum.enclosure import EPSILON, neat
-from mcstudio_plugins.estimators.spectrum.findings import findings_of, sums
+from mcstudio_plugins.estimators.spectrum.findings import answers_of, findings_of, sums
 from mcstudio_plugins.estimators.spectrum.parameters import SpectrumParameters
 from mcstudio_plugins.estimators.spectrum.plan import BLOCK, SMALL, Plan, Probes
 from mcstudio_plugins.estimators.spectrum.plots import density_plot
@@ -90,20 +91,21 @@ class Spectrum(api.Estimator[SpectrumParameters, Plan, Probes]):
         findings = findings_of(state, tally, self._sums(state, tally), matrix.size)
         return dataclasses.replace(findings, notes=(*matrix.notes, *findings.notes))
 
+    def answers(self, state: Plan, tally: Probes | None, findings: Findings) -> Sequence[Answer]:
+        return answers_of(state, findings, self.parameters.formulas, self.parameters.matrix.size)
+
     def plots(
         self, state: Plan, tally: Probes | None, findings: Findings, history: History
     ) -> Sequence[Plot]:
-        # Sums differ too much in size to share an axis.
-        each = [
-            api.convergence_plot(history, [estimate], self.sample_noun, f"Convergence of {estimate.name}")
-            for estimate in findings.estimates[:4]
-        ]
-        error = api.error_plot(history, findings.estimates[0], self.sample_noun)
-        return [
-            density_plot(findings.tables[0], state.axis, None if state.graded else self._eigenvalues),
-            *each,
-            error,
-        ]
+        drawn = [density_plot(findings.tables[0], state.axis, None if state.graded else self._eigenvalues)]
+        for estimate in findings.estimates:
+            name = estimate.name if self.parameters.formulas else "the highest density"
+            named = estimate.replace(label=estimate.output or estimate.label)
+            drawn += [
+                api.convergence_plot(history, [named], self.sample_noun, f"Convergence of {name}"),
+                api.error_plot(history, named, self.sample_noun, f"Error in {name}"),
+            ]
+        return drawn
 
     def _sums(self, plan: Plan, tally: Probes) -> list[Estimate]:
         exact = None if plan.graded else self._eigenvalues

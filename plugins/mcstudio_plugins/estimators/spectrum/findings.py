@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from mcstudio.api import Array, Estimate, Findings, Table
+from mcstudio.api import Answer, Array, Estimate, Findings, Table, answer_for_all, stated
 from mcstudio.formula import Formulas
 from mcstudio.stats.intervals import FEWEST_SAMPLES, Z95, mean_estimate
 from mcstudio_plugins.estimators.spectrum import density
@@ -47,8 +47,10 @@ def sums(
     plan: Plan, tally: Probes, formulas: Formulas | None, size: int, references: Array | None
 ) -> list[Estimate]:
     estimates, counts = [], formulas.conditions if formulas else ()
-    for series, name in enumerate(formulas.outputs if formulas else ()):
+    names = formulas.outputs if formulas else ()
+    for series, name in enumerate(names):
         estimate = _estimate(name, tally, series)
+        kind = "Count of eigenvalues" if name in counts else "Sum over the eigenvalues"
         if name in counts and estimate.low is not None and estimate.high is not None:
             value, low, high = np.clip([estimate.value, estimate.low, estimate.high], 0, size).tolist()
             estimate = estimate.replace(value=value, low=low, high=high)
@@ -58,9 +60,34 @@ def sums(
                 reference=reference if math.isfinite(reference) else None,
                 trusted=estimate.trusted and not plan.doubt,
                 scale=float(tally.moments.sd[series]) if estimate.stderr else None,
+                label=kind if len(names) > 1 else name,
+                output=name if len(names) > 1 else "",
             )
         )
     return estimates
+
+
+def answers_of(plan: Plan, findings: Findings, formulas: Formulas | None, size: int) -> list[Answer]:
+    """One for each line, or without any, where the eigenvalues lie."""
+    if not formulas:
+        (peak,), (x, heights, *_) = findings.estimates, np.asarray(findings.tables[0].rows, float).T
+        at = int(heights.argmax())
+        low, high = (stated(float(f"{end:.6g}")) for end in (plan.extent.low, plan.extent.high))
+        place = stated(x[at], 10 * (x[at] - x[at - 1] if at else x[1] - x[0]), with_error=False)
+        height = answer_for_all([peak.replace(label="density")])
+        detail = f"Their smoothed density is highest near {place}, where {height.text}. {height.detail}"
+        return [Answer(f"The eigenvalues lie between {low} and {high}", detail.strip(), "", peak.trusted)]
+    answers = []
+    for estimate in findings.estimates:
+        answer = answer_for_all([estimate.replace(label=estimate.name)])
+        is_count = estimate.name in formulas.conditions
+        what = (
+            "How many of the {:,} eigenvalues meet the condition"
+            if is_count
+            else "The sum over all {:,} eigenvalues"
+        )
+        answers.append(answer.replace(detail=f"{what.format(size)}. {answer.detail}".strip()))
+    return answers
 
 
 def findings_of(plan: Plan, tally: Probes, estimates: list[Estimate], size: int) -> Findings:
@@ -107,9 +134,9 @@ def _density(plan: Plan, tally: Probes, size: int, first: int) -> tuple[Table, E
         f"It is smoothed by a normal kernel whose sd is {axis.bandwidth:.3g}{units}."
     )
     rows = np.column_stack([density.grid(axis), values])
-    return Table("density", ("x", "density", "low", "high"), rows, caption=caption), points[
-        int(values[:, 0].argmax())
-    ]
+    labels = ("Eigenvalue x", "Density", "Interval from", "Interval to")
+    table = Table("density", ("x", "density", "low", "high"), rows, (), caption, (), "Density", labels)
+    return table, points[int(values[:, 0].argmax())].replace(label="Highest density")
 
 
 def _method(plan: Plan, tally: Probes, names: list[str]) -> list[str]:

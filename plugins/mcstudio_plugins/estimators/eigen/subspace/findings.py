@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcstudio.api import Array, Estimate, Findings, Table
+from mcstudio.api import Array, Estimate, Findings, Table, subscripted
 from mcstudio.toolkit.linear_algebra import fix_signs
 from mcstudio_plugins.estimators.eigen.eigenpairs import EPSILON, MOST_SMALL
 from mcstudio_plugins.estimators.eigen.subspace.pencil import Pencil, side_by_side
 from mcstudio_plugins.estimators.eigen.subspace.state import DIGITS, RitzBlock, Subspace
+from mcstudio_plugins.estimators.eigen.tables import accuracy_table, names_of
 
 _RANDOM_START = (
     "Each interval is proven to hold an eigenvalue of its own. "
@@ -21,7 +22,7 @@ _RANDOM_START = (
 class SubspaceFindings:
     def __init__(self, pencil: Pencil, count: int, labels: Sequence[str]) -> None:
         self._pencil, self._count, self.labels = pencil, count, labels
-        self.names = tuple(f"lambda_{number + 1}" for number in range(count))
+        self.names = names_of(count)
         #: Takes the wanted pairs from the block's order to ascending order, and back.
         self.order = slice(None, None, 1 if pencil.unit > 0 else -1)
         self._latest: tuple[Array, Array] | None = None
@@ -39,9 +40,20 @@ class SubspaceFindings:
         references = np.where(error < found.bounds.min(), references * unit, math.nan)
         scale = float(np.abs(values).max() * abs(unit))
         rows = np.column_stack([values * unit, lows, highs, references])[self.order].tolist()
+        labels = subscripted("λ", self._count)
         return tuple(
-            Estimate(name, value, low, high, None, None if math.isnan(lapack) else lapack, True, scale=scale)
-            for name, (value, low, high, lapack) in zip(self.names, rows, strict=True)
+            Estimate(
+                name,
+                value,
+                low,
+                high,
+                None,
+                None if math.isnan(lapack) else lapack,
+                True,
+                scale=scale,
+                label=label,
+            )
+            for name, label, (value, low, high, lapack) in zip(self.names, labels, rows, strict=True)
         )
 
     @functools.cached_property
@@ -75,11 +87,8 @@ class SubspaceFindings:
         assert state.block and state.accuracy
         pencil, estimates = self._pencil, self.estimates(state)
         values = np.array([estimate.value for estimate in estimates])
-        accuracy = {
-            "eigenvalue": values,
-            "bound": state.accuracy.depths[self.order] * abs(pencil.unit),
-            "residual": state.block.residuals[: self._count][self.order] / abs(pencil.stiffness.scale),
-        }
+        bounds = state.accuracy.depths[self.order] * abs(pencil.unit)
+        residuals = state.block.residuals[: self._count][self.order] / abs(pencil.stiffness.scale)
         size = "vector to a row, with x′Mx = 1 and" if pencil.mass else "unit vector to a row, with"
         residual = "Kx − λMx for a unit x" if pencil.mass else "Av − λv"
         tables = [
@@ -89,14 +98,9 @@ class SubspaceFindings:
                 self.vectors(state.block),
                 self.names,
                 f"One {size} its largest component positive.",
+                label="Eigenvectors",
             ),
-            Table(
-                "accuracy",
-                tuple(accuracy),
-                np.column_stack([*accuracy.values()]),
-                self.names,
-                f"The residual is the length of {residual}.",
-            ),
+            accuracy_table((values, bounds, residuals), f"The residual is the length of {residual}."),
         ]
         if pencil.mass:
             tables.insert(0, self._frequencies(state.block, values))
@@ -117,7 +121,13 @@ class SubspaceFindings:
             "A rigid mode, whose λ is within the entries' rounding of 0, has 0. An unstable one has none."
         )
         return Table(
-            "frequencies", ("angular_frequency", "frequency", "period"), tuple(rows), self.names, caption
+            "frequencies",
+            ("angular_frequency", "frequency", "period"),
+            tuple(rows),
+            self.names,
+            caption,
+            label="Frequencies",
+            column_labels=("Angular frequency ω", "Frequency", "Period"),
         )
 
     def _remarks(self, state: Subspace) -> tuple[tuple[str, ...], tuple[str, ...]]:
