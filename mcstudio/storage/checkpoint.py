@@ -47,6 +47,11 @@ class Summary:
     samplers: str = ""
     headline: str = ""
 
+    @property
+    def is_cut_off(self) -> bool:
+        """Or else it is still under way."""
+        return self.status in ("running", "paused")
+
 
 @dataclass(frozen=True)
 class Header:

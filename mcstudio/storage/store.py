@@ -1,10 +1,13 @@
 """The runs that are kept in the data folder."""
 
+import contextlib
+import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from mcstudio.core import home
 from mcstudio.core.errors import InputError
@@ -12,6 +15,18 @@ from mcstudio.core.report import Report
 from mcstudio.files.atomic import check_folder
 from mcstudio.storage.checkpoint import CHECKPOINT_FILE, Summary, open_checkpoint, summary_of
 from mcstudio.storage.output_folder import lock_folder
+
+#: By a checkpoint's folder, file number, time and size.
+_summaries: dict[tuple[Path, int, int, int], Summary] = {}
+
+
+class Listed(NamedTuple):
+    folder: Path
+    #: One that cannot be read says why in its headline.
+    summary: Summary
+    time: datetime
+    #: The bytes of all the files in its folder.
+    size: int
 
 
 def runs_folder() -> Path:
@@ -27,12 +42,51 @@ def holds(folder: Path) -> bool:
     return folder.resolve().parent == runs_folder().resolve()
 
 
+def listing() -> list[Listed]:
+    """Newest first. Only the checkpoints that have changed since the last call are read."""
+    global _summaries
+    known, runs = {}, []
+    for folder, file in _checkpoints():
+        key = folder, file.st_ino, file.st_mtime_ns, file.st_size
+        summary = _summaries.get(key) or summary_of(folder)
+        if summary.saved:  # What kept it from being read may pass.
+            known[key] = summary
+        time = datetime.fromtimestamp(file.st_mtime)
+        with contextlib.suppress(ValueError):
+            time = datetime.fromisoformat(summary.saved).replace(tzinfo=None)
+        runs.append(Listed(folder, summary, time, _size(folder)))
+    _summaries = known
+    return sorted(runs, key=lambda run: run.time, reverse=True)
+
+
 def stored_runs() -> dict[Path, Summary]:
-    """By folder, newest first. One that cannot be read says why in its headline."""
-    runs = {path.parent: summary_of(path.parent) for path in runs_folder().glob(f"*/{CHECKPOINT_FILE}")}
-    return {
-        folder: runs[folder] for folder in sorted(runs, key=lambda folder: runs[folder].saved, reverse=True)
-    }
+    """By folder, newest first."""
+    return {run.folder: run.summary for run in listing()}
+
+
+def latest() -> Summary | None:
+    """Of the run that was written last. No other is read."""
+    written = {folder: file.st_mtime_ns for folder, file in _checkpoints()}
+    return summary_of(max(written, key=written.__getitem__)) if written else None
+
+
+def _checkpoints() -> Iterator[tuple[Path, os.stat_result]]:
+    for path in runs_folder().glob(f"*/{CHECKPOINT_FILE}"):
+        with contextlib.suppress(OSError):  # It has just been deleted.
+            yield path.parent, path.stat()
+
+
+def _size(folder: Path | os.DirEntry[str]) -> int:
+    """Links are not followed."""
+    size = 0
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            size += (
+                _size(entry)
+                if entry.is_dir(follow_symlinks=False)
+                else entry.stat(follow_symlinks=False).st_size
+            )
+    return size
 
 
 def report_of(folder: Path, without: Sequence[str] = ()) -> Report:

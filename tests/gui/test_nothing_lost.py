@@ -124,7 +124,7 @@ def test_runs_overlay_export_and_delete(user, tmp_path):
     user.window.views.tabs.setCurrentIndex(1)
     user.wait_until(lambda: {run.seed for run in runs.runs.values()} == seeds)
     runs.table.selectAll()
-    user.wait_until(lambda: runs.plots.plots and len(runs.plots.plots[1].layers) == 2)
+    user.wait_until(lambda: runs.plots.plots and any(len(plot.layers) == 2 for plot in runs.plots.plots))
     user.answer(folder_to_fill=tmp_path, ask="Delete")
     user.click("Export CSV…", runs)
     user.finish()

@@ -1,29 +1,31 @@
-"""The list of stored runs: reopen, overlay, export and delete."""
+"""The list of stored runs: search, reopen, overlay, export, delete and prune."""
 
 import functools
-import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QTableView, QWidget
+from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 
-from mcstudio.core.plots import Band, Curve, Layer, Plot, Rule
-from mcstudio.core.report import Report
+from mcstudio.comparison.overlay import MOST_RUNS, Overlay
 from mcstudio.gui import dialogs
 from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.plots.grid import PlotGrid
 from mcstudio.gui.tasks import Tasks, ignore
+from mcstudio.gui.views.prune import PruneDialog
 from mcstudio.gui.widgets.basic import STRETCH, Choice, Line, button, column, row, stacked
-from mcstudio.gui.widgets.tables import Content, TableView, add_action, selected_block
+from mcstudio.gui.widgets.fitted_table import FittedTable
+from mcstudio.gui.widgets.tables import Content, add_action
 from mcstudio.storage import store
 from mcstudio.storage.checkpoint import Summary
+from mcstudio.workspace import run_list
 from mcstudio.workspace.exports import export_stored_runs
+from mcstudio.workspace.run_list import COLUMNS, Row, amount
 from mcstudio.workspace.workspace import Workspace
 
-MOST_OVERLAID = 8
+NUMERIC = frozenset(map(COLUMNS.index, ("Samples", "Size", "Seed")))
+LEAST_WIDTHS = {COLUMNS.index("Study"): 130, COLUMNS.index("Answer"): 300}
 
 
 class RunsView(QWidget):
@@ -37,109 +39,124 @@ class RunsView(QWidget):
         super().__init__()
         self._workspace, self._exporter = workspace, exporter
         self._tasks = Tasks(self)
-        self.runs: dict[Path, Summary] = {}
-        self._overlaid: list[tuple[str, Report]] = []
-        self.table = TableView("Stored runs")
+        #: Every stored run, and those that match the search.
+        self._rows: list[Row] = []
+        self._found: list[Row] = []
+        self._overlay = Overlay()
+        self._overlaid: list[tuple[Path, Summary]] = []
+        self.search = QLineEdit(placeholderText="Search the runs", clearButtonEnabled=True)
+        self.search.setAccessibleName("Search the runs")
+        self.search.textChanged.connect(lambda: self._list(self._rows))
+        self.total = Line()
+        self.table = FittedTable("Stored runs", LEAST_WIDTHS)
         self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.table.selectionModel().selectionChanged.connect(lambda: self._selected_anew())
+        self.table.selectionModel().selectionChanged.connect(lambda: self._follow_selection())
         self.table.activated.connect(lambda: self._open())
         add_action(self.table, "Delete", self._delete, QKeySequence.StandardKey.Delete)
         self.plots = PlotGrid("Every run is kept here. Select several, with Ctrl or Shift, to overlay them.")
-        self.estimate = Choice("Estimate to overlay")
-        self.estimate.setMinimumContentsLength(14)
-        self.estimate.activated.connect(lambda: self._overlay())
+        self.output = Choice("Output to overlay")
+        self.output.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        self.output.activated.connect(lambda: self._draw())
+        self.hint = Line(style="help")
         self.open_button = button("Open", self._open, primary=True)
         self.export_button = button("Export CSV…", self.export)
         self.delete_button = button("Delete…", self._delete)
-        tools = row(
-            self.open_button, self.export_button, self.delete_button, STRETCH, Line("Overlay"), self.estimate
+        self.prune_button = button("Prune…", self._prune)
+        tools = row(self.search, self.total, self.prune_button)
+        tools.setStretch(0, 1)
+        below = QWidget()
+        actions = row(
+            self.open_button, self.export_button, self.delete_button, self.hint, STRETCH, self.output
         )
-        column(tools, stacked(self.table, self.plots, (4, 6)), on=self).setStretch(1, 1)
-        self._selected_anew()
+        column(actions, self.plots, on=below).setStretch(1, 1)
+        column(tools, stacked(self.table, below, (4, 7)), on=self).setStretch(1, 1)
+        self._list([])
+        self._offer(self._overlay)
+
+    @property
+    def runs(self) -> dict[Path, Summary]:
+        """Those in the list."""
+        return {each.run.folder: each.run.summary for each in self._found}
+
+    @property
+    def is_busy(self) -> bool:
+        return self._tasks.is_busy()
+
+    @property
+    def can_export(self) -> bool:
+        return self.table.selectionModel().hasSelection()
 
     def showEvent(self, event: object) -> None:
         self.refresh()
 
     def refresh(self) -> None:
         if self.isVisible():
-            self._tasks.start("list", store.stored_runs, self._list, self._complain)
+            self._tasks.start("list", run_list.rows, self._list, self._complain)
 
     def if_cut_off(self, then: Callable[[Summary], object]) -> None:
         """Call `then` with the latest run, if it never ended."""
-
-        def look(runs: dict[Path, Summary]) -> None:
-            if (newest := next(iter(runs.values()), None)) and _status(newest) == "unfinished":
-                then(newest)
-
-        self._tasks.start("cut off", store.stored_runs, look, ignore)
+        self._tasks.start("cut off", store.latest, lambda run: run and run.is_cut_off and then(run), ignore)
 
     def selected(self) -> list[Path]:
-        folders = list(self.runs)
-        return (
-            [folders[row] for row in selected_block(self.table)[0]]
-            if self.table.selectionModel().hasSelection()
-            else []
-        )
+        return [self._found[place].run.folder for place in self.table.selected_rows()]
 
-    def _list(self, runs: dict[Path, Summary]) -> None:
-        if runs == self.runs and runs:
-            return
-        chosen = set(self.selected())
-        self.table.clearSelection()
-        self.runs = runs
-        rows = [
-            [
-                run.saved[5:19],
-                textwrap.shorten(run.title, 40, placeholder="…"),
-                run.headline,
-                _status(run),
-                f"{run.samples:,}",
-                run.samplers,
-                str(run.seed),
-            ]
-            for run in runs.values()
-        ]
-        self.table.present(
-            Content.of_rows(["Saved", "Study", "Result", "Status", "Samples", "Samplers", "Seed"], rows)
-        )
-        # A run that ends meanwhile must not move the selection from under Delete or Export.
-        if runs:
-            self.table.select_rows([place for place, folder in enumerate(runs) if folder in chosen] or [0])
+    def _list(self, rows: list[Row]) -> None:
+        found = run_list.matching(rows, self.search.text())
+        of_all = f"{len(found):,} of " * (len(found) < len(rows))
+        self.total.setText(of_all + amount([each.run for each in rows]) if rows else "")
+        self.prune_button.setEnabled(bool(rows))
+        if found != self._found or not found:
+            chosen = set(self.selected())
+            content = Content(
+                COLUMNS,
+                len(found),
+                lambda row, column: found[row].cells[column],
+                numeric=NUMERIC,
+                key=lambda row, column: found[row].keys[column],
+            )
+            # A run that ends meanwhile must not move the selection from under Delete or Export.
+            kept = [place for place, each in enumerate(found) if each.run.folder in chosen]
+            with QSignalBlocker(self.table.selectionModel()):
+                self.table.clearSelection()
+                self._found = found
+                self.table.present(content)
+                if found:
+                    self.table.select_rows(kept or [0])
+        self._rows = rows
+        self._follow_selection()
 
-    def _selected_anew(self) -> None:
-        runs = self.selected()
+    def _follow_selection(self) -> None:
+        runs = [self._found[place].run for place in self.table.selected_rows()]
         self.open_button.setEnabled(len(runs) == 1)
         self.export_button.setEnabled(bool(runs))
         self.delete_button.setEnabled(bool(runs))
+        hint = "Select more, with Ctrl or Shift, to overlay them." * (len(runs) == 1 < len(self._found))
+        if len(runs) > 1:
+            hint = f"{amount(runs)} selected." + f" The first {MOST_RUNS} are overlaid." * (
+                len(runs) > MOST_RUNS
+            )
+        self.hint.setText(hint)
         self.changed.emit()
-        self._tasks.start(
-            "overlay",
-            functools.partial(_reports, [(folder, self.runs[folder]) for folder in runs[:MOST_OVERLAID]]),
-            self._offer,
-            self._complain,
-        )
+        if (overlaid := [(run.folder, run.summary) for run in runs[:MOST_RUNS]]) != self._overlaid:
+            self._overlaid = overlaid
+            read = functools.partial(Overlay.of, [folder for folder, _ in overlaid])
+            self._tasks.start("overlay", read, self._offer, self._complain)
 
-    def _offer(self, reports: list[tuple[str, Report]]) -> None:
-        self._overlaid, chosen = reports, self.estimate.currentText()
-        self.estimate.clear()
-        self.estimate.addItems(
-            list(dict.fromkeys(name for _, report in reports for name in report.estimates))
-        )
-        self.estimate.setCurrentText(chosen)
-        self._overlay()
+    def _offer(self, overlay: Overlay) -> None:
+        self._overlay, chosen = overlay, self.output.currentData()
+        self.output.clear()
+        for name, label in overlay.choices().items():
+            self.output.add(label, name, label)
+        self.output.setCurrentIndex(max(self.output.findData(chosen), 0))
+        self.output.setVisible(self.output.count() > 1)
+        self._draw()
 
-    def _overlay(self) -> None:
-        self.plots.present(
-            overlay(self._overlaid, self.estimate.currentText()) if self.estimate.count() else ()
-        )
+    def _draw(self) -> None:
+        self.plots.present(self._overlay.plots(self.output.currentData()))
 
     def _open(self) -> None:
         for folder in self.selected()[:1]:
             self.open_wanted.emit(folder)
-
-    @property
-    def can_export(self) -> bool:
-        return bool(self.selected())
 
     def export(self) -> None:
         folders = self.selected()
@@ -147,44 +164,17 @@ class RunsView(QWidget):
             self._exporter.write(parent, functools.partial(export_stored_runs, folders, parent))
 
     def _delete(self) -> None:
-        runs = self.selected()
-        what = f"the run “{self.runs[runs[0]].title}”" if len(runs) == 1 else f"{len(runs)} runs"
+        runs = [self._found[place].run for place in self.table.selected_rows()]
+        what = f"the run “{runs[0].summary.title}”" if len(runs) == 1 else amount(runs)
         if runs and dialogs.confirm(self, f"Delete {what}? This cannot be undone.", "Delete"):
             self.table.clearSelection()
-            self.delete_wanted.emit(runs)
+            self.delete_wanted.emit([run.folder for run in runs])
+
+    def _prune(self) -> None:
+        result = self._workspace.result
+        dialog = PruneDialog(self, [result.folder] if result and result.folder else [])
+        dialog.chosen.connect(self.delete_wanted)
+        dialog.open()
 
     def _complain(self, error: BaseException) -> None:
         self.complained.emit(str(error))
-
-
-def _status(run: Summary) -> str:
-    return "unfinished" if run.status in ("running", "paused") else run.status
-
-
-def _reports(runs: Sequence[tuple[Path, Summary]]) -> list[tuple[str, Report]]:
-    large = ("tables", "plots")
-    return [
-        (f"{run.saved[11:19]} {run.samplers}", store.report_of(folder, without=large)) for folder, run in runs
-    ]
-
-
-def overlay(reports: Sequence[tuple[str, Report]], name: str) -> tuple[Plot, Plot]:
-    """One estimate's course in several runs."""
-    paths: list[Layer] = []
-    widths: list[Layer] = []
-    references = set()
-    for colour, (label, report) in enumerate(reports):
-        if name in report.estimates:
-            samples, (value, low, high) = report.history.samples, report.history.of(name)
-            paths += [Band(samples, low, high, "", colour), Curve(samples, value, label, colour)]
-            widths.append(Curve(samples, np.abs(high - low) / 2, label, colour))
-            references.add(report.estimates[name].reference)
-    paths += [
-        Rule(reference, "reference")
-        for reference in references
-        if reference is not None and len(references) == 1
-    ]
-    return (
-        Plot("Convergence", "samples", name, tuple(paths), log_x=True),
-        Plot("Precision", "samples", "half-width of interval", tuple(widths), log_x=True, log_y=True),
-    )
