@@ -23,9 +23,14 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     assert {"mcstudio/py.typed", "mcstudio_resources/style.qss", "mcstudio_resources/icons/app.svg"} <= set(
         names
     )
+    manual = {path.relative_to(ROOT).as_posix() for path in ROOT.glob("docs/**/*.*")}
+    assert {f"mcstudio_resources/{name}" for name in manual} <= set(names)
     code = (
         "import mcstudio.cli.main as cli, mcstudio_plugins, mcstudio_resources;"
         f"assert all({str(tmp_path)!r} in m.__file__ for m in (cli, mcstudio_plugins, mcstudio_resources));"
+        "from mcstudio.gui.manual_pages import FOLDER, read_pages;"
+        f"assert FOLDER.is_relative_to({str(tmp_path)!r});"
+        "assert {'window', 'estimators/pi', '../CHANGELOG'} <= set(read_pages());"
         "cli.main(['run', 'pi-primer', '--json'])"
     )
     environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
