@@ -89,9 +89,9 @@ def tokenise(text: str) -> list[Token]:
     return tokens
 
 
-def scan(text: str) -> Iterator[Token]:
+def scan(text: str, start: int = 0) -> Iterator[Token]:
     """The tokens and comments of a text that may be half typed. What cannot be read is passed over."""
-    for found in _TOKEN.finditer(text):
+    for found in _TOKEN.finditer(text, start):
         if found.lastgroup != "space":
             yield _token(found)
         elif "#" in found[0]:

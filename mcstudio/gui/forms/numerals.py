@@ -81,7 +81,8 @@ def numeral_at(text: str, position: int) -> Numeral | None:
     """The number that a caret at `position` is in, or touches."""
     edge = Token("sign", "", -1, -1)
     tokens = [edge, edge]
-    for token in scan(text):
+    # A line's start is never inside a token, so a long text need not be read from its beginning.
+    for token in scan(text, text.rfind("\n", 0, max(position - 2000, 0)) + 1):
         if token.kind != "comment":
             tokens.append(token)
             if tokens[-2].start > position + 1:
