@@ -109,10 +109,7 @@ class Unseen:
         What lies between them is no worse than one more trial at an extreme, which intervals allow for.
         """
         scout = self.scout
-        found = (
-            beyond_extremes(scout.values, SAFETY * each, moments)
-            for each in (scout.weights, scout.placed_weights)
-        )
+        found = (beyond_extremes(scout.values, SAFETY * each, moments) for each in scout.weightings)
         return Allowance(
             *np.sum([list(map(max, *found)), *self._unreached(moments).values()], axis=0).tolist()
         )
@@ -146,7 +143,7 @@ class Unseen:
             return f"one branch of {max(unreached, key=unreached.__getitem__)}, which may not be possible"
         excess = np.abs(scout.values - scout.values.clip(moments.min[0], moments.max[0]))
         sizes = (excess / excess.max()) * (np.abs(scout.values - mean) / excess.max())
-        shares = np.maximum(scout.weights, scout.placed_weights) * sizes
+        shares = scout.weightings.max(axis=0) * sizes
         # A branch stands out if it holds far more of the allowance than of the probability.
         parts, chances = scout.taken @ shares / shares.sum(), scout.taken @ scout.weights
         if (standing := np.where(parts > 4 * chances, parts * -np.log(chances), 0)).any():

@@ -31,7 +31,7 @@ def cause_of(scout: Scout, may_have_pole: bool) -> Cause | None:
     if scout.overflows.sum() > POLE_CHANCE:
         name = scout.input_behind(int(scout.overflows.argmax()))
         return Cause("mean", f"because a rare value of {name} makes it overflow or divide by 0")
-    likely = np.maximum(scout.weights, scout.placed_weights) > POLE_CHANCE / ORDINARY
+    likely = scout.weightings.max(axis=0) > POLE_CHANCE / ORDINARY
     extreme = np.where(likely, np.abs(scout.values - np.median(scout.values[:ORDINARY])), 0).argmax()
     # A tail or a pole may lie in a rare branch, which the extreme point will have taken.
     origins = scout.scores[:, [0, 1, int(extreme)]]

@@ -31,6 +31,8 @@ from mcstudio.toolkit.unseen.strata import (
 ORDINARY, STRATUM, FEWEST, MOST_NUMBERS = 1024, 256, 96, 1 << 22
 #: The most points at which rare events coincide.
 MOST_AT_ONCE = 8192
+#: Enough events of up to this chance are rare together. It is a fair coin's, with room for error.
+UNUSUAL = 0.6
 #: A sieve with fewer boxes would say too little. One that loses them all is tried again with the most.
 FEWEST_BOXES, MOST_BOXES = 16, 4096
 #: A branch that fewer ordinary points take is sought.
@@ -114,18 +116,21 @@ class Scout:
         sought = [(row, level) for row in self._rare.tolist() for level in self._sought(row)]
         self._gather(strata, sought, tail := list(self._tail(ordinary, distances)))
         axes = [self._axes(each.way) for each in branches]
-        if len(events := Coincidences(axes, self.taken, self.weights + self.overflows)) > 1:
+        known = axes, self.taken, self.scores, self.weights + self.overflows
+        if len(events := Coincidences(*known)) > 1:
             count = min(self._size * len(events), MOST_AT_ONCE)
-            scores = events.forced(self._normal(count), self.scores, self._generator)
+            scores = events.forced(self._normal(count), self._generator)
             strata.append(Stratum(scores, lambda _: count * events.likelihood(self.taken)))
             self._gather(strata, sought, tail)
+        if (events := Coincidences(*known, below=UNUSUAL)).may_hide(root, self.space):
+            self._thin(events)
 
     def _gather(self, strata: list[Stratum], sought: list[tuple[int, Level]], tail: list[Level]) -> None:
         """A point's weight is one over the density of all points there (Veach and Guibas, 1995)."""
         climbed = [level.scores for level in (*(level for _, level in sought), *tail)]
         #: A column for each point, starting with the ordinary ones.
         self.scores = np.hstack([*(each.scores for each in strata), *climbed])
-        self.inputs = self.space.values(_nudged(self.scores) if self.has_null_branch else self.scores)
+        self.inputs = self._inputs_at(self.scores)
         found = self._piece.program.evaluate(self.inputs)
         defined, distances = np.isfinite(found[0]), np.abs(found[0] - self._centre)
         self.values = np.where(defined, found[0], self._centre)
@@ -133,8 +138,8 @@ class Scout:
         self.taken = self._taken(found)
         density = np.sum([each.density(self.scores) for each in strata], axis=0)
         places, count = np.arange(len(density)), sum(each.scores.shape[1] for each in strata)
-        #: As `weights`, but without the climbs, which can miss one of several regions and so understate it.
-        self.placed_weights = (defined & (places < count) & (density > PLACED * count)) / density
+        # As `weights`, but without the climbs, which can miss one of several regions and so understate it.
+        placed = (defined & (places < count) & (density > PLACED * count)) / density
         for row, level in sought:
             density += self.taken[row] * (self._size / level.chance)
         # For that reason, the climb along the tail has no say in a branch that was sought.
@@ -144,6 +149,30 @@ class Scout:
         weights = (elsewhere | (places < count + len(sought) * self._size)) / density
         #: The probability that each point stands for, where the output is finite and where it is infinite.
         self.weights, self.overflows = weights * defined, weights * np.isinf(found[0])
+        #: A row for each way to weigh the points. Any of them may understate a part.
+        self.weightings = np.array([self.weights, placed])
+
+    def _thin(self, events: Coincidences) -> None:
+        """Adds points at which the events that matter coincide. They have a weighting of their own."""
+        program = Piece(self._marginals, self.root).program
+
+        def excess(inputs: Array) -> Array:
+            offsets = program.evaluate(inputs)[0] - self._centre
+            return np.where(np.abs(offsets) > 2 * self._reach, offsets, 0.0)
+
+        count = int(np.clip(MOST_NUMBERS / 16 / len(self.scores), STRATUM, 2 * ORDINARY))
+        scores, weights = events.thinned(self.space, excess, self._normal(count), self._generator)
+        found = self._piece.program.evaluate(inputs := self._inputs_at(scores))
+        defined = np.isfinite(found[0])
+        self.scores, self.inputs = np.hstack([self.scores, scores]), np.hstack([self.inputs, inputs])
+        self.values = np.append(self.values, np.where(defined, found[0], self._centre))
+        self.taken = np.hstack([self.taken, self._taken(found)])
+        self.weightings = np.pad(self.weightings, ((0, 1), (0, count)))
+        self.weightings[-1, -count:] = weights * defined
+        self.weights, self.overflows = self.weightings[0], np.pad(self.overflows, (0, count))
+
+    def _inputs_at(self, scores: Array) -> Array:
+        return self.space.values(_nudged(scores) if self.has_null_branch else scores)
 
     def _ranges_of(self, *roots: Node) -> FormulaRanges:
         return FormulaRanges(as_formulas(*roots), self.space.names, self._marginals.inputs.kinds)

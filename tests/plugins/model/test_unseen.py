@@ -133,6 +133,28 @@ def test_an_interval_holds_what_was_never_drawn(run, case, design):
 
 
 @pytest.mark.parametrize(
+    ("chances", "needed", "event", "joint"),
+    [
+        (np.full((20, 2), 1e-2), 3, "{name}", " * "),
+        (np.full((12, 3), 1e-2), 2, "({name} < {chance})", " and "),
+        (np.full((12, 4), 0.1), 4, "{name}", " * "),
+        (np.geomspace(1e-5, 0.03, 40).reshape(2, 20).T, 3, "({name} < {chance})", " * "),
+    ],
+)
+def test_events_that_must_coincide_in_one_of_few_ways_count_in_full(run, chances, needed, event, joint):
+    inputs, groups, counts = {"X": BASE}, [], np.ones(1)
+    for row, group in enumerate(chances):
+        named = {f"x{row}_{column}": chance for column, chance in enumerate(group)}
+        inputs |= {name: SHARE if "<" in event else flag(chance) for name, chance in named.items()}
+        groups.append(joint.join(event.format(name=name, chance=chance) for name, chance in named.items()))
+        counts = np.convolve(counts, [1 - group.prod(), group.prod()])
+    loss = 100 / counts[needed:].sum()
+    found = run(f"Y = X + {loss} * (({') + ('.join(groups)}) >= {needed})", inputs, 2000).estimates
+    assert holds(found["Y.mean"], 200) and holds(found["Y.sd"], math.sqrt(100 * loss))
+    assert found["Y.mean"].high < 2000
+
+
+@pytest.mark.parametrize(
     ("formula", "inputs", "named"),
     [
         ("X + H * 1e8", {"H": flag(1e-7)}, "a rare value of H."),
