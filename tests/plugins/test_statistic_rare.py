@@ -2,15 +2,23 @@
 
 import math
 
+import numpy as np
 import pytest
 from scipy.stats import binom, chi2, norm, poisson, t
 
 import mcstudio
+from mcstudio.formula import Distribution
+from mcstudio_plugins.estimators.statistic.blocks import WIDTH, Blocks
+from mcstudio_plugins.estimators.statistic.statistic import Statistic
+
+LARGE = 250_000
 
 
-def run(statistic, population, size):
-    parameters = {"population": population, "size": size, "statistic": statistic}
-    study = {"estimator": "statistic", "seed": 1, "stop": {"samples": 5000}, "parameters": parameters}
+def run(statistic, population, size=None):
+    """Without a size, `population` is data to resample."""
+    source = {"population": population, "size": size} if size else {"data": list(population)}
+    stop, parameters = {"samples": 200 if size == LARGE else 5000}, {**source, "statistic": statistic}
+    study = {"estimator": "statistic", "seed": 1, "stop": stop, "parameters": parameters}
     return mcstudio.run(study, workers=1)
 
 
@@ -26,6 +34,12 @@ def run(statistic, population, size):
         ("mean(x) + 1e9*(sum(x) >= 7)", "binomial(1, 0.01)", 40, 0.01, 1e9 * binom.sf(6, 40, 0.01)),
         ("mean(x) + 1e9*(mean(x)/sd(x)*sqrt(n) > 15)", "normal(0, 1)", 10, 0, 1e9 * t.sf(15, 9)),
         ("mean(x) + 1e9*(median(x) > 0.85)", "uniform(0, 1)", 41, 0.5, 1e9 * binom.sf(20, 41, 0.15)),
+        ("min(x) + mean(x)/1e9", "discrete([1, 1e9], [14, 86])", 100, 1.86, 1e9 * 0.86**100),
+        ("mean(x)", "discrete([1, 2, 1e14], [5e11, 5e11, 1])", LARGE, 1.5, 100),
+        ("mean(x + 1e13*(x > 7.1))", "normal(0, 1)", LARGE, 0, 1e13 * norm.sf(7.1)),
+        ("mean(x) + 1e9*(max(x) < 85)", range(100), None, 49.5, 1e9 * 0.85**100),
+        ("mean(x) + 1e9*(sum(x) >= 55)", [0] * 70 + [1] * 30, None, 0.3, 1e9 * binom.sf(54, 100, 0.3)),
+        ("median(x)", [*range(73), *[1e12] * 28], None, 50, 1e12 * binom.sf(50, 101, 28 / 101)),
     ],
 )
 def test_the_interval_holds_what_rare_samples_add(statistic, population, size, usual, added):
@@ -38,12 +52,50 @@ def test_the_interval_holds_what_rare_samples_add(statistic, population, size, u
 
 
 @pytest.mark.parametrize(
+    ("branch", "population", "chance"),
+    [
+        ("var(x) > 1.014", "normal(0, 1)", chi2.sf(1.014 * (LARGE - 1), LARGE - 1)),
+        ("sum(x) > 126250", "binomial(1, 0.5)", binom.sf(126_250, LARGE, 0.5)),
+        ("quantile(x, 0.3) > 0.3046", "uniform(0, 1)", binom.cdf(0.3 * LARGE, LARGE, 0.3046)),
+    ],
+)
+def test_a_rare_branch_counts_in_large_samples(branch, population, chance):
+    mean = run(f"(mean(x) - {0 if 'normal' in population else 0.5}) + 1e9*({branch})", population, LARGE)
+    mean = mean.estimates["mean"]
+    assert mean.trusted and mean.value < 1e9 * chance < mean.high < 1e11 * chance
+
+
+@pytest.mark.parametrize(
+    "statistic", ["sum(x)", "sd(x)", "max(x)", "median(x)", "trimmed_mean(x, 0.1)", "mean(x > 1)"]
+)
+def test_blocks_of_ranks_vary_as_whole_samples_do(statistic):
+    population, generator, count = Distribution.parse("exponential(mean=1)"), np.random.default_rng(1), 2000
+    whole, rough = (
+        Statistic(statistic).of_samples(each.values(each.drawn(count, generator)), each.counts)
+        for each in (Blocks(population, 2001), Blocks(population, 2001, WIDTH))
+    )
+    # Four standard errors of each difference, for a kurtosis of up to 5.4, which is the maximum's.
+    assert abs(rough.mean() - whole.mean()) < 4 * whole.std() * math.sqrt(2 / count)
+    assert abs(math.log(rough.std() / whole.std())) < 4 * math.sqrt(4.4 / 2 / count)
+
+
+def test_a_statistic_too_fine_for_blocks_is_not_trusted():
+    report = run("mean(sin(1e6 * x))", "normal(0, 1)", LARGE)
+    assert not report.estimates["mean"].trusted
+    assert "what rare samples could add to mean, sd and bias is unknown" in report.warnings[0]
+
+
+@pytest.mark.parametrize(
     ("statistic", "population", "size", "moment"),
     [
         ("1/mean(x)", "normal(1, 1)", 25, "mean"),
         ("mean(1/x)", "normal(5.5, 1)", 10, "mean"),
         ("abs(mean(x))^-0.7", "normal(1, 1)", 25, "variance"),
         ("1/mean(x)", "poisson(1.5)", 10, "mean"),
+        ("1/mean(x)", "normal(0.01, 1)", LARGE, "mean"),
+        ("1/sd(x)", [1, 2] * 10, None, "mean"),
+        ("1/sd(x)", range(8), None, "mean"),
+        ("1/mean(x)", np.random.default_rng(1).normal(0.6, 1, 60), None, "variance"),
     ],
 )
 def test_a_pole_that_no_sample_came_near_makes_a_moment_infinite(statistic, population, size, moment):
@@ -61,6 +113,17 @@ def test_a_pole_that_no_sample_came_near_makes_a_moment_infinite(statistic, popu
 def test_ordinary_statistics_are_left_alone(statistic, population):
     report = run(statistic, population, 20)
     assert not any("infinite" in warning for warning in report.warnings)
+    assert not any("Rare samples" in note for note in report.notes)
+
+
+@pytest.mark.parametrize(
+    ("population", "size"),
+    [("gamma(shape=4, scale=1)", LARGE), (np.random.default_rng(1).gamma(4, 1, 30), None)],
+)
+@pytest.mark.parametrize("statistic", ["median(x)", "mean(x)/sd(x)", "mean(x > 4)", "abs(mean(x))"])
+def test_so_are_large_samples_and_bootstraps(statistic, population, size):
+    report = run(statistic, population, size)
+    assert report.estimates["mean"].trusted
     assert not any("Rare samples" in note for note in report.notes)
 
 

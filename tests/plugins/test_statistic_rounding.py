@@ -4,9 +4,9 @@ from scipy.stats import norm
 import mcstudio
 
 
-def run(statistic, population, size):
+def run(statistic, population, size, samples=20_000):
     parameters = {"source": "population", "population": population, "size": size, "statistic": statistic}
-    study = {"estimator": "statistic", "seed": 1, "stop": {"samples": 20_000}, "parameters": parameters}
+    study = {"estimator": "statistic", "seed": 1, "stop": {"samples": samples}, "parameters": parameters}
     return mcstudio.run(study, workers=1)
 
 
@@ -57,3 +57,9 @@ def test_rounding_inside_a_reduction_is_in_the_interval(statistic, population, m
 def test_an_ordinary_statistic_hears_nothing_of_rounding(statistic):
     report = run(statistic, "exponential(mean=1)", 10)
     assert not any("Rounding" in text for text in (*report.warnings, *report.notes))
+
+
+def test_rounding_counts_in_large_samples():
+    report = run("mean((1e17 + x) - 1e17 + x)", "uniform(0, 1)", 250_000, 200)
+    assert report.estimates["mean"].low <= 1 <= report.estimates["mean"].high
+    assert "'(1e17 + x) - 1e17' subtracts nearly equal numbers" in report.warnings[0]

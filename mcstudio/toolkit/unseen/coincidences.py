@@ -19,6 +19,8 @@ RARE = 1 / 16
 AT_ONCE, MOST_OFTEN = np.array([2, 4, 8]), 0.75
 #: From so many events together, forcing them at random may miss the few ways that matter.
 MANY = 3
+#: An event's chance is counted directly from so many hits.
+ENOUGH_HITS = 16
 #: Events are taken away in so many steps, from points in at most so many classes on each side.
 STEPS, CLASSES = 48, 6
 
@@ -59,7 +61,7 @@ class Coincidences:
         scores, kinds = scores.copy(), np.arange(scores.shape[1]) % len(self._rates)
         for axes, taken, rates in zip(self._rows, self._taken, self._rates.T, strict=True):
             points = np.flatnonzero(generator.random(len(kinds)) < rates[kinds])
-            scores[np.ix_(axes, points)] = self._picked(axes, taken, len(points), generator)
+            scores[np.ix_(np.array(axes), points)] = self._picked(axes, taken, len(points), generator)
         return scores
 
     def _picked(
@@ -67,7 +69,7 @@ class Coincidences:
     ) -> Array:
         pool = np.flatnonzero(among)
         picked = generator.choice(pool, count, p=self._weights[pool] / self._weights[pool].sum())
-        return self._known[np.ix_(axes, picked)]
+        return np.asarray(self._known[np.ix_(np.array(axes), picked)])
 
     def likelihood(self, taken: Mask) -> Array:
         """How many times likelier `forced` is than chance to give points that take these branches."""
@@ -84,9 +86,14 @@ class Coincidences:
             own = {events[node.text]} if node.kind == "name" and node.text in events else set()
             held[node] = own.union(*(held[each] for each in node.operands))
             parts = [orders[each] for each in node.operands]
-            order = {"+": max, "-": max, "negate": max, "*": sum}.get(node.text, lambda _: len(self))(parts)
-            orders[node] = min(order, len(held[node]))
+            order = max(parts) if node.text in ("+", "-", "negate") else len(self)
+            orders[node] = min(sum(parts) if node.text == "*" else order, len(held[node]))
         return orders[root] >= MANY and np.sort(self._chances)[: orders[root]].prod() < RARE**MANY
+
+    def recount(self, taken: Mask) -> None:
+        """Takes the chances from many ordinary points, where those are enough. Their errors multiply."""
+        hits = self._events(taken).sum(axis=1)
+        self._chances = np.where(hits >= ENOUGH_HITS, hits / taken.shape[1], self._chances)
 
     def thinned(
         self, space: Scores, excess: Callable[[Array], Array], scores: Array, generator: np.random.Generator

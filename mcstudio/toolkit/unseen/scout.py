@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from mcstudio.api import Array
 from mcstudio.formula import Node, Program
@@ -160,6 +161,9 @@ class Scout:
             offsets = program.evaluate(inputs)[0] - self._centre
             return np.where(np.abs(offsets) > 2 * self._reach, offsets, 0.0)
 
+        many = min(MOST_AT_ONCE, MOST_NUMBERS // len(self.scores))
+        even = np.tile(scipy.special.ndtri((np.arange(many) + 0.5) / many), (len(self.scores), 1))
+        events.recount(self._taken(self._piece.at(self._generator.permuted(even, axis=1))))
         count = int(np.clip(MOST_NUMBERS / 16 / len(self.scores), STRATUM, 2 * ORDINARY))
         scores, weights = events.thinned(self.space, excess, self._normal(count), self._generator)
         found = self._piece.program.evaluate(inputs := self._inputs_at(scores))
@@ -170,6 +174,8 @@ class Scout:
         self.weightings = np.pad(self.weightings, ((0, 1), (0, count)))
         self.weightings[-1, -count:] = weights * defined
         self.weights, self.overflows = self.weightings[0], np.pad(self.overflows, (0, count))
+        reached = np.count_nonzero(self.taken[:, -count:], axis=1)
+        self.unreached = [each for each in self.unreached if not reached[self.branches.index(each.branch)]]
 
     def _inputs_at(self, scores: Array) -> Array:
         return self.space.values(_nudged(scores) if self.has_null_branch else scores)

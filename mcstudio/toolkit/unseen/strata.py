@@ -68,11 +68,17 @@ class Level(NamedTuple):
 
 
 def climb(
-    height: Height, scores: Array, generator: np.random.Generator, least_chance: float, crossing: bool
+    height: Height,
+    scores: Array,
+    generator: np.random.Generator,
+    least_chance: float,
+    crossing: bool,
+    margin: float = 1,
 ) -> Iterator[Level]:
     """Ever higher levels, by subset simulation (Au and Beck, 2001), which works in any dimension.
 
-    It ends where the height is flat, unless it is `crossing` such places.
+    It ends where the height is flat, unless it is `crossing` such places. Chances are raised by `margin`
+    standard errors.
     """
     measure, heights, count = height, np.fmax(height(scores), -np.inf), scores.shape[1]
     chance, variance, step = 1.0, 0.0, 0.6
@@ -102,7 +108,9 @@ def climb(
         if measure is not height and limit == np.inf:
             measure, heights = height, height(scores)
         if measure is height:
-            yield Level(float(heights.min()), min(chance * math.exp(math.sqrt(variance)), 1.0), scores)
+            yield Level(
+                float(heights.min()), min(chance * math.exp(margin * math.sqrt(variance)), 1.0), scores
+            )
 
 
 def chance_missed(climbs: list[list[Level]], towards_zero: bool) -> float:

@@ -30,6 +30,7 @@ from mcstudio.stats.quantiles import Sketch
 from mcstudio.stats.tails import Tail
 from mcstudio.toolkit.output_rounding import OutputRounding
 from mcstudio_plugins.estimators.statistic import jackknife, plots, sampling, studentised, theory
+from mcstudio_plugins.estimators.statistic.blocks import Blocks, blocks_for
 from mcstudio_plugins.estimators.statistic.findings import (
     SamplingProblem,
     StatisticSummary,
@@ -39,7 +40,7 @@ from mcstudio_plugins.estimators.statistic.findings import (
 from mcstudio_plugins.estimators.statistic.parameters import StatisticParameters
 from mcstudio_plugins.estimators.statistic.reductions import standard_error
 from mcstudio_plugins.estimators.statistic.rounding import rounding_of
-from mcstudio_plugins.estimators.statistic.scout import LARGEST_SIZE, SampleScout
+from mcstudio_plugins.estimators.statistic.scout import BOOTSTRAP_VALUES, VALUES, SampleScout
 from mcstudio_plugins.estimators.statistic.tally import Estimand, LatestSample, StatisticTally
 
 #: The values in the largest batch.
@@ -171,11 +172,19 @@ class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTal
         method = None if self._data is None else self.parameters.method
         constant = self._population.support[0] == self._population.support[1]
         infinite = theory.infinite_moment(self._statistic, self._population)
-        is_scouted = self._data is None and not constant and self._size <= LARGEST_SIZE
-        scout = SampleScout(self._statistic, self._population, self._size) if is_scouted else None
+        scout, is_checked = None, True
+        # Most resamples hold any given value of the data, so no rare one matters to a mean or a variance.
+        if not (constant or (method and self._statistic.simple and self._statistic.is_smooth)):
+            blocks, is_checked = self._blocks
+            values = BOOTSTRAP_VALUES if method else VALUES
+            scout = SampleScout(self._statistic, blocks, values) if is_checked else None
         return SamplingProblem(
-            self._statistic, self._size, tail, method, constant, references, infinite, scout
+            self._statistic, self._size, tail, method, constant, references, infinite, scout, is_checked
         )
+
+    @functools.cached_property
+    def _blocks(self) -> tuple[Blocks, bool]:
+        return blocks_for(self._statistic, self._population, self._size)
 
     def tracked(self, state: Estimand, tally: StatisticTally | None) -> Sequence[Estimate]:
         assert tally is not None
@@ -194,7 +203,7 @@ class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTal
 
     @functools.cached_property
     def _rounding(self) -> OutputRounding | None:
-        return rounding_of(self._statistic, self._population, self._size)
+        return None if self._statistic.simple else rounding_of(self._statistic, self._blocks[0])
 
     @functools.cached_property
     def _population_plots(self) -> plots.PopulationPlots:

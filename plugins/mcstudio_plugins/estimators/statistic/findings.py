@@ -38,6 +38,8 @@ class SamplingProblem(NamedTuple):
     infinite: str
     #: None where only the samples drawn are judged.
     scout: SampleScout | None
+    #: False where rare samples could matter, but are too large to be sought.
+    is_checked: bool
 
 
 def without_intervals(estimand: Estimand, tally: StatisticTally) -> list[Estimate]:
@@ -95,7 +97,13 @@ class StatisticSummary:
     def findings(self) -> Findings:
         infinite = self._known_infinite or self._tally.tail.infinite
         moments = [self._mean, self._sd, self._bias]
-        doubted = self.estimates if self._tally.undefined else moments if infinite else []
+        doubted = (
+            self.estimates
+            if self._tally.undefined
+            else moments
+            if infinite or not self._problem.is_checked
+            else []
+        )
         estimates = tuple(each.replace(trusted=False) if each in doubted else each for each in self.estimates)
         warnings = (*self._simulation_warnings(infinite), *self._bootstrap_warnings())
         percent = f"{100 - 200 * self._problem.tail:.10g}%"
@@ -181,6 +189,11 @@ class StatisticSummary:
             yield doubt
         elif not self._sd.trusted:
             yield "A few extreme samples dominate the spread, so the interval for sd may be too narrow."
+        if not (problem.is_checked or infinite):
+            yield (
+                "The statistic rests on detail too fine to follow in samples this large, so what rare "
+                "samples could add to mean, sd and bias is unknown. low and high still hold."
+            )
         if not (self._low.trusted and self._high.trusted):
             yield "Too few samples lie beyond low or high to say how precise they are."
 
@@ -219,6 +232,12 @@ class StatisticSummary:
 
     def _notes(self, percent: str) -> Iterator[str]:
         label, size, estimand = self._problem.statistic.label, self._problem.size, self._estimand
+        if names := self._widened:
+            yield (
+                "Rare samples, of which few or none were drawn, give far larger or smaller values. What they "
+                f"could add is in the interval{'s' * (len(names) > 1)} of {' and '.join(names)}, "
+                "which more samples will narrow."
+            )
         if self._problem.bootstrap:
             yield f"For the {size:,} values of the data, {label} is {estimand.value:.13g}."
             yield (
@@ -226,12 +245,6 @@ class StatisticSummary:
                 "error: the data's uncertainty. Each ± is only the simulation's error."
             )
             return
-        if names := self._widened:
-            yield (
-                "Rare samples, of which few or none were drawn, give far larger or smaller values. What they "
-                f"could add is in the interval{'s' * (len(names) > 1)} of {' and '.join(names)}, "
-                "which more samples will narrow."
-            )
         # Where values tie, no range holds exactly that share.
         sketch = self._tally.sketch
         held = float(sketch.cdf(self._high.value) - sketch.share_below(self._low.value))

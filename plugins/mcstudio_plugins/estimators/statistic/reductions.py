@@ -50,9 +50,12 @@ def _quantile(rows: Array, p: float) -> Array:
     return below + fraction * (rows[:, int(rank) + 1 :].min(axis=1) - below) if fraction else below
 
 
+def _cut(size: int, share: float) -> int:
+    return min(math.floor(share * size + 1e-9), (size - 1) // 2)
+
+
 def _trimmed_mean(rows: Array, share: float) -> Array:
-    size = rows.shape[1]
-    cut = min(math.floor(share * size + 1e-9), (size - 1) // 2)
+    cut = _cut(size := rows.shape[1], share)
     rows.sort(axis=1)
     return np.asarray(rows[:, cut : size - cut].mean(axis=1))
 
@@ -98,10 +101,45 @@ def _on_sd(rows: Array, sds: Array) -> Array:
     return influences
 
 
+def _counted_sum(rows: Array, counts: Array) -> Array:
+    return np.asarray((rows * counts).sum(axis=1))  # Pairwise, which rounds less than a matrix product.
+
+
+def _counted_mean(rows: Array, counts: Array) -> Array:
+    return np.asarray(_counted_sum(rows, counts) / counts.sum())
+
+
+def _counted_sd(rows: Array, counts: Array) -> Array:
+    offsets = rows - rows[:, [len(counts) // 2]]
+    unit = np.abs(offsets).max(axis=1) + 1e-300  # Squares could underflow or overflow.
+    offsets /= unit[:, None]
+    offsets -= _counted_mean(offsets, counts)[:, None]
+    return np.asarray(unit * np.sqrt(offsets**2 @ counts / (counts.sum() - 1)))
+
+
+def _between_ranks(rows: Array, counts: Array, first: float, last: float) -> Array:
+    """The mean over a stretch of ranks, in which the least value goes from 0 to 1."""
+    order = rows.argsort(axis=1, kind="stable")
+    kept = np.diff(counts[order].cumsum(axis=1).clip(first, last), prepend=first) / (last - first)
+    return np.asarray((np.where(kept > 0, np.take_along_axis(rows, order, axis=1), 0) * kept).sum(axis=1))
+
+
+def _counted_quantile(rows: Array, counts: Array, p: float = 0.5) -> Array:
+    rank = p * (counts.sum() - 1)
+    return _between_ranks(rows, counts, rank, rank + 1)
+
+
+def _counted_trimmed_mean(rows: Array, counts: Array, share: float) -> Array:
+    cut = _cut(size := int(counts.sum()), share)
+    return _between_ranks(rows, counts, cut, size - cut)
+
+
 class Reducer(NamedTuple):
     #: Takes one sample to a row, and may reorder each row.
     of_samples: Callable[..., Array]
     of_population: Callable[..., float]
+    #: As `of_samples`, where each column stands for a count of values.
+    of_counted: Callable[..., Array]
     signature: Signature = Signature()
     least_size: int = 1
     #: If it is smooth: from the rows and their results, each value's influence, up to a constant.
@@ -109,17 +147,34 @@ class Reducer(NamedTuple):
 
 
 REDUCERS = {
-    "mean": Reducer(lambda rows: rows.mean(axis=1), WeightedValues.mean, influences=lambda rows, _: rows),
+    "mean": Reducer(
+        lambda rows: rows.mean(axis=1), WeightedValues.mean, _counted_mean, influences=lambda rows, _: rows
+    ),
     "sum": Reducer(
         lambda rows: rows.sum(axis=1),
         lambda whole: whole.size * whole.mean(),
+        _counted_sum,
         influences=lambda rows, _: rows * rows.shape[1],
     ),
-    "var": Reducer(_variance, WeightedValues.variance, least_size=2, influences=_on_variance),
-    "sd": Reducer(_sd, lambda whole: whole.variance() ** 0.5, least_size=2, influences=_on_sd),
-    "min": Reducer(lambda rows: rows.min(axis=1), lambda whole: whole.values.min()),
-    "max": Reducer(lambda rows: rows.max(axis=1), lambda whole: whole.values.max()),
-    "median": Reducer(lambda rows: _quantile(rows, 0.5), lambda whole: whole.quantile(0.5)),
-    "quantile": Reducer(_quantile, WeightedValues.quantile, Signature("x, p", 2, 2)),
-    "trimmed_mean": Reducer(_trimmed_mean, WeightedValues.trimmed_mean, Signature("x, share", 2, 2)),
+    "var": Reducer(
+        _variance,
+        WeightedValues.variance,
+        lambda *given: _counted_sd(*given) ** 2,
+        least_size=2,
+        influences=_on_variance,
+    ),
+    "sd": Reducer(_sd, lambda whole: whole.variance() ** 0.5, _counted_sd, least_size=2, influences=_on_sd),
+    "min": Reducer(
+        lambda rows: rows.min(axis=1), lambda whole: whole.values.min(), lambda rows, _: rows.min(axis=1)
+    ),
+    "max": Reducer(
+        lambda rows: rows.max(axis=1), lambda whole: whole.values.max(), lambda rows, _: rows.max(axis=1)
+    ),
+    "median": Reducer(
+        lambda rows: _quantile(rows, 0.5), lambda whole: whole.quantile(0.5), _counted_quantile
+    ),
+    "quantile": Reducer(_quantile, WeightedValues.quantile, _counted_quantile, Signature("x, p", 2, 2)),
+    "trimmed_mean": Reducer(
+        _trimmed_mean, WeightedValues.trimmed_mean, _counted_trimmed_mean, Signature("x, share", 2, 2)
+    ),
 }

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -10,39 +12,60 @@ from mcstudio.api import Array
 from mcstudio.formula import Distribution, Node
 from mcstudio.stats.intervals import UNSEEN_EVENTS
 from mcstudio.stats.moments import Moments
+from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.growth import SLOWEST_DECAY, growth_power
 from mcstudio.toolkit.inputs import Inputs
+from mcstudio.toolkit.trees import program_of
 from mcstudio.toolkit.unseen.allowance import SAFETY, Allowance, beyond_extremes
 from mcstudio.toolkit.unseen.branches import Trees, as_formulas
 from mcstudio.toolkit.unseen.divergence import Cause
 from mcstudio.toolkit.unseen.envelope import POLE_CHANCE, POLE_SCORE
 from mcstudio.toolkit.unseen.scores import REACH, Marginals, Scores
 from mcstudio.toolkit.unseen.scout import FEWEST_HITS
-from mcstudio.toolkit.unseen.strata import Level, Stratum, along_input, climb
+from mcstudio.toolkit.unseen.strata import KEPT_SHARE, Level, Stratum, along_input, climb
+from mcstudio_plugins.estimators.statistic.blocks import Blocks
 from mcstudio_plugins.estimators.statistic.statistic import Statistic
 
-#: Larger samples are not scouted. The others have about so many values between them, or more if they must.
-LARGEST_SIZE, VALUES = 1 << 14, 1 << 19
-#: The samples in each of the three strata.
-FEWEST, MOST = 96, 1536
+#: The samples have about so many values between them, or more if they must. A bootstrap is a shorter run.
+VALUES, BOOTSTRAP_VALUES = 1 << 19, 1 << 15
+#: The samples in each stratum. A climb may have half the fewest, so its chance gets a wide margin.
+FEWEST, MOST, MARGIN = 192, 1536, 2
 #: A branch is sought down to this chance.
 FURTHEST = POLE_CHANCE**2
-#: Within this score, a table of quantiles keeps its digits and is much faster.
-TABLED = 4
+#: Nor is it sought if the strata, which go out to 12 sds, fall short by this many times their range.
+OUT_OF_REACH = 4
+#: A pole shows in so many levels of a climb, which goes on that far beyond the least chance that counts.
+GROWING = 3
 #: A line is searched for a pole at so many points, narrowing each time to two of their steps.
 LINE_POINTS, NARROWINGS = 17, 12
 _NEAR = np.array([1e-4, 1e-5, 1e-6])
+
+#: The reductions' results for some samples.
+Reduced = dict[str, Array]
+
+
+class Climb(NamedTuple):
+    """Samples at a level, and the height that others must have to count towards it."""
+
+    level: Level
+    height: Callable[[Reduced], Array]
 
 
 class SampleScout:
     """It works in normal scores, and its samples depend on the problem alone. No estimate uses them."""
 
-    def __init__(self, statistic: Statistic, population: Distribution, size: int) -> None:
-        self._statistic, self._population, self._size = statistic, population, size
+    def __init__(self, statistic: Statistic, blocks: Blocks, values: int) -> None:
+        self._statistic, self._blocks, self._generator = statistic, blocks, np.random.default_rng(0)
+        self._cuts = sorted({cut for stage in statistic.stages for cut in stage.cuts})
+        self._count = int(np.clip(VALUES / blocks.dimension / 3, FEWEST / 2, MOST))
+        self._one, self._whole = (
+            _along(each, int(np.clip(values / blocks.dimension / 3, FEWEST, MOST)))
+            for each in (blocks.population, Distribution.parse("normal(0, 1)"))
+        )
 
     @np.errstate(all="ignore")
     def beyond(self, moments: Moments) -> Allowance:
-        values, weights = self._points
+        values, weights, _ = self._points
         finite = np.isfinite(values)
         # The run would have met anything likelier.
         chances = np.minimum(SAFETY * weights[finite], UNSEEN_EVENTS / moments.count)
@@ -52,88 +75,152 @@ class SampleScout:
     @np.errstate(all="ignore")
     def cause(self) -> Cause | None:
         """Why a moment is infinite, where a sample that is not too unlikely shows that."""
-        values, weights = self._points
+        values, weights, tail = self._points
         if weights[np.isinf(values)].sum() > POLE_CHANCE:
             return Cause("mean", "because a rare sample makes it overflow or divide by 0")
-        if self._statistic.simple or self._population.discrete:
-            return None
+        reason = "because a sample can reach a pole, such as a divisor of 0"
+        if self._statistic.simple or self._blocks.population.discrete:
+            return Cause("variance", reason) if _keeps_growing(tail) else None
         power = max(map(_pole_power, self._lines()))
         for order, moment in enumerate(("mean", "variance"), 1):
             if order * (power - SLOWEST_DECAY) > 1:
-                return Cause(moment, "because a sample can reach a pole, such as a divisor of 0")
+                return Cause(moment, reason)
         return None
 
     def _lines(self) -> Iterator[Callable[[Array], Array]]:
         """The statistic as one value of an ordinary sample moves, and as all move together."""
-        usual = np.random.default_rng(0).standard_normal(self._size)
-        for direction in (np.eye(1, self._size)[0], np.full(self._size, self._size**-0.5)):
-            origin = usual - direction * (direction @ usual)
+        blocks = self._blocks
+        (usual,) = blocks.drawn(1, np.random.default_rng(0))
+        for direction in (np.eye(1, len(usual))[0], np.full(len(usual), blocks.size**-0.5)):
+            origin = usual - direction * (direction * blocks.shares @ usual) * blocks.size
 
             def line(steps: Array, origin: Array = origin, direction: Array = direction) -> Array:
-                return self._at(origin + np.outer(steps, direction))
+                samples = blocks.values(origin + np.outer(steps, direction))
+                return self._statistic.of_samples(samples, blocks.counts)
 
             yield line
 
-    def _at(self, scores: Array) -> Array:
-        return self._statistic.of_samples(self._samples(scores))
+    def _reduced(self, scores: Array) -> Reduced:
+        return self._statistic.reduced(self._blocks.values(scores), self._blocks.counts)
 
-    def _samples(self, scores: Array) -> Array:
-        values = self._population.quantile(scipy.special.ndtr(scores).ravel()).reshape(scores.shape)
-        far = np.abs(scores) > TABLED
-        values[far] = self._population.at_scores(scores[far].clip(-REACH, REACH))
-        return values
+    def _climb(
+        self, height: Callable[[Reduced], Array], start: Array, least_chance: float, crossing: bool
+    ) -> Iterator[Climb]:
+        def at(free: Array) -> Array:
+            return height(self._reduced(self._blocks.scores(free.T)))
 
-    def _climbs(self, generator: np.random.Generator, count: int) -> Iterator[tuple[Node, float, Level]]:
-        """Into each rare branch outside the reductions: its way, the usual one, and samples."""
-        trees, parts = Trees(as_formulas(self._statistic.root), Inputs({})), self._statistic.parts
+        for level in climb(at, start, self._generator, least_chance, crossing, MARGIN):
+            yield Climb(level._replace(scores=self._blocks.scores(level.scores.T)), height)
+
+    def _into_branches(self, strata: Reduced) -> Iterator[Climb]:
+        """Into each rare branch outside the reductions."""
+        trees = Trees(as_formulas(self._statistic.root), Inputs({}))
         for branch in trees.branches(trees.roots[0]):
             if not (branch.is_condition and branch.margin):
                 continue
-            start = generator.standard_normal((self._size, count))
-            ways = parts(self._samples(start.T), branch.way)[0]
-            usual = float(np.sort(ways)[count // 2])
+            start = self._generator.standard_normal((self._blocks.dimension, self._count))
+            ways = _of(self._reduced(self._blocks.scores(start.T)), branch.way)[0]
+            usual = float(np.sort(ways)[self._count // 2])
 
             def height(
-                scores: Array, roots: tuple[Node, Node] = (branch.way, branch.margin), usual: float = usual
+                reduced: Reduced, roots: tuple[Node, Node] = (branch.way, branch.margin), usual: float = usual
             ) -> Array:
-                way, margin = parts(self._samples(scores.T), *roots)
+                way, margin = _of(reduced, *roots)
                 return np.where(np.abs(way - usual) > 0, np.inf, margin if usual else -margin)
 
-            if np.count_nonzero(ways != usual) < FEWEST_HITS:
-                levels = climb(height, start, generator, FURTHEST, crossing=True)
-                if level := next((each for each in levels if each.height == np.inf), None):
-                    yield branch.way, usual, level
+            reached = height(strata)
+            if np.count_nonzero(ways != usual) < FEWEST_HITS and not (
+                0 < OUT_OF_REACH * np.ptp(reached) < -reached.max()
+            ):
+                climbs = self._climb(height, start, FURTHEST, crossing=True)
+                yield from islice((each for each in climbs if each.level.height == np.inf), 1)
 
-    @cached_property
-    def _points(self) -> tuple[Array, Array]:
-        """The statistics, and the probability that each stands for: one over the density of all there."""
-        size, half = self._size, self._size / 2
-        count = int(np.clip(VALUES / size / 3, FEWEST, MOST))
-        one, whole = _along(self._population, count), _along(Distribution.parse("normal(0, 1)"), count)
-        generator, wanted = np.random.default_rng(0), whole.scores.T
-        # In turn one value, the sum and the sum of squares are put at every degree of rarity.
-        placed, moved, spread = (
-            generator.standard_normal((each.scores.size, size)) for each in (one, whole, whole)
-        )
-        placed[:, 0] = one.scores[0]
-        moved += wanted / size**0.5 - moved.mean(axis=1, keepdims=True)
-        beyond = scipy.special.ndtr(-np.abs(wanted))
-        squares = 2 * np.where(
+    def _towards_pole(self, strata: Reduced, centre: float) -> list[Climb]:
+        """Among discrete values no line leads to one. It is sought if the strata's ranges leave room."""
+        root = self._statistic.root
+        if self._statistic.simple or not self._blocks.population.discrete:
+            return []
+        box = (each.reduce(list(strata.values()), axis=1, keepdims=True) for each in (np.fmin, np.fmax))
+        if np.isfinite(FormulaRanges.of_trees(list(strata), root).over(*box)).all():
+            return []
+        start = self._generator.standard_normal((self._blocks.dimension, min(self._count, FEWEST)))
+        least_chance = POLE_CHANCE * KEPT_SHARE**GROWING
+        climbs = self._climb(lambda each: np.abs(_of(each, root)[0] - centre), start, least_chance, False)
+        return list(climbs)
+
+    def _strata(self) -> Iterator[Array]:
+        """In turn one value, the sum, the sum of squares and each cut are put at every degree of rarity."""
+        blocks, wanted = self._blocks, self._whole.scores.T
+        placed = blocks.drawn(self._one.scores.size, self._generator)
+        placed[:, 0] = self._one.scores[0]
+        yield placed
+        usual = blocks.drawn(len(wanted), self._generator)
+        yield usual + (wanted / blocks.size**0.5 - (usual @ blocks.shares)[:, None])
+        beyond, half = scipy.special.ndtr(-np.abs(wanted)), blocks.size / 2
+        halves = np.where(
             wanted < 0, scipy.special.gammaincinv(half, beyond), scipy.special.gammainccinv(half, beyond)
         )
-        spread *= np.sqrt(squares / (spread**2).sum(axis=1, keepdims=True))
-        climbs = list(self._climbs(generator, count))
-        scores = np.vstack([placed, moved, spread, *(level.scores.T for *_, level in climbs)])
-        halves = (scores**2).sum(axis=1) / 2
-        below, above = scipy.special.gammainc(half, halves), scipy.special.gammaincc(half, halves)
-        spreads = np.sign(above - below) * scipy.special.ndtri(np.minimum(below, above))
+        yield usual * np.sqrt(halves / half / (usual**2 @ blocks.shares)[:, None])
+        for p in self._cuts:
+            own, a, b = blocks.at_quantile(usual, p)
+            low, high = (
+                scipy.special.ndtri(scipy.special.betaincinv(*each, beyond)) for each in ((a, b), (b, a))
+            )
+            # The values on each side of the cut keep their shares of the chance on that side.
+            cut, sides = np.where(wanted < 0, low, -high), np.where(usual > own[:, None], -1, 1)
+            gains = (
+                scipy.special.ndtr(side * cut) / scipy.special.ndtr(side * own[:, None]) for side in (1, -1)
+            )
+            chances = scipy.special.ndtr(sides * usual) * np.where(sides > 0, *gains)
+            yield (sides * scipy.special.ndtri(np.minimum(chances, 1))).clip(-REACH, REACH)
+
+    def _density(self, scores: Array) -> Array:
+        """Of all the strata, at these samples."""
+        blocks, half = self._blocks, self._blocks.size / 2
+        halves = scores**2 @ blocks.shares * half
+        tails = [(scipy.special.gammainc(half, halves), scipy.special.gammaincc(half, halves))]
+        for own, a, b in (blocks.at_quantile(scores, p) for p in self._cuts):
+            below, above = scipy.special.ndtr([own, -own])
+            tails.append((scipy.special.betainc(a, b, below), scipy.special.betainc(b, a, above)))
+        rarities = [
+            np.sign(above - below) * scipy.special.ndtri(np.minimum(below, above)) for below, above in tails
+        ]
+        rarities.append(scores @ blocks.shares * blocks.size**0.5)
         # The order of a sample does not matter, so any of its values could be the one that was placed.
-        density = one.density(scores.reshape(1, -1)).reshape(scores.shape).mean(axis=1)
-        density += whole.density(scores.sum(axis=1)[None] / size**0.5) + whole.density(spreads[None])
-        samples = self._samples(scores)
-        for way, usual, level in climbs:
-            density += (np.abs(self._statistic.parts(samples, way)[0] - usual) > 0) * (count / level.chance)
-        return self._statistic.of_samples(samples), 1 / density
+        placed = self._one.density(scores.reshape(1, -1)).reshape(scores.shape) @ blocks.shares
+        return np.asarray(placed + sum(self._whole.density(each[None]) for each in rarities))
+
+    @cached_property
+    def _points(self) -> tuple[Array, Array, list[Level]]:
+        """The statistics, the probability that each stands for, and the levels on the way to any pole.
+
+        That probability is one over the density of all the samples there.
+        """
+        parts = [(self._reduced(each), self._density(each)) for each in self._strata()]
+        strata, root = _joined(parts)[0], self._statistic.root
+        tail = self._towards_pole(strata, float(np.median(np.nan_to_num(_of(strata, root)))))
+        climbs = [*self._into_branches(strata), *tail]
+        parts += [(self._reduced(level.scores), self._density(level.scores)) for level, _ in climbs]
+        reduced, density = _joined(parts)
+        for level, height in climbs:
+            density += (height(reduced) >= level.height) * (len(level.scores) / level.chance)
+        return _of(reduced, root)[0], 1 / density, [each.level for each in tail]
+
+
+def _joined(parts: list[tuple[Reduced, Array]]) -> tuple[Reduced, Array]:
+    reduced = {name: np.concatenate([each[name] for each, _ in parts]) for name in parts[0][0]}
+    return reduced, np.concatenate([density for _, density in parts])
+
+
+def _of(reduced: Reduced, *roots: Node) -> Array:
+    """A row for each tree."""
+    return program_of(list(reduced), *roots).evaluate(np.array(list(reduced.values())))
+
+
+def _keeps_growing(levels: list[Level]) -> bool:
+    """Whether level after level adds more to the variance, as where resamples crowd round a divisor of 0."""
+    gains = np.diff([each.height**2 * each.chance for each in levels if each.height < np.inf])
+    return any((gains[start : start + GROWING] > 0).all() for start in range(len(gains) + 1 - GROWING))
 
 
 def _along(distribution: Distribution, count: int) -> Stratum:

@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mcstudio.api import Array, InputError
-from mcstudio.formula import Formula, Kind, Node, Program, Reduction, error_at
+from mcstudio.formula import Formula, Kind, Program, Reduction, error_at
 from mcstudio.toolkit.rounding import Error, Rounding, Source, rounding, short_decimal
-from mcstudio.toolkit.trees import program_of
 from mcstudio_plugins.estimators.statistic.reductions import REDUCERS, WeightedValues, standard_error
 
 _SIGNATURES = {name: reducer.signature for name, reducer in REDUCERS.items()}
@@ -33,6 +32,15 @@ class Stage(NamedTuple):
             return min(self.settings[0], 1 - self.settings[0]) * size < 3
         return self.function in ("min", "max")
 
+    @property
+    def cuts(self) -> set[float]:
+        """The quantiles of x at which it cuts a sample. A formula in x may turn their order round."""
+        cuts = {"min": (0.0,), "max": (1.0,), "median": (0.5,)}.get(self.function, self.settings)
+        return {*cuts, *(1 - each for each in cuts if self.program or self.function == "trimmed_mean")}
+
+
+Reduce = Callable[[Stage, Array], Array]
+
 
 def _program_of(formula: Formula) -> Program:
     """The population is not known here, so any value may tie."""
@@ -53,6 +61,15 @@ def _reduce(stage: Stage, rows: Array) -> Array:
     return REDUCERS[stage.function].of_samples(rows, *stage.settings)
 
 
+def _reducing(samples: Array, counts: Array | None) -> tuple[int, Reduce]:
+    """The samples' size and how to reduce them, where each column may stand for a count of values."""
+    if counts is None:
+        return samples.shape[1], _reduce
+    return int(counts.sum()), lambda stage, rows: REDUCERS[stage.function].of_counted(
+        rows, counts, *stage.settings
+    )
+
+
 def _inputs_of(program: Program, samples: Array, results: Mapping[str, Array]) -> Array:
     """With a column for each value of each sample."""
     inputs = np.empty((len(program.inputs), *samples.shape))
@@ -61,13 +78,13 @@ def _inputs_of(program: Program, samples: Array, results: Mapping[str, Array]) -
     return inputs.reshape(len(inputs), -1)
 
 
-def _reduced_error(stage: Stage, inner: Rounding, count: int) -> Error:
+def _reduced_error(stage: Stage, inner: Rounding, count: int, reduce: Reduce) -> Error:
     """A reduction moves most when all its values move one way, or else to or from their mean."""
     rows, shift, radius = (each.reshape(count, -1) for each in (inner.values, *inner.error))
     outwards = np.sign(rows - rows.mean(axis=1, keepdims=True))
-    exact = _reduce(stage, rows + shift)
-    moves = [_reduce(stage, rows + shift + way * radius) - exact for way in (1, -1, outwards, -outwards)]
-    errors = exact - _reduce(stage, rows.copy()), np.abs(moves).max(axis=0)
+    exact = reduce(stage, rows + shift)
+    moves = [reduce(stage, rows + shift + way * radius) - exact for way in (1, -1, outwards, -outwards)]
+    errors = exact - reduce(stage, rows.copy()), np.abs(moves).max(axis=0)
     return Error(*np.nan_to_num(errors, posinf=0, neginf=0))
 
 
@@ -115,15 +132,14 @@ class Statistic:
         program = None if argument.root.kind == "name" else _program_of(argument)
         return Stage(reduction.name, reduction.function, program, settings)
 
-    def of_samples(self, samples: Array) -> Array:
+    def of_samples(self, samples: Array, counts: Array | None = None) -> Array:
         """The statistic of each row; NaN where it is undefined. The rows may be reordered."""
-        return self._evaluate(samples, samples.shape[1], _reduce)
+        return self._evaluate(samples, *_reducing(samples, counts))
 
     @np.errstate(all="ignore")
-    def parts(self, samples: Array, *roots: Node) -> Array:
-        """A row for each of these trees, which are in the same names as `root`."""
-        results = self._reduced(samples, samples.shape[1], _reduce)
-        return program_of(list(results), *roots).evaluate(np.array(list(results.values())))
+    def reduced(self, samples: Array, counts: Array | None) -> dict[str, Array]:
+        """For each row, the values of the names in `root`."""
+        return self._reduced(samples, *_reducing(samples, counts))
 
     @np.errstate(all="ignore")
     def with_influences(self, samples: Array) -> tuple[Array, Array]:
@@ -179,7 +195,7 @@ class Statistic:
         self,
         samples: Array,
         size: int,
-        reduce: Callable[[Stage, Array], Array],
+        reduce: Reduce,
         known: Mapping[str, Array] | None = None,
     ) -> Array:
         if self.simple:
@@ -190,9 +206,10 @@ class Statistic:
         )
 
     @np.errstate(all="ignore")
-    def rounding(self, samples: Array) -> Rounding:
+    def rounding(self, samples: Array, counts: Array | None) -> Rounding:
         """The error of the formulas in the reductions, carried through the one that joins them."""
-        results, sources = self._reduced(samples.copy(), samples.shape[1], _reduce), dict[str, Source]()
+        size, reduce = _reducing(samples, counts)
+        results, sources = self._reduced(samples.copy(), size, reduce), dict[str, Source]()
         for stage in self.stages:
             if program := stage.program:
                 earlier = {
@@ -201,14 +218,14 @@ class Statistic:
                     if name in program.inputs
                 }
                 (inner,) = rounding(program, _inputs_of(program, samples, results), earlier)
-                sources[stage.name] = Source(_reduced_error(stage, inner, len(samples)), inner)
+                sources[stage.name] = Source(_reduced_error(stage, inner, len(samples), reduce), inner)
         return rounding(self._program, np.array([results[name] for name in self._program.inputs]), sources)[0]
 
     def _reduced(
         self,
         samples: Array,
         size: int,
-        reduce: Callable[[Stage, Array], Array],
+        reduce: Reduce,
         known: Mapping[str, Array] | None = None,
     ) -> dict[str, Array]:
         """Each stage's results, and n."""
