@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from mcstudio.cli import options
-from mcstudio.cli.terminal import say
+from mcstudio.cli.terminal import say, show_answers
 from mcstudio.storage import store
 from mcstudio.workspace.exports import check_unasked_target, export_report
 
@@ -18,4 +18,5 @@ def command(run: str, file: Path | None) -> None:
     result, path = options.open_run(run), file or store.find(run) / "report.html"
     check_unasked_target(result, path)
     export_report(result, path)
+    show_answers(result.report)
     say(f"Wrote {path}")

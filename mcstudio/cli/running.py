@@ -1,7 +1,7 @@
 """A run in front of a terminal: progress, Ctrl-C, and the files asked for."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mcstudio.cli.main import INTERRUPTED
@@ -53,7 +53,7 @@ class Outputs:
 def see_through(run: ActiveRun, outputs: Outputs, folder: Path | None) -> int:
     """Wait for the end or for Ctrl-C, and return the exit status. `folder` is where it has to be saved."""
     _watch(run)
-    result, report = run.result(), run.report
+    result, report = run.result(), replace(run.report, answers=answers.answers_of(run.report))
     if isinstance(run.failure, InputError):
         raise run.failure
     if report.status == "failed":

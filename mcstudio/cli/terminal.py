@@ -9,7 +9,8 @@ from typing import IO, Any
 
 import click
 
-from mcstudio.core import formatting
+from mcstudio.cli.spelling import spelled_for
+from mcstudio.core import answers, formatting
 from mcstudio.core.report import Report, Table
 
 MOST_ROWS = 60
@@ -20,16 +21,17 @@ PROGRESS_STEPS = 1000
 
 
 def say(message: str) -> None:
-    click.echo(_printable(message), err=True)
+    click.echo(_printable(message, sys.stderr), err=True)
 
 
 def show(text: str = "") -> None:
-    click.echo(_printable(text))
+    click.echo(_printable(text, sys.stdout))
 
 
-def _printable(text: str) -> str:
+def _printable(text: str, stream: IO[str] | None) -> str:
     # A label from a file must not be able to send escape codes to the terminal.
-    return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
+    text = "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
+    return spelled_for(getattr(stream, "encoding", None) or "utf-8", text)
 
 
 def reserve_output(context: click.Context, _: click.Parameter, as_json: bool) -> bool:
@@ -59,6 +61,7 @@ def show_json(data: Any) -> None:
 
 
 def show_rows(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    header, *rows = ([_printable(cell, sys.stdout) for cell in row] for row in (header, *rows))
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     for row in (header, ["-" * width for width in widths], *rows):
         show("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
@@ -78,9 +81,15 @@ def show_table(table: Table, *, whole: bool = False) -> None:
         show(f"(The first of {height:,} rows by {width:,} columns: use {ways} to get them all)")
 
 
+def show_answers(report: Report) -> None:
+    for answer in answers.answers_of(report):
+        show(answers.sentence(answer) + f"\n  {answer.detail}" * bool(answer.detail))
+
+
 def show_report(report: Report, name: str, noun: str) -> None:
+    show_answers(report)
     took = formatting.duration(report.seconds)
-    show(f"{name}: {report.status} after {report.samples:,} {noun} in {took}, seed {report.seed}\n")
+    show(f"\n{name}: {report.status} after {report.samples:,} {noun} in {took}, seed {report.seed}\n")
     show_rows(*formatting.estimate_rows(list(report.estimates.values())))
     for table in report.tables.values():
         show()
@@ -105,7 +114,7 @@ class ProgressBar:
 
     def update(self, fraction: float | None, detail: str = "") -> None:
         if self._bar is not None:
-            self._bar.set_postfix_str(_printable(detail), refresh=False)
+            self._bar.set_postfix_str(_printable(detail, sys.stderr), refresh=False)
             self._bar.update(round((fraction or 0) * PROGRESS_STEPS) - self._bar.n)
 
     def say(self, message: str) -> None:

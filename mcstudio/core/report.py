@@ -192,6 +192,15 @@ class Report:
             "warnings": list(self.warnings),
             "notes": list(self.notes),
             "error": self.error or None,
+            "answers": [
+                {
+                    "text": each.text,
+                    "detail": each.detail,
+                    "output": each.output or None,
+                    "trusted": bool(each.trusted),
+                }
+                for each in self.answers
+            ],
         }
 
 

@@ -11,6 +11,8 @@ WATCH_SECONDS = 3.0
 LONGEST_DELAY = 0.3
 #: While a run's length cannot be told, it is paced as if it had this many batches to go.
 ASSUMED_BATCHES_LEFT = 150
+#: A method in rounds may end after any of them, however far off its stop rule is, so each gets this long.
+ROUND_SECONDS = 0.1
 
 
 class Pace(enum.Enum):
@@ -36,7 +38,11 @@ def watch_delay(job: Job, origin: RunState | None, run_state: RunState) -> float
         left = _batch_count(schedule, run_state.round_samples, run_state.samples * (1 / fraction - 1))
     else:
         left = run_state.batches * (1 / fraction - 1)
-    return min(WATCH_SECONDS * done / (done + left) - elapsed, LONGEST_DELAY) if left else 0.0
+    rounds = run_state.round - (origin.round if origin else 0)
+    due = (
+        max(WATCH_SECONDS * done / (done + left), min(ROUND_SECONDS * rounds, WATCH_SECONDS)) if left else 0.0
+    )
+    return min(due - elapsed, LONGEST_DELAY)
 
 
 def _batch_count(schedule: Schedule, done: int, more: float) -> float:

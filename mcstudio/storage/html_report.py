@@ -2,14 +2,14 @@
 
 import base64
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mcstudio.core import formatting
-from mcstudio.core.report import Report, Table
+from mcstudio.core import answers, formatting
+from mcstudio.core.report import Estimate, Report, Table
 from mcstudio.core.tables import AnyMatrix, DataTable, SparseMatrix
 from mcstudio.files.atomic import write_bytes
 from mcstudio.files.figures import figure_svg
@@ -32,6 +32,8 @@ class Shown(NamedTuple):
     rows: Sequence[Sequence[str]]
     labelled: bool
     remarks: Sequence[str]
+    #: The columns that hold words, which go to the left. Numbers go to the right.
+    worded: Collection[int] = ()
 
 
 def write_report(path: Path, provenance: Provenance, report: Report) -> None:
@@ -51,13 +53,15 @@ def write_report(path: Path, provenance: Provenance, report: Report) -> None:
         report=report,
         duration=formatting.duration(report.seconds),
         written=f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}",
+        answers=answers.answers_of(report),
+        sentence=answers.sentence,
         estimates=_estimates(report),
         # Inside HTML, an <svg> element needs no namespaces.
         plots=[
             (plot.title, re.sub(r' xmlns(:\w+)?="[^"]*"', "", figure_svg(plot), count=2))
             for plot in report.plots
         ],
-        tables=[_shown(table, MOST_ROWS) for table in report.tables.values()],
+        tables=[_result_table(table, report) for table in report.tables.values()],
         settings=[(name, value) for name, value in inputs if isinstance(value, str)],
         input_tables=[value for _, value in inputs if isinstance(value, Shown)],
         study=study_bytes(study).decode(),
@@ -71,8 +75,24 @@ def write_report(path: Path, provenance: Provenance, report: Report) -> None:
 
 def _estimates(report: Report) -> Shown:
     estimates = list(report.estimates.values())
-    header, rows = formatting.estimate_rows(estimates[:MOST_ESTIMATES])
+    header = formatting.estimate_header(estimates[:MOST_ESTIMATES])
+    rows = [_estimate_row(estimate)[: len(header)] for estimate in estimates[:MOST_ESTIMATES]]
     return Shown("Estimates", header, rows, True, _cut(len(estimates), MOST_ESTIMATES, "rows"))
+
+
+def _estimate_row(estimate: Estimate) -> list[str]:
+    _, value, half_width, interval, reference, error = formatting.estimate_row(estimate)
+    if estimate.half_width is not None:
+        interval = " to ".join(map(answers.typeset, formatting.interval_ends(estimate)))
+        interval += " (unreliable)" * (not estimate.trusted)
+    value, half_width, reference, error = map(answers.typeset, (value, half_width, reference, error))
+    return [answers.called(estimate), value, half_width, interval, reference, error]
+
+
+def _result_table(table: Table, report: Report) -> Shown:
+    shown = _shown(table.replace(row_labels=tuple(answers.row_headings(table, report))), MOST_ROWS)
+    is_named = table.output in ("", *table.title.split())
+    return shown if is_named else shown._replace(title=f"{table.output}: {table.title}")
 
 
 def _cut(count: int, most: int, noun: str) -> list[str]:
@@ -84,14 +104,26 @@ def _cut(count: int, most: int, noun: str) -> list[str]:
 
 
 def _shown(table: Table, most_rows: int, height: int | None = None, notes: Sequence[str] = ()) -> Shown:
-    header = list(table.columns[:MOST_COLUMNS])
-    rows = [formatting.table_row(table, row, MOST_COLUMNS) for row in range(min(len(table.rows), most_rows))]
-    if table.row_labels:
+    header, labelled = list(table.headings[:MOST_COLUMNS]), bool(table.row_labels)
+    cells = [row[:MOST_COLUMNS] for row in table.rows[:most_rows]]
+    rows = [
+        [
+            text if isinstance(cell, str) else answers.typeset(text)
+            for cell, text in zip(row, formatting.table_row(table, at, MOST_COLUMNS), strict=True)
+        ]
+        for at, row in enumerate(cells)
+    ]
+    kinds = (
+        {isinstance(cell, str) for cell in column if cell not in (None, "")}
+        for column in zip(*cells, strict=False)
+    )
+    worded = {at + labelled for at, kind in enumerate(kinds) if kind == {True}}
+    if labelled:
         header = ["", *header]
         rows = [[label, *row] for label, row in zip(table.row_labels, rows, strict=False)]
     remarks = [table.caption, *notes, *_cut(height or len(table.rows), most_rows, "rows")]
     remarks += _cut(len(table.columns), MOST_COLUMNS, "columns")
-    return Shown(table.title, header, rows, bool(table.row_labels), [text for text in remarks if text])
+    return Shown(table.title, header, rows, labelled, [text for text in remarks if text], worded)
 
 
 def _inputs(provenance: Provenance) -> Iterator[tuple[str, str | Shown]]:

@@ -69,7 +69,7 @@ def test_an_export_reruns_without_its_input_file(command):
             estimate["value"] for estimate in first
         ]
     assert command("report", "out").status == 0
-    assert "lambda_2" in Path("out/report.html").read_text("utf-8")
+    assert "λ₂" in Path("out/report.html").read_text("utf-8")
 
 
 def test_out_never_overwrites_another_run_unasked(command):

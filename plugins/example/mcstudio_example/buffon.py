@@ -55,9 +55,15 @@ class Buffon(api.Estimator[Needle, None, Drops]):
         share = proportion_estimate("crossing", tally.crossings, tally.needles, reference=twice / math.pi)
         # Pi falls as the share rises, so the ends of the interval change places.
         value, low, high = (twice / end if end else math.inf for end in (share.value, share.high, share.low))
-        pi = api.Estimate("pi", value, low, high, reference=math.pi, trusted=share.trusted)
+        pi = api.Estimate("pi", value, low, high, reference=math.pi, trusted=share.trusted, label="π")
         warnings = () if share.trusted else ("Too few needles have crossed or missed a line. Drop more.",)
-        return api.Findings((pi, share), warnings=warnings)
+        return api.Findings((pi, share.replace(label="Chance of crossing")), warnings=warnings)
+
+    def answers(self, state: None, tally: Drops | None, findings: api.Findings) -> list[api.Answer]:
+        assert tally is not None
+        answer = api.answer_for(findings.estimates[0])
+        crossed = f"{tally.crossings:,} of {tally.needles:,} needles crossed a line."
+        return [answer.replace(detail=f"{crossed} {answer.detail}")]
 
     def plots(
         self, state: None, tally: Drops | None, findings: api.Findings, history: api.History
