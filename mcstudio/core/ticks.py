@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
@@ -82,7 +83,10 @@ def _logarithmic(low: float, high: float, whole: bool) -> Iterator[list[Tick]]:
         values = [value for value in values if low <= float(value) <= high and (value >= 1 or not whole)]
         if all(value.adjusted() in PLAIN for value in values):
             return [Tick(float(each), _worded([each], each.adjusted(), short=True)[0]) for each in values]
-        return [Tick(float(each), _power(each, each.adjusted(), 0).removeprefix("1×")) for each in values]
+        powers_of_ten = (_power(each, each.adjusted(), 0).removeprefix("1×") for each in values)
+        return [
+            Tick(float(at), text.replace("10⁰", "1")) for at, text in zip(values, powers_of_ten, strict=True)
+        ]
 
     if last - first < 2:
         yield from (
@@ -111,15 +115,32 @@ def _worded(values: Sequence[Decimal], place: int, *, short: bool = False) -> li
     return [text.replace("-", "−") for text in texts]
 
 
+def rounded(value: float, step: float) -> float:
+    """To the digit that resolves `step`."""
+    return round(float(value), -math.floor(math.log10(step) + 1e-9)) if 0 < step < math.inf else float(value)
+
+
 def plain(value: float, step: float = 0.0) -> str:
     """One number in the ticks' style, to the digit that resolves `step`, or else with all that it has."""
     if not math.isfinite(value):
         return "undefined" if math.isnan(value) else "∞" if value > 0 else "−∞"
-    exact = Decimal(repr(float(value))).normalize()
+    exact = Decimal(repr(float(value)) if step else f"{value:.15g}").normalize()
     place = int(exact.as_tuple().exponent)
     if 0 < step < math.inf:
         place = max(place, math.floor(math.log10(step) + 1e-9))
     return _worded([exact.quantize(Decimal(1).scaleb(place))], place)[0]
+
+
+def parsed(text: str) -> float:
+    """A number as `plain` and `ticks` write it, or as Python does. Raises ValueError."""
+    text = text.strip().translate(str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789", " "))
+    # A comma that does not group thousands may be meant as a decimal point, so it is refused.
+    if re.match(r"[-+]?[1-9]\d{0,2}(,\d{3})+(?![\d,])", text):
+        text = text.replace(",", "")
+    text = re.sub("[kMGT]$", lambda prefix: f"e{3 + 3 * 'kMGT'.index(prefix[0])}", text.replace("×10", "e"))
+    if not math.isfinite(value := float(text)):
+        raise ValueError(text)
+    return value
 
 
 def is_whole(plot: Plot, axis: int) -> bool:

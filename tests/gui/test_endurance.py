@@ -56,7 +56,7 @@ def test_random_use_leaves_no_crash_hang_stale_result_or_thread(add_plugin, open
         lambda: user.set_pace(chance.choice(list(Pace))): 2,
         lambda: user.type_in(user.page.stop.editor("samples").line, chance.choice(["500", "20000", ""])): 1,
         lambda: window.views.tabs.setCurrentIndex(chance.randrange(4)): 1,
-        lambda: window.views.results.plots.tabs.setCurrentIndex(chance.randrange(3)): 1,
+        lambda: window.views.results.plots.choose(chance.choice([None, 0, 1])): 1,
         lambda: window.commands.set_theme(chance.choice(["light", "dark"])): 0.3,
     }
     verified = set()

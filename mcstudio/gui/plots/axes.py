@@ -1,111 +1,182 @@
-"""Axes whose ticks stay short and apart in a small plot."""
+"""Shares a canvas between the data and the words of its axes, and paints those."""
 
-import html
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
-import pyqtgraph as pg
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QFontMetrics
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
+from mcstudio.core import ticks
+from mcstudio.core.plots import Plot, runs_down
 from mcstudio.gui import theme
+from mcstudio.gui.plots.scales import Range, Scale, drawable, from_range
 
-_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-LONGEST_NAME = 22
+#: The most of a canvas's width that names on the y axis may take.
+NAMES_SHARE = 0.4
+_CENTRE = Qt.AlignmentFlag.AlignCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
-class Axis(pg.AxisItem):  # type: ignore[misc]
-    def __init__(self, side: str) -> None:
-        super().__init__(side)
-        self._setting: tuple[str, bool, tuple[str, ...]] = ("", False, ())
-        self._upright = side == "left"
-        self.enableAutoSIPrefix(False)
-        self.setTickFont(theme.small_font())
-        self.follow_theme()
-        self.setStyle(tickAlpha=255, tickTextOffset=3, hideOverlappingLabels=False)
-        self.setGrid(150)
-        self._show_ticks(True)
+class Label(NamedTuple):
+    box: QRectF
+    text: str
+    #: All of it, where `text` is shortened.
+    whole: str
+    alignment: Qt.AlignmentFlag = _CENTRE
 
-    def _show_ticks(self, ticked: bool) -> None:
-        self._ticked = ticked
-        self.setStyle(showValues=ticked)
-        if self._upright:
-            self.setVisible(ticked)
-        else:
-            self.setHeight((1 + ticked) * QFontMetrics(theme.small_font()).height() + 1)
 
-    def paint(self, *arguments: Any) -> None:
-        if self._ticked:
-            super().paint(*arguments)
+def metrics() -> QFontMetricsF:
+    return QFontMetricsF(theme.small_font())
 
-    def follow_theme(self) -> None:
-        self.setPen(theme.colour("border"))
-        self.setTickPen(theme.colour("line"))
-        self.setTextPen(theme.colour("muted"))
-        self._setting = ("", False, ())
 
-    def boundingRect(self) -> QRectF:
-        # Otherwise the label of a tick at either end is left out.
-        bounds: QRectF = super().boundingRect()
-        return bounds.adjusted(0, -8, 0, 8) if self._upright else bounds.adjusted(-14, 0, 14, 0)
+def names_fit(names: Sequence[str], width: float) -> bool:
+    """Whether they fit side by side under a plot on a canvas this wide."""
+    font = metrics()
+    room = (width - 5 * font.height()) / max(len(names), 1)
+    return all(font.horizontalAdvance(name) + font.height() / 3 <= room for name in names)
 
-    def updateAutoSIPrefix(self) -> None:
-        """pyqtgraph would set the label's rich text again at every change of range."""
 
-    def describe(self, label: str, log: bool, names: tuple[str, ...], ticked: bool = True) -> None:
-        if ticked != self._ticked:
-            self._show_ticks(ticked)
-        if (label, log, names) != self._setting:
-            self._setting = label, log, names
-            size = f"{theme.small_font().pointSizeF()}pt"
-            self.setLabel(html.escape(label), **{"color": theme.colour("muted"), "font-size": size})
-            self.resizeEvent()  # Centres the label, which pyqtgraph leaves where the last one began.
+def name_height() -> float:
+    return metrics().height() * 0.9
 
-    def tickValues(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, list[float]]]:
-        _, log, names = self._setting
-        low, high = sorted((minVal, maxVal))
-        longest = min(max(map(len, names), default=7), LONGEST_NAME)
-        room = (13 if names else 24) if self._upright else 7 * longest + 12
-        rough = (high - low) / max(size / room, 1)
-        if not 0 < rough < math.inf:
+
+def rows_that_fit(height: float) -> int:
+    """How many names fit one above another on a canvas this high."""
+    return max(int((height - _margins(metrics().height(), True)) / name_height()), 1)
+
+
+def _margins(line: float, ticked: bool) -> float:
+    return (1.5 + ticked) * line + 3
+
+
+class Axes:
+    def __init__(self, plot: Plot, ranges: Sequence[Range], size: QSize) -> None:
+        self._plot, self._size, self._font = plot, size, metrics()
+        self._line = line = self._font.height()
+        self._whole = [ticks.is_whole(plot, axis) for axis in (0, 1)]
+        self.labels: list[Label] = []
+        top, height = round(line / 2), max(round(size.height() - _margins(line, plot.axes)), 8)
+        beside = line + 2 if plot.y_label and plot.axes else 0
+        left, marks = beside + 2 * line * plot.axes, list[ticks.Tick]()
+        # With equal scales the y range depends on the width that its own ticks leave.
+        for _ in range(3 if plot.equal_aspect else 1):
+            self._place(QRectF(left, top, max(size.width() - left - line, 8), height), ranges)
+            marks = self._marks(1)
+            widest = max((self._font.horizontalAdvance(mark.text) for mark in marks), default=0)
+            widest = min(widest, NAMES_SHARE * size.width() - beside) if plot.y_ticks else widest
+            left = max(math.ceil(beside + widest + 8), left if plot.equal_aspect else 0)
+        self._place(QRectF(left, top, max(round(size.width() - left - line), 8), height), ranges)
+        self._grid: list[QLineF] = []
+        self._label_x(self._marks(0))
+        self._label_y(self._marks(1), left - beside - 7)
+        self._y_title = QPointF(self.area.left() - left + line / 2, self.area.center().y())
+
+    def _place(self, area: QRectF, ranges: Sequence[Range]) -> None:
+        plot, ranges, lengths = self._plot, list(ranges), [area.width(), area.height()]
+        if plot.equal_aspect:
+            unit = max((high - low) / length for (low, high), length in zip(ranges, lengths, strict=True))
+            for axis, (low, high) in enumerate(ranges):
+                if (plot.x_range, plot.y_range)[axis]:
+                    lengths[axis] = max((high - low) / unit, 1)
+                else:
+                    more = (unit * lengths[axis] - (high - low)) / 2
+                    ranges[axis] = drawable(low - more, high + more, (plot.log_x, plot.log_y)[axis])
+        self.area = QRectF(0, 0, *lengths)
+        self.area.moveCenter(area.center())
+        ends = self.area.bottom(), self.area.top()
+        self.scales = (
+            Scale(plot.log_x, *ranges[0], self.area.left(), self.area.right()),
+            Scale(plot.log_y, *ranges[1], *(ends[::-1] if runs_down(plot) else ends)),
+        )
+
+    def _marks(self, axis: int) -> list[ticks.Tick]:
+        scale, names = self.scales[axis], (self._plot.x_ticks, self._plot.y_ticks)[axis]
+        length = abs(scale.end - scale.start)
+        if not self._plot.axes:
             return []
-        if not log or high - low > 2:
-            step = float(math.ceil(rough)) if names or log else _round_step(rough)
-            return [(step, _multiples(step, low, high))]
-        if not -300 < low < 300:
-            return []
-        if high - low > 0.7:
-            digits = (1, 2, 5) if rough < 0.35 else (1, 3)
-            marks = [
-                digit * 10.0**power for power in range(math.floor(low), math.ceil(high)) for digit in digits
-            ]
-        else:
-            marks = _multiples(_round_step(10**high * (1 - 10**-rough)), 10**low, 10**high)
-        return [(0.5, [at for at in map(math.log10, marks) if low <= at <= high])]
-
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[Any]:
-        _, log, names = self._setting
         if names:
-            return [_shortened(names[round(at)]) if 0 <= round(at) < len(names) else "" for at in values]
-        if log:
-            return [_power_of_ten(at, spacing) for at in values]
-        return [f"{at + 0.0:.{max(-math.floor(math.log10(spacing) + 1e-9), 0)}f}" for at in values]
+            places = range(max(math.ceil(scale.low), 0), min(math.floor(scale.high) + 1, len(names)))
+            widest = max((self._font.horizontalAdvance(names[at]) for at in places[:50]), default=0)
+            need = name_height() if axis else min(widest, 4 * self._line) + self._line / 3
+            every = max(math.ceil(need * scale.step(0) - 0.05), 1)
+            return [ticks.Tick(at, names[at]) for at in places[::every]]
 
+        def room(text: str) -> float:
+            return max(self._line * 1.2 + (not axis) * self._font.horizontalAdvance(text), length / 9)
 
-def _round_step(rough: float) -> float:
-    unit = 10.0 ** math.floor(math.log10(rough))
-    return next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough * 0.85)
+        return ticks.ticks(
+            from_range(scale.low, scale.log),
+            from_range(scale.high, scale.log),
+            length,
+            room,
+            log=scale.log,
+            whole=self._whole[axis],
+        )
 
+    def _label_x(self, marks: Sequence[ticks.Tick]) -> None:
+        area, line, named, across = self.area, self._line, bool(self._plot.x_ticks), self._size.width()
+        places = [self.scales[0].pixel(mark.at) for mark in marks]
+        room = abs(places[1] - places[0]) - line / 4 if len(places) > 1 else area.width()
+        for x, mark in zip(places, marks, strict=True):
+            text = self._elided(mark.text, room) if named else mark.text
+            width = self._font.horizontalAdvance(text) + 2
+            box = QRectF(min(max(x - width / 2, 0), across - width), area.bottom() + 2, width, line)
+            self.labels.append(Label(box, text, mark.text))
+            if not named:
+                self._grid.append(QLineF(round(x), area.top(), round(x), area.bottom()))
+        title = self._elided(self._plot.x_label, across - 4)
+        width = self._font.horizontalAdvance(title) + 2
+        left = min(max(area.center().x() - width / 2, 0), across - width)
+        box = QRectF(left, area.bottom() + 2 + line * self._plot.axes, width, line)
+        self.labels.append(Label(box, title, self._plot.x_label))
 
-def _multiples(step: float, low: float, high: float) -> list[float]:
-    return [step * index for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    def _label_y(self, marks: Sequence[ticks.Tick], width: float) -> None:
+        area, named = self.area, bool(self._plot.y_ticks)
+        places = [self.scales[1].pixel(mark.at) for mark in marks]
+        room = abs(places[1] - places[0]) if len(places) > 1 else area.height()
+        for y, mark in zip(places, marks, strict=True):
+            lines = self._wrapped(mark.text, width, int(room / self._line)) if named else [mark.text]
+            height = self._line * len(lines)
+            box = QRectF(area.left() - 5 - width, y - height / 2, width, height)
+            self.labels.append(Label(box, "\n".join(lines), mark.text, _RIGHT))
+            if not (named and runs_down(self._plot)):
+                self._grid.append(QLineF(area.left(), round(y), area.right(), round(y)))
 
+    def _elided(self, text: str, width: float) -> str:
+        # Names that are alike tend to differ at their ends.
+        return self._font.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideMiddle, width + 1)
 
-def _shortened(name: str) -> str:
-    return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
+    def _wrapped(self, text: str, width: float, most: int) -> list[str]:
+        lines = [""]
+        for word in text.split():
+            if lines[-1] and len(lines) < most and self._font.horizontalAdvance(lines[-1] + word) > width:
+                lines.append("")
+            lines[-1] += f"{word} "
+        return [self._elided(line, width) for line in lines]
 
+    def whole_text_at(self, point: QPointF) -> str:
+        if abs(point.x() - self._y_title.x()) < self._line / 2:
+            return self._plot.y_label
+        under = (label for label in self.labels if "…" in label.text and label.box.contains(point))
+        return next((label.whole for label in under), "")
 
-def _power_of_ten(exponent: float, spacing: float) -> str:
-    if spacing < 1:
-        return f"{10**exponent:.5g}".replace("e+0", "e").replace("e-0", "e-")
-    return f"{10**exponent:g}" if 0 <= exponent <= 1 else "10" + str(round(exponent)).translate(_SUPERSCRIPT)
+    def paint(self, painter: QPainter) -> None:
+        area = self.area
+        painter.setFont(theme.small_font())
+        if self._plot.axes:
+            painter.setPen(QPen(QColor(theme.colour("line")), 0))
+            painter.drawLines(self._grid)
+            painter.setPen(QPen(QColor(theme.colour("border")), 0))
+            painter.drawPolyline([area.topLeft(), area.bottomLeft(), area.bottomRight()])
+        painter.setPen(QColor(theme.colour("muted")))
+        for label in self.labels:
+            painter.drawText(label.box, label.alignment | Qt.TextFlag.TextDontClip, label.text)
+        if self._plot.axes and self._plot.y_label:
+            height = self._size.height()
+            title = self._elided(self._plot.y_label, height - 4)
+            length = self._font.horizontalAdvance(title) + 2
+            painter.translate(self._y_title.x(), max(self._y_title.y(), length / 2))
+            painter.rotate(-90)
+            painter.drawText(QRectF(-length / 2, -self._line / 2, length, self._line), _CENTRE, title)
+            painter.resetTransform()

@@ -1,153 +1,262 @@
-"""A report's plots: an overview of the first few, and a tab to enlarge each."""
+"""A report's plots: an overview of as many as read well, or one enlarged, and any that are detached."""
 
-import math
-import textwrap
+import functools
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QTabBar, QWidget
+from PySide6.QtCore import QEvent, QRect, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QMenu, QWidget
 
 from mcstudio.core.plots import Band, Curve, Plot, Rule, Scatter
+from mcstudio.gui import theme
+from mcstudio.gui.plots import room
 from mcstudio.gui.plots.card import PlotCard
+from mcstudio.gui.plots.detached import DetachedPlot
+from mcstudio.gui.plots.setting import Setting
 from mcstudio.gui.widgets.basic import Text, column, menu_text
 
-#: The least room, in pixels, that a plot in the overview may have.
-LEAST_WIDTH, LEAST_HEIGHT = 385, 155
 TURN_SECONDS = 0.01
-LONGEST_TAB = 36
+REHEARSED = 4
 
 
 class PlotGrid(QWidget):
+    #: With the plot as the user has set it.
     save_wanted = Signal(object)
+    fill_wanted = Signal(bool)
 
     def __init__(self, placeholder: str) -> None:
         super().__init__()
         self.plots: Sequence[Plot] = ()
         self.cards: list[PlotCard] = []
-        self.tabs = QTabBar(expanding=False, drawBase=False)
-        self.tabs.setAccessibleName("Plots")
-        self.tabs.currentChanged.connect(lambda: self._draw())
+        self.detached: dict[str, DetachedPlot] = {}
+        #: The index of the plot that is enlarged.
+        self.chosen: int | None = None
+        self.is_filling = False
         self.placeholder = Text(placeholder, "help")
         self.placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._grid = QGridLayout()
-        self._grid.setSpacing(6)
-        self._columns = 0
+        column(self.placeholder, on=self)
+        self._by_title: dict[str, Plot] = {}
+        self._ghosts: dict[str, Plot] = {}
+        self._settings: defaultdict[str, Setting] = defaultdict(Setting)
         self._moving = False
+        #: The place and the title of the enlarged plot, which outlast a moment without plots.
+        self._choice: tuple[int, str] | None = None
+        self._choice_before_filling: int | None = None
+        self._arranged: tuple[object, ...] = ()
         self._later = QTimer(self, singleShot=True, interval=1)
         self._later.timeout.connect(self._draw)
-        layout = column(self.tabs, self.placeholder, self._grid, on=self, spacing=4)
-        layout.setStretch(1, 1)
-        layout.setStretch(2, 1)
-        self.tabs.hide()
+        theme.follow(self, self._restyle)
 
-    def present(self, plots: Sequence[Plot], *, moving: bool = False, ghosts: Sequence[Plot] = ()) -> None:
-        titles = [plot.title for plot in plots]
-        before = [plot.title for plot in self.plots]
+    def present(
+        self,
+        plots: Sequence[Plot],
+        *,
+        moving: bool = False,
+        ghosts: Sequence[Plot] = (),
+        others: Sequence[Plot] = (),
+    ) -> None:
+        """`ghosts` are drawn behind the plots of the same titles. `others` keep detached plots up to date."""
         self.plots, self._moving = plots, moving
-        if titles != before:
-            enlarged = before[self.tabs.currentIndex() - 1] if self.tabs.currentIndex() > 0 else None
-            self.tabs.blockSignals(True)
-            while self.tabs.count():
-                self.tabs.removeTab(0)
-            for title in ("Overview", *titles):
-                self.tabs.addTab(menu_text(textwrap.shorten(title, LONGEST_TAB, placeholder="…")))
-            self.tabs.setCurrentIndex(titles.index(enlarged) + 1 if enlarged in titles else 0)
-            self.tabs.blockSignals(False)
-            self.tabs.setVisible(len(plots) > 1)
-            self.placeholder.setVisible(not plots)
+        self._by_title = {plot.title: plot for plot in (*others, *plots)}
+        self._ghosts = {plot.title: plot for plot in ghosts}
+        if not plots and not ghosts:  # The next results may lie anywhere.
+            for setting in self._settings.values():
+                setting.zoomed.clear()
+        self.chosen, titles = None, [plot.title for plot in plots]
+        if self._choice and plots:
+            at, title = self._choice
+            self.chosen = titles.index(title) if title in titles else at if at < len(plots) else None
+            self._choice = None if self.chosen is None else (self.chosen, titles[self.chosen])
+        self.placeholder.setVisible(not plots)
         self._draw()
 
+    def as_shown(self) -> list[Plot]:
+        """All its plots, with the log axes and the ranges that the user has set."""
+        return [self._settings[plot.title].applied(plot) for plot in self.plots]
+
+    def choose(self, index: int | None) -> None:
+        """Enlarge a plot, or with None go back to the overview."""
+        had_focus = self.isAncestorOf(self.focusWidget() or self.placeholder) and self.isVisible()
+        self.chosen = index if index is not None and index < len(self.plots) else None
+        self._choice = None if self.chosen is None else (self.chosen, self.plots[self.chosen].title)
+        self._draw()
+        if self.cards and (had_focus or self.chosen is not None):
+            self.cards[0].canvas.setFocus()
+
+    def fill(self, filling: bool) -> None:
+        """Ask for the whole window, or give it back."""
+        if filling != self.is_filling:
+            self.is_filling = filling
+            self.fill_wanted.emit(filling)
+            self._draw()
+
+    def go_back(self) -> None:
+        self.choose(self._choice_before_filling if self.is_filling else None)
+        self._choice_before_filling = None
+        self.fill(False)
+
+    def detach(self, index: int) -> None:
+        title = self.plots[index].title
+        if title not in self.detached:
+            window = self.detached[title] = DetachedPlot(self.window(), title)
+            window.closed.connect(lambda: self.detached.pop(title, None))
+            self._listen_to(window.card)
+            self._show(window.card, self.plots[index])
+        self.detached[title].show()
+        self.detached[title].raise_()
+        self.detached[title].activateWindow()
+
     def fit_views(self) -> None:
-        for card in self.cards:
+        for setting in self._settings.values():
+            setting.zoomed.clear()
+        for card in self._all_cards():
             card.reset_view()
 
+    def start_afresh(self) -> None:
+        """For another study: forget the enlarged plot, the log axes, the zooms and the markers."""
+        self._settings.clear()
+        self._choice = self.chosen = None
+        self.fill(False)
+        self._draw()
+
     def follow_theme(self) -> None:
-        for card in self.cards:
-            card.follow_theme()
+        """Each card follows it by itself."""
 
     @property
     def is_drawing(self) -> bool:
         return self._later.isActive()
 
+    def _all_cards(self) -> list[PlotCard]:
+        return [*self.cards, *(window.card for window in self.detached.values())]
+
     def _draw(self) -> None:
-        if not self.isVisible():
-            return
-        began = time.perf_counter()
-        index, (rows, columns) = self.tabs.currentIndex(), _room(self.size())
-        shown = self.plots[index - 1 : index] if index > 0 else self.plots[: rows * columns]
-        self._arrange(len(shown), len(shown) if rows == 1 or len(shown) <= 2 else (len(shown) + 1) // 2)
-        pairs = zip(self.cards, shown, strict=False)
-        waiting = [(card, plot) for card, plot in pairs if card.plot is not plot or card.isHidden()]
+        began, pairs = time.perf_counter(), []
+        if self.isVisible():
+            shown = self.plots if self.chosen is None else self.plots[self.chosen : self.chosen + 1]
+            boxes = room.places(shown, self.size())
+            if len(self.cards) < len(boxes):  # Making a card is enough for one turn.
+                self._new_card()
+                self._later.start()
+                return
+            self._arrange(boxes)
+            pairs = list(zip(self.cards[: len(boxes)], shown, strict=False))
+        for title, window in self.detached.items():
+            window.note.setVisible(title not in self._by_title)
+            if title in self._by_title:
+                pairs.append((window.card, self._by_title[title]))
         # The one that has waited longest goes first; what does not fit in this turn gets the next.
-        for card, plot in sorted(waiting, key=lambda pair: pair[0].presented_at):
+        for card, plot in sorted(pairs, key=lambda pair: pair[0].presented_at):
+            wanted = plot, self._ghosts.get(plot.title), self._moving
+            is_current = card.canvas.setting is self._settings[plot.title] and not card.isHidden()
+            if is_current and (card.plot, card.ghost, card.moving) == wanted:
+                continue
             if began + TURN_SECONDS < time.perf_counter():
                 self._later.start()
                 break
-            card.present(plot, moving=self._moving)
+            self._show(card, plot)
             if card.isHidden():
                 card.show()
-                began = -math.inf  # Its first paint is enough for one turn.
+
+    def _show(self, card: PlotCard, plot: Plot) -> None:
+        ghost, setting = self._ghosts.get(plot.title), self._settings[plot.title]
+        card.present(plot, moving=self._moving, ghost=ghost, setting=setting)
+
+    def _arrange(self, boxes: list[QRect]) -> None:
+        is_enlarged, left_out = self.chosen is not None, len(self.plots) - len(boxes)
+        if (arranged := (boxes, is_enlarged, left_out, self.is_filling)) == self._arranged:
+            return
+        self._arranged = arranged
+        for card in self.cards[len(boxes) :]:
+            card.hide()
+        for card, box in zip(self.cards, boxes, strict=False):
+            buttons = [card.detach]
+            if is_enlarged or self.is_filling:
+                buttons.append(card.back)
+            if not is_enlarged and len(self.plots) > 1:
+                buttons.append(card.enlarge)
+            elif not self.is_filling:
+                buttons.append(card.fill)
+            if left_out and box.topRight() == self.rect().topRight():
+                card.more.setText(f"{left_out} more plot{'s' * (left_out > 1)} ▾")
+                buttons.append(card.more)
+            card.offer(*buttons)
+            card.setGeometry(box)
+
+    def _list_plots(self, menu: QMenu) -> None:
+        menu.clear()
+        in_view = [card.plot for card in self.cards if not card.isHidden()]
+        for index, plot in enumerate(self.plots):
+            action = menu.addAction(menu_text(plot.title), functools.partial(self.choose, index))
+            action.setCheckable(True)
+            action.setChecked(plot in in_view)
 
     def rehearse(self) -> None:
         """Make cards and load their fonts, one to a turn, so that a run's first frame does not stall."""
-        if len(self.cards) < math.prod(_room(self.size())):
+        if len(self.cards) < REHEARSED:
             card, line = self._new_card(), np.array([1.0, 1000.0])
-            layers = (
-                Curve(line, line, "a"),
-                Rule(1, "b"),
-                Scatter(line, line, "c"),
-                Band(line, line, line, "d"),
-            )
-            card.present(Plot("", "x", "y", layers, log_x=True))
+            layers = Curve(line, line, "a"), Rule(1, "b"), Scatter(line, line, "c"), Band(line, line, line)
+            card.present(Plot("", "⁻⁵ ▾", "y", layers, log_x=True, cumulative=Curve(line, line / 1000)))
             card.grab()
             QTimer.singleShot(20, self, self.rehearse)
 
     def _new_card(self) -> PlotCard:
         card, number = PlotCard(self), len(self.cards)
         card.hide()
-        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        policy.setRetainSizeWhenHidden(True)
-        card.setSizePolicy(policy)
-        card.double_clicked.connect(lambda: self._toggle(number))
-        card.save_wanted.connect(self.save_wanted)
+        card.toggle_wanted.connect(lambda: self._toggle(number))
+        card.fill_wanted.connect(lambda: self._fill_with(number))
+        card.detach_wanted.connect(lambda: self.detach(self._index_on(number)))
+        menu = card.more.menu()
+        menu.aboutToShow.connect(lambda: self._list_plots(menu))
+        self._listen_to(card)
         self.cards.append(card)
         return card
 
-    def _arrange(self, count: int, columns: int) -> None:
-        if count == self._grid.count() and columns == self._columns:
-            return
-        self._columns = columns
-        while len(self.cards) < count:
-            self._new_card()
-        # With an odd number, the first plot takes a whole column.
-        tall = count > columns and count % 2 == 1
-        for number, card in enumerate(self.cards):
-            self._grid.removeWidget(card)
-            if number < count:
-                if tall and number == 0:
-                    self._grid.addWidget(card, 0, 0, 2, 1)
-                elif tall:
-                    line, place = divmod(number - 1, columns - 1)
-                    self._grid.addWidget(card, line, place + 1)
-                else:
-                    self._grid.addWidget(card, *divmod(number, columns))
-            if number >= count:
-                card.hide()
+    def _listen_to(self, card: PlotCard) -> None:
+        card.save_wanted.connect(self.save_wanted)
+        card.adjusted.connect(lambda: self._match(card))
 
-    def _toggle(self, number: int) -> None:
-        self.tabs.setCurrentIndex(0 if self.tabs.currentIndex() > 0 else number + 1)
+    def _match(self, adjusted: PlotCard) -> None:
+        """A plot can be both here and detached."""
+        for card in self._all_cards():
+            if card is not adjusted and card.canvas.setting is adjusted.canvas.setting:
+                card.refresh()
+
+    def _index_on(self, card: int) -> int:
+        return card if self.chosen is None else self.chosen
+
+    def _toggle(self, card: int) -> None:
+        if self.chosen is None and len(self.plots) > 1:
+            self.choose(card)
+        else:
+            self.go_back()
+
+    def _fill_with(self, card: int) -> None:
+        self._choice_before_filling = self.chosen
+        self.choose(self._index_on(card))
+        self.fill(True)
+
+    def _restyle(self) -> None:
+        self.setMinimumSize(theme.scaled(240), theme.scaled(130))
+        self._arranged = ()
+        self._draw()
+
+    def event(self, event: QEvent) -> bool:
+        can_go_back = self.chosen is not None or self.is_filling
+        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape and can_go_back:
+            if event.type() == QEvent.Type.KeyPress:
+                self.go_back()
+            event.accept()  # As an override too, so that the window's own use of the key waits.
+            return True
+        return super().event(event)
+
+    def sizeHint(self) -> QSize:
+        return QSize(theme.scaled(600), theme.scaled(300))
 
     def showEvent(self, event: object) -> None:
         self._draw()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        if _room(event.size()) != _room(event.oldSize()):
-            self._draw()
-
-
-def _room(size: QSize) -> tuple[int, int]:
-    """How many rows and columns of plots fit."""
-    return 1 + (size.height() >= 2 * LEAST_HEIGHT + 30), 2 + (size.width() >= 3 * LEAST_WIDTH)
+    def resizeEvent(self, event: object) -> None:
+        self._draw()

@@ -1,79 +1,113 @@
-"""Maps a plot's numbers to the coordinates that are drawn, and picks the range to show."""
+"""Picks the range that an axis shows, and maps its numbers to pixels."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from mcstudio.core.arrays import Array
 from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps, Texts
 
+#: The ends of an axis. On a log axis they are logarithms.
 Range = tuple[float, float]
 MARGIN = 0.04
-#: Drawn coordinates are kept within this many ranges of the view: Qt's rasteriser overflows on more.
-FARTHEST = 1e3
+#: Pixels are kept this close to the view, since Qt's rasteriser overflows on more.
+FARTHEST = 3e4
+#: A range must be one whose width a float can hold.
+LARGEST, LARGEST_POWER = 8e307, 307.0
 
 
-@dataclass(frozen=True)
-class AxisScale:
-    """Logarithms, or else a shift and a factor that keep ticks short at 1e-30 or at 1e9 ± 0.001."""
+class Scale(NamedTuple):
+    """`low` lies at the pixel `start`, and `high` at `end`."""
 
-    log: bool = False
-    offset: float = 0.0
-    factor: float = 1.0
+    log: bool
+    low: float
+    high: float
+    start: float
+    end: float
 
-    def __call__(self, values: Array | float) -> Array:
-        values = np.asarray(values, dtype=float)
+    def __call__(self, values: Array | Sequence[float], floor: bool = False) -> Array:
+        """Pixels. What a log axis cannot show is NaN, or with `floor` far below the view."""
+        placed = np.asarray(values, dtype=float)
         if self.log:
-            return np.log10(np.where(values > 0, values, np.nan))
-        return (values - self.offset) / self.factor
+            placed = np.log10(np.where(placed <= 0, 0 if floor else np.nan, placed))
+        placed = (placed - self.low) / (self.high - self.low) * (self.end - self.start) + self.start
+        return np.asarray(np.minimum(np.maximum(placed, -FARTHEST), FARTHEST))
 
-    def label(self, name: str) -> str:
-        shifted = f"{name} {'−' if self.offset > 0 else '+'} {abs(self.offset):.15g}" if self.offset else name
-        return shifted if self.factor == 1 else f"{shifted} (×{self.factor:.0e})"
+    def pixel(self, value: float) -> float:
+        with np.errstate(all="ignore"):
+            return float(self([value], floor=True)[0])
+
+    def along(self, pixel: float) -> float:
+        """Where a pixel lies in the range."""
+        return self.low + (pixel - self.start) / (self.end - self.start) * (self.high - self.low)
+
+    def value(self, pixel: float) -> float:
+        return from_range(self.along(pixel), self.log)
+
+    def step(self, value: float) -> float:
+        """What one pixel is worth there."""
+        step = (self.high - self.low) / abs(self.end - self.start)
+        return step * abs(value) * math.log(10) if self.log else step
 
 
-def fit(plot: Plot, axis: int, previous: AxisScale) -> tuple[AxisScale, Range]:
-    """The scale for the x (0) or y (1) axis, and the range of the data in drawn coordinates."""
+def from_range(end: float, log: bool) -> float:
+    return 10.0 ** min(max(end, -LARGEST_POWER), LARGEST_POWER) if log else end
+
+
+def drawable(low: float, high: float, log: bool) -> Range:
+    """The nearest range that floats can span and can divide."""
+    largest = LARGEST_POWER if log else LARGEST
+    low, high = (min(max(end, -largest), largest) for end in (low, high))
+    least = max(16 * math.ulp(max(-low, high, log)), 1e-306)
+    return (low, high) if high - low >= least else (low - least / 2, high + least / 2)
+
+
+def fit(plot: Plot, axis: int) -> Range:
+    """The range of the data on the x (0) or y (1) axis."""
     log = (plot.log_x, plot.log_y)[axis]
     given = (plot.x_range, plot.y_range)[axis]
-    parts = [given] if given else [part for layer in plot.layers for part in _extent(layer, axis)]
-    values = np.concatenate([np.empty(0), *(np.ravel(part) for part in parts)])
-    values = values[np.isfinite(values) & ((values > 0) | (not log))]
+    values = _joined([given] if given else [part for layer in plot.layers for part in _extent(layer, axis)])
+    if log:
+        values = values[values > 0]
     if len(values) == 0:
-        return AxisScale(log), (0.0, 1.0)
+        return 0.0, 1.0
     low, high = float(values.min()), float(values.max())
     if low == high:
         low, high = (low / 2, high * 2) if log else (low - (abs(low) or 1) / 10, high + (abs(high) or 1) / 10)
-    scale = AxisScale(log) if log else _linear(low, high, previous)
-    low, high = float(scale(low)), float(scale(high))
+    if log:
+        low, high = math.log10(max(low, 5e-324)), math.log10(high)
     margin = 0.0 if given or all(isinstance(layer, Image) for layer in plot.layers) else (high - low) * MARGIN
-    return scale, (low - (margin if low or log else 0), high + margin)
+    return drawable(low - (margin if low or log else 0), high + margin, log)
 
 
-def _linear(low: float, high: float, previous: AxisScale) -> AxisScale:
-    half = high / 2 - low / 2
-    if (
-        not previous.log
-        and _reads_well(float(previous(low)), float(previous(high)))
-        and previous != AxisScale()
-    ):
-        return AxisScale() if _reads_well(low, high) else previous
-    if _reads_well(low, high) or half < 1e-305:
-        return AxisScale()
-    unit = 10.0 ** math.floor(math.log10(half))
-    offset = round(low, -round(math.log10(unit)) - 1) if half < 1e-5 * max(abs(low), abs(high)) else 0.0
-    if _reads_well(low - offset, high - offset):
-        return AxisScale(offset=offset)
-    return AxisScale(
-        offset=offset, factor=10.0 ** math.floor(math.log10(max(abs(low - offset), abs(high - offset))))
-    )
+def allows_log(plot: Plot, axis: int) -> bool:
+    """Whether a log axis would hide no data but zeros, and bend no picture."""
+    if (plot.log_x, plot.log_y)[axis]:
+        return True
+    if (plot.x_ticks, plot.y_ticks)[axis] or plot.equal_aspect or not plot.axes:
+        return False
+    parts: list[Array | Sequence[float]] = []
+    for layer in plot.layers:
+        match layer:
+            case Image():
+                return False
+            case Steps() if axis == 0:
+                parts.append(np.asarray(layer.edges)[1:][np.asarray(layer.heights) != 0])
+            case Bars():
+                parts.append(layer.x - layer.width / 2 if axis == layer.horizontal else layer.heights)
+            case Band():
+                parts.append(layer.high if axis else layer.x)
+            case _:
+                parts.extend(_extent(layer, axis))
+    values = _joined(parts)
+    return bool((values > 0).any() and not (values < 0).any())
 
 
-def _reads_well(low: float, high: float) -> bool:
-    size = max(abs(low), abs(high))
-    return 2e-3 <= size < 1e6 and high - low > 2e-5 * size
+def _joined(parts: Sequence[Array | Sequence[float]]) -> Array:
+    values: Array = np.concatenate([np.empty(0), *parts], axis=None)
+    return values[np.isfinite(values)]
 
 
 def _extent(layer: Layer, axis: int) -> Iterator[Array | tuple[float, ...]]:
@@ -97,13 +131,11 @@ def _extent(layer: Layer, axis: int) -> Iterator[Array | tuple[float, ...]]:
             yield (layer.at,)
 
 
-def steady(shown: Range | None, wanted: Range) -> Range:
+def steady(shown: Range, wanted: Range, loosest: float) -> Range:
     """Keep the range that is shown while it still suits: moving axes are restless, and slow to draw."""
-    if shown is None:
-        return wanted
     span = wanted[1] - wanted[0]
     slack = span * MARGIN / 2
     low_fits, high_fits = shown[0] <= wanted[0] + slack, wanted[1] - slack <= shown[1]
-    if shown[1] - shown[0] > 1.6 * span:
-        return wanted
-    return shown[0] if low_fits else wanted[0] - 0.1 * span, shown[1] if high_fits else wanted[1] + 0.2 * span
+    low = shown[0] if low_fits else wanted[0] - 0.1 * span * bool(wanted[0])
+    high = shown[1] if high_fits else wanted[1] + 0.2 * span
+    return wanted if high - low > loosest * span else (low, high)

@@ -68,8 +68,7 @@ class Views(QWidget):
         if not grid.plots:
             self.banner.say("There is no plot yet. Press Run first.", "note")
         else:
-            index = grid.tabs.currentIndex()
-            self._exporter.one_of(grid.plots[index - 1 : index] if index > 0 else grid.plots)
+            self._exporter.plots(grid.as_shown(), grid.chosen)
 
     def follow_theme(self) -> None:
         for view in self._views:

@@ -1,0 +1,112 @@
+"""Reads chances and percentiles from `Plot.cumulative`, claiming no more than the curve holds."""
+
+import math
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+
+from mcstudio.core.plots import Curve
+from mcstudio.core.ticks import plain, rounded
+
+#: However few points a curve has, it is read to a whole percent.
+COARSEST = 0.01
+#: Chances that differ by less than this differ by rounding.
+ROUNDING = 1e-14
+NONE_SEEN = "none seen"
+
+
+class Reading(NamedTuple):
+    """P(X ≤ `value`) `relation` `below`, and the chance `above`."""
+
+    value: float
+    relation: str
+    below: str
+    above: str
+
+
+class Cumulative:
+    def __init__(self, curve: Curve) -> None:
+        kept = np.isfinite(curve.x) & np.isfinite(curve.y)
+        self.x = np.asarray(curve.x, dtype=float)[kept]
+        self.y = np.asarray(curve.y, dtype=float)[kept].clip(0, 1)
+        rises = np.diff(self.y)
+        rising = rises > ROUNDING
+        self._grain = float(rises[rising].min(initial=COARSEST))
+        #: The values that have a chance of their own.
+        self.jumps = self.x[1:][rising & (np.diff(self.x) == 0)]
+        self.is_discrete = 0 < len(self.jumps) == rising.sum()
+        #: The smallest chances that the curve gives to its lower and upper tails.
+        self._least = [float(tail[tail > ROUNDING].min(initial=COARSEST)) for tail in (self.y, 1 - self.y)]
+
+    def at_value(self, value: float) -> Reading:
+        x, y = self.x, self.y
+        after = int(np.searchsorted(x, value, "right"))
+        if after == 0:
+            return self._bound(value, 0, y[0])
+        chance, exact = float(y[after - 1]), value == x[after - 1]
+        if after == len(x) and not exact:
+            return self._bound(value, 1, 1 - chance)
+        if not exact:
+            rise = y[after] - chance
+            chance, exact = chance + rise * (value - x[after - 1]) / (x[after] - x[after - 1]), rise == 0
+        side = int(chance > 0.5)
+        tail = abs(side - chance)
+        if tail < self._least[side] - ROUNDING:
+            return self._bound(value, side, self._least[side] if tail > ROUNDING else 0)
+        step = min(1e-3, tail / 10)
+        return Reading(value, "=", *_percentages(chance, step if exact else max(step, self._grain)))
+
+    def at_chance(self, chance: float) -> Reading:
+        """The least value that has this chance at or below it, or the nearest chance that the curve holds."""
+        x, y = self.x, self.y
+        held = min(max(chance, self._least[0], y[0]), 1 - self._least[1], y[-1])
+        value, width = self._quantile(held)
+        if width == 0:
+            return self.at_value(value)
+        spread = self._quantile(0.75)[0] - self._quantile(0.25)[0] or x[-1] - x[0]
+        value = rounded(value, min(max(width, spread / 1000), spread / 30))
+        step = ROUNDING if held == chance else min(held, 1 - held) / 10
+        return Reading(value, "=", *_percentages(held, step))
+
+    def _quantile(self, chance: float) -> tuple[float, float]:
+        """And the width of the straight piece that it lies on."""
+        x, y = self.x, self.y
+        end = min(int(np.searchsorted(y, chance - ROUNDING)), len(y) - 1)
+        if end == 0 or y[end] == y[end - 1]:
+            return float(x[end]), 0.0
+        width = float(x[end] - x[end - 1])
+        return float(x[end] - width * max(y[end] - chance, 0) / (y[end] - y[end - 1])), width
+
+    def _bound(self, value: float, side: int, tail: float) -> Reading:
+        """For a value so far down (0) or up (1) that the chance beyond is only known to be under `tail`."""
+        if tail <= ROUNDING:
+            return Reading(value, "≈", "100%", NONE_SEEN) if side else Reading(value, "≈", "0%", "all seen")
+        step = 10.0 ** math.floor(math.log10(tail / 10) + 1e-9)
+        tail = math.ceil(tail / step - 1e-3) * step  # Outwards, so that it stays a bound.
+        below, above = _percentages(abs(side - tail), step, trim=True)
+        return Reading(value, ">", below, f"< {above}") if side else Reading(value, "<", below, f"> {above}")
+
+    def beside(self, value: float, step: float) -> float:
+        """Where a key press moves the marker: by `step`, but never past a jump."""
+        ahead = self.jumps[self.jumps > value] if step > 0 else self.jumps[self.jumps < value][::-1]
+        if len(ahead) and (self.is_discrete or abs(ahead[0] - value) <= abs(step)):
+            return float(ahead[0])
+        return value if self.is_discrete else rounded(value + step, abs(step))
+
+    def near(self, value: float, pixel: float) -> float:
+        """Where a drag leaves the marker: on a jump close by, or else on a round number."""
+        if len(self.jumps):
+            jump = float(self.jumps[np.abs(self.jumps - value).argmin()])
+            if self.is_discrete or abs(jump - value) <= 4 * pixel:
+                return jump
+        return rounded(value, pixel)
+
+
+def _percentages(chance: float, step: float, *, trim: bool = False) -> tuple[str, str]:
+    """It and its complement, which add up to 100% as they are written."""
+    place = math.floor(math.log10(100 * step) + 1e-9)
+    below = Decimal(100 * float(chance)).quantize(Decimal(1).scaleb(place))
+    parts = [part.normalize() if trim or step == ROUNDING else part for part in (below, 100 - below)]
+    first, second = (f"{part:f}%" if part.adjusted() > -7 else f"{plain(float(part))}%" for part in parts)
+    return first, second

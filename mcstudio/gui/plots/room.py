@@ -1,0 +1,42 @@
+"""Which plots the overview has room for, and where each goes."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QRect, QSize
+
+from mcstudio.core.plots import Bars, Plot
+from mcstudio.gui import theme
+from mcstudio.gui.plots.axes import name_height, names_fit
+
+GAP = 6
+#: The least width of two columns and of three.
+WIDTHS = 600, 1155
+#: The least height of a plot; of one that leads, or has a marker or equal scales; and of a card's words.
+LEAST_HEIGHT, LEAST_TALL, WORDS_HEIGHT = 165, 230, 90
+
+
+def _least_height(plot: Plot, width: float, leads: bool) -> float:
+    least = theme.scaled(LEAST_TALL if leads or plot.cumulative or plot.equal_aspect else LEAST_HEIGHT)
+    if any(isinstance(layer, Bars) for layer in plot.layers):
+        names = plot.y_ticks if names_fit(plot.x_ticks, width) else plot.x_ticks
+        return max(least, theme.scaled(WORDS_HEIGHT) + len(names) * name_height())
+    return least
+
+
+def places(plots: Sequence[Plot], size: QSize) -> list[QRect]:
+    """For the first few plots: down each column in turn, where two share a column only if both read well."""
+    columns = min(1 + sum(size.width() >= theme.scaled(width) for width in WIDTHS), len(plots))
+    width = (size.width() + GAP) / max(columns, 1)
+    heights = [_least_height(plot, width, not at) for at, plot in enumerate(plots[: 2 * columns])]
+    found: list[QRect] = []
+    for column in range(columns):
+        pair, later = heights[len(found) : len(found) + 2], columns - column - 1
+        left = round(column * width)
+        box = QRect(left, 0, round((column + 1) * width) - left - GAP, size.height())
+        # The first plots matter most, so they share only if the later columns cannot hold the rest.
+        if len(plots) - len(found) - 1 > 2 * later and sum(pair) + GAP <= size.height():
+            upper = min(max((size.height() - GAP) / 2, pair[0]), size.height() - GAP - pair[1])
+            found.append(box.adjusted(0, 0, 0, round(upper) - size.height()))
+            box.setTop(round(upper) + GAP)
+        found.append(box)
+    return found
