@@ -10,7 +10,7 @@ from mcstudio.api.schedule import Stop
 from mcstudio.core.errors import InputError, suggestion
 from mcstudio.plugin_host import registry
 from mcstudio.study import examples
-from mcstudio.study.fields import with_tables_read
+from mcstudio.study.fields import fields_of, with_tables_read
 from mcstudio.study.files import input_files, read_study
 from mcstudio.study.job import Study, placing_keys, preferred_samplers
 from mcstudio.study.migrations import FORMAT, upgraded
@@ -26,6 +26,8 @@ class Document:
     modified: bool = False
     #: The files that its tables in memory came from.
     sources: frozenset[Path] = frozenset()
+    #: Whether it is a new study, which has yet to be filled in.
+    blank: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "study", upgraded(self.study))  # Before anything can edit it.
@@ -41,6 +43,18 @@ def read_document(path: Path, *, own_file: bool = True) -> Document:
 
 
 def blank_document(estimator: str) -> Document:
+    """Nothing of the estimator's example is left but its choices. A matrix that is needed holds zeros."""
+    found, parameters = registry.current().estimator(estimator), {}
+    for field in fields_of(found.Parameters):
+        if field.options and field.name in found.example:
+            parameters[field.name] = found.example[field.name]
+        elif field.required and field.editor and field.editor.kind in ("matrix", "vector"):
+            parameters[field.name] = [[0] * 3 if field.editor.kind == "matrix" else 0] * 3
+    return editable(Document({"estimator": estimator, "parameters": parameters}, blank=True))
+
+
+def starter_document(estimator: str) -> Document:
+    """The estimator's own example, which is ready to run."""
     return editable(
         Document({"estimator": estimator, "parameters": registry.current().estimator(estimator).example})
     )

@@ -24,7 +24,7 @@ def test_edits_are_mirrored_and_can_be_undone(user, matrix):
     for _ in range(2):
         user.bot.keyClick(matrix.view, Qt.Key.Key_Z, CONTROL)
     assert np.array_equal(matrix.value().values, original)
-    matrix.model.redo()
+    user.window.panel.redo.trigger()
     assert matrix.value().values[0, 2] == 0.123456789012345
 
 
@@ -38,7 +38,7 @@ def test_run_takes_a_cell_that_is_still_being_typed(user, matrix):
 def test_a_bad_cell_is_named_beside_the_field_and_nothing_typed_is_lost(user, matrix):
     user.edit_cell(matrix, 1, 1, "oops")
     assert user.run() is None
-    assert "row 2, column 2" in user.page.form.rows["matrix"].error.text().lower()
+    assert "row 2, column 2" in user.page.form.rows["matrix"].fault.lower()
     user.pick_estimator("pi")
     user.pick_estimator("eigen")
     assert user.page.form.editor("matrix").model.sheet.text(1, 1) == "oops"
@@ -63,7 +63,7 @@ def test_a_pasted_block_goes_in_at_the_cursor_and_unreadable_text_changes_nothin
     user.wait_until(lambda: matrix.value().values[2, 0] == 9)
     QApplication.clipboard().setText("no numbers here")
     user.click("Paste")
-    user.wait_until(lambda: "Nothing was changed" in user.page.form.rows["matrix"].error.text())
+    user.wait_until(lambda: "Nothing was changed" in user.window.panel.foot.text())
     assert matrix.value().values[0].tolist() == [-1.25, 8, 9]
 
 
@@ -86,6 +86,7 @@ def test_a_larger_matrix_shows_its_numbers_whole(matrix):
 
 def test_only_the_samplers_in_use_are_shown_and_approximate_ones_say_so(user):
     def shown():
+        user.page.folds["sampling"].opener.setChecked(True)
         return {kind for kind, line in user.page.sampler_rows.items() if line.isVisible()}
 
     assert shown() == {"uniform", "normal", "sphere"}
@@ -102,7 +103,7 @@ def test_input_rows_follow_the_names_typed_and_keep_what_was_entered(user):
     formulas, inputs = user.page.form.editor("formulas"), user.page.form.editor("inputs")
     user.type_in(formulas.text, "Y = 2 * lambda + Q")
     user.wait_until(lambda: list(inputs.value()) == ["lambda", "Q"])
-    user.wait_until(lambda: inputs.rows["lambda"].error.isVisible())
+    user.wait_until(lambda: inputs.rows["lambda"].fault)
     for name, (family, arguments) in {
         "lambda": ("uniform/0", {"low": "0", "high": "sqrt(12)"}),
         "Q": ("constant/0", {"value": "5"}),
@@ -110,7 +111,8 @@ def test_input_rows_follow_the_names_typed_and_keep_what_was_entered(user):
         inputs.rows[name].editor.choice.choose(family)
         for argument, text in arguments.items():
             user.type_in(inputs.rows[name].editor.arguments[argument], text)
-    user.wait_until(lambda: "mean 1.732, sd 1," in inputs.rows["lambda"].editor.figures.text())
+    inputs.rows["lambda"].editor.line.opener.click()
+    user.wait_until(lambda: "mean 1.732, sd 1," in inputs.rows["lambda"].editor.line.figures.text())
     user.type_in(formulas.text, "Y = Q")
     assert user.run().estimates["Y.mean"].value == 5
     user.type_in(formulas.text, "Y = 2 * lambda + Q")
@@ -127,6 +129,8 @@ def test_a_formula_error_points_at_its_character(user):
 
 
 def test_tab_reaches_every_field_in_reading_order(user):
+    for fold in (user.page.folds["sampling"], user.window.panel.computing):
+        fold.opener.click()
     user.window.panel.picker.setFocus()
     visited = []
     while user.window.panel.cluster not in visited:
@@ -157,13 +161,13 @@ def test_tab_reaches_new_rows_whose_mistakes_are_put_in_the_pickers_terms(user):
     user.pick_estimator("model")
     inputs = user.page.form.editor("inputs")
     user.type_in(user.page.form.editor("formulas").text, "Y = Q")
-    user.wait_until(lambda: "Q" in inputs.rows and inputs.rows["Q"].error.text())
-    assert inputs.rows["Q"].error.text() == "'mean' is missing."
+    user.wait_until(lambda: "Q" in inputs.rows and inputs.rows["Q"].fault)
+    assert inputs.rows["Q"].fault == "'mean' is missing."
     for _ in range(3):
         user.bot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
     assert QApplication.focusWidget() is inputs.rows["Q"].editor.arguments["mean"]
     user.type_in(QApplication.focusWidget(), "1,5")
-    user.wait_until(lambda: "'mean' has a comma" in inputs.rows["Q"].error.text())
+    user.wait_until(lambda: "'mean' has a comma" in inputs.rows["Q"].fault)
 
 
 def test_a_long_formula_is_shown_whole(user):

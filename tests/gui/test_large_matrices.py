@@ -39,7 +39,7 @@ def test_a_large_file_is_a_picture_with_facts_and_is_read_once(user, matrix, tmp
     assert matrix.pattern.isVisible() and not (matrix.view.isVisible() or matrix.busy.isVisible())
     (tmp_path / "m.mtx").unlink()
     assert user.run().status == "finished"
-    user.click("Undo", matrix)
+    user.window.panel.undo.trigger()
     assert matrix.value().values.tolist() == [[2, 1], [1, 3]] and not matrix.pattern.isVisible()
 
 
@@ -54,8 +54,8 @@ def test_one_click_makes_it_symmetric(user, size, opened, above, button, part, e
     scipy.io.mmwrite(tmp_path / "m.mtx", scipy.sparse.tril(whole) + above * scipy.sparse.triu(whole, 1))
     (tmp_path / "s.toml").write_text('estimator = "trace"\n[parameters]\nmatrix = "m.mtx"')
     user.window.study_files.open_any(tmp_path / opened)
-    user.wait_until(lambda: f"row 1, column 2 is {-above}" in user.page.form.rows["matrix"].error.text())
-    assert "part =" not in user.page.form.rows["matrix"].error.text()
+    user.wait_until(lambda: f"row 1, column 2 is {-above}" in user.page.form.rows["matrix"].fault)
+    assert "part =" not in user.page.form.rows["matrix"].fault
     user.click(button)
     matrix = user.page.form.editor("matrix")
     user.wait_until(lambda: PARTS[part][1] in matrix.origin.text())
@@ -76,7 +76,7 @@ def test_a_preset_is_edited_and_saved_as_its_description(user, matrix, tmp_path)
     matrix.fill("grid")
     shape = matrix.preset.form.rows["shape"]
     user.type_in(shape.editor.line, "20, 0")
-    user.wait_until(lambda: "greater than" in shape.error.text())
+    user.wait_until(lambda: "greater than" in shape.fault)
     user.type_in(shape.editor.line, "20, 30, 4")
     before = user.run()  # Before the editor has made it.
     user.wait_until(lambda: "2,400" in matrix.pattern.facts.text())

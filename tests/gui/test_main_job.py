@@ -151,7 +151,7 @@ def test_a_plugin_estimator_gets_a_form_and_a_plot(add_plugin, open_window):
     add_plugin("mean", MEAN)
     user = open_window()
     user.pick_estimator("mean")
-    assert [kind for kind, line in user.page.sampler_rows.items() if line.isVisible()] == [
+    assert [kind for kind, line in user.page.sampler_rows.items() if not line.isHidden()] == [
         "uniform",
         "normal",
     ]

@@ -68,7 +68,7 @@ def test_reloading_keeps_results_and_edits_and_marks_what_it_outdates(add_plugin
     report = user.run()
     user.reload_plugins()
     assert (user.report, window.workspace.is_stale) == (report, False)
-    user.page.form.editor("matrix").model.undo()
+    window.panel.undo.trigger()
     assert user.page.form.editor("matrix").value().values[0, 0] == -1.25
     for picker in (user.page.pickers["normal"], lab.picker):
         picker.set_value("normal/mine")

@@ -4,19 +4,45 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFocusEvent
+from PySide6.QtWidgets import QWidget
 
 from mcstudio.gui.forms.base import FieldEditor
+from mcstudio.gui.forms.entry import Entry
 from mcstudio.gui.widgets.basic import Choice, column, discard, link, row
 from mcstudio.study.settings import parse_value, text_of
+
+
+class _NameChoice(Choice):
+    """It lists the names only when it is used, as there may be many names and many pairs."""
+
+    def __init__(self, title: str, editor: "CorrelationsEditor") -> None:
+        super().__init__(title)
+        self._editor = editor
+
+    def put(self, name: Any, among: Sequence[str] = ()) -> None:
+        self.clear()
+        for option in among:
+            self.addItem(option, option)
+        self.choose(name)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if event.reason() != Qt.FocusReason.PopupFocusReason:
+            self.put(self.currentData(), self._editor.names)
+        super().focusInEvent(event)
+
+    def showPopup(self) -> None:
+        self.put(self.currentData(), self._editor.names)
+        super().showPopup()
 
 
 class _Pair(QWidget):
     def __init__(self, editor: "CorrelationsEditor") -> None:
         super().__init__()
-        self.names = Choice("First input"), Choice("Second input")
-        self.strength = QLineEdit(placeholderText="-1 to 1")
-        self.strength.setAccessibleName("Correlation")
+        self.names = _NameChoice("First input", editor), _NameChoice("Second input", editor)
+        self.strength = Entry("Correlation", "-1 to 1")
+        self.setFocusProxy(self.strength)
         self.strength.textEdited.connect(editor.changed)
         for choice in self.names:
             choice.activated.connect(editor.changed)
@@ -26,15 +52,13 @@ class _Pair(QWidget):
         for place in range(3):
             layout.setStretch(place, 1)
 
-    def offer(self, names: Sequence[str], chosen: Sequence[Any]) -> None:
-        for choice, name in zip(self.names, chosen, strict=True):
-            choice.clear()
-            for option in names:
-                choice.add(option, option)
-            choice.choose(name)
+    def state(self) -> tuple[Any, ...]:
+        return *(choice.currentData() for choice in self.names), self.strength.text()
 
-    def value(self) -> list[Any]:
-        return [*(choice.currentData() for choice in self.names), parse_value(self.strength.text().strip())]
+    def restore(self, state: Sequence[Any]) -> None:
+        for choice, name in zip(self.names, state, strict=False):
+            choice.put(name)
+        self.strength.put(text_of(state[2]))
 
 
 class CorrelationsEditor(FieldEditor):
@@ -43,35 +67,54 @@ class CorrelationsEditor(FieldEditor):
     def __init__(self) -> None:
         super().__init__()
         self.pairs: list[_Pair] = []
-        self._names: list[str] = []
+        self.names: list[str] = []
         self._layout = column(on=self, spacing=3)
 
     def tools(self) -> Sequence[QWidget]:
         return [link("Add a pair", self.add_pair)]
 
     def value(self) -> list[list[Any]]:
-        return [pair.value() for pair in self.pairs]
+        return [[first, second, parse_value(text.strip())] for first, second, text in self.state()]
 
     def set_value(self, value: Any) -> None:
-        while self.pairs:
+        entries = value if isinstance(value, list) else []
+        self.restore(
+            [[*each, "", "", ""][:3] if isinstance(each, list) else ["", "", each] for each in entries]
+        )
+
+    def state(self) -> list[tuple[Any, ...]]:
+        return [pair.state() for pair in self.pairs]
+
+    def restore(self, state: Any) -> QWidget | None:
+        while len(self.pairs) > len(state):
             discard(self.pairs.pop())
-        for entry in value if isinstance(value, list) else []:
-            self._add([*entry, "", "", ""][:3] if isinstance(entry, list) else ["", "", entry])
+        while len(self.pairs) < len(state):
+            self.pairs.append(_Pair(self))
+            self._layout.addWidget(self.pairs[-1])
+            self.pairs[-1].show()
+        changed = [
+            (pair, entry) for pair, entry in zip(self.pairs, state, strict=True) if pair.state() != entry
+        ]
+        for pair, entry in changed:
+            pair.restore(entry)
+        return changed[0][0] if changed else None
 
     def follow(self, siblings: Sequence[Any]) -> None:
-        names = [name for inputs in siblings if isinstance(inputs, Mapping) for name in inputs]
-        if names != self._names:
-            self._names = names
-            for pair in self.pairs:
-                pair.offer(names, pair.value()[:2])
+        self.names = [name for inputs in siblings if isinstance(inputs, Mapping) for name in inputs]
+
+    def rename(self, old: str, new: str) -> None:
+        for pair in self.pairs:
+            for choice in pair.names:
+                if choice.currentData() == old:
+                    choice.put(new)
 
     def add_pair(self) -> None:
-        if len(self._names) < 2:
+        if len(self.names) < 2:
             self.complained.emit("A correlation needs two inputs.")
             return
-        taken = [set(pair.value()[:2]) for pair in self.pairs]
-        free = (pair for pair in itertools.combinations(self._names, 2) if set(pair) not in taken)
-        self._add([*next(free, self._names[:2]), 0])
+        taken = [set(pair.state()[:2]) for pair in self.pairs]
+        free = (pair for pair in itertools.combinations(self.names, 2) if set(pair) not in taken)
+        self.restore([*self.state(), (*next(free, self.names[:2]), 0)])
         self.pairs[-1].strength.setFocus()
         self.pairs[-1].strength.selectAll()
         self.changed.emit()
@@ -80,10 +123,3 @@ class CorrelationsEditor(FieldEditor):
         self.pairs.remove(pair)
         discard(pair)
         self.changed.emit()
-
-    def _add(self, entry: list[Any]) -> None:
-        pair = _Pair(self)
-        pair.offer(self._names, entry[:2])
-        pair.strength.setText(text_of(entry[2]))
-        self.pairs.append(pair)
-        self._layout.addWidget(pair)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QInputDialog, QListWidget, QListWidgetItem, QWidge
 from mcstudio.core import formatting
 from mcstudio.core.tables import DataTable
 from mcstudio.files import tables
-from mcstudio.gui.forms.base import FieldEditor
+from mcstudio.gui.forms.base import FieldEditor, Given
 from mcstudio.gui.forms.scalars import ChoiceEditor
 from mcstudio.gui.forms.sources import ReaderChoices, TableSource
 from mcstudio.gui.widgets.basic import Text, column, link, row
@@ -24,7 +24,7 @@ class DataEditor(FieldEditor):
 
     def __init__(self) -> None:
         super().__init__()
-        self._value: Any = None
+        self._given = Given(None)
         self._described = ""
         self.source = TableSource(self, tables.read_table, tables.parse_table, self._take)
         self.preview = TableView("Data")
@@ -43,10 +43,17 @@ class DataEditor(FieldEditor):
         ]
 
     def value(self) -> Any:
-        return self._value
+        return self._given.value
 
-    def set_value(self, value: Any, origin: str = "") -> None:
-        self._value = value
+    def set_value(self, value: Any) -> None:
+        self.restore(Given(value))
+
+    def state(self) -> Given:
+        return self._given
+
+    def restore(self, state: Any) -> None:
+        self.source.cancel()  # What it brought would overwrite this later change.
+        self._given, value, origin = state, state.value, state.origin
         self._described = "No data."
         self.preview.setVisible(isinstance(value, DataTable))
         if isinstance(value, DataTable):
@@ -63,7 +70,7 @@ class DataEditor(FieldEditor):
         self.choices.present(value if isinstance(value, DataTable) else None)
 
     def _take(self, table: DataTable | None, origin: str) -> None:
-        self.set_value(table, origin)
+        self.restore(Given(table, origin))
         self.changed.emit()
 
     def _type(self) -> None:
@@ -116,6 +123,10 @@ class ColumnsEditor(FieldEditor):
 
     def set_value(self, value: Any) -> None:
         self._chosen, self._names = [str(name) for name in value] if isinstance(value, list) else [], None
+
+    def restore(self, state: Any) -> None:
+        self._chosen = state
+        self._show_ticks()
 
     def follow(self, siblings: Sequence[Any]) -> None:
         names = _numeric_names(siblings)

@@ -6,16 +6,20 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QCheckBox
 
 from mcstudio.core.errors import InputError
 from mcstudio.core.tables import DataTable
 from mcstudio.formula import FAMILIES, Distribution
 from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.forms.data import ColumnEditor, DataEditor
-from mcstudio.gui.forms.preview import Preview, Thumbnail, preview_of
+from mcstudio.gui.forms.distribution_line import DistributionLine
+from mcstudio.gui.forms.entry import Entry
+from mcstudio.gui.forms.preview import Preview, preview_of
+from mcstudio.gui.forms.wording import in_words
 from mcstudio.gui.tasks import Tasks
-from mcstudio.gui.widgets.basic import STRETCH, Choice, Line, Text, column, discard, row
+from mcstudio.gui.widgets.basic import STRETCH, Line, column, row
 from mcstudio.study.settings import text_of
 
 NONE, TEXT, DATA = "none", "text", "data"
@@ -24,34 +28,47 @@ _ABOUT_THE_TEXT = re.compile(r" (Write, for example,|See character) .*")
 _WITH_COMMA = re.compile(r"[^[(]*,")
 
 
+@functools.cache
+def _families() -> list[tuple[str, str, str]]:
+    """The text, value and tip of an item for each way to give each family."""
+    return [
+        (
+            in_words(family.name)
+            + (
+                f" ({', '.join(name for name, _ in form).replace('_', ' ')})" if len(family.forms) > 1 else ""
+            ),
+            f"{family.name}/{number}",
+            family.description,
+        )
+        for family in FAMILIES.values()
+        for number, form in enumerate(family.forms)
+    ]
+
+
 class DistributionEditor(FieldEditor):
     wide = True
 
-    def __init__(self, *, allow_data: bool = False, optional: bool = False) -> None:
+    def __init__(self, *, allow_data: bool = False, optional: bool = False, compact: bool = False) -> None:
+        """A `compact` one keeps to one line until it is opened."""
         super().__init__()
-        self.choice = Choice("Distribution")
+        self.line = DistributionLine(compact)
+        self.choice = self.line.choice
         if optional:
             self.choice.add("(none)", NONE)
-        for family in FAMILIES.values():
-            for number, form in enumerate(family.forms):
-                names = f" ({', '.join(name for name, _ in form)})" if len(family.forms) > 1 else ""
-                self.choice.add(family.name + names, f"{family.name}/{number}", family.description)
+        for item in _families():
+            self.choice.add(*item)
         if allow_data:
-            self.choice.add("column of data", DATA, "Draw from the values in a column of a table.")
-        self.choice.add("as text", TEXT, "Type it as in a study file, such as normal(mean=0, sd=1).")
+            self.choice.add("Data", DATA, "Draw from the values in a column of a table.")
+        self.choice.add("As text", TEXT, "Type it as in a study file, such as normal(mean=0, sd=1).")
         self.choice.currentIndexChanged.connect(lambda: self._picked())
-        self.arguments: dict[str, QLineEdit] = {}
-        self.thumbnail = Thumbnail()
-        self.figures = Text(style="help")
+        self.arguments: dict[str, Entry] = {}
         self._typed: dict[str, str] = {}
         self._data: _DataPicker | None = None
-        self._fields = QWidget()
         self._tasks = Tasks(self)
-        self._layout = column(
-            row(self.choice, self.thumbnail), self._fields, self.figures, on=self, spacing=3
-        )
+        self._layout = column(self.line, on=self, spacing=3)
         self.setFocusProxy(self.choice)
         self.changed.connect(self._refresh)
+        self.line.detail_changed.connect(self._refresh)
         self._mode = ""
 
     def value(self) -> Any:
@@ -67,19 +84,37 @@ class DistributionEditor(FieldEditor):
         return f"{self._mode.partition('/')[0]}({', '.join(given)})"
 
     def set_value(self, value: Any) -> None:
-        mode, self._typed = self.choice.itemData(0), {}
+        mode = self.choice.itemData(0)
+        typed: dict[str, str] = {}
         if isinstance(value, Mapping):
             mode = DATA
         elif value is not None:
-            mode, self._typed = _taken_apart(text_of(value))
-        self.choice.blockSignals(True)
-        self.choice.choose(mode)
-        self.choice.blockSignals(False)
-        self.arguments = {}
-        self._build(mode)
+            mode, typed = _taken_apart(text_of(value))
+        self.restore((mode, typed, None))
         if self._data is not None and isinstance(value, Mapping):
             self._data.set_value(value)
+            self._refresh()
+
+    def state(self) -> Any:
+        typed = self._typed | {name: line.text() for name, line in self.arguments.items()}
+        return self._mode, typed, self._data.state() if self._data and self._mode == DATA else None
+
+    def restore(self, state: Any) -> None:
+        mode, self._typed, data = state
+        if mode != self._mode:
+            with QSignalBlocker(self.choice):
+                self.choice.choose(mode)
+            self._build(mode)
+        for name, line in self.arguments.items():
+            line.put(self._typed.get(name, ""))
+        if self._data is not None and data is not None:
+            self._data.restore(data)
         self._refresh()
+
+    def mark(self, error: InputError | None) -> bool:
+        if error is not None and self._mode == DATA:
+            self.line.opener.setChecked(True)
+        return False
 
     def explain(self, error: InputError) -> str:
         if self._mode == TEXT:
@@ -93,55 +128,44 @@ class DistributionEditor(FieldEditor):
 
     def _picked(self) -> None:
         mode, before = self.choice.currentData(), self.value()
-        self._typed |= {name: line.text() for name, line in self.arguments.items()}
+        self._typed = self.state()[1]
         if isinstance(before, str) and self._mode != TEXT:
             self._typed[TEXT] = before
             if mode == "truncate/0":
                 self._typed |= {"distribution": before, "low": "", "high": ""}
         self._build(mode)
+        if mode == DATA:
+            self.line.opener.setChecked(True)
         self.changed.emit()
 
     def _build(self, mode: str) -> None:
         self._mode = mode
-        fields = QWidget()
-        grid = QGridLayout(fields)
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setSpacing(4)
         family, _, number = mode.partition("/")
         form = FAMILIES[family].forms[int(number)] if number else ()
         if mode == TEXT:
             form = ((TEXT, "normal(mean=0, sd=1)"),)
-        self.arguments, place = {}, 0
-        for name, example in form:
-            line = self.arguments[name] = QLineEdit(
-                self._typed.get(name, ""), placeholderText=f"e.g. {example}"
-            )
-            line.setAccessibleName(name)
-            line.setCursorPosition(0)
+        self.arguments = {name: Entry(name, f"e.g. {example}") for name, example in form}
+        for name, line in self.arguments.items():
+            line.put(self._typed.get(name, ""))
             line.textEdited.connect(self.changed)
-            span = 2 if example[0] in "n[" else 1  # A distribution or a list needs the whole line.
-            grid.addWidget(Line(name, "help"), place // 2, place % 2 * 2)
-            grid.addWidget(line, place // 2, place % 2 * 2 + 1, 1, 2 * span - 1)
-            grid.setColumnStretch(place % 2 * 2 + 1, 1)
-            place += span
-        self._layout.replaceWidget(self._fields, fields)
-        discard(self._fields)
-        self._fields = fields
+        self.line.present(self.arguments)
         if mode == DATA and self._data is None:
             self._data = _DataPicker()
             self._data.changed.connect(self.changed)
             self._data.complained.connect(self.complained)
-            self._layout.insertWidget(2, self._data)
-        if self._data is not None:
-            self._data.setVisible(mode == DATA)
+            self._layout.addWidget(self._data)
 
     def _refresh(self) -> None:
-        def present(preview: Preview) -> None:
-            self.thumbnail.present(preview.heights)
-            self.figures.say(preview.figures)
-
-        work = functools.partial(_preview, self.value())
-        self._tasks.start("preview", work, present, lambda _: present(Preview(np.empty(0), "")))
+        if self._data is not None:
+            self._data.setVisible(self._mode == DATA and self.line.opener.isChecked())
+            self.line.name_column(self._data.summary() if self._mode == DATA else "")
+        family = FAMILIES.get(self._mode.partition("/")[0])
+        self.setStatusTip(
+            f"{self.choice.currentText()}: {family.description}" if family and self.line.compact else ""
+        )
+        if self.line.is_detailed:
+            work, present = functools.partial(_preview, self.value()), self.line.show_preview
+            self._tasks.start("preview", work, present, lambda _: present(Preview(np.empty(0), "")))
 
 
 def _preview(value: Any) -> Preview:
@@ -153,6 +177,8 @@ def _preview(value: Any) -> Preview:
 
 def _taken_apart(text: str) -> tuple[str, dict[str, str]]:
     """The picker's item for a distribution, and the text of each of its arguments."""
+    if text.endswith("()") and text[:-2] in FAMILIES:
+        return f"{text[:-2]}/0", {}
     try:
         distribution = Distribution.parse(text)
     except InputError:
@@ -188,3 +214,21 @@ class _DataPicker(FieldEditor):
         self.paired.setChecked(value.get("paired") is True)
         if isinstance(self.table.value(), DataTable):
             self.column.follow([self.table.value()])
+
+    def summary(self) -> str:
+        if not isinstance(table := self.table.value(), DataTable):
+            return "no table yet"
+        return ", ".join(
+            filter(
+                None, (self.column.value(), f"{table.row_count:,} rows", "paired" * self.paired.isChecked())
+            )
+        )
+
+    def state(self) -> Any:
+        return self.table.state(), self.column.value(), self.paired.isChecked()
+
+    def restore(self, state: Any) -> None:
+        self.table.restore(state[0])
+        self.column.follow([self.table.value()])
+        self.column.set_value(state[1])
+        self.paired.setChecked(state[2])

@@ -1,4 +1,4 @@
-"""A form generated from a `Parameters` class, with help and errors beside each field."""
+"""A form generated from a `Parameters` class."""
 
 import functools
 from collections.abc import Mapping
@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any, get_origin
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from mcstudio.api.parameters import Parameters
 from mcstudio.core.errors import InputError
-from mcstudio.gui.forms.base import FieldEditor
+from mcstudio.gui import theme
+from mcstudio.gui.forms.base import FieldEditor, Row
 from mcstudio.gui.forms.correlations import CorrelationsEditor
 from mcstudio.gui.forms.data import ColumnEditor, ColumnsEditor, DataEditor
 from mcstudio.gui.forms.distribution import DistributionEditor
@@ -22,14 +23,16 @@ from mcstudio.gui.widgets.basic import STRETCH, Line, Text, column, row, tooltip
 from mcstudio.study.fields import Field, fields_of
 from mcstudio.study.settings import text_of
 
-LABEL_WIDTH = 104
+LABEL_WIDTH = 128
+#: From this width on, short fields stand two to a line.
+TWO_COLUMNS = 640
 
 
 def editor_for(field: Field) -> FieldEditor:
     match field.editor.kind if field.editor else None:
         case "matrix" | "vector":
             assert field.editor is not None
-            return MatrixEditor(field.editor, field.optional, functools.partial(Form, brief=True))
+            return MatrixEditor(field.editor, field.optional, Form)
         case "data":
             return DataEditor()
         case "column":
@@ -43,15 +46,15 @@ def editor_for(field: Field) -> FieldEditor:
         case "distribution":
             return DistributionEditor(optional=field.optional)
         case "bounds":
-            return VariablesEditor(RangeEditor, spacing=3)
+            return VariablesEditor(RangeEditor, [0, 1])
         case "inputs":
-            return VariablesEditor(lambda: DistributionEditor(allow_data=True), spacing=9)
+            return VariablesEditor(lambda: DistributionEditor(allow_data=True, compact=True), "normal()")
         case "distributions":
-            return VariablesEditor(lambda: DistributionEditor(optional=True), spacing=9)
+            return VariablesEditor(lambda: DistributionEditor(optional=True, compact=True), None)
         case "correlations":
             return CorrelationsEditor()
     if field.options:
-        return ChoiceEditor([None, *field.options] if field.optional else field.options)
+        return ChoiceEditor([None, *field.options] if field.optional else field.options, field.help)
     if bool in field.types:
         return SwitchEditor(optional=field.optional and not field.default)
     listed = any(get_origin(part) in (list, tuple) for part in field.types)
@@ -60,53 +63,52 @@ def editor_for(field: Field) -> FieldEditor:
     return editor
 
 
-class FieldRow(QWidget):
+class FieldRow(Row):
     def __init__(self, label: str, editor: FieldEditor, help: str = "") -> None:
-        super().__init__()
-        self.editor = editor
-        self.error = Text(style="error")
-        self.help = Text(help, "help")
-        editor.complained.connect(self.error.say)
+        super().__init__(label, editor)
         (editor.focusProxy() or editor).setAccessibleName(label)
+        (editor.focusProxy() or editor).setAccessibleDescription(help)
+        self.setStatusTip(help)
+        name = Line(label) if editor.wide else Text(label)
+        name.setToolTip(tooltip(help))
         if editor.wide:
-            column(
-                row(Line(label), STRETCH, *editor.tools(), spacing=2),
-                editor,
-                self.error,
-                self.help,
-                on=self,
-                spacing=2,
-            )
+            heading = row(name, STRETCH, *editor.tools(), spacing=2)
+            column(heading, editor, on=self, margins=(0, 2, 0, 2), spacing=2)
             return
-        name = Text(label)
-        name.setFixedWidth(LABEL_WIDTH)
-        name.setContentsMargins(0, 3, 0, 0)
-        line = row(name, editor)
-        line.setAlignment(name, Qt.AlignmentFlag.AlignTop)
-        column(line, self.error, self.help, on=self, spacing=2)
+        theme.follow(self, lambda: name.setFixedWidth(theme.scaled(LABEL_WIDTH)))
+        name.setContentsMargins(0, 4, 0, 0)
+        row(name, editor, on=self, margins=(0, 1, 0, 1)).setAlignment(name, Qt.AlignmentFlag.AlignTop)
 
-    def mark(self, error: InputError | None) -> None:
-        shown = self.editor.mark(error)
-        self.error.say(self.editor.explain(error) if error and not shown else "")
+    def restore(self, state: Any) -> QWidget | None:
+        """Returns the part of it that changed, if any did."""
+        return None if (self.editor.state(),) == (state,) else self.editor.restore(state) or self
 
 
 class Form(QWidget):
     changed = Signal()
+    #: A row, and what did not work in it.
+    complained = Signal(object, str)
 
-    def __init__(self, model: type[Parameters], *, brief: bool = False) -> None:
-        """A `brief` form keeps its help in tooltips."""
+    def __init__(self, model: type[Parameters]) -> None:
         super().__init__()
         self.model = model
         self._fields = fields_of(model)
         self._loading = False
         self.rows = {
-            field.name: FieldRow(field.label, editor_for(field), "" if brief else field.help)
-            for field in self._fields
+            field.name: FieldRow(field.label, editor_for(field), field.help) for field in self._fields
         }
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setVerticalSpacing(3)
+        self._placed: tuple[bool, list[FieldRow]] = False, []
         for field in self._fields:
-            self.rows[field.name].editor.changed.connect(self._edited)
-            self.rows[field.name].setToolTip(tooltip(field.help) if brief else "")
-        column(*self.rows.values(), on=self, spacing=4 if brief else 7)
+            line = self.rows[field.name]
+            self._grid.addWidget(line)
+            line.editor.changed.connect(self._edited)
+            line.editor.complained.connect(functools.partial(self.complained.emit, line))
+            for source in self._sources(field):
+                source.renamed.connect(line.editor.rename)
+        self._show_relevant()
 
     def editor(self, name: str) -> Any:
         return self.rows[name].editor
@@ -124,14 +126,35 @@ class Form(QWidget):
         self._show_relevant()
         self.mark(None)
 
+    def suggest(self, examples: Mapping[str, Any]) -> None:
+        for name in examples.keys() & self.rows.keys():
+            self.rows[name].editor.suggest(examples[name])
+
+    def state(self) -> dict[str, Any]:
+        return {name: line.editor.state() for name, line in self.rows.items()}
+
+    def restore(self, state: Mapping[str, Any]) -> QWidget | None:
+        """Returns the first part that changed."""
+        self._loading, parts = True, []
+        for field in sorted(self._fields, key=lambda field: bool(self._sources(field))):
+            self._follow(field)
+            parts.append(self.rows[field.name].restore(state[field.name]))
+        self._loading = False
+        self._show_relevant()
+        return next(filter(None, parts), None)
+
     def follow_names(self) -> None:
         """Bring rows and choices up to date with the fields that they take names from."""
         for field in self._fields:
-            if field.editor and field.editor.names_from:
-                siblings = [
-                    self.editor(name).value() for name in field.editor.names_from if name in self.rows
-                ]
-                self.editor(field.name).follow(siblings)
+            self._follow(field)
+
+    def _sources(self, field: Field) -> list[FieldEditor]:
+        names = field.editor.names_from if field.editor else ()
+        return [self.rows[name].editor for name in names if name in self.rows]
+
+    def _follow(self, field: Field) -> None:
+        if field.editor and field.editor.names_from:
+            self.editor(field.name).follow([source.value() for source in self._sources(field)])
 
     def open_table(self, path: Path) -> bool:
         """Read a file into the first field that takes one, if there is any."""
@@ -141,7 +164,7 @@ class Form(QWidget):
                 return True
         return False
 
-    def mark(self, error: InputError | None) -> QWidget | None:
+    def mark(self, error: InputError | None) -> FieldRow | None:
         """Show an error whose `field` is relative to this form. Returns the row that took it, if any."""
         name, _, rest = error.field.partition(".") if error else ("", "", "")
         inner = InputError(error.message, rest, cell=error.cell, position=error.position) if error else None
@@ -149,10 +172,12 @@ class Form(QWidget):
             line.mark(inner if key == name else None)
         if name in self.rows:
             self.rows[name].show()
+            self._place()
         return self.rows.get(name)
 
     def _edited(self) -> None:
         if not self._loading:
+            self.follow_names()
             self._show_relevant()
             self.changed.emit()
 
@@ -162,3 +187,26 @@ class Form(QWidget):
             self.rows[field.name].setVisible(
                 all(self.editor(name).value() in values for name, values in conditions)
             )
+        self._place()
+
+    def resizeEvent(self, event: object) -> None:
+        self._place()
+
+    def _place(self) -> None:
+        paired = self.testAttribute(Qt.WidgetAttribute.WA_Resized) and self.width() >= theme.scaled(
+            TWO_COLUMNS
+        )
+        shown = [line for line in self.rows.values() if not line.isHidden()]
+        if (paired, shown) == self._placed:
+            return
+        self._placed, place = (paired, shown), 0
+        while self._grid.takeAt(0):
+            pass
+        self._grid.setHorizontalSpacing(theme.scaled(24) * paired)
+        for side in (0, 1):
+            self._grid.setColumnStretch(side, 1)
+        for line in shown:
+            span = 1 if paired and not line.editor.wide else 2
+            place += place % span
+            self._grid.addWidget(line, place // 2, place % 2, 1, span)
+            place += span

@@ -26,7 +26,8 @@ from mcstudio.core.errors import InputError
 from mcstudio.core.symmetry import PARTS, offer, symmetric
 from mcstudio.core.tables import MAX_SIZE, AnyMatrix, Matrix, SparseMatrix, is_large
 from mcstudio.files import tables
-from mcstudio.gui.forms.base import FieldEditor
+from mcstudio.gui import theme
+from mcstudio.gui.forms.base import FieldEditor, Given
 from mcstudio.gui.forms.pattern import PatternView
 from mcstudio.gui.forms.preset import FormMaker, PresetSettings
 from mcstudio.gui.forms.sheet import Sheet
@@ -37,11 +38,13 @@ from mcstudio.gui.widgets.basic import STRETCH, Counter, Line, Text, button, col
 from mcstudio.gui.widgets.tables import MEASURED_ROWS, add_action, compact, copy_cells, selected_block
 
 VISIBLE_ROWS = 7
-FITTING_COLUMNS = 5
-#: The pixels that the cells have in the narrowest form.
-ROOM = 300
+SCROLL_BAR = 10
+#: The significant digits of a cell: the most that let all columns fit, or else the fewest.
+DIGITS = (12, 8, 6, 4)
 #: How long typing must rest before a preset is made. The study's check comes later, and finds it ready.
 REST_MILLISECONDS = 150
+
+REMEDIES = {"symmetric": "Use its symmetric part", "triangle": "Mirror its triangle"}
 
 
 def _read(reader: Callable[..., AnyMatrix], editor: Editor, *source: Any) -> AnyMatrix:
@@ -63,7 +66,9 @@ class MatrixEditor(FieldEditor):
         self._unreadable: Any = None
         self._blank = Sheet.empty() if optional else Sheet(np.zeros((2, 1 if vector else 2)))
         self.model = SheetModel(self, self._blank, editor.symmetric)
+        self._state: tuple[Sheet, Given | None] = self._blank, None
         self.model.edited.connect(self._after_edit)
+        self.model.outgrown.connect(self._fit_columns, Qt.ConnectionType.QueuedConnection)
         read, parse = (
             functools.partial(_read, reader, editor) for reader in (tables.read_matrix, tables.parse_matrix)
         )
@@ -91,27 +96,21 @@ class MatrixEditor(FieldEditor):
         self.choices = ReaderChoices(self.source)
         self._size_label = Line("Size")
         self._clear = link("Clear", lambda: self.model.change(self._blank), "Take away these numbers.")
-        undo = link("Undo", self.model.undo, "Undo the last change (Ctrl+Z in the table).")
         self._enlarger = link("Enlarge", self._enlarge, "Edit in a window of its own.")
-        self._offers = {
-            "symmetric": button("Use its symmetric part", functools.partial(self._take_part, "symmetric")),
-            "triangle": button("Mirror its triangle", functools.partial(self._take_part, "triangle")),
-        }
-        self._offers["symmetric"].setToolTip("Replace A with (A + Aᵀ)/2.")
         column(
             self.view,
             self.pattern,
             self.busy,
-            row(self._size_label, self.size_box, self._mirror, STRETCH, self._clear, undo, self._enlarger),
+            row(self._size_label, self.size_box, self._mirror, STRETCH, self._clear, self._enlarger),
             self.preset,
             self.origin,
             self.choices,
-            row(*self._offers.values(), STRETCH),
             on=self,
             spacing=3,
         )
         self.setFocusProxy(self.view)
         self._after_edit()
+        theme.follow(self, self._fit)
 
     def tools(self) -> Sequence[QWidget]:
         made = [
@@ -139,10 +138,8 @@ class MatrixEditor(FieldEditor):
         view.setAccessibleName("Vector" if self._vector else "Matrix")
         view.setModel(self.model)
         compact(view)
-        view.horizontalHeader().setDefaultSectionSize(view.fontMetrics().horizontalAdvance("-0.000000") + 8)
+        view.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
         keys = QKeySequence.StandardKey
-        add_action(view, "Undo", self.model.undo, keys.Undo)
-        add_action(view, "Redo", self.model.redo, keys.Redo)
         add_action(view, "Copy", lambda: self._copy(view), keys.Copy)
         add_action(view, "Paste", lambda: self._paste_at(view), keys.Paste)
         add_action(view, "Set to zero", lambda: self._zero(view), keys.Delete)
@@ -159,16 +156,32 @@ class MatrixEditor(FieldEditor):
     def set_value(self, value: Any) -> None:
         sheet = Sheet.of(value)
         absent = value is None and self._optional
-        self.model.load(sheet or (self._blank if absent else Sheet(np.zeros((1, 1)), {(0, 0): ""})))
-        self._unreadable = value if sheet is None else None
+        shown = sheet or (self._blank if absent else Sheet(np.zeros((1, 1)), {(0, 0): ""}))
+        self.restore((shown, Given(value) if sheet is None else None))
+
+    def state(self) -> Any:
+        return self._state
+
+    def restore(self, state: Any) -> None:
+        (sheet, unreadable), before = state, self.model.sheet.values
+        self.model.change(sheet)
+        self._state, self._unreadable = state, unreadable and unreadable.value
+        if self.isVisible() and before.shape == sheet.values.shape and before.size:
+            row, column = divmod(int(np.argmax(before != sheet.values)), before.shape[1])
+            self.view.setCurrentIndex(self.model.index(row, column))
 
     def mark(self, error: InputError | None) -> bool:
         self.model.mark(error.cell if error else None)
         if error is not None and error.cell is not None and not self.view.hasFocus():
             self.view.scrollTo(self.model.index(*error.cell))
-        for part, choice in self._offers.items():
-            choice.setVisible(bool(error and offer(part) in error.message and self._unreadable is None))
         return self.preset.mark(error)
+
+    def remedies(self, error: InputError) -> Mapping[str, Callable[[], object]]:
+        return {
+            text: functools.partial(self._take_part, part)
+            for part, text in REMEDIES.items()
+            if offer(part) in error.message and self._unreadable is None
+        }
 
     def explain(self, error: InputError) -> str:
         text = super().explain(error)
@@ -183,7 +196,7 @@ class MatrixEditor(FieldEditor):
     def _after_edit(self) -> None:
         self._unreadable = None
         sheet = self.model.sheet
-        rows, columns = sheet.values.shape
+        rows = len(sheet.values)
         self._making.cancel("make")
         self._say("")
         if sheet.awaited:
@@ -195,7 +208,6 @@ class MatrixEditor(FieldEditor):
             (self._mirror, rows and not self._vector),
             (self._enlarger, rows),
             (self._clear, sheet.large or sheet.preset or (self._optional and rows)),
-            *((choice, False) for choice in self._offers.values()),
         ):
             part.setVisible(bool(shown))
         for outdated in (self.view, self.pattern, self._enlarger):
@@ -204,25 +216,50 @@ class MatrixEditor(FieldEditor):
         self.size_box.setValue(rows)
         self.size_box.blockSignals(False)
         self.choices.present(sheet.read if isinstance(sheet.read, Matrix) else None)
-        header, fits = self.view.horizontalHeader(), columns <= FITTING_COLUMNS
-        header.setSectionResizeMode(
-            QHeaderView.ResizeMode.Stretch if fits else QHeaderView.ResizeMode.Interactive
-        )
-        header.setVisible(columns > 1)
         self.view.setHidden(rows == 0)
-        self.model.digits = 8 if columns <= 3 else 4
+        self._fit()
+        if not self._settling:
+            self._state = sheet, None
+            self.source.cancel()  # What it brought would overwrite this later change.
+            self.changed.emit()
+
+    def resizeEvent(self, event: Any) -> None:
+        if event.size().width() != event.oldSize().width():
+            self._fit()
+
+    def _fit(self) -> None:
+        compact(self.view)
         corner = self.model.sheet.values[:MEASURED_ROWS, :MEASURED_ROWS].ravel().tolist()
-        longest = max((f"{value:.{self.model.digits}g}" for value in corner), key=len, default="")
-        width = self.view.fontMetrics().horizontalAdvance(longest) + 10
-        header.setMinimumSectionSize(max(width, 34))
-        scrolls = not fits or columns * width > ROOM
-        extra = (columns > 1) * header.sizeHint().height() + scrolls * 10 + 3
+        for digits in DIGITS:
+            self.model.digits = digits
+            self.model.longest = max((f"{value:.{digits}g}" for value in corner), key=len, default="")
+            if self._columns_fit():
+                break
+        self._fit_columns()
+
+    def _column_width(self) -> int:
+        # No character of a number is wider than "0" but "+".
+        return self.view.fontMetrics().horizontalAdvance("+".ljust(max(len(self.model.longest), 3), "0")) + 8
+
+    def _columns_fit(self) -> bool:
+        room = self.width() - self.view.verticalHeader().sizeHint().width() - SCROLL_BAR - 2
+        return self.model.columnCount() * self._column_width() <= room
+
+    def _fit_columns(self) -> None:
+        (rows, columns), fits = self.model.sheet.values.shape, self._columns_fit()
+        for view in self.findChildren(QTableView):
+            header = view.horizontalHeader()
+            header.setSectionResizeMode(
+                QHeaderView.ResizeMode.Stretch if fits else QHeaderView.ResizeMode.Interactive
+            )
+            header.setVisible(columns > 1)
+            header.setMinimumSectionSize(self._column_width())
+            header.setDefaultSectionSize(self._column_width())
+            view.viewport().update()
+        extra = (columns > 1) * self.view.horizontalHeader().sizeHint().height() + (not fits) * SCROLL_BAR + 3
         self.view.setFixedHeight(
             min(rows, VISIBLE_ROWS) * self.view.verticalHeader().defaultSectionSize() + extra
         )
-        if not self._settling:
-            self.source.cancel()  # What it brought would overwrite this later change.
-            self.changed.emit()
 
     def fill(self, name: str) -> None:
         """With a preset, at the present size unless it has one of its own."""
@@ -296,7 +333,8 @@ class MatrixEditor(FieldEditor):
 
     def _rename(self, index: int) -> None:
         if index < self.model.rowCount():
-            old = self.model.headerData(index, Qt.Orientation.Vertical)
+            labels = self.model.sheet.row_labels
+            old = labels[index] if labels else str(index + 1)
             label, accepted = QInputDialog.getText(self, "Label", f"A name for row {index + 1}:", text=old)
             if accepted:
                 self.model.change(self.model.sheet.relabelled(index, label.strip()))
@@ -307,5 +345,10 @@ class MatrixEditor(FieldEditor):
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         done = button("Done", dialog.accept, primary=True)
         column(self._new_view(dialog), row(STRETCH, done), on=dialog, margins=(10, 10, 10, 10))
+        ancestor: QWidget | None = self
+        while ancestor is not None and not ancestor.isWindow():  # Undo and Redo work here too.
+            dialog.addActions(ancestor.actions())
+            ancestor = ancestor.parentWidget()
+        self._fit_columns()
         dialog.resize(1000, 600)
         dialog.open()

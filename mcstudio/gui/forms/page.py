@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QTimer, Signal
@@ -11,64 +11,88 @@ from PySide6.QtWidgets import QWidget
 from mcstudio.api.samplers import KINDS
 from mcstudio.api.schedule import Stop
 from mcstudio.core.errors import InputError
+from mcstudio.gui.forms.fold import Fold, unfold
+from mcstudio.gui.forms.foot import Notice
 from mcstudio.gui.forms.form import FieldRow, Form
 from mcstudio.gui.forms.samplers import SamplerPicker
 from mcstudio.gui.forms.scalars import LineEditor
 from mcstudio.gui.forms.sources import TableSource
-from mcstudio.gui.tasks import Tasks
-from mcstudio.gui.widgets.basic import Line, Text, column, discard, tooltip
+from mcstudio.gui.forms.wording import stop_in_words
+from mcstudio.gui.tasks import Tasks, ignore
+from mcstudio.gui.widgets.basic import Text, column, discard
 from mcstudio.plugin_host import registry
 from mcstudio.study.job import Job, kinds_in_use, preferred_samplers, prepare
 from mcstudio.workspace.documents import OpenStudy
+from mcstudio.workspace.history import History, Snapshot, changed_keys
 
 #: How long typing must rest before the study is checked.
 REST_MILLISECONDS = 300
+_IN_ORDER = (*KINDS[1:], KINDS[0])
+_WORDS = ("title", "description")
 
 
 class StudyPage(QWidget):
     edited = Signal()
     #: The study has been found valid, and gives this job.
     checked = Signal(object)
+    #: Its `notices` have changed.
+    noticed = Signal()
 
-    def __init__(self, model: OpenStudy) -> None:
+    def __init__(self, model: OpenStudy, gesture: Callable[[], object], *, blank: bool = False) -> None:
+        """`gesture` tells which edits are undone together. A `blank` study shows no error until edited."""
         super().__init__()
-        self.model = model
+        self.model, self._gesture, self._blank = model, gesture, blank
         self.estimator = registry.current().estimator(model.estimator)
         #: The kinds whose sampler the study or the user has named. The others follow the estimator.
         self._named_kinds = set(model.values.get("samplers", {}))
+        self._error: Notice | None = None
+        #: Something that did not work, and the state of its field then.
+        self._complaint: tuple[Notice, Any] | None = None
+        self._default_stop: Stop | None = None
         self.about = Text(style="help")
-        self.error = Text(style="error")
-        self.form = Form(self.estimator.Parameters)
-        self.pickers = {kind: SamplerPicker((kind,)) for kind in KINDS}
+        self.form = self._new_form()
+        self.pickers = {kind: SamplerPicker((kind,), described=False) for kind in KINDS}
         self.sampler_rows = {
             kind: FieldRow(kind.capitalize(), picker) for kind, picker in self.pickers.items()
         }
-        self.stop = Form(Stop, brief=True)
+        self.stop = Form(Stop)
         self.seed = LineEditor()
         self.seed.line.setPlaceholderText("fresh for each run")
-        self._seed_row = FieldRow("Seed", self.seed)
-        self._seed_row.setToolTip(
-            tooltip("The same seed gives the same result. Left empty, each run draws one.")
+        self._seed_row = FieldRow(
+            "Seed", self.seed, "The same seed gives the same result. Left empty, each run draws one."
         )
-        self._layout = column(
-            *(self.about, self.error, self.form),
-            *(Line("Samplers", "section"), *(self.sampler_rows[kind] for kind in (*KINDS[1:], KINDS[0]))),
-            *(self._seed_row, Line("Stop at the first of", "section"), self.stop),
-            on=self,
-        )
+        self.folds = {
+            "about": Fold("About", self.about),
+            "sampling": Fold("Sampling", *(self.sampler_rows[kind] for kind in _IN_ORDER), self._seed_row),
+            "stop": Fold("Stop", self.stop),
+        }
+        self.folds["stop"].setStatusTip("The first rule that is reached ends the run.")
+        about, *settings = self.folds.values()
+        self._layout = column(about, self.form, *settings, on=self, spacing=2)
         self._tasks = Tasks(self)
         self._rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
         self._rest.timeout.connect(self._check)
         self._load(dict(model.values))
-        self.form.changed.connect(self._leave_example)
+        self.history = History(self._snapshot())
+        #: The revision that was last saved, and what was typed then.
+        self._saved: tuple[int, Snapshot] | None = None
+        self._restoring = False
         for kind, picker in self.pickers.items():
             picker.changed.connect(functools.partial(self._named_kinds.add, kind))
-        for part in (self.form, self.seed, *self.pickers.values()):
-            part.changed.connect(self.note_edit)  # type: ignore[attr-defined]
+            picker.complained.connect(functools.partial(self._complain, self.sampler_rows[kind]))
+        for part in (self.seed, *self.pickers.values()):
+            part.changed.connect(self.note_edit)
         self.stop.changed.connect(lambda: self.note_edit(changes_problem=False))
 
+    def _new_form(self) -> Form:
+        form = Form(self.estimator.Parameters)
+        form.suggest(self.estimator.example)
+        form.changed.connect(self._edit_problem)
+        form.complained.connect(self._complain)
+        return form
+
     def _load(self, study: Mapping[str, Any]) -> None:
-        self.about.say(study.get("description") or self.estimator.description)
+        self._describe(study.get("description") or self.estimator.description)
         self.form.set_values(study.get("parameters", {}))
         self.stop.set_values(study.get("stop", {}))
         self.seed.set_value(study.get("seed"))
@@ -78,7 +102,77 @@ class StudyPage(QWidget):
         for kind, values in study.get("sampler_parameters", {}).items():
             self.pickers[kind].set_parameters(values)
         self.commit()
+        self._summarise()
         self._rest.start(0)
+
+    def _describe(self, text: str) -> None:
+        self.description = text
+        self.about.say(text)
+        self.folds["about"].summarise(" ".join(text.split()))
+
+    def _summarise(self) -> None:
+        pickers = [self.pickers[kind] for kind in _IN_ORDER if not self.sampler_rows[kind].isHidden()]
+        # The seed leads, as it would be the first to go from a line that is too long.
+        seed = "fresh seed" if self.seed.value() is None else f"seed {self.seed.state().strip()}"
+        self.folds["sampling"].summarise(" · ".join([seed, *(each.choice.currentText() for each in pickers)]))
+        self.folds["stop"].summarise(
+            stop_in_words(self.stop.values(), self._default_stop, self.estimator.sample_noun)
+        )
+
+    def _snapshot(self) -> Snapshot:
+        return {
+            "parameters": self.form.state(),
+            **{kind: picker.state() for kind, picker in self.pickers.items()},
+            "named": frozenset(self._named_kinds),
+            "seed": self.seed.state(),
+            "stop": self.stop.state(),
+            "words": (
+                {key: self.model.values[key] for key in _WORDS if key in self.model.values},
+                self.description,
+            ),
+        }
+
+    def travel(self, *, back: bool) -> QWidget | None:
+        """Undo or redo one step. Returns the part of the form that changed."""
+        self._note_saved()
+        before, snapshot = self.history.present, self.history.undo() if back else self.history.redo()
+        if not (keys := changed_keys(before, snapshot)):
+            return None
+        self._restoring = True
+        parts = [
+            self.form.restore(snapshot["parameters"]),
+            *(line.restore(snapshot[kind]) for kind, line in self.sampler_rows.items()),
+            self._seed_row.restore(snapshot["seed"]),
+            self.stop.restore(snapshot["stop"]),
+        ]
+        self._named_kinds.clear()
+        self._named_kinds |= snapshot["named"]
+        words, description = snapshot["words"]
+        self.model.values = {
+            key: value for key, value in self.model.values.items() if key not in _WORDS
+        } | words
+        self._describe(description)
+        self._restoring = False
+        self._show_samplers_in_use()
+        self.history.present = self._snapshot()
+        self.model.edit(self._typed(), changes_problem=not {"stop", "words"}.issuperset(keys))
+        if (
+            self._saved
+            and self._saved[0] == self.model.saved_revision
+            and not changed_keys(self._saved[1], snapshot)
+        ):
+            self.model.saved_revision = self.model.revision
+        self._check_soon()
+        return next(filter(None, parts), None)
+
+    def _note_saved(self) -> None:
+        if not self.model.modified:
+            self._saved = self.model.revision, self.history.present
+
+    def _edit_problem(self) -> None:
+        if self.form.state() != self.history.present["parameters"]:
+            self._leave_example()
+            self.note_edit()
 
     def retitle(self, title: str) -> None:
         self._leave_example()
@@ -87,33 +181,32 @@ class StudyPage(QWidget):
 
     def _leave_example(self) -> None:
         if description := self.model.leave_example():
-            self.about.say(f"Edited from this example: {description}")
+            self._describe(f"Edited from this example: {description}")
 
     def follow_plugins(self) -> None:
         """Take up the plugins as they now are, keeping what was typed."""
         before, plugins = self._code_in_use(), registry.current()
         if self.estimator.name in plugins.names("estimator"):
-            estimator = plugins.estimator(self.estimator.name)
-            if estimator.Parameters is not self.form.model:
-                form = Form(estimator.Parameters)
+            self.estimator = plugins.estimator(self.estimator.name)
+            if self.estimator.Parameters is not self.form.model:
+                form = self._new_form()
                 form.set_values(self.form.values())
-                form.changed.connect(self.note_edit)
                 self._layout.replaceWidget(self.form, form)
                 discard(self.form)
-                self.form = form
-            self.estimator = estimator
+                self.form, self._error, self._complaint, self._saved = form, None, None, None
+                self.history = History(self._snapshot())  # Its steps were those of other fields.
         for picker in self.pickers.values():
             picker.follow_plugins()
         self.model.problem_revision += self._code_in_use() != before
         self._show_samplers_in_use()
+        self.history.present = self._snapshot()
         self._check_soon()
 
     def _code_in_use(self) -> list[object]:
         return [self.estimator, *(self.pickers[kind].sampler for kind in self.kinds_in_use())]
 
     def commit(self) -> None:
-        """Bring the model up to date with rows that follow names, which lag while the user types."""
-        self.form.follow_names()
+        """Bring the model up to date with what is no edit, such as a preset's matrix once it is made."""
         self.model.values |= self._typed()
         self.model.sources = self.model.sources.union(
             *(each.paths for each in self.findChildren(TableSource))
@@ -142,8 +235,20 @@ class StudyPage(QWidget):
         except Exception:  # A plugin's fault must not cost the user the form; running will report it.
             return list(KINDS)
 
-    def mark(self, error: BaseException | None) -> Text:
-        """Show an error beside its field, or clear them all. Returns the label that shows it."""
+    @property
+    def notices(self) -> list[Notice]:
+        return [notice for notice in (self._complaint and self._complaint[0], self._error) if notice]
+
+    def _complain(self, line: FieldRow, text: str) -> None:
+        self._complaint = Notice(text, line, {"Dismiss": self._dismiss}), line.editor.state()
+        self.noticed.emit()
+
+    def _dismiss(self) -> None:
+        self._complaint = None
+        self.noticed.emit()
+
+    def mark(self, error: BaseException | None) -> Notice | None:
+        """Mark the field of an error, or clear them all."""
         section, _, rest = error.field.partition(".") if isinstance(error, InputError) else ("", "", "")
 
         def inner(*sections: str, field: str = rest) -> InputError | None:
@@ -161,18 +266,36 @@ class StudyPage(QWidget):
             if fault is not None:
                 line.show()
                 shown.append(line)
-        place = next((widget for widget in shown if widget is not None), self.error)
-        message = error.message if isinstance(error, InputError) and not rest else str(error)
-        self.error.say(message if error is not None and place is self.error else "")
-        labels = (label for label in place.findChildren(Text, "error") if label.isVisibleTo(place))
-        return next(labels, self.error)
+        if place := next(filter(None, shown), None):
+            unfold(place)
+            self._error = Notice(place.at_fault().fault, place, place.at_fault().remedies)
+        else:
+            message = error.message if isinstance(error, InputError) and not rest else str(error)
+            self._error = None if error is None else Notice(message)
+        self.noticed.emit()
+        return self._error
 
     def note_edit(self, *, changes_problem: bool = True) -> None:
+        if self._restoring:
+            return
+        self._note_saved()
         self._show_samplers_in_use()
+        snapshot = self._snapshot()
+        if not changed_keys(self.history.present, snapshot):
+            self._saved = None  # Something else was edited, which Undo does not take back.
+        self.history.record(snapshot, self._gesture())
         self.model.edit(self._typed(), changes_problem=changes_problem)
+        self._blank = False
         self._check_soon()
 
     def _check_soon(self) -> None:
+        if (
+            self._complaint
+            and (line := self._complaint[0].row)
+            and (line.editor.state(),) != self._complaint[1:]
+        ):
+            self._dismiss()
+        self._summarise()
         self._tasks.cancel("check")
         self._rest.start(REST_MILLISECONDS)
         self.edited.emit()
@@ -189,13 +312,14 @@ class StudyPage(QWidget):
             line.setVisible(kind in used)
 
     def _check(self) -> None:
-        self._tasks.start(
-            "check", functools.partial(prepare, self.study(), self.model.folder), self._accept, self.mark
-        )
+        work = functools.partial(prepare, self.study(), self.model.folder)
+        self._tasks.start("check", work, self._accept, ignore if self._blank else self.mark)
 
     def _accept(self, job: Job) -> None:
         self.mark(None)
         ruled = bool(self.stop.values())
+        self._default_stop = self._default_stop if ruled else job.stop
+        self._summarise()
         for name, value in job.stop.model_dump(exclude={"exact"}).items():
             default = "when converged" if name == "samples" and not job.stop.has_rule else ""
             self.stop.editor(name).line.setPlaceholderText(

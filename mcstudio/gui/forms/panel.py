@@ -4,21 +4,30 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QApplication, QInputDialog, QLineEdit, QScrollArea, QWidget
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal, Slot
+from PySide6.QtGui import QStatusTipEvent
+from PySide6.QtWidgets import QApplication, QInputDialog, QScrollArea, QWidget
 
 from mcstudio.api.estimator import Estimator
 from mcstudio.engine.workers import MAX_WORKERS, core_count
+from mcstudio.gui import theme
+from mcstudio.gui.forms.base import Row
+from mcstudio.gui.forms.dragging import NumberDragger
+from mcstudio.gui.forms.entry import Entry
+from mcstudio.gui.forms.fold import Fold, unfold
+from mcstudio.gui.forms.foot import Foot
 from mcstudio.gui.forms.form import LABEL_WIDTH
 from mcstudio.gui.forms.page import StudyPage
 from mcstudio.gui.forms.sources import TableSource
-from mcstudio.gui.widgets.basic import STRETCH, Choice, Counter, Line, column, discard, row, tooltip
+from mcstudio.gui.forms.undoing import Undoing
+from mcstudio.gui.widgets.basic import STRETCH, Choice, Counter, Line, column, discard, row
 from mcstudio.plugin_host import registry
-from mcstudio.workspace.documents import Document, OpenStudy, blank_document
+from mcstudio.workspace.documents import Document, OpenStudy, starter_document
 from mcstudio.workspace.workspace import Workspace
 
 LEAST_WIDTH = 372
+#: A part that has just been opened or built has its place only once the form has been laid out again.
+LAYOUT_MILLISECONDS = 50
 
 
 def estimators_by_title() -> list[type[Estimator[Any, Any, Any]]]:
@@ -38,33 +47,28 @@ class StudyPanel(QWidget):
         self.workspace = workspace
         self.pages: dict[str, StudyPage] = {}
         self.page: StudyPage | None = None
-        self.undo, self.redo = QAction("&Undo", self, enabled=False), QAction("&Redo", self, enabled=False)
-        self.undo.setShortcuts(QKeySequence.StandardKey.Undo)
-        self.redo.setShortcuts(QKeySequence.StandardKey.Redo)
+        self._undoing = Undoing(self)
+        self.undo, self.redo = self._undoing.undo, self._undoing.redo
+        self.undo.triggered.connect(lambda: self._travel(back=True))
+        self.redo.triggered.connect(lambda: self._travel(back=False))
+        self.dragger = NumberDragger(self)
+        self.dragger.began.connect(self._undoing.begin_drag)
+        self.dragger.ended.connect(self._undoing.end_drag)
         self.picker = Choice("Estimator")
         self.picker.activated.connect(lambda: self.switch_to(self.picker.currentData()))
         self.workers = Counter("Workers", 1, MAX_WORKERS, core_count())
-        self.cluster = QLineEdit(placeholderText="none: use threads")
-        self.cluster.setAccessibleName("Cluster")
-        self.cluster.setToolTip(tooltip('The address of a Dask scheduler, or "local" for worker processes.'))
+        self.workers.setStatusTip("How many threads or processes share a run. It never changes the result.")
+        self.cluster = Entry("Cluster", "none: use threads")
+        self.cluster.setStatusTip('The address of a Dask scheduler, or "local" for worker processes.')
         self.workers.valueChanged.connect(lambda: self._take_options())
         self.cluster.textChanged.connect(lambda: self._take_options())
-        computing = [
-            row(Line(name), field) for name, field in (("Workers", self.workers), ("Cluster", self.cluster))
-        ]
-        for line in computing:
-            line.itemAt(0).widget().setFixedWidth(LABEL_WIDTH)  # type: ignore[union-attr]
+        self._labels, computing = (Line("Workers"), Line("Cluster")), QWidget()
+        column(*map(row, self._labels, (self.workers, self.cluster)), on=computing, spacing=4)
+        self.computing = Fold("Computing", computing)
         self._stack = column()
         content = QWidget()
         content.setObjectName("panel")
-        column(
-            self._stack,
-            Line("Computing", "section"),
-            *computing,
-            STRETCH,
-            on=content,
-            margins=(12, 0, 10, 10),
-        )
+        column(self._stack, self.computing, STRETCH, on=content, margins=(12, 0, 10, 10), spacing=2)
         self.scroll_area = QScrollArea(widgetResizable=True)
         self.scroll_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.scroll_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -73,25 +77,91 @@ class StudyPanel(QWidget):
         label.setBuddy(self.picker)
         top = row(label, self.picker, margins=(12, 10, 10, 0))
         top.setStretch(1, 1)
-        column(top, self.scroll_area, on=self)
+        self.foot = Foot(self)
+        self.foot.wanted.connect(lambda line: self._bring_up(line.at_fault(), focus=True))
+        column(top, self.scroll_area, self.foot.reserved, on=self, spacing=4)
         self.setObjectName("panel")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self.setMinimumWidth(LEAST_WIDTH)
+        theme.follow(self, self._restyle)
         self._list_estimators()
+        self._summarise()
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._follow_focus)
+        for signal in (self.switched, self.edited):
+            signal.connect(self._offer_undo)
+
+    def _restyle(self) -> None:
+        self.setMinimumWidth(theme.scaled(LEAST_WIDTH))
+        for label in self._labels:
+            label.setFixedWidth(theme.scaled(LABEL_WIDTH))
+        self.setStyleSheet(
+            f"#foot {{ background: {theme.colour('panel')}; border-top: 1px solid {theme.colour('line')}; }}"
+            f'#notices, [faulty="true"] {{ background: {theme.colour("error_tint")}; }}'
+        )
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QStatusTipEvent):  # Qt sends one as the pointer enters or leaves a field.
+            self._explain(event.tip())
+            return True
+        return super().event(event)
+
+    @Slot(QWidget, QWidget)
+    def _follow_focus(self, _: QWidget | None, focused: QWidget | None) -> None:
+        if focused is not None and self.page is not None and self.page.isAncestorOf(focused):
+            focused.installEventFilter(self._undoing)
+        self._explain()
+
+    def _explain(self, hovered: str = "") -> None:
+        """Help for what is under the pointer, or else for what has the focus, or else for the study."""
+        help, widget = hovered, QApplication.focusWidget()
+        while not help and widget is not None and self.isAncestorOf(widget):
+            help, widget = widget.statusTip(), widget.parentWidget()
+        self.foot.explain(help or (self.page.description if self.page else ""))
+
+    def _show_notices(self) -> None:
+        self.foot.present(self.page.notices if self.page else [])
+
+    def _offer_undo(self) -> None:
+        self.undo.setEnabled(self.page is not None and self.page.history.can_undo)
+        self.redo.setEnabled(self.page is not None and self.page.history.can_redo)
+
+    def _travel(self, *, back: bool) -> None:
+        focused = self.isAncestorOf(QApplication.focusWidget() or self.window())
+        if (page := self.page_as_typed()) is not None and (part := page.travel(back=back)) is not None:
+            self._bring_up(part, focus=focused)
+
+    def _bring_up(self, part: QWidget, *, focus: bool = False) -> None:
+        unfold(part)
+        if focus and not part.isAncestorOf(QApplication.focusWidget() or self):
+            (part.editor if isinstance(part, Row) else part).setFocus()
+
+        def scroll() -> None:
+            covered = self.foot.height() - self.foot.reserved.height()
+            self.scroll_area.ensureWidgetVisible(part, 0, covered + theme.scaled(40))
+
+        QTimer.singleShot(LAYOUT_MILLISECONDS, part, scroll)
+
+    def _summarise(self) -> None:
+        count, cluster = self.workers.value(), self.cluster.text().strip()
+        self.computing.summarise(
+            f"{count} worker{'s' * (count != 1)}" + f" · cluster {cluster}" * bool(cluster)
+        )
 
     def _take_options(self) -> None:
         workers, cluster = self.workers.value(), self.cluster.text().strip()
         self.workspace.options = replace(self.workspace.options, workers=workers, cluster=cluster)
+        self._summarise()
 
     def _list_estimators(self) -> None:
         self.picker.clear()
         for estimator in estimators_by_title():
-            self.picker.add(f"{estimator.title} ({estimator.name})", estimator.name, estimator.description)
+            self.picker.add(estimator.title, estimator.name, estimator.description)
 
     def switch_to(self, estimator: str) -> None:
         if estimator not in self.pages:
             try:
-                self.put(blank_document(estimator))
+                self.put(starter_document(estimator))
             except Exception as error:  # A plugin's parameters may defeat the form.
                 self.complained.emit(f"The form of the estimator {estimator} could not be built. {error}")
                 self.picker.setCurrentIndex(
@@ -107,15 +177,18 @@ class StudyPanel(QWidget):
         for page in self.pages.values():
             page.setVisible(page is self.page)
         self.scroll_area.verticalScrollBar().setValue(0)
+        self._show_notices()
+        self._explain()
         self.workspace.switch_to(self.page.model)
         self.switched.emit()
 
     def put(self, document: Document) -> None:
         """Give a study the place of its estimator's page."""
-        page = StudyPage(OpenStudy(document))
+        page = StudyPage(OpenStudy(document), self._undoing.gesture, blank=document.blank)
         page.hide()
         page.edited.connect(self.edited)
         page.checked.connect(self.checked)
+        page.noticed.connect(self._show_notices)
         if old := self.pages.get(page.estimator.name):
             discard(old)
         self.pages[page.estimator.name] = page
@@ -134,6 +207,7 @@ class StudyPanel(QWidget):
                 self.picker.add(f"{name} (plugin missing)", name)
         if self.page is not None:
             self.picker.choose(self.page.estimator.name)
+            self._show_notices()
         elif available:
             self.switch_to(available[0])
 
@@ -168,10 +242,9 @@ class StudyPanel(QWidget):
                 page.retitle(title.strip())
 
     def point_at(self, error: BaseException) -> str:
-        """Show an error beside its field and scroll to it. Returns the words used there."""
-        if self.page is None:
+        """Mark the field of an error and scroll to it. Returns the words used for it."""
+        if self.page is None or (notice := self.page.mark(error)) is None:
             return str(error)
-        label = self.page.mark(error)
-        # It has its place only once the form has been laid out again.
-        QTimer.singleShot(50, label, lambda: self.scroll_area.ensureWidgetVisible(label, 0, 90))
-        return label.text()
+        if notice.row is not None:
+            self._bring_up(notice.row.at_fault())
+        return notice.message

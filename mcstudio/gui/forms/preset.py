@@ -11,7 +11,7 @@ from mcstudio.api.presets import PRESETS
 from mcstudio.core.errors import InputError
 from mcstudio.gui.widgets.basic import Line, column, discard
 
-#: Makes a brief `Form`, which cannot be imported here, since it holds this widget.
+#: Makes a `Form`, which cannot be imported here, since it holds this widget.
 FormMaker: TypeAlias = Callable[[type[Parameters]], Any]
 
 
@@ -32,13 +32,15 @@ class PresetSettings(QWidget):
         self.setVisible(preset is not None)
         if description is None or preset is None or description is self._shown:
             return
-        if self.form is not None:
-            discard(self.form)
-        self._shown, self.form = description, self._make_form(preset)
-        self._title.setText(preset.title)
-        self._layout.addWidget(self.form)
+        if self.form is None or self.form.model is not preset:
+            if self.form is not None:
+                discard(self.form)
+            self.form = self._make_form(preset)
+            self.form.changed.connect(self._edited)
+            self._title.setText(preset.title)
+            self._layout.addWidget(self.form)
+        self._shown = description
         self.form.set_values(description)
-        self.form.changed.connect(self._edited)
 
     def mark(self, error: InputError | None) -> bool:
         return not self.isHidden() and self.form.mark(error) is not None

@@ -42,7 +42,6 @@ class Thumbnail(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.heights: Array = np.empty(0)
-        self.setFixedSize(76, 24)
         self.setAccessibleName("Shape of the distribution")
 
     def present(self, heights: Array) -> None:

@@ -9,16 +9,17 @@ from mcstudio.api.samplers import Sampler
 from mcstudio.core.errors import InputError
 from mcstudio.gui.forms.base import FieldEditor
 from mcstudio.gui.forms.form import Form
+from mcstudio.gui.forms.wording import in_words
 from mcstudio.gui.widgets.basic import Choice, Text, column, discard
 from mcstudio.plugin_host import registry
 
 
 class SamplerPicker(FieldEditor):
-    def __init__(self, kinds: tuple[str, ...]) -> None:
-        """Its value is a full name, such as "normal/clt"."""
+    def __init__(self, kinds: tuple[str, ...], *, described: bool = True) -> None:
+        """Its value is a full name, such as "normal/clt". Unless `described`, the description is help."""
         super().__init__()
         self.choice = Choice()
-        self._kinds = kinds
+        self._kinds, self._described = kinds, described
         self._samplers: dict[str, type[Sampler]] = {}
         self.about, self.caution = Text(style="help"), Text(style="caution")
         self._forms: dict[str, Form] = {}
@@ -39,7 +40,9 @@ class SamplerPicker(FieldEditor):
         with QSignalBlocker(self.choice):
             self.choice.clear()
             for key, sampler in self._samplers.items():
-                shown = sampler.name if len(self._kinds) == 1 else key
+                shown = in_words(sampler.name, sampler.description)
+                if len(self._kinds) > 1:
+                    shown = f"{sampler.kind.capitalize()}: {shown}"
                 self.choice.add(shown + " (approximate)" * sampler.approximate, key, sampler.description)
             if chosen:
                 self.choice.choose(chosen)
@@ -59,6 +62,14 @@ class SamplerPicker(FieldEditor):
     def set_value(self, value: Any) -> None:
         self.choice.choose(value)
 
+    def state(self) -> Any:
+        return self.value(), self.form and (self.form.model, self.form.state())
+
+    def restore(self, state: Any) -> None:
+        self.set_value(state[0])
+        if self.form and state[1] and self.form.model is state[1][0]:
+            self.form.restore(state[1][1])
+
     def parameters(self) -> dict[str, Any]:
         return self.form.values() if self.form else {}
 
@@ -71,12 +82,14 @@ class SamplerPicker(FieldEditor):
 
     def _show_choice(self) -> None:
         sampler, old = self.sampler, self.form
-        self.about.say(sampler.description if sampler and not sampler.approximate else "")
+        about = sampler.description if sampler and not sampler.approximate else ""
+        (self.about.say if self._described else self.choice.setStatusTip)(about)
         self.caution.say(sampler.description if sampler and sampler.approximate else "")
         if sampler and (old is None or old.model is not sampler.Parameters):
             form = Form(sampler.Parameters)
             form.set_values(self.parameters())
             form.changed.connect(self.changed)
+            form.complained.connect(lambda _, text: self.complained.emit(text))
             self._forms[self.value()] = form
             self._layout.addWidget(form)
             if old is not None:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit
+from PySide6.QtWidgets import QCheckBox
 
 from mcstudio.core.errors import InputError
 from mcstudio.gui.forms.base import FieldEditor
+from mcstudio.gui.forms.entry import Entry
+from mcstudio.gui.forms.wording import in_words
 from mcstudio.gui.widgets.basic import Choice, restyle, row
 from mcstudio.study.settings import parse_value, text_of
 
@@ -17,7 +19,7 @@ class LineEditor(FieldEditor):
     def __init__(self, *, textual: bool = False, listed: bool = False) -> None:
         super().__init__()
         self._textual, self._listed = textual, listed
-        self.line = QLineEdit()
+        self.line = Entry()
         self.line.textEdited.connect(self.changed)
         self.setFocusProxy(self.line)
         row(self.line, on=self)
@@ -37,17 +39,26 @@ class LineEditor(FieldEditor):
         self.line.setText(text.strip("[]") if self._listed else text)
         self.line.setCursorPosition(0)
 
+    def state(self) -> str:
+        return self.line.text()
+
+    def restore(self, state: Any) -> None:
+        self.line.put(state)
+
     def mark(self, error: InputError | None) -> bool:
         restyle(self.line, "invalid", error is not None)
         return False
 
 
 class ChoiceEditor(FieldEditor):
-    def __init__(self, options: Sequence[Any]) -> None:
+    def __init__(self, options: Sequence[Any], help: str = "") -> None:
         super().__init__()
         self.choice = Choice()
         for option in options:
-            self.choice.add("(none)" if option is None else str(option), option)
+            self.choice.add("(none)" if option is None else in_words(option, help), option)
+        if len({self.choice.itemText(index) for index in range(len(options))}) < len(options):
+            for index, option in enumerate(options):  # Words must not make two of them look alike.
+                self.choice.setItemText(index, str(option))
         self.choice.currentIndexChanged.connect(self.changed)
         self.setFocusProxy(self.choice)
         row(self.choice, on=self)

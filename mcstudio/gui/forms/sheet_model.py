@@ -1,4 +1,4 @@
-"""A sheet behind a Qt table, with undo."""
+"""A sheet behind a Qt table."""
 
 from typing import Any
 
@@ -7,12 +7,13 @@ from PySide6.QtGui import QColor
 
 from mcstudio.gui import theme
 from mcstudio.gui.forms.sheet import Sheet
+from mcstudio.gui.widgets.basic import tooltip
 from mcstudio.gui.widgets.tables import ROOT, Index
 
-UNDO_BYTES = 300_000_000
+LONGEST_LABEL = 16
 _Role = Qt.ItemDataRole
-_DISPLAY, _EDIT, _BACKGROUND, _ALIGNMENT = map(
-    int, (_Role.DisplayRole, _Role.EditRole, _Role.BackgroundRole, _Role.TextAlignmentRole)
+_DISPLAY, _EDIT, _BACKGROUND, _ALIGNMENT, _TOOLTIP = map(
+    int, (_Role.DisplayRole, _Role.EditRole, _Role.BackgroundRole, _Role.TextAlignmentRole, _Role.ToolTipRole)
 )
 _RIGHT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsEditable
@@ -20,6 +21,8 @@ _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.
 
 class SheetModel(QAbstractTableModel):
     edited = Signal()
+    #: A number has come into view that is longer than `longest` was.
+    outgrown = Signal()
 
     def __init__(self, parent: QObject, sheet: Sheet, mirror: bool) -> None:
         super().__init__(parent)
@@ -27,39 +30,14 @@ class SheetModel(QAbstractTableModel):
         self.mirror = mirror
         self.digits = 5
         self._fault: tuple[int, int] | None = None
-        self._past: list[Sheet] = []
-        self._future: list[Sheet] = []
+        self.longest = ""
 
     @property
     def mirrored(self) -> bool:
         rows, columns = self.sheet.values.shape
         return self.mirror and rows == columns
 
-    def load(self, sheet: Sheet) -> None:
-        """Start afresh, with nothing to undo."""
-        self._past, self._future = [], []
-        self._show(sheet)
-
     def change(self, sheet: Sheet) -> None:
-        if not self.sheet.awaited:  # The keystrokes that lead to a preset are undone together.
-            self._past.append(self.sheet)
-        self._future.clear()
-        while len(self._past) > 1 and sum(old.bytes for old in self._past) > UNDO_BYTES:
-            del self._past[0]
-        self._show(sheet)
-
-    def undo(self) -> None:
-        self._travel(self._past, self._future)
-
-    def redo(self) -> None:
-        self._travel(self._future, self._past)
-
-    def _travel(self, source: list[Sheet], destination: list[Sheet]) -> None:
-        if source:
-            destination.append(self.sheet)
-            self._show(source.pop())
-
-    def _show(self, sheet: Sheet) -> None:
         old = self.sheet
         if (old.values.shape, old.row_labels, old.column_labels) == (
             sheet.values.shape,
@@ -97,16 +75,22 @@ class SheetModel(QAbstractTableModel):
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
         if role == _ALIGNMENT:
             return _RIGHT
-        if role not in (_DISPLAY, _EDIT, _BACKGROUND):
+        if role not in (_DISPLAY, _EDIT, _BACKGROUND, _TOOLTIP):
             return None
         cell = index.row(), index.column()
         if role == _BACKGROUND:
             if cell == self._fault or cell in self.sheet.strays:
                 return QColor(theme.colour("error_tint"))
             return QColor(theme.colour("window")) if cell[0] == cell[1] and self.columnCount() > 1 else None
+        if role == _TOOLTIP:
+            return tooltip(self.sheet.text(*cell))
         if role == _EDIT or cell in self.sheet.strays:
             return self.sheet.text(*cell)
-        return f"{self.sheet.values[cell]:.{self.digits}g}"
+        text = f"{self.sheet.values[cell]:.{self.digits}g}"
+        if len(text) > len(self.longest):
+            self.longest = text
+            self.outgrown.emit()
+        return text
 
     def setData(self, index: Index, value: Any, role: int = _EDIT) -> bool:
         if value != self.sheet.text(index.row(), index.column()):
@@ -114,9 +98,12 @@ class SheetModel(QAbstractTableModel):
         return True
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
-        if role != _DISPLAY:
+        if role not in (_DISPLAY, _TOOLTIP):
             return None
         labels = (
             self.sheet.column_labels if orientation == Qt.Orientation.Horizontal else self.sheet.row_labels
         )
-        return labels[section][:16] if section < len(labels) else str(section + 1)
+        label = labels[section] if section < len(labels) else str(section + 1)
+        if role == _TOOLTIP:
+            return tooltip(label)
+        return label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1] + "…"

@@ -1,135 +1,277 @@
 """Editors with a row for each variable, which appears as its name is typed in a formula."""
 
+import contextlib
+import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QInputDialog, QLineEdit, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtWidgets import QInputDialog, QWidget
 
 from mcstudio.core.errors import InputError
 from mcstudio.formula import Formula, Formulas
-from mcstudio.gui.forms.base import FieldEditor
+from mcstudio.gui import theme
+from mcstudio.gui.forms.base import FieldEditor, Given, Row
+from mcstudio.gui.forms.entry import Entry, line_height
+from mcstudio.gui.forms.renaming import Renaming
 from mcstudio.gui.widgets.basic import Line, Text, column, discard, link, row
 from mcstudio.study.settings import parse_value, text_of
 
 MOST_ROWS = 500
+#: How long one turn of the event loop may spend on building rows.
+BUILDING_SECONDS = 0.008
+#: The most of a row's width that its name may take.
+NAME_SHARE = 0.25
 
 
 class RangeEditor(FieldEditor):
     def __init__(self) -> None:
         super().__init__()
-        self.low, self.high = QLineEdit(placeholderText="-inf"), QLineEdit(placeholderText="inf")
-        for line, name in ((self.low, "Lower end"), (self.high, "Upper end")):
-            line.setAccessibleName(name)
+        self.low, self.high = Entry("Lower end", "-inf"), Entry("Upper end", "inf")
+        for line in (self.low, self.high):
             line.textEdited.connect(self.changed)
+        self.setFocusProxy(self.low)
         row(Line("from", "help"), self.low, Line("to", "help"), self.high, on=self)
 
     def value(self) -> list[Any]:
         return [parse_value(line.text().strip() or line.placeholderText()) for line in (self.low, self.high)]
 
     def set_value(self, value: Any) -> None:
-        ends = (
-            (0, 1)
-            if value is None
-            else value
-            if isinstance(value, list | tuple) and len(value) == 2
-            else (value, "?")
-        )
-        self.low.setText(text_of(ends[0]))
-        self.high.setText(text_of(ends[1]))
+        ends = value if isinstance(value, list | tuple) and len(value) == 2 else (value, "?")
+        self.restore([text_of(end) for end in ends])
+
+    def state(self) -> tuple[str, str]:
+        return self.low.text(), self.high.text()
+
+    def restore(self, state: Any) -> None:
+        self.low.put(state[0])
+        self.high.put(state[1])
 
 
-class _Row(QWidget):
-    def __init__(self, name: str, editor: FieldEditor, remove: Callable[[], None]) -> None:
-        super().__init__()
-        self.editor, self.edited = editor, False
-        self.error = Text(style="error")
-        self.remove = link("×", remove, f"Remove {name}")
-        label = Line(name, "heading")
-        label.setToolTip(name if name.isidentifier() else "")
-        label.setFixedWidth(max(min(label.sizeHint().width(), 96), 34))
-        label.setContentsMargins(0, 4, 0, 0)
-        line = row(label, column(editor, self.error, spacing=2), self.remove, on=self)
-        line.setStretch(1, 1)
-        for widget in (label, self.remove):
-            line.setAlignment(widget, Qt.AlignmentFlag.AlignTop)
+class _VariableRow(Row):
+    def __init__(self, editor: FieldEditor, remove: Callable[[], None]) -> None:
+        super().__init__("", editor)
+        self.label, self._remove = Line(), remove
+        self._remover: QWidget | None = None
+        self._layout = row(self.label, editor, on=self, margins=(0, 1, 0, 1), spacing=4)
+        self._layout.setStretch(1, 1)
+        self._layout.setAlignment(self.label, Qt.AlignmentFlag.AlignTop)
+
+    def present(self, name: str, name_width: int, removable: bool) -> None:
+        self.title = name
+        self.label.setText(name)
+        self.label.setFixedSize(name_width, line_height(self))
+        self.setAccessibleName(name)
+        if removable and self._remover is None:
+            self._remover = link("×", self._remove, "Remove this variable")
+            self._remover.setAccessibleName(f"Remove {name}")
+            self._layout.addWidget(self._remover, 0, Qt.AlignmentFlag.AlignTop)
+        if self._remover is not None:
+            self._remover.setVisible(removable)
+
+
+@dataclass(frozen=True)
+class _Entered:
+    #: A `Given` value until it is edited, and then its editor's state.
+    state: Any
+    value: Any = field(compare=False)
+
+    @classmethod
+    def of(cls, value: Any) -> "_Entered":
+        return cls(Given(value), value)
+
+    @property
+    def bytes(self) -> int:
+        return Given(self.value.get("data")).bytes if isinstance(self.value, Mapping) else 0
+
+
+@dataclass(eq=False)
+class _Variable:
+    """It has a row only while it is in use, and not at once."""
+
+    name: str
+    entered: _Entered
+    row: _VariableRow | None = None
+
+    def fill(self, editor: FieldEditor) -> None:
+        with QSignalBlocker(editor):
+            if isinstance(self.entered.state, Given):
+                editor.set_value(self.entered.value)
+            else:
+                editor.restore(self.entered.state)
 
 
 class VariablesEditor(FieldEditor):
-    """A row whose name leaves the formulas is only hidden, so that what was typed in it comes back."""
+    """What was entered for a name follows it when it is changed, and comes back if it is typed again."""
 
     wide = True
 
-    def __init__(self, make_editor: Callable[[], FieldEditor], spacing: int) -> None:
+    def __init__(self, make_editor: Callable[[], FieldEditor], blank: Any) -> None:
+        """A new name has the value `blank`."""
         super().__init__()
-        self._make_editor = make_editor
-        self.rows: dict[str, _Row] = {}
-        self._in_formulas: list[str] | None = None
+        self._make_editor, self._blank = make_editor, _Entered.of(blank)
+        #: Each variable by every name that it has had.
+        self._known: dict[str, _Variable] = {}
+        #: Those in use, in the order of the study's, which its random numbers depend on.
+        self._used: list[_Variable] = []
+        self._ranks: dict[_Variable, int] = {}
+        self._in_formulas: Sequence[str] = ()
         #: Rows that stay without being a free name: a variable called e, or one that only adds a dimension.
-        self._pinned: set[str] = set()
+        self._pinned: frozenset[str] = frozenset()
+        self._renaming: Renaming | None = None
+        #: Whether the formulas have been read since the value was set.
+        self._matched = False
+        #: The name that a renaming under way has reached.
+        self._passing = ""
+        self._name_width = 0
+        self._building = QTimer(self, singleShot=True, interval=0)
+        self._building.timeout.connect(self._build_some)
         self._empty = Text("Rows appear here as you type names.", "help")
-        self._layout = column(self._empty, on=self, spacing=spacing)
+        #: Holds the room of the rows that are yet to come, so that nothing below them moves.
+        self._unbuilt = QWidget()
+        self._layout = column(self._empty, self._unbuilt, on=self, spacing=0)
+        theme.follow(self, self._label_rows)
+
+    @property
+    def rows(self) -> dict[str, Row]:
+        """Those that have been built so far."""
+        return {each.name: each.row for each in self._used if each.row}
 
     def tools(self) -> Sequence[QWidget]:
         return [link("Add…", self._ask_name, "Add a variable by hand, such as one of your own called e.")]
 
-    def _in_use(self) -> list[str]:
-        if self._in_formulas is None:
-            return list(self.rows)
-        return [name for name in self.rows if name in self._in_formulas or name in self._pinned]
-
     def value(self) -> dict[str, Any]:
-        values = {name: self.rows[name].editor.value() for name in self._in_use()}
-        return {name: value for name, value in values.items() if value is not None}
+        return {each.name: each.entered.value for each in self._used if each.entered.value is not None}
 
     def set_value(self, value: Any) -> None:
-        while self.rows:
-            discard(self.rows.popitem()[1])
-        self._in_formulas = None
-        for name, item in (value if isinstance(value, Mapping) else {}).items():
-            self._add(name, item).edited = True
-        self._arrange()
+        given = value if isinstance(value, Mapping) else {}
+        self._known = {name: _Variable(name, _Entered.of(item)) for name, item in given.items()}
+        self._in_formulas, self._pinned, self._renaming, self._matched = (), frozenset(given), None, False
+        self._arrange(list(given))
+
+    def state(self) -> Any:
+        used = {each.name: (each, each.entered) for each in self._used}
+        return used, self._pinned, tuple(self._in_formulas), self._matched
+
+    def restore(self, state: Any) -> QWidget | None:
+        used, self._pinned, self._in_formulas, self._matched = state
+        self._renaming, self._passing = self._renaming and Renaming(self._renaming.text), ""
+        changed = [each for each, entered in used.values() if each.entered != entered]
+        for name, (each, entered) in used.items():
+            self._known[name], each.name, each.entered = each, name, entered
+            if each.row and each in changed:
+                each.fill(each.row.editor)
+        self._arrange(list(used))
+        return self._row_of(changed[0]) if changed else None
 
     def follow(self, siblings: Sequence[Any]) -> None:
-        try:
-            names = [name for text in siblings if text for name in _free_names(text)][:MOST_ROWS]
-        except InputError:
+        texts = [text for text in siblings if text]
+        joined = "\n".join(texts)
+        if self._renaming is None:
+            self._renaming = Renaming(joined)
+        elif joined == self._renaming.text:
             return
-        if names == self._in_formulas:
-            return
-        if self._in_formulas is None:
-            self._pinned = set(self.rows) - set(names)
-        self._in_formulas = names
-        for name in names:
-            if name not in self.rows:
-                self._add(name, None)
-        self._arrange()
+        else:
+            self._lend(self._renaming.follow(joined), self._renaming.words)
+        with contextlib.suppress(InputError):
+            self._in_formulas = [name for text in texts for name in _free_names(text)][:MOST_ROWS]
+            if not self._matched:
+                self._pinned, self._matched = self._pinned - set(self._in_formulas), True
+            self._arrange()
+
+    def _lend(self, goes_on: bool, words: tuple[str, str] | None) -> None:
+        """Let a name that is being typed over another stand for the same variable."""
+        if goes_on:
+            self._known.pop(self._passing, None)
+        self._passing = ""
+        old, new = words or ("", "")
+        lender, own = self._known.get(old), self._known.get(new)
+        if lender and new and own is not lender and (own is None or own.entered is self._blank):
+            self._known[new], self._passing = lender, new
 
     def mark(self, error: InputError | None) -> bool:
-        at_fault = error.field.partition(".")[0] if error else None
-        for name, line in self.rows.items():
-            line.error.say(line.editor.explain(error) if error and name == at_fault else "")
-        return at_fault in self._in_use()
+        name = error.field.partition(".")[0] if error else None
+        at_fault = next((self._row_of(each) for each in self._used if each.name == name), None)
+        for line in self.rows.values():
+            if line is at_fault or line.fault:
+                line.mark(error if line is at_fault else None)
+        return at_fault is not None
 
-    def _add(self, name: str, value: Any) -> _Row:
-        editor = self._make_editor()
-        editor.set_value(value)
-        line = self.rows[name] = _Row(name, editor, lambda: self._pin(name, False))
-        editor.changed.connect(lambda: setattr(line, "edited", True))
-        editor.changed.connect(self.changed)
-        editor.complained.connect(line.error.say)
-        self._layout.addWidget(line)
-        return line
+    def _arrange(self, names: Sequence[str] | None = None) -> None:
+        wanted = dict.fromkeys([*self._in_formulas, *sorted(self._pinned)] if names is None else names)
+        used: dict[_Variable, str] = {}
+        # Of two names for one variable, the one that it has now keeps it.
+        for name in sorted(wanted, key=lambda name: name in self._known and self._known[name].name != name):
+            if name not in self._known or self._known[name] in used:
+                self._known[name] = _Variable(name, self._blank)
+            used[self._known[name]] = name
+        for each in self._used:
+            if each.row and each not in used:
+                discard(each.row)
+                each.row = None
+        for each, name in used.items():
+            self._ranks.setdefault(each, len(self._ranks))
+            old, each.name = each.name, name
+            if old != name and old not in wanted:
+                self.renamed.emit(old, name)
+        self._used = sorted(used, key=self._ranks.__getitem__)
+        self._empty.setVisible(not used)
+        self._label_rows()
+        if self.isVisible():
+            self._build_some()
+        self._hold_room()
 
-    def _arrange(self) -> None:
-        in_use = self._in_use()
-        for name, line in list(self.rows.items()):
-            if name not in in_use and not line.edited:
-                discard(self.rows.pop(name))
-            else:
-                line.setVisible(name in in_use)
-                line.remove.setVisible(name in self._pinned and name not in (self._in_formulas or ()))
-        self._empty.setVisible(not in_use)
+    def showEvent(self, event: object) -> None:
+        self._building.start()
+
+    def resizeEvent(self, event: Any) -> None:
+        if event.size().width() != event.oldSize().width():
+            self._label_rows()
+
+    def _build_some(self) -> None:
+        deadline = time.perf_counter() + BUILDING_SECONDS
+        for each in self._used:
+            if each.row is None and time.perf_counter() > deadline:
+                self._building.start()
+                break
+            self._row_of(each)
+        self._hold_room()
+
+    def _hold_room(self) -> None:
+        waiting = sum(each.row is None for each in self._used)
+        self._unbuilt.setFixedHeight(waiting * (line_height(self) + 2))
+
+    def _row_of(self, variable: _Variable) -> Row:
+        def take() -> None:
+            variable.entered = _Entered(editor.state(), editor.value())
+            self.changed.emit()
+
+        if variable.row is None:
+            editor = self._make_editor()
+            variable.fill(editor)
+            editor.changed.connect(take)
+            editor.complained.connect(lambda text: self.complained.emit(f"{variable.name}: {text}"))
+            variable.row = _VariableRow(editor, lambda: self._pin(variable.name, False))
+            self._label(variable)
+            above = sum(each.row is not None for each in self._used[: self._used.index(variable)])
+            self._layout.insertWidget(1 + above, variable.row)
+            variable.row.show()
+        return variable.row
+
+    def _label_rows(self) -> None:
+        metrics = self.fontMetrics()
+        longest = max((metrics.horizontalAdvance(each.name) for each in self._used), default=0) + 2
+        self._name_width = max(
+            min(longest, round(NAME_SHARE * self.width()), theme.scaled(160)), theme.scaled(20)
+        )
+        for each in self._used:
+            self._label(each)
+
+    def _label(self, variable: _Variable) -> None:
+        if variable.row:
+            removable = variable.name in self._pinned and variable.name not in self._in_formulas
+            variable.row.present(variable.name, self._name_width, removable and self._matched)
 
     def _ask_name(self) -> None:
         name, accepted = QInputDialog.getText(self, "Add a variable", "Its name:")
@@ -138,8 +280,6 @@ class VariablesEditor(FieldEditor):
 
     def _pin(self, name: str, pinned: bool) -> None:
         self._pinned = self._pinned | {name} if pinned else self._pinned - {name}
-        if name not in self.rows:
-            self._add(name, None)
         self._arrange()
         self.changed.emit()
 

@@ -314,5 +314,9 @@ def chain_tab_order(root: QWidget) -> None:
             previous = item
         elif (layout := item.layout()) is not None:
             visit(layout)
+        else:  # It places its parts itself.
+            parts = [each for each in item.children() if isinstance(each, QWidget) and not each.isWindow()]
+            for part in sorted(parts, key=lambda each: (each.y(), each.x())):
+                visit(part)
 
     visit(root)
