@@ -221,6 +221,37 @@ def values_at(knots: Array, ranks: Array) -> Array:
     return values
 
 
+@kernel
+def outline(knots: Array) -> Array:
+    """Two rows, of values and shares: a few corners that keep the curve well within its sampling error.
+
+    From each corner it goes on for as long as one straight line can pass near every point on the way.
+    """
+    count, points = knots[2, -1], 2 * knots.shape[1]
+    corners = np.empty((2, points))
+    x = last_x = corners[0, 0] = knots[0, 0]
+    rank = last_rank = corners[1, 0] = 0.0
+    made, least, most = 1, -np.inf, np.inf
+    for point in range(1, points):
+        next_x, next_rank = knots[0, point >> 1], knots[1 + (point & 1), point >> 1]
+        if next_x == last_x and next_rank == last_rank:
+            continue
+        if (last_x != x or last_rank != rank) and not (
+            last_x > x and least * (next_x - x) <= next_rank - rank <= most * (next_x - x)
+        ):
+            x, rank, least, most = last_x, last_rank, -np.inf, np.inf
+            corners[0, made], corners[1, made] = x, rank / count
+            made += 1
+        if next_x > x:
+            tail = max(min(next_rank, count - next_rank), 0.0)
+            near, per_unit = max(min(count * 1e-4, tail * 2e-3), math.sqrt(tail) / 4), 1 / (next_x - x)
+            least = max(least, (next_rank - rank - near) * per_unit)
+            most = min(most, (next_rank - rank + near) * per_unit)
+        last_x, last_rank = next_x, next_rank
+    corners[0, made], corners[1, made] = last_x, 1.0
+    return corners[:, : made + 1].copy()
+
+
 def interpolation_error(knots: Array, rank: float) -> float:
     values, below, at_most = knots
     i = int(at_most.searchsorted(rank))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcstudio.core.arrays import Array
+from mcstudio.core.plots import Curve
 from mcstudio.core.records import Tally
 from mcstudio.core.report import Estimate
 from mcstudio.stats import knots
@@ -37,7 +38,7 @@ class Sketch(Tally, stored_as="sketch"):
 
     @property
     def count(self) -> int:
-        return round(self.knots[2, -1]) if self.knots.size else 0
+        return round(self.knots.item(-1)) if self.knots.size else 0
 
     def at_rank(self, rank: ArrayLike) -> Array:
         """The smallest value that at least `rank` values do not exceed; NaN if there are none."""
@@ -61,6 +62,11 @@ class Sketch(Tally, stored_as="sketch"):
         """Counts in bins that hold their left edge, and the last its right edge too, as in NumPy."""
         below, at_most = self._ranks(edges)
         return np.diff(np.append(below[:-1], at_most[-1]))
+
+    def cumulative(self, offset: float = 0.0) -> Curve:
+        """For `Plot.cumulative`, on an axis that is less `offset`. The sketch must not be empty."""
+        x, y = knots.outline(self.knots)
+        return Curve(x - offset if offset else x, y)
 
     def interpolation_error(self, p: float) -> float:
         """Roughly how far `quantile(p)` may be from that of the values themselves."""

@@ -46,9 +46,14 @@ def range_around(edges: Array) -> tuple[float, float]:
     return float(edges[0] - margin), float(edges[-1] + margin)
 
 
+def similar_spans(across: tuple[float, float], up: tuple[float, float]) -> bool:
+    """Whether two axes can share a scale, so that a circle is round, without squeezing either."""
+    return 1 / 3 <= (across[1] - across[0]) / ((up[1] - up[0]) or math.inf) <= 3
+
+
 def axis_offset(name: str, low: float, high: float) -> tuple[float, str]:
     """What to subtract so that an axis over a narrow range has short ticks, and the axis label."""
-    if not 0 < (high - low) * 1e4 < abs(low):
+    if not 0 < (high - low) * 1e7 < abs(low):
         return 0.0, name
     offset = round(float(low + high) / 2, -math.ceil(math.log10(high - low)))
     return offset, f"{name} {'−' if offset > 0 else '+'} {abs(offset):.15g}"
@@ -64,11 +69,12 @@ class Histogram:
         #: Take this from the x of any layer of your own.
         self.offset, self.x_label = axis_offset(name, edges[0], edges[-1])
         self.edges, self.heights = edges - self.offset, sketch.histogram(edges)
-        self._y_label = noun or "density"
+        self._y_label = noun.capitalize() or "Density"
         self._area = sketch.count * (edges[1] - edges[0]) if noun else 1.0
         if not noun:
             self.heights = self.heights / sketch.count / np.diff(edges)
         self.x_range = range_around(self.edges)
+        self.cumulative = sketch.cumulative(self.offset)
 
     def normal_curve(self, mean: float, sd: float, label: str) -> Curve:
         heights = self._area / sd * np.exp(-(SCORES**2) / 2) / math.sqrt(math.tau)
@@ -79,4 +85,6 @@ class Histogram:
 
     def plot(self, title: str, *over: Layer) -> Plot:
         layers = Steps(self.edges, self.heights), *over
-        return Plot(title, self.x_label, self._y_label, layers, x_range=self.x_range)
+        return Plot(
+            title, self.x_label, self._y_label, layers, x_range=self.x_range, cumulative=self.cumulative
+        )

@@ -1,15 +1,22 @@
 """How far a point is from meeting a formula's conditions. Unlike the conditions, this has a slope."""
 
+from collections.abc import Mapping
+
 from mcstudio.formula import Node
 from mcstudio.toolkit.trees import build
 
 
-def shortfall(root: Node) -> Node | None:
-    """A tree that is at most 0 where the outermost conditions in `root` hold; None if it has none."""
+def shortfall(root: Node, named: Mapping[str, Node] | None = None) -> Node | None:
+    """A tree that is at most 0 where the outermost conditions in `root` hold; None if it has none.
+
+    `named` has such trees for the names that are conditions.
+    """
     margins: dict[Node, Node | None] = {}
     for node in root.walk():
         inner = [margin for operand in node.operands if (margin := margins[operand]) is not None]
         match node.text, node.operands:
+            case name, [] if named and node.kind == "name":
+                margins[node] = named.get(name)
             case "<" | "<=", [a, b]:
                 margins[node] = build("-", a, b)
             case ">" | ">=", [a, b]:

@@ -4,18 +4,19 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mcstudio.api import Array, Curve, History, Layer, Plot, Scatter, convergence_plot
+from mcstudio.api import Array, Band, Curve, Estimate, History, Layer, Plot, Scatter, convergence_plot
 from mcstudio.toolkit.histograms import SCORES, Histogram, axis_offset
-from mcstudio.toolkit.output_summary import OutputSummary
+from mcstudio.toolkit.output_answers import RARE
+from mcstudio.toolkit.output_summary import OutputSummary, percent
 from mcstudio.toolkit.outputs import coverage_levels
 
-_LEVELS = (1 - np.cos(np.linspace(0, math.pi, 301))) / 2
 _NORMAL_CDF = np.array([math.erfc(-score / math.sqrt(2)) / 2 for score in SCORES])
 
 
 def distribution_plots(
-    summary: OutputSummary, mean: float = 0.0, sd: float = 0.0, label: str = "normal"
+    summary: OutputSummary, mean: float = 0.0, sd: float = 0.0, label: str = "Normal"
 ) -> list[Plot]:
     """The histogram and the cumulative curve. With an `sd`, each has a normal curve to compare with."""
     name, sketch = summary.name, summary.sketch
@@ -23,49 +24,61 @@ def distribution_plots(
         return []
     histogram = Histogram(name, sketch)
     left, right = histogram.x_range
+    x, y = histogram.cumulative.x, histogram.cumulative.y
     # Outliers are pulled in to just beyond the view, so that the curve leaves it rather than jumps.
-    beyond = 10 * (right - left)
-    x = np.clip(sketch.quantile(_LEVELS) - histogram.offset, left - beyond, right + beyond)
-    cumulative: list[Layer] = [Curve(x, _LEVELS, "Monte Carlo")]
+    least, most = left - 10 * (right - left), right + 10 * (right - left)
+    cumulative: list[Layer] = [
+        Curve(x if least < x[0] <= x[-1] < most else x.clip(least, most), y, "Monte Carlo")
+    ]
     low, _, high = sketch.quantile(coverage_levels(summary.coverage)).tolist()
-    over = histogram.interval_rules(low, high, f"{100 * summary.coverage:g}% interval")
+    over = histogram.interval_rules(low, high, f"{percent(summary.coverage)} interval")
     if 0 < sd < math.inf:
         normal = histogram.normal_curve(mean, sd, label)
         over.insert(0, normal)
         cumulative.append(normal.replace(y=_NORMAL_CDF))
-    plot = histogram.plot(f"{name}: histogram", *over)
-    return [plot, plot.replace(title=f"{name}: cumulative", y_label="probability", layers=tuple(cumulative))]
+    plot = histogram.plot(f"{name}: histogram", *over).replace(output=name)
+    title, y_label = f"{name}: cumulative", "Probability of this or less"
+    return [plot, plot.replace(title=title, y_label=y_label, layers=tuple(cumulative))]
 
 
 def mean_plot(summary: OutputSummary, history: History, noun: str) -> Plot:
-    title = f"{summary.name}: {'probability' if summary.output.is_condition else 'mean'}"
-    return convergence_plot(history, [summary.mean], noun, title)
+    """For a condition that is rare, or nearly sure, the bounds close in on log axes."""
+    name, mean = summary.name, summary.estimates[0]
+    title = f"{name}: {mean.label.lower()}"
+    if summary.output.is_condition and summary.output.drivers and min(mean.value, 1 - mean.value) < RARE:
+        return _rare_plot(mean, history, title, noun)
+    plot = convergence_plot(history, [mean], noun, title)
+    return plot.replace(y_label=f"{mean.label} of {name}", output=name)
 
 
-def scatter_plot(summary: OutputSummary, inputs: Sequence[str], drivers: Sequence[int]) -> Plot | None:
-    """The first trials against the input in row `drivers[0]`; for a condition, against the first two.
+def _rare_plot(probability: Estimate, history: History, title: str, noun: str) -> Plot:
+    name, samples = probability.output, history.samples
+    value, low, high = history.of(probability.name)
+    y_label = f"Probability of {name}"
+    if probability.value > 0.5:
+        value, low, high, y_label = 1 - value, 1 - high, 1 - low, f"Probability that {name} is false"
+    # Until it is seen, the interval reaches down to 0, which is off a log axis.
+    floor = min(np.min(low, initial=1, where=low > 0), np.min(high, initial=1, where=high > 0) / 10)
+    layers: list[Layer] = [
+        Band(samples, np.maximum(low, floor), high, "95% interval"),
+        Curve(samples, high, "Upper limit", 1),
+    ]
+    if (value > 0).any():
+        layers.append(Curve(samples, np.where(value > 0, value, np.nan), "Estimate"))
+    return Plot(title, noun.capitalize(), y_label, tuple(layers), log_x=True, log_y=True, output=name)
 
-    None if the output is defined in none of them.
-    """
-    name, rows = summary.name, summary.tally.head.rows
-    results = rows[:, len(inputs) + summary.output.row]
-    if not (defined := np.isfinite(results)).any():
-        return None
-    results = results[defined]
-    x, x_label = _shifted(inputs[drivers[0]], rows[defined, drivers[0]])
-    if summary.output.is_condition and len(drivers) > 1:
-        y, y_label = _shifted(inputs[drivers[1]], rows[defined, drivers[1]])
-        held = results == 1
-        layers = Scatter(x[~held], y[~held], "false", "muted", 3), Scatter(x[held], y[held], "true", 1)
-        return Plot(f"{name}: scatter", x_label, y_label, layers)
-    y, y_label = _shifted(name, results)
+
+def scatter_plot(
+    title: str, names: Sequence[str], x: Array, y: Array, held: NDArray[np.bool_] | None = None
+) -> tuple[Plot, tuple[float, float]]:
+    """Finite points, and what was taken off each axis. With `held`, a condition colours them."""
+    (across, x_label), (up, y_label) = map(axis_offset, names, (x.min(), y.min()), (x.max(), y.max()))
+    x, y = x - across if across else x, y - up if up else y
+    layers: tuple[Layer, ...] = (Scatter(x, y, size=3),)
+    if held is not None:
+        layers = Scatter(x[~held], y[~held], "False", 0, 3), Scatter(x[held], y[held], "True", 1)
     # A few far outliers would flatten all the other points into a line.
-    low, high = np.sort(y)[[len(y) // 40, -1 - len(y) // 40]].tolist()
-    shown = max(y.min(), 3 * low - 2 * high), min(y.max(), 3 * high - 2 * low)
-    y_range = shown if 0 < shown[1] - shown[0] < np.ptp(y) / 2 else None
-    return Plot(f"{name}: scatter", x_label, y_label, (Scatter(x, y, size=3),), y_range=y_range)
-
-
-def _shifted(name: str, values: Array) -> tuple[Array, str]:
-    offset, label = axis_offset(name, values.min(), values.max())
-    return values - offset, label
+    least, low, high, most = np.sort(y)[[0, len(y) // 40, -1 - len(y) // 40, -1]].tolist()
+    shown = max(least, 3 * low - 2 * high), min(most, 3 * high - 2 * low)
+    y_range = shown if 0 < shown[1] - shown[0] < (most - least) / 2 else None
+    return Plot(title, x_label, y_label, layers, y_range=y_range), (across, up)

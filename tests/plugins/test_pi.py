@@ -112,7 +112,7 @@ def test_one_point_is_not_trusted():
 def test_plots_show_a_capped_scatter_split_by_the_arc(design, count):
     scatter, convergence, error = mcstudio.run(study(count, design=design), plots=True).plots
     hits, misses = (layer for layer in scatter.layers if isinstance(layer, Scatter))
-    assert len(hits.x) + len(misses.x) == min(count, PLOTTED_POINTS)
+    assert len(hits.x) + len(misses.x) == min(count // (16 if design == "sobol" else 1), PLOTTED_POINTS)
     assert np.hypot(hits.x, hits.y).max() <= 1 < np.hypot(misses.x, misses.y).min()
     assert convergence.log_x and error.log_x and error.log_y
 
@@ -128,3 +128,18 @@ def test_memory_is_flat(count):
         tracemalloc.stop()
     assert peak < 2_000_000
     assert abs(estimate.value - math.pi) < SIGMAS * SPREAD / count**0.5
+
+
+def test_a_design_shows_one_randomisation_under_its_own_name():
+    plot = mcstudio.run(study(16 * 256, design="sobol"), plots=True).plots[0]
+    x, y = np.hstack([(layer.x, layer.y) for layer in plot.layers if isinstance(layer, Scatter)])
+    assert (np.histogram2d(x, y, 16, [(0, 1), (0, 1)])[0] == 1).all()
+    assert plot.title.startswith("Sobol points")
+    assert mcstudio.run(study(64, design="halton"), plots=True).plots[0].title.startswith("Halton points")
+
+
+def test_a_long_run_fills_in_the_quarter_circle():
+    report = mcstudio.run(study(10**8), plots=True)
+    counts = report.plots[0].layers[0].values ** 2
+    assert counts.sum() > 50_000 and counts[:40, :40].all() and not counts[50:, 50:].any()
+    assert report.answers[0].text.startswith("π = 3.14")

@@ -14,7 +14,7 @@ ROUGHLY = 0.15
 
 def bars(report):
     plot = next(plot for plot in report.plots if plot.title.endswith("drivers"))
-    return dict(zip(plot.x_ticks, plot.layers[0].heights.tolist(), strict=True))
+    return dict(zip(plot.y_ticks, plot.layers[0].heights.tolist(), strict=True))
 
 
 @pytest.mark.parametrize("design", ["random", "sobol"])

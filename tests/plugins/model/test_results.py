@@ -199,7 +199,7 @@ def test_fifty_inputs(run):
     assert near(report.estimates["Y.total.x49"], 49**2 / variance)
 
 
-def test_the_main_output_is_plotted_first_and_plots_are_bounded(run):
+def test_the_main_output_is_plotted_first_and_no_output_is_left_out(run):
     steps = [f"s{i} = X + {i}" for i in range(9)]
     report = run([*steps, "big = Y > 1", "Y = " + " + ".join(f"s{i}" for i in range(9))], {"X": UNIT}, 1000)
     titles = [plot.title for plot in report.plots]
@@ -211,13 +211,14 @@ def test_the_main_output_is_plotted_first_and_plots_are_bounded(run):
         "Y: mean",
         "big: probability",
     ]
-    assert len(set(titles)) == len(titles) <= 17
+    assert len(set(titles)) == len(titles)
+    assert {plot.output for plot in report.plots} == {answer.output for answer in report.answers}
 
 
 def test_the_ranking_sees_inputs_that_act_only_together():
     drivers = next(plot for plot in example("mass-calibration").plots if plot.title.endswith("drivers"))
-    assert set(drivers.x_ticks[:3]) == {"m", "a", "w"}
-    assert drivers.x_ticks[3:] == ("d", "r")
+    assert set(drivers.y_ticks[:3]) == {"m", "a", "w"}
+    assert drivers.y_ticks[3:] == ("d", "r")
 
 
 def test_the_histogram_of_whole_numbers_shows_their_probabilities(run):

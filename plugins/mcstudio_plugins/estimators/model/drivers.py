@@ -2,20 +2,26 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcstudio.api import Array, Tally, kernel
 from mcstudio.formula import Program
 from mcstudio.stats.head import PLOTTED_POINTS
+from mcstudio.stats.moments import Moments
 from mcstudio.toolkit.inputs import Inputs
-from mcstudio.toolkit.output_summary import OutputSummary
-from mcstudio.toolkit.outputs import scaled
+from mcstudio.toolkit.outputs import Output, scaled
 
 #: The ranking is redrawn live, so its trials times its inputs are at most this.
 MOST_NUMBERS = 50_000
 MOST_TRIALS = 1000
+#: Many outputs share so many trials, down to so few each.
+ALL_TRIALS, FEWEST_TRIALS = 12_000, 250
+#: A ranking is worked out again when the sum of squares has grown by this factor.
+BULK_GROWTH = 1.04
 #: Its multiples spread evenly over (0, 1), and stand in for random numbers without using up the run's.
 GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 #: Trials are passed over this many at a time where none is picked.
@@ -30,12 +36,13 @@ class TrialSample(Tally, stored_as="model.trial_sample"):
 
     #: A row for each, of the columns below and then the inputs.
     rows: Array
+    most: int = MOST_TRIALS
 
     def merge(self, later: Self) -> Self:
         rows = np.concatenate([self.rows, later.rows])
-        if len(rows) <= 2 * _limit(rows.shape[1] - INPUTS):
-            return type(self)(rows)
-        return type(self)(_most_urgent(rows))
+        if len(rows) <= 2 * _limit(rows.shape[1] - INPUTS, self.most):
+            return type(self)(rows, self.most)
+        return type(self)(_most_urgent(rows, self.most), self.most)
 
 
 #: The trials that it stands for, the root of their part in the sum of squares, and that over the root
@@ -43,14 +50,14 @@ class TrialSample(Tally, stored_as="model.trial_sample"):
 COUNT, SIZE, PRIORITY, INPUTS = range(4)
 
 
-def _limit(inputs: int) -> int:
-    return min(MOST_NUMBERS // max(inputs, 1), MOST_TRIALS)
+def _limit(inputs: int, most: int) -> int:
+    return min(MOST_NUMBERS // max(inputs, 1), most)
 
 
 @np.errstate(all="ignore")  # Sizes may reach the end of the range of floats.
-def _most_urgent(rows: Array) -> Array:
+def _most_urgent(rows: Array, most: int) -> Array:
     """The rows of highest priority, each standing also for its share of those that are dropped."""
-    limit = _limit(rows.shape[1] - INPUTS)
+    limit = _limit(rows.shape[1] - INPUTS, most)
     if len(rows) <= limit:
         return rows
     order = np.argsort(-rows[:, PRIORITY], kind="stable")
@@ -65,35 +72,49 @@ class TrialPicker:
     """Builds one batch's samples, one for each of the `outputs`, a block of trials at a time."""
 
     def __init__(self, start: int, outputs: Sequence[int]) -> None:
-        self._done = start
-        self._picked: dict[int, list[Array]] = {row: [] for row in outputs}
+        self._done, self._outputs = start, np.array(outputs, np.int64)
+        self._most = min(max(ALL_TRIALS // max(len(outputs), 1), FEWEST_TRIALS), MOST_TRIALS)
+        self._picked: list[Array] = []
 
     def add(self, trials: Array, results: Array) -> None:
+        if not len(self._outputs):
+            return
         inputs, size = trials.shape
         skipped = min(max(PLOTTED_POINTS - self._done, 0), size)  # The tally has the first trials in full.
         self._done += size
         # A block's fair share of the sample so far.
-        count = math.ceil(_limit(inputs) * (size - skipped) / self._done)
-        for row, picked in self._picked.items():
-            rows = np.empty((count, INPUTS + inputs))
-            picked.append(rows[: count and _pick(trials, results[row], skipped, self._done, rows)])
+        count = math.ceil(_limit(inputs, self._most) * (size - skipped) / self._done)
+        rows = np.zeros((len(self._outputs), count, INPUTS + inputs))
+        self._picked.append(rows)
+        if count:
+            for at in _pick_for_each(trials, results, self._outputs, skipped, self._done, rows):
+                _pick_scaled(trials, results[self._outputs[at]], skipped, self._done, rows[at])
 
     def samples(self) -> tuple[TrialSample, ...]:
-        return tuple(TrialSample(np.concatenate(picked)) for picked in self._picked.values())
+        picked = np.concatenate(self._picked, axis=1) if self._picked else ()
+        return tuple(TrialSample(rows[rows[:, COUNT] > 0], self._most) for rows in picked)
 
 
-def _pick(trials: Array, values: Array, skipped: int, done: int, rows: Array) -> int:
-    """Fill `rows` with trials after the `skipped` ones, and return how many there are."""
-    found = _pick_systematically(trials, values, skipped, done, rows)
-    if found < 0:  # Some values are undefined, or their squares are beyond the range of a float.
-        defined = skipped + np.flatnonzero(np.isfinite(values[skipped:]))
-        unit = np.abs(values[defined]).max(initial=0.0)
-        if unit == 0:
-            return 0
-        found = max(_pick_systematically(trials.take(defined, 1), values[defined] / unit, 0, done, rows), 0)
+@kernel
+def _pick_for_each(
+    trials: Array, results: Array, outputs: NDArray[np.int64], skipped: int, done: int, rows: Array
+) -> NDArray[np.intp]:
+    """Fill `rows` with trials after the `skipped` ones. Returns the outputs for which that failed."""
+    failed, count = np.empty(len(outputs), np.intp), 0
+    for at in range(len(outputs)):
+        failed[count] = at
+        values = np.ascontiguousarray(results[outputs[at]])
+        count += _pick_systematically(trials, values, skipped, done, rows[at]) < 0
+    return failed[:count]
+
+
+def _pick_scaled(trials: Array, values: Array, skipped: int, done: int, rows: Array) -> None:
+    """Where some values are undefined, or their squares are beyond the range of a float."""
+    defined = skipped + np.flatnonzero(np.isfinite(values[skipped:]))
+    if unit := np.abs(values[defined]).max(initial=0.0):
+        _pick_systematically(trials.take(defined, 1), values[defined] / unit, 0, done, rows)
         with np.errstate(over="ignore"):
-            rows[:found, SIZE:INPUTS] *= unit
-    return found
+            rows[:, SIZE:INPUTS] *= unit
 
 
 @kernel
@@ -137,41 +158,72 @@ def _sum_of_squares(values: Array, centre: float) -> float:
     return total
 
 
-def effects(program: Program, inputs: Inputs, summary: OutputSummary, sample: TrialSample | None) -> Array:
-    """The sd that each input causes with the others held, by Jansen's (1999) formula.
+class Ranking:
+    """The sd that each input causes in one output with the others held, by Jansen's (1999) formula.
 
-    It is a budget's contribution, but it sees curvature and interactions too.
+    It is a budget's contribution, but it sees curvature and interactions too. `trials` are the run's first.
     """
-    width, row, found = len(inputs.names), summary.output.row, np.zeros(len(inputs.names))
-    if summary.is_constant or not 0 < (sd := float(summary.moments.sd[0])) < math.inf:
+
+    def __init__(
+        self, program: Program, inputs: Inputs, output: Output, trials: Array, results: Array
+    ) -> None:
+        self._program, self._row, self._trials, self._results = program, output.row, trials, results
+        self._groups = list(_dependent_groups(inputs, output.drivers))
+        self._latest: tuple[object, Array] = None, np.empty(0)
+
+    @cached_property
+    def of_first_trials(self) -> Array:
+        moments = Moments.of(self._results[np.isfinite(self._results)])
+        return self.effects(float(moments.mean[0]), float(moments.sd[0]), None)
+
+    def effects(self, mean: float, sd: float, sample: TrialSample | None) -> Array:
+        """The shares rest on a rough sd and on nearly all of the sample, so they seldom need working out."""
+        if not 0 < sd < math.inf:
+            return np.zeros(len(self._trials))
+        unit = 2.0 ** math.floor(math.log2(sd))
+        centre = mean - math.remainder(mean, max(unit / 8, math.ulp(mean)))
+        rows = _bulk(sample.rows, unit) if sample else np.empty((0, INPUTS + len(self._trials)))
+        key, (known, shares) = (centre, unit, len(rows), rows[-1:].tobytes()), self._latest
+        if key != known:
+            shares = self._shares(centre, unit, rows)
+            self._latest = key, shares
+        return sd * shares
+
+    def _shares(self, centre: float, unit: float, later: Array) -> Array:
+        head, found = self._trials.T, np.zeros(len(self._trials))
+        sizes = np.hypot(self._results - centre, unit)
+        priorities = sizes / np.sqrt(1 - np.arange(len(head)) * GOLDEN_RATIO % 1)
+        first = np.column_stack([np.ones(len(head)), sizes, priorities, head])[np.isfinite(sizes)]
+        rows = _most_urgent(np.concatenate([first, later]), MOST_TRIALS)
+        trials = rows[:, INPUTS:].T.copy()
+        partners = head[np.arange(len(head) // 2, len(head) // 2 + len(rows)) % len(head)].T
+        own = (self._program.evaluate(trials)[self._row] - centre) / unit
+        variance = np.nansum(rows[:, COUNT] * own**2)
+
+        def effect(swapped: list[int], least_share: float = 0.0) -> float:
+            kept = trials[swapped]
+            trials[swapped] = partners[swapped]
+            other = (self._program.evaluate(trials)[self._row] - centre) / unit
+            trials[swapped] = kept
+            # A pair may be reached from either of its trials. It counts mostly for the one that is further
+            # out, since the sample has many of those and the partners have few.
+            shares = np.maximum((1 + own**2) / (2 + own**2 + other**2), least_share)
+            return math.sqrt(min(np.nansum(rows[:, COUNT] * shares * (other - own) ** 2) / variance, 1))
+
+        for group in self._groups if variance > 0 else ():
+            found[group] = together = effect(group)
+            if len(group) > 1:
+                # Alone, one of them is moved to where it never goes, so it is held to what they do together.
+                found[group] = [min(effect([member], least_share=0.5), together) for member in group]
         return found
-    head = summary.tally.head.rows
-    mean = float(summary.moments.mean[0])
-    sizes = np.hypot(head[:, width + row] - mean, sd)
-    priorities = sizes / np.sqrt(1 - np.arange(len(head)) * GOLDEN_RATIO % 1)
-    first = np.column_stack([np.ones(len(head)), sizes, priorities, head[:, :width]])[np.isfinite(sizes)]
-    rows = _most_urgent(first if sample is None else np.concatenate([first, sample.rows]))
-    trials = rows[:, INPUTS:].T.copy()
-    partners = head[np.arange(len(head) // 2, len(head) // 2 + len(rows)) % len(head), :width].T
-    own = (program.evaluate(trials)[row] - mean) / sd
-    variance = np.nansum(rows[:, COUNT] * own**2)
 
-    def effect(swapped: list[int], least_share: float = 0.0) -> float:
-        kept = trials[swapped]
-        trials[swapped] = partners[swapped]
-        other = (program.evaluate(trials)[row] - mean) / sd
-        trials[swapped] = kept
-        # A pair may be reached from either of its trials. It counts mostly for the one that is further
-        # out, since the sample has many of those and the partners have few.
-        shares = np.maximum((1 + own**2) / (2 + own**2 + other**2), least_share)
-        return sd * math.sqrt(min(np.nansum(rows[:, COUNT] * shares * (other - own) ** 2) / variance, 1))
 
-    for group in _dependent_groups(inputs, summary.output.drivers):
-        found[group] = together = effect(group)
-        if len(group) > 1:
-            # Alone, one of them is moved to where it never goes, so it is held to what they do together.
-            found[group] = [min(effect([member], least_share=0.5), together) for member in group]
-    return found
+def _bulk(rows: Array, unit: float) -> Array:
+    """The first rows, up to the last at which their sum of squares passes a power of `BULK_GROWTH`."""
+    sums = np.cumsum(np.square(rows[:, SIZE] / unit))
+    if not (len(sums) and 0 < sums[-1] < math.inf):
+        return rows
+    return rows[: sums.searchsorted(BULK_GROWTH ** math.floor(math.log(sums[-1], BULK_GROWTH))) + 1]
 
 
 def _dependent_groups(inputs: Inputs, rows: Sequence[int]) -> Iterator[list[int]]:

@@ -10,7 +10,6 @@ from mcstudio.api import Answer, Batch, Estimate, Estimator, Findings, History, 
 from mcstudio.formula import Program
 from mcstudio.stats import designs
 from mcstudio.toolkit.inputs import PLAIN_DESIGN, Inputs
-from mcstudio.toolkit.output_plots import distribution_plots, mean_plot
 from mcstudio.toolkit.output_rounding import OutputRounding, RareRounding
 from mcstudio.toolkit.output_summary import OutputSummary, tracked_estimates
 from mcstudio.toolkit.outputs import PilotRun, TrialRecorder, outputs_of
@@ -20,16 +19,19 @@ from mcstudio.toolkit.unseen.rare_rounding import rare_roundings
 from mcstudio_plugins.estimators.model import (
     angles,
     answers,
+    backdrops,
     drivers,
     findings,
     first_order,
+    margins,
     plots,
     sensitivity,
 )
 from mcstudio_plugins.estimators.model.parameters import ModelParameters
 from mcstudio_plugins.estimators.model.sensitivity import ModelTally
 
-PLOTTED_OUTPUTS = 4
+#: So many first outputs keep a full sample of trials for their rankings.
+MAIN_OUTPUTS = 4
 #: A block of trials holds about this many numbers, so that it stays in the cache.
 BLOCK_NUMBERS = 1 << 18
 
@@ -50,6 +52,8 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         super().__init__(parameters, samplers)
         self._inputs = Inputs(parameters.inputs, parameters.correlations)
         self._roundings: tuple[bytes, list[OutputRounding]] = b"", []
+        self._latest: list[OutputSummary] = []
+        self._plots: plots.ModelPlots | None = None
         self._outputs = outputs_of(parameters.formulas, self._inputs)
         self._steps = answers.steps_of(parameters.formulas)
         self._design = samplers["design"]
@@ -96,17 +100,30 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         recorder = TrialRecorder(batch, inputs, self.parameters.formulas, self._replicates, state)
         shape = self._replicates, len(self._outputs), len(inputs.names), sensitivity.COLUMNS
         swaps = np.zeros(shape) if self._sobol else None
-        picker = drivers.TrialPicker(batch.start, [output.row for output in self._outputs[:PLOTTED_OUTPUTS]])
+        rows = [output.row for output in self._outputs]
+        main, others = (
+            drivers.TrialPicker(batch.start, each) for each in (rows[:MAIN_OUTPUTS], rows[MAIN_OUTPUTS:])
+        )
+        share = backdrops.BackdropRecorder(batch.start)
         for replicate, (trials, *partners) in inputs.blocks(batch, self._block, sets=1 + self._sobol):
             results = program.evaluate(trials, recorder.next_results(trials.shape[1]))
             recorder.add(replicate, trials)
-            picker.add(trials, results)
+            for each in (main, others, share):
+                each.add(trials, results)
             if state is not None and swaps is not None:
                 own = swaps[replicate]
                 sensitivity.add_swaps(program, state, inputs.varying, trials, results, partners[0], own)
         if swaps is not None:
             swaps[np.isinf(swaps)] = np.nan  # Infinities of both signs would warn when merged.
-        return ModelTally(**vars(recorder.tally()), sensitivity=swaps, samples=picker.samples())
+        planes, first_margins = share.tallies(self._planes, self._margins, len(inputs.names))
+        return ModelTally(
+            **vars(recorder.tally()),
+            sensitivity=swaps,
+            samples=main.samples(),
+            other_samples=others.samples(),
+            backdrops=planes,
+            margins=first_margins,
+        )
 
     def draw_columns(self) -> Sequence[str]:
         return (*self._inputs.names, *self.parameters.formulas.outputs)
@@ -115,6 +132,31 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         assert tally is not None
         coverage, unseen = self.parameters.coverage, self._unseen
         return [OutputSummary(each, tally, state, coverage, unseen[each.row]) for each in self._outputs]
+
+    def _reported(self, state: PilotRun | None, tally: ModelTally | None) -> list[OutputSummary]:
+        """A report's findings, answers and plots share one set of summaries."""
+        summaries = self._latest
+        if not (summaries and summaries[0].tally is tally and summaries[0].pilot is state):
+            summaries = self._latest = self._summaries(state, tally)
+        return summaries
+
+    @cached_property
+    def _margins(self) -> margins.Margins:
+        return margins.Margins(self.parameters.formulas, self._inputs, self._outputs)
+
+    @cached_property
+    def _linear(self) -> dict[str, first_order.FirstOrder]:
+        """The first-order results of the outputs and of the margins."""
+        program, outputs = self._margins.program, list(self._margins.outputs.values())
+        coverage = self.parameters.coverage
+        return self._first_order | (
+            first_order.propagate(program, self._inputs, outputs, coverage) if program else {}
+        )
+
+    @cached_property
+    def _planes(self) -> list[backdrops.Plane]:
+        sizes = {name: each.contributions for name, each in self._linear.items()}
+        return backdrops.planes_of(self._outputs, self._margins, len(self._inputs.names), sizes)
 
     @cached_property
     def _angles(self) -> list[angles.Branch]:
@@ -159,7 +201,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
     @np.errstate(all="ignore")
     def findings(self, state: PilotRun | None, tally: ModelTally | None) -> Findings:
         assert tally is not None
-        summaries = self._summaries(state, tally)
+        summaries = self._reported(state, tally)
         found = findings.findings(
             self.parameters, self._inputs, summaries, self._rounding(tally), self._first_order, tally
         )
@@ -169,24 +211,17 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
     def answers(
         self, state: PilotRun | None, tally: ModelTally | None, findings: Findings
     ) -> Sequence[Answer]:
-        return answers.answers(self._summaries(state, tally), findings, self._steps, self._angles)
+        return answers.answers(self._reported(state, tally), findings, self._steps, self._angles)
 
     @np.errstate(all="ignore")
     def plots(
         self, state: PilotRun | None, tally: ModelTally | None, findings: Findings, history: History
     ) -> Sequence[Plot]:
         assert tally is not None
+        drawing = self._plots
+        if drawing is None or drawing.head is not tally.head:
+            drawing = self._plots = plots.ModelPlots(
+                tally.head, self._program, self._inputs, self._margins, self._planes, self._linear
+            )
         estimates = {estimate.name: estimate for estimate in findings.estimates}
-        summaries = self._summaries(state, tally)[:PLOTTED_OUTPUTS]
-        drawn: list[Plot] = []
-        for summary, sample in zip(summaries, tally.samples or [None] * len(summaries), strict=True):
-            effects = drivers.effects(self._program, self._inputs, summary, sample)
-            ranking = plots.driver_plots(summary, self._inputs.names, effects, estimates)
-            if summary.output.is_condition:
-                drawn += [mean_plot(summary, history, self.sample_noun), *ranking]
-                continue
-            linear = self._first_order[summary.name]
-            drawn += [*distribution_plots(summary, linear.value, linear.uncertainty, "first order"), *ranking]
-            if summary is summaries[0]:
-                drawn.append(mean_plot(summary, history, self.sample_noun))
-        return drawn
+        return drawing.plots(self._reported(state, tally), tally, estimates, history, self.sample_noun)

@@ -37,9 +37,11 @@ class FirstOrder(NamedTuple):
     low: float
     high: float
     budget: tuple[Row, ...]
+    #: The budget's, for each of the model's inputs.
+    contributions: Array
 
 
-NO_RESULT = FirstOrder(math.nan, math.nan, math.nan, math.nan, ())
+NO_RESULT = FirstOrder(math.nan, math.nan, math.nan, math.nan, (), np.empty(0))
 
 
 @np.errstate(all="ignore")
@@ -84,8 +86,10 @@ def propagate(
             ("(combined)", "first order", value, combined, None, None, 100 if combined > 0 else None)
         )
         ends = value - factor * combined, value + factor * combined
+        contributions = np.zeros(len(centre))
+        contributions[rows] = np.abs(terms)
         results[output.name] = FirstOrder(
-            value, combined, *ends, tuple((output.name, *map(_plain, row)) for row in budget)
+            value, combined, *ends, tuple((output.name, *map(_plain, row)) for row in budget), contributions
         )
     return results
 

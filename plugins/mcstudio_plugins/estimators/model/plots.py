@@ -1,35 +1,218 @@
-"""The ranking of the inputs that drive an output. Its other pictures come from the toolkit."""
+"""Every output's pictures. What rests only on the first trials is made once."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
-from mcstudio.api import Array, Bars, Estimate, Layer, Plot
-from mcstudio.toolkit.output_plots import scatter_plot
+from mcstudio.api import Array, Bars, Estimate, History, Layer, Plot, Rule
+from mcstudio.formula import Program
+from mcstudio.stats.head import Head
+from mcstudio.stats.quantiles import Sketch
+from mcstudio.toolkit.histograms import Histogram
+from mcstudio.toolkit.inputs import Inputs
+from mcstudio.toolkit.output_plots import distribution_plots, mean_plot, scatter_plot
 from mcstudio.toolkit.output_summary import OutputSummary
+from mcstudio.toolkit.outputs import Output
+from mcstudio_plugins.estimators.model import drivers, margins
+from mcstudio_plugins.estimators.model.backdrops import Plane
+from mcstudio_plugins.estimators.model.first_order import FirstOrder
+from mcstudio_plugins.estimators.model.sensitivity import ModelTally
 
 MOST_DRIVERS = 8
+#: Each input of each output costs an evaluation. Beyond so many in all, rankings are of first order.
+MOST_SWAPS = 2000
+#: With fewer hits than this, a condition's drivers are those of its margin.
+FEWEST_HITS = 30
+#: An input with this share of the main one's effect serves as well for a scatter.
+NEARLY = 0.7
 
 
-def driver_plots(
-    summary: OutputSummary, inputs: Sequence[str], effects: Array, estimates: Mapping[str, Estimate]
-) -> list[Plot]:
-    """The scatter and the ranking, by Sobol indices if there are any and otherwise by `effects`."""
-    name, rows = summary.name, summary.output.drivers
-    if not rows:
-        return []
-    totals = {row: estimates.get(f"{name}.total.{inputs[row]}") for row in rows}
-    sizes = {row: np.nan_to_num(total.value) if total else effects[row] for row, total in totals.items()}
-    order = sorted(rows, key=sizes.__getitem__, reverse=True)[:MOST_DRIVERS]
-    ticks, x = tuple(inputs[row] for row in order), np.arange(float(len(order)))
-    measure = "sd due to the input"
-    bars: list[Layer] = [Bars(x, effects[order])]
-    if any(totals.values()):
-        measure, bars = "share of variance", []
-        for colour, (kind, label) in enumerate((("first", "first order"), ("total", "total"))):
-            found = [estimates[f"{name}.{kind}.{tick}"] for tick in ticks]
-            value, low, high = np.array([(each.value, each.low, each.high) for each in found], dtype=float).T
-            bars.append(Bars(x + 0.4 * colour - 0.2, np.nan_to_num(value), label, colour, 0.4, low, high))
-    ranking = Plot(f"{name}: drivers", "input", measure, tuple(bars), x_ticks=ticks)
-    scatter = scatter_plot(summary, inputs, order)
-    return [scatter, ranking] if scatter else []
+class ModelPlots:
+    """For one set of first trials."""
+
+    def __init__(
+        self,
+        head: Head,
+        program: Program,
+        inputs: Inputs,
+        margins: margins.Margins,
+        planes: Sequence[Plane],
+        first_order: Mapping[str, FirstOrder],
+    ) -> None:
+        self.head, self._inputs, self._margins, self._first_order = head, inputs, margins, first_order
+        self._program, self._planes = program, {plane: at for at, plane in enumerate(planes)}
+        self._trials = head.rows[:, : len(inputs.names)].T
+        self._names = *inputs.names, *program.outputs, *map(margins.label, margins.outputs)
+        self._rankings: dict[Output, drivers.Ranking] = {}
+        self._scatters: dict[tuple[Output, Plane], tuple[Plot, tuple[float, float]]] = {}
+        self._histograms: dict[str, tuple[Sketch, Histogram]] = {}
+
+    @cached_property
+    def _columns(self) -> list[Array]:
+        """The first trials' inputs, outputs and margins. Plots that share one are stored with one copy."""
+        return list(np.concatenate([self.head.rows.T, self._margins.evaluate(self._trials)]))
+
+    def _column(self, output: Output, is_margin: bool = False) -> int:
+        return len(self._inputs.names) + is_margin * len(self._program.outputs) + output.row
+
+    @cached_property
+    def _usable_margins(self) -> dict[str, Output]:
+        return {
+            name: margin
+            for name, margin in self._margins.outputs.items()
+            if margins.agrees(
+                self._columns[self._column(margin, True)], self._columns[self._names.index(name)]
+            )
+        }
+
+    def plots(
+        self,
+        summaries: Sequence[OutputSummary],
+        tally: ModelTally,
+        estimates: Mapping[str, Estimate],
+        history: History,
+        noun: str,
+    ) -> list[Plot]:
+        drawn: list[Plot] = []
+        swaps = 0
+        for at, summary in enumerate(summaries):
+            swaps += len(summary.output.drivers)
+            by_input = self._by_input(summary, tally, tally.sample(at), estimates, swaps <= MOST_SWAPS)
+            mean = mean_plot(summary, history, noun)
+            if summary.output.is_condition:
+                drawn += [mean, *self._margin_plots(summary, tally), *by_input]
+            else:
+                linear = self._first_order[summary.name]
+                drawn += distribution_plots(summary, linear.value, linear.uncertainty, "First order (GUM)")
+                drawn += [*by_input, mean]
+        return drawn
+
+    def _margin_plots(self, summary: OutputSummary, tally: ModelTally) -> list[Plot]:
+        name, margin = summary.name, self._usable_margins.get(summary.name)
+        if not (margin and tally.margins and (sketch := tally.margins[margin.row]).count):
+            return []
+        known, histogram = self._histograms.get(name, (None, None))
+        if histogram is None or known is not sketch:
+            histogram = Histogram(self._margins.label(name), sketch)
+            self._histograms[name] = sketch, histogram
+        threshold = Rule(-histogram.offset, f"{name} is true left of here", 1, vertical=True)
+        plot = histogram.plot(f"{name}: margin", threshold)
+        left, right = min(histogram.x_range[0], threshold.at), max(histogram.x_range[1], threshold.at)
+        plot = plot.replace(x_range=(left - (right - left) / 30, right + (right - left) / 30), output=name)
+        if sketch.count < summary.moments.count:
+            plot = plot.replace(y_label=f"Density in the first {sketch.count:,} trials")
+            if not histogram.offset:
+                whole = margins.through_probability(histogram.cumulative, sketch.count, summary.mean.value)
+                plot = plot.replace(cumulative=whole)
+        return [plot]
+
+    def _by_input(
+        self,
+        summary: OutputSummary,
+        tally: ModelTally,
+        sample: drivers.TrialSample | None,
+        estimates: Mapping[str, Estimate],
+        may_swap: bool,
+    ) -> list[Plot]:
+        """The scatters and the ranking, by Sobol indices if there are any."""
+        output, name, inputs = summary.output, summary.name, self._inputs.names
+        margin, results = self._usable_margins.get(name), self._columns[self._column(output)]
+        if not output.drivers or not np.isfinite(results).any():
+            return []
+        mean, sd = float(summary.moments.mean[0]), float(summary.moments.sd[0])
+        by_margin = margin if margin and min(mean, 1 - mean) * summary.moments.count < FEWEST_HITS else None
+        measure = f"Standard deviation of {'the margin' if by_margin else name} due to each input"
+        if not by_margin and f"{name}.total.{inputs[output.drivers[0]]}" in estimates:
+            sizes = {row: estimates[f"{name}.total.{inputs[row]}"].value for row in output.drivers}
+            sizes = {row: size**0.5 if size > 0 else 0.0 for row, size in sizes.items()}
+            measure = ""
+        else:
+            if not may_swap and (linear := self._first_order.get((margin or output).name)):
+                effects = np.nan_to_num(linear.contributions, posinf=0)
+                measure = f"First-order contribution to the {'margin' if margin else 'standard deviation'}"
+            elif by_margin:
+                effects = self._ranking(by_margin, self._margins.program).of_first_trials
+            else:
+                effects = self._ranking(output, self._program).effects(mean, sd, sample)
+            sizes = {row: float(effects[row]) for row in output.drivers}
+        order = sorted(sizes, key=sizes.__getitem__, reverse=True)[:MOST_DRIVERS]
+        ticks = tuple(inputs[row] for row in order)
+        bars: list[Layer] = [
+            Bars(
+                np.arange(float(len(order))),
+                np.array([sizes[row] for row in order]),
+                width=min(0.2 * (len(order) + 1), 0.8),
+                horizontal=True,
+            )
+        ]
+        if not measure:
+            measure, bars = f"Share of the variance of {name}", _sobol_bars(name, ticks, estimates)
+        ranking = Plot(f"{name}: drivers", measure, "", tuple(bars), y_ticks=ticks, output=name)
+        return [*self._scatter_plots(output, margin, sizes, order, tally), ranking]
+
+    def _ranking(self, output: Output, program: Program | None) -> drivers.Ranking:
+        assert program is not None
+        if output not in self._rankings:
+            results = self._columns[self._column(output, program is not self._program)]
+            self._rankings[output] = drivers.Ranking(program, self._inputs, output, self._trials, results)
+        return self._rankings[output]
+
+    def _scatter_plots(
+        self,
+        output: Output,
+        margin: Output | None,
+        sizes: Mapping[int, float],
+        order: list[int],
+        tally: ModelTally,
+    ) -> list[Plot]:
+        """Where the choice of inputs is close, it goes to those that have a backdrop."""
+        name, found = output.name, []
+        results = self._columns[self._column(output)]
+        if output.is_condition and len(order) > 1 and (not margin or 0 < np.nanmean(results) < 1):
+            good = {row for row in sizes if sizes[row] >= NEARLY * sizes[order[1]]}
+            pairs = (plane for plane in self._planes if order[0] in plane and good.issuperset(plane))
+            found.append(self._scatter(f"{name}: scatter", output, next(pairs, Plane(*order[:2])), tally))
+        if margin or not found:
+            column = self._column(margin or output, margin is not None)
+            planes = [Plane(row, column) for row in order if sizes[row] >= NEARLY * sizes[order[0]]]
+            plane = next((each for each in planes if each in self._planes), Plane(order[0], column))
+            title = f"{name}: margin by input" if margin else f"{name}: scatter"
+            found.append(self._scatter(title, output, plane, tally))
+        return [plot for plot in found if plot]
+
+    def _scatter(self, title: str, output: Output, plane: Plane, tally: ModelTally) -> Plot | None:
+        if (output, plane) not in self._scatters:
+            x, y, results = (self._columns[column] for column in (*plane, self._column(output)))
+            if not (shown := np.isfinite([x, y, results]).all(axis=0)).any():
+                return None
+            if not shown.all():
+                x, y, results = x[shown], y[shown], results[shown]
+            held = results == 1 if output.is_condition else None
+            plot, offsets = scatter_plot(title, [self._names[column] for column in plane], x, y, held)
+            if plane.y >= len(self._inputs.names) + len(self._program.outputs):
+                threshold = Rule(-offsets[1], f"{output.name} is true below here", 1)
+                plot = plot.replace(
+                    layers=(*plot.layers, threshold), y_range=_holding(plot, y - offsets[1], threshold.at)
+                )
+            self._scatters[output, plane] = plot.replace(output=output.name), offsets
+        plot, offsets = self._scatters[output, plane]
+        if tally.backdrops and plane in self._planes:
+            return plot.replace(layers=(*tally.backdrops.images(self._planes[plane], offsets), *plot.layers))
+        return plot
+
+
+def _holding(plot: Plot, y: Array, threshold: float) -> tuple[float, float] | None:
+    low, high = plot.y_range or (float(y.min()), float(y.max()))
+    low, high = min(low, threshold), max(high, threshold)
+    return (low - (high - low) / 10, high + (high - low) / 10) if low < high else None
+
+
+def _sobol_bars(name: str, inputs: Sequence[str], estimates: Mapping[str, Estimate]) -> list[Layer]:
+    bars: list[Layer] = []
+    for colour, (kind, label) in enumerate((("first", "Alone"), ("total", "With interactions"))):
+        found = [estimates[f"{name}.{kind}.{each}"] for each in inputs]
+        value, low, high = np.array([(each.value, each.low, each.high) for each in found], dtype=float).T
+        places = np.arange(len(inputs)) + 0.4 * colour - 0.2
+        bars.append(Bars(places, np.nan_to_num(value), label, colour, 0.4, low, high, horizontal=True))
+    return bars

@@ -6,7 +6,9 @@ import numpy as np
 
 from mcstudio.api import Array, Estimate, kernel
 from mcstudio.formula import Program
+from mcstudio.stats.histogram_2d import Histogram2D
 from mcstudio.stats.intervals import t_quantile
+from mcstudio.stats.quantiles import Sketch
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.outputs import Output, PilotRun, TrialTally, scaled
 from mcstudio_plugins.estimators.model.drivers import TrialSample
@@ -21,8 +23,16 @@ FEWEST_BEHIND_VARIANCE = 50
 class ModelTally(TrialTally, stored_as="model.tally"):
     #: With Sobol indices, shape (replicates, outputs, inputs, COLUMNS).
     sensitivity: Array | None
-    #: For the ranking of drivers, one for each plotted output.
+    #: For the ranking of drivers, one for each of the main outputs, and for each of the others.
     samples: tuple[TrialSample, ...] | None = None
+    other_samples: tuple[TrialSample, ...] | None = None
+    backdrops: Histogram2D | None = None
+    #: Each condition's margin in the first trials.
+    margins: tuple[Sketch, ...] | None = None
+
+    def sample(self, index: int) -> TrialSample | None:
+        samples = (self.samples or ()) + (self.other_samples or ())
+        return samples[index] if index < len(samples) else None
 
 
 def add_swaps(

@@ -53,9 +53,9 @@ class Pi(api.Estimator[PiParameters, None, Hits]):
         return [answer.replace(detail=detail.strip())]
 
     def plots(self, state: None, tally: Hits | None, findings: Findings, history: History) -> Sequence[Plot]:
-        assert tally is not None and tally.head is not None
+        assert tally is not None
         return [
-            hits_plot(tally.head.rows),
+            hits_plot(self._method, tally),
             api.convergence_plot(history, findings.estimates, self.sample_noun),
             api.error_plot(history, findings.estimates[0], self.sample_noun),
         ]
