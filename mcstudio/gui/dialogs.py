@@ -8,11 +8,18 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from mcstudio.core import home
 from mcstudio.files.tables import SUFFIXES
+from mcstudio.gui.widgets.basic import menu_text
 
 STUDIES = "Studies (*.toml)"
 _TABLE_SUFFIXES = " ".join(f"*.{suffix}" for suffix in SUFFIXES)
 TABLES = f"Tables and matrices ({_TABLE_SUFFIXES});;All files (*)"
 ANYTHING = f"Studies, tables and matrices (*.toml {_TABLE_SUFFIXES});;All files (*)"
+#: Those that people type when they mean a kind of file.
+KNOWN_SUFFIXES = {
+    *SUFFIXES,
+    *("png", "svg", "pdf", "jpg", "jpeg", "gif", "tif", "tiff", "bmp", "webp", "eps", "ps", "emf"),
+    *("html", "htm", "toml", "json", "yaml", "xml", "md", "tex", "doc", "docx", "odt", "pptx", "zip", "mat"),
+}
 
 
 def settings() -> QSettings:
@@ -35,12 +42,19 @@ def file_to_open(parent: QWidget, title: str, kinds: str) -> Path | None:
 
 
 def file_to_save(parent: QWidget, title: str, name: str, kinds: str) -> Path | None:
-    """A name typed without a suffix gets that of the kind chosen."""
+    """A typed suffix decides the kind. Without one, the name gets that of the kind chosen."""
     typed, kind = QFileDialog.getSaveFileName(parent, title, str(_last_folder() / name), kinds)
-    path, suffixes = _remembered(typed), re.findall(r"\*(\.\w+)", kind or kinds)
-    if path is None or path.suffix.lower() in re.findall(r"\*(\.\w+)", kinds):
+    path, offered = _remembered(typed), re.findall(r"\*(\.\w+)", kinds)
+    if path is None or path.suffix.lower() in offered:
         return path
-    path = path.with_name(path.name + suffixes[0])
+    suffix = re.findall(r"\*(\.\w+)", kind or kinds)[0]
+    if path.suffix.lower()[1:] in KNOWN_SUFFIXES:
+        refusal = f"This cannot be saved as {path.suffix}, only as {' or '.join(offered)}."
+        path = path.with_suffix(suffix)
+        if not confirm(parent, refusal, menu_text(f"Save as {path.name}")):
+            return None
+    else:  # Such as the end of "version 1.2".
+        path = path.with_name(path.name.rstrip(".") + suffix)
     return path if not path.exists() or confirm(parent, f"{path} already exists.", "Replace") else None
 
 

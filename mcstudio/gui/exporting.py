@@ -10,7 +10,9 @@ from PySide6.QtWidgets import QProgressDialog, QWidget
 from mcstudio.core.errors import Cancelled
 from mcstudio.core.plots import Plot
 from mcstudio.core.tasks import Task
-from mcstudio.gui import dialogs, theme
+from mcstudio.files import figures
+from mcstudio.gui import dialogs
+from mcstudio.gui.figure_dialog import FigureDialog
 from mcstudio.gui.tasks import Tasks
 from mcstudio.workspace import exports
 from mcstudio.workspace.exports import file_stem
@@ -90,25 +92,33 @@ class Exporter(QObject):
             self.write(path, functools.partial(exports.export_report, result, path))
 
     def plot(self, plot: Plot) -> None:
-        name, dark = file_stem(plot.title), theme.is_dark()
-        if path := dialogs.file_to_save(self._window, "Save the plot", name, "PNG (*.png);;SVG (*.svg)"):
-
-            def work() -> None:
-                from mcstudio.files.figures import save_figure
-
-                save_figure(path, plot, dark=dark)
-
-            self.write(path, work)
+        self.plots([plot])
 
     def plots(self, plots: Sequence[Plot], chosen: int | None = None) -> None:
         """`chosen` is the one to offer first."""
-        self.one_of(plots if chosen is None else [plots[chosen]])
+        dialog = FigureDialog(self._window, plots, chosen)
+        dialog.save_wanted.connect(lambda: self._save_figures(dialog))
+        self.failed.connect(dialog.show_failure)
+        dialog.open()
 
-    def one_of(self, plots: Sequence[Plot]) -> None:
-        titles = [plot.title for plot in plots]
-        title = titles[0] if len(titles) == 1 else dialogs.pick(self._window, "Which plot?", titles)
-        if title is not None:
-            self.plot(plots[titles.index(title)])
+    def _save_figures(self, dialog: FigureDialog) -> None:
+        plots, kind = dialog.plots, dialog.kind.currentData()
+        save: Callable[..., None]
+        if len(plots) == 1:
+            kinds = sorted(figures.FORMATS, key=lambda each: each != kind)
+            offered = ";;".join(f"{each.upper()} (*.{each})" for each in kinds)
+            path = dialogs.file_to_save(dialog, "Save the plot", figures.figure_stem(plots[0]), offered)
+            save = functools.partial(figures.save_figure, plot=plots[0])
+        elif kind == "pdf":
+            path = dialogs.file_to_save(dialog, "Save the plots", "plots", "PDF (*.pdf)")
+            save = functools.partial(figures.save_pages, plots=plots)
+        else:
+            path = dialogs.folder_to_fill(dialog, "Choose a folder for the plots")
+            save = functools.partial(figures.save_each, plots=plots, kind=kind)
+        if path:
+            work = functools.partial(save, path, dark=dialog.colours.currentData(), size=dialog.figure_size)
+            dialog.begin_saving()
+            self.write(path, work, dialog.end_saving)
 
     def draws(self, result: Result) -> None:
         job, samples = result.job, result.report.samples

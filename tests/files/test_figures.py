@@ -47,5 +47,5 @@ def test_degenerate_data_still_gives_a_figure(y):
 
 
 def test_an_unknown_suffix_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"\.png or \.svg"):
+    with pytest.raises(InputError, match=r"\.png, \.svg or \.pdf"):
         save_figure(tmp_path / "f.gif", Plot("t", "x", "y", ()))

@@ -117,3 +117,9 @@ def test_labelled_rows_name_the_unknowns(tmp_path):
 def test_the_queue_says_what_sigma_means_and_doubts_it_without_a_wait():
     (answer,) = run("queue-root", 100, interarrival="uniform(5, 6)", service_rate=10).answers
     assert answer.text.startswith("σ = 0") and "has to wait" in answer.detail and not answer.trusted
+
+
+def test_a_chains_mode_shapes_fill_their_plot():
+    shapes = plot_of(run("eigen", matrix=CHAIN, method="subspace", count=2), "Mode shapes")
+    heights = np.concatenate([layer.y for layer in shapes.layers])
+    assert np.ptp(heights) > 0.8 * np.ptp(shapes.y_range)

@@ -141,7 +141,9 @@ def _curves(grid: Grid, vectors: Array, names: Sequence[str]) -> Plot:
         kept = np.arange(size) if size <= 2 * MOST_POINTS else _extremes(field, MOST_POINTS)
         layers.append(Curve(kept.astype(float) + 1, level + 0.46 * _scaled(field[kept]), colour=level))
     label = "row" if grid.unknowns_axis is None else f"point{_of_unknowns(grid)}"
-    return Plot(TITLE, label, "", tuple(layers), y_range=(-0.55, len(names) - 0.45), y_ticks=tuple(names))
+    # The first mode is often all on one side of its level.
+    y_range = min(float(layers[0].y.min()), 0) - 0.1, max(float(layers[-1].y.max()), len(names) - 1) + 0.1
+    return Plot(TITLE, label, "", tuple(layers), y_range=y_range, y_ticks=tuple(names))
 
 
 def _images(grid: Grid, vectors: Array, names: Sequence[str]) -> Plot:

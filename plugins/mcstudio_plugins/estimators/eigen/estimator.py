@@ -18,10 +18,12 @@ from mcstudio.api import (
     Stop,
     Stream,
     Tally,
+    subscripted,
 )
 from mcstudio.toolkit.linear_algebra import vectors_plot
 from mcstudio.toolkit.matrices.mode_shapes import ModeShapes
 from mcstudio_plugins.estimators.eigen import plots
+from mcstudio_plugins.estimators.eigen.eigenpairs import MOST_SMALL
 from mcstudio_plugins.estimators.eigen.findings import answer_of, findings_of
 from mcstudio_plugins.estimators.eigen.paper_pass import check_directions
 from mcstudio_plugins.estimators.eigen.parameters import EigenParameters
@@ -52,6 +54,9 @@ class Eigen(Estimator[EigenParameters, Any, Tally]):
         super().__init__(parameters, samplers)
         matrix, count = parameters.matrix, parameters.wanted_count
         self._labels = matrix.column_labels or matrix.row_labels or Numbered("x", matrix.size)
+        is_numbered = isinstance(self._labels, Numbered) and matrix.size <= MOST_SMALL
+        #: What people call the coordinates, where that is not their name in files.
+        self._headings = subscripted("x", matrix.size) if is_numbered else ()
         self._shapes = ModeShapes(matrix)
         self._method: SequentialMethod | PublishedMethod | SubspaceMethod
         if parameters.chosen_method == "subspace":
@@ -61,7 +66,9 @@ class Eigen(Estimator[EigenParameters, Any, Tally]):
             # The whole spectrum is the same from either end, and keeps its small values' digits from below.
             largest = parameters.which == "largest" and count < matrix.size
             self._method = method.SubspaceMethod(matrix, parameters.mass, count, largest)
-            self._subspace = findings.SubspaceFindings(self._method.pencil, count, self._labels)
+            self._subspace = findings.SubspaceFindings(
+                self._method.pencil, count, self._labels, self._headings
+            )
             norm = self._method.pencil.stiffness.most_norm * abs(self._method.pencil.unit)
         else:
             assert isinstance(matrix, Matrix)
@@ -121,7 +128,9 @@ class Eigen(Estimator[EigenParameters, Any, Tally]):
             return self._subspace.findings(
                 state, (*matrix.notes, *(f"Mass: {note}" for note in (mass.notes if mass else ())))
             )
-        return findings_of(self._small, state, tally, self._wanted, tuple(self._labels), matrix.notes)
+        return findings_of(
+            self._small, state, tally, self._wanted, tuple(self._labels), self._headings, matrix.notes
+        )
 
     def answers(self, state: Any, tally: Any, findings: Findings) -> Sequence[Answer]:
         return (answer_of(self.parameters, findings),)
@@ -130,12 +139,13 @@ class Eigen(Estimator[EigenParameters, Any, Tally]):
         # Colours are given from the wanted end inwards, so that an eigenpair has the same in every plot.
         inwards = slice(None, None, -1 if self.parameters.which == "largest" else 1)
         estimates, names = findings.estimates[inwards], [each.label for each in findings.estimates]
+        labels = self._headings or self._labels
         if isinstance(state, Subspace) and state.block:
             vectors, rounds = self._subspace.vectors(state.block), subspace_plots.rounds_of(history, state)
             return [
                 *(
                     self._mode_shapes(vectors, names)
-                    or [vectors_plot(vectors, names, self._labels, "Eigenvectors")]
+                    or [vectors_plot(vectors, names, labels, "Eigenvectors")]
                 ),
                 subspace_plots.settling_plot(rounds, history, estimates),
                 subspace_plots.bounds_plot(rounds, history, estimates),
@@ -149,9 +159,9 @@ class Eigen(Estimator[EigenParameters, Any, Tally]):
             plots.error_plot(
                 history, method.matrix.lapack, self._wanted, self.parameters.method == "published"
             ),
-            plots.cloud_plot(method.paper, pairs, search, self._labels, named),
-            plots.directions_plot(method.paper, pairs, search, self._labels, named),
-            vectors_plot(pairs.vectors[self._wanted], names, self._labels, "Eigenvectors"),
+            plots.cloud_plot(method.paper, pairs, search, labels, named),
+            plots.directions_plot(method.paper, pairs, search, labels, named),
+            vectors_plot(pairs.vectors[self._wanted], names, labels, "Eigenvectors"),
             *self._mode_shapes(pairs.vectors[self._wanted], names),
         ]
 

@@ -45,6 +45,7 @@ def findings_of(
     tally: NormalVectors | None,
     wanted: slice,
     labels: tuple[str, ...],
+    headings: tuple[str, ...],
     matrix_notes: tuple[str, ...],
 ) -> Findings:
     matrix, pairs = method.matrix, method.eigenpairs(state, tally)
@@ -62,7 +63,16 @@ def findings_of(
     vectors_caption = "One unit vector to a row, with its largest component positive."
     accuracy_caption = "The residual is the length of Av − λv; the error is the eigenvalue less LAPACK's."
     tables = (
-        Table("eigenvectors", labels, pairs.vectors[wanted], names, vectors_caption, label="Eigenvectors"),
+        Table(
+            "eigenvectors",
+            labels,
+            pairs.vectors[wanted],
+            names,
+            vectors_caption,
+            (),
+            "Eigenvectors",
+            headings,
+        ),
         accuracy_table((values, bounds, residuals, lapack, values - lapack), accuracy_caption),
     )
     if isinstance(method, SequentialMethod):

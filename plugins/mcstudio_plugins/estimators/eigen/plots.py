@@ -57,9 +57,9 @@ def error_plot(history: History, reference: Array, wanted: slice, log_x: bool) -
 def _key(axis: int, named: Named) -> tuple[str, int | Literal["ink"]]:
     """An eigenvector's words in a legend, and the colour of its eigenvalue."""
     if axis not in named:
-        return "another eigenvector", "ink"
+        return "another axis", "ink"
     label, colour = named[axis]
-    return f"eigenvector of {label}", colour
+    return f"axis of {label}", colour
 
 
 def cloud_plot(
@@ -85,7 +85,7 @@ def directions_plot(
     layers: list[Layer] = []
     if search:
         x, y = search.directions.T
-        layers.append(Scatter(x, y, "mean square along it", size=5, values=search.sums * paper.matrix.unit))
+        layers.append(Scatter(x, y, "mean square", size=5, values=search.sums * paper.matrix.unit))
     if len(labels) != 3:
         return Plot(title, "along the first axis", "along the last axis", tuple(layers))
     x, y = plot_coordinates(np.array([pairs.vectors[0], -pairs.vectors[0]]), pairs.vectors).T

@@ -20,7 +20,8 @@ _RANDOM_START = (
 
 
 class SubspaceFindings:
-    def __init__(self, pencil: Pencil, count: int, labels: Sequence[str]) -> None:
+    def __init__(self, pencil: Pencil, count: int, labels: Sequence[str], headings: tuple[str, ...]) -> None:
+        self._headings = headings
         self._pencil, self._count, self.labels = pencil, count, labels
         self.names = names_of(count)
         #: Takes the wanted pairs from the block's order to ascending order, and back.
@@ -99,6 +100,7 @@ class SubspaceFindings:
                 self.names,
                 f"One {size} its largest component positive.",
                 label="Eigenvectors",
+                column_labels=self._headings,
             ),
             accuracy_table((values, bounds, residuals), f"The residual is the length of {residual}."),
         ]
