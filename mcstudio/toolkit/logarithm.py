@@ -99,7 +99,7 @@ def _logarithm(operation: str, value: Node, parts: list[LogForm]) -> tuple[Node,
             return log, sign, True
         case "cosh", [a]:
             twice = _sum(a.value, ONE, "+", build("negate", a.value), ONE)[0]
-            return build("-", twice, math.log(2)), ONE, True
+            return build("-", twice, build("log", 2)), ONE, True
         case "gamma" | "factorial", [a]:
             x = a.value if operation == "gamma" else build("+", a.value, 1)
             return build("lgamma", x), build("^", -1, build("floor", build("min", x, 0))), True

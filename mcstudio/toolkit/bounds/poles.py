@@ -14,11 +14,14 @@ from mcstudio.toolkit.bounds.ranges import FormulaRanges, RangeEvaluator
 from mcstudio.toolkit.bounds.survey import bound, cut_between
 from mcstudio.toolkit.domains import FAR
 from mcstudio.toolkit.growth import SLOWEST_DECAY, along_rays, growth_power
+from mcstudio.toolkit.precise import precise_values
 from mcstudio.toolkit.rounding import rounding
 from mcstudio.toolkit.trees import build, log_program, program_of
 
 #: A pole is located to within this share of its distance from 0, or this distance if it is at 0.
 RESOLUTION, NEAREST = 2.0**-50, 1e-120
+#: Precise values are taken at this share of a pole's neighbourhood. Nearer ones would need more digits.
+PRECISE_NEAREST = 1e-30
 #: The operations that one search for a pole may spend. Loose bounds would let it go on for ever.
 WORK = 1 << 19
 #: Growth is measured at these distances along an infinite axis, and these multiples of the nearest to a pole.
@@ -93,10 +96,13 @@ class SingularitySearch:
                 found.append(Singularity(point, np.flatnonzero(direction), float(powers[ray])))
         return found
 
-    def _along(self, origins: Array, directions: Array, distances: Array) -> Array:
+    def _along(self, origins: Array, directions: Array, distances: Array, precisely: bool = False) -> Array:
         def logs(points: Array) -> Array:
             inside = ((self._box[0, :, None] <= points) & (points <= self._box[1, :, None])).all(axis=0)
-            return np.fmax(np.where(inside, self._program.evaluate(points)[0], np.nan), -np.inf)
+            values = np.where(inside, self._program.evaluate(points)[0], np.nan)
+            if precisely:
+                values[inside] = precise_values(self._names, self._log_size, points[:, inside])
+            return np.fmax(values, -np.inf)
 
         values = along_rays(logs, origins, directions, np.outer(distances, _SPREAD).ravel())
         return np.asarray(values.reshape(-1, len(distances), len(_SPREAD)).max(axis=2))
@@ -174,11 +180,21 @@ class SingularitySearch:
         room = np.log(max(np.abs(self._box - point).max(axis=0)[axes].min() / 2, closest)) - np.log(closest)
         near = _NEAR ** np.clip(room / np.log(_NEAR[0]), 1 / 4, 1)
         logs = self._along(point, np.outer(direction, [1, -1]), closest * near)
-        with np.errstate(all="ignore"):  # Differences leave out whatever a weak pole stands on.
-            rises = np.diff(logs)
-            powers = growth_power(1 / near[1:], logs[:, 1:] + np.log(-np.expm1(-rises)))
-        powers = np.where(rises[:, -1] > LEAST_RISE, powers, 0)
-        return float(np.fmax.reduce([*powers, *growth_power(1 / near, logs)], initial=0))
+        power = _growth(near, logs) if sound.any() else 0.0
+        if closest > 1e4 * nearest or not sound.any():
+            # What floats leave of the approach may be too short or too far out to show the power.
+            closest = max(1e4 * nearest, PRECISE_NEAREST * self._reach(point)[axes].min())
+            logs = self._along(point, np.outer(direction, [1, -1]), closest * _NEAR, precisely=True)
+            power = max(power, _growth(_NEAR, logs))
+        return power
+
+
+@np.errstate(all="ignore")
+def _growth(distances: Array, logs: Array) -> float:
+    rises = np.diff(logs)  # Differences leave out whatever a weak pole stands on.
+    powers = growth_power(1 / distances[1:], logs[:, 1:] + np.log(-np.expm1(-rises)))
+    powers = np.where(rises[:, -1] > LEAST_RISE, powers, 0)
+    return float(np.fmax.reduce([*powers, *growth_power(1 / distances, logs)], initial=0))
 
 
 @kernel(fastmath=False)

@@ -9,6 +9,7 @@ from mcstudio import api
 from mcstudio.api import Estimate, Findings, History, Plot
 from mcstudio.toolkit.domains import Box
 from mcstudio.toolkit.factors import Factor, independent_factors, joined, product
+from mcstudio.toolkit.series import with_series
 from mcstudio.toolkit.trees import build
 from mcstudio_plugins.estimators.density import draws, plots
 from mcstudio_plugins.estimators.density.draws import DensityState, DensityTally, DrawScale
@@ -43,6 +44,7 @@ class Density(api.Estimator[DensityParameters, DensityState, DensityTally]):
         super().__init__(parameters, samplers)
         self._box = box = Box(parameters.bounds, {"formula": parameters.formula}, MOST_VARIABLES)
         root = build("exp", parameters.formula.root) if parameters.log_density else parameters.formula.root
+        root = with_series(root, box.names, box.low, box.high)
         self._factors = [without_noise(each, box) for each in independent_factors(root, box)]
         if any(each.is_trimmed for each in self._factors):
             root = product([each.form.value for each in self._factors])

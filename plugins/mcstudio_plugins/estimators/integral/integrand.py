@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from mcstudio.toolkit.factors import independent_factors
 from mcstudio.toolkit.logarithm import in_logs, is_cancelled
 from mcstudio.toolkit.reference import checked_integrals
 from mcstudio.toolkit.rounding import rounding
+from mcstudio.toolkit.series import with_series
 from mcstudio.toolkit.sound_range import real_errors, unsound_ends
 from mcstudio.toolkit.trees import build, log_program, program_of
 from mcstudio_plugins.estimators.integral.mixture import Proposal
@@ -95,15 +97,14 @@ class Integrand(Function):
         self, formula: Formula, region: Formula | None, bounds: Mapping[str, tuple[float, float]]
     ) -> None:
         self.formula, self.region = formula, region
-        #: The formula inside the region and 0 outside, in logarithms.
-        self.form = in_logs(
-            formula.root if region is None else build("where", region.root, formula.root, 0), True
-        )
         fields = {"formula": formula, "region": region}
         self.given = Box(bounds, fields, MOST_VARIABLES, integrated=True)
         self.names, ends = self.given.names, self.given.bounds.copy()
+        root = with_series(formula.root, self.names, self.given.low, self.given.high)
+        #: The formula inside the region and 0 outside, in logarithms.
+        self.form = in_logs(root if region is None else build("where", region.root, root, 0), True)
         #: One row for the formula, and another for the region if there is one.
-        self.program = Program([formula] if region is None else [formula, region], self.names)
+        self.program = Program([replace(formula, root=root), *([region] if region else [])], self.names)
         #: The ends that are pulled in, because the formula is only rounding error beyond.
         self.cuts = list(unsound_ends(self.form, self.given))
         for each in self.cuts:

@@ -1,0 +1,96 @@
+"""Evaluates a formula at a few points with as many digits as its cancellations need."""
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mcstudio.api import Array
+from mcstudio.formula import Node
+from mcstudio.formula.language.operations import DERIVED
+
+#: The bits that are tried in turn, until two results agree.
+_BITS = (256, 512, 1024, 2048, 4096)
+#: Beyond this size, an argument would take minutes to reduce, and a result has overflowed anyway.
+_LARGEST = 1e308
+
+
+class SeriesRadius(Node):
+    """A number: the distance within which a series stands in for a formula. Precise values need no series."""
+
+
+class Precise:
+    """Numbers stand for their decimals, as typed. One object is for one thread."""
+
+    def __init__(self) -> None:
+        import mpmath  # Few formulas need it.
+
+        self.context = mp = mpmath.MPContext()
+        same = "sqrt floor exp log sin cos tan asin acos atan asinh acosh atanh atan2 hypot erf erfc gamma"
+        self._operations: dict[str, Callable[..., Any]] = {
+            **{name: getattr(mp, name) for name in f"{same} tanh log10 radians degrees".split()},
+            "+": operator.add,
+            "-": operator.sub,
+            "*": operator.mul,
+            "/": lambda a, b: a / b if b else a * mp.inf,
+            "^": operator.pow,
+            "<": operator.lt,
+            "<=": operator.le,
+            "==": operator.eq,
+            "min": min,
+            "max": max,
+            "mod": operator.mod,
+            "abs": abs,
+            "cbrt": lambda x: mp.sign(x) * mp.cbrt(abs(x)),
+            "log2": lambda x: mp.log(x, 2),
+            "lgamma": lambda x: mp.loggamma(x).real,
+        }
+
+    def _do(self, operation: str, *operands: Any) -> Any:
+        mp = self.context
+        if operation == "where":
+            return operands[0] if mp.isnan(operands[0]) else operands[1 if operands[0] else 2]
+        if operation == "and":
+            return mp.mpf(all(operands)) if 0 in operands or not any(map(mp.isnan, operands)) else mp.nan
+        if operation not in self._operations:
+            return DERIVED[operation](self._do, *operands)
+        if any(map(mp.isnan, operands)):
+            return mp.nan
+        function, numbers = self._operations[operation], map(mp.mpf, operands)
+        try:
+            value = mp.mpf(functools.reduce(function, numbers) if operands[1:] else function(*numbers))
+        except (ArithmeticError, TypeError, ValueError):  # A complex result is a TypeError.
+            return mp.nan
+        return value * mp.inf if abs(value) > _LARGEST else value
+
+    def value(self, root: Node, known: Mapping[str, Any]) -> Any:
+        """At the context's precision."""
+        mp, values = self.context, dict[Node, Any]()
+        names = {"pi": +mp.pi, "π": +mp.pi, "e": +mp.e, **known}
+        for node in root.walk():
+            if node.operands:
+                values[node] = self._do(node.text, *(values[each] for each in node.operands))
+            elif isinstance(node, SeriesRadius):
+                values[node] = mp.zero
+            else:
+                values[node] = names[node.text] if node.kind == "name" else mp.mpf(node.text)
+        return values[root]
+
+    def settled(self, root: Node, point: Mapping[str, float]) -> Any:
+        """NaN unless more digits leave it the same. Digits that all cancel give 0 or an infinity."""
+        mp, last = self.context, math.nan
+        for mp.prec in _BITS:
+            value = self.value(root, {name: mp.mpf(repr(each)) for name, each in point.items()})
+            if abs(value - last) < 1e-20 * abs(value):
+                return value
+            last = value
+        return mp.nan
+
+
+def precise_values(names: Sequence[str], root: Node, points: Array) -> Array:
+    """For points that are columns."""
+    precise = Precise()
+    return np.array([precise.settled(root, dict(zip(names, at, strict=True))) for at in points.T.tolist()], float)
