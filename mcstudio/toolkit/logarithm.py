@@ -9,6 +9,7 @@ import numpy as np
 
 from mcstudio.formula import Node
 from mcstudio.formula.language.operations import CONSTANTS, LOGICAL, compute
+from mcstudio.toolkit.precise import is_series
 from mcstudio.toolkit.trees import ONE, build, number, program_of
 
 MOST_TERMS = 48
@@ -135,6 +136,8 @@ def _terms(operation: str, parts: list[LogForm]) -> list[Node]:
             return [build("*", b.value, term) for term in a.terms]
         case "exp", [a]:
             return list(a.highs)
+        case "where", [condition, a, b] if is_series(condition.value):  # It is one function, not two parts.
+            return [build("where", condition.value, a.log, term) for term in b.terms]
         case "where", [condition, a, b] if _is_zero(b.value):
             return _each_with_each(
                 condition.terms if condition.counts else (_log_of_truth(condition.value),), a.terms

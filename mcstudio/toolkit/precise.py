@@ -13,13 +13,17 @@ from mcstudio.formula import Node
 from mcstudio.formula.language.operations import DERIVED
 
 #: The bits that are tried in turn, until two results agree.
-_BITS = (256, 512, 1024, 2048, 4096)
+_BITS = (1024, 1280, 2048, 2304, 4096, 4352)
 #: Beyond this size, an argument would take minutes to reduce, and a result has overflowed anyway.
 _LARGEST = 1e308
 
 
 class SeriesRadius(Node):
     """A number: the distance within which a series stands in for a formula. Precise values need no series."""
+
+
+def is_series(condition: Node) -> bool:
+    return any(isinstance(each, SeriesRadius) for each in condition.operands)
 
 
 class Precise:
@@ -93,4 +97,6 @@ class Precise:
 def precise_values(names: Sequence[str], root: Node, points: Array) -> Array:
     """For points that are columns."""
     precise = Precise()
-    return np.array([precise.settled(root, dict(zip(names, at, strict=True))) for at in points.T.tolist()], float)
+    return np.array(
+        [precise.settled(root, dict(zip(names, at, strict=True))) for at in points.T.tolist()], float
+    )

@@ -5,23 +5,27 @@ replaced there by a power of the distance times a polynomial, which is fitted to
 """
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mcstudio.api import Array
-from mcstudio.formula import Node
+from mcstudio.formula import Formulas, Node
 from mcstudio.formula.language.operations import CONSTANTS, UNIT_ROUNDOFF, compute
 from mcstudio.formula.language.running_error import SELECTIONS, STEPS
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
-from mcstudio.toolkit.precise import Precise, SeriesRadius
+from mcstudio.toolkit.inputs import Inputs
+from mcstudio.toolkit.precise import Precise, SeriesRadius, is_series
 from mcstudio.toolkit.rounding import rounding
 from mcstudio.toolkit.trees import build, number, program_of
+from mcstudio.toolkit.unseen.scores import REACH
 
-#: The polynomial's degree, and the roundings by which it or the formula may be off.
+#: The polynomial's degree, and the roundings by which a formula may be off without one.
 DEGREE, ROUNDINGS = 11, 256
+#: A cancellation is sought within so many nested operations.
+DEEPEST = 12
 #: Distances from a centre. They are not round, since round numbers often cancel exactly.
 _DISTANCES = 1.37 * 2.0 ** np.arange(-200, 200)
 _NOT_SMOOTH = frozenset((*STEPS, *SELECTIONS, "abs", "mod"))
@@ -33,22 +37,47 @@ def with_series(root: Node, names: Sequence[str], low: Array, high: Array) -> No
     """The same function, or `root` itself if it needs no series in this box."""
     if not any(_divisors(root)):
         return root
-    shared = _shared(root)
+    fixed = {name: number(a) for name, a, b in zip(names, low.tolist(), high.tolist(), strict=True) if a == b}
+    shared = _shared(root, fixed)
     values, cores = _constants_and_cores(shared, names)
-    divisors = [each for each in _divisors(shared) if each in cores]
-    places = list(_cancellations(cores, values, _centres(divisors, values)))
-    if not (places and divisors):
+    if not (divisors := [each for each in _divisors(shared) if each in cores]):
         return root
-    least, most = FormulaRanges.of_trees(names, *divisors).over(low[:, None], high[:, None])
-    if ((least > 0) | (most < 0)).all():
+    places = _cancellations(cores, values, _centres(divisors, values))
+    if not places:
         return root
+    used = list(dict.fromkeys(core for each in places.values() for core, _ in each))
+    ranges = np.hstack(FormulaRanges.of_trees(names, *used).over(low[:, None], high[:, None]))
     copies, changed = dict[Node, Node](), False
     for node in shared.walk():
         copies[node] = replace(node, operands=tuple(copies[each] for each in node.operands))
-        for core, centre in (place for part, *place in places if part is node):
-            if mended := _mended(copies[node], copies[core], centre):
+        for core, centre in places.get(node, ()):
+            if mended := _mended(copies[node], copies[core], centre, ranges[used.index(core)]):
                 copies[node], changed = mended, True
     return copies[shared] if changed else root
+
+
+def lines_with_series(formulas: Formulas, inputs: Inputs) -> Formulas:
+    """A cancellation may be spread over several lines, so if there is one, each line is written out."""
+    if not any(any(_divisors(root)) for root in formulas.roots.values()):
+        return formulas
+    lines: dict[str, Node] = {}
+    for name, root in formulas.roots.items():
+        lines[name] = _with(root, {each: lines[each.text] for each in root.walk() if _is_in(each, lines)})
+    whole = build("max", *lines.values(), 0)  # Any tree that has them all as operands would do.
+    low, high = np.transpose(
+        [each.at_scores(np.array([-REACH, REACH], float)) for each in inputs.distributions]
+    )
+    if (mended := with_series(whole, inputs.names, low, high)) is whole:
+        return formulas
+    roots = dict(formulas.roots)
+    for name, root in zip(lines, mended.operands, strict=False):
+        if any(map(is_series, root.walk())):
+            roots[name] = root
+    return replace(formulas, roots=roots)
+
+
+def _is_in(node: Node, names: Container[str]) -> bool:
+    return node.kind == "name" and node.text in names
 
 
 def _divisors(root: Node) -> Iterator[Node]:
@@ -60,13 +89,28 @@ def _divisors(root: Node) -> Iterator[Node]:
                 yield base
 
 
-def _shared(root: Node) -> Node:
-    """With one node for all the parts that are written alike."""
+def _shared(root: Node, fixed: Mapping[str, Node]) -> Node:
+    """With one node for all the parts that are written alike, and numbers for the `fixed` names."""
     nodes, alike = dict[Node, Node](), dict[tuple[str, tuple[Node, ...]], Node]()
     for node in root.walk():
         operands = tuple(nodes[each] for each in node.operands)
-        nodes[node] = alike.setdefault((node.text, operands), replace(node, operands=operands))
+        if node.text in ("log", "ln", "sqrt") and operands:
+            operands = (_number_first(operands[0]),)
+        copy = fixed[node.text] if _is_in(node, fixed) else replace(node, operands=operands)
+        nodes[node] = alike.setdefault((copy.text, operands), copy)
     return nodes[root]
+
+
+def _number_first(root: Node) -> Node:
+    """1 + a + b as 1 + (a + b), which makes it a function of one part."""
+    terms, node = [], root
+    while node.text in ("+", "-") and node.operands:
+        terms.append(node.operands[1] if node.text == "+" else build("negate", node.operands[1]))
+        node = node.operands[0]
+    first, *rest = sorted([node, *terms[::-1]], key=lambda each: each.kind != "number")
+    if first.kind != "number" or len(rest) < 2:
+        return root
+    return replace(root, text="+", operands=(first, functools.reduce(functools.partial(build, "+"), rest)))
 
 
 def _constants_and_cores(root: Node, names: Sequence[str]) -> tuple[dict[Node, Any], dict[Node, list[Node]]]:
@@ -75,7 +119,7 @@ def _constants_and_cores(root: Node, names: Sequence[str]) -> tuple[dict[Node, A
     for node in root.walk():
         if varying := [cores[each] for each in node.operands if each in cores]:
             common = [core for core in varying[0] if all(core in each for each in varying)]
-            cores[node] = [node, *([] if node.text in _NOT_SMOOTH else common)]
+            cores[node] = [node, *([] if node.text in _NOT_SMOOTH else common[:DEEPEST])]
         elif node.operands:
             values[node] = _apply(node, values)
         elif node.text in names:
@@ -95,8 +139,8 @@ def _apply(node: Node, values: dict[Node, Any]) -> Any:
 def _centres(divisors: list[Node], values: dict[Node, Any]) -> dict[Node, list[Node]]:
     """Those that the divisors name, as 1/(x - 3)^2 names 3 for x."""
     centres: dict[Node, list[Node]] = {}
-    for node in build("+", *divisors).walk():
-        if node.text in ("+", "-") and node not in values and len(node.operands) == 2:
+    for node in Node("list", "", 0, tuple(divisors)).walk():
+        if node.text in ("+", "-") and node not in values and node.operands:
             core, shift = sorted(node.operands, key=values.__contains__)
             if shift in values:
                 centres.setdefault(core, []).append(shift if node.text == "-" else build("negate", shift))
@@ -106,8 +150,9 @@ def _centres(divisors: list[Node], values: dict[Node, Any]) -> dict[Node, list[N
 
 def _cancellations(
     cores: dict[Node, list[Node]], constants: dict[Node, Any], centres: dict[Node, list[Node]]
-) -> Iterator[tuple[Node, Node, Node]]:
-    """Each part that may cancel where a core is at a centre; outer cores first. This is quick and generous."""
+) -> dict[Node, list[tuple[Node, Node]]]:
+    """For each part, the cores and centres at which it may cancel, outermost first. This is only a screen."""
+    found: dict[Node, list[tuple[Node, Node]]] = {}
     zero, known = number(0.0), dict[Node, dict[Node, Any]]()
     for node, (_, *inner) in cores.items():
         for core in inner:
@@ -123,39 +168,43 @@ def _cancellations(
             first = np.abs(values[node.operands[0]])
             cancels = ~(np.abs(values[node]) > ROUNDINGS * UNIT_ROUNDOFF * first)
             cancels &= (first > 0) | (node.text in ("+", "-"))
-            yield from ((node, core, places[at]) for at in np.flatnonzero(cancels))
+            for at in np.flatnonzero(cancels):
+                found.setdefault(node, []).append((core, places[at]))
+    return found
 
 
-def _with(root: Node, old: Node, new: Node) -> Node:
-    copies = {old: new}
+def _with(root: Node, replacements: Mapping[Node, Node]) -> Node:
+    copies = dict(replacements)
     for node in root.walk():
         if node not in copies:
             copies[node] = replace(node, operands=tuple(copies[each] for each in node.operands))
     return copies[root]
 
 
-def _mended(part: Node, core: Node, centre: Node) -> Node | None:
-    if not (radius := _spoilt_within(_with(part, core, _U), centre)):
+def _mended(part: Node, core: Node, centre: Node, reach: Array) -> Node | None:
+    """`reach` is the least and greatest value of the core."""
+    start = float(program_of([_U.text], centre).evaluate(np.zeros((1, 1)))[0, 0])
+    radius = _spoilt_within(_with(part, {core: _U}), start)
+    if not abs(np.clip(start, *reach) - start) < radius:
         return None
     for _ in range(8):
-        if found := _fit(_with(part, core, build("+", centre, build("*", radius, _U)))):
+        if found := _fit(_with(part, {core: build("+", centre, build("*", radius, _U))})):
             power, coefficients = found
             distance = core if centre.text == "0.0" else build("-", core, centre)
-            share, series = build("/", distance, radius), number(coefficients[-1])
+            share, series = build("/", distance, radius), coefficients[-1]
             for each in coefficients[-2::-1]:
                 series = build("+", build("*", series, share), each)
             if power:
                 series = build("*", series, share if power == 1 else build("^", share, power))
-            near = build("<", build("abs", distance), SeriesRadius("number", repr(radius), 0))
+            near = build("<", build("^", share, 2), SeriesRadius("number", "1.0", 0))
             return build("where", near, series, part)
         radius /= 2
     return None
 
 
-def _spoilt_within(function: Node, centre: Node) -> float:
+def _spoilt_within(function: Node, start: float) -> float:
     """The distance up to which the function loses far more digits than its argument has lost; or 0."""
-    start = float(program_of([_U.text], centre).evaluate(np.zeros((1, 1)))[0, 0])
-    distances = _DISTANCES[_DISTANCES > abs(start) * 2.0**-36]
+    distances = _DISTANCES[abs(start) * 2.0**-36 < _DISTANCES]
     found = rounding(program_of([_U.text], function), start + distances[None])[0]
     allowed = ROUNDINGS * UNIT_ROUNDOFF * (1 + abs(start) / distances) * np.abs(found.values)
     # An error that was found exactly can be small by chance, so several in a row must be.
@@ -167,7 +216,7 @@ def _spoilt_within(function: Node, centre: Node) -> float:
     return float(distances[best] / 1.37)
 
 
-def _fit(function: Node) -> tuple[int, list[float]] | None:
+def _fit(function: Node) -> tuple[int, list[Node]] | None:
     """A power and the coefficients of a polynomial, if their product is the function from -1 to 1."""
     precise = Precise()
 
@@ -179,9 +228,15 @@ def _fit(function: Node) -> tuple[int, list[float]] | None:
         return None
     # With twice as many points as coefficients, a fit shows its own error.
     power, shares = round(np.log10(ratio)), np.polynomial.chebyshev.chebpts1(2 * DEGREE + 2)
-    rest = np.array([at(each) for each in shares.tolist()], float) / shares**power
-    if not np.isfinite(rest).all():
+    rest = [at(each) / precise.context.mpf(repr(each)) ** power for each in shares.tolist()]
+    # The constant is kept apart, so that the fit's own rounding is far below one of the whole.
+    constant = (rest[DEGREE] + rest[DEGREE + 1]) / 2
+    if not (constant and np.isfinite(changes := np.array([each - constant for each in rest], float)).all()):
         return None
-    coefficients = np.polynomial.polynomial.polyfit(shares, rest, DEGREE)
-    errors = np.polynomial.polynomial.polyval(shares, coefficients) / rest - 1
-    return (power, coefficients.tolist()) if np.abs(errors).max() < ROUNDINGS * UNIT_ROUNDOFF else None
+    coefficients = np.polynomial.polynomial.polyfit(shares, changes, DEGREE)
+    if not np.abs(
+        np.polynomial.polynomial.polyval(shares, coefficients) - changes
+    ).max() < UNIT_ROUNDOFF * abs(constant):
+        return None
+    first = Node("number", precise.context.nstr(constant + coefficients[0], 25), 0)
+    return power, [first, *map(number, coefficients[1:].tolist())]

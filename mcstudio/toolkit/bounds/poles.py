@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,9 @@ from mcstudio.toolkit.trees import build, log_program, program_of
 
 #: A pole is located to within this share of its distance from 0, or this distance if it is at 0.
 RESOLUTION, NEAREST = 2.0**-50, 1e-120
-#: Precise values are taken at this share of a pole's neighbourhood. Nearer ones would need more digits.
-PRECISE_NEAREST = 1e-30
+#: Precise values are taken at this share of a pole's neighbourhood, and these distances towards infinity.
+#: Going further would need more digits.
+PRECISE_NEAREST, _PRECISE_FAR = 1e-20, np.array([1e18, 1e21, 1e24])
 #: The operations that one search for a pole may spend. Loose bounds would let it go on for ever.
 WORK = 1 << 19
 #: Growth is measured at these distances along an infinite axis, and these multiples of the nearest to a pole.
@@ -86,15 +87,26 @@ class SingularitySearch:
             directions += [
                 np.where(first, first, other) * steps for first, other in (open_ends, open_ends[::-1])
             ]
-        for direction in directions:
-            rays = np.repeat(direction[:, None], origins.shape[1], axis=1)
-            logs = self._along(origins, rays, _FAR)
-            powers = growth_power(_FAR, np.where(logs > DEEPEST, logs, -np.inf))
+        if not directions:
+            return []
+        # A difference that has cancelled looks like a tail that has vanished, or like noise.
+        spoilt = along_rays(self._has_lost, origins[:, 0], np.transpose(directions), _PRECISE_FAR).any(axis=1)
+        for direction, precisely in zip(directions, np.ravel(spoilt), strict=True):
+            far, starts = (_PRECISE_FAR, origins[:, :1]) if precisely else (_FAR, origins)
+            logs = self._tail(starts, np.repeat(direction[:, None], starts.shape[1], axis=1), far, precisely)
+            powers = growth_power(far, np.where(logs > DEEPEST, logs, -np.inf))
             if (powers > -np.inf).any():
                 ray = int(np.nanargmax(powers))
                 point = np.where(direction, np.copysign(np.inf, direction), origins[:, ray])
                 found.append(Singularity(point, np.flatnonzero(direction), float(powers[ray])))
         return found
+
+    def _tail(self, origins: Array, rays: Array, far: Array, precisely: bool) -> Array:
+        """A tail that oscillates follows a power only in its bounds, which count if the values come near."""
+        logs = self._along(origins, rays, far, precisely)
+        ends = [(origins[:, :, None] + rays[:, :, None] * far * each) for each in _SPREAD[[0, -1]]]
+        most = self._ranges.over(*np.sort(ends, axis=0).reshape(2, len(rays), -1))[1].reshape(logs.shape)
+        return np.where((logs > most - math.log(4)).all(axis=1, keepdims=True), most, logs)
 
     def _along(self, origins: Array, directions: Array, distances: Array, precisely: bool = False) -> Array:
         def logs(points: Array) -> Array:
@@ -153,13 +165,25 @@ class SingularitySearch:
         outermost = self._pole_in(near, point - reach * inwards * np.isin(range(len(point)), axes), slack)
         return point if outermost is None else outermost, np.array(axes, np.int64)
 
+    def _has_lost(self, points: Array) -> NDArray[Any]:
+        """Where a size has no digit left, which the error of its logarithm does not show."""
+        sizes = []
+        for node in self._log_size.walk():
+            match node.text, node.operands:
+                case "log", [size] if any(each.text in ("+", "-") for each in size.walk()):
+                    sizes.append(size)
+                case "log of sum", [log_a, sign_a, log_b, sign_b] if sign_a is not sign_b:
+                    sizes.append(
+                        build("+", build("*", sign_a, build("exp", build("-", log_a, log_b))), sign_b)
+                    )
+        found = rounding(program_of(self._names, *sizes), points) if sizes else []
+        lost = [each.error.size > np.fmax(np.abs(each.values) / 2, 1e-300) for each in found]
+        return np.asarray(np.any([np.zeros(points.shape[1], bool), *lost], axis=0))
+
     def _blurred(self, points: Array) -> Array:
         """Where rounding could explain a rise. Bounds do not show what a sum such as 1 + x has lost."""
-        sizes = (node.operands[0] for node in self._log_size.walk() if node.text == "log" and node.operands)
-        log, *others = rounding(program_of(self._names, self._log_size, *sizes), points)
-        # The error of a logarithm is lost where its argument has no digit left.
-        lost = [each.error.size > np.fmax(np.abs(each.values) / 2, 1e-300) for each in others]
-        return np.asarray(np.any([np.isnan(log.values), log.error.size > LEAST_RISE, *lost], axis=0))
+        log = rounding(self._program, points)[0]
+        return np.asarray(np.isnan(log.values) | (log.error.size > LEAST_RISE) | self._has_lost(points))
 
     def _power(self, point: Array, axes: NDArray[np.int64]) -> float:
         """The steepest growth on either side, from just outside where rounding spoils the values."""
@@ -181,7 +205,7 @@ class SingularitySearch:
         near = _NEAR ** np.clip(room / np.log(_NEAR[0]), 1 / 4, 1)
         logs = self._along(point, np.outer(direction, [1, -1]), closest * near)
         power = _growth(near, logs) if sound.any() else 0.0
-        if closest > 1e4 * nearest or not sound.any():
+        if closest > 1e4 * nearest or not (sound.all() or (sound.any() and np.isfinite(logs).any())):
             # What floats leave of the approach may be too short or too far out to show the power.
             closest = max(1e4 * nearest, PRECISE_NEAREST * self._reach(point)[axes].min())
             logs = self._along(point, np.outer(direction, [1, -1]), closest * _NEAR, precisely=True)

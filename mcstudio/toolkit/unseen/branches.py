@@ -8,6 +8,7 @@ from typing import NamedTuple
 from mcstudio.formula import Formulas, Node
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.margins import shortfall
+from mcstudio.toolkit.precise import is_series
 from mcstudio.toolkit.trees import build
 
 _CONDITIONS = ("<", "<=", ">", ">=", "==", "!=", "and", "or")
@@ -74,6 +75,8 @@ class Trees:
             return [Branch(text, way, margin, False)]
 
         match node.text, node.operands:
+            case "<", _ if is_series(node):  # Both ways give the same function.
+                return []
             case "==" | "!=", [a, b]:
                 return [Branch(text, build("==", a, b), build("abs", build("-", a, b)))]
             case _, [_, _] if _is_condition(node):

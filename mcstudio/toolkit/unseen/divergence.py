@@ -9,6 +9,8 @@ from mcstudio.api import Array
 from mcstudio.toolkit.bounds.poles import SingularitySearch
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.growth import SLOWEST_DECAY, growth_power
+from mcstudio.toolkit.precise import precise_values
+from mcstudio.toolkit.rounding import POINTS, rounding, wide_scores
 from mcstudio.toolkit.trees import build, program_of
 from mcstudio.toolkit.unseen.envelope import POLE_CHANCE, POLE_SCORE
 from mcstudio.toolkit.unseen.scores import chance_between
@@ -16,6 +18,8 @@ from mcstudio.toolkit.unseen.scout import ORDINARY, Scout
 
 #: Growth is measured at these scores, which are as far as the longest runs reach.
 _FAR = np.array([4.625, 5.375, 6.25, 7.0])
+#: A value whose error is above this share of it could hide a power.
+SPOILT = 1e-5
 #: A pole is sought this near, in scores, to the most extreme point that is not too unlikely.
 NEAR = 0.01
 
@@ -43,11 +47,17 @@ def _tails(scout: Scout, origins: Array) -> Iterator[Cause]:
     """An output that grows as p^-k at an input's tail probability p has no moment of order 1/k."""
     space = scout.space
     program, scores = program_of(space.names, scout.root), np.concatenate([_FAR, -_FAR, [0]])
+    loses_digits = rounding(program, space.values(wide_scores(len(space.names), POINTS)))[0].loses_digits
     for axis in sorted(set(range(len(space.names))) - set(space.discrete)):
         axes, weights = space.direction(axis)
         points = np.repeat(origins[:, :, None], len(scores), axis=2)
         points[axes] += np.multiply.outer(weights, scores - (weights @ origins[axes])[:, None])
-        results = program.evaluate(space.values(points.reshape(len(points), -1))).reshape(-1, len(scores))
+        values = space.values(points.reshape(len(points), -1))
+        results = program.evaluate(values)[0]
+        if loses_digits:
+            spoilt = rounding(program, values)[0].error.size > SPOILT * np.abs(results)
+            results[spoilt] = precise_values(space.names, scout.root, values[:, spoilt])
+        results = results.reshape(-1, len(scores))
         logs = np.log(np.abs(results[:, :-1] - results[:, -1:])).reshape(-1, len(_FAR))
         power = growth_power(1 / chance_between(_FAR, _FAR + np.inf), logs, steadiness=0.99).max()
         for order, moment in enumerate(("mean", "variance"), 1):

@@ -150,7 +150,7 @@ def test_what_the_bounds_cannot_rule_out_is_stated():
 
 
 def test_cancellation_counts_in_the_interval_and_is_named():
-    estimate, report = run("(1/sqrt(1 - (x/299792458)^2) - 1)*299792458^2", "x", [0, 10])
+    estimate, report = run("(sqrt(299792458^2 + x^2) - 299792458)*299792458", "x", [0, 10])
     assert estimate.low <= 1000 / 6 <= estimate.high
     assert "subtracts nearly equal numbers" in report.warnings[0]
 

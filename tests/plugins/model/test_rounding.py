@@ -9,7 +9,7 @@ from mcstudio.engine.stopping import excess
 
 Z = NormalDist().inv_cdf(0.975)
 TENTHS = dict.fromkeys("AB", "discrete([0.1, 0.2])")
-KINETIC = "Y = (1/sqrt(1 - (v/c)^2) - 1)*c^2", {"v": "normal(10, 1)", "c": 299792458}
+KINETIC = "Y = (sqrt(c^2 + v^2) - c)*c", {"v": "normal(10, 1)", "c": 299792458}
 CLOCK = "Y = f0*(1 + y)", {"f0": 1e7, "y": "normal(3e-12, 1e-13)"}
 
 
@@ -42,14 +42,14 @@ def test_a_discrete_output_has_one_float_for_each_value(draws):
                 "low": (10 - Z) ** 2 / 2,
                 "high": (10 + Z) ** 2 / 2,
             },
-            "'1/sqrt(1 - (v/c)^2) - 1' subtracts nearly equal numbers",
+            "'sqrt(c^2 + v^2) - c' subtracts nearly equal numbers",
         ),
-        (("Y = (1 - cos(X)) / X^2", {"X": "normal(3e-8, 3e-9)"}), {"mean": 0.5, "sd": 0}, "'1 - cos(X)'"),
+        (("Y = (1 - cos(X)) * 1e16", {"X": "normal(3e-8, 3e-9)"}), {"mean": 4.545}, "'1 - cos(X)'"),
         (("Y = X - 1e16", {"X": "normal(1e16, 1)"}), {"sd": 1, "high": Z}, "'X - 1e16'"),
         (("Y = X", {"X": "normal(1e16, 1)"}), {"sd": 1}, "where floats are 2 apart"),
         (("Y = (1e15 + X) + 0.3 - 1e15", {"X": "normal(0, 1)"}), {"mean": 0.3}, "0.3 - 1e15'"),
         (("Y = (1e16 + 1) - 1e16", {}), {"mean": 1}, "'(1e16 + 1) - 1e16'"),
-        ((f"{KINETIC[0]} > 50", KINETIC[1]), {"mean": 0.5}, "'1/sqrt(1 - (v/c)^2) - 1'"),
+        ((f"{KINETIC[0]} > 50", KINETIC[1]), {"mean": 0.5}, "'sqrt(c^2 + v^2) - c'"),
     ],
 )
 def test_intervals_hold_what_rounding_moved(run, model, truths, cause):

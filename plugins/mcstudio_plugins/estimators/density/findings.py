@@ -54,7 +54,11 @@ class DrawSummary:
             if not np.isnan(reference[j]).any():
                 true_mean, true_sd = reference[j].tolist()
                 mean, sd = mean.replace(reference=true_mean), sd.replace(reference=true_sd)
-            estimates += [mean, sd]
+            # A moment that does not exist has no interval, in the plots either.
+            estimates += [
+                Estimate(each.name, each.value) if self._state.tails.lack_moment(order)[j] else each
+                for order, each in enumerate((mean, sd), 1)
+            ]
         return estimates
 
     @np.errstate(all="ignore")
@@ -86,10 +90,8 @@ class DrawSummary:
         names = np.reshape([each.name for each in estimates], (-1, 2))
         warnings = [text.format(", ".join(names[marks])) for text, marks in doubts.items() if marks.any()]
         shown = tuple(
-            (Estimate(each.name, each.value) if absent else each).replace(trusted=not (overall or doubted))
-            for each, absent, doubted in zip(
-                estimates, missing.flat, (heavy | uneven | coarse).flat, strict=True
-            )
+            each.replace(trusted=not (overall or doubted))
+            for each, doubted in zip(estimates, (heavy | uneven | coarse).flat, strict=True)
         )
         warnings = [overall] if overall else warnings
         if (undefined := state.draws.undefined).example is not None:

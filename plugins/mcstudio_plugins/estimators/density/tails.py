@@ -9,7 +9,7 @@ from mcstudio.api import Array, Record
 from mcstudio.toolkit.bounds.poles import SingularitySearch
 from mcstudio.toolkit.factors import Factor, joined
 from mcstudio.toolkit.growth import SLOWEST_DECAY, along_rays
-from mcstudio.toolkit.sound_range import VANISHED, followed_outwards, power_before_noise
+from mcstudio.toolkit.sound_range import followed_outwards
 from mcstudio_plugins.estimators.density.modes import Survey, has_run_away
 from mcstudio_plugins.estimators.density.tuning import TUNING
 
@@ -33,8 +33,11 @@ class Tails(Record, stored_as="density.tails"):
         search = SingularitySearch(box.names, factor.where_defined(factor.form.log), box.low, box.high)
         orders, unresolved, poles = np.full(len(base), np.inf), np.zeros(len(base)), np.zeros(len(base))
         places, defect = survey.peaks[:, :8], ""
-        for tail in search.tails(np.column_stack([base, places])):
-            power = followed_outwards(tail, factor.form, box.names).power
+        # Tails go on beyond where the density is trimmed.
+        whole = Factor(box, list(range(box.dimension)), factor.root) if factor.is_trimmed else factor
+        outwards = SingularitySearch(box.names, whole.where_defined(whole.form.log), box.low, box.high)
+        for tail in outwards.tails(np.column_stack([base, places])):
+            power = followed_outwards(tail, whole.form, box.names).power
             orders[tail.axes] = np.minimum(orders[tail.axes], -power - len(tail.axes))
         for pole in search.poles(np.column_stack([places, box.low, box.high])):
             if pole.diverges():
@@ -44,11 +47,6 @@ class Tails(Record, stored_as="density.tails"):
             unresolved[pole.axes] += min(gap[pole.axes].max(), 1) ** max(len(pole.axes) - pole.power, 0)
         rays = np.hstack([-np.diag(spread), np.diag(spread)])
         logs = along_rays(factor.density.at, base, rays, _RADII)
-        # A tail that is still falling, far below any float, has met no noise.
-        vanished = (-np.inf < logs[:, -1]) & (logs[:, -1] < survey.usual_log + VANISHED)
-        for ray in np.flatnonzero(np.append(box.open_below, box.open_above) & ~vanished):
-            axis = ray % len(base)
-            orders[axis] = min(orders[axis], -_power_before_noise(factor, base, rays[:, ray]) - 1)
         fitted = np.where(survey.stretched, 0, np.abs(survey.mixture.factors).max(axis=(0, 2)))
         far = has_run_away(np.abs(base), np.maximum(np.abs(survey.peaks).max(axis=1), fitted))
         if survey.ran_away or far[~box.finite].any() or orders.min() <= -SLOWEST_DECAY:
@@ -67,16 +65,6 @@ class Tails(Record, stored_as="density.tails"):
     def lack_moment(self, order: int) -> NDArray[np.bool_]:
         """For each variable, whether its moment of this order is infinite."""
         return self.orders <= order + TUNING.slack
-
-
-def _power_before_noise(factor: Factor, base: Array, ray: Array) -> float:
-    """From the draws outwards; and from the range's own start, since they may be in the noise already."""
-    box = factor.box
-    starts = (base, ray), (np.where(ray, box.anchor, base), np.sign(ray))
-    return max(
-        power_before_noise(factor.root, box.names, at[:, None] + np.outer(step, _RADII), _RADII)
-        for at, step in starts
-    )
 
 
 def _reach(logs: Array, base: Array, spread: Array) -> Array:

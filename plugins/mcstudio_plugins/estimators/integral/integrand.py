@@ -106,7 +106,7 @@ class Integrand(Function):
         #: One row for the formula, and another for the region if there is one.
         self.program = Program([replace(formula, root=root), *([region] if region else [])], self.names)
         #: The ends that are pulled in, because the formula is only rounding error beyond.
-        self.cuts = list(unsound_ends(self.form, self.given))
+        self.cuts = unsound_ends(self.form, self.given)
         for each in self.cuts:
             ends[each.axis, each.side] = each.end
         self.box = Box(

@@ -7,13 +7,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mcstudio.api import Answer, Batch, Estimate, Estimator, Findings, History, Plot, Schedule, Stream
-from mcstudio.formula import Program
+from mcstudio.formula import Formulas, Program
 from mcstudio.stats import designs
 from mcstudio.toolkit.inputs import PLAIN_DESIGN, Inputs
 from mcstudio.toolkit.output_rounding import OutputRounding, RareRounding
 from mcstudio.toolkit.output_summary import OutputSummary, tracked_estimates
 from mcstudio.toolkit.outputs import PilotRun, TrialRecorder, outputs_of
 from mcstudio.toolkit.rounding import POINTS, rounding
+from mcstudio.toolkit.series import lines_with_series
 from mcstudio.toolkit.unseen.allowance import Unseen, unseen_of
 from mcstudio.toolkit.unseen.rare_rounding import rare_roundings
 from mcstudio_plugins.estimators.model import (
@@ -163,9 +164,12 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         return angles.branches(self.parameters.formulas, self._inputs)
 
     @cached_property
+    def _formulas(self) -> Formulas:
+        return lines_with_series(angles.on_branches(self.parameters.formulas, self._angles), self._inputs)
+
+    @cached_property
     def _program(self) -> Program:
-        formulas = angles.on_branches(self.parameters.formulas, self._angles)
-        return Program(formulas, self._inputs.names, self._inputs.kinds)
+        return Program(self._formulas, self._inputs.names, self._inputs.kinds)
 
     def _rounding(self, tally: ModelTally) -> list[OutputRounding]:
         """For each output, from the first trials. Those soon stop changing, so the last result is kept."""
@@ -186,9 +190,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
 
     @cached_property
     def _unseen(self) -> dict[int, Unseen]:
-        return unseen_of(
-            angles.on_branches(self.parameters.formulas, self._angles), self._inputs, self._outputs
-        )
+        return unseen_of(self._formulas, self._inputs, self._outputs)
 
     @cached_property
     def _first_order(self) -> dict[str, first_order.FirstOrder]:
