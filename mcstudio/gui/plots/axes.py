@@ -1,5 +1,6 @@
 """Shares a canvas between the data and the words of its axes, and paints those."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -30,11 +31,19 @@ def metrics() -> QFontMetricsF:
     return QFontMetricsF(theme.small_font())
 
 
+def text_width(text: str) -> float:
+    return _text_width(text, theme.zoom())
+
+
+@functools.lru_cache(4096)
+def _text_width(text: str, zoom: float) -> float:
+    return metrics().horizontalAdvance(text)
+
+
 def names_fit(names: Sequence[str], width: float) -> bool:
     """Whether they fit side by side under a plot on a canvas this wide."""
-    font = metrics()
-    room = (width - 5 * font.height()) / max(len(names), 1)
-    return all(font.horizontalAdvance(name) + font.height() / 3 <= room for name in names)
+    line = metrics().height()
+    return all(text_width(name) + line / 3 <= (width - 5 * line) / len(names) for name in names)
 
 
 def name_height() -> float:
@@ -63,13 +72,13 @@ class Axes:
         for _ in range(3 if plot.equal_aspect else 1):
             self._place(QRectF(left, top, max(size.width() - left - line, 8), height), ranges)
             marks = self._marks(1)
-            widest = max((self._font.horizontalAdvance(mark.text) for mark in marks), default=0)
+            widest = max((text_width(mark.text) for mark in marks), default=0)
             widest = min(widest, NAMES_SHARE * size.width() - beside) if plot.y_ticks else widest
             left = max(math.ceil(beside + widest + 8), left if plot.equal_aspect else 0)
         self._place(QRectF(left, top, max(round(size.width() - left - line), 8), height), ranges)
         self._grid: list[QLineF] = []
         self._label_x(self._marks(0))
-        self._label_y(self._marks(1), left - beside - 7)
+        self._label_y(self._marks(1) if plot.equal_aspect else marks, left - beside - 7)
         self._y_title = QPointF(self.area.left() - left + line / 2, self.area.center().y())
 
     def _place(self, area: QRectF, ranges: Sequence[Range]) -> None:
@@ -97,13 +106,13 @@ class Axes:
             return []
         if names:
             places = range(max(math.ceil(scale.low), 0), min(math.floor(scale.high) + 1, len(names)))
-            widest = max((self._font.horizontalAdvance(names[at]) for at in places[:50]), default=0)
+            widest = max((text_width(names[at]) for at in places[:50]), default=0)
             need = name_height() if axis else min(widest, 4 * self._line) + self._line / 3
             every = max(math.ceil(need * scale.step(0) - 0.05), 1)
             return [ticks.Tick(at, names[at]) for at in places[::every]]
 
         def room(text: str) -> float:
-            return max(self._line * 1.2 + (not axis) * self._font.horizontalAdvance(text), length / 9)
+            return max(self._line * 1.2 + (not axis) * text_width(text), length / 9)
 
         return ticks.ticks(
             from_range(scale.low, scale.log),
@@ -120,13 +129,13 @@ class Axes:
         room = abs(places[1] - places[0]) - line / 4 if len(places) > 1 else area.width()
         for x, mark in zip(places, marks, strict=True):
             text = self._elided(mark.text, room) if named else mark.text
-            width = self._font.horizontalAdvance(text) + 2
+            width = text_width(text) + 2
             box = QRectF(min(max(x - width / 2, 0), across - width), area.bottom() + 2, width, line)
             self.labels.append(Label(box, text, mark.text))
             if not named:
                 self._grid.append(QLineF(round(x), area.top(), round(x), area.bottom()))
         title = self._elided(self._plot.x_label, across - 4)
-        width = self._font.horizontalAdvance(title) + 2
+        width = text_width(title) + 2
         left = min(max(area.center().x() - width / 2, 0), across - width)
         box = QRectF(left, area.bottom() + 2 + line * self._plot.axes, width, line)
         self.labels.append(Label(box, title, self._plot.x_label))
@@ -150,7 +159,7 @@ class Axes:
     def _wrapped(self, text: str, width: float, most: int) -> list[str]:
         lines = [""]
         for word in text.split():
-            if lines[-1] and len(lines) < most and self._font.horizontalAdvance(lines[-1] + word) > width:
+            if lines[-1] and len(lines) < most and text_width(lines[-1] + word) > width:
                 lines.append("")
             lines[-1] += f"{word} "
         return [self._elided(line, width) for line in lines]
@@ -175,7 +184,7 @@ class Axes:
         if self._plot.axes and self._plot.y_label:
             height = self._size.height()
             title = self._elided(self._plot.y_label, height - 4)
-            length = self._font.horizontalAdvance(title) + 2
+            length = text_width(title) + 2
             painter.translate(self._y_title.x(), max(self._y_title.y(), length / 2))
             painter.rotate(-90)
             painter.drawText(QRectF(-length / 2, -self._line / 2, length, self._line), _CENTRE, title)

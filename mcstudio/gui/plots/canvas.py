@@ -87,7 +87,8 @@ class Canvas(QWidget):
                 y_range=(round(self._first_row) - 0.5, round(self._first_row) + self._rows - 0.5)
             )
         self.drawn, before = plot, (self.readout, self._marker_x())
-        has_changed = self.picture.compose(plot, self.size(), self.ghosts, self._moving)
+        held = [axis ^ self.is_turned for axis in self.setting.zoomed] + [1] * bool(self._rows)
+        changed = self.picture.compose(plot, self.size(), self.ghosts, self._moving, held)
         self.reading = None
         if self.cumulative is not None and len(self.cumulative.x):
             value, chance = self.setting.value, self.setting.chance
@@ -95,8 +96,7 @@ class Canvas(QWidget):
                 self.cumulative.at_chance(chance) if value is None else self.cumulative.at_value(value)
             )
         self._read()
-        if has_changed or before != (self.readout, self._marker_x()):
-            self.update()
+        self.update(changed if before == (self.readout, self._marker_x()) else self.rect())
 
     def _read(self) -> None:
         self.readout, point, frame = None, self._pointer, self.picture.axes
@@ -215,13 +215,13 @@ class Canvas(QWidget):
         return QSize(theme.scaled(200), theme.scaled(120))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        pixels = self.picture.pixels(self.size(), self.devicePixelRatioF())
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, pixels)
+            self.picture.paint(painter, self.size(), self.devicePixelRatioF())
             if (frame := self.picture.axes) is None:
                 return
             if self._has_ring and self.hasFocus():
                 painter.setPen(QColor(theme.colour("accent")))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if 0 < self._rows < len(self.drawn.y_ticks):

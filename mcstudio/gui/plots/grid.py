@@ -70,7 +70,7 @@ class PlotGrid(QWidget):
             at, title = self._choice
             self.chosen = titles.index(title) if title in titles else at if at < len(plots) else None
             self._choice = None if self.chosen is None else (self.chosen, titles[self.chosen])
-        self.placeholder.setVisible(not plots)
+        self.placeholder.setHidden(bool(plots))
         self._draw()
 
     def as_shown(self) -> list[Plot]:
