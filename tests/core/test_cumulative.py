@@ -58,3 +58,13 @@ def test_what_is_shown_can_be_typed():
     for text in ("50,3", "0,500", "nan", "", "l"):
         with pytest.raises(ValueError, match=r"float|nan"):
             parsed(text)
+
+
+def test_a_jump_at_a_long_number_is_read_at_a_short_one():
+    values = [0.1 + 0.2, 1 / 3, 0.33334123456789, 2.718281828459045]
+    few = Cumulative(Curve(np.repeat(values, 2), np.repeat(np.arange(5) / 4, 2)[1:-1]))
+    stops = [few.at_chance(chance).value for chance in (0.2, 0.4, 0.7, 0.9)]
+    assert stops == [0.3, 0.333334, 0.33335, 2.71829]
+    assert [few.at_value(stop).below for stop in stops] == ["25.0%", "50.0%", "75.0%", "100%"]
+    assert [few.beside(stop, 0.01) for stop in stops[:-1]] == stops[1:]
+    assert [few.beside(stop, -0.01) for stop in stops[1:]] == stops[:-1]

@@ -284,7 +284,6 @@ def test_only_layers_that_change_are_painted_again(grid, monkeypatch):
         seen.clear()
         layers = Image(np.eye(8)[:, frame:], (0, 1, 0, 1)), cloud.replace(x=cloud.x.copy())
         card = show(grid, Plot("Cloud", "x", "y", layers), moving=True)
-        card.grab()
     assert seen == [Image]
     assert pixels_in(card.canvas, 0) > 2000
 
@@ -320,3 +319,26 @@ def test_odd_numbers_can_be_drawn_read_and_zoomed(grid, qtbot, values):
             move(card, QPointF(card.canvas.rect().center()))
             qtbot.keyClick(card.canvas, Qt.Key.Key_Left)
             assert card.grab().toImage().pixelColor(5, 30).name() == theme.colour("panel")
+
+
+def test_a_range_that_the_plot_gives_is_steady_during_a_run_and_exact_after(grid):
+    for high, moving, shown in ((10, True, 10), (9.9, True, 10), (9.8, False, 9.8)):
+        card = show(grid, line().replace(x_range=(0, high)), moving=moving)
+        assert card.canvas.picture.axes.scales[0].high == shown
+
+
+def test_the_window_reaches_plots_by_keyboard(user, qtbot):
+    user.open_example("pi-primer")
+    user.run()
+    grid = user.window.views.results.plots
+    canvas = grid.cards[0].canvas
+    for _ in range(200):
+        if not canvas.hasFocus():
+            user.window.focusNextPrevChild(True)
+    assert canvas.hasFocus()
+    qtbot.keyClick(canvas, Qt.Key.Key_Left, Qt.KeyboardModifier.AltModifier)
+    assert canvas.accessibleDescription().lower().startswith("hit")
+    qtbot.keyClick(canvas, Qt.Key.Key_Return)
+    assert grid.chosen == 0
+    qtbot.keyClick(canvas, Qt.Key.Key_Escape)
+    assert grid.chosen is None

@@ -26,6 +26,8 @@ from mcstudio.gui.widgets.basic import tooltip
 #: The share of an axis that an arrow key moves the marker by, and the view by.
 MARKER_STEP, PAN_STEP = 0.01, 0.1
 ZOOM_STEP = 1.25
+#: The pixels that Alt and an arrow key move the readout by.
+READOUT_STEP = 6
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
     Qt.Key.Key_Right: (1, 0),
@@ -196,6 +198,10 @@ class Canvas(QWidget):
             self._move_view(centre, QPointF(), ZOOM_STEP ** _ZOOMS[key])
         elif key not in _ARROWS:
             event.ignore()
+        elif event.modifiers() & Qt.KeyboardModifier.AltModifier:
+            point = (self._pointer or centre) + QPointF(*_ARROWS[key]) * theme.scaled(READOUT_STEP)
+            self._point_at(point if QRectF(self.rect()).contains(point) else self._pointer)
+            self.setAccessibleDescription(", ".join(self.readout.lines if self.readout else ()))
         elif self.reading and _ARROWS[key][0]:
             self.nudge_marker(
                 _ARROWS[key][0] * (10 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
@@ -206,6 +212,11 @@ class Canvas(QWidget):
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self._has_ring = event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        self.update()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        if not self.underMouse():
+            self._point_at(None)
         self.update()
 
     def resizeEvent(self, event: object) -> None:

@@ -71,6 +71,8 @@ class PlotGrid(QWidget):
             self.chosen = titles.index(title) if title in titles else at if at < len(plots) else None
             self._choice = None if self.chosen is None else (self.chosen, titles[self.chosen])
         self.placeholder.setHidden(bool(plots))
+        if not plots and not moving:  # No card is left to offer the way back.
+            self.fill(False)
         self._draw()
 
     def as_shown(self) -> list[Plot]:

@@ -80,7 +80,9 @@ class Picture:
         for shape in changing:
             has_many = isinstance(shape.layer, Scatter) and len(shape.x) > MANY_DOTS
             if has_many and shape in self._painted and shape not in self._dots:
-                self._dots[shape] = self._add(_blank(size, ratio, QColor(Qt.GlobalColor.transparent)), [shape])
+                self._dots[shape] = self._add(
+                    _blank(size, ratio, QColor(Qt.GlobalColor.transparent)), [shape]
+                )
         self._in_backdrop, self._painted = settled, self._shapes
         painter.drawPixmap(0, 0, self._backdrop)
         self._paint(painter, changing)

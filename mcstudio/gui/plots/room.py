@@ -11,12 +11,15 @@ from mcstudio.gui.plots.axes import name_height, names_fit
 GAP = 6
 #: The least width of two columns and of three.
 WIDTHS = 600, 1155
-#: The least height of a plot; of one that leads, or has a marker or equal scales; and of a card's words.
-LEAST_HEIGHT, LEAST_TALL, WORDS_HEIGHT = 165, 230, 90
+#: The least height of a plot; of one with a marker or equal scales; and of the first.
+LEAST_HEIGHT, LEAST_TALLER, LEAST_LEADING = 155, 180, 230
+#: What the heading and the x axis take.
+WORDS_HEIGHT = 85
 
 
 def _least_height(plot: Plot, width: float, leads: bool) -> float:
-    least = theme.scaled(LEAST_TALL if leads or plot.cumulative or plot.equal_aspect else LEAST_HEIGHT)
+    is_taller = plot.cumulative or plot.equal_aspect
+    least = theme.scaled(LEAST_LEADING if leads else LEAST_TALLER if is_taller else LEAST_HEIGHT)
     if any(isinstance(layer, Bars) for layer in plot.layers):
         names = plot.y_ticks if names_fit(plot.x_ticks, width) else plot.x_ticks
         return max(least, theme.scaled(WORDS_HEIGHT) + len(names) * name_height())
@@ -35,7 +38,7 @@ def places(plots: Sequence[Plot], size: QSize) -> list[QRect]:
         box = QRect(left, 0, round((column + 1) * width) - left - GAP, size.height())
         # The first plots matter most, so they share only if the later columns cannot hold the rest.
         if len(plots) - len(found) - 1 > 2 * later and sum(pair) + GAP <= size.height():
-            upper = min(max((size.height() - GAP) / 2, pair[0]), size.height() - GAP - pair[1])
+            upper = pair[0] + (size.height() - GAP - sum(pair)) / 2
             found.append(box.adjusted(0, 0, 0, round(upper) - size.height()))
             box.setTop(round(upper) + GAP)
         found.append(box)
