@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QShortcut
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QTableView, QWidget
@@ -10,7 +10,7 @@ from mcstudio.gui.forms.formulas import FormulaEditor
 from mcstudio.gui.forms.numerals import numeral_at
 from mcstudio.gui.forms.sheet import Sheet
 from mcstudio.gui.forms.sheet_model import SheetModel
-from mcstudio.gui.widgets.basic import Counter, column
+from mcstudio.gui.widgets.basic import Counter, column, discard
 
 LEFT, Key = Qt.MouseButton.LeftButton, Qt.Key
 NONE, ALT, SHIFT = (
@@ -178,3 +178,13 @@ def test_cells_are_dragged_and_can_still_be_selected(desk):
     QTest.keyClick(table, Key.Key_F2)
     QTest.keyClick(QApplication.focusWidget(), Key.Key_Up, ALT)
     assert model.sheet.values.tolist() == [[1.5, 0.22], [0.22, 5]]
+
+
+def test_a_field_that_goes_away_ends_its_drag(desk):
+    line = desk.add(QLineEdit("25"))
+    desk.drag(line, after(line, "2"), 2, release=False)
+    discard(line)
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    QTest.mouseRelease(desk.root.windowHandle(), LEFT, NONE, desk.place)
+    desk.hover(desk.root, QPoint(5, 5))
+    assert desk.heard == ["began", "moved", "ended"]

@@ -150,3 +150,12 @@ def test_undo_is_left_to_the_form(editor):
     QTest.keyClicks(editor.text, "y = co")
     QTest.keyClick(editor.text, Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
     assert (editor.value(), heard) == ("y = co", ["undo"])
+
+
+def test_a_statistic_is_offered_its_reductions(user):
+    user.pick_estimator("statistic")
+    editor = user.page.form.editor("statistic")
+    user.type_in(editor.text, "me")
+    assert offered(editor) == ["mean(x)", "median(x)"]
+    user.type_in(editor.text, "tr")
+    assert offered(editor) == ["trimmed_mean(x, 0.1)"]
