@@ -3,7 +3,7 @@ import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QShortcut
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLineEdit, QTableView, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QTableView, QWidget
 
 from mcstudio.gui.forms.dragging import PIXELS_TO_A_STEP, NumberDragger
 from mcstudio.gui.forms.formulas import FormulaEditor
@@ -188,3 +188,13 @@ def test_a_field_that_goes_away_ends_its_drag(desk):
     QTest.mouseRelease(desk.root.windowHandle(), LEFT, NONE, desk.place)
     desk.hover(desk.root, QPoint(5, 5))
     assert desk.heard == ["began", "moved", "ended"]
+
+
+def test_a_dialog_of_the_form_is_served_too(desk, qtbot):
+    dialog, line = QDialog(desk.root), QLineEdit("0.5")
+    column(line, on=dialog)
+    dialog.show()
+    dialog.activateWindow()
+    qtbot.waitUntil(line.hasFocus)
+    QTest.keyClick(line, Key.Key_Up, ALT)
+    assert line.text() == "0.6"

@@ -77,8 +77,10 @@ class NumberDragger(QObject):
 
     @Slot()
     def _focus_moved(self) -> None:
-        widget = QApplication.focusWidget()
-        if widget is None or not self._root.isAncestorOf(widget) or field_of(widget) is None:
+        widget = outer = QApplication.focusWidget()
+        while outer is not None and outer is not self._root:  # `isAncestorOf` stops at a dialog.
+            outer = outer.parentWidget()
+        if widget is None or outer is None or field_of(widget) is None:
             return
         if QApplication.mouseButtons() & Qt.MouseButton.LeftButton:
             self._just_focused.start()
