@@ -31,6 +31,14 @@ SD = math.degrees(0.02)
             0.025,
         ),
         ("Y = mod(H + 180, 360) - 180", {"H": "normal(179, 2)"}, 179, 2),
+        ("Y = H - 360 * floor(H / 360)", {"H": "normal(1, 2)"}, 1, 2),
+        ("Y = H - 360 * round(H / 360)", {"H": "normal(173, 2)"}, 173, 2),
+        ("Y = where(H > 180, H - 360, H)", {"H": "normal(179, 2)"}, 179, 2),
+        ("Y = 2 + degrees(a); a = H - 6.2832 * (H >= 6.2832)", {"H": "normal(6.27, 0.02)"}, 361.2445, SD),
+        ("Y = atan(im / re) + pi * (re < 0)", phasor(0.01, -1), math.atan(0.01) - math.pi / 2, 0.02),
+        ("Y = degrees(atan(im / re)) + 180 * (re < 0) * sign(im)", phasor(-1, 0.01), 180 - SD / 2, SD),
+        ("Y = where(a < 0, a + 180, a); a = degrees(atan(im / re))", phasor(1, 0), 0, SD),
+        ("Y = sign(im) * acos(re / sqrt(re^2 + im^2))", phasor(-1, 0.01), math.pi - 0.01, 0.02),
         ("Y = mod(T, 24)", {"T": "triangular(23, 23, 43)"}, 23 + 20 / 3 - 24, 20 / 18**0.5),
     ],
 )
@@ -53,6 +61,14 @@ def test_a_broad_angle_is_cut_opposite_its_mean(run):
         ("Y = mod(X, 360)", {"X": "uniform(100, 820)"}, 180),
         ("Y = mod(X, 100)", {"X": "exponential(mean=5)"}, 5),
         ("Y = X - mod(X, 1)", {"X": "normal(3, 0.01)"}, 2.5),
+        ("Y = where(X > 1000, X - 360, X)", {"X": "normal(1000, 2)"}, 820),
+        ("Y = where(X > 180, X - 90, X)", {"X": "normal(180, 2)"}, 135),
+        ("Y = X - 360 * floor(X / 360)", {"X": "uniform(100, 820)"}, 180),
+        (
+            "Y = atan(im / re) + pi * (re < 0)",
+            {"re": "discrete([-1, 1])", "im": "normal(0, 0.02)"},
+            math.pi / 2,
+        ),
         ("Y = mod(N, 7)", {"N": "discrete([6, 7])"}, 3),
         ("Y = atan2(im, re) < 0", phasor(-1, 0), 0.5),
         ("Y = degrees(atan2(im, re)) + 360 * N", {**phasor(1, 0), "N": "binomial(1, 0.5)"}, 180),
@@ -61,8 +77,16 @@ def test_a_broad_angle_is_cut_opposite_its_mean(run):
 def test_other_outputs_are_left_as_written(run, formulas, inputs, mean):
     report = run(formulas, inputs)
     assert close(report.estimates["Y.mean"], mean)
-    assert not any("angle" in note for note in report.notes)
+    assert not any("angle" in note or "jumps" in note for note in report.notes)
 
 
 def test_a_line_that_uses_an_angle_sees_it_as_written(run):
     assert close(run("Y = atan2(im, re); p = Y < 0", phasor(-1, 0)).estimates["p.mean"], 0.5)
+
+
+@pytest.mark.parametrize(("formula", "mean"), [("where(T >= 24, T - 24, T)", 12), ("T - floor(T)", 0.5)])
+def test_a_wrap_that_need_not_be_an_angle_stays_as_written_and_is_pointed_out(run, formula, mean):
+    report = run(f"Y = {formula}", {"T": "normal(24, 0.05)"})
+    assert close(report.estimates["Y.mean"], mean)
+    assert f"write it as mod(…, {2 * mean:g})" in report.notes[0]
+    assert not any("Use the Monte Carlo" in note for note in report.notes)

@@ -12,6 +12,7 @@ from mcstudio.api import Array
 from mcstudio.formula import Formulas, Kind, Node, Program, Term
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.trees import build
+from mcstudio.toolkit.wraps import may_wrap, wraps
 
 WRAPPING = ("atan2", "arctan2", "atan", "arctan", "mod")
 TRIALS = 4096
@@ -40,24 +41,59 @@ class Branch(NamedTuple):
         )
 
 
-def branches(formulas: Formulas, inputs: Inputs) -> list[Branch]:
-    """Found from fixed trials, so that every worker and every seed uses the same."""
-    calls = (node.text for root in formulas.roots.values() for node in root.walk() if node.kind == "call")
-    if not any(name in WRAPPING for name in calls):
-        return []
+class Split(NamedTuple):
+    """An output that wraps round at a period which need not be a turn. It is left as written."""
+
+    name: str
+    period: float
+
+    @property
+    def note(self) -> str:
+        return (
+            f"{self.name} jumps by {self.period:.4g}, from one end of its range to the other, so its values "
+            "form two groups, which the first-order result does not show. If it goes round, as a time of day "
+            f"does, its mean and sd mislead: write it as mod(…, {self.period:.12g}) to join the groups."
+        )
+
+
+def find(formulas: Formulas, inputs: Inputs) -> tuple[list[Branch], list[Split]]:
+    """From fixed trials, so that every worker and every seed finds the same."""
     program = Program(formulas, inputs.names, inputs.kinds)
+    calls = (node.text for root in formulas.roots.values() for node in root.walk() if node.kind == "call")
+    if not ((stepping := may_wrap(program)) or any(name in WRAPPING for name in calls)):
+        return [], []
     scores = np.random.default_rng(0).standard_normal((inputs.dimension, TRIALS))
     trials = np.empty((len(inputs.names), 2 * TRIALS))
     inputs.from_points(scipy.special.ndtr(np.hstack([scores, STRETCH * scores])), trials)
+
+    def branches(known: Mapping[Term, float]) -> list[Branch]:
+        periods, outputs = _periods(trace, known), zip(formulas.outputs, program.results, strict=True)
+        found = (_branch(name, trace[term], periods[term]) for name, term in outputs if term in periods)
+        return [each for each in found if each]
+
     with np.errstate(all="ignore"):
         trace = program.trace(trials)
-        periods = _periods(trace)
-        found = [
-            _branch(name, trace[term], periods[term])
-            for name, term in zip(formulas.outputs, program.results, strict=True)
-            if term in periods
-        ]
-    return [branch for branch in found if branch]
+        wrapping = wraps(program, stepping, trials, trace)
+        turns = {term: period for term, period in wrapping.items() if _is_turn(term, period)}
+        angles = branches(turns)
+        others = branches(wrapping) if len(turns) < len(wrapping) else []
+    moved = {each.name for each in angles}
+    return angles, [Split(name, period) for name, _, period in others if name not in moved]
+
+
+def _is_turn(term: Term, period: float) -> bool:
+    """As typed, perhaps to few digits. An arc tangent has a period of half a turn."""
+    periods = (period, 2 * period) if _has_arc_tangent(term) else (period,)
+    return any(math.isclose(each, turn, rel_tol=1e-3) for each in periods for turn in (360, math.tau))
+
+
+def _has_arc_tangent(term: Term) -> bool:
+    waiting, seen = [term], {term}
+    while waiting:
+        new = set(waiting.pop().operands) - seen
+        waiting += new
+        seen |= new
+    return any(each.operation in ("atan", "arctan") for each in seen)
 
 
 def on_branches(formulas: Formulas, found: Sequence[Branch]) -> Formulas:
@@ -70,14 +106,17 @@ def on_branches(formulas: Formulas, found: Sequence[Branch]) -> Formulas:
     return dataclasses.replace(formulas, roots=roots, outputs=tuple(outputs))
 
 
-def _periods(trace: Mapping[Term, Array]) -> dict[Term, float]:
-    """A full turn of each term that is an angle."""
+def _periods(trace: Mapping[Term, Array], known: Mapping[Term, float]) -> dict[Term, float]:
+    """A full turn of each term that is an angle, given some that are `known`."""
     periods: dict[Term, float] = {}
     uses: dict[Term, frozenset[Term]] = {}
     for term in trace:
         own = () if term.operands or term.kind == Kind.CONSTANT else (term,)
         uses[term] = frozenset(own).union(*map(uses.__getitem__, term.operands))
-        if uses[term] and 0 < (period := abs(_period(term, trace, periods, uses))) < math.inf:
+        if (
+            uses[term]
+            and 0 < (period := known.get(term) or abs(_period(term, trace, periods, uses))) < math.inf
+        ):
             periods[term] = period
     return periods
 
@@ -106,14 +145,15 @@ def _period(
         case "*", [factor, angle] if angle in periods and not uses[factor]:
             return float(periods[angle] * trace[factor][0])
         case "where", [_, a, b] if a in periods and _are_multiples(trace[a] - trace[b], periods[a]):
-            return periods[a]
+            return 0.0 if _has_arc_tangent(a) else periods[a]
         case "+" | "-", [a, b] if a in periods or b in periods:
             angle, other = (a, b) if a in periods else (b, a)
             period, added = periods[angle], trace[other][np.isfinite(trace[other])]
             if other in periods:
                 return period if math.isclose(period, periods[other]) else 0.0
-            if uses[other] & uses[angle]:  # Only whole turns, as in a + 360*(a < 0).
-                return period if _are_multiples(added, period) else 0.0
+            # Only whole turns, as in a + 360*(a < 0). An arc tangent's may be what gives its quadrant.
+            if uses[other] & uses[angle]:
+                return period if _are_multiples(added, period) and not _has_arc_tangent(angle) else 0.0
             return (
                 period
                 if len(added) and np.subtract(*np.quantile(added, [0.999, 0.001])) < period / 2

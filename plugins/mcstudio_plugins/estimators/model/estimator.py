@@ -160,8 +160,12 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         return backdrops.planes_of(self._outputs, self._margins, len(self._inputs.names), sizes)
 
     @cached_property
+    def _wrapping(self) -> tuple[list[angles.Branch], list[angles.Split]]:
+        return angles.find(self.parameters.formulas, self._inputs)
+
+    @property
     def _angles(self) -> list[angles.Branch]:
-        return angles.branches(self.parameters.formulas, self._inputs)
+        return self._wrapping[0]
 
     @cached_property
     def _formulas(self) -> Formulas:
@@ -204,10 +208,13 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
     def findings(self, state: PilotRun | None, tally: ModelTally | None) -> Findings:
         assert tally is not None
         summaries = self._reported(state, tally)
+        branches, splits = self._wrapping
+        roundings, split = self._rounding(tally), {each.name for each in splits}
         found = findings.findings(
-            self.parameters, self._inputs, summaries, self._rounding(tally), self._first_order, tally
+            self.parameters, self._inputs, summaries, roundings, self._first_order, tally, split
         )
-        return found.replace(notes=(*(branch.note for branch in self._angles), *found.notes))
+        notes = [each.note for each in branches] + [each.note for each in splits]
+        return found.replace(notes=(*notes, *found.notes))
 
     @np.errstate(all="ignore")
     def answers(

@@ -25,7 +25,9 @@ def findings(
     roundings: Sequence[OutputRounding],
     first_order: Mapping[str, FirstOrder],
     tally: sensitivity.ModelTally,
+    split: set[str],
 ) -> Findings:
+    """Which method is right for an output that is `split` by wrapping round depends on what it means."""
     found = output_findings(summaries, inputs.names)
     rounded = {
         summary.name: rounding.applied(summary.estimates)
@@ -35,7 +37,7 @@ def findings(
     warnings = [*(each.warning for each in rounded.values() if each.warning), *found.warnings]
     # Rounding spoils both methods, so neither is held against the other. It can hide a derivative, too.
     spoiled = {name for name, each in rounded.items() if each.warning}
-    comparable = {name: result for name, result in first_order.items() if name not in spoiled}
+    comparable = {name: result for name, result in first_order.items() if name not in spoiled | split}
     shown = {
         name: result
         if name not in spoiled or _holds(estimates[f"{name}.sd"], result.uncertainty)
