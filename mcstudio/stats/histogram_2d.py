@@ -44,12 +44,17 @@ class Histogram2D(Tally, stored_as="histogram_2d"):
         return cls(points, None if extents is None else np.array(extents, float).reshape(-1, 4))
 
     def merge(self, later: Self) -> Self:
-        if later.counts is not None:
-            raise ValueError("A Histogram2D takes in one batch at a time.")
-        if self.count >= ENOUGH or not later.points.size:
+        if self.count >= ENOUGH:
             return self
+        counts = self.counts
+        if later.counts is not None:
+            if self.extents is None or later.extents is None or (self.extents != later.extents).any():
+                raise ValueError(
+                    "Two runs of batches can be merged only if they were given the same extents."
+                )
+            counts = later.counts if counts is None else counts + later.counts
         points = np.concatenate([self.points, later.points], axis=2) if self.points.size else later.points
-        return self.replace(points=points)._counted()
+        return type(self)(points, self.extents, counts, self.count + later.count)._counted()
 
     def _counted(self) -> Self:
         points, extents = self.points, self.extents

@@ -40,15 +40,15 @@ def bin_edges(low: float, high: float, bins: int, atoms: Array | None = None) ->
     return np.unique(edges)  # A range may hold fewer floats than bins.
 
 
-def range_around(edges: Array) -> tuple[float, float]:
+def range_around(edges: Array | tuple[float, float]) -> tuple[float, float]:
     """An axis range that leaves a little room on each side of the bins."""
     margin = (edges[-1] - edges[0]) / 30
     return float(edges[0] - margin), float(edges[-1] + margin)
 
 
-def similar_spans(across: tuple[float, float], up: tuple[float, float]) -> bool:
+def similar_spans(across: tuple[float, float], up: tuple[float, float], tallest: float = 3) -> bool:
     """Whether two axes can share a scale, so that a circle is round, without squeezing either."""
-    return 1 / 3 <= (across[1] - across[0]) / ((up[1] - up[0]) or math.inf) <= 3
+    return 1 / tallest <= (across[1] - across[0]) / ((up[1] - up[0]) or math.inf) <= 3
 
 
 def axis_offset(name: str, low: float, high: float) -> tuple[float, str]:
@@ -69,7 +69,7 @@ class Histogram:
         #: Take this from the x of any layer of your own.
         self.offset, self.x_label = axis_offset(name, edges[0], edges[-1])
         self.edges, self.heights = edges - self.offset, sketch.histogram(edges)
-        self._y_label = noun.capitalize() or "Density"
+        self._y_label = noun or "density"
         self._area = sketch.count * (edges[1] - edges[0]) if noun else 1.0
         if not noun:
             self.heights = self.heights / sketch.count / np.diff(edges)
@@ -84,7 +84,10 @@ class Histogram:
         return [Rule(low - self.offset, label, vertical=True), Rule(high - self.offset, vertical=True)]
 
     def plot(self, title: str, *over: Layer) -> Plot:
+        """Its range takes in any upright rules."""
         layers = Steps(self.edges, self.heights), *over
-        return Plot(
-            title, self.x_label, self._y_label, layers, x_range=self.x_range, cumulative=self.cumulative
-        )
+        places = [
+            each.at for each in over if isinstance(each, Rule) and each.vertical and math.isfinite(each.at)
+        ]
+        x_range = range_around((min([self.edges[0], *places]), max([self.edges[-1], *places])))
+        return Plot(title, self.x_label, self._y_label, layers, x_range=x_range, cumulative=self.cumulative)

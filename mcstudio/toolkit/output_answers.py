@@ -3,10 +3,13 @@
 import math
 from collections.abc import Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from typing import NamedTuple
 
 from mcstudio.api import Answer, Estimate, stated
 from mcstudio.core.answers import typeset
 from mcstudio.core.formatting import to_error
+from mcstudio.stats import intervals
+from mcstudio.stats.quantiles import Sketch
 from mcstudio.toolkit.output_summary import OutputSummary, percent
 
 #: A range is given as ± while that moves each of its ends by less than this share of its half-width.
@@ -73,81 +76,108 @@ def _own_digits(estimate: Estimate, spread: float) -> str:
     return supported(estimate, min(spread, size) or spread)
 
 
+class Spread(NamedTuple):
+    """What is known of values that vary."""
+
+    sketch: Sketch
+    coverage: float
+    #: The lowest moment that looks infinite; empty if none.
+    infinite: str
+    mean: Estimate
+    sd: Estimate
+    median: Estimate
+    low: Estimate
+    high: Estimate
+
+
+class Wording(NamedTuple):
+    draws: str = "trials"
+    values: str = "its values"
+    sd: str = "standard deviation"
+    #: Follows the sd's value.
+    more: str = ""
+
+
 def output_answer(summary: OutputSummary, estimates: Mapping[str, Estimate], remark: str = "") -> Answer:
     """`estimates` are by name. A `remark` opens the detail."""
     name, count = summary.name, summary.tally.count
     if summary.undefined == count:
-        return Answer(f"{name} has no value", "It was undefined or infinite in every trial.", name, False)
+        return Answer(f"{name} has been undefined in every trial", output=name)
     mean = estimates[f"{name}.mean"]
     if summary.output.is_condition:
         answer = probability_answer(name, mean, summary.moments.count, "trials")
     elif summary.is_constant:
-        answer = _constant_answer(summary, mean)
+        answer = constant_answer(name, mean, bool(summary.output.drivers), "trial")
     else:
-        answer = _spread_answer(summary, estimates)
-    if summary.undefined:
-        share = f"{two_digits(100 * summary.undefined / count)}%"
-        remark = f"These figures leave out the {share} of trials in which it is undefined. {remark}"
-        answer = answer.replace(text=f"{answer.text}, undefined in {share}", trusted=False)
-    return answer.replace(detail=f"{remark.strip()} {answer.detail}".strip(), output=name)
+        others = (estimates[f"{name}.{key}"] for key in ("sd", "median", "low", "high"))
+        spread = Spread(summary.sketch, summary.coverage, summary.infinite, mean, *others)
+        answer = spread_answer(name, spread, Wording())
+    answer = answer.replace(detail=f"{remark} {answer.detail}".strip(), output=name)
+    return with_undefined(answer, summary.undefined, count, "trials")
 
 
-def _constant_answer(summary: OutputSummary, mean: Estimate) -> Answer:
-    name, value = summary.name, stated(mean.value, 0.0)
-    if mean.low == mean.high == mean.value:
+def with_undefined(answer: Answer, undefined: int, count: int, noun: str) -> Answer:
+    if not undefined:
+        return answer
+    share = _share_text(undefined / count, 0.0, 2)
+    detail = f"These figures leave out the {share} of {noun} in which it is undefined. {answer.detail}"
+    return answer.replace(text=f"{answer.text}, undefined in {share}", detail=detail, trusted=False)
+
+
+def constant_answer(name: str, mean: Estimate, may_vary: bool, draw: str) -> Answer:
+    value = stated(mean.value, 0.0 if mean.trusted else None)
+    if mean.trusted and mean.low == mean.high:
         return Answer(f"{name} = {value}", "It does not vary.")
-    if not summary.output.drivers:
-        return Answer(f"{name} = {within(mean)}", "It does not vary. Only rounding leaves it in doubt.")
+    if not may_vary:
+        detail = "It does not vary. Only rounding leaves it in doubt."
+        return Answer(f"{name} = {within(mean)}", detail, trusted=mean.trusted)
     detail = "Another value may be too rare to have been drawn."
     if mean.trusted:
         detail += f" Allowing for that, its mean is {within(mean)}."
-    return Answer(f"{name} = {value} in every trial so far", detail, trusted=mean.trusted)
+    return Answer(f"{name} = {value} in every {draw} so far", detail, trusted=mean.trusted)
 
 
-def _spread_answer(summary: OutputSummary, estimates: Mapping[str, Estimate]) -> Answer:
-    name, level, sketch = summary.name, percent(summary.coverage), summary.sketch
-    mean, sd, median, low, high = (
-        estimates[f"{name}.{key}"] for key in ("mean", "sd", "median", "low", "high")
-    )
-    half = high.value / 2 - low.value / 2
+def spread_answer(name: str, spread: Spread, wording: Wording) -> Answer:
+    sketch, coverage, infinite, mean, sd, median, low, high = spread
+    half, level = high.value / 2 - low.value / 2, percent(coverage)
     ends = [low.value, high.value]
-    shares = sketch.cdf(ends) - sketch.share_below(ends)
+    tied = max((sketch.cdf(ends) - sketch.share_below(ends)).tolist())
     if half == 0:
-        usual = stated(low.value, 0.0)
-        text = f"{name} = {usual} in {_share_text(float(shares[0]), 1 / math.sqrt(sketch.count))} of trials"
-        return Answer(text, _moments_text(summary, mean, sd), trusted=low.trusted and high.trusted)
+        share = _share_text(tied, intervals.Z95 * math.sqrt(tied * (1 - tied) / sketch.count))
+        text = f"{name} = {stated(low.value, 0.0)} in {share} of {wording.draws}"
+        return Answer(text, _moments_text(spread), trusted=low.trusted and high.trusted)
     # A mean that is in doubt, or that rare values have drawn out of the range, does not stand for it.
-    has_mean = not summary.infinite and low.value <= mean.value <= high.value
-    if has_mean and median.trusted and low.trusted and not summary.undefined:
+    has_mean = not infinite and low.value <= mean.value <= high.value
+    if has_mean and low.trusted and high.trusted:
         has_mean = mean.trusted and (mean.half_width or 0.0) <= half / 2
     centre = mean if has_mean else median
-    if (shares * sketch.count > 2).any() and shares.max() > LOPSIDED * (1 - summary.coverage):
+    if tied * sketch.count > 2 and tied > LOPSIDED * (1 - coverage):
         # An end is a value that recurs, so the range holds more than was asked for.
         first, last = (min(stated(end.value, 0.0), _own_digits(end, half), key=len) for end in (low, high))
         figures, level = f"{_own_digits(centre, half)} ({level}: {first} to {last})", f"at least {level}"
     else:
         figures = with_range(centre, low, high, level)
+    trusted = centre.trusted and low.trusted and high.trusted
     if has_mean:
+        # Where the whole answer is marked as unreliable, the sd needs no mark of its own.
+        is_known = (sd.trusted or not trusted) and (sd.half_width or 0.0) < sd.value / 2
+        size = supported(sd, sd.value) if is_known else "still in doubt"
         text = f"{name} = {figures}"
-        spread = f"the standard deviation is {supported(sd, sd.value)}"
-        if not (sd.trusted or summary.undefined) or not (sd.half_width or 0.0) < sd.value / 2:
-            spread = "the standard deviation is still in doubt"
-        detail = f"The mean, and the range that holds {level} of its values; {spread}."
+        detail = f"The mean, and the range that holds {level} of {wording.values}; "
+        detail += f"its {wording.sd} is {size}{wording.more}."
     else:
         text = f"{name}: median {figures}"
-        detail = f"The range holds {level} of its values. {_moments_text(summary, mean, sd)}"
-    trusted = centre.trusted and low.trusted and high.trusted
+        detail = f"The range holds {level} of {wording.values}. {_moments_text(spread)}"
     return Answer(text, f"{detail} {simulation_error(centre, low, high)}".strip(), trusted=trusted)
 
 
-def _moments_text(summary: OutputSummary, mean: Estimate, sd: Estimate) -> str:
-    if summary.infinite == "mean":
-        return "Its tails are so heavy that it seems to have no mean or standard deviation."
-    if summary.infinite:
-        return "Its tails are so heavy that it seems to have no standard deviation."
-    if not mean.trusted:
+def _moments_text(spread: Spread) -> str:
+    if spread.infinite:
+        lacks = "mean or standard deviation" if spread.infinite == "mean" else "standard deviation"
+        return f"Its tails are so heavy that it seems to have no {lacks}."
+    if not spread.mean.trusted:
         return "Its mean and standard deviation are still in doubt."
-    return f"With its rare values, the simulation puts its mean at {within(mean)}."
+    return f"With its rare values, the simulation puts its mean at {within(spread.mean)}."
 
 
 def probability_answer(name: str, estimate: Estimate, count: int, noun: str) -> Answer:
@@ -184,10 +214,10 @@ def probability_answer(name: str, estimate: Estimate, count: int, noun: str) -> 
     return Answer(f"{name}: {text}", detail, trusted=estimate.trusted)
 
 
-def _share_text(share: float, error: float) -> str:
-    """To three digits if the error allows, and never rounded to none or all."""
+def _share_text(share: float, error: float, digits: int = 3) -> str:
+    """To so many digits if the error allows, and never rounded to none or all."""
     rest = min(share, 1 - share)
-    resolution = min(max(10 * error, rest / 10), 10 * rest, 0.1)
+    resolution = min(max(10 * error, rest * 10.0 ** (2 - digits)), 10 * rest, 0.1)
     return f"{stated(100 * share, 100 * resolution, with_error=False)}%"
 
 

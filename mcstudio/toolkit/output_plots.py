@@ -16,7 +16,7 @@ _NORMAL_CDF = np.array([math.erfc(-score / math.sqrt(2)) / 2 for score in SCORES
 
 
 def distribution_plots(
-    summary: OutputSummary, mean: float = 0.0, sd: float = 0.0, label: str = "Normal"
+    summary: OutputSummary, mean: float = 0.0, sd: float = 0.0, label: str = "normal"
 ) -> list[Plot]:
     """The histogram and the cumulative curve. With an `sd`, each has a normal curve to compare with."""
     name, sketch = summary.name, summary.sketch
@@ -37,7 +37,7 @@ def distribution_plots(
         over.insert(0, normal)
         cumulative.append(normal.replace(y=_NORMAL_CDF))
     plot = histogram.plot(f"{name}: histogram", *over).replace(output=name)
-    title, y_label = f"{name}: cumulative", "Probability of this or less"
+    title, y_label = f"{name}: cumulative", "probability of this or less"
     return [plot, plot.replace(title=title, y_label=y_label, layers=tuple(cumulative))]
 
 
@@ -48,24 +48,24 @@ def mean_plot(summary: OutputSummary, history: History, noun: str) -> Plot:
     if summary.output.is_condition and summary.output.drivers and min(mean.value, 1 - mean.value) < RARE:
         return _rare_plot(mean, history, title, noun)
     plot = convergence_plot(history, [mean], noun, title)
-    return plot.replace(y_label=f"{mean.label} of {name}", output=name)
+    return plot.replace(y_label=f"{mean.label.lower()} of {name}", output=name)
 
 
 def _rare_plot(probability: Estimate, history: History, title: str, noun: str) -> Plot:
     name, samples = probability.output, history.samples
     value, low, high = history.of(probability.name)
-    y_label = f"Probability of {name}"
+    y_label = f"probability of {name}"
     if probability.value > 0.5:
-        value, low, high, y_label = 1 - value, 1 - high, 1 - low, f"Probability that {name} is false"
+        value, low, high, y_label = 1 - value, 1 - high, 1 - low, f"probability that {name} is false"
     # Until it is seen, the interval reaches down to 0, which is off a log axis.
     floor = min(np.min(low, initial=1, where=low > 0), np.min(high, initial=1, where=high > 0) / 10)
     layers: list[Layer] = [
         Band(samples, np.maximum(low, floor), high, "95% interval"),
-        Curve(samples, high, "Upper limit", 1),
+        Curve(samples, high, "upper limit", 1),
     ]
     if (value > 0).any():
-        layers.append(Curve(samples, np.where(value > 0, value, np.nan), "Estimate"))
-    return Plot(title, noun.capitalize(), y_label, tuple(layers), log_x=True, log_y=True, output=name)
+        layers.append(Curve(samples, np.where(value > 0, value, np.nan), "estimate"))
+    return Plot(title, noun, y_label, tuple(layers), log_x=True, log_y=True, output=name)
 
 
 def scatter_plot(
@@ -76,7 +76,7 @@ def scatter_plot(
     x, y = x - across if across else x, y - up if up else y
     layers: tuple[Layer, ...] = (Scatter(x, y, size=3),)
     if held is not None:
-        layers = Scatter(x[~held], y[~held], "False", 0, 3), Scatter(x[held], y[held], "True", 1)
+        layers = Scatter(x[~held], y[~held], "false", 0, 3), Scatter(x[held], y[held], "true", 1)
     # A few far outliers would flatten all the other points into a line.
     least, low, high, most = np.sort(y)[[0, len(y) // 40, -1 - len(y) // 40, -1]].tolist()
     shown = max(least, 3 * low - 2 * high), min(most, 3 * high - 2 * low)

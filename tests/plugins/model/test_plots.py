@@ -41,7 +41,7 @@ def test_a_condition_that_never_held_shows_its_margin_its_bound_and_its_drivers(
     inputs = {"R": "normal(20, 1)", "S": "normal(0, 3)"}
     plots = titled(run("weak = R < S + 1; fails = weak or S > 30", inputs))
     margin, bound, drivers = (plots[f"weak: {each}"] for each in ("margin", "probability", "drivers"))
-    assert margin.x_label == "Margin: R − (S + 1)"
+    assert margin.x_label == "margin: R − (S + 1)"
     assert [layer.at for layer in margin.layers if isinstance(layer, Rule)] == [0]
     assert margin.x_range[0] < 0 < 19 < margin.x_range[1]
     assert read(margin, 19) == pytest.approx(0.5, abs=4 * math.sqrt(0.25 / FIRST_DRAWS))

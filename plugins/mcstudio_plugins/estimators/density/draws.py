@@ -7,11 +7,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mcstudio.api import Array, Batch, Record, Tally, kernel
+from mcstudio.api import Array, Batch, Curve, Record, Tally, kernel
 from mcstudio.stats.head import Head
+from mcstudio.stats.histogram_2d import Histogram2D, leading_share
 from mcstudio.toolkit.domains import Box, UndefinedPoints
 from mcstudio.toolkit.factors import Factor, joined
 from mcstudio.toolkit.log_density import LogDensity
+from mcstudio_plugins.estimators.density import cumulative
 from mcstudio_plugins.estimators.density.metropolis import sweep
 from mcstudio_plugins.estimators.density.modes import CHAINS, Survey, refuse_if_negative
 from mcstudio_plugins.estimators.density.rejection import Envelope
@@ -19,6 +21,8 @@ from mcstudio_plugins.estimators.density.tails import Tails
 
 BINS = 80
 TRACED_CHAINS, TRACED_SWEEPS = 3, 50
+#: After the first draws, one in so many is counted for the picture of two variables.
+ONE_IN = 8
 
 
 class DrawScale(Record, stored_as="density.scale"):
@@ -65,6 +69,15 @@ class DensityTally(Tally, stored_as="density.draws"):
     #: The first two variables of the first draws.
     head: Head
     latest: LatestMoves
+    #: A row for each variable, as in `cumulative`.
+    fine_counts: Array | None = None
+    backdrop: Histogram2D | None = None
+
+    def cumulative(self, scale: DrawScale, variable: int) -> Curve | None:
+        low, high = scale.window[:, variable].tolist()
+        return (
+            None if self.fine_counts is None else cumulative.curve_of(self.fine_counts[variable], low, high)
+        )
 
     @classmethod
     def before_any(cls, surveys: Sequence[Survey], z: Array) -> Self:
@@ -115,7 +128,7 @@ def by_metropolis(
             undefined = undefined.merge(gaps.replace(example=example))
     path, owners = joined(factors, paths), np.tile(chains, count)[: batch.size]
     x = path.reshape(len(path), -1)
-    _add_to(tally, state, x, np.array(modes), owners)
+    tally = _with_draws(tally, state, x, np.array(modes), owners, batch)
     if batch.draws is not None:
         batch.draws.append(np.column_stack([x[:, : batch.size].T, owners + 1]))
     latest = LatestMoves(
@@ -130,7 +143,8 @@ def by_rejection(plain: LogDensity, envelope: Envelope, state: DensityState, bat
     assert state.acceptance is not None
     density, tally = plain.variant(), DensityTally.before_any(state.surveys, state.draws.latest.ends)
     x, proposed = envelope.draw(density, batch.size, state.acceptance, batch.stream)
-    _add_to(tally, state, x, np.zeros((1, batch.size)), (batch.start + np.arange(batch.size)) % CHAINS)
+    owners = (batch.start + np.arange(batch.size)) % CHAINS
+    tally = _with_draws(tally, state, x, np.zeros((1, batch.size)), owners, batch)
     refuse_if_negative(density, float(np.median(density.at(x[:, :9]))))
     if batch.draws is not None:
         batch.draws.append(x.T)
@@ -138,12 +152,19 @@ def by_rejection(plain: LogDensity, envelope: Envelope, state: DensityState, bat
     return tally.replace(accepted=accepted, proposed=proposed, undefined=density.undefined(), head=head)
 
 
-def _add_to(
-    tally: DensityTally, state: DensityState, x: Array, modes: Array, chains: NDArray[np.int64]
-) -> None:
+def _with_draws(
+    tally: DensityTally, state: DensityState, x: Array, modes: Array, chains: NDArray[np.int64], batch: Batch
+) -> DensityTally:
     """While a batch builds its tally: take in a column of `x` for each of `chains`."""
     sums, scale = (tally.counts, tally.powers, tally.visits, tally.histograms, tally.reached), state.scale
     _add(x, modes, chains, (scale.centre, scale.spread, scale.window, state.tails.reach), sums)
+    tally = tally.replace(
+        fine_counts=cumulative.counts_of(np.ascontiguousarray(x[:, : batch.size]), scale.window)
+    )
+    if len(x) == 1:
+        return tally
+    share = leading_share(int(state.draws.counts.sum()) + batch.start, batch.size, ONE_IN)
+    return tally.replace(backdrop=Histogram2D.of(x[0, :share], x[1, :share], scale.window[:, :2].T))
 
 
 @kernel

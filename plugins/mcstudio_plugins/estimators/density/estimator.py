@@ -1,17 +1,18 @@
 """Rounds carry the chains on. In a long round each batch moves its own quarter of them."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
 from mcstudio import api
-from mcstudio.api import Estimate, Findings, History, Plot
+from mcstudio.api import Answer, Estimate, Findings, History, Plot
 from mcstudio.toolkit.domains import Box
 from mcstudio.toolkit.factors import Factor, independent_factors, joined, product
 from mcstudio.toolkit.series import with_series
 from mcstudio.toolkit.trees import build
-from mcstudio_plugins.estimators.density import draws, plots
+from mcstudio_plugins.estimators.density import answers, draws, plots
 from mcstudio_plugins.estimators.density.draws import DensityState, DensityTally, DrawScale
 from mcstudio_plugins.estimators.density.findings import DrawSummary
 from mcstudio_plugins.estimators.density.modes import CHAINS
@@ -101,23 +102,36 @@ class Density(api.Estimator[DensityParameters, DensityState, DensityTally]):
         return DrawSummary(self._box, self._factors, state.including(tally)).estimates()
 
     def findings(self, state: DensityState, tally: DensityTally | None) -> Findings:
-        return self._box.with_remarks(
-            DrawSummary(self._box, self._factors, state.including(tally)).findings()
+        found = DrawSummary(self._box, self._factors, state.including(tally)).findings()
+        labels = itertools.product(self._box.names, ("Mean", "Standard deviation"))
+        estimates = tuple(
+            each.replace(label=label, output=name)
+            for each, (name, label) in zip(found.estimates, labels, strict=True)
         )
+        return self._box.with_remarks(found.replace(estimates=estimates))
+
+    def answers(
+        self, state: DensityState, tally: DensityTally | None, findings: Findings
+    ) -> Sequence[Answer]:
+        return answers.answers(state.including(tally), findings)
 
     def plots(
         self, state: DensityState, tally: DensityTally | None, findings: Findings, history: History
     ) -> Sequence[Plot]:
         names, state, density = self._box.names, state.including(tally), self._density
-        histograms = [plots.histogram(density, state, j) for j in range(min(len(names), 2))]
+        histograms = [plots.histogram(density, state, j) for j in range(len(names))]
+        means = findings.estimates[::2]
         return [
             *([plots.cloud(names, state, findings)] if len(names) > 1 else []),
-            histograms[0],
+            *histograms,
             plots.under_envelope(density, self._envelope, state)
             if self._envelope
             else plots.trace(names[0], state),
-            api.convergence_plot(history, findings.estimates[:1], self.sample_noun),
-            *(histograms[1:] or [api.error_plot(history, findings.estimates[0], self.sample_noun)]),
+            *(
+                api.convergence_plot(history, [each], self.sample_noun, f"Mean of {each.output}")
+                for each in means
+            ),
+            *([] if len(names) > 1 else [api.error_plot(history, means[0], self.sample_noun)]),
         ]
 
     def draw_columns(self) -> Sequence[str]:

@@ -171,11 +171,22 @@ class DrawSummary:
             size = round(min(effective, self._total)) if math.isfinite(effective) else None
             rows.append((name, size, float(ratio) if chains else None))
         tables = [
-            Table("diagnostics", ("variable", "ess", "r_hat"), tuple(rows), caption="Mixing of the draws")
+            Table(
+                "diagnostics",
+                ("variable", "ess", "r_hat"),
+                tuple(rows),
+                caption="Mixing of the draws",
+                label="Mixing",
+                column_labels=("Variable", "Effective number of draws", "R-hat"),
+            )
         ]
         if chains and (modes := self._modes()):
             columns = ("weight", "low", "high", *(f"peak {name}" for name in box.names))
-            tables.append(Table("modes", columns, modes, caption="The share of the draws around each peak"))
+            labels = ("Weight", "Low end", "High end", *(f"{name} at the peak" for name in box.names))
+            caption = "The share of the draws around each peak"
+            tables.append(
+                Table("modes", columns, modes, caption=caption, label="Modes", column_labels=labels)
+            )
         return tuple(tables)
 
     def _notes(self) -> Iterator[str]:

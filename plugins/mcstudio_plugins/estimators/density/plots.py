@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcstudio.api import Curve, Findings, Layer, Plot, Scatter, Steps
+from mcstudio.toolkit.histograms import similar_spans
 from mcstudio.toolkit.log_density import LogDensity
 from mcstudio_plugins.estimators.density.draws import BINS, DensityState
 from mcstudio_plugins.estimators.density.rejection import Envelope
@@ -21,18 +22,19 @@ def histogram(plain: LogDensity, state: DensityState, variable: int) -> Plot:
             curve = np.exp(logs - logs.max())
             layers.append(Curve(grid, curve * heights.mean() / curve.mean(), "formula, scaled", 1))
     name = plain.box.names[variable]
-    return Plot(f"Distribution of {name}", name, "density", tuple(layers))
+    cumulative = state.draws.cumulative(state.scale, variable)
+    return Plot(f"Distribution of {name}", name, "density", tuple(layers), output=name, cumulative=cumulative)
 
 
 def cloud(names: Sequence[str], state: DensityState, findings: Findings) -> Plot:
     (left, bottom), (right, top) = state.scale.window[:, :2].tolist()
     x, y = state.draws.head.rows.T
-    layers: list[Layer] = [Scatter(x, y, "draws", size=3)]
+    backdrop = state.draws.backdrop.images() if state.draws.backdrop else []
+    layers: list[Layer] = [*backdrop, Scatter(x, y, "first draws", size=3)]
     for modes in (np.array(table.rows, float) for table in findings.tables if table.name == "modes"):
         layers.append(Scatter(modes[:, 3], modes[:, 4], "peaks", 1, size=8))
-    return Plot(
-        "First draws", names[0], names[1], tuple(layers), x_range=(left, right), y_range=(bottom, top)
-    )
+    plot = Plot("Draws", names[0], names[1], tuple(layers), x_range=(left, right), y_range=(bottom, top))
+    return plot.replace(equal_aspect=similar_spans((left, right), (bottom, top), tallest=1.5))
 
 
 def trace(name: str, state: DensityState) -> Plot:

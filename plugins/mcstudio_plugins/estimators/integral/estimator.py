@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from mcstudio import api
-from mcstudio.api import Estimate, Findings, History, Plot
+from mcstudio.api import Answer, Estimate, Findings, History, Plot
 from mcstudio.stats import designs
-from mcstudio_plugins.estimators.integral import plots, sampling
+from mcstudio_plugins.estimators.integral import answers, plots, sampling
 from mcstudio_plugins.estimators.integral.findings import findings_of
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 from mcstudio_plugins.estimators.integral.interval import estimate_and_warnings
@@ -35,6 +35,7 @@ class Integral(api.Estimator[IntegralParameters, IntegralPlan, Scores]):
     def __init__(self, parameters: IntegralParameters, samplers: Mapping[str, Any]) -> None:
         super().__init__(parameters, samplers)
         self._integrand = Integrand(parameters.formula, parameters.region, parameters.bounds)
+        self._pictures: tuple[object, object, list[Plot]] = None, None, []
         self._design = samplers["design"]
         self._default_count = 4_000_000 if self._integrand.dimension <= 20 else 1_000_000
         self._design.check_work(self._default_count, self._integrand.dimension)
@@ -62,7 +63,7 @@ class Integral(api.Estimator[IntegralParameters, IntegralPlan, Scores]):
         return (*self._integrand.names, "integrand value", "point's estimate")
 
     def draw(self, state: IntegralPlan, batch: api.Batch) -> Scores:
-        return sampling.draw(self._integrand, state, self._design, batch)
+        return sampling.draw(self._integrand, state, self._design, batch, pictured=True)
 
     def tracked(self, state: IntegralPlan, tally: Scores | None) -> Sequence[Estimate]:
         assert tally is not None
@@ -71,16 +72,31 @@ class Integral(api.Estimator[IntegralParameters, IntegralPlan, Scores]):
     def findings(self, state: IntegralPlan, tally: Scores | None) -> Findings:
         assert tally is not None
         found = findings_of(self._integrand, state, self._design, tally, self.parameters.exact)
-        return self._integrand.given.with_remarks(found)
+        labelled = tuple(each.replace(label="Integral") for each in found.estimates)
+        return self._integrand.given.with_remarks(found.replace(estimates=labelled))
+
+    def answers(self, state: IntegralPlan, tally: Scores | None, findings: Findings) -> Sequence[Answer]:
+        assert tally is not None
+        return [answers.answer(state, tally, findings.estimates[0])]
+
+    def _still_plots(self, plan: IntegralPlan, scores: Scores) -> list[Plot]:
+        """Of the first points, and of any adapted grid. They soon stop changing, so they are kept."""
+        known_plan, known_head, found = self._pictures
+        if known_plan is not plan or known_head is not scores.head:
+            found = [plots.points_plot(self._integrand, plan, scores.plotted)]
+            found += [plots.grid_plot(self._integrand, plan.grid)] if plan.grid and not plan.is_even else []
+            self._pictures = plan, scores.head, found
+        return found
 
     def plots(
         self, state: IntegralPlan, tally: Scores | None, findings: Findings, history: History
     ) -> Sequence[Plot]:
         assert tally is not None
         (estimate,) = findings.estimates
+        points, *grid = self._still_plots(state, tally)
         return [
-            plots.points_plot(self._integrand, state, tally.plotted),
+            points.replace(layers=(*tally.backdrop.images(), *points.layers)) if tally.backdrop else points,
             api.convergence_plot(history, findings.estimates, self.sample_noun),
             *([api.error_plot(history, estimate, self.sample_noun)] if estimate.low is not None else []),
-            *([plots.grid_plot(self._integrand, state.grid)] if state.grid and not state.is_even else []),
+            *grid,
         ]

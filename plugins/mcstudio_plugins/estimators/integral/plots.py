@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, Curve, Image, Layer, Plot, Scatter
+from mcstudio.toolkit.histograms import similar_spans
 from mcstudio_plugins.estimators.integral.grid import VegasGrid
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 from mcstudio_plugins.estimators.integral.placing import BINS
@@ -32,7 +33,15 @@ def points_plot(integrand: Integrand, plan: IntegralPlan, points: PlottedPoints)
     subject = "integrand" if integrand.region is None else "region"
     title = f"Points over the {subject}" if integrand.dimension == 2 else "Points on the first two axes"
     across, up = integrand.names[:2]
-    return Plot(title, across, up, tuple(layers), x_range=views[0], y_range=views[1])
+    return Plot(
+        title,
+        across,
+        up,
+        tuple(layers),
+        x_range=views[0],
+        y_range=views[1],
+        equal_aspect=similar_spans(views[0], views[1]),
+    )
 
 
 def grid_plot(integrand: Integrand, grid: VegasGrid) -> Plot:
@@ -86,7 +95,7 @@ def _over_curve(
             y_range = min(float(low), 0.0), max(float(high), 0.0)
     layers.append(Curve(along, curve, "integrand", "ink"))
     name = integrand.names[0]
-    return Plot("Points over the integrand", name, f"f({name})", tuple(layers), x_range=view, y_range=y_range)
+    return Plot("Points over the integrand", name, "integrand", tuple(layers), x_range=view, y_range=y_range)
 
 
 def _backdrop(integrand: Integrand, across: tuple[float, float], up: tuple[float, float]) -> Image:

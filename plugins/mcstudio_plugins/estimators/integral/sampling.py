@@ -8,6 +8,7 @@ import numpy as np
 from mcstudio.api import Array, Batch, DesignSampler, Record, Tally
 from mcstudio.stats import designs
 from mcstudio.stats.head import PLOTTED_POINTS, Head
+from mcstudio.stats.histogram_2d import Histogram2D, leading_share
 from mcstudio.stats.moments import Moments
 from mcstudio.stats.tails import Tail
 from mcstudio.toolkit.domains import UndefinedPoints
@@ -19,6 +20,8 @@ from mcstudio_plugins.estimators.integral.mixture import Mixture, Product
 
 #: Coordinates in a block, which stays in the processor's cache.
 BLOCK = 1 << 16
+#: After the first points, one in so many is counted for the picture.
+ONE_IN = 128
 
 
 class PlottedPoints(NamedTuple):
@@ -44,6 +47,8 @@ class Scores(Tally, stored_as="integral.scores"):
     overflows: int
     undefined: UndefinedPoints
     head: Head
+    #: None where the picture has the integrand itself behind its points.
+    backdrop: Histogram2D | None = None
 
     @property
     def plotted(self) -> PlottedPoints:
@@ -96,13 +101,22 @@ class IntegralPlan(Record, stored_as="integral.plan"):
         return self.grid is not None and not self.grid.bent.any()
 
 
-def draw(integrand: Integrand, plan: IntegralPlan, design: type[DesignSampler], batch: Batch) -> Scores:
+def draw(
+    integrand: Integrand,
+    plan: IntegralPlan,
+    design: type[DesignSampler],
+    batch: Batch,
+    pictured: bool = False,
+) -> Scores:
+    """A pilot's points are not `pictured`."""
     scores, undefined = np.empty(batch.size), UndefinedPoints()
     replicates = designs.replicates(design)
     # Only a single replicate of a sequence shows how evenly it spreads.
     shown = replicates if design.is_sequence else 1
     room = min(PLOTTED_POINTS - batch.start // shown, batch.size // shown)
     head, done, overflows = Head(np.empty((0, len(PlottedPoints._fields)))), 0, 0
+    pictured &= integrand.dimension > 2 or (integrand.dimension == 1 and plan.box is not None)
+    share, pairs = leading_share(batch.start, batch.size, ONE_IN) * pictured, []
     for cube in _packed(batch, integrand.dimension + (plan.box is not None)):
         points = cube[: integrand.dimension]
         jacobians = plan.proposal.place(points)
@@ -118,6 +132,14 @@ def draw(integrand: Integrand, plan: IntegralPlan, design: type[DesignSampler], 
             with np.errstate(all="ignore"):
                 heights = cube[-1, first] / jacobians[first]
             head = head.merge(Head(_plotted(integrand, points[:, first], weights[first], heights)))
+        if done < share:
+            first = slice(share - done)
+            if integrand.dimension > 1:
+                pairs.append(points[:2, first].copy())
+            else:  # Of the hits alone, so that the area under the curve fills in.
+                with np.errstate(all="ignore"):
+                    heights = np.where(weights[first] != 0, cube[-1, first] / jacobians[first], np.nan)
+                pairs.append(np.array([points[0, first], heights]))
         if batch.draws is not None:
             with np.errstate(over="ignore"):
                 exported = [*points, integrand.values(points), np.ldexp(weights, plan.proposal.exponent)]
@@ -125,7 +147,8 @@ def draw(integrand: Integrand, plan: IntegralPlan, design: type[DesignSampler], 
         done += len(weights)
     means = scores.reshape(replicates, -1).mean(axis=1)
     hits = int(np.count_nonzero(scores != 0))
-    return Scores(means, Moments.of(scores), Tail.of(scores), hits, overflows, undefined, head)
+    backdrop = Histogram2D.of(*np.hstack(pairs)) if pairs else None
+    return Scores(means, Moments.of(scores), Tail.of(scores), hits, overflows, undefined, head, backdrop)
 
 
 def _packed(batch: Batch, dimension: int) -> Iterator[Array]:

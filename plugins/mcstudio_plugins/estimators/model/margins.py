@@ -42,13 +42,13 @@ class Margins:
         """With the difference that it is, where the condition is one short comparison."""
         root, text = self._formulas.roots[name], self._formulas.text
         if root.text not in ("<", "<=", ">", ">=") or root.span[1] - root.span[0] > LONGEST_TEXT:
-            return f"Margin of {name}"
+            return f"margin of {name}"
         sides = text[root.span[0] : root.position], text[root.position + len(root.text) : root.span[1]]
         order = slice(None, None, 1 if "<" in root.text else -1)
         first, second = (" ".join(side.split()) for side in sides[order])
         if root.operands[order][1].text in ("+", "-", "negate"):
             second = f"({second})"
-        return f"Margin: {first}" if second == "0" else f"Margin: {first} − {second}"
+        return f"margin: {first}" if second == "0" else f"margin: {first} − {second}"
 
 
 def agrees(margins: Array, held: Array) -> bool:

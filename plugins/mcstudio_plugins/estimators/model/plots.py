@@ -84,7 +84,7 @@ class ModelPlots:
                 drawn += [mean, *self._margin_plots(summary, tally), *by_input]
             else:
                 linear = self._first_order[summary.name]
-                drawn += distribution_plots(summary, linear.value, linear.uncertainty, "First order (GUM)")
+                drawn += distribution_plots(summary, linear.value, linear.uncertainty, "first order (GUM)")
                 drawn += [*by_input, mean]
         return drawn
 
@@ -97,11 +97,9 @@ class ModelPlots:
             histogram = Histogram(self._margins.label(name), sketch)
             self._histograms[name] = sketch, histogram
         threshold = Rule(-histogram.offset, f"{name} is true left of here", 1, vertical=True)
-        plot = histogram.plot(f"{name}: margin", threshold)
-        left, right = min(histogram.x_range[0], threshold.at), max(histogram.x_range[1], threshold.at)
-        plot = plot.replace(x_range=(left - (right - left) / 30, right + (right - left) / 30), output=name)
+        plot = histogram.plot(f"{name}: margin", threshold).replace(output=name)
         if sketch.count < summary.moments.count:
-            plot = plot.replace(y_label=f"Density in the first {sketch.count:,} trials")
+            plot = plot.replace(y_label=f"density in the first {sketch.count:,} trials")
             if not histogram.offset:
                 whole = margins.through_probability(histogram.cumulative, sketch.count, summary.mean.value)
                 plot = plot.replace(cumulative=whole)
@@ -122,7 +120,7 @@ class ModelPlots:
             return []
         mean, sd = float(summary.moments.mean[0]), float(summary.moments.sd[0])
         by_margin = margin if margin and min(mean, 1 - mean) * summary.moments.count < FEWEST_HITS else None
-        measure = f"Standard deviation of {'the margin' if by_margin else name} due to each input"
+        measure = f"standard deviation of {'the margin' if by_margin else name} due to each input"
         if not by_margin and f"{name}.total.{inputs[output.drivers[0]]}" in estimates:
             sizes = {row: estimates[f"{name}.total.{inputs[row]}"].value for row in output.drivers}
             sizes = {row: size**0.5 if size > 0 else 0.0 for row, size in sizes.items()}
@@ -130,7 +128,7 @@ class ModelPlots:
         else:
             if not may_swap and (linear := self._first_order.get((margin or output).name)):
                 effects = np.nan_to_num(linear.contributions, posinf=0)
-                measure = f"First-order contribution to the {'margin' if margin else 'standard deviation'}"
+                measure = f"first-order contribution to the {'margin' if margin else 'standard deviation'}"
             elif by_margin:
                 effects = self._ranking(by_margin, self._margins.program).of_first_trials
             else:
@@ -147,7 +145,7 @@ class ModelPlots:
             )
         ]
         if not measure:
-            measure, bars = f"Share of the variance of {name}", _sobol_bars(name, ticks, estimates)
+            measure, bars = f"share of the variance of {name}", _sobol_bars(name, ticks, estimates)
         ranking = Plot(f"{name}: drivers", measure, "", tuple(bars), y_ticks=ticks, output=name)
         return [*self._scatter_plots(output, margin, sizes, order, tally), ranking]
 
@@ -210,7 +208,7 @@ def _holding(plot: Plot, y: Array, threshold: float) -> tuple[float, float] | No
 
 def _sobol_bars(name: str, inputs: Sequence[str], estimates: Mapping[str, Estimate]) -> list[Layer]:
     bars: list[Layer] = []
-    for colour, (kind, label) in enumerate((("first", "Alone"), ("total", "With interactions"))):
+    for colour, (kind, label) in enumerate((("first", "alone"), ("total", "with interactions"))):
         found = [estimates[f"{name}.{kind}.{each}"] for each in inputs]
         value, low, high = np.array([(each.value, each.low, each.high) for each in found], dtype=float).T
         places = np.arange(len(inputs)) + 0.4 * colour - 0.2

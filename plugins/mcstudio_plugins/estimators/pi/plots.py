@@ -15,8 +15,8 @@ def hits_plot(method: HitOrMiss, tally: Hits) -> Plot:
     angles = np.linspace(0, math.pi / 2, 91)
     layers = (
         *(tally.backdrop.images() if tally.backdrop else ()),
-        Scatter(x[hit], y[hit], "Hit", 0),
-        Scatter(x[~hit], y[~hit], "Miss", 1),
+        Scatter(x[hit], y[hit], "hit", 0),
+        Scatter(x[~hit], y[~hit], "miss", 1),
         Curve(np.cos(angles), np.sin(angles), colour="ink"),
     )
     title = f"{method.design.name.replace('-', ' ').capitalize()} points"

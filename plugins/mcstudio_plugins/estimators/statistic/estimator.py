@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mcstudio.api import (
+    Answer,
     Array,
     Batch,
     Estimate,
@@ -29,7 +30,7 @@ from mcstudio.stats.moments import Moments
 from mcstudio.stats.quantiles import Sketch
 from mcstudio.stats.tails import Tail
 from mcstudio.toolkit.output_rounding import OutputRounding
-from mcstudio_plugins.estimators.statistic import jackknife, plots, sampling, studentised, theory
+from mcstudio_plugins.estimators.statistic import answers, jackknife, plots, sampling, studentised, theory
 from mcstudio_plugins.estimators.statistic.blocks import Blocks, blocks_for
 from mcstudio_plugins.estimators.statistic.findings import (
     SamplingProblem,
@@ -78,6 +79,7 @@ class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTal
         self._statistic = parameters.statistic
         self._data: Array | None = None
         self._notes: tuple[str, ...] = ()
+        self._latest: StatisticSummary | None = None
         if parameters.population is not None and parameters.size is not None:
             self._population, self._size = parameters.population, parameters.size
             if self._size < self._statistic.least_size:
@@ -196,10 +198,21 @@ class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTal
         assert tally is not None
         if tally.moments.count == 0 and tally.undefined >= UNDEFINED_TO_FAIL:
             raise RunError(f"The statistic is undefined or infinite for all {tally.undefined:,} samples.")
-        found = StatisticSummary(self._problem, state, tally).findings()
+        found = self._reported(state, tally).findings()
         if self._rounding:
             found = with_rounding(found, self._rounding)
         return found.replace(notes=(*found.notes, *self._notes))
+
+    def answers(self, state: Estimand, tally: StatisticTally | None, findings: Findings) -> Sequence[Answer]:
+        assert tally is not None
+        return [answers.answer(self._reported(state, tally), findings)]
+
+    def _reported(self, state: Estimand, tally: StatisticTally) -> StatisticSummary:
+        """A report's findings and answer share one summary."""
+        summary = self._latest
+        if summary is None or summary.tally is not tally or summary.estimand is not state:
+            summary = self._latest = StatisticSummary(self._problem, state, tally)
+        return summary
 
     @functools.cached_property
     def _rounding(self) -> OutputRounding | None:

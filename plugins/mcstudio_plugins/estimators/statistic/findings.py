@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from statistics import NormalDist
 from typing import Literal, NamedTuple
 
@@ -41,6 +42,10 @@ class SamplingProblem(NamedTuple):
     #: False where rare samples could matter, but are too large to be sought.
     is_checked: bool
 
+    @property
+    def coverage(self) -> float:
+        return 1 - 2 * self.tail
+
 
 def without_intervals(estimand: Estimand, tally: StatisticTally) -> list[Estimate]:
     """For the first few samples, whose intervals would cost more than they say."""
@@ -65,7 +70,7 @@ def with_rounding(found: Findings, rounding: OutputRounding) -> Findings:
 
 class StatisticSummary:
     def __init__(self, problem: SamplingProblem, estimand: Estimand, tally: StatisticTally) -> None:
-        self._problem, self._estimand, self._tally = problem, estimand, tally
+        self.problem, self.estimand, self.tally = problem, estimand, tally
         moments, sketch, references = tally.moments, tally.sketch, problem.references
         # Unlike the sd, this suits any tails.
         low, high = sketch.quantile([0.05, 0.95]).tolist()
@@ -84,40 +89,49 @@ class StatisticSummary:
         self._levels = levels = {"low": problem.tail, "high": 1 - problem.tail}
         # The delta method fails where the statistic is far from linear, as at its least value.
         self._pivots = tally.pivots if sd.value / 2 < estimand.stderr < 2 * sd.value else None
-        self._method, self._why_not_bca, ends = STUDENTISED, "", self._studentised_ends()
+        self.method, self._why_not_bca, ends = STUDENTISED, "", self._studentised_ends()
         if not ends and problem.bootstrap in ("auto", "bca"):
-            self._method, (ends, self._why_not_bca) = "BCa", self._bca_ends()
-        self._method = self._method if ends else "percentile"
+            self.method, (ends, self._why_not_bca) = "BCa", self._bca_ends()
+        self.method = self.method if ends else "percentile"
         ends = ends or [
             quantile_estimate(name, sketch, p, reference=references.get(name)) for name, p in levels.items()
         ]
         self.estimates = [self._scaled(estimate) for estimate in (mean, sd, self._bias_of(mean), *ends)]
         self._mean, self._sd, self._bias, self._low, self._high = self.estimates
 
+    @cached_property
+    def infinite(self) -> str:
+        return self._known_infinite or self.tally.tail.infinite
+
     def findings(self) -> Findings:
-        infinite = self._known_infinite or self._tally.tail.infinite
-        moments = [self._mean, self._sd, self._bias]
+        infinite, moments = self.infinite, [self._mean, self._sd, self._bias]
         doubted = (
             self.estimates
-            if self._tally.undefined
+            if self.tally.undefined
             else moments
-            if infinite or not self._problem.is_checked
+            if infinite or not self.problem.is_checked
             else []
         )
-        estimates = tuple(each.replace(trusted=False) if each in doubted else each for each in self.estimates)
+        percent = f"{100 - 200 * self.problem.tail:.10g}%"
+        interval = f"{percent} {'confidence ' * bool(self.problem.bootstrap)}interval"
+        mean = "Mean of the resamples" if self.problem.bootstrap else "Mean"
+        labels = mean, "Standard error", "Bias", f"{interval}, low end", f"{interval}, high end"
+        estimates = tuple(
+            each.replace(trusted=each.trusted and each not in doubted, label=label)
+            for each, label in zip(self.estimates, labels, strict=True)
+        )
         warnings = (*self._simulation_warnings(infinite), *self._bootstrap_warnings())
-        percent = f"{100 - 200 * self._problem.tail:.10g}%"
         return Findings(estimates, (self._intervals(percent),), warnings, tuple(self._notes(percent)))
 
     def _scaled(self, estimate: Estimate) -> Estimate:
         """With a scale for a relative tolerance, or exact if every sample is the same."""
-        if not self._problem.constant:
+        if not self.problem.constant:
             return estimate.replace(scale=self._spread)
         value = 0.0 if estimate.name == "sd" else estimate.value
         return estimate if math.isnan(value) else Estimate(estimate.name, value, value, value, 0.0)
 
     def _bias_of(self, mean: Estimate) -> Estimate:
-        true, error = self._estimand.value, self._estimand.error
+        true, error = self.estimand.value, self.estimand.error
 
         def less_true(value: float) -> float:
             # What theory gives and what is summed in another order may differ by rounding.
@@ -128,7 +142,7 @@ class StatisticSummary:
             return Estimate("bias", math.nan, binding=False)
         return mean.replace(
             name="bias",
-            value=less_true(mean.value) if self._problem.constant else mean.value - true,
+            value=less_true(mean.value) if self.problem.constant else mean.value - true,
             low=None if mean.low is None else mean.low - true - error,
             high=None if mean.high is None else mean.high - true + error,
             reference=None if mean.reference is None else less_true(mean.reference),
@@ -137,9 +151,9 @@ class StatisticSummary:
         )
 
     def _studentised_ends(self) -> list[Estimate]:
-        problem, sketch = self._problem, self._tally.sketch
+        problem, sketch = self.problem, self.tally.sketch
         ends = (
-            studentised.ends(self._estimand, problem.size, self._pivots, problem.tail) if self._pivots else []
+            studentised.ends(self.estimand, problem.size, self._pivots, problem.tail) if self._pivots else []
         )
         if not ends:
             return []
@@ -148,13 +162,13 @@ class StatisticSummary:
         low, high = ends
         few = problem.tail / 10
         least, most = sketch.quantile([few, 1 - few]).tolist()
-        if high.value - self._estimand.value > self._estimand.value - low.value:
+        if high.value - self.estimand.value > self.estimand.value - low.value:
             return [quantile_estimate("low", sketch, few) if low.value < least else low, high]
         return [low, quantile_estimate("high", sketch, 1 - few) if high.value > most else high]
 
     def _bca_ends(self) -> tuple[list[Estimate], str]:
         """The two ends, or none and the reason."""
-        sketch, value, acceleration = self._tally.sketch, self._estimand.value, self._estimand.acceleration
+        sketch, value, acceleration = self.tally.sketch, self.estimand.value, self.estimand.acceleration
         if math.isnan(acceleration):
             return [], "leaving out one value at a time gives the same statistic every time, or none"
         # Resamples that tie with the data, up to rounding, count half.
@@ -168,7 +182,7 @@ class StatisticSummary:
         return ([low, high], "") if low and high else ([], "its correction is too large at this coverage")
 
     def _simulation_warnings(self, infinite: str) -> Iterator[str]:
-        problem, tally = self._problem, self._tally
+        problem, tally = self.problem, self.tally
         if tally.undefined:
             yield (
                 f"The statistic is undefined or infinite for {tally.undefined:,} of "
@@ -198,14 +212,18 @@ class StatisticSummary:
             yield "Too few samples lie beyond low or high to say how precise they are."
 
     def _bootstrap_warnings(self) -> Iterator[str]:
-        problem = self._problem
-        if problem.bootstrap is None:
+        if self.problem.bootstrap is None:
             return
         if reason := self._why_not_bca:
             yield f"BCa is undefined, because {reason}. The percentile interval is given instead."
+        yield from self.interval_doubts()
+
+    def interval_doubts(self) -> Iterator[str]:
+        """Why a bootstrap's confidence interval may not hold, however many resamples there are."""
+        problem = self.problem
         if problem.size < FEWEST_FOR_BOOTSTRAP:
             yield f"With only {problem.size} values, a bootstrap interval tends to be too narrow."
-        elif self._pivots and (self._method != STUDENTISED or studentised.is_too_skewed(self._pivots)):
+        elif self._pivots and (self.method != STUDENTISED or studentised.is_too_skewed(self._pivots)):
             yield (
                 "A few of the values, far from the rest, set the interval. No method is reliable for so "
                 "few data with so much skew: the true value may lie beyond the interval's longer side."
@@ -219,34 +237,42 @@ class StatisticSummary:
             yield "Ties give nearly every resample the same statistic, so the interval is too narrow."
 
     def _intervals(self, percent: str) -> Table:
-        tail = self._problem.tail
-        centre = self._estimand.value if self._problem.bootstrap else self._mean.value
+        tail = self.problem.tail
+        centre = self.estimand.value if self.problem.bootstrap else self._mean.value
         reach = -NormalDist().inv_cdf(tail) * self._sd.value
-        rows = {self._method: (self._low.value, self._high.value)}
-        if self._method == STUDENTISED and (ends := self._bca_ends()[0]):
+        rows = {self.method: (self._low.value, self._high.value)}
+        if self.method == STUDENTISED and (ends := self._bca_ends()[0]):
             rows["BCa"] = (ends[0].value, ends[1].value)
-        rows["percentile"] = tuple(self._tally.sketch.quantile([tail, 1 - tail]).tolist())
+        rows["percentile"] = tuple(self.tally.sketch.quantile([tail, 1 - tail]).tolist())
         rows["normal approximation"] = (centre - reach, centre + reach)
-        caption = f"{percent} intervals for {self._problem.statistic.label}, by each method."
-        return Table("intervals", ("low", "high"), tuple(rows.values()), tuple(rows), caption)
+        caption = f"{percent} intervals for {self.problem.statistic.label}, by each method."
+        return Table(
+            "intervals",
+            ("low", "high"),
+            tuple(rows.values()),
+            tuple(rows),
+            caption,
+            label="Intervals by each method",
+            column_labels=("Low end", "High end"),
+        )
 
     def _notes(self, percent: str) -> Iterator[str]:
-        label, size, estimand = self._problem.statistic.label, self._problem.size, self._estimand
+        label, size, estimand = self.problem.statistic.label, self.problem.size, self.estimand
         if names := self._widened:
             yield (
                 "Rare samples, of which few or none were drawn, give far larger or smaller values. What they "
                 f"could add is in the interval{'s' * (len(names) > 1)} of {' and '.join(names)}, "
                 "which more samples will narrow."
             )
-        if self._problem.bootstrap:
+        if self.problem.bootstrap:
             yield f"For the {size:,} values of the data, {label} is {estimand.value:.13g}."
             yield (
-                f"low to high is its {percent} {self._method} confidence interval, and sd its standard "
+                f"low to high is its {percent} {self.method} confidence interval, and sd its standard "
                 "error: the data's uncertainty. Each ± is only the simulation's error."
             )
             return
         # Where values tie, no range holds exactly that share.
-        sketch = self._tally.sketch
+        sketch = self.tally.sketch
         held = float(sketch.cdf(self._high.value) - sketch.share_below(self._low.value))
         yield (
             f"In at least {percent} of samples of {size:,}, {label} is from low to high, ends included: "

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from mcstudio.api import Array, Bars, Estimate, Layer, Plot, Rule, Scatter, Steps
+from mcstudio.api import Array, Bars, Curve, Estimate, Layer, Plot, Rule, Scatter, Steps
 from mcstudio.formula import Distribution
+from mcstudio.stats.quantiles import Sketch
 from mcstudio.toolkit.histograms import Histogram, bin_edges, bulk_range, range_around
 from mcstudio_plugins.estimators.statistic.tally import LatestSample, StatisticTally
 
@@ -25,7 +26,9 @@ class PopulationPlots:
         self._edges = edges = bin_edges(low, high, BINS, None if atoms is None else atoms[0])
         y_label = "density" if atoms is None else "share of values" if self._is_data else "probability"
         title, layer = "Data" if self._is_data else "Population", _population_layer(population, edges)
-        self.population = Plot(title, "x", y_label, (layer,), x_range=range_around(edges))
+        self.population = Plot(
+            title, "x", y_label, (layer,), x_range=range_around(edges), cumulative=_cumulative(population)
+        )
 
     def sample(self, latest: LatestSample, size: int, name: str) -> Plot:
         edges, values = self._edges, np.sort(latest.values)
@@ -43,7 +46,19 @@ class PopulationPlots:
             label = f"{name} = {latest.statistic:.4g}"
             layers.append(Rule(latest.statistic, label, STATISTIC, vertical=True))
         title = "Latest resample" if self._is_data else "Latest sample"
-        return Plot(title, "x", "count", tuple(layers), x_range=self.population.x_range, y_range=y_range)
+        plot = Plot(title, "x", "count", tuple(layers), x_range=self.population.x_range, y_range=y_range)
+        sketch = Sketch.of(values if len(values) == size else ())
+        return plot.replace(cumulative=sketch.cumulative()) if sketch.count else plot
+
+
+def _cumulative(population: Distribution) -> Curve:
+    if population.atoms is None:
+        levels = 1 / (1 + np.exp(-np.linspace(-21, 21, 841)))
+        return Curve(population.quantile(levels), levels)
+    values, masses = population.atoms
+    # As if of so many draws that the outline keeps all that can be seen.
+    ranks = 1e12 * np.cumsum(np.append(0, masses))
+    return Sketch(np.array([values, ranks[:-1], ranks[1:]])).cumulative()
 
 
 def _population_layer(population: Distribution, edges: Array) -> Layer:
@@ -68,7 +83,7 @@ def distribution_plot(tally: StatisticTally, low: Estimate, high: Estimate, name
     if tally.sketch.count >= 10 and (sd := float(tally.moments.sd[0])) > 0:
         over.append(histogram.normal_curve(float(tally.moments.mean[0]), sd, "normal"))
     if low.low is not None and high.low is not None:
-        over += histogram.interval_rules(low.value, high.value, "low, high")
+        over += histogram.interval_rules(low.value, high.value, low.label.removesuffix(", low end"))
     if histogram.edges[0] <= (latest := tally.latest.statistic - histogram.offset) <= histogram.edges[-1]:
         height = histogram.heights.max(keepdims=True) / 20
         over.append(Scatter(np.array([latest]), height, "latest", SAMPLE, size=10))

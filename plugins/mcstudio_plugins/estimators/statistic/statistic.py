@@ -105,6 +105,7 @@ class Statistic:
             raise InputError("A statistic must use the sample, as in mean(x).", position=0)
         self.stages = tuple(self._stage(reduction) for reduction in reductions)
         self.least_size = max(REDUCERS[stage.function].least_size for stage in self.stages)
+        self.is_condition = formula.is_condition
         #: Whether `with_influences` can be used.
         self.is_smooth = all(REDUCERS[stage.function].influences for stage in self.stages)
         #: Of the stages' results and n.
