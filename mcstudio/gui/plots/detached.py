@@ -22,6 +22,7 @@ class DetachedPlot(QWidget):
         self.note = Text(LEFT_BEHIND, "caution")
         column(self.card, self.note, on=self, margins=(4, 4, 4, 4)).setStretch(0, 1)
         self.note.hide()
+        self.card.canvas.setFocus()
         self.resize(QSize(theme.scaled(720), theme.scaled(480)).boundedTo(owner.screen().availableSize()))
         theme.follow(self, lambda: self.setMinimumSize(theme.scaled(280), theme.scaled(180)))
         QShortcut(QKeySequence.StandardKey.Close, self, self.close)

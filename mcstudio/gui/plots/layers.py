@@ -102,10 +102,12 @@ class Shape:
 
     def _paint_curve(self, painter: QPainter, layer: Curve) -> None:
         pen = self._pen((1 if layer.dashed else 1.8) * layer.width, layer.dashed)
+        if self.ghost:  # It is opaque, since its segments overlap.
+            pen.setColor(QColor(theme.colour("faded")))
         painter.setPen(pen)
         x, y = self.x, self.y
         known = np.isfinite(x + y) & np.isfinite(layer.y)
-        if layer.dashed or self.ghost:
+        if layer.dashed:
             for run in _runs(known):
                 painter.drawPolyline(_polygon(x[run], y[run]))
         else:  # Separate segments are four times faster than one wide path, but would restart the dashes.
