@@ -25,7 +25,8 @@ class Driver:
         self.window = MainWindow()
         self.window.resize(1280, 720)
         self.window.show()
-        self.frames = 0
+        #: When each new report was shown in the last wait, in seconds from its start.
+        self.frames: list[float] = []
         self.longest_stall = 0.0
         self.wait(seconds=0.5)
         gc.freeze()
@@ -37,14 +38,15 @@ class Driver:
         loop, timer = QEventLoop(), QTimer(interval=TICK_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         began = ticked = time.perf_counter()
         shown = self.window.views.results.report
-        self.frames, self.longest_stall = 0, 0.0
+        self.frames, self.longest_stall = [], 0.0
 
         def tick() -> None:
             nonlocal ticked, shown
             now = time.perf_counter()
             self.longest_stall, ticked = max(self.longest_stall, now - ticked), now
-            self.frames += self.window.views.results.report is not shown
-            shown = self.window.views.results.report
+            if self.window.views.results.report is not shown:
+                shown = self.window.views.results.report
+                self.frames.append(now - began)
             if until() or now - began > seconds:
                 loop.quit()
 
