@@ -119,7 +119,9 @@ def drag(driver: Driver, name: str) -> None:
 def main(names: list[str]) -> None:
     if not names:
         print(f"The window is up in {median_seconds(lambda: python('-c', UNTIL_PAINTED)):.2f} s.")
-        print(f"`mcstudio run pi` takes {median_seconds(lambda: python('-m', 'mcstudio', 'run', 'pi')):.2f} s.")
+        print(
+            f"`mcstudio run pi` takes {median_seconds(lambda: python('-m', 'mcstudio', 'run', 'pi')):.2f} s."
+        )
     driver = Driver()
     print("\n| Long run | Speed | Frames a second | In the worst second | Longest stall | Stop answers in |")
     print("|---|---|---|---|---|---|")

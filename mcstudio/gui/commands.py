@@ -18,8 +18,9 @@ from mcstudio.engine.pace import Pace
 from mcstudio.gui import dialogs, theme
 from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.forms.panel import StudyPanel
+from mcstudio.gui.manual import show_manual
+from mcstudio.gui.manual_pages import page_for
 from mcstudio.gui.plugins import PluginsDialog, PluginTools
-from mcstudio.gui.reference import ReferenceDialog
 from mcstudio.gui.room import Room
 from mcstudio.gui.study_files import StudyFiles
 from mcstudio.gui.toolbar import Toolbar
@@ -73,6 +74,7 @@ class Commands:
         self._room, self._files, self._exporter = room, files, exporter
         bar = window.menuBar()
         self._fill_file_menu(bar.addMenu("&File"), files, exporter)
+        bar.addMenu("&Edit").addActions([panel.undo, panel.redo])
         self.examples = bar.addMenu("E&xamples")
         self.examples.aboutToShow.connect(lambda: files.fill_examples(self.examples, self.play_example))
         self._fill_run_menu(bar.addMenu("&Run"))
@@ -85,12 +87,16 @@ class Commands:
         _add(tools, "&Write a sampler…", plugin_tools.new_sampler)
         _add(tools, "Open the plugin &folder", plugin_tools.open_folder)
         help_menu = bar.addMenu("&Help")
+        self.manual = _add(
+            help_menu, "&Manual for this view", lambda: show_manual(window, self._topic()), "F1"
+        )
+        _add(help_menu, "&Getting started", lambda: show_manual(window, "getting-started"))
+        _add(help_menu, "The &window", lambda: show_manual(window, "window"))
         self.reference = _add(
-            help_menu, "&Formulas and distributions", lambda: _show(ReferenceDialog(window)), "F1"
+            help_menu, "&Formulas and distributions", lambda: show_manual(window, "reference"), "Shift+F1"
         )
         _add(help_menu, "&About MC Studio", self._show_about)
         window.addToolBar(self._toolbar())
-        theme.follow(window, views.follow_theme)
 
     def _fill_file_menu(self, menu: QMenu, files: StudyFiles, exporter: Exporter) -> None:
         def of_result(export: Callable[[Result], object]) -> Callable[[], object]:
@@ -116,7 +122,7 @@ class Commands:
         )
         self.export_draws = _add(self.export, "Raw &draws as CSV…", of_result(exporter.draws))
         self.export_report = _add(self.export, "&Report as HTML…", of_result(exporter.report), "Ctrl+P")
-        self.export_plot = _add(self.export, "&Plot as PNG or SVG…", self._views.export_plot)
+        self.export_plot = _add(self.export, "&Plots as PNG, SVG or PDF…", self._views.export_plot)
         menu.addSeparator()
         _add(menu, "&Quit", self._window.close, "Ctrl+Q")
 
@@ -152,7 +158,7 @@ class Commands:
         self.gallery = _add(menu, "&Gallery", views.show_gallery, "Ctrl+K", tip="Tasks and examples")
         menu.addSeparator()
         room = self._room
-        self.form = _switch(menu, "F&orm", room, room.show_form, lambda: room.form_wanted, "Ctrl+B")
+        self.form = _switch(menu, "F&orm", room, room.show_form, lambda: room.shows_form, "Ctrl+B")
         self.form.setToolTip(tooltip("Show or hide the form"))
         self.wide = _switch(menu, "&Wide form", room, room.widen_form, lambda: room.is_wide, "Ctrl+Shift+B")
         self.present = _switch(
@@ -215,6 +221,16 @@ class Commands:
         self.export_report.setEnabled(exports.can_export(result))
         self.export_table.setEnabled(result is not None and bool(result.report.tables))
         self.export_draws.setEnabled(exports.can_export(result) and exports.has_draws(result))
+
+    def _topic(self) -> str:
+        """The manual's page for what is in view."""
+        views, study = self._views, self._workspace.study
+        pages: dict[object, str] = {
+            views.runs: "window#runs",
+            views.compare: "compare",
+            views.lab: "sampler-lab",
+        }
+        return pages.get(views.in_view) or (page_for(study.estimator) if study else "window")
 
     def _export_view(self) -> None:
         if not isinstance(view := self._views.in_view, ResultsView):

@@ -30,14 +30,19 @@ class Room(QObject):
         self.splitter.setSizes([theme.scaled(USUAL_FORM_WIDTH), 1000])
         self.splitter.splitterMoved.connect(self.changed)
         self.form_wanted = True
-        self.is_filled = False
         #: While presenting: the zoom, whether the form was shown and the window's state, to go back to.
         self._before: tuple[float, bool, Qt.WindowState] | None = None
         views.tabs.currentChanged.connect(lambda: self._share())
+        for grid in views.grids:
+            grid.fill_wanted.connect(lambda: self._share())
 
     @property
     def is_presenting(self) -> bool:
         return self._before is not None
+
+    @property
+    def shows_form(self) -> bool:
+        return self.form_wanted and not self._views.plots_in_view().is_filling
 
     @property
     def is_wide(self) -> bool:
@@ -45,8 +50,8 @@ class Room(QObject):
 
     def show_form(self, shown: bool = True) -> None:
         self.form_wanted = shown
-        if shown and self.is_filled:
-            self.fill(False)
+        if shown and self._views.plots_in_view().is_filling:
+            self._views.plots_in_view().go_back()
         self._share()
 
     def widen_form(self, wide: bool) -> None:
@@ -55,11 +60,6 @@ class Room(QObject):
         form = round(WIDE_SHARE * whole) if wide else theme.scaled(USUAL_FORM_WIDTH)
         self.splitter.setSizes([form, whole - form])
         self.changed.emit()
-
-    def fill(self, filled: bool) -> None:
-        """Give the plots the room of the form and of the tables."""
-        self.is_filled = filled
-        self._share()
 
     def present(self, presenting: bool) -> None:
         if presenting and self._before is None:
@@ -88,10 +88,9 @@ class Room(QObject):
             self.splitter.setSizes([round(form), max(whole - round(form), 1)])
 
     def _share(self) -> None:
-        self._panel.setVisible(
-            self.form_wanted and not self.is_filled and self._views.in_view is not self._views.lab
-        )
-        self._views.results.hide_tables(self.is_filled or self.is_presenting)
+        views = self._views
+        self._panel.setVisible(self.shows_form and views.in_view is not views.lab)
+        views.results.hide_tables(views.results.plots.is_filling or self.is_presenting)
         self.changed.emit()
 
 

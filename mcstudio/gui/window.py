@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QMainWindow
 
 from mcstudio.core.errors import InputError
@@ -77,6 +77,8 @@ class MainWindow(QMainWindow):
         self.panel.edited.connect(self._withdraw_complaints)
         self.panel.edited.connect(self._after_edit)
         self.views.results.card.keep_wanted.connect(self.workspace.rerun)
+        self.panel.dragger.began.connect(self.workspace.begin_previews)
+        self.panel.dragger.moved.connect(self._preview)
         self._connect_gallery()
         self.study_files.saved.connect(self._after_edit)
         self.study_files.opened.connect(self._after_open)
@@ -107,6 +109,11 @@ class MainWindow(QMainWindow):
         gallery.file_wanted.connect(files.choose_file)
         for signal in (gallery.shown, files.saved, files.opened):
             signal.connect(lambda *_: gallery.present_recent(recent_studies()))
+
+    def _preview(self) -> None:
+        if self.panel.page is not None:
+            self.panel.page.commit()
+            self.workspace.preview()
 
     def _take_task(self, estimator: str) -> None:
         self.room.show_form()
@@ -193,6 +200,7 @@ class MainWindow(QMainWindow):
     def _after_switch(self) -> None:
         self._withdraw_complaints()
         self.views.compare.follow_study()
+        self.views.results.plots.start_afresh()
         if self.panel.page is not None:
             self.views.results.gallery.follow_estimator(self.panel.page.estimator.name)
         self._after_edit()
@@ -214,6 +222,11 @@ class MainWindow(QMainWindow):
 
     def _restore_theme(self) -> None:
         self.commands.set_theme(str(dialogs.settings().value("theme", "system")))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.room.present(False)
+        super().keyPressEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))

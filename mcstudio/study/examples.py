@@ -16,5 +16,5 @@ def paths() -> dict[str, Path]:
     }
 
 
-def thumbnail(name: str) -> Path:
-    return FOLDER.parent / "thumbnails" / f"{name}.png"
+def thumbnail(name: str, *, dark: bool) -> Path:
+    return FOLDER.parent / "thumbnails" / f"{name}-{'dark' if dark else 'light'}.png"

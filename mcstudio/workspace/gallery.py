@@ -15,7 +15,8 @@ class Entry(NamedTuple):
     estimator: str
     #: The example's study. A task has none.
     path: Path | None
-    thumbnail: Path | None
+    #: The name of the example whose picture it shows, if any.
+    pictured: str
     #: What a search looks through.
     words: str
 
@@ -39,14 +40,14 @@ def entries() -> tuple[Sequence[Entry], Sequence[Entry]]:
                 study["description"],
                 estimator.name,
                 path,
-                examples.thumbnail(path.stem),
+                path.stem,
                 f"{study['title']} {study['description']} {path.stem} {estimator.title}".casefold(),
             )
             for path, study in studies.items()
             if study["estimator"] == estimator.name
         ]
         words = " ".join([about.casefold(), *(example.words for example in own)])
-        picture = own[0].thumbnail if own else None
+        picture = own[0].pictured if own else ""
         tasks.append(Entry(estimator.title, estimator.description, estimator.name, None, picture, words))
         shown += own
     return tasks, shown

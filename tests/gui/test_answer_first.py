@@ -3,10 +3,11 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from mcstudio.api import Answer, Estimate, Report
 from mcstudio.gui import theme
+from mcstudio.storage import store
 from mcstudio.study import examples
 from mcstudio.workspace.documents import Document
 
@@ -149,3 +150,36 @@ def test_the_red_banner_goes_with_the_matrix_that_it_is_about(user):
     assert "symmetric" in user.banner
     user.edit_cell(user.page.form.editor("matrix"), 0, 0, "7")
     assert user.banner == ""
+
+
+def test_a_stepped_number_reruns_over_a_ghost_and_stores_nothing(user):
+    user.window.study_files.show(Document({**TWO_OUTPUTS, "seed": None}))
+    first = user.run()
+    line = next(each for each in user.page.findChildren(QLineEdit) if each.text() == "50" and each.isVisible())
+    line.setFocus()
+    user.bot.keyClick(line, Qt.Key.Key_Up, Qt.KeyboardModifier.AltModifier)
+    report, results = user.finish(), user.window.views.results
+    assert report.seed == first.seed
+    shift = report.estimates["cost.mean"].value - first.estimates["cost.mean"].value
+    assert shift == pytest.approx(100 * (float(line.text()) - 50)) and shift > 0
+    assert results.plots.cards[0].ghost in first.plots
+    assert "Before: " + first.answers[0].text in results.card.standing.text()
+    assert len(store.stored_runs()) == 1
+    user.click("Keep")
+    user.finish()
+    assert len(store.stored_runs()) == 2 and results.card.standing.text() == ""
+
+
+def test_a_plot_fills_the_window_until_it_is_sent_back(user):
+    user.run()
+    results = user.window.views.results
+    results.plots.cards[0].fill_wanted.emit()
+    user.wait_until(lambda: results.plots.cards[0].width() > 1200)
+    assert not results.tables.isVisible()
+    user.bot.keyClick(results.plots.cards[0].canvas, Qt.Key.Key_Escape)
+    assert user.window.panel.isVisible() and results.tables.isVisible()
+
+
+def test_every_example_has_its_pictures():
+    wanted = {examples.thumbnail(name, dark=dark) for name in examples.paths() for dark in (False, True)}
+    assert set(next(iter(wanted)).parent.iterdir()) == wanted

@@ -1,5 +1,6 @@
 """Where to start: tasks and examples with their pictures, a search, and the recent studies."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from mcstudio.gui import theme
 from mcstudio.gui.tasks import Tasks, ignore
 from mcstudio.gui.widgets.basic import Line, Text, button, column, row, tooltip
 from mcstudio.gui.widgets.tables import Index
+from mcstudio.study import examples
 from mcstudio.workspace.gallery import Entry, entries
 
 TILE_WIDTH, PICTURE_HEIGHT, GAP = 124, 62, 4
@@ -68,8 +70,7 @@ class _Tiles(_Links):
                 self.entries += [None, *found]
                 QListWidgetItem(heading, self).setFlags(Qt.ItemFlag.NoItemFlags)
             for entry in found:
-                picture = QIcon(str(entry.thumbnail)) if entry.thumbnail else theme.application_icon()
-                QListWidgetItem(picture, entry.title, self).setToolTip(
+                QListWidgetItem(entry.title, self).setToolTip(
                     tooltip(entry.title) + tooltip(entry.description)
                 )
 
@@ -91,7 +92,7 @@ class _Painter(QStyledItemDelegate):
         tile: QRect = option.rect.adjusted(0, 0, -2 * gap, -2 * gap)
         painter.save()
         font = self._tiles.font()
-        if self._tiles.entries[index.row()] is None:
+        if (entry := self._tiles.entries[index.row()]) is None:
             font.setBold(True)
             painter.setFont(font)
             painter.setPen(QColor(theme.colour("ink")))
@@ -106,7 +107,7 @@ class _Painter(QStyledItemDelegate):
             painter.drawRoundedRect(QRectF(tile).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
             picture = tile.adjusted(gap, gap, -gap, 0)
             picture.setHeight(theme.scaled(PICTURE_HEIGHT))
-            index.data(Qt.ItemDataRole.DecorationRole).paint(painter, picture)
+            _picture(entry.pictured, theme.is_dark()).paint(painter, picture)
             words = tile.adjusted(gap, picture.height() + gap, -gap, 0)
             painter.setFont(font)
             painter.setPen(QColor(theme.colour("ink")))
@@ -115,6 +116,11 @@ class _Painter(QStyledItemDelegate):
             )
             painter.drawText(words, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, shown)
         painter.restore()
+
+
+@functools.cache
+def _picture(example: str, dark: bool) -> QIcon:
+    return QIcon(str(examples.thumbnail(example, dark=dark))) if example else theme.application_icon()
 
 
 class Gallery(QWidget):
@@ -175,9 +181,9 @@ class Gallery(QWidget):
 
     def _list(self) -> None:
         query, current = self.search.text(), self.tiles.currentRow()
-        tasks, examples = ([entry for entry in kind if entry.matches(query)] for kind in self._entries)
-        examples.sort(key=lambda entry: entry.estimator != self._estimator)
-        sections: dict[str, Sequence[Entry]] = {"Tasks": tasks, "Examples, which run at a click": examples}
+        tasks, found = ([entry for entry in kind if entry.matches(query)] for kind in self._entries)
+        found.sort(key=lambda entry: entry.estimator != self._estimator)
+        sections: dict[str, Sequence[Entry]] = {"Tasks": tasks, "Examples, which run at a click": found}
         # Whoever searches is more likely after an example, which is the more particular.
         self.tiles.present(dict(reversed(sections.items())) if query.strip() else sections)
         if self.tiles.hasFocus():

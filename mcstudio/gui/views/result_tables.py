@@ -2,13 +2,14 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QSpinBox, QTabBar, QWidget
 
 from mcstudio.core import formatting
-from mcstudio.core.answers import typeset
+from mcstudio.core.answers import called, row_headings, typeset
 from mcstudio.core.report import Estimate, Report
 from mcstudio.gui import theme
 from mcstudio.gui.widgets.basic import column, link, menu_text, row
@@ -16,6 +17,8 @@ from mcstudio.gui.widgets.remarks import Remarks
 from mcstudio.gui.widgets.tables import PAGE_COLUMNS, Content, TableView
 
 ESTIMATES, ALL_OUTPUTS = "Estimates", "All outputs"
+#: More than any screen holds.
+MANY_ROWS = 200
 
 
 class ResultTables(QWidget):
@@ -44,10 +47,9 @@ class ResultTables(QWidget):
         column(heading, self.view, self.notes, on=self, spacing=3)
         self._whole = Content()
         self._report: Report | None = None
-        self._output = ""
+        self._output, self._longest = "", 0
         #: Each tab's title, and its table's name. Estimates have none.
         self._listed: list[tuple[str, str | None]] = []
-        theme.follow(self, self.view.viewport().update)
 
     def present(self, report: Report | None, output: str, several_outputs: bool) -> None:
         if report is self._report and output == self._output:
@@ -68,7 +70,16 @@ class ResultTables(QWidget):
                 for title in titles:
                     self.tabs.addTab(menu_text(title))
                 self.tabs.setCurrentIndex(titles.index(chosen) if chosen in titles else 0)
+        lengths = [len(table.rows) for table in tables if table.output in ("", output)]
+        self._longest = max([len(report.estimates) if report else 0, *lengths])
         self._show_table()
+
+    def needed_height(self) -> int:
+        """For the longest of its tables, so that the tabs stay in place when one is clicked."""
+        view, rows = self.view, min(self._longest, MANY_ROWS)
+        table = (rows + 1) * view.verticalHeader().defaultSectionSize() + view.horizontalScrollBar().sizeHint().height()
+        notes = self.notes.most_lines * self.notes.fontMetrics().lineSpacing()
+        return self.tabs.sizeHint().height() + table + notes + theme.scaled(16)
 
     def name_in_view(self, report: Report) -> str | None:
         """The table's name, if it is one of this report's."""
@@ -80,7 +91,9 @@ class ResultTables(QWidget):
         if report is None:
             self._whole, notes = Content(), []
         elif name is not None:
-            self._whole, notes = Content.of_table(report.tables[name]), [report.tables[name].caption]
+            table = report.tables[name]
+            self._whole = replace(Content.of_table(table), row_labels=row_headings(table, report))
+            notes = [table.caption]
         else:
             shown = [
                 estimate
@@ -109,8 +122,7 @@ def estimates_content(estimates: Sequence[Estimate], with_outputs: bool) -> Cont
     @functools.cache
     def cells(row: int) -> list[str]:
         estimate = estimates[row]
-        label = estimate.label or estimate.name
-        named = f"{estimate.output}: {label}" if with_outputs and estimate.output else label
+        named = called(estimate) if with_outputs else estimate.label or estimate.name
         return [named, *formatting.estimate_row(estimate)[1:]]
 
     def key(row: int, column: int) -> Any:

@@ -1,18 +1,18 @@
 """Draws any report: its answer, then its plots, then its tables. With none, it shows the gallery."""
 
-from collections.abc import Sequence
 
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from mcstudio.core.answers import answers_of, sentence
-from mcstudio.core.plots import Plot
 from mcstudio.core.report import Report
+from mcstudio.gui import theme
 from mcstudio.gui.plots.grid import PlotGrid
 from mcstudio.gui.views.answer_card import AnswerCard
 from mcstudio.gui.views.gallery import Gallery
 from mcstudio.gui.views.result_tables import ResultTables
 from mcstudio.gui.widgets.basic import column, stacked
 
+ANY_HEIGHT = 2**24 - 1
 STALE = "This answer is for other settings than those in the form."
 PREVIEW = "A preview, which is not stored."
 NO_ANSWER = {"running": "Starting…", "paused": "Paused before the first sample", "failed": "The run failed"}
@@ -38,6 +38,7 @@ class ResultsView(QWidget):
         self._pages.addWidget(self._result)
         self._tables_only = self._plots_only = False
         self._standing = False, False
+        theme.follow(self, self._share_room)
 
     def show_gallery(self, shown: bool = True) -> None:
         self._pages.setCurrentWidget(self.gallery if shown or self.report is None else self._result)
@@ -53,6 +54,8 @@ class ResultsView(QWidget):
     def _share_room(self) -> None:
         self.tables.setHidden(self._plots_only)
         self.plots.setHidden(self._tables_only)
+        # Short tables leave their room to the plots.
+        self.tables.setMaximumHeight(ANY_HEIGHT if self._tables_only else self.tables.needed_height())
         self.tables.enlarge.setText("Show plots" if self._tables_only else "Enlarge")
 
     def present(self, report: Report | None, ghost: Report | None = None) -> None:
@@ -74,6 +77,7 @@ class ResultsView(QWidget):
         if report is not None:
             self.card.present(answers_of(report), report.warnings, NO_ANSWER.get(report.status, "No answer"))
         self.tables.present(report, output, self.card.outputs.count() > 1)
+        self._share_room()
 
     def qualify(self, *, stale: bool, preview: bool) -> None:
         """Say if the answer is for other settings, or is a preview, and then of what it took the place."""
@@ -89,16 +93,13 @@ class ResultsView(QWidget):
         self.qualify(stale=self._standing[0], preview=self._standing[1])
 
     def _show_plots(self) -> None:
-        report = self.report
+        report, output = self.report, self.card.output
         self.plots.present(
-            self._plots_of(report),
+            [plot for plot in report.plots if plot.output in ("", output)] if report else (),
             moving=report is not None and (report.status == "running" or self._ghost is not None),
-            ghosts=self._plots_of(self._ghost),
+            ghosts=self._ghost.plots if self._ghost else (),
+            others=report.plots if report else (),
         )
-
-    def _plots_of(self, report: Report | None) -> Sequence[Plot]:
-        output = self.card.output
-        return [plot for plot in report.plots if plot.output in ("", output)] if report else ()
 
 
 def _outputs(report: Report | None) -> list[str]:

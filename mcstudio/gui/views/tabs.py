@@ -51,6 +51,10 @@ class Views(QWidget):
     def in_view(self) -> ResultsView | RunsView | CompareView | LabView:
         return self._views[self.tabs.currentIndex()]
 
+    @property
+    def grids(self) -> list[PlotGrid]:
+        return [view.plots for view in self._views]
+
     def show_results(self) -> None:
         self.bring_up(self.results)
         self.results.show_gallery(False)
@@ -69,7 +73,3 @@ class Views(QWidget):
             self.banner.say("There is no plot yet. Press Run first.", "note")
         else:
             self._exporter.plots(grid.as_shown(), grid.chosen)
-
-    def follow_theme(self) -> None:
-        for view in self._views:
-            view.plots.follow_theme()

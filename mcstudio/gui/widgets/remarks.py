@@ -17,7 +17,7 @@ class Remarks(QTextEdit):
         self.setStyleSheet("QTextEdit { background: transparent; border: none }")
         self.document().setDocumentMargin(2)
         self.document().documentLayout().documentSizeChanged.connect(lambda: self._fit())
-        self._most_lines = most_lines
+        self.most_lines = most_lines
         self._lines: list[tuple[str, str]] = []
         theme.follow(self, self._write)
 
@@ -43,5 +43,5 @@ class Remarks(QTextEdit):
             self.setVisible(bool(self._lines))
 
     def _fit(self) -> None:
-        most = self._most_lines * self.fontMetrics().lineSpacing() + 6
+        most = self.most_lines * self.fontMetrics().lineSpacing() + 6
         self.setFixedHeight(min(round(self.document().size().height()) + 2, most))
