@@ -10,13 +10,11 @@ from pathlib import Path
 import mcstudio
 from benchmarks.driver import Driver
 from mcstudio.api import Texts
-from mcstudio.engine.pace import Pace
 from mcstudio.engine.loop import run_to_end
 from mcstudio.engine.workers import Threads
 from mcstudio.study import examples
 from mcstudio.study.files import read_study
 from mcstudio.study.job import prepare
-from mcstudio.workspace.documents import read_document
 
 IMAGES = Path(mcstudio.__file__).parent.parent / "docs" / "images"
 THUMBNAIL = 240, 128

@@ -155,7 +155,9 @@ def test_the_red_banner_goes_with_the_matrix_that_it_is_about(user):
 def test_a_stepped_number_reruns_over_a_ghost_and_stores_nothing(user):
     user.window.study_files.show(Document({**TWO_OUTPUTS, "seed": None}))
     first = user.run()
-    line = next(each for each in user.page.findChildren(QLineEdit) if each.text() == "50" and each.isVisible())
+    line = next(
+        each for each in user.page.findChildren(QLineEdit) if each.text() == "50" and each.isVisible()
+    )
     line.setFocus()
     user.bot.keyClick(line, Qt.Key.Key_Up, Qt.KeyboardModifier.AltModifier)
     report, results = user.finish(), user.window.views.results

@@ -77,7 +77,9 @@ class ResultTables(QWidget):
     def needed_height(self) -> int:
         """For the longest of its tables, so that the tabs stay in place when one is clicked."""
         view, rows = self.view, min(self._longest, MANY_ROWS)
-        table = (rows + 1) * view.verticalHeader().defaultSectionSize() + view.horizontalScrollBar().sizeHint().height()
+        table = (
+            rows + 1
+        ) * view.verticalHeader().defaultSectionSize() + view.horizontalScrollBar().sizeHint().height()
         notes = self.notes.most_lines * self.notes.fontMetrics().lineSpacing()
         return self.tabs.sizeHint().height() + table + notes + theme.scaled(16)
 

@@ -1,6 +1,5 @@
 """Draws any report: its answer, then its plots, then its tables. With none, it shows the gallery."""
 
-
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from mcstudio.core.answers import answers_of, sentence
