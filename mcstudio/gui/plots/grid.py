@@ -124,9 +124,6 @@ class PlotGrid(QWidget):
         self.fill(False)
         self._draw()
 
-    def follow_theme(self) -> None:
-        """Each card follows it by itself."""
-
     @property
     def is_drawing(self) -> bool:
         return self._later.isActive()

@@ -12,6 +12,8 @@ from mcstudio.gui.views.results import ResultsView
 from mcstudio.gui.views.runs import RunsView
 from mcstudio.gui.widgets.basic import Banner, column
 
+LEAST_SIZE = 380, 300
+
 
 class Views(QWidget):
     def __init__(self, panel: StudyPanel, exporter: Exporter, plugin_tools: PluginTools) -> None:
@@ -42,6 +44,8 @@ class Views(QWidget):
         for source in (self.runs, self.compare, self.lab):
             source.complained.connect(self.banner.say)
         self.results.tables.view.refused.connect(self.banner.say)
+        # Left to Qt, the widest view would set it, and at a high zoom push the window off the screen.
+        self.setMinimumSize(*LEAST_SIZE)
         column(self.banner, stack, on=self, margins=(3, 6, 8, 6)).setStretch(1, 1)
 
     def bring_up(self, view: QWidget) -> None:
