@@ -5,24 +5,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mcstudio.comparison import tables
 from mcstudio.comparison.plan import Plan
-from mcstudio.comparison.repeats import Outcome
 from mcstudio.core.records import Record
+from mcstudio.core.report import Table
 from mcstudio.storage.output_folder import OutputFolder
 from mcstudio.storage.provenance import versions
 from mcstudio.storage.run_export import messages
 from mcstudio.study.migrations import FORMAT
 
 
-def export(
-    folder: OutputFolder, plan: Plan, outcomes: Sequence[Outcome], warnings: Sequence[str]
-) -> list[Path]:
+def export(folder: OutputFolder, plan: Plan, tables: Sequence[Table], warnings: Sequence[str]) -> list[Path]:
     remarks = messages([("warning", text) for text in warnings])
     study = _portable_study(plan)
-    return folder.export(
-        [tables.repeats(plan, outcomes), tables.exact(plan, outcomes), remarks], study, study.get("stop", {})
-    )
+    return folder.export([*tables, remarks], study, study.get("stop", {}))
 
 
 def _portable_study(plan: Plan) -> dict[str, Any]:

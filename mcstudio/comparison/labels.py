@@ -56,12 +56,15 @@ def heading(study: Mapping[str, Any], key: str) -> str:
     return " ".join([field.label if field else name.replace("_", " ").capitalize(), *within])
 
 
+def in_phrase(label: str, key: str, article: str = "") -> str:
+    """A label inside a phrase. A name from its key, a symbol and an abbreviation stay as they are."""
+    first = label.partition(" ")[0]
+    is_word = first.isalpha() and first.istitle() and len(first) > 1 and first not in key.split(".")
+    return article + label[0].lower() + label[1:] if is_word else label
+
+
 def _noun(study: Mapping[str, Any], key: str) -> str:
-    """The heading inside a phrase. An input's name, a symbol and an abbreviation keep their capitals."""
-    words = heading(study, key)
-    first = words.partition(" ")[0]
-    is_word = len(first) > 1 and first[1:].islower() and first not in key.split(".")
-    return words[0].lower() + words[1:] if is_word else words
+    return in_phrase(heading(study, key), key)
 
 
 def phrase(study: Mapping[str, Any], key: str, value: Any) -> str:

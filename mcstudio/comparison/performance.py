@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.core.arrays import Array
+from mcstudio.stats.intervals import t_quantile
 
 #: What is kept of an estimate in each repeat. NaN stands for what is missing.
 KEPT = ("value", "low", "high", "truth")
@@ -16,7 +17,14 @@ RESULT = np.dtype([(name, float) for name in KEPT])
 
 class Measure(NamedTuple):
     value: float = math.nan
+    #: Its standard error, and the number of repeats behind that.
     error: float = math.nan
+    repeats: int = 0
+
+    @property
+    def half_width(self) -> float:
+        """Of its 95% interval, which is what follows a ± everywhere."""
+        return self.error * t_quantile(self.repeats - 1) if self.repeats > 1 else math.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +39,9 @@ class Performance:
     spread: Measure
     rmse: Measure
     coverage: Measure
+
+    def error(self, has_truth: bool) -> Measure:
+        return self.rmse if has_truth else self.spread
 
     @classmethod
     def of(cls, results: NDArray[np.void]) -> "Performance":
@@ -60,7 +71,9 @@ def mean(values: Array) -> Measure:
     if len(values) == 0:
         return Measure()
     return Measure(
-        float(values[0] + (values - values[0]).mean()), spread(values).value / math.sqrt(len(values))
+        float(values[0] + (values - values[0]).mean()),
+        spread(values).value / math.sqrt(len(values)),
+        len(values),
     )
 
 
@@ -74,10 +87,12 @@ def spread(values: Array) -> Measure:
     squares = deviations * deviations
     variance = float(squares.sum()) / (count - 1)
     if variance == 0:
-        return Measure(0.0, 0.0)
+        return Measure(0.0, 0.0, count)
     kurtosis = float(squares @ squares / count / squares.mean() ** 2)
     deviation = scale * math.sqrt(variance)
-    return Measure(deviation, deviation * math.sqrt((kurtosis - (count - 3) / (count - 1)) / (4 * count)))
+    return Measure(
+        deviation, deviation * math.sqrt((kurtosis - (count - 3) / (count - 1)) / (4 * count)), count
+    )
 
 
 def root_mean_square(errors: Array) -> Measure:
@@ -86,7 +101,7 @@ def root_mean_square(errors: Array) -> Measure:
     scaled, scale = _scaled(errors)
     square = mean(scaled * scaled)
     root = math.sqrt(square.value)
-    return Measure(scale * root, scale * square.error / (2 * root) if root else square.error)
+    return Measure(scale * root, scale * square.error / (2 * root) if root else square.error, len(errors))
 
 
 def proportion(hits: Array) -> Measure:
@@ -94,4 +109,4 @@ def proportion(hits: Array) -> Measure:
     if len(hits) == 0:
         return Measure()
     padded = (hits.sum() + 2) / (len(hits) + 4)
-    return Measure(float(hits.mean()), math.sqrt(padded * (1 - padded) / (len(hits) + 4)))
+    return Measure(float(hits.mean()), math.sqrt(padded * (1 - padded) / (len(hits) + 4)), len(hits))

@@ -12,8 +12,8 @@ import numpy as np
 import pydantic
 
 from mcstudio.api.parameters import Parameters
+from mcstudio.comparison import labels
 from mcstudio.core.errors import InputError, suggestion
-from mcstudio.core.formatting import number
 from mcstudio.study import fingerprint
 from mcstudio.study.files import input_files
 from mcstudio.study.job import Job, Study, fresh_seed, placing_keys, prepare
@@ -28,15 +28,7 @@ LONGEST_LABEL = 60
 
 def _dotted(table: Any) -> Any:
     """TOML reads an unquoted `a.b = 1` as a table in a table; this makes it the key "a.b" again."""
-    return dict(_leaves(table)) if isinstance(table, Mapping) else table
-
-
-def _leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in table.items():
-        if isinstance(value, Mapping):
-            yield from _leaves(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
+    return dict(labels.leaves(table)) if isinstance(table, Mapping) else table
 
 
 class Printed(Parameters):
@@ -81,6 +73,8 @@ class Combination:
     cells: tuple[str | int | float, ...]
     #: Empty when nothing is varied.
     label: str
+    #: The same without its stop rule.
+    family: str
     job: Job
     printed: Mapping[str, float]
 
@@ -95,11 +89,8 @@ class Plan:
     inputs: frozenset[Path]
 
     @property
-    def headings(self) -> tuple[str, ...]:
-        """The varied keys, without their first parts where that confuses none."""
-        keys = tuple(self.settings.vary)
-        short = tuple(key.rpartition(".")[2] for key in keys)
-        return short if len(set(short)) == len(keys) else keys
+    def varies_count(self) -> bool:
+        return any(len(values) > 1 and _is_stop(key) for key, values in self.settings.vary.items())
 
     def seeds(self) -> list[int]:
         """One for each repeat, the same in every combination, and short enough for a spreadsheet."""
@@ -113,7 +104,7 @@ class Plan:
         for key in self.settings.vary:
             section, kind, *_ = [*key.split("."), ""]
             if section.startswith("sampler") and kind and kind not in used:
-                yield f"This study draws from no {kind} sampler, so varying {key} changes nothing."
+                yield f"This study draws from no {kind} sampler, so varying that changes nothing."
         if self.settings.printed and not any(combination.printed for combination in self.combinations):
             yield "The study's printed results are for other settings than these, so they are not shown."
         if any(job.stop.seconds is not None for job in jobs):
@@ -175,8 +166,13 @@ def _combination(
         raise InputError(
             error.message + context, error.field, cell=error.cell, position=error.position
         ) from None
-    label = label_of(dict(zip(settings.vary, cells, strict=True)))
-    return Combination(cells, label, job, _printed(study, job, settings, folder))
+    resolved = {
+        "estimator": job.estimator.name,
+        "samplers": {k: c.sampler.name for k, c in job.choices.items()},
+    }
+    words = {key: labels.phrase(resolved, key, cell) for key, cell in zip(settings.vary, cells, strict=True)}
+    family = ", ".join(each for key, each in words.items() if not _is_stop(key))
+    return Combination(cells, ", ".join(words.values()), family, job, _printed(study, job, settings, folder))
 
 
 def _printed(
@@ -205,14 +201,8 @@ def with_settings(study: Mapping[str, Any], changes: Mapping[str, Any]) -> Mappi
     return study
 
 
-def label_of(cells: Mapping[str, str | int | float]) -> str:
-    """A name speaks for itself, but a number or a switch needs its key."""
-    return ", ".join(
-        cell
-        if isinstance(cell, str) and cell not in ("true", "false")
-        else f"{key.rpartition('.')[2]} {number(cell)}"
-        for key, cell in cells.items()
-    )
+def _is_stop(key: str) -> bool:
+    return key.partition(".")[0] == "stop"
 
 
 def split_values(text: str) -> list[str]:

@@ -1,17 +1,18 @@
-"""A comparison's plots: error against cost, and where the repeats fell."""
+"""A comparison's plots of one estimate: error against samples and time, and where the repeats fell."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mcstudio.comparison.performance import Measure
-from mcstudio.comparison.plan import Plan, label_of
+from mcstudio.comparison import slopes
 from mcstudio.comparison.repeats import Outcome
+from mcstudio.comparison.slopes import ErrorCurve
+from mcstudio.core.answers import stated
+from mcstudio.core.arrays import Array
 from mcstudio.core.plots import Curve, Layer, Plot, Rule, Scatter
 from mcstudio.stats.head import PLOTTED_POINTS
 
-MOST_ESTIMATES = 3
 #: As many as there are colours.
 MOST_LABELS = 8
 MOST_STRIPS = 24
@@ -19,66 +20,63 @@ MOST_STRIPS = 24
 WIDE = 5
 
 
-def of(plan: Plan, outcomes: Sequence[Outcome]) -> tuple[Plot, ...]:
-    """Estimates with a true value come first, since their error can be measured."""
-    known = {
-        name: math.isfinite(found.truth) for outcome in outcomes for name, found in outcome.estimates.items()
-    }
-    plots: list[Plot] = []
-    for name in sorted(known, key=lambda name: not known[name])[:MOST_ESTIMATES]:
-        having = [outcome for outcome in outcomes if name in outcome.estimates]
-        plots += [_error_against_cost(plan, having, name), _repeats(plan, having[:MOST_STRIPS], name)]
-    return tuple(plots)
+def of(
+    outcomes: Sequence[Outcome], name: str, label: str, curves: Mapping[str, ErrorCurve]
+) -> tuple[Plot, ...]:
+    having = [outcome for outcome in outcomes if name in outcome.estimates]
+    colours = {family: colour for colour, family in enumerate(slopes.families(outcomes))}
+    nouns = {outcome.combination.job.estimator.sample_noun for outcome in having}
+    noun, known = nouns.pop() if len(nouns) == 1 else "samples", slopes.has_truth(having, name)
+    return (
+        *([_error_against_samples(curves, colours, noun, known)] if curves else []),
+        _repeats(having[:MOST_STRIPS], name, label, colours),
+        _error_against_time(having, name, colours, known),
+    )
 
 
-def _families(plan: Plan, outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
-    """Combinations that differ only in their stop rule are one method at several costs."""
-    families: dict[str, list[Outcome]] = {}
-    for outcome in outcomes:
-        varied = zip(plan.settings.vary, outcome.combination.cells, strict=True)
-        label = label_of({key: cell for key, cell in varied if not key.startswith("stop")})
-        families.setdefault(label, []).append(outcome)
-    return families
-
-
-def _error_against_cost(plan: Plan, outcomes: Sequence[Outcome], name: str) -> Plot:
-    known = all(math.isfinite(outcome.estimates[name].truth) for outcome in outcomes)
-
-    def point(outcome: Outcome) -> tuple[Measure, Measure]:
-        found = outcome.estimates[name]
-        return outcome.seconds, found.rmse if known else found.spread
-
-    families = _families(plan, outcomes)
+def _error_against_samples(
+    curves: Mapping[str, ErrorCurve], colours: Mapping[str, int], noun: str, known: bool
+) -> Plot:
     layers: list[Layer] = []
-    for colour, (label, members) in enumerate(families.items()):
-        (x, dx), (y, dy) = np.array([point(outcome) for outcome in members]).transpose(1, 2, 0)
-        x, dx, gap = x * 1e3, dx * 1e3, np.full(len(x), np.nan)
+    for family, curve in list(curves.items())[:MOST_LABELS]:
+        slope = stated(curve.slope.value, curve.slope.half_width)
+        label = f"{family}: {slope}" if family else slope
+        layers.append(Curve(curve.samples, curve.fitted, label, colours[family]))
+        layers.append(Scatter(curve.samples, curve.errors, colour=colours[family], size=7))
+    title = f"Error against {noun}, with slopes" + f" (the first {MOST_LABELS})" * (len(curves) > MOST_LABELS)
+    return Plot(title, noun, "RMSE" if known else "spread", tuple(layers), log_x=True, log_y=True)
+
+
+def _error_against_time(
+    outcomes: Sequence[Outcome], name: str, colours: Mapping[str, int], known: bool
+) -> Plot:
+    def points(members: Sequence[Outcome]) -> Array:
+        pairs = [(each.seconds, each.estimates[name].error(known)) for each in members]
+        return np.array([(1e3 * x.value, 1e3 * x.half_width, y.value, y.half_width) for x, y in pairs]).T
+
+    layers: list[Layer] = []
+    for family, members in slopes.families(outcomes).items():
+        (x, dx, y, dy), colour, gap = points(members), colours[family], np.full(len(members), np.nan)
         cross_x = np.column_stack([x - dx, x + dx, gap, x, x, gap]).ravel()
         cross_y = np.column_stack([y, y, gap, y - dy, y + dy, gap]).ravel()
         layers.append(Curve(cross_x, cross_y, colour=colour))
         if len(members) > 1:
             layers.append(Curve(x[x.argsort()], y[x.argsort()], colour=colour, dashed=True))
-        layers.append(Scatter(x, y, label if len(families) <= MOST_LABELS else "", colour, size=9))
-    costs, errors = np.array([[measure.value for measure in point(outcome)] for outcome in outcomes]).T
-    log_x, log_y = (bool(values.max() > WIDE * values.min() > 0) for values in (costs, errors))
+        layers.append(Scatter(x, y, family if len(colours) <= MOST_LABELS else "", colour, size=9))
+    log_x, log_y = (bool(values.max() > WIDE * values.min() > 0) for values in points(outcomes)[::2])
     y_label = "RMSE" if known else "spread"
-    return Plot(f"Error against cost: {name}", "milliseconds a run", y_label, tuple(layers), log_x, log_y)
+    return Plot("Error against time", "milliseconds a run", y_label, tuple(layers), log_x, log_y)
 
 
-def _repeats(plan: Plan, outcomes: Sequence[Outcome], name: str) -> Plot:
+def _repeats(outcomes: Sequence[Outcome], name: str, label: str, colours: Mapping[str, int]) -> Plot:
     rows = list(reversed(outcomes))  # The first combination goes on top, as in the table.
     each = PLOTTED_POINTS // len(rows)
     # Multiples of the golden ratio spread the points across their strip without using randomness.
     offsets = (np.arange(each) * 0.618034 % 1 - 0.5) * 0.6
-    colours = {
-        member: colour
-        for colour, family in enumerate(_families(plan, outcomes).values())
-        for member in family
-    }
     layers: list[Layer] = []
     for row, outcome in enumerate(rows):
-        values = outcome.estimates[name].results["value"][:each]
-        layers.append(Scatter(values, row + offsets[: len(values)], colour=colours[outcome], size=3))
+        values, colour = outcome.estimates[name].results["value"][:each], colours[outcome.combination.family]
+        layers.append(Scatter(values, row + offsets[: len(values)], colour=colour, size=3))
     truths = {outcome.estimates[name].truth for outcome in rows}
     if len(truths) == 1 and math.isfinite(truth := truths.pop()):
         layers.append(Rule(truth, "truth", vertical=True))
@@ -86,4 +84,4 @@ def _repeats(plan: Plan, outcomes: Sequence[Outcome], name: str) -> Plot:
     if (where := np.flatnonzero(np.isfinite(printed))).size:
         layers.append(Scatter(printed[where], where.astype(float), "printed", "ink", size=10))
     ticks = tuple(outcome.combination.label or "the study" for outcome in rows)
-    return Plot(f"Every repeat: {name}", name, "", tuple(layers), y_ticks=ticks)
+    return Plot("Every repeat", label, "", tuple(layers), y_ticks=ticks)

@@ -1,21 +1,26 @@
 """Runs one combination again and again, and keeps what each repeat gave."""
 
 import contextlib
+import functools
 import threading
 import time
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mcstudio.comparison import performance
+from mcstudio.comparison import labels, performance
+from mcstudio.comparison.early import EarlyRecorder, EarlyValues, could_end
 from mcstudio.comparison.performance import RESULT, Measure, Performance
 from mcstudio.comparison.plan import Combination
 from mcstudio.core.errors import Cancelled
 from mcstudio.core.report import Report
 from mcstudio.engine.batches import Workers
 from mcstudio.engine.loop import Loop, final_report
+from mcstudio.engine.state import RunState
 from mcstudio.study.job import Job
 
 #: A repeat that takes this many times the usual, and this many seconds more, is timed again.
@@ -33,10 +38,15 @@ class Outcome:
     costs: NDArray[np.void]
     seconds: Measure
     samples: Measure
+    early: EarlyValues
+    #: By name, what people call each estimate.
+    labels: Mapping[str, str]
 
 
 class Repeats:
-    def __init__(self, combination: Combination, repeats: int, truth: Mapping[str, float]) -> None:
+    def __init__(
+        self, combination: Combination, repeats: int, truth: Mapping[str, float], *, looks_early: bool
+    ) -> None:
         self.combination = combination
         self.results: dict[str, NDArray[np.void]] = {}
         self.done = 0
@@ -46,23 +56,47 @@ class Repeats:
         self._truth = truth
         self._costs = np.zeros(repeats, COST)
         self._timed_seconds = 0.0
+        self._looks_early, self._early = looks_early, EarlyRecorder()
+        self._labels: dict[str, str] = {}
 
     def repeat(self, seed: int, workers: Workers, cancelled: threading.Event) -> Report:
         job = self.combination.job.replace(seed=seed)
-        report, seconds = _timed_run(job, workers, cancelled, self.drawn)
+        states = functools.partial(_states, workers=workers, cancelled=cancelled)
         # The first run compiles kernels, and one that is seldom needed may be compiled later. The same
         # seed does the same work again, without that.
-        if self.done == 0 or seconds > SUSPECT_FACTOR * self._timed_seconds / self.done + SUSPECT_SECONDS:
-            _, seconds = _timed_run(job, workers, cancelled, self.drawn)
+        if self.done == 0:
+            self._rehearse(job, states(job))
+        report, seconds, kept = self._timed_run(job, states(job))
+        if self.done and seconds > SUSPECT_FACTOR * self._timed_seconds / self.done + SUSPECT_SECONDS:
+            seconds = self._timed_run(job, states(job)).seconds
         self._timed_seconds += seconds
+        self._early.record(self.done, job, kept, lambda shorter: _last(states(shorter)))
         for name, estimate in report.estimates.items():
             if name not in self.results:
                 self.results[name] = np.full(len(self._costs), np.nan, RESULT)
+                self._labels[name] = labels.of_estimate(estimate)
             truth = self._truth.get(name, estimate.reference)
             self.results[name][self.done] = estimate.value, estimate.low, estimate.high, truth
         self._costs[self.done] = seconds, report.samples
         self.done += 1
         return report
+
+    def _rehearse(self, job: Job, states: Iterator[RunState]) -> None:
+        passed, last = [], None
+        for last in states:
+            if self._looks_early and could_end(job, last):
+                passed.append(last.samples)
+        final_report(job, last)
+        self._early = EarlyRecorder(passed)
+
+    def _timed_run(self, job: Job, states: Iterator[RunState]) -> "_Run":
+        wanted, kept = self._early.to_keep(self.done), {}
+        began, last = time.perf_counter(), None
+        for last in states:
+            while wanted and last.samples >= wanted[0] and could_end(job, last):
+                kept[wanted.pop(0)] = last
+        self.drawn.update(last.samplers or () if last else ())
+        return _Run(final_report(job, last), time.perf_counter() - began, kept)
 
     def outcome(self) -> Outcome:
         """Rows that are written never change, so this shares them."""
@@ -74,17 +108,25 @@ class Repeats:
             costs,
             performance.mean(costs["seconds"]),
             performance.mean(costs["samples"]),
+            self._early.so_far(self.done),
+            dict(self._labels),
         )
 
 
-def _timed_run(
-    job: Job, workers: Workers, cancelled: threading.Event, drawn: set[str]
-) -> tuple[Report, float]:
-    began, last = time.perf_counter(), None
+class _Run(NamedTuple):
+    report: Report
+    seconds: float
+    #: The first state at which it could have ended, from each of the counts that were asked for.
+    kept: dict[int, RunState]
+
+
+def _states(job: Job, workers: Workers, cancelled: threading.Event) -> Iterator[RunState]:
     with contextlib.closing(iter(Loop(job, workers, history=False))) as states:
         for state in states:
             if cancelled.is_set():
                 raise Cancelled
-            last = state
-    drawn.update(last.samplers or () if last else ())
-    return final_report(job, last), time.perf_counter() - began
+            yield state
+
+
+def _last(states: Iterator[RunState]) -> RunState | None:
+    return next(iter(deque(states, maxlen=1)), None)

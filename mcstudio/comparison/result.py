@@ -6,19 +6,30 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from mcstudio.comparison import plots, tables
+from mcstudio.comparison import finding, plots, slopes, tables
 from mcstudio.comparison.export import export
+from mcstudio.comparison.finding import FEW_REPEATS
 from mcstudio.comparison.plan import Plan
 from mcstudio.comparison.repeats import Outcome
+from mcstudio.comparison.slopes import has_truth
 from mcstudio.core.errors import InputError
 from mcstudio.core.plots import Plot
 from mcstudio.core.report import Status, Table, strict
 from mcstudio.storage.checkpoint import CHECKPOINT_FILE
 from mcstudio.storage.output_folder import OutputFolder
 
-FEW_REPEATS = 20
+
+class Picture(NamedTuple):
+    """All that is shown of one estimate."""
+
+    name: str
+    finding: str
+    table: Table
+    #: The rows whose intervals hold the truth too seldom.
+    undercovering: tuple[int, ...]
+    plots: tuple[Plot, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +43,7 @@ class Comparison:
     #: Why each combination that failed did so. `warnings` includes these.
     errors: tuple[str, ...] = ()
     run_warnings: tuple[str, ...] = field(default=(), repr=False)
+    _pictures: dict[str, Picture] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def seed(self) -> int:
@@ -41,28 +53,64 @@ class Comparison:
     def summary(self) -> str:
         runs, count = sum(len(outcome.costs) for outcome in self.outcomes), len(self.plan.combinations)
         wanted = f"{count} combination{'s' * (count != 1)} × {self.plan.settings.repeats:,} repeats"
-        return f"{self.status.capitalize()}: {runs:,} runs of {wanted}, seed {self.seed}"
+        return f"{self.status.capitalize()}: {runs:,} run{'s' * (runs != 1)} of {wanted}, seed {self.seed}"
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """By name, what people call each estimate. Those with a true value come first."""
+        found = {name: label for outcome in self.outcomes for name, label in outcome.labels.items()}
+        return {name: found[name] for name in sorted(found, key=lambda n: not has_truth(self.outcomes, n))}
+
+    @cached_property
+    def curves(self) -> tables.Curves:
+        return {name: slopes.curves(self.outcomes, name) for name in self.labels}
 
     @cached_property
     def table(self) -> Table:
         """At full precision, with a row for each combination and estimate."""
-        return tables.exact(self.plan, self.outcomes)
+        return tables.exact(self.plan, self.outcomes, self.curves)
 
     @cached_property
     def display_table(self) -> Table:
         """As text, each figure rounded to its own error."""
-        return tables.rounded(self.plan, self.outcomes)
+        return tables.rounded(self.outcomes, self.curves)
 
-    @cached_property
+    def about(self, name: str | None = None) -> Picture:
+        """One estimate, or else the first."""
+        if not self.labels:
+            return Picture("", "", self.display_table, (), ())
+        if name is None or name not in self.labels:
+            name = next(iter(self.labels))
+        if name not in self._pictures:
+            label, curves = self.labels[name], slopes.curves(self.outcomes, name)
+            found = [outcome.estimates[name] for outcome in self.outcomes if name in outcome.estimates]
+            self._pictures[name] = Picture(
+                name,
+                finding.sentence(self.outcomes, name, label, curves),
+                tables.rounded(self.outcomes, {name: curves}, name),
+                tuple(row for row, each in enumerate(found) if finding.undercovers(each, len(found))),
+                plots.of(self.outcomes, name, label, curves),
+            )
+        return self._pictures[name]
+
+    @property
+    def finding(self) -> str:
+        return self.about().finding
+
+    @property
     def plots(self) -> tuple[Plot, ...]:
-        return plots.of(self.plan, self.outcomes)
+        return self.about().plots
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
         return (*self.errors, *self._doubts(), *self.run_warnings)
 
     def _doubts(self) -> Iterator[str]:
-        rows = [(name, found) for outcome in self.outcomes for name, found in outcome.estimates.items()]
+        rows = [
+            (outcome.labels[name], found)
+            for outcome in self.outcomes
+            for name, found in outcome.estimates.items()
+        ]
         if unknown := [name for name, found in rows if found.count and math.isnan(found.truth)]:
             yield (
                 f"There is no reference answer for {_listed(unknown)}, so bias, RMSE and coverage "
@@ -94,7 +142,12 @@ class Comparison:
             return self.export_to(held)
 
     def export_to(self, folder: OutputFolder) -> list[Path]:
-        return export(folder, self.plan, self.outcomes, self.warnings)
+        every = (
+            tables.repeats(self.plan, self.outcomes),
+            self.table,
+            tables.errors(self.outcomes, self.curves),
+        )
+        return export(folder, self.plan, every, self.warnings)
 
 
 def _listed(names: list[str]) -> str:

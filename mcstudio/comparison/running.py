@@ -58,7 +58,8 @@ class _Runner:
         self._plan = plan
         settings = plan.settings
         self._repeats = [
-            Repeats(combination, settings.repeats, settings.truth) for combination in plan.combinations
+            Repeats(combination, settings.repeats, settings.truth, looks_early=not plan.varies_count)
+            for combination in plan.combinations
         ]
         self.errors: list[str] = []
         #: Warnings that differ only in their numbers count as one.

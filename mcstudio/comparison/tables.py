@@ -1,20 +1,24 @@
 """A comparison's figures as tables."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 from mcstudio.comparison.performance import KEPT, Measure, Performance
 from mcstudio.comparison.plan import Plan
 from mcstudio.comparison.repeats import Outcome
+from mcstudio.comparison.slopes import ErrorCurve, has_truth
 from mcstudio.core import formatting
 from mcstudio.core.report import Table, strict
 
 FIGURES = ("mean", "bias", "spread", "rmse", "coverage", "seconds", "samples")
+#: By estimate, and then by family.
+Curves: TypeAlias = Mapping[str, Mapping[str, ErrorCurve]]
 
 
-def _rows(outcomes: Sequence[Outcome]) -> Iterator[tuple[Outcome, str, Performance]]:
+def _rows(outcomes: Sequence[Outcome], only: str | None = None) -> Iterator[tuple[Outcome, str, Performance]]:
     """Estimate by estimate, so that the rows to be compared are neighbours."""
-    for name in dict.fromkeys(name for outcome in outcomes for name in outcome.estimates):
+    for name in [only] if only else dict.fromkeys(name for each in outcomes for name in each.estimates):
         yield from (
             (outcome, name, outcome.estimates[name]) for outcome in outcomes if name in outcome.estimates
         )
@@ -26,7 +30,7 @@ def _printed(outcome: Outcome, name: str, found: Performance) -> tuple[float, fl
     return value, (value - found.mean.value) / (found.spread.value or math.nan)
 
 
-def exact(plan: Plan, outcomes: Sequence[Outcome]) -> Table:
+def exact(plan: Plan, outcomes: Sequence[Outcome], curves: Curves) -> Table:
     columns = [*plan.settings.vary, "estimate", "repeats", "truth"]
     columns += [f"{figure}{suffix}" for figure in FIGURES for suffix in ("", "_stderr")]
     has_printed = any(combination.printed for combination in plan.combinations)
@@ -46,40 +50,71 @@ def exact(plan: Plan, outcomes: Sequence[Outcome]) -> Table:
             name,
             found.count,
             found.truth,
-            *(x for pair in figures for x in pair),
+            *(x for pair in figures for x in pair[:2]),
+            *(_printed(outcome, name, found) if has_printed else ()),
+            *_slope(curves, outcome, name)[:2],
         ]
-        rows.append(tuple(map(strict, [*row, *_printed(outcome, name, found)] if has_printed else row)))
-    return Table("comparison", (*columns, *(("printed", "printed_z") if has_printed else ())), tuple(rows))
+        rows.append(tuple(map(strict, row)))
+    columns += ["printed", "printed_z"] * has_printed + ["slope", "slope_stderr"]
+    return Table("comparison", tuple(columns), tuple(rows))
 
 
-def rounded(plan: Plan, outcomes: Sequence[Outcome]) -> Table:
+def rounded(outcomes: Sequence[Outcome], curves: Curves, only: str | None = None) -> Table:
+    """Of every estimate, or of `only` one."""
     slowest = max((outcome.seconds.value for outcome in outcomes), default=1.0)
     unit, scale = ("s", 1.0) if slowest >= 1 else ("ms", 1e3) if slowest >= 1e-3 else ("µs", 1e6)
-    columns = ["Mean", "Printed", "Bias", "Spread", "RMSE", "Coverage %", f"Time, {unit}"]
-    keys, cells = [], []
-    for outcome, name, found in _rows(outcomes):
+    # What judges a method comes first, as the end of a row may be out of sight.
+    columns = ["Estimate", "Setting", "RMSE", "Slope", "Coverage %", f"Time, {unit}"]
+    columns += ["Bias", "Spread", "Mean", "Printed"]
+    rows = []
+    for outcome, name, found in _rows(outcomes, only):
         printed, distance = _printed(outcome, name, found)
-        keys.append([name, *(formatting.number(cell) for cell in outcome.combination.cells)])
-        cells.append(
+        rows.append(
             [
-                _text(found.mean),
-                formatting.number(printed, 10) + (f" ({distance:+.1f}σ)" if math.isfinite(distance) else ""),
-                *map(_text, (found.bias, found.spread, found.rmse)),
+                outcome.labels[name] if only is None else formatting.MISSING,
+                outcome.combination.label or "the study",
+                _text(found.rmse),
+                _text(_slope(curves, outcome, name)),
                 _text(found.coverage, 100),
                 _text(outcome.seconds, scale),
+                *map(_text, (found.bias, found.spread, found.mean)),
+                formatting.number(printed, 10) + (f" ({distance:+.1f}σ)" if math.isfinite(distance) else ""),
             ]
         )
-    shown = [at for at in range(len(columns)) if any(row[at] != formatting.MISSING for row in cells)]
+    shown = [at for at in range(len(columns)) if any(row[at] != formatting.MISSING for row in rows)]
     return Table(
         "comparison",
-        ("Estimate", *plan.headings, *(columns[at] for at in shown)),
-        tuple((*key, *(row[at] for at in shown)) for key, row in zip(keys, cells, strict=True)),
-        caption="each figure ± its Monte Carlo standard error",
+        tuple(columns[at] for at in shown),
+        tuple(tuple(row[at] for at in shown) for row in rows),
+        caption="± is the half-width of a 95% interval, from the spread between repeats",
     )
 
 
 def _text(figure: Measure, scale: float = 1.0) -> str:
-    return formatting.plus_minus(figure.value * scale, figure.error * scale)
+    return formatting.plus_minus(figure.value * scale, figure.half_width * scale)
+
+
+def _slope(curves: Curves, outcome: Outcome, name: str) -> Measure:
+    curve = curves[name].get(outcome.combination.family)
+    return curve.slope if curve else Measure()
+
+
+def errors(outcomes: Sequence[Outcome], curves: Curves) -> Table:
+    """The points that the slopes are fitted to."""
+    rows = tuple(
+        (
+            family,
+            name,
+            repeats,
+            float(samples),
+            "rmse" if has_truth(outcomes, name) else "spread",
+            float(error),
+        )
+        for name, by_family in curves.items()
+        for family, curve in by_family.items()
+        for samples, error, repeats in zip(curve.samples, curve.errors, curve.repeats, strict=True)
+    )
+    return Table("errors", ("setting", "estimate", "repeats", "samples", "figure", "error"), rows)
 
 
 def repeats(plan: Plan, outcomes: Sequence[Outcome]) -> Table:

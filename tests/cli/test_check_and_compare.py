@@ -58,7 +58,7 @@ def test_compare_prints_what_it_has_after_ctrl_c_or_a_failure(add_plugin, capsys
         """,
     )
     assert main([*EIGEN, "--vary", "samplers.normal=clt,faulty", "--workers", "1"]) == status
-    assert "lambda_3  clt" in capsys.readouterr().out
+    assert ["λ₃", "clt"] in [line.split()[:2] for line in capsys.readouterr().out.splitlines()]
 
 
 @pytest.mark.parametrize(

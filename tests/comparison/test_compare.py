@@ -111,7 +111,7 @@ def test_compilation_is_not_counted_as_time(plugin, monkeypatch):
 
     plugin.before_run = spend
     monkeypatch.setattr(repeats, "time", SimpleNamespace(perf_counter=lambda: clock.now))
-    assert rows(compare(STUDY, repeats=10))[0]["seconds"] == 1
+    assert rows(compare({**STUDY, "stop": {"samples": 10}}, repeats=10))[0]["seconds"] == 1
 
 
 @pytest.mark.parametrize("how", ["cancel", "ctrl-c"])
@@ -143,7 +143,7 @@ def test_every_snapshot_can_be_shown_and_never_changes(monkeypatch):
     assert [row["repeats"] for row in rows(seen[0])] == [1]
     assert [snapshot.progress for snapshot in seen] == sorted(snapshot.progress for snapshot in seen)
     assert all(snapshot.display_table.rows and snapshot.plots for snapshot in seen[:3])
-    cost = final.plots[0]
+    cost = final.plots[-1]
     assert cost.log_y and list(cost.layers[-1].y) == [row["rmse"] for row in rows(final)]
 
 
@@ -167,7 +167,7 @@ def test_a_failing_combination_is_named_and_the_others_go_on(plugin):
 def test_warnings_of_runs_are_counted_and_pointless_variation_is_named():
     warnings = compare(STUDY, {"parameters.shift": [0, 2], "samplers.sphere": ["rejection"]}, 20).warnings
     assert len(warnings) == 2
-    assert "varying samplers.sphere changes nothing" in warnings[0]
+    assert "no sphere sampler, so varying that changes nothing" in warnings[0]
     assert warnings[1].startswith("In 20 of 40 runs: It is")
 
 

@@ -34,7 +34,7 @@ def test_each_error_matches_how_much_its_figure_varies_for_skewed_values():
     # Four standard errors of a standard deviation, for figures that are themselves nearly normal.
     tolerance = 4 / math.sqrt(2 * experiments)
     for name in FIGURES:
-        values, errors = np.array([getattr(each, name) for each in found]).T
+        values, errors = np.array([getattr(each, name)[:2] for each in found]).T
         assert np.sqrt(np.mean(errors**2)) == pytest.approx(values.std(), rel=tolerance), name
     normal_theory = 1 / math.sqrt(2 * repeats)
     assert normal_theory != pytest.approx(np.std([each.spread.value for each in found]), rel=tolerance)
@@ -45,12 +45,12 @@ def test_figures_follow_the_scale(scale):
     values = np.array([1.0, 2, 3, 6])
     plain, scaled = performance(values), performance(values * scale, half_width=scale)
     for name in ("bias", "spread", "rmse"):
-        assert np.divide(getattr(scaled, name), scale) == pytest.approx(getattr(plain, name))
+        assert np.divide(getattr(scaled, name)[:2], scale) == pytest.approx(getattr(plain, name)[:2])
 
 
 def test_a_constant_has_no_spread_and_full_coverage_still_has_an_error():
     found = performance([0.1] * 7, truth=0.1)
-    assert (found.mean, found.spread, found.rmse) == ((0.1, 0), (0, 0), (0, 0))
+    assert (found.mean, found.spread, found.rmse) == ((0.1, 0, 7), (0, 0, 7), (0, 0, 7))
     assert proportion(np.ones(100, bool)).error > 0.01
 
 

@@ -50,7 +50,7 @@ def test_the_papers_experiment_runs_at_a_click(user, tmp_path):
     next(action for action in actions if "experiment" in action.text()).trigger()
     view = user.window.views.compare
     user.wait_until(lambda: view.result)
-    assert (view.result.status, view.table.content.row_count) == ("finished", 18)
+    assert (view.result.status, view.table.content.row_count) == ("finished", 6)
     assert any("printed" in name.lower() for name in view.table.content.columns)
     user.answer(folder_to_fill=tmp_path)
     user.click("Export CSV…", view)

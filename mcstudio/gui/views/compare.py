@@ -2,15 +2,18 @@
 
 import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from mcstudio.comparison import Comparison, compare, split_values
+from mcstudio.comparison import Comparison, compare, labels, split_values
 from mcstudio.comparison.plan import DEFAULT_REPEATS, MAX_REPEATS, Settings
+from mcstudio.comparison.result import Picture
+from mcstudio.core.answers import typeset
 from mcstudio.core.errors import InputError
+from mcstudio.core.formatting import MISSING
 from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.forms.page import StudyPage
 from mcstudio.gui.forms.panel import StudyPanel
@@ -27,11 +30,13 @@ from mcstudio.gui.widgets.basic import (
     row,
     stacked,
 )
+from mcstudio.gui.widgets.fitted_table import FittedTable
 from mcstudio.gui.widgets.tables import Content
 from mcstudio.plugin_host import registry
 from mcstudio.study.fields import fields_of
 from mcstudio.study.settings import parse_value, text_of
 
+MOST_OFFERED = 1000
 PLACEHOLDER = (
     "Choose what to vary in the study on the left.\n"
     "Each combination is repeated, to measure its bias, spread, coverage and time."
@@ -52,12 +57,25 @@ def _offers(page: StudyPage) -> dict[str, list[Any]]:
             if field.editor is None or field.editor.kind in ("formula", "distribution", "column"):
                 switch = [False, True] if bool in field.types else []
                 offers[f"{section}.{field.name}"] = field.options or switch
+            elif field.editor.kind == "inputs" and isinstance(
+                inputs := page.model.values.get(section, {}).get(field.name), dict
+            ):
+                offers |= {
+                    f"{section}.{field.name}.{name}": [text]
+                    for name, text in inputs.items()
+                    if isinstance(text, str)
+                }
     return {**offers, "stop.samples": [1000, 10_000, 100_000]}
 
 
 class _Varied(QWidget):
     def __init__(
-        self, view: "CompareView", offers: dict[str, list[Any]], key: str, values: list[Any]
+        self,
+        view: "CompareView",
+        study: Mapping[str, Any],
+        offers: dict[str, list[Any]],
+        key: str,
+        values: list[Any],
     ) -> None:
         super().__init__()
         self.key, self.values = (
@@ -66,8 +84,8 @@ class _Varied(QWidget):
         )
         self.values.setAccessibleName("Values")
         self.key.setMinimumContentsLength(20)
-        for name in offers:
-            self.key.add(name, name)
+        for name in dict.fromkeys([*offers, key]):
+            self.key.add(labels.heading(study, name), name, name)
         self.key.choose(key)
         self._fill(values)
         self.key.activated.connect(lambda: self._fill(offers.get(self.key.currentData(), [])))
@@ -89,7 +107,7 @@ class _Varied(QWidget):
 
 class CompareView(TaskView[Comparison]):
     def __init__(self, panel: StudyPanel, exporter: Exporter) -> None:
-        super().__init__("Compare", PLACEHOLDER)
+        super().__init__("Compare", PLACEHOLDER, FittedTable("Comparison", {0: 130}, folds=True))
         self._panel, self._exporter = panel, exporter
         self.varied: list[_Varied] = []
         self._followed: StudyPage | None = None
@@ -100,6 +118,15 @@ class CompareView(TaskView[Comparison]):
         self.stale = Text(style="caution")
         panel.switched.connect(self._show_staleness)
         panel.edited.connect(self._show_staleness)
+        self._latest: Comparison | None = None
+        self._offered: list[tuple[str, str]] = []
+        #: The estimate that the user chose, in a list that the worker reads too.
+        self._picked: list[str | None] = [None]
+        self.estimate = Choice("Estimate to show")
+        self.estimate.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        self.estimate.activated.connect(lambda: self._pick())
+        self.status, self.caption = Line(style="help"), Line(style="help")
+        self.progress.setFixedWidth(110)
         self._rows = column(spacing=3)
         tools = row(
             self.start_button,
@@ -108,12 +135,16 @@ class CompareView(TaskView[Comparison]):
             self.repeats,
             link("Vary more", self._add_next),
         )
-        tools.addWidget(self.summary, 1)
-        tools.addStretch()
+        tools.addWidget(self.status, 1)
         tools.addWidget(self.progress)
         tools.addWidget(self.export_button)
-        split = stacked(self.plots, self.table, (1, 1))
-        column(self._rows, tools, self.stale, split, self.remarks, on=self).setStretch(3, 1)
+        finding = row(self.summary, self.estimate)
+        finding.setStretch(0, 1)
+        split = stacked(self.plots, self.table, (3, 2))
+        column(
+            self._rows, tools, self.stale, finding, split, self.caption, self.remarks, on=self, spacing=4
+        ).setStretch(4, 1)
+        self.estimate.hide()
 
     def _show_staleness(self) -> None:
         page = self._panel.page
@@ -140,7 +171,11 @@ class CompareView(TaskView[Comparison]):
             self._add(page, key, values)
 
     def _add(self, page: StudyPage, key: str, values: list[Any]) -> None:
-        self.varied.append(_Varied(self, _offers(page), key, values))
+        self.varied.append(
+            _Varied(
+                self, {**page.model.values, "estimator": page.model.estimator}, _offers(page), key, values
+            )
+        )
         self._rows.addWidget(self.varied[-1])
 
     def _add_next(self) -> None:
@@ -181,27 +216,83 @@ class CompareView(TaskView[Comparison]):
             compare, *arguments, workers=options.workers, cluster=options.cluster, folder=page.model.folder
         )
 
+        picked = self._picked
+
         def work(progress: Callable[[Any], None], cancelled: threading.Event) -> Comparison:
-            return _worked_out(run(progress=lambda now: progress(_worked_out(now)), cancelled=cancelled))
+            result = run(progress=lambda now: progress(_worked_out(now, picked[0])), cancelled=cancelled)
+            return _worked_out(result, picked[0])
 
         self.launch(work)
 
+    def clear(self) -> None:
+        super().clear()
+        self._latest = None
+        self.status.setText("")
+        self.estimate.hide()
+
     def show_progress(self, progress: Comparison) -> None:
-        self.summary.say(progress.summary)
+        self._latest = progress
+        self.status.setText(progress.summary)
         self.progress.setValue(round(1000 * progress.progress))
-        self.table.present(Content.of_table(progress.display_table))
-        self.plots.present(progress.plots, moving=progress.status == "running")
-        self.remarks.present(progress.warnings, [progress.display_table.caption])
+        offered = list(progress.labels.items())[:MOST_OFFERED]
+        if offered != self._offered:
+            self._offered = offered
+            self.estimate.clear()
+            for name, label in offered:
+                self.estimate.add(label, name, label)
+        self.estimate.setVisible(len(offered) > 1)
+        self._draw()
 
     def show_result(self, result: Comparison) -> None:
         self.show_progress(result)
+
+    def _pick(self) -> None:
+        self._picked[0] = self.estimate.currentData()
+        self._draw()
+
+    def _draw(self) -> None:
+        if (comparison := self._latest) is None:
+            return
+        picture, running = comparison.about(self._picked[0]), comparison.status == "running"
+        self.estimate.setCurrentIndex(self.estimate.findData(picture.name))
+        # A test that is made again at every look would sooner or later find something.
+        self.summary.say("Comparing…" if running else picture.finding or "Stopped.")
+        self.table.present(_content(picture))
+        self.plots.present(picture.plots, moving=running)
+        self.remarks.present(comparison.warnings)
+        self.caption.setText(f"{picture.table.caption}." if picture.table.rows else "")
 
     def export(self) -> None:
         if self.result is not None and (folder := self._exporter.results_folder("comparison")):
             self._exporter.write(folder, functools.partial(self.result.export, folder))
 
 
-def _worked_out(comparison: Comparison) -> Comparison:
+def _worked_out(comparison: Comparison, name: str | None) -> Comparison:
     """Fills its cached tables and plots, so that the window's thread need not."""
-    _ = comparison.display_table, comparison.plots, comparison.warnings
+    _ = comparison.about(name), comparison.warnings
     return comparison
+
+
+def _content(picture: Picture) -> Content:
+    """The first column names the setting, and each other starts with a number."""
+    table = picture.table
+
+    def cell(row: int, column: int) -> str:
+        return str(table.rows[row][column])
+
+    def key(row: int, column: int) -> Any:
+        return (
+            row
+            if column == 0
+            else None
+            if cell(row, column) == MISSING
+            else float(cell(row, column).split()[0])
+        )
+
+    def shown(row: int, column: int) -> str:
+        return " ".join(map(typeset, cell(row, column).split())) if column else cell(row, column)
+
+    numeric, flagged = range(1, len(table.columns)), frozenset(picture.undercovering)
+    return Content(
+        table.columns, len(table.rows), cell, flagged=flagged, numeric=numeric, key=key, shown=shown
+    )

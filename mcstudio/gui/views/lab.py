@@ -27,7 +27,7 @@ class LabView(TaskView[LabReport]):
     def __init__(
         self, exporter: Exporter, new_sampler: Callable[[], object], reload: Callable[[], object]
     ) -> None:
-        super().__init__("Check", PLACEHOLDER)
+        super().__init__("Check", PLACEHOLDER, TableView("The sampler's tests"))
         self._exporter = exporter
         self.picker = SamplerPicker(KINDS)
         self.picker.set_value(f"normal/{DEFAULT_SAMPLERS['normal']}")

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QApplication, QProgressBar, QWidget
 
 from mcstudio.core.tasks import Task
+from mcstudio.gui import theme
 from mcstudio.gui.plots.grid import PlotGrid
 from mcstudio.gui.tasks import Tasks
 from mcstudio.gui.widgets.basic import Text, button
@@ -25,15 +26,18 @@ class TaskView(QWidget, Generic[Result]):
     #: Work has begun or ended, or `can_export` has changed.
     changed = Signal()
 
-    def __init__(self, verb: str, placeholder: str) -> None:
+    def __init__(self, verb: str, placeholder: str, table: TableView) -> None:
         super().__init__()
         self.start_button = button(verb, self.start, primary=True)
         self.stop_button = button("Stop", self.stop)
         self.export_button = button("Export CSV…", self.export)
         self.progress = QProgressBar(maximum=1000, textVisible=False)
-        self.progress.setFixedWidth(110)
         self.summary = Text(style="heading")
-        self.table = TableView(f"{verb}: results")
+        theme.follow(
+            self,
+            lambda: self.summary.setStyleSheet(f"font-size: {1.2 * QApplication.font().pointSizeF():.1f}pt"),
+        )
+        self.table = table
         self.plots = PlotGrid(placeholder)
         self.remarks = Remarks()
         self._tasks = Tasks(self)
@@ -53,7 +57,7 @@ class TaskView(QWidget, Generic[Result]):
 
     @property
     def is_busy(self) -> bool:
-        return self._tasks.is_busy()
+        return self._tasks.is_busy("work")
 
     def start(self) -> None:
         raise NotImplementedError
