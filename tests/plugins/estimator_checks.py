@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import functools
 import importlib
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from unittest import mock
@@ -11,6 +12,7 @@ from unittest import mock
 import numpy as np
 
 from mcstudio.api import Record
+from mcstudio.core.answers import row_headings
 from mcstudio.engine import workers
 from mcstudio.engine.loop import Loop
 from mcstudio.engine.state import report_at
@@ -20,6 +22,9 @@ MANUAL = Path(__file__).parents[2] / "docs" / "estimators"
 COMMON_FILES = {"__init__.py", "estimator.py", "parameters.py", "findings.py", "plots.py"}
 #: The long run's first eighth is enough to fill every bounded summary.
 SHORT, LONG = 3000, 160_000
+#: Such as lambda_1, l.mean, a**2 or 1e-07.
+CODE = re.compile(r"\w_\w|[a-zA-Z]\.[a-z]|\*\*|\de[-+]?\d|\b(nan|inf|None)\b")
+LONGEST_ANSWER = 72
 
 
 def run_states(job, worker_count=1, after=None):
@@ -140,7 +145,7 @@ def steps_leave_their_arguments_alone(case):
         remember(result)  # A tally's merge takes it as an argument.
         return result
 
-    steps = ("schedule", "draw", "adapt", "tracked", "findings", "plots")
+    steps = ("schedule", "draw", "adapt", "tracked", "findings", "answers", "plots")
     job = with_steps(
         job, **{name: functools.partial(watched, getattr(job.estimator, name)) for name in steps}
     )
@@ -173,6 +178,41 @@ def findings_and_plots_work_from_the_first_batch(case):
     assert report.estimates
 
 
+def states_an_answer_from_the_first_batch(case):
+    job = case.job()
+    for each in case.states:
+        report = report_at(job, each, "running", plots=True)
+        held = (*report.estimates.values(), *report.tables.values(), *report.plots)
+        outputs = [answer.output for answer in report.answers]
+        assert sorted(outputs) == (sorted({part.output for part in held} - {""}) or [""])
+        for answer in report.answers:
+            assert 0 < len(answer.text) <= LONGEST_ANSWER and "\n" not in answer.text, answer.text
+            assert "±" not in answer.text or answer.detail, f"{answer.text} does not say what its ± means"
+
+
+def nothing_reads_like_code(case):
+    job = case.job()
+    own = re.findall(
+        r"\w+_\w+", repr([part for part in parts(job.estimator.parameters) if isinstance(part, str)])
+    )
+    own = set(own) - set(type(job.estimator.parameters).model_fields)
+    for each in (case.states[0], case.states[-1]):
+        report = report_at(job, each, "running", plots=True)
+        texts = [text for answer in report.answers for text in (answer.text, answer.detail)]
+        for estimate in report.estimates.values():
+            assert estimate.label, f"{estimate.name} has no label"
+            texts.append(estimate.label)
+        for table in report.tables.values():
+            assert len(table.headings) == len(table.columns)
+            texts += [table.title, table.caption, *table.headings, *row_headings(table, report)]
+        for plot in report.plots:
+            texts += [plot.title, plot.x_label, plot.y_label, *plot.x_ticks, *plot.y_ticks]
+            texts += [layer.label for layer in plot.layers]
+        # Users' own names are theirs to choose.
+        theirs = re.compile("|".join(sorted(own, key=len, reverse=True)) or "^$")
+        assert [text for text in texts if CODE.search(theirs.sub("", text))] == []
+
+
 def raw_draws_match_their_columns(case):
     job, draws = case.job(), []
     exporting = with_steps(
@@ -201,6 +241,8 @@ STUDY_CHECKS = (
     steps_leave_their_arguments_alone,
     the_tally_does_not_grow,
     findings_and_plots_work_from_the_first_batch,
+    states_an_answer_from_the_first_batch,
+    nothing_reads_like_code,
     raw_draws_match_their_columns,
     draws_only_from_the_declared_kinds,
 )

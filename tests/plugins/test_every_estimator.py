@@ -94,7 +94,10 @@ class Sound(api.Estimator):
         return Sum(values.sum(keepdims=True))
 
     def findings(self, state, tally):
-        return api.Findings((api.Estimate("total", tally.total[0]),))
+        return api.Findings((api.Estimate("total", tally.total[0], label="Total"),))
+
+    def answers(self, state, tally, findings):
+        return [api.answer_for(findings.estimates[0])]
 
     def draw_columns(self):
         return ("u",)
@@ -191,6 +194,21 @@ class UnlabelledAxis(Sound):
         return [plot.replace(y_label="") for plot in super().plots(*arguments)]
 
 
+class SaysNothing(Sound):
+    def answers(self, *arguments):
+        return ()
+
+
+class LeavesItsErrorUnexplained(Sound):
+    def answers(self, *arguments):
+        return [api.Answer("Total = 1 ± 2")]
+
+
+class ShowsAName(Sound):
+    def findings(self, state, tally):
+        return super().findings(state, tally).replace(tables=(api.Table("ends", ("shortest_low",), ((1,),)),))
+
+
 class NamesTooManyColumns(Sound):
     def draw_columns(self):
         return ("u", "v")
@@ -223,6 +241,9 @@ FAULTS = {
     KeepsEverySample: checks.the_tally_does_not_grow,
     FailsEarly: checks.findings_and_plots_work_from_the_first_batch,
     UnlabelledAxis: checks.findings_and_plots_work_from_the_first_batch,
+    SaysNothing: checks.states_an_answer_from_the_first_batch,
+    LeavesItsErrorUnexplained: checks.states_an_answer_from_the_first_batch,
+    ShowsAName: checks.nothing_reads_like_code,
     NamesTooManyColumns: checks.raw_draws_match_their_columns,
     DrawsMoreToExport: checks.raw_draws_match_their_columns,
     DrawsUndeclaredNormals: checks.draws_only_from_the_declared_kinds,
