@@ -75,6 +75,20 @@ def test_rounding_counts_in_a_branch_that_the_first_trials_miss(run, branch, cha
     assert "'(1e19 + X) - 1e19' subtracts nearly equal numbers" in report.warnings[0]
 
 
+@pytest.mark.parametrize(
+    ("formula", "x", "mean"),
+    [
+        # Each is 0 in floats where most of its mean lies, at 7 sds or more. There it is a power of exp(X).
+        ("(sqrt(X^2 + 1) - X)*X^3", "lognormal(log_mean=0, log_sd=3.5)", math.exp(24.5) / 2),
+        ("Z + 1e-20*(1 - tanh(X))*exp(4*X)", "normal(0, 5)", 2e-20 * math.exp(50)),
+        ("Z + 1e-20*(log(exp(X) + 1) - X)*exp(3*X)", "normal(0, 5)", 1e-20 * math.exp(50)),
+    ],
+)
+def test_rounding_counts_at_extremes_that_no_trial_reaches(run, formula, x, mean):
+    report = run(f"Y = {formula}", {"X": x, "Z": "normal(0, 1)"})
+    assert holds(report.estimates["Y.mean"], mean) and "Rounding can move" in report.warnings[0]
+
+
 def test_no_tolerance_is_met_that_rounding_forbids(run):
     report = run(*KINETIC)
     assert excess(Stop(relative_tolerance=0.05), list(report.estimates.values())) > 1
@@ -111,6 +125,8 @@ def test_every_table_shows_the_digits_that_matter(run):
         ("Y = floor((A + B) * 10) + mod(A + B, 0.1) + sqrt(A); p = sqrt(A)^2 <= B", TENTHS),
         ("Y = where(r < 1e-3, (1 - cos(r)) / r^2, 0.5) + r", {"r": "exponential(mean=1)"}),
         ("Y = X + H * 1e30 * (X + 1e6 - 1e6)", {"X": "normal(1, 1)", "H": "binomial(1, 1e-8)"}),
+        ("Y = (log(C + X) - log(C)) / X", {"X": "uniform(0, 1)", "C": "uniform(1, 2)"}),
+        ("Y = (A - B) / log(A / B)", {"A": "normal(10, 1)", "B": "normal(11, 1)"}),
         ("Y = X * 1e-200 * log1p(X * 1e-20)", {"X": "uniform(1, 2)"}),
     ],
 )
