@@ -6,7 +6,7 @@ import pytest
 import mcstudio
 from benchmarks.calibration.__main__ import coverage
 from benchmarks.harness import Problem
-from mcstudio.api import InputError, RunError
+from mcstudio.api import Band, InputError, RunError
 from mcstudio.engine.batches import START, BatchSpec, draw
 from mcstudio.study.job import prepare
 from mcstudio_plugins.estimators.density import metropolis
@@ -373,3 +373,9 @@ def test_rejection_takes_rounding_noise_for_zero():
     report = run(triangle, X, 50_000, method="rejection", envelope={"x": "t(0.3, 1, 1)"}, ceiling=20)
     estimate = report.estimates["x.mean"]
     assert not report.warnings and abs(estimate.value - 2.8 / 3) < 2.5 * estimate.half_width
+
+
+def test_a_mean_that_does_not_exist_has_no_band():
+    report = run("1/(1 + x^2)", X, 20_000)
+    (convergence,) = (plot for plot in report.plots if plot.title == "Mean of x")
+    assert not any(np.isfinite(layer.low).any() for layer in convergence.layers if isinstance(layer, Band))
