@@ -84,8 +84,9 @@ class FieldEditor(QWidget):
 class Row(QWidget):
     """An editor with a name. A fault tints it, and its message is shown elsewhere, so nothing moves."""
 
-    def __init__(self, title: str, editor: FieldEditor) -> None:
-        super().__init__()
+    def __init__(self, title: str, editor: FieldEditor, parent: QWidget) -> None:
+        # Qt styles all of a widget's parts again when it changes parent, so forms are built from the top.
+        super().__init__(parent)
         self.title, self.editor = title, editor
         self.fault = ""
         self.remedies: Mapping[str, Callable[[], object]] = {}

@@ -59,13 +59,17 @@ class Opener(QAbstractButton):
 
 
 class Fold(QWidget):
-    def __init__(self, title: str, *parts: QWidget) -> None:
-        super().__init__()
-        self.opener, content = Opener(title), QWidget()
-        column(*parts, on=content, margins=(0, 0, 0, 6), spacing=2)
-        column(self.opener, content, on=self, spacing=2)
-        content.hide()
-        self.opener.toggled.connect(content.setVisible)
+    def __init__(self, title: str, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.opener, self.content = Opener(title), QWidget(self)
+        self._layout = column(on=self.content, margins=(0, 0, 0, 6), spacing=2)
+        column(self.opener, self.content, on=self, spacing=2)
+        self.content.hide()
+        self.opener.toggled.connect(self.content.setVisible)
+
+    def add(self, *parts: QWidget) -> None:
+        for part in parts:
+            self._layout.addWidget(part)
 
     def summarise(self, summary: str) -> None:
         self.opener.summary = summary

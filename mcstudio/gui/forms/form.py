@@ -64,8 +64,8 @@ def editor_for(field: Field) -> FieldEditor:
 
 
 class FieldRow(Row):
-    def __init__(self, label: str, editor: FieldEditor, help: str = "") -> None:
-        super().__init__(label, editor)
+    def __init__(self, label: str, editor: FieldEditor, parent: QWidget, help: str = "") -> None:
+        super().__init__(label, editor, parent)
         (editor.focusProxy() or editor).setAccessibleName(label)
         (editor.focusProxy() or editor).setAccessibleDescription(help)
         self.setStatusTip(help)
@@ -89,13 +89,13 @@ class Form(QWidget):
     #: A row, and what did not work in it.
     complained = Signal(object, str)
 
-    def __init__(self, model: type[Parameters]) -> None:
-        super().__init__()
+    def __init__(self, model: type[Parameters], parent: QWidget | None = None) -> None:
+        super().__init__(parent)
         self.model = model
         self._fields = fields_of(model)
         self._loading = False
         self.rows = {
-            field.name: FieldRow(field.label, editor_for(field), field.help) for field in self._fields
+            field.name: FieldRow(field.label, editor_for(field), self, field.help) for field in self._fields
         }
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)

@@ -38,9 +38,10 @@ class StudyPage(QWidget):
     #: Its `notices` have changed.
     noticed = Signal()
 
-    def __init__(self, model: OpenStudy, gesture: Callable[[], object], *, blank: bool = False) -> None:
+    def __init__(self, model: OpenStudy, gesture: Callable[[], object], parent: QWidget, *, blank: bool = False) -> None:
         """`gesture` tells which edits are undone together. A `blank` study shows no error until edited."""
-        super().__init__()
+        super().__init__(parent)
+        self.hide()
         self.model, self._gesture, self._blank = model, gesture, blank
         self.estimator = registry.current().estimator(model.estimator)
         #: The kinds whose sampler the study or the user has named. The others follow the estimator.
@@ -49,26 +50,25 @@ class StudyPage(QWidget):
         #: Something that did not work, and the state of its field then.
         self._complaint: tuple[Notice, Any] | None = None
         self._default_stop: Stop | None = None
+        self.folds = {name: Fold(name.capitalize(), self) for name in ("about", "sampling", "stop")}
+        about, sampling, stop = self.folds.values()
         self.about = Text(style="help")
         self.form = self._new_form()
         self.pickers = {kind: SamplerPicker((kind,), described=False) for kind in KINDS}
         self.sampler_rows = {
-            kind: FieldRow(kind.capitalize(), picker) for kind, picker in self.pickers.items()
+            kind: FieldRow(kind.capitalize(), picker, sampling.content) for kind, picker in self.pickers.items()
         }
-        self.stop = Form(Stop)
+        self.stop = Form(Stop, stop.content)
         self.seed = LineEditor()
         self.seed.line.setPlaceholderText("fresh for each run")
         self._seed_row = FieldRow(
-            "Seed", self.seed, "The same seed gives the same result. Left empty, each run draws one."
+            "Seed", self.seed, sampling.content, "The same seed gives the same result. Left empty, each run draws one."
         )
-        self.folds = {
-            "about": Fold("About", self.about),
-            "sampling": Fold("Sampling", *(self.sampler_rows[kind] for kind in _IN_ORDER), self._seed_row),
-            "stop": Fold("Stop", self.stop),
-        }
-        self.folds["stop"].setStatusTip("The first rule that is reached ends the run.")
-        about, *settings = self.folds.values()
-        self._layout = column(about, self.form, *settings, on=self, spacing=2)
+        about.add(self.about)
+        sampling.add(*(self.sampler_rows[kind] for kind in _IN_ORDER), self._seed_row)
+        stop.add(self.stop)
+        stop.setStatusTip("The first rule that is reached ends the run.")
+        self._layout = column(about, self.form, sampling, stop, on=self, spacing=2)
         self._tasks = Tasks(self)
         self._rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
         self._rest.timeout.connect(self._check)
@@ -85,7 +85,7 @@ class StudyPage(QWidget):
         self.stop.changed.connect(lambda: self.note_edit(changes_problem=False))
 
     def _new_form(self) -> Form:
-        form = Form(self.estimator.Parameters)
+        form = Form(self.estimator.Parameters, self)
         form.suggest(self.estimator.example)
         form.changed.connect(self._edit_problem)
         form.complained.connect(self._complain)
@@ -193,6 +193,7 @@ class StudyPage(QWidget):
                 form.set_values(self.form.values())
                 self._layout.replaceWidget(self.form, form)
                 discard(self.form)
+                form.show()
                 self.form, self._error, self._complaint, self._saved = form, None, None, None
                 self.history = History(self._snapshot())  # Its steps were those of other fields.
         for picker in self.pickers.values():

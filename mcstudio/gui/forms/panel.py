@@ -64,9 +64,10 @@ class StudyPanel(QWidget):
         self.cluster.textChanged.connect(lambda: self._take_options())
         self._labels, computing = (Line("Workers"), Line("Cluster")), QWidget()
         column(*map(row, self._labels, (self.workers, self.cluster)), on=computing, spacing=4)
-        self.computing = Fold("Computing", computing)
+        self.computing = Fold("Computing")
+        self.computing.add(computing)
         self._stack = column()
-        content = QWidget()
+        content = self._content = QWidget()
         content.setObjectName("panel")
         column(self._stack, self.computing, STRETCH, on=content, margins=(12, 0, 10, 10), spacing=2)
         self.scroll_area = QScrollArea(widgetResizable=True)
@@ -184,8 +185,7 @@ class StudyPanel(QWidget):
 
     def put(self, document: Document) -> None:
         """Give a study the place of its estimator's page."""
-        page = StudyPage(OpenStudy(document), self._undoing.gesture, blank=document.blank)
-        page.hide()
+        page = StudyPage(OpenStudy(document), self._undoing.gesture, self._content, blank=document.blank)
         page.edited.connect(self.edited)
         page.checked.connect(self.checked)
         page.noticed.connect(self._show_notices)

@@ -86,7 +86,7 @@ class SamplerPicker(FieldEditor):
         (self.about.say if self._described else self.choice.setStatusTip)(about)
         self.caution.say(sampler.description if sampler and sampler.approximate else "")
         if sampler and (old is None or old.model is not sampler.Parameters):
-            form = Form(sampler.Parameters)
+            form = Form(sampler.Parameters, self)
             form.set_values(self.parameters())
             form.changed.connect(self.changed)
             form.complained.connect(lambda _, text: self.complained.emit(text))

@@ -50,8 +50,8 @@ class RangeEditor(FieldEditor):
 
 
 class _VariableRow(Row):
-    def __init__(self, editor: FieldEditor, remove: Callable[[], None]) -> None:
-        super().__init__("", editor)
+    def __init__(self, editor: FieldEditor, remove: Callable[[], None], parent: QWidget) -> None:
+        super().__init__("", editor, parent)
         self.label, self._remove = Line(), remove
         self._remover: QWidget | None = None
         self._layout = row(self.label, editor, on=self, margins=(0, 1, 0, 1), spacing=4)
@@ -252,7 +252,7 @@ class VariablesEditor(FieldEditor):
             variable.fill(editor)
             editor.changed.connect(take)
             editor.complained.connect(lambda text: self.complained.emit(f"{variable.name}: {text}"))
-            variable.row = _VariableRow(editor, lambda: self._pin(variable.name, False))
+            variable.row = _VariableRow(editor, lambda: self._pin(variable.name, False), self)
             self._label(variable)
             above = sum(each.row is not None for each in self._used[: self._used.index(variable)])
             self._layout.insertWidget(1 + above, variable.row)
