@@ -9,6 +9,7 @@ from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QWidget
 
 from mcstudio.gui.forms.base import FieldEditor
+from mcstudio.gui.forms.building import Builder
 from mcstudio.gui.forms.entry import Entry
 from mcstudio.gui.widgets.basic import Choice, column, discard, link, row
 from mcstudio.study.settings import parse_value, text_of
@@ -39,7 +40,7 @@ class _NameChoice(Choice):
 
 class _Pair(QWidget):
     def __init__(self, editor: "CorrelationsEditor") -> None:
-        super().__init__()
+        super().__init__(editor)
         self.names = _NameChoice("First input", editor), _NameChoice("Second input", editor)
         self.strength = Entry("Correlation", "-1 to 1")
         self.setFocusProxy(self.strength)
@@ -58,7 +59,7 @@ class _Pair(QWidget):
     def restore(self, state: Sequence[Any]) -> None:
         for choice, name in zip(self.names, state, strict=False):
             choice.put(name)
-        self.strength.put(text_of(state[2]))
+        self.strength.put(state[2])
 
 
 class CorrelationsEditor(FieldEditor):
@@ -68,7 +69,10 @@ class CorrelationsEditor(FieldEditor):
         super().__init__()
         self.pairs: list[_Pair] = []
         self.names: list[str] = []
-        self._layout = column(on=self, spacing=3)
+        #: The entries after those of `pairs`, whose rows are yet to be built.
+        self._later: list[tuple[Any, ...]] = []
+        self._builder = Builder(lambda: [self._build_next] * len(self._later))
+        self._layout = column(self._builder, on=self, spacing=2)
 
     def tools(self) -> Sequence[QWidget]:
         return [link("Add a pair", self.add_pair)]
@@ -78,43 +82,48 @@ class CorrelationsEditor(FieldEditor):
 
     def set_value(self, value: Any) -> None:
         entries = value if isinstance(value, list) else []
-        self.restore(
-            [[*each, "", "", ""][:3] if isinstance(each, list) else ["", "", each] for each in entries]
-        )
+        listed = ([*each, "", "", ""] if isinstance(each, list) else ["", "", each] for each in entries)
+        self.restore([(str(each[0]), str(each[1]), text_of(each[2])) for each in listed])
 
     def state(self) -> list[tuple[Any, ...]]:
-        return [pair.state() for pair in self.pairs]
+        return [pair.state() for pair in self.pairs] + self._later
 
     def restore(self, state: Any) -> QWidget | None:
         while len(self.pairs) > len(state):
             discard(self.pairs.pop())
-        while len(self.pairs) < len(state):
-            self.pairs.append(_Pair(self))
-            self._layout.addWidget(self.pairs[-1])
-            self.pairs[-1].show()
         changed = [
-            (pair, entry) for pair, entry in zip(self.pairs, state, strict=True) if pair.state() != entry
+            (pair, entry) for pair, entry in zip(self.pairs, state, strict=False) if pair.state() != entry
         ]
         for pair, entry in changed:
             pair.restore(entry)
+        self._later = state[len(self.pairs) :]
+        self._builder.build()
         return changed[0][0] if changed else None
+
+    def _build_next(self) -> None:
+        pair = _Pair(self)
+        pair.restore(self._later.pop(0))
+        self._layout.insertWidget(len(self.pairs), pair)
+        self.pairs.append(pair)
+        pair.show()
 
     def follow(self, siblings: Sequence[Any]) -> None:
         self.names = [name for inputs in siblings if isinstance(inputs, Mapping) for name in inputs]
 
     def rename(self, old: str, new: str) -> None:
-        for pair in self.pairs:
-            for choice in pair.names:
-                if choice.currentData() == old:
-                    choice.put(new)
+        self.restore(
+            [(*(new if name == old else name for name in names), text) for *names, text in self.state()]
+        )
 
     def add_pair(self) -> None:
         if len(self.names) < 2:
             self.complained.emit("A correlation needs two inputs.")
             return
-        taken = [set(pair.state()[:2]) for pair in self.pairs]
+        taken = [set(entry[:2]) for entry in self.state()]
         free = (pair for pair in itertools.combinations(self.names, 2) if set(pair) not in taken)
-        self.restore([*self.state(), (*next(free, self.names[:2]), 0)])
+        self.restore([*self.state(), (*next(free, self.names[:2]), "0")])
+        while self._later:
+            self._build_next()
         self.pairs[-1].strength.setFocus()
         self.pairs[-1].strength.selectAll()
         self.changed.emit()

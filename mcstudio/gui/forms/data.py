@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QInputDialog, QListWidget, QListWidgetItem, QWidge
 from mcstudio.core import formatting
 from mcstudio.core.tables import DataTable
 from mcstudio.files import tables
+from mcstudio.gui import theme
 from mcstudio.gui.forms.base import FieldEditor, Given
 from mcstudio.gui.forms.scalars import ChoiceEditor
 from mcstudio.gui.forms.sources import ReaderChoices, TableSource
 from mcstudio.gui.widgets.basic import Text, column, link, row
-from mcstudio.gui.widgets.tables import Content, TableView
+from mcstudio.gui.widgets.tables import Content, TableView, compact
 
 PREVIEW_ROWS = 4
 LISTED_COLUMNS = 6
@@ -33,6 +34,12 @@ class DataEditor(FieldEditor):
         self.choices = ReaderChoices(self.source)
         column(self.preview, self.summary, self.choices, on=self, spacing=3)
         self.set_value(None)
+        theme.follow(self, self._fit)
+
+    def _fit(self) -> None:
+        compact(self.preview)
+        lines = min(self.preview.content.row_count, PREVIEW_ROWS) + 1
+        self.preview.setFixedHeight(lines * self.preview.verticalHeader().defaultSectionSize() + 12)
 
     def tools(self) -> Sequence[QWidget]:
         return [
@@ -64,8 +71,7 @@ class DataEditor(FieldEditor):
                 return formatting.number(value.columns[column][row], 12)
 
             self.preview.present(Content(value.names, value.row_count, cell, value.row_labels))
-            lines = min(value.row_count, PREVIEW_ROWS) + 1
-            self.preview.setFixedHeight(lines * self.preview.verticalHeader().defaultSectionSize() + 12)
+            self._fit()
         self.summary.say(self._described)
         self.choices.present(value if isinstance(value, DataTable) else None)
 
@@ -117,6 +123,7 @@ class ColumnsEditor(FieldEditor):
         self.list.itemChanged.connect(lambda: self._read_ticks())
         self.setFocusProxy(self.list)
         row(self.list, on=self)
+        theme.follow(self, self._show_ticks)
 
     def value(self) -> list[str]:
         return list(self._chosen)

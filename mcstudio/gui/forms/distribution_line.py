@@ -33,6 +33,7 @@ class DistributionLine(QWidget):
         for part in (self.thumbnail, self.figures, self._column):
             part.hide()
         self.opener.setHidden(not compact)
+        self._figures = ""
         self._arguments: list[tuple[Line, Entry]] = []
         self.opener.toggled.connect(lambda: self._arrange())
         self.opener.toggled.connect(self.detail_changed)
@@ -56,7 +57,7 @@ class DistributionLine(QWidget):
 
     def show_preview(self, preview: Preview) -> None:
         self.thumbnail.present(preview.heights)
-        self.figures.setText(preview.figures)
+        self._figures = preview.figures
         self._arrange()
 
     def _make_room(self) -> None:
@@ -78,11 +79,11 @@ class DistributionLine(QWidget):
         end = self.width() - self.compact * theme.scaled(16)
         self.opener.setGeometry(end, 0, self.width() - end, height)
         left = round(0.17 * end) if wide else min(max(theme.scaled(86), round(0.29 * end)), theme.scaled(110))
-        if opened and not wide:
+        if opened:
             left = max(left, min(self.fontMetrics().horizontalAdvance(self.choice.currentText()) + 34, end))
         self.choice.setGeometry(0, 0, left, height)
         left += GAP
-        right = round(0.55 * end) if wide else end
+        right = round(0.6 * end) if wide and not opened else end
         self._column.setGeometry(left + GAP, 0, right - left - GAP, height)
         top = 0
         if not any(self._fill(self._arguments, left, right, 0, named) for named in (True, opened or wide)):
@@ -93,9 +94,13 @@ class DistributionLine(QWidget):
                 while not self._fill(waiting[:count], 0, end, top, True, force=count == 1):
                     count -= 1
                 waiting = waiting[count:]
-        if opened or wide:
-            self._place_preview(*((right + 3 * GAP, 0) if wide else (0, top + height + GAP)), end, height)
-        self.setFixedHeight(top + height + (opened and not wide) * (height + 2 * GAP))
+        self.figures.setText(self._figures if opened else self._figures.partition("\n")[0])
+        below = 2 * self.fontMetrics().height() + GAP
+        if opened:
+            self._place_preview(0, top + height + GAP, end, below)
+        elif wide:
+            self._place_preview(right + 3 * GAP, 0, end, height)
+        self.setFixedHeight(top + height + opened * (below + 2 * GAP))
         for part in (self.thumbnail, self.figures):
             part.setVisible(opened or wide)
         if self.is_detailed != (opened or wide):

@@ -13,7 +13,8 @@ from mcstudio.gui import theme
 from mcstudio.gui.forms.base import Row
 from mcstudio.gui.widgets.basic import STRETCH, Line, Text, column, discard, link, row, tooltip
 
-LINES = 5
+#: Larger text gets fewer lines, or else it would leave the form no room.
+LINES, FEWEST_LINES = 5, 3
 MARGINS = (12, 4, 10, 4)
 
 
@@ -81,7 +82,8 @@ class Foot(QFrame):
 
     def _place(self) -> None:
         metrics, (left, top, right, bottom) = QFontMetrics(theme.small_font()), MARGINS
-        self.reserved.setFixedHeight(LINES * metrics.lineSpacing() + top + bottom + 1)
+        lines = min(max(round(LINES / theme.zoom()), FEWEST_LINES), LINES)
+        self.reserved.setFixedHeight(lines * metrics.lineSpacing() + top + bottom + 1)
         room = self.reserved.geometry()
         taken = self._notices.heightForWidth(room.width()) if self._said else 0
         self.setGeometry(room.adjusted(0, min(room.height() - taken - 1, 0), 0, 0))

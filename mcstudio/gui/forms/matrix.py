@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QKeySequence
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QKeySequence, QResizeEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
@@ -111,6 +111,7 @@ class MatrixEditor(FieldEditor):
         self.setFocusProxy(self.view)
         self._after_edit()
         theme.follow(self, self._fit)
+        self.view.viewport().installEventFilter(self)
 
     def tools(self) -> Sequence[QWidget]:
         made = [
@@ -223,9 +224,10 @@ class MatrixEditor(FieldEditor):
             self.source.cancel()  # What it brought would overwrite this later change.
             self.changed.emit()
 
-    def resizeEvent(self, event: Any) -> None:
-        if event.size().width() != event.oldSize().width():
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QResizeEvent) and event.size().width() != event.oldSize().width():
             self._fit()
+        return False
 
     def _fit(self) -> None:
         compact(self.view)
@@ -242,19 +244,22 @@ class MatrixEditor(FieldEditor):
         return self.view.fontMetrics().horizontalAdvance("+".ljust(max(len(self.model.longest), 3), "0")) + 8
 
     def _columns_fit(self) -> bool:
-        room = self.width() - self.view.verticalHeader().sizeHint().width() - SCROLL_BAR - 2
-        return self.model.columnCount() * self._column_width() <= room
+        return self.model.columnCount() * self._column_width() <= self.view.viewport().width()
 
     def _fit_columns(self) -> None:
         (rows, columns), fits = self.model.sheet.values.shape, self._columns_fit()
+        # Only whole columns are in view, so that the edge cuts no number.
+        room, least = self.view.viewport().width(), self._column_width()
+        width = max(room // max(room // least, 1), least)
+        self.view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerItem)
         for view in self.findChildren(QTableView):
             header = view.horizontalHeader()
             header.setSectionResizeMode(
                 QHeaderView.ResizeMode.Stretch if fits else QHeaderView.ResizeMode.Interactive
             )
             header.setVisible(columns > 1)
-            header.setMinimumSectionSize(self._column_width())
-            header.setDefaultSectionSize(self._column_width())
+            header.setMinimumSectionSize(least)
+            header.setDefaultSectionSize(width)
             view.viewport().update()
         extra = (columns > 1) * self.view.horizontalHeader().sizeHint().height() + (not fits) * SCROLL_BAR + 3
         self.view.setFixedHeight(

@@ -38,7 +38,9 @@ class StudyPage(QWidget):
     #: Its `notices` have changed.
     noticed = Signal()
 
-    def __init__(self, model: OpenStudy, gesture: Callable[[], object], parent: QWidget, *, blank: bool = False) -> None:
+    def __init__(
+        self, model: OpenStudy, gesture: Callable[[], object], parent: QWidget, *, blank: bool = False
+    ) -> None:
         """`gesture` tells which edits are undone together. A `blank` study shows no error until edited."""
         super().__init__(parent)
         self.hide()
@@ -56,13 +58,17 @@ class StudyPage(QWidget):
         self.form = self._new_form()
         self.pickers = {kind: SamplerPicker((kind,), described=False) for kind in KINDS}
         self.sampler_rows = {
-            kind: FieldRow(kind.capitalize(), picker, sampling.content) for kind, picker in self.pickers.items()
+            kind: FieldRow(kind.capitalize(), picker, sampling.content)
+            for kind, picker in self.pickers.items()
         }
         self.stop = Form(Stop, stop.content)
         self.seed = LineEditor()
         self.seed.line.setPlaceholderText("fresh for each run")
         self._seed_row = FieldRow(
-            "Seed", self.seed, sampling.content, "The same seed gives the same result. Left empty, each run draws one."
+            "Seed",
+            self.seed,
+            sampling.content,
+            "The same seed gives the same result. Left empty, each run draws one.",
         )
         about.add(self.about)
         sampling.add(*(self.sampler_rows[kind] for kind in _IN_ORDER), self._seed_row)

@@ -35,7 +35,7 @@ def preview_of(distribution: Distribution) -> Preview:
         return "undefined" if math.isnan(value) else f"{value:.{digits}g}"
 
     figures = f"mean {shown(distribution.mean, digits)}, sd {shown(distribution.sd, 4)}"
-    return Preview(masses / (masses.max() or 1), f"{figures}, 95% in [{low:.{digits}g}, {high:.{digits}g}]")
+    return Preview(masses / (masses.max() or 1), f"{figures}\n95% in [{low:.{digits}g}, {high:.{digits}g}]")
 
 
 class Thumbnail(QWidget):

@@ -1,26 +1,25 @@
 """Editors with a row for each variable, which appears as its name is typed in a formula."""
 
 import contextlib
-import time
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QInputDialog, QWidget
 
 from mcstudio.core.errors import InputError
 from mcstudio.formula import Formula, Formulas
 from mcstudio.gui import theme
 from mcstudio.gui.forms.base import FieldEditor, Given, Row
+from mcstudio.gui.forms.building import Builder
 from mcstudio.gui.forms.entry import Entry, line_height
 from mcstudio.gui.forms.renaming import Renaming
 from mcstudio.gui.widgets.basic import Line, Text, column, discard, link, row
 from mcstudio.study.settings import parse_value, text_of
 
 MOST_ROWS = 500
-#: How long one turn of the event loop may spend on building rows.
-BUILDING_SECONDS = 0.008
 #: The most of a row's width that its name may take.
 NAME_SHARE = 0.25
 
@@ -125,12 +124,11 @@ class VariablesEditor(FieldEditor):
         #: The name that a renaming under way has reached.
         self._passing = ""
         self._name_width = 0
-        self._building = QTimer(self, singleShot=True, interval=0)
-        self._building.timeout.connect(self._build_some)
+        self._builder = Builder(
+            lambda: [functools.partial(self._row_of, each) for each in self._used if not each.row]
+        )
         self._empty = Text("Rows appear here as you type names.", "help")
-        #: Holds the room of the rows that are yet to come, so that nothing below them moves.
-        self._unbuilt = QWidget()
-        self._layout = column(self._empty, self._unbuilt, on=self, spacing=0)
+        self._layout = column(self._empty, self._builder, on=self, spacing=0)
         theme.follow(self, self._label_rows)
 
     @property
@@ -218,29 +216,11 @@ class VariablesEditor(FieldEditor):
         self._used = sorted(used, key=self._ranks.__getitem__)
         self._empty.setVisible(not used)
         self._label_rows()
-        if self.isVisible():
-            self._build_some()
-        self._hold_room()
-
-    def showEvent(self, event: object) -> None:
-        self._building.start()
+        self._builder.build()
 
     def resizeEvent(self, event: Any) -> None:
         if event.size().width() != event.oldSize().width():
             self._label_rows()
-
-    def _build_some(self) -> None:
-        deadline = time.perf_counter() + BUILDING_SECONDS
-        for each in self._used:
-            if each.row is None and time.perf_counter() > deadline:
-                self._building.start()
-                break
-            self._row_of(each)
-        self._hold_room()
-
-    def _hold_room(self) -> None:
-        waiting = sum(each.row is None for each in self._used)
-        self._unbuilt.setFixedHeight(waiting * (line_height(self) + 2))
 
     def _row_of(self, variable: _Variable) -> Row:
         def take() -> None:

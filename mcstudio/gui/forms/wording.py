@@ -28,7 +28,7 @@ def stop_in_words(typed: Mapping[str, Any], default: Stop | None, noun: str) -> 
     try:
         stop = Stop.parse(typed) if typed else default
     except InputError:
-        return "needs mending"
+        return "the rule has a mistake"
     if stop is None:
         return "by the estimator's own rule"
     rules = (
