@@ -112,7 +112,7 @@ def test_input_rows_follow_the_names_typed_and_keep_what_was_entered(user):
         for argument, text in arguments.items():
             user.type_in(inputs.rows[name].editor.arguments[argument], text)
     inputs.rows["lambda"].editor.line.opener.click()
-    user.wait_until(lambda: "mean 1.732, sd 1," in inputs.rows["lambda"].editor.line.figures.text())
+    user.wait_until(lambda: "mean 1.732, sd 1\n" in inputs.rows["lambda"].editor.line.figures.text())
     user.type_in(formulas.text, "Y = Q")
     assert user.run().estimates["Y.mean"].value == 5
     user.type_in(formulas.text, "Y = 2 * lambda + Q")
