@@ -18,11 +18,13 @@ MOST_BARS = 30
 def plots(state: PcaState, resamples: Resamples | None, names: Sequence[str]) -> Iterator[Plot]:
     data, found = state.data, state.with_intervals(resamples)
     points = state.points[:: -(-len(state.points) // PLOTTED_ROWS)]
-    yield _scree(*found.variances[:, :MOST_BARS])
+    scree = _scree(*found.variances[:, :MOST_BARS])
     x_label, y_label = (f"PC{number + 1} ({found.shares[0, number]:.1%})" for number in (0, 1))
     x, y = data.components[:2] @ points.T
-    yield Plot("Scores", x_label, y_label, (Scatter(x, y, size=5),))
-    yield _fit(data.equations, found.coefficients[0], points * data.scales + data.centres, names)
+    scores = Plot("Scores", x_label, y_label, (Scatter(x, y, size=5),))
+    fit = _fit(data.equations, found.coefficients[0], points * data.scales + data.centres, names)
+    # With two columns the fit's picture holds all the data.
+    yield from (fit, scree, scores) if len(names) == 2 else (scree, scores, fit)
     if resamples and resamples.count:
         histogram = Histogram("variance", resamples.first_variance, "resamples")
         value, low, high = found.variances[:, 0].tolist()
