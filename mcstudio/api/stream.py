@@ -2,7 +2,7 @@
 
 import functools
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -10,6 +10,9 @@ import numpy as np
 from mcstudio.api.parameters import Parameters
 from mcstudio.api.samplers import DesignSampler, NormalSampler, Sampler, SphereSampler, UniformSampler
 from mcstudio.core.errors import Cancelled, RunError
+from mcstudio.core.plots import Plot
+from mcstudio.core.records import Record
+from mcstudio.core.report import Answer
 
 _GENERATOR_KEY = 2**32 - 1
 Item = TypeVar("Item")
@@ -23,6 +26,13 @@ class SamplerChoice(NamedTuple):
     parameters: Parameters
 
 
+class Announcement(Record, stored_as="announcement"):
+    """What stands in for the result until the first batch."""
+
+    words: Answer
+    plots: tuple[Plot, ...]
+
+
 class Stream:
     """Identified by the study's seed and a key, never by the worker that happens to use it."""
 
@@ -34,6 +44,7 @@ class Stream:
         cancelled: threading.Event | None = None,
         drawn: set[str] | None = None,
         mapper: Mapper = map,
+        listener: Callable[[Announcement], object] = id,
     ) -> None:
         """`drawn` gains each kind of sampler that this stream or a child is asked for."""
         self._drawn = set() if drawn is None else drawn
@@ -42,6 +53,7 @@ class Stream:
         self._key = key
         self._cancelled = cancelled
         self._mapper = mapper
+        self._listener = listener
         self._samplers: dict[str, Any] = {}
 
     @property
@@ -56,13 +68,23 @@ class Stream:
     def child(self, *key: int) -> "Stream":
         """An independent stream, the same every time for the same key."""
         return Stream(
-            self._choices, self._entropy, self._key + key, self._cancelled, self._drawn, self._mapper
+            self._choices,
+            self._entropy,
+            self._key + key,
+            self._cancelled,
+            self._drawn,
+            self._mapper,
+            self._listener,
         )
 
     def raise_if_cancelled(self) -> None:
         """Call this now and then in a step that may take more than a tenth of a second."""
         if self._cancelled is not None and self._cancelled.is_set():
             raise Cancelled
+
+    def announce(self, text: str, detail: str = "", plots: Sequence[Plot] = ()) -> None:
+        """In a slow `start`, say what is going on. It stands in for the answer until the first batch."""
+        self._listener(Announcement(Answer(text, detail), tuple(plots)))
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """The results in order. In `start` and `adapt`, the items are shared among the run's threads."""

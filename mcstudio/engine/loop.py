@@ -9,7 +9,7 @@ from typing import Any
 
 from mcstudio.api.estimator import DrawSink
 from mcstudio.api.schedule import Schedule
-from mcstudio.api.stream import Stream
+from mcstudio.api.stream import Announcement, Stream
 from mcstudio.core.blas import one_blas_thread
 from mcstudio.core.errors import blaming
 from mcstudio.core.kernels import clock
@@ -41,6 +41,8 @@ class Loop:
         """With `draws`, batches are drawn in turn on the calling thread, and append their raw draws to it."""
         self.job = job
         self.cancelled = threading.Event()
+        #: The latest that the estimator has said of its start.
+        self.announcement: Announcement | None = None
         self._draws = draws
         self._workers = workers
         self._from = run_state
@@ -76,7 +78,12 @@ class Loop:
                     return
 
     def _stream(self, drawn: set[str], *key: int) -> Stream:
-        return self.job.stream(*key, cancelled=self.cancelled, drawn=drawn, mapper=self._workers.map)
+        return self.job.stream(
+            *key, cancelled=self.cancelled, drawn=drawn, mapper=self._workers.map, listener=self._hear
+        )
+
+    def _hear(self, announcement: Announcement) -> None:
+        self.announcement = announcement
 
     def _starting_state(self) -> RunState:
         if self._from is None:
@@ -181,9 +188,12 @@ def run_to_end(job: Job, workers: Workers, *, history: bool = True, plots: bool 
     """Run on the calling thread."""
     with workers, one_blas_thread:
         last = deque(Loop(job, workers, history=history), maxlen=1)
-        return final_report(job, last[0] if last else None, plots=plots)
+        return final_report(job, last[0] if last else None, plots=plots, answers=history or plots)
 
 
-def final_report(job: Job, run_state: RunState | None, *, plots: bool = False) -> Report:
-    report = report_at(job, run_state, "finished", plots=plots, progress=1.0)
+def final_report(
+    job: Job, run_state: RunState | None, *, plots: bool = False, answers: bool = False
+) -> Report:
+    """Putting the result into words is a large part of a tiny run, so it is done only on request."""
+    report = report_at(job, run_state, "finished", plots=plots, answers=answers, progress=1.0)
     return stopping.with_missed_tolerance(job.stop, report)

@@ -160,7 +160,7 @@ class Run:
             return self._status not in ENDED
 
     def _keep_reporting(self) -> None:
-        reported: tuple[RunState | None, Status] | None = None
+        reported: tuple[object, ...] | None = None
         # Weak, since a state can be large and the next save far off.
         saved = self._origin and weakref.ref(self._origin)
         started = time.perf_counter()
@@ -175,9 +175,12 @@ class Run:
                     state, status = self.state, self._status
                 began, worked = time.perf_counter(), time.thread_time()
                 due = status in ENDED or (state is not (saved and saved()) and began >= next_save)
-                if due or reported != (state, status):
-                    reported = state, status
+                said = self._loop.announcement if self._loop and state is None else None
+                if due or reported != (state, status, said):
+                    reported = state, status, said
                     report = self._report(state, status, plots=self._live or due)
+                    if said and report.status not in ENDED:
+                        report = dataclasses.replace(report, answers=(said.words,), plots=said.plots)
                     status = report.status
                     self._show(report)
                 cost = time.thread_time() - worked

@@ -57,6 +57,7 @@ def report_at(
     status: Status,
     *,
     plots: bool = False,
+    answers: bool = True,
     progress: float | None = None,
 ) -> Report:
     if run_state is None or (run_state.tally is None and run_state.round == 0):
@@ -68,7 +69,7 @@ def report_at(
         now = [HistoryPoint.of(run_state.samples, findings.estimates)] if run_state.history or plots else []
         history = _history([*earlier, *now]) if now else NO_HISTORY
         drawn = tuple(estimator.plots(run_state.state, run_state.tally, findings, history)) if plots else ()
-        answers = tuple(estimator.answers(run_state.state, run_state.tally, findings))
+        stated = tuple(estimator.answers(run_state.state, run_state.tally, findings)) if answers else ()
         warnings, notes = _sampler_remarks(job, run_state.samplers)
     return Report(
         status,
@@ -82,7 +83,7 @@ def report_at(
         drawn,
         history,
         progress,
-        answers=answers,
+        answers=stated,
     )
 
 

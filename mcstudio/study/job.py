@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import secrets
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from mcstudio.api.estimator import AnyEstimator
 from mcstudio.api.parameters import Parameters
 from mcstudio.api.samplers import KINDS, Sampler
 from mcstudio.api.schedule import Stop
-from mcstudio.api.stream import Mapper, SamplerChoice, Stream
+from mcstudio.api.stream import Announcement, Mapper, SamplerChoice, Stream
 from mcstudio.core.blas import one_blas_thread
 from mcstudio.core.errors import InputError, blaming, suggestion
 from mcstudio.core.tables import AnyMatrix, DataTable
@@ -81,8 +81,9 @@ class Job:
         cancelled: threading.Event | None = None,
         drawn: set[str] | None = None,
         mapper: Mapper = map,
+        listener: Callable[[Announcement], object] = id,
     ) -> Stream:
-        return Stream(self.choices, self.seed, key, cancelled, drawn, mapper)
+        return Stream(self.choices, self.seed, key, cancelled, drawn, mapper, listener)
 
     def replace(self, **changes: Any) -> "Job":
         return dataclasses.replace(self, **changes)

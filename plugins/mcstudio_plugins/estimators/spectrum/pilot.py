@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from mcstudio.api import Array, RunError, SparseMatrix, Stream
+from mcstudio.api import Array, Plot, RunError, SparseMatrix, Stream
 from mcstudio_plugins.estimators.spectrum import costs, density, trend
 from mcstudio_plugins.estimators.spectrum.brackets import (
     Brackets,
@@ -19,6 +19,7 @@ from mcstudio_plugins.estimators.spectrum.ends import Ends
 from mcstudio_plugins.estimators.spectrum.lanczos import Lanczos
 from mcstudio_plugins.estimators.spectrum.operators import Operator
 from mcstudio_plugins.estimators.spectrum.plan import SMALL, Axis, Pass, Plan
+from mcstudio_plugins.estimators.spectrum.plots import pilot_plot
 from mcstudio_plugins.estimators.spectrum.problem import Problem
 
 #: A flag for each formula, and last for the density.
@@ -95,11 +96,14 @@ class Pilot:
         self._count = len(problem.summands.names)
         self._fewest = costs.density_steps(costs.step_seconds(problem.matrix), alone=not self._count)
         self._crowded = False
+        self._pictures: list[Plot] = []
         #: Once there is a plan: whether rounding spoils a sum, or hides what would close its bracket.
         self.is_drowned = False
 
     def plan(self) -> Plan:
+        self._announce("the first Lanczos steps")
         trials = self._trials()
+        self._announce("the first probes")
         best = self._best(trials)
         near_rounding = self._ends.low < NEAR_ROUNDING * self._problem.enclosure.blur
         self.is_drowned = any(
@@ -122,6 +126,12 @@ class Pilot:
         return plan.replace(
             passes=tuple(deflated(self._problem, plan, *each, self._stream) for each in chosen)
         )
+
+    def _announce(self, work: str) -> None:
+        about = (
+            "A pilot finds the ends of the spectrum and the cheapest way to each sum. It is in no estimate."
+        )
+        self._stream.announce(f"Preparing: {work}…", about, self._pictures)
 
     def _best(self, trials: list[Trial]) -> NDArray[np.intp]:
         """The trial for each formula, and for the density."""
@@ -157,6 +167,7 @@ class Pilot:
         return trial
 
     def _inverse(self, shift: float) -> Trial | None:
+        self._announce("a Cholesky factor")
         operator = self._problem.inverse(shift, self._stream)
         return Trial(self._problem, operator, self._seed, self._stream) if operator else None
 
@@ -207,6 +218,8 @@ class Pilot:
     def _check(self, trial: Trial) -> None:
         problem, ends, run = self._problem, self._ends, trial.run
         ends.learn(run)
+        work = f"{run.steps:,} Lanczos steps on the {'matrix' if trial.shift is None else 'inverse'}"
+        self._announce(work)
         if trial.shift is None:
             self._crowded = ends.reached[0] > 0 and _median(run) < BOTTOM * ends.reached[1]
         if ends.extent is None:
@@ -219,6 +232,10 @@ class Pilot:
             raise RunError(
                 f"The sum of {problem.summands.names[finite.argmin()]} is too large for floating point."
             )
+        # Only an inverse can tell apart the decades at the bottom, and only the matrix itself the rest.
+        if (trial.shift is not None) == axis.logarithmic or not self._pictures:
+            self._pictures = [pilot_plot(axis, brackets.middles[self._count :].mean(axis=1) / problem.size)]
+            self._announce(work)
         # The margin spares most blocks a second look.
         trial.raw_excess = trial.excess = brackets.excess(1.3 * problem.probes)
         if trial.shift is None and problem.size > SMALL:

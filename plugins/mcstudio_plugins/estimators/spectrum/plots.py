@@ -15,5 +15,13 @@ def density_plot(table: Table, axis: Axis, eigenvalues: Array | None) -> Plot:
         column = (eigenvalues[eigenvalues > 0] if axis.logarithmic else eigenvalues)[:, None]
         exact = density.smoothed(axis, column, np.full(column.shape, 1 / len(eigenvalues)))
         layers.append(Curve(x, exact[:, 0], "reference", "ink", dashed=True))
+    return _plot(axis, layers)
+
+
+def pilot_plot(axis: Axis, heights: Array) -> Plot:
+    return _plot(axis, [Curve(density.grid(axis), np.maximum(heights, 0), "the pilot's first look", "muted")])
+
+
+def _plot(axis: Axis, layers: list[Layer]) -> Plot:
     y_label = "share in each decade" if axis.logarithmic else "density"
     return Plot("Density of eigenvalues", "eigenvalue", y_label, tuple(layers), log_x=axis.logarithmic)
