@@ -167,6 +167,21 @@ def answers_of(report: Report) -> Sequence[Answer]:
     return [answer_for(estimate) for estimate in firsts.values()]
 
 
+def estimate_headings(estimates: Sequence[Estimate]) -> list[str]:
+    """They say whose error it is, since an output's own spread is easily taken for it."""
+    words = {"±": "Simulation error, ±", "95% interval": "Simulation's 95% interval", "Error": "True error"}
+    return [words.get(heading, heading) for heading in formatting.estimate_header(list(estimates))]
+
+
+def typeset_cells(estimate: Estimate) -> list[str]:
+    """What stands under those headings, after the estimate's name."""
+    _, value, half_width, interval, reference, error = formatting.estimate_row(estimate)
+    if estimate.half_width is not None:
+        interval = " to ".join(map(typeset, formatting.interval_ends(estimate)))
+        interval += " (unreliable)" * (not estimate.trusted)
+    return [typeset(value), typeset(half_width), interval, typeset(reference), typeset(error)]
+
+
 def row_headings(table: Table, report: Report) -> Sequence[str]:
     """A row that is named after an estimate is called by that estimate's label."""
     known = report.estimates

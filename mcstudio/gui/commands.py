@@ -75,6 +75,8 @@ class Commands:
         bar = window.menuBar()
         self._fill_file_menu(bar.addMenu("&File"), files, exporter)
         bar.addMenu("&Edit").addActions([panel.undo, panel.redo])
+        for action in (panel.undo, panel.redo):
+            action.triggered.connect(lambda: room.show_form())
         self.examples = bar.addMenu("E&xamples")
         self.examples.aboutToShow.connect(lambda: files.fill_examples(self.examples, self.play_example))
         self._fill_run_menu(bar.addMenu("&Run"))

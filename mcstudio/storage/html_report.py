@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcstudio.core import answers, formatting
-from mcstudio.core.report import Estimate, Report, Table
+from mcstudio.core.report import Report, Table
 from mcstudio.core.tables import AnyMatrix, DataTable, SparseMatrix
 from mcstudio.files.atomic import write_bytes
 from mcstudio.files.figures import figure_svg
@@ -75,18 +75,10 @@ def write_report(path: Path, provenance: Provenance, report: Report) -> None:
 
 def _estimates(report: Report) -> Shown:
     estimates = list(report.estimates.values())
-    header = formatting.estimate_header(estimates[:MOST_ESTIMATES])
-    rows = [_estimate_row(estimate)[: len(header)] for estimate in estimates[:MOST_ESTIMATES]]
+    shown = estimates[:MOST_ESTIMATES]
+    header = answers.estimate_headings(shown)
+    rows = [[answers.called(each), *answers.typeset_cells(each)][: len(header)] for each in shown]
     return Shown("Estimates", header, rows, True, _cut(len(estimates), MOST_ESTIMATES, "rows"))
-
-
-def _estimate_row(estimate: Estimate) -> list[str]:
-    _, value, half_width, interval, reference, error = formatting.estimate_row(estimate)
-    if estimate.half_width is not None:
-        interval = " to ".join(map(answers.typeset, formatting.interval_ends(estimate)))
-        interval += " (unreliable)" * (not estimate.trusted)
-    value, half_width, reference, error = map(answers.typeset, (value, half_width, reference, error))
-    return [answers.called(estimate), value, half_width, interval, reference, error]
 
 
 def _result_table(table: Table, report: Report) -> Shown:

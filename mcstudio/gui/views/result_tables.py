@@ -9,7 +9,7 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QSpinBox, QTabBar, QWidget
 
 from mcstudio.core import formatting
-from mcstudio.core.answers import called, row_headings, typeset
+from mcstudio.core.answers import called, estimate_headings, row_headings, typeset_cells
 from mcstudio.core.report import Estimate, Report
 from mcstudio.gui import theme
 from mcstudio.gui.widgets.basic import column, link, menu_text, row
@@ -118,27 +118,24 @@ class ResultTables(QWidget):
 
 
 def estimates_content(estimates: Sequence[Estimate], with_outputs: bool) -> Content:
-    header = formatting.estimate_header(list(estimates))
+    header = estimate_headings(estimates)
+
+    def name(estimate: Estimate) -> str:
+        return called(estimate) if with_outputs else estimate.label or estimate.name
 
     # Rounding is slow enough to matter with a thousand estimates, so only rows in view get it.
     @functools.cache
     def cells(row: int) -> list[str]:
-        estimate = estimates[row]
-        named = called(estimate) if with_outputs else estimate.label or estimate.name
-        return [named, *formatting.estimate_row(estimate)[1:]]
+        return [name(estimates[row]), *formatting.estimate_row(estimates[row])[1:]]
+
+    @functools.cache
+    def shown(row: int) -> list[str]:
+        return [name(estimates[row]), *typeset_cells(estimates[row])]
 
     def key(row: int, column: int) -> Any:
         each = estimates[row]
         error = None if each.reference is None else each.value - each.reference
-        return (cells(row)[0], each.value, each.half_width, each.low, each.reference, error)[column]
-
-    def shown(row: int, column: int) -> str:
-        each, text = estimates[row], cells(row)[column]
-        if column == 3 and each.half_width is not None:
-            return " to ".join(map(typeset, formatting.interval_ends(each))) + " (unreliable)" * (
-                not each.trusted
-            )
-        return text if column in (0, 3) else typeset(text)
+        return (name(each), each.value, each.half_width, each.low, each.reference, error)[column]
 
     return Content(
         header,
@@ -147,5 +144,5 @@ def estimates_content(estimates: Sequence[Estimate], with_outputs: bool) -> Cont
         flagged=frozenset(row for row, estimate in enumerate(estimates) if not estimate.trusted),
         numeric=range(1, len(header)),
         key=key,
-        shown=shown,
+        shown=lambda row, column: shown(row)[column],
     )
