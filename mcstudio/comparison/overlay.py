@@ -37,6 +37,7 @@ class Outline(NamedTuple):
 
 
 class StoredCurves(NamedTuple):
+    folder: Path
     label: str
     report: Report
     outlines: list[Outline]
@@ -53,19 +54,21 @@ class Overlay:
         stored = []
         for folder in folders[:MOST_RUNS]:
             with contextlib.suppress(InputError), open_checkpoint(folder) as checkpoint:
-                stored.append((checkpoint.provenance(), checkpoint.report(without=["tables"])))
-        named = labels.differences([provenance for provenance, _ in stored])
+                stored.append((folder, checkpoint.provenance(), checkpoint.report(without=["tables"])))
+        named = labels.differences([provenance for _, provenance, _ in stored])
         runs = []
-        for place, (label, (_, report)) in enumerate(zip(named, stored, strict=True)):
+        for place, (label, (folder, _, report)) in enumerate(zip(named, stored, strict=True)):
             twin = f" ({named[: place + 1].count(label)})" if named.count(label) > 1 else ""
-            runs.append(StoredCurves(label + twin, replace(report, plots=()), _outlines(report.plots)))
-        nouns = {provenance.sample_noun for provenance, _ in stored}
+            runs.append(
+                StoredCurves(folder, label + twin, replace(report, plots=()), _outlines(report.plots))
+            )
+        nouns = {provenance.sample_noun for _, provenance, _ in stored}
         return cls(runs, nouns.pop() if len(nouns) == 1 else "samples")
 
     def _estimates(self) -> dict[str, Estimate]:
         """Those that have a history."""
         found: dict[str, Estimate] = {}
-        for _, report, _ in self.runs:
+        for _, _, report, _ in self.runs:
             for name in report.history.names[:MOST_CHOICES]:
                 if name in report.estimates and not (name in found and found[name].label):
                     found[name] = report.estimates[name]
@@ -90,7 +93,7 @@ class Overlay:
         outputs = set(map(_output, self._estimates().values()))
         histograms: dict[tuple[str, str], list[Layer]] = {}
         cumulative: dict[str, list[Layer]] = {}
-        for colour, (label, _, outlines) in enumerate(self.runs):
+        for colour, (_, label, _, outlines) in enumerate(self.runs):
             # One that is not about any output in particular is about them all.
             for each in (each for each in outlines if each.output == output or each.output not in outputs):
                 curve = each.histogram.replace(label=label, colour=colour)
@@ -114,7 +117,7 @@ class Overlay:
         paths: list[Layer] = []
         widths: list[Layer] = []
         references = set()
-        for colour, (label, report, _) in enumerate(self.runs):
+        for colour, (_, label, report, _) in enumerate(self.runs):
             if estimate.name in report.estimates:
                 samples, (value, low, high) = report.history.samples, report.history.of(estimate.name)
                 if len(self.runs) <= MOST_BANDS:

@@ -20,11 +20,15 @@ MOST_STRIPS = 24
 WIDE = 5
 
 
+def colours_of(outcomes: Sequence[Outcome]) -> dict[str, int]:
+    return {family: colour for colour, family in enumerate(slopes.families(outcomes))}
+
+
 def of(
     outcomes: Sequence[Outcome], name: str, label: str, curves: Mapping[str, ErrorCurve]
 ) -> tuple[Plot, ...]:
     having = [outcome for outcome in outcomes if name in outcome.estimates]
-    colours = {family: colour for colour, family in enumerate(slopes.families(outcomes))}
+    colours = colours_of(outcomes)
     nouns = {outcome.combination.job.estimator.sample_noun for outcome in having}
     noun, known = nouns.pop() if len(nouns) == 1 else "samples", slopes.has_truth(having, name)
     return (
@@ -39,7 +43,9 @@ def _error_against_samples(
 ) -> Plot:
     layers: list[Layer] = []
     for family, curve in list(curves.items())[:MOST_LABELS]:
-        slope = stated(curve.slope.value, curve.slope.half_width)
+        value, width = curve.slope.value, curve.slope.half_width
+        # To one digit of its error, as a legend has little room.
+        slope = " ± ".join(stated(each, 10 * width, with_error=False) for each in (value, width))
         label = f"{family}: {slope}" if family else slope
         layers.append(Curve(curve.samples, curve.fitted, label, colours[family]))
         layers.append(Scatter(curve.samples, curve.errors, colour=colours[family], size=7))

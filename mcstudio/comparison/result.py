@@ -30,6 +30,8 @@ class Picture(NamedTuple):
     #: The rows whose intervals hold the truth too seldom.
     undercovering: tuple[int, ...]
     plots: tuple[Plot, ...]
+    #: Each row's colour in the plots.
+    colours: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,13 +85,15 @@ class Comparison:
             name = next(iter(self.labels))
         if name not in self._pictures:
             label, curves = self.labels[name], slopes.curves(self.outcomes, name)
-            found = [outcome.estimates[name] for outcome in self.outcomes if name in outcome.estimates]
+            having = [outcome for outcome in self.outcomes if name in outcome.estimates]
+            found, colours = [each.estimates[name] for each in having], plots.colours_of(self.outcomes)
             self._pictures[name] = Picture(
                 name,
                 finding.sentence(self.outcomes, name, label, curves),
                 tables.rounded(self.outcomes, {name: curves}, name),
                 tuple(row for row, each in enumerate(found) if finding.undercovers(each, len(found))),
                 plots.of(self.outcomes, name, label, curves),
+                tuple(colours[each.combination.family] for each in having),
             )
         return self._pictures[name]
 

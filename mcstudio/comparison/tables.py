@@ -86,7 +86,7 @@ def rounded(outcomes: Sequence[Outcome], curves: Curves, only: str | None = None
         "comparison",
         tuple(columns[at] for at in shown),
         tuple(tuple(row[at] for at in shown) for row in rows),
-        caption="± is the half-width of a 95% interval, from the spread between repeats",
+        caption="each ± is the half-width of a 95% interval",
     )
 
 

@@ -29,6 +29,7 @@ from mcstudio.gui.widgets.basic import (
     link,
     row,
     stacked,
+    tooltip,
 )
 from mcstudio.gui.widgets.fitted_table import FittedTable
 from mcstudio.gui.widgets.tables import Content
@@ -83,7 +84,7 @@ class _Varied(QWidget):
             QLineEdit(placeholderText="values, separated by commas"),
         )
         self.values.setAccessibleName("Values")
-        self.key.setMinimumContentsLength(20)
+        self.key.setMinimumContentsLength(14)
         for name in dict.fromkeys([*offers, key]):
             self.key.add(labels.heading(study, name), name, name)
         self.key.choose(key)
@@ -91,6 +92,7 @@ class _Varied(QWidget):
         self.key.activated.connect(lambda: self._fill(offers.get(self.key.currentData(), [])))
         self.key.activated.connect(lambda: view.note_edit())
         self.values.textEdited.connect(lambda: view.note_edit())
+        self.values.textEdited.connect(lambda text: self.values.setToolTip(tooltip(text)))
         self.values.returnPressed.connect(view.start)
         row(
             Line("Vary"),
@@ -103,11 +105,14 @@ class _Varied(QWidget):
     def _fill(self, values: list[Any]) -> None:
         self.values.setText(", ".join(map(text_of, values)))
         self.values.setCursorPosition(0)
+        self.values.setToolTip(tooltip(self.values.text()))
 
 
 class CompareView(TaskView[Comparison]):
     def __init__(self, panel: StudyPanel, exporter: Exporter) -> None:
-        super().__init__("Compare", PLACEHOLDER, FittedTable("Comparison", {0: 130}, folds=True))
+        table = FittedTable("Comparison", {0: 130}, folds=True)
+        super().__init__("Compare", PLACEHOLDER, table)
+        self._mark = table.mark
         self._panel, self._exporter = panel, exporter
         self.varied: list[_Varied] = []
         self._followed: StudyPage | None = None
@@ -123,9 +128,9 @@ class CompareView(TaskView[Comparison]):
         #: The estimate that the user chose, in a list that the worker reads too.
         self._picked: list[str | None] = [None]
         self.estimate = Choice("Estimate to show")
-        self.estimate.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        self.estimate.setMinimumContentsLength(14)
         self.estimate.activated.connect(lambda: self._pick())
-        self.status, self.caption = Line(style="help"), Line(style="help")
+        self.caption = Text(style="help")
         self.progress.setFixedWidth(110)
         self._rows = column(spacing=3)
         tools = row(
@@ -135,12 +140,12 @@ class CompareView(TaskView[Comparison]):
             self.repeats,
             link("Vary more", self._add_next),
         )
-        tools.addWidget(self.status, 1)
+        tools.addStretch()
         tools.addWidget(self.progress)
         tools.addWidget(self.export_button)
         finding = row(self.summary, self.estimate)
         finding.setStretch(0, 1)
-        split = stacked(self.plots, self.table, (3, 2))
+        split = stacked(self.plots, self.table, (1, 1))
         column(
             self._rows, tools, self.stale, finding, split, self.caption, self.remarks, on=self, spacing=4
         ).setStretch(4, 1)
@@ -227,12 +232,11 @@ class CompareView(TaskView[Comparison]):
     def clear(self) -> None:
         super().clear()
         self._latest = None
-        self.status.setText("")
+        self.caption.say("")
         self.estimate.hide()
 
     def show_progress(self, progress: Comparison) -> None:
         self._latest = progress
-        self.status.setText(progress.summary)
         self.progress.setValue(round(1000 * progress.progress))
         offered = list(progress.labels.items())[:MOST_OFFERED]
         if offered != self._offered:
@@ -258,9 +262,10 @@ class CompareView(TaskView[Comparison]):
         # A test that is made again at every look would sooner or later find something.
         self.summary.say("Comparing…" if running else picture.finding or "Stopped.")
         self.table.present(_content(picture))
+        self._mark(dict(enumerate(picture.colours)))
         self.plots.present(picture.plots, moving=running)
         self.remarks.present(comparison.warnings)
-        self.caption.setText(f"{picture.table.caption}." if picture.table.rows else "")
+        self.caption.say(f"{comparison.summary}; {picture.table.caption}.")
 
     def export(self) -> None:
         if self.result is not None and (folder := self._exporter.results_folder("comparison")):

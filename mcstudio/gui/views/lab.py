@@ -3,15 +3,15 @@
 import functools
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QHeaderView, QWidget
+from PySide6.QtWidgets import QHeaderView, QSplitter, QWidget
 
 from mcstudio.api.samplers import KINDS
 from mcstudio.files.exports import write_table
-from mcstudio.gui import dialogs
+from mcstudio.gui import dialogs, theme
 from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.forms.samplers import SamplerPicker
 from mcstudio.gui.views.task_view import TaskView
-from mcstudio.gui.widgets.basic import STRETCH, button, column, link, row
+from mcstudio.gui.widgets.basic import STRETCH, column, link, row
 from mcstudio.gui.widgets.tables import Content, TableView
 from mcstudio.lab import LabReport, check_sampler
 from mcstudio.plugin_host.registry import DEFAULT_SAMPLERS
@@ -33,17 +33,28 @@ class LabView(TaskView[LabReport]):
         self.picker.set_value(f"normal/{DEFAULT_SAMPLERS['normal']}")
         self.picker.changed.connect(self.clear)
         reload_link = link("Reload plugins", reload, "Read the plugin files again after an edit (F5).")
-        buttons = row(
-            self.start_button, self.stop_button, STRETCH, button("Write a sampler…", new_sampler), reload_link
-        )
+        write_link = link("Write a sampler…", new_sampler, "Start a plugin of your own, to check here.")
+        buttons = row(self.start_button, self.stop_button, STRETCH, self.export_button)
         self.table.setWordWrap(True)
         self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.setVerticalScrollMode(TableView.ScrollMode.ScrollPerPixel)
         side = QWidget()
-        side.setFixedWidth(SIDE_WIDTH)
-        column(self.picker, buttons, self.progress, self.summary, self.table, self.remarks, on=side)
-        self.progress.setFixedWidth(SIDE_WIDTH)
-        row(side, self.plots, on=self, margins=(8, 4, 0, 0), spacing=10).setStretch(1, 1)
+        column(
+            self.picker,
+            buttons,
+            self.progress,
+            self.summary,
+            self.table,
+            self.remarks,
+            row(write_link, reload_link, STRETCH),
+            on=side,
+        ).setStretch(4, 1)
+        self._split = QSplitter(childrenCollapsible=False, handleWidth=8)
+        for widget in (side, self.plots):
+            self._split.addWidget(widget)
+        self._split.setStretchFactor(1, 1)
+        row(self._split, on=self, margins=(8, 4, 0, 0))
+        theme.follow(self, lambda: self._split.setSizes([theme.scaled(SIDE_WIDTH), 1]))
 
     def follow_plugins(self, chosen: str = "") -> None:
         """The verdicts go, as they were on the code as it was."""
@@ -71,8 +82,8 @@ class LabView(TaskView[LabReport]):
         self.progress.setValue(round(1000 * progress))
 
     def show_result(self, result: LabReport) -> None:
-        speed = "" if result.nanoseconds is None else f" Speed: {result.nanoseconds:.3g} ns a value."
-        self.summary.say(result.summary + speed)
+        speed = "" if result.nanoseconds is None else f"It takes {result.nanoseconds:.3g} ns a value."
+        self.summary.say(result.summary)
         verdicts = sorted(result.verdicts, key=lambda verdict: verdict.passed)
         rows = [
             [verdict.test, "✓ passed" if verdict.passed else "✗ failed", verdict.explanation]
@@ -80,4 +91,4 @@ class LabView(TaskView[LabReport]):
         ]
         self.table.present(Content.of_rows(["Test", "Verdict", "Why"], rows, range(len(result.failures))))
         self.plots.present(result.plots)
-        self.remarks.present((), result.notes)
+        self.remarks.present((), [*result.notes, speed])

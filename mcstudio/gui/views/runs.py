@@ -55,7 +55,7 @@ class RunsView(QWidget):
         add_action(self.table, "Delete", self._delete, QKeySequence.StandardKey.Delete)
         self.plots = PlotGrid("Every run is kept here. Select several, with Ctrl or Shift, to overlay them.")
         self.output = Choice("Output to overlay")
-        self.output.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        self.output.setMinimumContentsLength(14)
         self.output.activated.connect(lambda: self._draw())
         self.hint = Line(style="help")
         self.open_button = button("Open", self._open, primary=True)
@@ -136,6 +136,7 @@ class RunsView(QWidget):
                 len(runs) > MOST_RUNS
             )
         self.hint.setText(hint)
+        self._mark()
         self.changed.emit()
         if (overlaid := [(run.folder, run.summary) for run in runs[:MOST_RUNS]]) != self._overlaid:
             self._overlaid = overlaid
@@ -149,7 +150,13 @@ class RunsView(QWidget):
             self.output.add(label, name, label)
         self.output.setCurrentIndex(max(self.output.findData(chosen), 0))
         self.output.setVisible(self.output.count() > 1)
+        self._mark()
         self._draw()
+
+    def _mark(self) -> None:
+        colours = {run.folder: colour for colour, run in enumerate(self._overlay.runs)}
+        folders = (each.run.folder for each in self._found)
+        self.table.mark({place: colours[folder] for place, folder in enumerate(folders) if folder in colours})
 
     def _draw(self) -> None:
         self.plots.present(self._overlay.plots(self.output.currentData()))

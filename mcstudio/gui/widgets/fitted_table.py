@@ -1,17 +1,18 @@
 """A table of a few columns, which does what it can to show them all without scrolling sideways."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QStyledItemDelegate
+from PySide6.QtGui import QIcon, QPixmap, QResizeEvent
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
 from mcstudio.gui import theme
-from mcstudio.gui.widgets.tables import Content, TableView
+from mcstudio.gui.widgets.tables import Content, Index, TableView
 
 #: Before an error or a remark, or after an item of a list.
 _BREAK = re.compile(r" (?=[±(])|(?<=,) ")
+SWATCH = 9
 _NEW_LINE = "\N{LINE SEPARATOR}"
 
 
@@ -23,9 +24,23 @@ def _lines(text: str) -> list[str]:
     return [text[:at], text[at + 1 :]] if at else [text]
 
 
-class _Folder(QStyledItemDelegate):
-    def displayText(self, value: Any, locale: Any) -> str:
-        return _NEW_LINE.join(_lines(str(value)))
+class _Cells(QStyledItemDelegate):
+    is_folded = False
+    #: The palette's colour for the row at a place in the view.
+    colour_at: Callable[[int], int | None]
+
+    def initStyleOption(self, option: Any, index: Index) -> None:
+        super().initStyleOption(option, index)
+        if self.is_folded:
+            option.text = _NEW_LINE.join(_lines(option.text))
+        if index.column() == 0 and (colour := self.colour_at(index.row())) is not None:
+            size = theme.scaled(SWATCH)
+            swatch, icon = QPixmap(size, size), QIcon()
+            swatch.fill(theme.plot_palette().colour(colour))
+            for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected):
+                icon.addPixmap(swatch, mode)
+            option.icon, option.decorationSize = icon, swatch.size()
+            option.features |= QStyleOptionViewItem.ViewItemFeature.HasDecoration
 
 
 class FittedTable(TableView):
@@ -36,9 +51,17 @@ class FittedTable(TableView):
         """Only the columns in `least` may be cut, down to those widths and in that order. Before that, a
         table that `folds` gives each row a second line.
         """
-        self._least, self._folds, self._is_folded = least, folds, False
+        self._least, self._folds = least, folds
+        self._colours: Mapping[int, int] = {}
         super().__init__(name, sortable=True)
-        self._delegates = self.itemDelegate(), _Folder(self)
+        self._cells = _Cells(self)
+        self._cells.colour_at = lambda place: self._colours.get(self._model.order[place])
+        self.setItemDelegate(self._cells)
+
+    def mark(self, colours: Mapping[int, int]) -> None:
+        """Give rows the colours that they have in plots, so that the table is a legend too."""
+        self._colours = colours
+        self.viewport().update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -55,7 +78,8 @@ class FittedTable(TableView):
                 lines = [line for text in texts for line in _lines(text)] if folded else texts
                 # The longest is not always the widest.
                 widest = max(map(metrics.horizontalAdvance, sorted(lines, key=len)[-12:]), default=0)
-                heading = metrics.horizontalAdvance(name) + theme.scaled(18)
+                widest += theme.scaled(2 * SWATCH) * (column == 0)
+                heading = metrics.horizontalAdvance(name) + theme.scaled(14)
                 self._widths[folded].append(max(widest, heading) + theme.scaled(12))
         return list(self._widths[folded])
 
@@ -75,6 +99,4 @@ class FittedTable(TableView):
         self.verticalHeader().setDefaultSectionSize(
             self.fontMetrics().height() * (1 + folded) + 7 - 2 * folded
         )
-        if folded != self._is_folded:
-            self._is_folded = folded
-            self.setItemDelegate(self._delegates[folded])
+        self._cells.is_folded = folded
