@@ -1,6 +1,7 @@
 """Runs one combination again and again, and keeps what each repeat gave."""
 
 import contextlib
+import copy
 import functools
 import threading
 import time
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mcstudio.api.estimator import AnyEstimator
 from mcstudio.comparison import labels, performance
 from mcstudio.comparison.early import EarlyRecorder, EarlyValues, could_end
 from mcstudio.comparison.performance import RESULT, Measure, Performance
@@ -57,6 +59,7 @@ class Repeats:
         self._costs = np.zeros(repeats, COST)
         self._timed_seconds = 0.0
         self._looks_early, self._early = looks_early, EarlyRecorder()
+        self._reader = combination.job.estimator
         self._labels: dict[str, str] = {}
 
     def repeat(self, seed: int, workers: Workers, cancelled: threading.Event) -> Report:
@@ -87,6 +90,7 @@ class Repeats:
             if self._looks_early and could_end(job, last):
                 passed.append(last.samples)
         final_report(job, last)
+        self._reader = _without_answers(job)
         self._early = EarlyRecorder(passed)
 
     def _timed_run(self, job: Job, states: Iterator[RunState]) -> "_Run":
@@ -96,7 +100,8 @@ class Repeats:
             while wanted and last.samples >= wanted[0] and could_end(job, last):
                 kept[wanted.pop(0)] = last
         self.drawn.update(last.samplers or () if last else ())
-        return _Run(final_report(job, last), time.perf_counter() - began, kept)
+        report = final_report(job.replace(estimator=self._reader), last)
+        return _Run(report, time.perf_counter() - began, kept)
 
     def outcome(self) -> Outcome:
         """Rows that are written never change, so this shares them."""
@@ -118,6 +123,13 @@ class _Run(NamedTuple):
     seconds: float
     #: The first state at which it could have ended, from each of the counts that were asked for.
     kept: dict[int, RunState]
+
+
+def _without_answers(job: Job) -> AnyEstimator:
+    """Nobody reads a repeat's words, and they would take a third of a short run's time."""
+    silent = copy.copy(job.estimator)
+    vars(silent)["answers"] = lambda *_: ()
+    return silent
 
 
 def _states(job: Job, workers: Workers, cancelled: threading.Event) -> Iterator[RunState]:

@@ -86,7 +86,7 @@ def rounded(outcomes: Sequence[Outcome], curves: Curves, only: str | None = None
         "comparison",
         tuple(columns[at] for at in shown),
         tuple(tuple(row[at] for at in shown) for row in rows),
-        caption="each ± is the half-width of a 95% interval",
+        caption="± is a 95% half-width",
     )
 
 

@@ -55,3 +55,23 @@ def test_prune_deletes_just_what_it_said_and_never_the_run_in_view(user):
     user.click("Delete", dialog)
     user.wait_until(lambda: len(runs.runs) == 3)
     assert list(store.stored_runs()) == [*folders[:2], folders[4]]
+
+
+def test_the_papers_comparison_fits_beside_the_form_and_shows_one_estimate_at_a_time(user):
+    user.open_example("eigen-compare-paper")
+    view = user.window.views.compare
+    view.stop()
+    user.wait_until(lambda: not view.is_busy)
+    view.repeats.setValue(20)
+    view.start()
+    user.wait_until(lambda: view.result and not view.plots.is_drawing)
+    assert user.window.width() == 1280 and user.window.panel.isVisible()
+    assert not view.table.horizontalScrollBar().isVisible()
+    assert {"Slope", "Coverage %"} < set(view.table.content.columns)
+    assert view.varied[0].key.currentText() == "Normal sampler"
+    assert "λ₁" in view.summary.text()
+    assert pixels_in(view.table, 1) > 50
+    view.estimate.setCurrentIndex(2)
+    view.estimate.activated.emit(2)
+    assert "λ₃" in view.summary.text()
+    assert view.table.content.cell(0, len(view.table.content.columns) - 1).startswith("4.60273")

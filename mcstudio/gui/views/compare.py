@@ -14,6 +14,7 @@ from mcstudio.comparison.result import Picture
 from mcstudio.core.answers import typeset
 from mcstudio.core.errors import InputError
 from mcstudio.core.formatting import MISSING
+from mcstudio.gui import theme
 from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.forms.page import StudyPage
 from mcstudio.gui.forms.panel import StudyPanel
@@ -128,7 +129,10 @@ class CompareView(TaskView[Comparison]):
         #: The estimate that the user chose, in a list that the worker reads too.
         self._picked: list[str | None] = [None]
         self.estimate = Choice("Estimate to show")
-        self.estimate.setMinimumContentsLength(14)
+        self.estimate.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        self.estimate.setMinimumContentsLength(2)
+        theme.follow(self, lambda: self.estimate.setMaximumWidth(theme.scaled(190)))
+        self.remarks.most_lines = 2
         self.estimate.activated.connect(lambda: self._pick())
         self.caption = Text(style="help")
         self.progress.setFixedWidth(110)

@@ -10,6 +10,7 @@ from mcstudio.files.exports import write_table
 from mcstudio.gui import dialogs, theme
 from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.forms.samplers import SamplerPicker
+from mcstudio.gui.forms.wording import in_words
 from mcstudio.gui.views.task_view import TaskView
 from mcstudio.gui.widgets.basic import STRETCH, column, link, row
 from mcstudio.gui.widgets.tables import Content, TableView
@@ -54,7 +55,12 @@ class LabView(TaskView[LabReport]):
             self._split.addWidget(widget)
         self._split.setStretchFactor(1, 1)
         row(self._split, on=self, margins=(8, 4, 0, 0))
+        self.setMinimumWidth(1)  # It has the whole window. While hidden, it must not squeeze the form.
         theme.follow(self, lambda: self._split.setSizes([theme.scaled(SIDE_WIDTH), 1]))
+
+    def _named(self) -> str:
+        sampler = self.picker.sampler
+        return in_words(sampler.name, sampler.description) if sampler else self.picker.value()
 
     def follow_plugins(self, chosen: str = "") -> None:
         """The verdicts go, as they were on the code as it was."""
@@ -66,7 +72,7 @@ class LabView(TaskView[LabReport]):
     def start(self) -> None:
         check = functools.partial(check_sampler, self.picker.value(), parameters=self.picker.parameters())
         self.launch(check)
-        self.summary.say(f"Checking {self.picker.value()}…")
+        self.summary.say(f"Checking {self._named()}…")
 
     @property
     def can_export(self) -> bool:
@@ -83,7 +89,7 @@ class LabView(TaskView[LabReport]):
 
     def show_result(self, result: LabReport) -> None:
         speed = "" if result.nanoseconds is None else f"It takes {result.nanoseconds:.3g} ns a value."
-        self.summary.say(result.summary)
+        self.summary.say(result.summary.replace(result.sampler, self._named()))
         verdicts = sorted(result.verdicts, key=lambda verdict: verdict.passed)
         rows = [
             [verdict.test, "✓ passed" if verdict.passed else "✗ failed", verdict.explanation]
