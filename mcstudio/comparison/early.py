@@ -20,6 +20,8 @@ STEP, STEPS, FEWEST_SAMPLES = 4, 4, 10
 SLACK = STEP**0.5
 #: How many repeats are read on their way; and how many are run again, where they draw all at once.
 READ_REPEATS, RERUN_REPEATS = 100, 20
+#: Of the shortest counts, which cost least and tell most about a slope.
+MOST_RERUNS = 2
 
 
 class EarlyValues(NamedTuple):
@@ -43,7 +45,7 @@ class EarlyRecorder:
             near = [each for each in passed if count / SLACK < each <= count * SLACK]
             if near:
                 self._counts.append(min(near, key=lambda each: max(each / count, count / each)))
-            elif count < passed[0]:
+            elif count < passed[0] and len(self._rerun) < MOST_RERUNS:
                 self._counts.append(count)
                 self._rerun.add(count)
         self._samples = np.full((READ_REPEATS, len(self._counts)), np.nan)

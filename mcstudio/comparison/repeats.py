@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mcstudio.api.estimator import AnyEstimator
 from mcstudio.comparison import labels, performance
 from mcstudio.comparison.early import EarlyRecorder, EarlyValues, could_end
 from mcstudio.comparison.performance import RESULT, Measure, Performance
@@ -59,7 +58,7 @@ class Repeats:
         self._costs = np.zeros(repeats, COST)
         self._timed_seconds = 0.0
         self._looks_early, self._early = looks_early, EarlyRecorder()
-        self._reader = combination.job.estimator
+        self._reader = combination.job
         self._labels: dict[str, str] = {}
 
     def repeat(self, seed: int, workers: Workers, cancelled: threading.Event) -> Report:
@@ -100,7 +99,7 @@ class Repeats:
             while wanted and last.samples >= wanted[0] and could_end(job, last):
                 kept[wanted.pop(0)] = last
         self.drawn.update(last.samplers or () if last else ())
-        report = final_report(job.replace(estimator=self._reader), last)
+        report = final_report(self._reader, last)
         return _Run(report, time.perf_counter() - began, kept)
 
     def outcome(self) -> Outcome:
@@ -125,11 +124,11 @@ class _Run(NamedTuple):
     kept: dict[int, RunState]
 
 
-def _without_answers(job: Job) -> AnyEstimator:
+def _without_answers(job: Job) -> Job:
     """Nobody reads a repeat's words, and they would take a third of a short run's time."""
     silent = copy.copy(job.estimator)
     vars(silent)["answers"] = lambda *_: ()
-    return silent
+    return job.replace(estimator=silent)
 
 
 def _states(job: Job, workers: Workers, cancelled: threading.Event) -> Iterator[RunState]:

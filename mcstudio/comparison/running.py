@@ -1,5 +1,6 @@
 """Runs a comparison. Combinations take turns, so a partial result is balanced and any drift is shared."""
 
+import functools
 import re
 import threading
 import time
@@ -23,6 +24,11 @@ MAX_RESULTS = 2_000_000
 PROGRESS_SECONDS = 0.1
 MOST_RUN_WARNINGS = 10
 _NUMBER = re.compile(r"[-+]?\d[\d,.]*(e[-+]?\d+)?")
+
+
+@functools.lru_cache(maxsize=4 * MOST_RUN_WARNINGS)
+def _pattern(warning: str) -> str:
+    return _NUMBER.sub("#", warning)
 
 
 def compare(
@@ -95,7 +101,7 @@ class _Runner:
                 raise
             return
         for warning in report.warnings:
-            pattern = _NUMBER.sub("#", warning)
+            pattern = _pattern(warning)
             if pattern in self._wording or len(self._wording) < MOST_RUN_WARNINGS:
                 self._wording.setdefault(pattern, warning)
                 self._warned[pattern] += 1
