@@ -27,13 +27,12 @@ from mcstudio.toolkit.unseen.strata import (
     climb,
     surveyed,
 )
+from mcstudio.toolkit.unseen.thinning import Thinning
 
 #: Ordinary points, and those in a stratum. There are fewer of the latter if they would pass MOST_NUMBERS.
 ORDINARY, STRATUM, FEWEST, MOST_NUMBERS = 1024, 256, 96, 1 << 22
 #: The most points at which rare events coincide.
 MOST_AT_ONCE = 8192
-#: Enough events of up to this chance are rare together. It is a fair coin's, with room for error.
-UNUSUAL = 0.6
 #: A sieve with fewer boxes would say too little. One that loses them all is tried again with the most.
 FEWEST_BOXES, MOST_BOXES = 16, 4096
 #: A branch that fewer ordinary points take is sought.
@@ -123,8 +122,8 @@ class Scout:
             scores = events.forced(self._normal(count), self._generator)
             strata.append(Stratum(scores, lambda _: count * events.likelihood(self.taken)))
             self._gather(strata, sought, tail)
-        if (events := Coincidences(*known, below=UNUSUAL)).may_hide(root, self.space):
-            self._thin(events)
+        if (thinning := Thinning(*known)).may_hide(root, self.space):
+            self._thin(thinning)
 
     def _gather(self, strata: list[Stratum], sought: list[tuple[int, Level]], tail: list[Level]) -> None:
         """A point's weight is one over the density of all points there (Veach and Guibas, 1995)."""
@@ -153,19 +152,19 @@ class Scout:
         #: A row for each way to weigh the points. Any of them may understate a part.
         self.weightings = np.array([self.weights, placed])
 
-    def _thin(self, events: Coincidences) -> None:
+    def _thin(self, events: Thinning) -> None:
         """Adds points at which the events that matter coincide. They have a weighting of their own."""
-        program = Piece(self._marginals, self.root).program
+        piece = Piece(self._marginals, self.root)
 
-        def excess(inputs: Array) -> Array:
-            offsets = program.evaluate(inputs)[0] - self._centre
+        def excess(scores: Array) -> Array:
+            offsets = piece.at(scores)[0] - self._centre
             return np.where(np.abs(offsets) > 2 * self._reach, offsets, 0.0)
 
         many = min(MOST_AT_ONCE, MOST_NUMBERS // len(self.scores))
         even = np.tile(scipy.special.ndtri((np.arange(many) + 0.5) / many), (len(self.scores), 1))
         events.recount(self._taken(self._piece.at(self._generator.permuted(even, axis=1))))
         count = int(np.clip(MOST_NUMBERS / 16 / len(self.scores), STRATUM, 2 * ORDINARY))
-        scores, weights = events.thinned(self.space, excess, self._normal(count), self._generator)
+        scores, weights = events.thinned(excess, self._normal(count), self._generator)
         found = self._piece.program.evaluate(inputs := self._inputs_at(scores))
         defined = np.isfinite(found[0])
         self.scores, self.inputs = np.hstack([self.scores, scores]), np.hstack([self.inputs, inputs])

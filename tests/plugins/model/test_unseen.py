@@ -155,6 +155,19 @@ def test_events_that_must_coincide_in_one_of_few_ways_count_in_full(run, chances
 
 
 @pytest.mark.parametrize(
+    ("size", "sides", "spread"), [("x{}", 1, 0.02), ("x{}", 1, 0.3), ("abs(x{})", 2, 0.1)]
+)
+def test_so_do_those_that_share_an_input(run, size, sides, spread):
+    causes = np.linspace(-8, 8, 4001)
+    chances = bdtrc(1, 12, (sides * ndtr(-2.6 - spread * causes)) ** 3)
+    loss = 100 / np.average(chances, weights=np.exp(-(causes**2) / 2))
+    groups = [" and ".join(f"{size.format(i)} > T" for i in range(first, 36, 12)) for first in range(12)]
+    inputs = {"X": BASE, "T": f"normal(2.6, {spread})", **dict.fromkeys(NAMES[:36], UNIT)}
+    mean = run(f"Y = X + {loss} * (({') + ('.join(groups)}) >= 2)", inputs, 2000).estimates["Y.mean"]
+    assert holds(mean, 200) and mean.high < 2000
+
+
+@pytest.mark.parametrize(
     ("formula", "inputs", "named"),
     [
         ("X + H * 1e8", {"H": flag(1e-7)}, "a rare value of H."),
