@@ -40,7 +40,8 @@ class EarlyRecorder:
     def __init__(self, passed: Sequence[int] = ()) -> None:
         """`passed` has the counts at which the first repeat could have ended, ascending."""
         wanted = [passed[-1] // STEP**step for step in range(STEPS, 0, -1)] if passed else []
-        self._counts, self._rerun = [], set()
+        self._counts: list[int] = []
+        self._rerun: set[int] = set()
         for count in (count for count in wanted if count >= FEWEST_SAMPLES):
             near = [each for each in passed if count / SLACK < each <= count * SLACK]
             if near:

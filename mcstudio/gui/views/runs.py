@@ -25,7 +25,7 @@ from mcstudio.workspace.run_list import COLUMNS, Row, amount
 from mcstudio.workspace.workspace import Workspace
 
 NUMERIC = frozenset(map(COLUMNS.index, ("Samples", "Size", "Seed")))
-LEAST_WIDTHS = {COLUMNS.index("Study"): 130, COLUMNS.index("Answer"): 300}
+LEAST_WIDTHS = {COLUMNS.index("Study"): 120, COLUMNS.index("Answer"): 225}
 
 
 class RunsView(QWidget):
