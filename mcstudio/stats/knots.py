@@ -209,15 +209,27 @@ def ranks_at(knots: Array, points: Array) -> Array:
     return ranks
 
 
+@kernel(inline="always")
+def _value_near(knots: Array, i: int, rank: float) -> float:
+    """The value at `rank`, which the knot `i` is the first to reach."""
+    value: float = knots[0, i]
+    if i > 0 and rank < knots[1, i]:
+        value -= (knots[1, i] - rank) / (knots[1, i] - knots[2, i - 1]) * (value - knots[0, i - 1])
+    return value
+
+
 @kernel
 def values_at(knots: Array, ranks: Array) -> Array:
-    values = np.empty(len(ranks))
-    for at in range(len(ranks)):
-        i = min(np.searchsorted(knots[2], ranks[at]), knots.shape[1] - 1)
-        values[at] = knots[0, i] if i >= 0 else np.nan
-        if i > 0 and ranks[at] < knots[1, i]:
-            part = (knots[1, i] - ranks[at]) / (knots[1, i] - knots[2, i - 1])
-            values[at] -= part * (knots[0, i] - knots[0, i - 1])
+    """Ranks that rise in small steps are found by walking, and others by bisection."""
+    values, last, i = np.full(len(ranks), np.nan), knots.shape[1] - 1, 0
+    for at in range(len(ranks) if last >= 0 else 0):
+        rank = ranks[at]
+        if at and ranks[at - 1] <= rank <= knots[2, min(i + 8, last)]:
+            while knots[2, i] < rank:
+                i += 1
+        else:
+            i = min(int(np.searchsorted(knots[2], rank)), last)
+        values[at] = _value_near(knots, i, rank)
     return values
 
 
@@ -252,19 +264,20 @@ def outline(knots: Array) -> Array:
     return corners[:, : made + 1].copy()
 
 
+@kernel
 def interpolation_error(knots: Array, rank: float) -> float:
-    values, below, at_most = knots
-    i = int(at_most.searchsorted(rank))
+    values, below, at_most = knots[0], knots[1], knots[2]
+    i = int(np.searchsorted(at_most, rank))
     if not 1 < i < len(values) - 1 or rank >= below[i]:
         return 0.0
     width = float(values[i] - values[i - 1])
     if min(at_most[i - 1] - below[i - 1], at_most[i] - below[i]) > 1.5:
         return width  # Values recur here, so those between the knots may be bunched anywhere.
     # The next knots out show the curvature, and with it how far the curve sags from the chord.
-    near = slice(i - 2, i + 2)
-    ranks = (below[near] + at_most[near]) / 2
-    if (ranks[1:] <= ranks[:-1]).any():
+    a, b = (below[i - 2] + at_most[i - 2]) / 2, (below[i - 1] + at_most[i - 1]) / 2
+    c, d = (below[i] + at_most[i]) / 2, (below[i + 1] + at_most[i + 1]) / 2
+    if not a < b < c < d:
         return width  # A gap in the distribution begins here.
-    slopes = np.diff(values[near]) / np.diff(ranks)
-    curvature = abs(slopes[2] - slopes[0]) / (ranks[3] + ranks[2] - ranks[1] - ranks[0])
-    return min(float(curvature * (ranks[2] - ranks[1]) ** 2 / 2), width)
+    before, after = (values[i - 1] - values[i - 2]) / (b - a), (values[i + 1] - values[i]) / (d - c)
+    curvature = abs(after - before) / (d + c - b - a)
+    return min(float(curvature * (c - b) ** 2 / 2), width)

@@ -48,7 +48,7 @@ class Sketch(Tally, stored_as="sketch"):
     def quantile(self, p: ArrayLike) -> Array:
         """The inverse of `cdf`: 0 gives the minimum and 1 the maximum."""
         # Without the rounding, 0.07 * 100 would ask for the eighth value.
-        return self.at_rank(np.round(np.asarray(p, dtype=float) * self.count, 6))
+        return self.at_rank(np.rint(np.multiply(p, float(self.count)) * 1e6) / 1e6)
 
     def cdf(self, x: ArrayLike) -> Array:
         """The share of values that are at most `x`."""
@@ -61,7 +61,8 @@ class Sketch(Tally, stored_as="sketch"):
     def histogram(self, edges: ArrayLike) -> Array:
         """Counts in bins that hold their left edge, and the last its right edge too, as in NumPy."""
         below, at_most = self._ranks(edges)
-        return np.diff(np.append(below[:-1], at_most[-1]))
+        below[-1] = at_most[-1]
+        return np.asarray(below[1:] - below[:-1])
 
     def cumulative(self, offset: float = 0.0) -> Curve:
         """For `Plot.cumulative`, on an axis that is less `offset`. The sketch must not be empty."""
@@ -70,7 +71,7 @@ class Sketch(Tally, stored_as="sketch"):
 
     def interpolation_error(self, p: float) -> float:
         """Roughly how far `quantile(p)` may be from that of the values themselves."""
-        return knots.interpolation_error(self.knots, p * self.count)
+        return knots.interpolation_error(self.knots, float(p * self.count))
 
     def _ranks(self, x: ArrayLike) -> Array:
         points = np.asarray(x, dtype=float)
@@ -96,10 +97,9 @@ def quantile_estimate(
     reach = Z95 * math.sqrt(count * p * (1 - p))
     if not 1 <= centre - reach <= centre + reach <= count:
         return Estimate(name, value, reference=reference, trusted=False)
-    ranks = (np.array([centre - reach, centre + reach]) - 0.5) * (sketch.count / count) + 0.5
-    whole = np.floor(ranks)
-    before, after = sketch.at_rank([whole, whole + 1])
-    low, high = (before + (ranks - whole) * (after - before)).tolist()
+    first, last = ((end - 0.5) * (sketch.count / count) + 0.5 for end in (centre - reach, centre + reach))
+    near = sketch.at_rank([first // 1, first // 1 + 1, last // 1, last // 1 + 1]).tolist()
+    low, high = near[0] + first % 1 * (near[1] - near[0]), near[2] + last % 1 * (near[3] - near[2])
     stretch = 1.0
     if high > low and effective_count is None:
         stretch = max(_least_width(sketch, p, reach) / (high - low), 1)

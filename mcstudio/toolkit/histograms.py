@@ -64,7 +64,9 @@ class Histogram:
 
     def __init__(self, name: str, sketch: Sketch, noun: str = "") -> None:
         bins = min(max(round(2 * sketch.count ** (1 / 3)), FEWEST_BINS), MOST_BINS)  # Rice's rule.
-        atoms = sketch.knots[0] if sketch.knots.shape[1] <= sketch.count / 2 else None
+        values, below, at_most = sketch.knots
+        middle = at_most.searchsorted(sketch.count / 2)
+        atoms = values if len(values) <= sketch.count / 2 and at_most[middle] - below[middle] > 1.5 else None
         edges = bin_edges(*bulk_range(sketch.quantile), bins, atoms)
         #: Take this from the x of any layer of your own.
         self.offset, self.x_label = axis_offset(name, edges[0], edges[-1])

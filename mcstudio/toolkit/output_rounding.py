@@ -1,6 +1,7 @@
 """What rounding in its formula can do to an output's estimates. More trials do not lessen it."""
 
 import math
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -71,7 +72,7 @@ class OutputRounding:
             size = max(self._rare_sd, estimates[1].value) or abs(mean.value)
             errors += [
                 self._sd if estimates[1].high != 0 else 0.0,
-                *(self._of_quantile(each.value) for each in estimates[2:]),
+                *self._of_quantiles(np.array([each.value for each in estimates[2:]])),
             ]
         widened = [_widened(each, error, size) for each, error in zip(estimates, errors, strict=True)]
         spread = widened[0 if self._is_condition else 1]  # A probability and an sd cannot be negative.
@@ -96,16 +97,20 @@ class OutputRounding:
             return RoundedOutput(widened, warning=text + advice)
         return RoundedOutput(widened, note=text)
 
-    def _of_quantile(self, value: float) -> float:
-        """A value that is too far off to be moved past it counts only by its relative error."""
-        distances = np.abs(self._values - value)
-        near = np.partition(distances, rank := min(NEIGHBOURS, len(distances) - 1))[rank]
-        weights = np.where(distances <= near + self._sizes, 1.0, near / distances)
+    def _of_quantiles(self, quantiles: Array) -> list[float]:
+        """A value that is too far off to be moved past one counts only by its relative error."""
+        distances = np.abs(self._values - quantiles[:, None])
+        rank = min(NEIGHBOURS, len(self._values) - 1)
+        near = np.partition(distances, rank)[:, rank, None]
+        moves = self._sizes * np.where(distances <= near + self._sizes, 1.0, near / distances)
+        errors = np.fmax.reduce(moves, axis=1, initial=0.0).clip(max=sys.float_info.max)
         # Rare values that may belong on its other side move it by their share of the ranks.
         values, sizes, chances = self._rare
-        crossing = np.abs(values - value) <= sizes
-        moved = chances[crossing].sum() * 2 * near * len(distances) / max(rank, 1)
-        return float(np.nan_to_num(self._sizes * weights).max() + min(moved, sizes[crossing].max(initial=0)))
+        for at in range(len(quantiles) if len(values) else 0):
+            crossing = np.abs(values - quantiles[at]) <= sizes
+            moved = chances[crossing].sum() * 2 * near[at, 0] * len(self._values) / max(rank, 1)
+            errors[at] += min(moved, sizes[crossing].max(initial=0))
+        return list(errors.tolist())
 
 
 def _largest_mean(values: Array) -> float:

@@ -82,10 +82,11 @@ class OutputSummary:
         """A quantile that falls in a gap, as a fair coin's median does, could never meet a tolerance."""
         if quantile.low is None or quantile.high is None or self.sketch.count < ENOUGH_TO_SEE_A_GAP:
             return quantile
+        low, high, step = quantile.low, quantile.high, (quantile.high - quantile.low) / 4
         # A few values are allowed for, since the sketch spreads those at a gap's edge across it.
-        quarters = self.sketch.histogram(np.linspace(quantile.low, quantile.high, 5))
-        in_gap = quantile.low < quantile.high and quarters[1:3].sum() <= quarters.sum() / 20
-        return quantile.replace(binding=not in_gap)
+        quarters = self.sketch.histogram([low, low + step, low + 2 * step, low + 3 * step, high]).tolist()
+        in_gap = low < high and sum(quarters[1:3]) <= sum(quarters) / 20
+        return quantile.replace(binding=False) if in_gap else quantile
 
     def _checked(self, estimate: Estimate) -> Estimate:
         varies = self.output.drivers and not (self.is_constant and self.unseen and self.unseen.is_fixed)

@@ -43,6 +43,7 @@ class Density(api.Estimator[DensityParameters, DensityState, DensityTally]):
 
     def __init__(self, parameters: DensityParameters, samplers: Mapping[str, Any]) -> None:
         super().__init__(parameters, samplers)
+        self._latest: tuple[object, object, DensityState] | None = None
         self._box = box = Box(parameters.bounds, {"formula": parameters.formula}, MOST_VARIABLES)
         root = build("exp", parameters.formula.root) if parameters.log_density else parameters.formula.root
         root = with_series(root, box.names, box.low, box.high)
@@ -101,8 +102,15 @@ class Density(api.Estimator[DensityParameters, DensityState, DensityTally]):
     def tracked(self, state: DensityState, tally: DensityTally | None) -> Sequence[Estimate]:
         return DrawSummary(self._box, self._factors, state.including(tally)).estimates()
 
+    def _reported(self, state: DensityState, tally: DensityTally | None) -> DensityState:
+        """A report's findings, answers and plots share one merge."""
+        latest = self._latest
+        if latest is None or latest[0] is not state or latest[1] is not tally:
+            latest = self._latest = state, tally, state.including(tally)
+        return latest[2]
+
     def findings(self, state: DensityState, tally: DensityTally | None) -> Findings:
-        found = DrawSummary(self._box, self._factors, state.including(tally)).findings()
+        found = DrawSummary(self._box, self._factors, self._reported(state, tally)).findings()
         labels = itertools.product(self._box.names, ("Mean", "Standard deviation"))
         estimates = tuple(
             each.replace(label=label, output=name)
@@ -113,12 +121,12 @@ class Density(api.Estimator[DensityParameters, DensityState, DensityTally]):
     def answers(
         self, state: DensityState, tally: DensityTally | None, findings: Findings
     ) -> Sequence[Answer]:
-        return answers.answers(state.including(tally), findings)
+        return answers.answers(self._reported(state, tally), findings)
 
     def plots(
         self, state: DensityState, tally: DensityTally | None, findings: Findings, history: History
     ) -> Sequence[Plot]:
-        names, state, density = self._box.names, state.including(tally), self._density
+        names, state, density = self._box.names, self._reported(state, tally), self._density
         histograms = [plots.histogram(density, state, j) for j in range(len(names))]
         means = findings.estimates[::2]
         return [

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcstudio.api import Array
+from mcstudio.api import Array, Batch
 from mcstudio.stats.histogram_2d import FIRST_DRAWS, Histogram2D, leading_share
 from mcstudio.stats.quantiles import Sketch
 from mcstudio.toolkit.outputs import Output
 from mcstudio_plugins.estimators.model.margins import Margins
 
 #: After the first trials, one in so many is counted.
-ONE_IN = 256
+ONE_IN = 512
 #: Up to `FEW_OUTPUTS` get a plane for each of their main drivers. Others get one.
 MAIN_DRIVERS, FEW_OUTPUTS = 3, 8
 
@@ -45,23 +45,23 @@ def planes_of(
 class BackdropRecorder:
     """Gathers one batch's share, a block of trials at a time."""
 
-    def __init__(self, start: int) -> None:
-        self._start = self._done = start
+    def __init__(self, batch: Batch) -> None:
+        self._start, self._wanted = batch.start, leading_share(batch.start, batch.size, ONE_IN)
         self._blocks: list[Array] = []
 
     def add(self, trials: Array, results: Array) -> None:
-        share = leading_share(self._done, trials.shape[1], ONE_IN)
-        self._blocks.append(np.concatenate([trials[:, :share], results[:, :share]]))
-        self._done += trials.shape[1]
+        if self._wanted > 0:
+            self._blocks.append(np.concatenate([trials[:, : self._wanted], results[:, : self._wanted]]))
+            self._wanted -= trials.shape[1]
 
     def tallies(
         self, planes: list[Plane], margins: Margins, inputs: int
     ) -> tuple[Histogram2D | None, tuple[Sketch, ...] | None]:
         """The planes' points, and each margin in the first trials."""
-        columns = np.concatenate(self._blocks, axis=1)
-        if not (planes and columns.size):
+        if not (planes and self._blocks):
             return None, None
+        columns = np.concatenate(self._blocks, axis=1)
         own = margins.evaluate(columns[:inputs])
-        x, y = np.concatenate([columns, own])[np.transpose(planes)]
+        points = np.concatenate([columns, own]).take(planes, axis=0)
         first = FIRST_DRAWS - self._start
-        return Histogram2D.of(x, y), tuple(map(Sketch.of, own[:, :first])) if first > 0 else None
+        return Histogram2D(points), tuple(map(Sketch.of, own[:, :first])) if first > 0 else None

@@ -20,8 +20,8 @@ MOST_NUMBERS = 50_000
 MOST_TRIALS = 1000
 #: Many outputs share so many trials, down to so few each.
 ALL_TRIALS, FEWEST_TRIALS = 12_000, 250
-#: A ranking is worked out again when the sum of squares has grown by this factor.
-BULK_GROWTH = 1.04
+#: A ranking is worked out again when its sample has gained the worth of about so many trials.
+FRESH_TRIALS = 40
 #: Its multiples spread evenly over (0, 1), and stand in for random numbers without using up the run's.
 GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 #: Trials are passed over this many at a time where none is picked.
@@ -182,7 +182,7 @@ class Ranking:
             return np.zeros(len(self._trials))
         unit = 2.0 ** math.floor(math.log2(sd))
         centre = mean - math.remainder(mean, max(unit / 8, math.ulp(mean)))
-        rows = _bulk(sample.rows, unit) if sample else np.empty((0, INPUTS + len(self._trials)))
+        rows = _bulk(sample, unit) if sample else np.empty((0, INPUTS + len(self._trials)))
         key, (known, shares) = (centre, unit, len(rows), rows[-1:].tobytes()), self._latest
         if key != known:
             shares = self._shares(centre, unit, rows)
@@ -218,12 +218,13 @@ class Ranking:
         return found
 
 
-def _bulk(rows: Array, unit: float) -> Array:
-    """The first rows, up to the last at which their sum of squares passes a power of `BULK_GROWTH`."""
+def _bulk(sample: TrialSample, unit: float) -> Array:
+    """The first rows, up to the last at which their sum of squares passes a power of a fixed factor."""
+    rows, growth = sample.rows, 1 + FRESH_TRIALS / sample.most
     sums = np.cumsum(np.square(rows[:, SIZE] / unit))
     if not (len(sums) and 0 < sums[-1] < math.inf):
         return rows
-    return rows[: sums.searchsorted(BULK_GROWTH ** math.floor(math.log(sums[-1], BULK_GROWTH))) + 1]
+    return rows[: sums.searchsorted(growth ** math.floor(math.log(sums[-1], growth))) + 1]
 
 
 def _dependent_groups(inputs: Inputs, rows: Sequence[int]) -> Iterator[list[int]]:

@@ -105,7 +105,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         main, others = (
             drivers.TrialPicker(batch.start, each) for each in (rows[:MAIN_OUTPUTS], rows[MAIN_OUTPUTS:])
         )
-        share = backdrops.BackdropRecorder(batch.start)
+        share = backdrops.BackdropRecorder(batch)
         for replicate, (trials, *partners) in inputs.blocks(batch, self._block, sets=1 + self._sobol):
             results = program.evaluate(trials, recorder.next_results(trials.shape[1]))
             recorder.add(replicate, trials)

@@ -31,7 +31,7 @@ def answer(summary: StatisticSummary, findings: Findings) -> Answer:
 def _of_data(name: str, summary: StatisticSummary, findings: Findings) -> Answer:
     _, sd, _, low, high = findings.estimates
     value, problem = summary.estimand.value, summary.problem
-    trusted = low.trusted and high.trusted and not any(summary.interval_doubts())
+    trusted = low.trusted and high.trusted and not summary.interval_doubts
     if not low.value < high.value:
         detail = "This is the data's own value. The resamples do not vary enough to give it an interval."
         return Answer(f"{name} = {stated(value)}", detail, trusted=trusted and not problem.constant)

@@ -216,10 +216,14 @@ class StatisticSummary:
             return
         if reason := self._why_not_bca:
             yield f"BCa is undefined, because {reason}. The percentile interval is given instead."
-        yield from self.interval_doubts()
+        yield from self.interval_doubts
 
-    def interval_doubts(self) -> Iterator[str]:
+    @cached_property
+    def interval_doubts(self) -> tuple[str, ...]:
         """Why a bootstrap's confidence interval may not hold, however many resamples there are."""
+        return tuple(self._interval_doubts())
+
+    def _interval_doubts(self) -> Iterator[str]:
         problem = self.problem
         if problem.size < FEWEST_FOR_BOOTSTRAP:
             yield f"With only {problem.size} values, a bootstrap interval tends to be too narrow."
