@@ -136,6 +136,20 @@ def test_a_weak_divergence_is_stated(formula, ends, place):
     assert estimate.low is None and f"diverges at {place}." in report.warnings[0]
 
 
+@pytest.mark.parametrize(
+    ("formula", "variables", "ends", "region", "exact"),
+    [
+        ("abs(x)^-0.5", "x", [-0.7, 1], {}, 2 + 2 * sqrt(0.7)),
+        ("1/sqrt(1 - x^2 - y^2)", "xy", [-1, 1], {"region": "x^2 + y^2 < 1"}, 2 * pi),
+        ("1/(1 - cos(x)*cos(y)*cos(z))", "xyz", [-pi, pi], {}, 2 * math.gamma(0.25) ** 4),
+    ],
+)
+def test_an_integrable_pole_is_allowed_for_without_alarm(formula, variables, ends, region, exact):
+    estimate, report = run(formula, variables, ends, **region)
+    assert estimate.trusted and not report.warnings
+    assert abs(estimate.value - exact) < 2 * estimate.half_width < 0.1 * exact
+
+
 def test_a_short_step_at_a_bound_raises_no_alarm():
     for seed in range(20):
         report = mcstudio.run({**study("x <= 0", "x", [-2, 50_000]), "seed": seed})

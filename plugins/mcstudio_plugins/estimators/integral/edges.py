@@ -23,6 +23,9 @@ class Unreached(Record, stored_as="integral.unreached"):
     place: str
     is_infinite: bool
     share: float
+    #: Near a pole, the chance of a value above v falls as v to minus this power.
+    #: It is inf if the variance is finite there, and 0 if the place is no pole.
+    index: float = 0.0
 
 
 def cut_off(integrand: Integrand) -> Iterator[Unreached]:
@@ -38,7 +41,10 @@ def unreached(integrand: Integrand, points: Array) -> Iterator[Unreached]:
     tails = [each for each in search.tails(points) if not integrand.finite[each.axes].any()]
     for each in search.poles(points) + [followed_outwards(each, integrand.form, box.names) for each in tails]:
         if share := math.inf if each.diverges() else _share_beyond(integrand, each):
-            yield _at(integrand, each.point, each.axes.tolist(), share)
+            found = _at(integrand, each.point, each.axes.tolist(), share)
+            if not found.is_infinite:
+                found = found.replace(index=len(each.axes) / each.power if each.diverges(2) else math.inf)
+            yield found
 
 
 def _at(integrand: Integrand, point: Array, axes: list[int], share: float) -> Unreached:

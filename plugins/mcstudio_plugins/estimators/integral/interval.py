@@ -17,6 +17,8 @@ NAME = "integral"
 NOTABLE_MISS, NOTABLE_UNREACHED = 1e-5, 1e-3
 #: Scores up to this many times their mean are no sign of a peak or a pole.
 MODEST = 16
+#: What lies beyond the largest score needs no warning while it is below this share of the integral.
+SLIGHT_BEYOND = 0.05
 _LOST = (
     "One of the formula's terms was 0 wherever it was tried, yet its bounds leave room for a part that "
     "matters. Narrow the bounds around that part, or remove the term."
@@ -33,6 +35,7 @@ def estimate_and_warnings(
     integrand: Integrand, plan: IntegralPlan, design: type[DesignSampler], scores: Scores
 ) -> tuple[Estimate, tuple[str, ...]]:
     """The estimate is trusted exactly when there are no warnings."""
+    is_run = plan.trial is not None  # The pilot judges its trials more strictly, to find the best plan.
     seen = scores if plan.trial is None else scores.merge(plan.trial)
     estimate = (
         _sampling_estimate(integrand, design, scores) if scores.hits else _no_hits(integrand, plan, scores)
@@ -45,9 +48,15 @@ def estimate_and_warnings(
         warnings += [warning] if warning else []
     infinite, doubt = _outward(seen.tail).infinite, _doubt(scores, seen)
     count, step = scores.moments.count, float(seen.moments.max[0] - seen.moments.min[0])
-    if (infinite or doubt) and seen.heaviest <= MODEST * abs(seen.moments.mean[0]) and count >= FEWEST_VALUES:
+    is_level = seen.heaviest <= MODEST * abs(seen.moments.mean[0])
+    if (infinite or doubt) and is_level and count >= FEWEST_VALUES:
         # A few scores stand out only because the rest are so level. It is enough to allow for more like them.
         infinite, doubt, allowance = "", "", allowance + intervals.UNSEEN_EVENTS * step / count
+    elif is_run and not is_level and count >= FEWEST_VALUES and 1 < (index := _pole_index(plan)) < math.inf:
+        # The poles explain the largest scores, and their power says how much lies beyond the largest so far.
+        allowance += (beyond := intervals.UNSEEN_EVENTS * scores.heaviest / count / (index - 1))
+        if beyond < SLIGHT_BEYOND * abs(estimate.value):
+            infinite, doubt = "", ""
     if not scores.hits and not plan.is_zero:
         warnings.append(
             f"None of the {scores.moments.count:,} points met a value other than 0. The integral may be 0, "
@@ -65,6 +74,11 @@ def estimate_and_warnings(
     )
     stderr = estimate.stderr and unscaled(estimate.stderr, exponent)
     return Estimate(NAME, value, low, high, stderr, trusted=not warnings), tuple(dict.fromkeys(warnings))
+
+
+def _pole_index(plan: IntegralPlan) -> float:
+    """Of the strongest pole; 0 if there is none, or a slow tail."""
+    return min((part.index for part in plan.unreached), default=0.0)
 
 
 def _outward(tail: Tail) -> Tail:
