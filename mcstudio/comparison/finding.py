@@ -3,12 +3,15 @@
 import math
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from mcstudio.comparison import labels, slopes
 from mcstudio.comparison.performance import Measure, Performance
 from mcstudio.comparison.repeats import Outcome
 from mcstudio.comparison.slopes import ErrorCurve
 from mcstudio.core import formatting
 from mcstudio.core.answers import stated, typeset
+from mcstudio.core.arrays import Array
 from mcstudio.stats.intervals import t_quantile
 
 #: With fewer, the errors of the figures are themselves rough.
@@ -46,7 +49,8 @@ def sentence(outcomes: Sequence[Outcome], name: str, label: str, curves: Mapping
     elif not others:
         words = f"The {subject} is {stated(errors[best].value, errors[best].half_width)}{rate}"
     else:
-        worse = [family for family in others if _is_larger(errors[family], errors[best], len(errors))]
+        found = {family: each.estimates[name] for family, each in longest.items()}
+        worse = [family for family in others if errs_more(found[family], found[best], known, len(found))]
         if not worse:
             span = _span(errors, best, others[-1])
             words = f"No setting has a clearly smaller {subject} than another: it is {span}"
@@ -67,15 +71,28 @@ def sentence(outcomes: Sequence[Outcome], name: str, label: str, curves: Mapping
     return words + "."
 
 
-def _is_larger(error: Measure, other: Measure, settings: int) -> bool:
-    """On a log scale, with Bonferroni's allowance for every pair."""
-    if not other.value:
-        return error.value > 0
+def errs_more(first: Performance, second: Performance, known: bool, settings: int) -> bool:
+    """By a t test on a log scale and by Mann and Whitney's, which skewed errors cannot mislead.
+
+    Both have Bonferroni's allowance for every pair of settings.
+    """
+    error, other = first.error(known), second.error(known)
+    if not (error.value and other.value):
+        return error.value > other.value
+    level = 1 - FALSE_ALARM / (settings * (settings - 1))
+    quantile = t_quantile(min(error.repeats, other.repeats) - 1, level)
     noise = math.hypot(error.error / error.value, other.error / other.value)
-    quantile = t_quantile(
-        min(error.repeats, other.repeats) - 1, 1 - FALSE_ALARM / (settings * (settings - 1))
-    )
-    return math.log(error.value / other.value) > quantile * noise
+    sizes, others = _sizes(first, known), _sizes(second, known)
+    pairs = len(sizes) * len(others)
+    larger = sum(int(np.searchsorted(others, sizes, side).sum()) for side in ("left", "right")) / 2
+    score = (larger - pairs / 2) / math.sqrt(pairs * (len(sizes) + len(others) + 1) / 12)
+    return math.log(error.value / other.value) > quantile * noise and score > quantile
+
+
+def _sizes(found: Performance, known: bool) -> Array:
+    """Of the repeats' errors, ascending."""
+    results = found.results[np.isfinite(found.results["value"])]
+    return np.sort(np.abs(results["value"] - (results["truth"] if known else np.median(results["value"]))))
 
 
 def undercovers(found: Performance, settings: int) -> bool:

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import mcstudio
-from mcstudio.comparison import compare, slopes
+from mcstudio.comparison import compare, finding, slopes
 from mcstudio.comparison.early import EarlyValues
 from mcstudio.comparison.performance import RESULT
 from mcstudio.study import examples
 from tests.comparison.test_compare import STUDY, plugin, rows  # noqa: F401
+from tests.comparison.test_figures import performance
 
 SMOOTH = {
     "estimator": "model",
@@ -86,8 +87,16 @@ def test_the_finding_names_narrow_intervals_and_ties():
     result = compare(STUDY, {"parameters.reach": [1.96, 1]}, 200)
     assert "; the intervals with reach 1 hold the truth only" in result.finding
     assert result.about().undercovering == (1,)
-    finding = compare(STUDY, {"parameters.shift": [0, 0.001, 1]}, 50).finding
-    assert (
-        "smallest with shift 0" in finding and " or " in finding and "times as large with shift 1;" in finding
-    )
+    words = compare(STUDY, {"parameters.shift": [0, 0.001, 1]}, 50).finding
+    assert "smallest with shift 0" in words and " or " in words and "times as large with shift 1;" in words
     assert "It takes 20 repeats" in compare(STUDY, repeats=5).finding
+
+
+@pytest.mark.parametrize("known", [True, False])
+def test_equal_settings_with_skewed_errors_are_seldom_told_apart(known):
+    generator, trials, claims = np.random.default_rng(2), 400, 0
+    for _ in range(trials):
+        found = [performance(values) for values in generator.exponential(size=(6, 20)) - 1]
+        best = min(found, key=lambda each: each.error(known).value)
+        claims += any(finding.errs_more(each, best, known, 6) for each in found)
+    assert claims / trials < 0.01 + 3 * math.sqrt(0.01 / trials)
