@@ -18,13 +18,15 @@ from mcstudio.study.job import prepare
 
 IMAGES = Path(mcstudio.__file__).parent.parent / "docs" / "images"
 THUMBNAIL = 240, 128
+#: For these estimators, the plot that tells their examples apart.
+PICTURED = {"statistic": 2, "pca": 1}
 
 
 def save(picture, path: Path) -> None:
     from PIL import ImageQt
 
     path.parent.mkdir(exist_ok=True)
-    ImageQt.fromqpixmap(picture).convert("RGB").quantize(128).save(path, optimize=True)
+    ImageQt.fromqpixmap(picture).convert("RGB").quantize(256).save(path, optimize=True)
 
 
 def thumbnails(driver: Driver) -> None:
@@ -34,7 +36,12 @@ def thumbnails(driver: Driver) -> None:
     for name, path in examples.paths().items():
         plots = run_to_end(prepare(read_study(path), path.parent), Threads(), plots=True).plots
         # A picture in the plane tells more at this size than a curve does.
-        plot = next((each for each in plots if each.equal_aspect), plots[0])
+        plane = (each for each in plots if each.equal_aspect)
+        plot = (
+            plots[PICTURED[estimator]]
+            if (estimator := name.split("-")[0]) in PICTURED
+            else next(plane, plots[0])
+        )
         layers = tuple(layer for layer in plot.layers if not isinstance(layer, Texts))
         for dark in (False, True):
             theme.apply("dark" if dark else "light")
@@ -47,8 +54,44 @@ def thumbnails(driver: Driver) -> None:
             driver.wait(seconds=0)
 
 
+def screens(driver: Driver) -> None:
+    from mcstudio.gui import theme
+
+    window = driver.window
+
+    def keep(name: str) -> None:
+        driver.wait(seconds=1.5)
+        save(window.grab(), IMAGES / f"{name}.png")
+
+    def run(example: str, **changes) -> None:
+        driver.show({**read_study(examples.paths()[example]), **changes})
+        driver.run(Pace.FULL)
+
+    theme.apply("light")
+    keep("gallery")
+    for sd in (0.15, 0.1, 0.05):
+        parameters = read_study(examples.paths()["model-mass-calibration"])["parameters"]
+        parameters["inputs"]["m"] = f"normal(mean=100000, sd={sd})"
+        run("model-mass-calibration", parameters=parameters)
+    keep("window")
+    runs = window.views.runs
+    window.views.bring_up(runs)
+    driver.wait(lambda: not runs.is_busy)
+    runs.table.selectAll()
+    keep("runs")
+    run("statistic-central-limit")
+    window.workspace.begin_previews()
+    window.panel.page.form.editor("size").set_value(6)
+    window.panel.page.note_edit()
+    window.workspace.preview()
+    driver.wait(lambda: not window.workspace.has_work)
+    keep("dragging")
+
+
 def main() -> None:
-    thumbnails(Driver())
+    driver = Driver()
+    thumbnails(driver)
+    screens(driver)
 
 
 if __name__ == "__main__":

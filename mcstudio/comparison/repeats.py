@@ -1,7 +1,6 @@
 """Runs one combination again and again, and keeps what each repeat gave."""
 
 import contextlib
-import copy
 import functools
 import threading
 import time
@@ -58,7 +57,6 @@ class Repeats:
         self._costs = np.zeros(repeats, COST)
         self._timed_seconds = 0.0
         self._looks_early, self._early = looks_early, EarlyRecorder()
-        self._reader = combination.job
         self._labels: dict[str, str] = {}
 
     def repeat(self, seed: int, workers: Workers, cancelled: threading.Event) -> Report:
@@ -89,7 +87,6 @@ class Repeats:
             if self._looks_early and could_end(job, last):
                 passed.append(last.samples)
         final_report(job, last)
-        self._reader = _without_answers(job)
         self._early = EarlyRecorder(passed)
 
     def _timed_run(self, job: Job, states: Iterator[RunState]) -> "_Run":
@@ -99,7 +96,7 @@ class Repeats:
             while wanted and last.samples >= wanted[0] and could_end(job, last):
                 kept[wanted.pop(0)] = last
         self.drawn.update(last.samplers or () if last else ())
-        report = final_report(self._reader, last)
+        report = final_report(job, last)
         return _Run(report, time.perf_counter() - began, kept)
 
     def outcome(self) -> Outcome:
@@ -122,13 +119,6 @@ class _Run(NamedTuple):
     seconds: float
     #: The first state at which it could have ended, from each of the counts that were asked for.
     kept: dict[int, RunState]
-
-
-def _without_answers(job: Job) -> Job:
-    """Nobody reads a repeat's words, and they would take a third of a short run's time."""
-    silent = copy.copy(job.estimator)
-    vars(silent)["answers"] = lambda *_: ()
-    return job.replace(estimator=silent)
 
 
 def _states(job: Job, workers: Workers, cancelled: threading.Event) -> Iterator[RunState]:

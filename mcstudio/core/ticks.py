@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcstudio.core.answers import power_of_ten
 from mcstudio.core.arrays import Array
 from mcstudio.core.plots import Band, Bars, Curve, Layer, Plot, Rule, Scatter, Steps
 
-_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _PREFIXES = {6: " M", 9: " G", 12: " T"}
 #: The powers of ten that are written out.
 PLAIN = range(-4, 15)
@@ -97,7 +97,7 @@ def _logarithmic(low: float, high: float, whole: bool) -> Iterator[list[Tick]]:
 
 
 def _power(value: Decimal, power: int, decimals: int) -> str:
-    return f"{value.scaleb(-power):.{decimals}f}×10{str(power).translate(_SUPERSCRIPT)}"
+    return f"{value.scaleb(-power):.{decimals}f}×{power_of_ten(power)}"
 
 
 def _worded(values: Sequence[Decimal], place: int, *, short: bool = False) -> list[str]:

@@ -5,12 +5,10 @@ from PySide6.QtGui import QAction, QDesktopServices, QKeySequence, QMouseEvent, 
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QSplitter, QWidget
 
 from mcstudio.gui import theme
-from mcstudio.gui.manual_pages import FIRST_PAGE, Page, page_for, read_pages, search
+from mcstudio.gui.manual_pages import FIRST_PAGE, Page, read_pages, search
 from mcstudio.gui.manual_text import PageText
 from mcstudio.gui.tasks import Tasks
 from mcstudio.gui.widgets.basic import button, column, row, tooltip
-
-__all__ = ["Manual", "page_for", "show_manual"]
 
 MOST_HITS = 60
 _ADDRESS = Qt.ItemDataRole.UserRole

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from mcstudio.core import home
 from mcstudio.gui import theme
-from mcstudio.gui.manual import page_for, show_manual
-from mcstudio.gui.manual_pages import FOLDER, read_pages
+from mcstudio.gui.manual import show_manual
+from mcstudio.gui.manual_pages import FOLDER, page_for, read_pages
 from mcstudio.plugin_host import registry
 
 

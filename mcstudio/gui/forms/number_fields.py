@@ -7,6 +7,7 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QPlainTextEdit, QSpinBox, QTableView, QWidget
 
 from mcstudio.gui.forms.numerals import Numeral, numeral_at
+from mcstudio.gui.forms.renaming import shared_length
 
 #: How far beside its digits a number can still be caught, in pixels.
 REACH = 3
@@ -19,12 +20,6 @@ def to_qt(text: str, position: int) -> int:
 
 def from_qt(text: str, units: int) -> int:
     return len(text.encode("utf-16-le", "replace")[: 2 * units].decode("utf-16-le", "ignore"))
-
-
-def _shared(one: str, other: str) -> int:
-    """For how many characters two texts begin alike."""
-    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differences, min(len(one), len(other)))
 
 
 class NumberField:
@@ -141,8 +136,8 @@ class _Lines(NumberField):
 
     def write(self, text: str, caret: int) -> None:
         old = self.text()
-        start = _shared(old, text)
-        kept = _shared(old[start:][::-1], text[start:][::-1])
+        start = shared_length(old, text)
+        kept = shared_length(old[start:][::-1], text[start:][::-1])
         cursor = self._cursor(start)
         cursor.setPosition(to_qt(old, len(old) - kept), QTextCursor.MoveMode.KeepAnchor)
         cursor.insertText(text[start : len(text) - kept])
