@@ -82,8 +82,12 @@ class Histogram2D(Tally, stored_as="histogram_2d"):
         ends = (int(columns[0]), int(columns[-1]) + 1), (int(rows[0]), int(rows[-1]) + 1)
         x = [left - offsets[0] + (right - left) / CELLS * at for at in ends[0]]
         y = [bottom - offsets[1] + (top - bottom) / CELLS * at for at in ends[1]]
-        # The root brings out the thin parts, which the scatter cannot show.
-        values = np.sqrt(counts[slice(*ends[1]), slice(*ends[0])], dtype=np.float32)
+        # The cube root brings out the thin parts, which the scatter cannot show.
+        values = np.cbrt(counts[slice(*ends[1]), slice(*ends[0])], dtype=np.float32)
+        empty = np.flatnonzero(values == 0)
+        values.flat[empty[1:]] = (
+            np.nan
+        )  # They are transparent, but for one that starts the colour scale at 0.
         return [Image(values, (x[0], x[1], y[0], y[1]), scale="faint")]
 
 

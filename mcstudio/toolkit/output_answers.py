@@ -76,6 +76,12 @@ def _own_digits(estimate: Estimate, spread: float) -> str:
     return supported(estimate, min(spread, size) or spread)
 
 
+def _recurring(estimate: Estimate, spread: float) -> str:
+    """A value that is drawn again and again, such as a count, is given exactly if that is no longer."""
+    value, rounded = estimate.value, _own_digits(estimate, spread)
+    return min(stated(value, 0.0), rounded, key=len) if float(f"{value:.12g}") == value else rounded
+
+
 class Spread(NamedTuple):
     """What is known of values that vary."""
 
@@ -153,7 +159,7 @@ def spread_answer(name: str, spread: Spread, wording: Wording) -> Answer:
     centre = mean if has_mean else median
     if tied * sketch.count > 2 and tied > LOPSIDED * (1 - coverage):
         # An end is a value that recurs, so the range holds more than was asked for.
-        first, last = (min(stated(end.value, 0.0), _own_digits(end, half), key=len) for end in (low, high))
+        first, last = (_recurring(end, half) for end in (low, high))
         figures, level = f"{_own_digits(centre, half)} ({level}: {first} to {last})", f"at least {level}"
     else:
         figures = with_range(centre, low, high, level)
@@ -204,7 +210,9 @@ def probability_answer(name: str, estimate: Estimate, count: int, noun: str) -> 
         if is_vague:
             times = f"{_times(most, 2, ROUND_FLOOR)} to {_times(least, 2, ROUND_CEILING)}"
         else:
-            times = _times(chance, 2 if most - least < chance else 1, ROUND_HALF_EVEN)
+            error = (1 / least - 1 / most) / 2
+            digits = 1 if error >= 10 ** math.floor(-math.log10(chance)) else 2
+            times = _times(chance, digits, ROUND_HALF_EVEN)
         text = f"{'all but ' * usual}1 time in {times}"
     elif is_vague:
         text = f"{_percent_end(low, ROUND_FLOOR)} to {_percent_end(high, ROUND_CEILING)} of the time"

@@ -140,6 +140,6 @@ def test_a_design_shows_one_randomisation_under_its_own_name():
 
 def test_a_long_run_fills_in_the_quarter_circle():
     report = mcstudio.run(study(10**8), plots=True)
-    counts = report.plots[0].layers[0].values ** 2
+    counts = np.nan_to_num(report.plots[0].layers[0].values) ** 3
     assert counts.sum() > 50_000 and counts[:40, :40].all() and not counts[50:, 50:].any()
     assert report.answers[0].text.startswith("π = 3.14")

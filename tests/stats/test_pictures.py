@@ -42,11 +42,11 @@ def test_batches_add_up_to_numpys_histogram_and_undefined_points_are_left_out():
     assert first.merge(later[0]).images() == []
     (image,) = first.merge(later[0]).merge(later[1]).images()
     expected = np.histogram2d(y, x, CELLS, [(0, 1), (0, 1)])[0]
-    np.testing.assert_allclose(image.values**2, expected, rtol=1e-6)
+    np.testing.assert_allclose(np.nan_to_num(image.values) ** 3, expected, rtol=1e-6)
     assert image.extent == (0, 1, 0, 1)
 
 
 def test_far_outliers_do_not_squeeze_the_picture_into_one_cell():
     (image,) = Histogram2D.of(SHAPES["cauchy"], NORMAL).images()
-    assert (image.values**2).sum(axis=0).max() < len(NORMAL) / 2
+    assert (np.nan_to_num(image.values) ** 3).sum(axis=0).max() < len(NORMAL) / 2
     assert Histogram2D.of(np.ones(len(NORMAL)), NORMAL).images() == []

@@ -57,6 +57,7 @@ def test_outputs_that_no_line_uses_come_first_and_constants_last(run):
     [
         (1587, 10**10, "1 time in 6.3 million"),
         (1, 10**6, "1 time in 170,000 to 20 million"),  # 0.051 to 5.7 hits.
+        (42, 3 * 10**7, "1 time in 700,000"),
         (999_000, 10**6, "all but 1 time in 1,000"),
         (0, 20, "less than 17% of the time"),
         (29_200, 10**6, "2.92% of the time"),

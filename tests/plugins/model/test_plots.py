@@ -40,7 +40,9 @@ def test_a_discrete_output_jumps_at_its_values(run):
 def test_a_condition_that_never_held_shows_its_margin_its_bound_and_its_drivers(run):
     inputs = {"R": "normal(20, 1)", "S": "normal(0, 3)"}
     plots = titled(run("weak = R < S + 1; fails = weak or S > 30", inputs))
-    margin, bound, drivers = (plots[f"weak: {each}"] for each in ("margin", "probability", "drivers"))
+    margin, bound, drivers = (
+        plots[f"weak: {each}"] for each in ("margin", "probability", "drivers of the margin")
+    )
     assert margin.x_label == "margin: R − (S + 1)"
     assert [layer.at for layer in margin.layers if isinstance(layer, Rule)] == [0]
     assert margin.x_range[0] < 0 < 19 < margin.x_range[1]
@@ -61,6 +63,26 @@ def test_a_margins_curve_passes_through_the_whole_runs_probability(run, conditio
     assert (np.diff(plot.cumulative.x) >= 0).all() and (np.diff(plot.cumulative.y) >= 0).all()
 
 
+def test_a_rare_condition_names_a_cause_that_the_first_trials_miss(run):
+    plots = titled(run("f = X + 100 * H > 50", {**NORMAL, "H": "binomial(1, 1e-5)"}, 1_000_000))
+    assert plots["f: drivers"].y_ticks == ("H", "X")
+
+
+def test_a_great_many_pairs_of_output_and_input_are_ranked_to_first_order(run):
+    inputs = {f"x{i}": f"normal(0, {i + 1})" for i in range(50)}
+    lines = [*(f"y{i} = {i} + {' + '.join(inputs)}" for i in range(41)), "f = y0 > 0"]
+    plots = titled(run(lines, inputs, 100))
+    for plot in (plots["y40: drivers"], plots["f: drivers of the margin"]):
+        assert plot.x_label == "first-order contribution"
+        assert plot.layers[0].heights == pytest.approx(range(50, 42, -1))
+
+
+def test_the_threshold_says_whether_a_tie_counts(run):
+    plots = titled(run("a = N >= 3; b = N > 3", {"N": "poisson(3)"}, 1000))
+    assert plots["a: margin"].layers[1].label == "a is true at or left of this line"
+    assert plots["b: margin"].layers[1].label == "b is true left of this line"
+
+
 def test_a_margin_whose_sign_does_not_tell_the_condition_is_not_shown(run):
     assert "f: margin" not in titled(run("f = where(X > 0, X > 1, X < -1)", NORMAL))
 
@@ -76,7 +98,7 @@ def test_a_long_run_has_its_density_behind_the_scatter(run):
     assert isinstance(titled(run("Y = 3*X + Z", inputs, 5000))["Y: scatter"].layers[0], Scatter)
     image, _ = titled(run("Y = 3*X + Z", inputs, 1_000_000))["Y: scatter"].layers
     assert isinstance(image, Image)
-    counts, (left, right, bottom, top) = image.values.astype(float) ** 2, image.extent
+    counts, (left, right, bottom, top) = np.nan_to_num(image.values.astype(float)) ** 3, image.extent
     x, y = np.meshgrid(
         np.linspace(left, right, 2 * counts.shape[1] + 1)[1::2],
         np.linspace(bottom, top, 2 * len(counts) + 1)[1::2],

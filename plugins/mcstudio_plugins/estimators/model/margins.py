@@ -72,7 +72,7 @@ def through_probability(cumulative: Curve, count: int, probability: float) -> Cu
             at_zero = float(np.interp(0, x, y))
             x, y = np.insert(x, at := x.searchsorted(0), 0), np.insert(y, at, at_zero)
             ratio = math.exp(wanted) * (1 - at_zero) / at_zero
-            return Curve(x, np.maximum.accumulate(ratio * y / (ratio * y + 1 - y)))
+            return Curve(x, np.maximum.accumulate(ratio * y / (ratio * y + (1 - y))))
         steps = np.linspace(0, 1, 40)
         if x[first] > 0 and wanted < odds[first]:
             x = np.append(x[first] * steps[:-1], x[first:])

@@ -8,9 +8,11 @@ import numpy as np
 from mcstudio.api import Array, Bars, Estimate, History, Layer, Plot, Rule
 from mcstudio.formula import Program
 from mcstudio.stats.head import Head
+from mcstudio.stats.histogram_2d import FIRST_DRAWS
 from mcstudio.stats.quantiles import Sketch
 from mcstudio.toolkit.histograms import Histogram
 from mcstudio.toolkit.inputs import Inputs
+from mcstudio.toolkit.output_answers import RARE
 from mcstudio.toolkit.output_plots import distribution_plots, mean_plot, scatter_plot
 from mcstudio.toolkit.output_summary import OutputSummary
 from mcstudio.toolkit.outputs import Output
@@ -22,8 +24,6 @@ from mcstudio_plugins.estimators.model.sensitivity import ModelTally
 MOST_DRIVERS = 8
 #: Each input of each output costs an evaluation. Beyond so many in all, rankings are of first order.
 MOST_SWAPS = 2000
-#: With fewer hits than this, a condition's drivers are those of its margin.
-FEWEST_HITS = 30
 #: An input with this share of the main one's effect serves as well for a scatter.
 NEARLY = 0.7
 
@@ -43,7 +43,7 @@ class ModelPlots:
         self.head, self._inputs, self._margins, self._first_order = head, inputs, margins, first_order
         self._program, self._planes = program, {plane: at for at, plane in enumerate(planes)}
         self._trials = head.rows[:, : len(inputs.names)].T
-        self._names = *inputs.names, *program.outputs, *map(margins.label, margins.outputs)
+        self._names = *inputs.names, *program.outputs, *["margin"] * len(margins.outputs)
         self._rankings: dict[Output, drivers.Ranking] = {}
         self._scatters: dict[tuple[Output, Plane], tuple[Plot, tuple[float, float]]] = {}
         self._histograms: dict[str, tuple[Sketch, Histogram]] = {}
@@ -96,14 +96,19 @@ class ModelPlots:
         if histogram is None or known is not sketch:
             histogram = Histogram(self._margins.label(name), sketch)
             self._histograms[name] = sketch, histogram
-        threshold = Rule(-histogram.offset, f"{name} is true left of here", 1, vertical=True)
+        threshold = Rule(-histogram.offset, self._threshold_label(name, "left of"), 1, vertical=True)
         plot = histogram.plot(f"{name}: margin", threshold).replace(output=name)
-        if sketch.count < summary.moments.count:
-            plot = plot.replace(y_label=f"density in the first {sketch.count:,} trials")
-            if not histogram.offset:
+        if tally.count > FIRST_DRAWS:
+            plot = plot.replace(y_label="density, first trials")
+            if sketch.count == FIRST_DRAWS and not histogram.offset:
                 whole = margins.through_probability(histogram.cumulative, sketch.count, summary.mean.value)
                 plot = plot.replace(cumulative=whole)
         return [plot]
+
+    def _threshold_label(self, name: str, side: str) -> str:
+        margin = self._columns[self._column(self._margins.outputs[name], True)]
+        is_true_at_zero = (self._columns[self._names.index(name)][margin == 0] == 1).any()
+        return f"{name} is true {'at or ' if is_true_at_zero else ''}{side} this line"
 
     def _by_input(
         self,
@@ -113,41 +118,34 @@ class ModelPlots:
         estimates: Mapping[str, Estimate],
         may_swap: bool,
     ) -> list[Plot]:
-        """The scatters and the ranking, by Sobol indices if there are any."""
+        """The scatters and the rankings. A rare condition needs every input, so its margin is ranked too."""
         output, name, inputs = summary.output, summary.name, self._inputs.names
         margin, results = self._usable_margins.get(name), self._columns[self._column(output)]
         if not output.drivers or not np.isfinite(results).any():
             return []
         mean, sd = float(summary.moments.mean[0]), float(summary.moments.sd[0])
-        by_margin = margin if margin and min(mean, 1 - mean) * summary.moments.count < FEWEST_HITS else None
-        measure = f"standard deviation of {'the margin' if by_margin else name} due to each input"
-        if not by_margin and f"{name}.total.{inputs[output.drivers[0]]}" in estimates:
-            sizes = {row: estimates[f"{name}.total.{inputs[row]}"].value for row in output.drivers}
-            sizes = {row: size**0.5 if size > 0 else 0.0 for row, size in sizes.items()}
-            measure = ""
-        else:
-            if not may_swap and (linear := self._first_order.get((margin or output).name)):
-                effects = np.nan_to_num(linear.contributions, posinf=0)
-                measure = f"first-order contribution to the {'margin' if margin else 'standard deviation'}"
-            elif by_margin:
-                effects = self._ranking(by_margin, self._margins.program).of_first_trials
+        rankings: list[tuple[Array, Plot]] = []
+        by_margin = margin and (min(mean, 1 - mean) < RARE or not may_swap)
+        if f"{name}.total.{inputs[output.drivers[0]]}" in estimates and (sd > 0 or not by_margin):
+            rankings.append(_by_sobol_indices(output, inputs, estimates))
+        elif not may_swap and name in self._first_order:
+            rankings.append(self._by_first_order(output, output))
+        elif not by_margin or (sd > 0 and may_swap):
+            effects = self._ranking(output, self._program).effects(mean, sd, sample)
+            rankings.append(_by_size(output, inputs, effects, "standard deviation due to each input"))
+        if margin and by_margin:
+            if may_swap:
+                effects = self._ranking(margin, self._margins.program).of_first_trials
+                sizes, plot = _by_size(output, inputs, effects, "standard deviation due to each input")
             else:
-                effects = self._ranking(output, self._program).effects(mean, sd, sample)
-            sizes = {row: float(effects[row]) for row in output.drivers}
-        order = sorted(sizes, key=sizes.__getitem__, reverse=True)[:MOST_DRIVERS]
-        ticks = tuple(inputs[row] for row in order)
-        bars: list[Layer] = [
-            Bars(
-                np.arange(float(len(order))),
-                np.array([sizes[row] for row in order]),
-                width=min(0.2 * (len(order) + 1), 0.8),
-                horizontal=True,
-            )
-        ]
-        if not measure:
-            measure, bars = f"share of the variance of {name}", _sobol_bars(name, ticks, estimates)
-        ranking = Plot(f"{name}: drivers", measure, "", tuple(bars), y_ticks=ticks, output=name)
-        return [*self._scatter_plots(output, margin, sizes, order, tally), ranking]
+                sizes, plot = self._by_first_order(output, margin)
+            rankings.append((sizes, plot.replace(title=f"{name}: drivers of the margin")))
+        scatters = self._scatter_plots(output, margin, rankings[-1][0], tally)
+        return [*scatters, *(plot for _, plot in reversed(rankings))]
+
+    def _by_first_order(self, output: Output, ranked: Output) -> tuple[Array, Plot]:
+        sizes = np.nan_to_num(self._first_order[ranked.name].contributions, posinf=0)
+        return _by_size(output, self._inputs.names, sizes, "first-order contribution")
 
     def _ranking(self, output: Output, program: Program | None) -> drivers.Ranking:
         assert program is not None
@@ -157,18 +155,13 @@ class ModelPlots:
         return self._rankings[output]
 
     def _scatter_plots(
-        self,
-        output: Output,
-        margin: Output | None,
-        sizes: Mapping[int, float],
-        order: list[int],
-        tally: ModelTally,
+        self, output: Output, margin: Output | None, sizes: Array, tally: ModelTally
     ) -> list[Plot]:
         """Where the choice of inputs is close, it goes to those that have a backdrop."""
-        name, found = output.name, []
+        name, order, found = output.name, _main_drivers(output, sizes), []
         results = self._columns[self._column(output)]
         if output.is_condition and len(order) > 1 and (not margin or 0 < np.nanmean(results) < 1):
-            good = {row for row in sizes if sizes[row] >= NEARLY * sizes[order[1]]}
+            good = {row for row in output.drivers if sizes[row] >= NEARLY * sizes[order[1]]}
             pairs = (plane for plane in self._planes if order[0] in plane and good.issuperset(plane))
             found.append(self._scatter(f"{name}: scatter", output, next(pairs, Plane(*order[:2])), tally))
         if margin or not found:
@@ -189,7 +182,7 @@ class ModelPlots:
             held = results == 1 if output.is_condition else None
             plot, offsets = scatter_plot(title, [self._names[column] for column in plane], x, y, held)
             if plane.y >= len(self._inputs.names) + len(self._program.outputs):
-                threshold = Rule(-offsets[1], f"{output.name} is true below here", 1)
+                threshold = Rule(-offsets[1], self._threshold_label(output.name, "below"), 1)
                 plot = plot.replace(
                     layers=(*plot.layers, threshold), y_range=_holding(plot, y - offsets[1], threshold.at)
                 )
@@ -206,11 +199,31 @@ def _holding(plot: Plot, y: Array, threshold: float) -> tuple[float, float] | No
     return (low - (high - low) / 10, high + (high - low) / 10) if low < high else None
 
 
-def _sobol_bars(name: str, inputs: Sequence[str], estimates: Mapping[str, Estimate]) -> list[Layer]:
+def _main_drivers(output: Output, sizes: Array) -> list[int]:
+    return sorted(output.drivers, key=sizes.__getitem__, reverse=True)[:MOST_DRIVERS]
+
+
+def _by_size(output: Output, inputs: Sequence[str], sizes: Array, measure: str) -> tuple[Array, Plot]:
+    """`sizes`, one for each input, and their plot."""
+    order = _main_drivers(output, sizes)
+    width = min(0.2 * (len(order) + 1), 0.8)  # A lone bar would fill the plot.
+    bars = Bars(np.arange(float(len(order))), sizes[order], width=width, horizontal=True)
+    ticks = tuple(inputs[row] for row in order)
+    return sizes, Plot(f"{output.name}: drivers", measure, "", (bars,), y_ticks=ticks, output=output.name)
+
+
+def _by_sobol_indices(
+    output: Output, inputs: Sequence[str], estimates: Mapping[str, Estimate]
+) -> tuple[Array, Plot]:
+    totals = np.zeros(len(inputs))
+    totals[list(output.drivers)] = [
+        estimates[f"{output.name}.total.{inputs[row]}"].value for row in output.drivers
+    ]
+    sizes, plot = _by_size(output, inputs, np.sqrt(np.fmax(totals, 0)), "share of variance")
     bars: list[Layer] = []
     for colour, (kind, label) in enumerate((("first", "alone"), ("total", "with interactions"))):
-        found = [estimates[f"{name}.{kind}.{each}"] for each in inputs]
+        found = [estimates[f"{output.name}.{kind}.{each}"] for each in plot.y_ticks]
         value, low, high = np.array([(each.value, each.low, each.high) for each in found], dtype=float).T
-        places = np.arange(len(inputs)) + 0.4 * colour - 0.2
+        places = np.arange(len(found)) + 0.4 * colour - 0.2
         bars.append(Bars(places, np.nan_to_num(value), label, colour, 0.4, low, high, horizontal=True))
-    return bars
+    return sizes, plot.replace(layers=tuple(bars))
