@@ -122,8 +122,10 @@ class Scout:
             scores = events.forced(self._normal(count), self._generator)
             strata.append(Stratum(scores, lambda _: count * events.likelihood(self.taken)))
             self._gather(strata, sought, tail)
-        if (thinning := Thinning(*known)).may_hide(root, self.space):
-            self._thin(thinning)
+        names = [names_in(each.way) for each in branches]
+        if (thinning := Thinning(names, *known)).may_hide(root, self.space):
+            for _ in range(thinning.tries):
+                self._thin(thinning)
 
     def _gather(self, strata: list[Stratum], sought: list[tuple[int, Level]], tail: list[Level]) -> None:
         """A point's weight is one over the density of all points there (Veach and Guibas, 1995)."""

@@ -25,27 +25,35 @@ MANY = 3
 ENOUGH_HITS = 16
 #: Events are taken away in so many steps, from points in at most so many classes on each side.
 STEPS, CLASSES = 48, 6
+#: Leaning is rougher, so it is done this many times, and the worst result counts.
+ROUGH_TRIES = 4
 
 
 class Thinning(Coincidences):
-    """Branches that share an input are not independent events. Their inputs lean towards them instead."""
+    """Branches that share an axis are not independent events. Their axes lean towards them instead."""
 
-    def __init__(self, axes: list[tuple[int, ...]], taken: Mask, scores: Array, weights: Array) -> None:
+    def __init__(
+        self, names: list[set[str]], axes: list[tuple[int, ...]], taken: Mask, scores: Array, weights: Array
+    ) -> None:
+        """A branch has the `names` of its inputs. Its `axes` include those that are correlated with them."""
         chances = taken @ weights
         (signed, squares), rarest = np.zeros((2, len(scores))), np.ones(len(scores))
         # A common branch inside a rare one, such as a sign, must not hide it.
         for row in {
-            row for below in (RARE, UNUSUAL) for row in _sharing(axes, (chances > 0) & (chances < below))
+            row
+            for below in (RARE, UNUSUAL)
+            for row in _sharing(names, axes, (chances > 0) & (chances < below))
         }:
             own, shares = list(axes[row]), taken[row] * weights / chances[row]
             signed[own] += scores[own] * np.abs(scores[own]) @ shares
-            squares[own] += scores[own] ** 2 @ shares
+            squares[own] += scores[own] ** 2 @ shares - 1
             rarest[own] = np.minimum(rarest[own], chances[row])
-        self._leaning = np.flatnonzero(squares)
+        self._leaning = np.flatnonzero(rarest < 1)
+        self.tries = ROUGH_TRIES if len(self._leaning) else 1
         self._rarest = rarest[self._leaning]
         #: The way that each leans, or 0 for both.
         self._sides = (np.sign(signed) * (np.abs(signed) > squares / 2))[self._leaning]
-        free = np.array([not squares[list(each)].any() for each in axes], bool)
+        free = np.array([(rarest[list(each)] == 1).all() for each in axes], bool)
         super().__init__(axes, taken & free[:, None], scores, weights, UNUSUAL)
 
     def may_hide(self, root: Node, space: Scores) -> bool:
@@ -110,13 +118,13 @@ class Thinning(Coincidences):
         return points(depths, origins), weights
 
 
-def _sharing(axes: list[tuple[int, ...]], among: Mask) -> list[int]:
-    """The innermost branches that have some of another's inputs, but not all."""
-    sets = {row: frozenset(axes[row]) for row in np.flatnonzero(among).tolist()}
-    distinct = set(sets.values())
+def _sharing(names: list[set[str]], axes: list[tuple[int, ...]], among: Mask) -> list[int]:
+    """The innermost branches that have an axis in common with one on other inputs."""
+    sets = {row: frozenset(names[row]) for row in np.flatnonzero(among).tolist()}
+    distinct = {each: axes[row] for row, each in sets.items()}
     least = {each for each in distinct if not any(other < each for other in distinct)}
-    uses = Counter(axis for each in least for axis in each)
-    return [row for row, each in sets.items() if each in least and any(uses[axis] > 1 for axis in each)]
+    uses = Counter(axis for each in least for axis in distinct[each])
+    return [row for row, each in sets.items() if each in least and any(uses[axis] > 1 for axis in axes[row])]
 
 
 def _resampled(

@@ -167,6 +167,17 @@ def test_so_do_those_that_share_an_input(run, size, sides, spread):
     assert holds(mean, 200) and mean.high < 2000
 
 
+def test_and_those_of_correlated_inputs(run):
+    causes = np.linspace(-8, 8, 4001)
+    chances = bdtrc(1, 12, ndtr((0.2**0.5 * causes - 2.8) / 0.8**0.5) ** 3)
+    loss = 100 / np.average(chances, weights=np.exp(-(causes**2) / 2))
+    groups = [" and ".join(f"{name} > 2.8" for name in NAMES[first:36:12]) for first in range(12)]
+    inputs = {"X": BASE, **dict.fromkeys(NAMES[:36], UNIT)}
+    pairs = [[a, b, 0.2] for at, a in enumerate(NAMES[:36]) for b in NAMES[:at]]
+    report = run(f"Y = X + {loss} * (({') + ('.join(groups)}) >= 2)", inputs, 2000, correlations=pairs)
+    assert holds(report.estimates["Y.mean"], 200)
+
+
 @pytest.mark.parametrize(
     ("formula", "inputs", "named"),
     [
