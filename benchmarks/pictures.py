@@ -1,9 +1,10 @@
-"""Makes the gallery's thumbnails and the manual's pictures: python -m benchmarks.pictures
+"""Makes the gallery's thumbnails or the manual's pictures: python -m benchmarks.pictures thumbnails|screens
 
 It needs a display; on a server, put xvfb-run in front.
 """
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import mcstudio
 from benchmarks.driver import Driver
 from mcstudio.api import Texts
 from mcstudio.engine.loop import run_to_end
+from mcstudio.engine.pace import Pace
 from mcstudio.engine.workers import Threads
 from mcstudio.study import examples
 from mcstudio.study.files import read_study
@@ -26,7 +28,7 @@ def save(picture, path: Path) -> None:
     from PIL import ImageQt
 
     path.parent.mkdir(exist_ok=True)
-    ImageQt.fromqpixmap(picture).convert("RGB").quantize(256).save(path, optimize=True)
+    ImageQt.fromqpixmap(picture).convert("RGB").quantize(128).save(path, optimize=True)
 
 
 def thumbnails(driver: Driver) -> None:
@@ -61,7 +63,7 @@ def screens(driver: Driver) -> None:
 
     def keep(name: str) -> None:
         driver.wait(seconds=1.5)
-        save(window.grab(), IMAGES / f"{name}.png")
+        window.grab().save(str(IMAGES / f"{name}.png"))
 
     def run(example: str, **changes) -> None:
         driver.show({**read_study(examples.paths()[example]), **changes})
@@ -88,12 +90,6 @@ def screens(driver: Driver) -> None:
     keep("dragging")
 
 
-def main() -> None:
-    driver = Driver()
-    thumbnails(driver)
-    screens(driver)
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as os.environ["MCSTUDIO_HOME"]:
-        main()
+        {"thumbnails": thumbnails, "screens": screens}[sys.argv[1]](Driver())

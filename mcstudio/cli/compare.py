@@ -77,7 +77,7 @@ def _show(result: Comparison, as_json: bool) -> None:
     if as_json:
         terminal.show_json(result.to_json())
     else:
-        terminal.show(f"{result.summary}\n")
+        terminal.show(f"{result.finding}\n{result.summary}\n".lstrip())
         terminal.show_table(result.display_table, whole=True)
         if remarks := [f"Warning: {warning}" for warning in result.warnings if warning not in result.errors]:
             terminal.show("\n" + "\n".join(remarks))

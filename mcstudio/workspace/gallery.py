@@ -47,7 +47,7 @@ def entries() -> tuple[Sequence[Entry], Sequence[Entry]]:
             if study["estimator"] == estimator.name
         ]
         words = " ".join([about.casefold(), *(example.words for example in own)])
-        picture = own[0].pictured if own else ""
+        picture = own[len(own) // 2].pictured if own else ""
         tasks.append(Entry(estimator.title, estimator.description, estimator.name, None, picture, words))
         shown += own
     return tasks, shown

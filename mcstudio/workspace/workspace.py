@@ -107,6 +107,12 @@ class Workspace:
     def can_continue(self) -> bool:
         return self.state == "idle" and self.result is not None and self.result.can_continue
 
+    @property
+    def open_folders(self) -> list[Path]:
+        """Those of the result in view, and of each other study's last result."""
+        results = [self.result, *(result for _, result in self._set_aside.values())]
+        return [result.folder for result in results if result and result.folder]
+
     def _is_as_typed(self) -> bool:
         return self.study is not None and self._origin == _Origin.of(self.study)
 

@@ -178,8 +178,7 @@ class RunsView(QWidget):
             self.delete_wanted.emit([run.folder for run in runs])
 
     def _prune(self) -> None:
-        result = self._workspace.result
-        dialog = PruneDialog(self, [result.folder] if result and result.folder else [])
+        dialog = PruneDialog(self, self._workspace.open_folders)
         dialog.chosen.connect(self.delete_wanted)
         dialog.open()
 
