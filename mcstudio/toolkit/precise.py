@@ -22,8 +22,9 @@ class SeriesRadius(Node):
     """A number: the distance within which a series stands in for a formula. Precise values need no series."""
 
 
-def is_series(condition: Node) -> bool:
-    return any(isinstance(each, SeriesRadius) for each in condition.operands)
+def is_series(node: Node) -> bool:
+    """Whether it is one of the operations that confine a series to its radius."""
+    return any(isinstance(each, SeriesRadius) for each in node.operands)
 
 
 class Precise:

@@ -57,7 +57,7 @@ def with_series(root: Node, names: Sequence[str], low: Array, high: Array) -> No
 
 
 def lines_with_series(formulas: Formulas, inputs: Inputs) -> Formulas:
-    """A cancellation may be spread over several lines, so if there is one, each line is written out."""
+    """A cancellation may be spread over several lines, so it is sought with each line written out."""
     if not any(any(_divisors(root)) for root in formulas.roots.values()):
         return formulas
     lines: dict[str, Node] = {}
@@ -69,10 +69,12 @@ def lines_with_series(formulas: Formulas, inputs: Inputs) -> Formulas:
     )
     if (mended := with_series(whole, inputs.names, low, high)) is whole:
         return formulas
-    roots = dict(formulas.roots)
+    roots, earlier = dict(formulas.roots), dict[Node, Node]()
     for name, root in zip(lines, mended.operands, strict=False):
-        if any(map(is_series, root.walk())):
-            roots[name] = root
+        if any(map(is_series, (short := _with(root, earlier)).walk())):
+            roots[name] = short
+        if root.operands:
+            earlier.setdefault(root, Node("name", name, 0))
     return replace(formulas, roots=roots)
 
 
@@ -192,11 +194,13 @@ def _mended(part: Node, core: Node, centre: Node, reach: Array) -> Node | None:
             power, coefficients = found
             distance = core if centre.text == "0.0" else build("-", core, centre)
             share, series = build("/", distance, radius), coefficients[-1]
+            # Far beyond its radius, the polynomial would loosen the formula's bounds.
+            within = build("clip", share, -1.0, one := SeriesRadius("number", "1.0", 0))
             for each in coefficients[-2::-1]:
-                series = build("+", build("*", series, share), each)
+                series = build("+", build("*", series, within), each)
             if power:
                 series = build("*", series, share if power == 1 else build("^", share, power))
-            near = build("<", build("^", share, 2), SeriesRadius("number", "1.0", 0))
+            near = build("<", build("^", share, 2), one)
             return build("where", near, series, part)
         radius /= 2
     return None

@@ -90,8 +90,12 @@ class SingularitySearch:
         if not directions:
             return []
         # A difference that has cancelled looks like a tail that has vanished, or like noise.
-        spoilt = along_rays(self._has_lost, origins[:, 0], np.transpose(directions), _PRECISE_FAR).any(axis=1)
-        for direction, precisely in zip(directions, map(bool, np.ravel(spoilt)), strict=True):
+        outermost = origins[:, :1] + np.transpose(directions) * _PRECISE_FAR[-1]
+        most = self._ranges.over(outermost, outermost)[1][0]
+        if (spoilt := ~((-np.inf < most) & (most < DEEPEST))).any():
+            doubted = np.transpose(directions)[:, spoilt]
+            spoilt[spoilt] = along_rays(self._has_lost, origins[:, 0], doubted, _PRECISE_FAR).any(axis=1)
+        for direction, precisely in zip(directions, spoilt.tolist(), strict=True):
             far, starts = (_PRECISE_FAR, origins[:, :1]) if precisely else (_FAR, origins)
             logs = self._tail(starts, np.repeat(direction[:, None], starts.shape[1], axis=1), far, precisely)
             powers = growth_power(far, np.where(logs > DEEPEST, logs, -np.inf))

@@ -75,7 +75,7 @@ class Trees:
             return [Branch(text, way, margin, False)]
 
         match node.text, node.operands:
-            case "<", _ if is_series(node):  # Both ways give the same function.
+            case "<" | "clip", _ if is_series(node):  # Both ways give the same function.
                 return []
             case "==" | "!=", [a, b]:
                 return [Branch(text, build("==", a, b), build("abs", build("-", a, b)))]

@@ -168,8 +168,12 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         return self._wrapping[0]
 
     @cached_property
+    def _plain_formulas(self) -> Formulas:
+        return angles.on_branches(self.parameters.formulas, self._angles)
+
+    @cached_property
     def _formulas(self) -> Formulas:
-        return lines_with_series(angles.on_branches(self.parameters.formulas, self._angles), self._inputs)
+        return lines_with_series(self._plain_formulas, self._inputs)
 
     @cached_property
     def _program(self) -> Program:
@@ -198,7 +202,14 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
 
     @cached_property
     def _first_order(self) -> dict[str, first_order.FirstOrder]:
-        return first_order.propagate(self._program, self._inputs, self._outputs, self.parameters.coverage)
+        # A series holds the constant inputs fixed, and so has no slope along them.
+        is_plain = self._formulas is self._plain_formulas
+        program = (
+            self._program
+            if is_plain
+            else Program(self._plain_formulas, self._inputs.names, self._inputs.kinds)
+        )
+        return first_order.propagate(program, self._inputs, self._outputs, self.parameters.coverage)
 
     @np.errstate(all="ignore")  # Values may reach either end of the range of floats.
     def tracked(self, state: PilotRun | None, tally: ModelTally | None) -> Sequence[Estimate]:
