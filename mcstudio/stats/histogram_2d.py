@@ -1,5 +1,6 @@
 """Where a long run's draws fall in a plane, for a picture behind the scatter of its first ones."""
 
+import functools
 from typing import Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from mcstudio.core.arrays import Array
 from mcstudio.core.kernels import kernel
 from mcstudio.core.plots import Image
-from mcstudio.core.records import Tally
+from mcstudio.core.records import Record, Tally
 from mcstudio.stats.head import PLOTTED_POINTS
 
 CELLS = 64
@@ -16,11 +17,19 @@ CELLS = 64
 FIRST_DRAWS = 1 << 15
 #: More points than this change nothing that an eye could see.
 ENOUGH = 1 << 24
+#: The picture changes only when its points have grown by this factor, so that it is seldom drawn again.
+GROWTH = 1.2
 
 
 def leading_share(start: int, size: int, one_in: int) -> int:
     """How many of `size` draws to count, from their first on, given that `start` draws come before them."""
     return max(min(FIRST_DRAWS - start, size), size // one_in)
+
+
+class _Grids(Record, stored_as="histogram_2d.grids"):
+    #: (plane, row, column), and how many points each plane was offered.
+    counts: NDArray[np.int32]
+    count: int
 
 
 class Histogram2D(Tally, stored_as="histogram_2d"):
@@ -33,9 +42,9 @@ class Histogram2D(Tally, stored_as="histogram_2d"):
     points: Array
     #: A row for each plane: left, right, bottom, top. Unless it is given, the first points set it.
     extents: Array | None = None
-    #: (plane, row, column), and how many points each plane was offered.
-    counts: NDArray[np.int32] | None = None
-    count: int = 0
+    #: All that are counted, and as they were when they had last grown by `GROWTH`.
+    counted: _Grids | None = None
+    shown: _Grids | None = None
 
     @classmethod
     def of(cls, x: Array, y: Array, extents: ArrayLike | None = None) -> Self:
@@ -44,51 +53,56 @@ class Histogram2D(Tally, stored_as="histogram_2d"):
         return cls(points, None if extents is None else np.array(extents, float).reshape(-1, 4))
 
     def merge(self, later: Self) -> Self:
-        if self.count >= ENOUGH:
+        mine, theirs = self.counted, later.counted
+        if self.shown and self.shown.count >= ENOUGH:
             return self
-        counts = self.counts
-        if later.counts is not None:
-            if self.extents is None or later.extents is None or (self.extents != later.extents).any():
-                raise ValueError(
-                    "Two runs of batches can be merged only if they were given the same extents."
-                )
-            counts = later.counts if counts is None else counts + later.counts
-        points = np.concatenate([self.points, later.points], axis=2) if self.points.size else later.points
-        return type(self)(points, self.extents, counts, self.count + later.count)._counted()
-
-    def _counted(self) -> Self:
-        points, extents = self.points, self.extents
-        if points.shape[2] < (PLOTTED_POINTS if self.counts is None else 1):
-            return self
-        if extents is None:
-            extents = np.array([[*_around(x), *_around(y)] for x, y in points[..., :PLOTTED_POINTS]])
-        counts = (
-            np.zeros((len(points), CELLS, CELLS), np.int32) if self.counts is None else self.counts.copy()
+        if theirs and (self.extents is None or not np.array_equal(self.extents, np.asarray(later.extents))):
+            raise ValueError("Two runs of batches can be merged only if they were given the same extents.")
+        counted = (
+            _Grids(mine.counts + theirs.counts, mine.count + theirs.count)
+            if mine and theirs
+            else mine or theirs
         )
-        _count(np.ascontiguousarray(points), extents, counts)
-        return type(self)(points[..., :0].copy(), extents, counts, self.count + points.shape[2])
+        points = np.concatenate([self.points, later.points], axis=2) if self.points.size else later.points
+        return type(self)(points, self.extents, counted, self.shown)._up_to_date()
+
+    def _up_to_date(self) -> Self:
+        points, extents, counted, shown = self.points, self.extents, self.counted, self.shown
+        if points.shape[2] >= (1 if counted else PLOTTED_POINTS):
+            if extents is None:
+                extents = np.array([[*_around(x), *_around(y)] for x, y in points[..., :PLOTTED_POINTS]])
+            counts = counted.counts.copy() if counted else np.zeros((len(points), CELLS, CELLS), np.int32)
+            _count(np.ascontiguousarray(points), extents, counts)
+            counted = _Grids(counts, (counted.count if counted else 0) + points.shape[2])
+            points = points[..., :0].copy()
+        if counted and counted.count >= (GROWTH * shown.count if shown else FIRST_DRAWS):
+            shown = counted
+        return type(self)(points, extents, counted, shown)
 
     def images(self, plane: int = 0, offsets: tuple[float, float] = (0.0, 0.0)) -> list[Image]:
         """The layer to put first in a plot whose axes are less `offsets`; none while the run is short."""
-        if self.count + self.points.shape[2] < FIRST_DRAWS:
+        whole = self._up_to_date() if self.points.shape[2] >= FIRST_DRAWS else self
+        if whole.shown is None or whole.extents is None:
             return []
-        whole = self._counted()
-        assert whole.counts is not None and whole.extents is not None
-        counts, (left, right, bottom, top) = whole.counts[plane], whole.extents[plane].tolist()
-        columns, rows = counts.any(axis=0).nonzero()[0], counts.any(axis=1).nonzero()[0]
-        if not len(rows):
-            return []
-        # Empty margins would only widen the plot's axes.
-        ends = (int(columns[0]), int(columns[-1]) + 1), (int(rows[0]), int(rows[-1]) + 1)
-        x = [left - offsets[0] + (right - left) / CELLS * at for at in ends[0]]
-        y = [bottom - offsets[1] + (top - bottom) / CELLS * at for at in ends[1]]
-        # The cube root brings out the thin parts, which the scatter cannot show.
-        values = np.cbrt(counts[slice(*ends[1]), slice(*ends[0])], dtype=np.float32)
-        empty = np.flatnonzero(values == 0)
-        values.flat[empty[1:]] = (
-            np.nan
-        )  # They are transparent, but for one that starts the colour scale at 0.
-        return [Image(values, (x[0], x[1], y[0], y[1]), scale="faint")]
+        (left, right, bottom, top), (x, y) = whole.extents[plane].tolist(), offsets
+        image = _image(whole.shown, plane, (left - x, right - x, bottom - y, top - y))
+        return [image] if image else []
+
+
+@functools.lru_cache(maxsize=256)
+def _image(grids: _Grids, plane: int, extent: tuple[float, float, float, float]) -> Image | None:
+    counts, (left, right, bottom, top) = grids.counts[plane], extent
+    columns, rows = counts.any(axis=0).nonzero()[0].tolist(), counts.any(axis=1).nonzero()[0].tolist()
+    if not rows:
+        return None
+    # Empty margins would only widen the plot's axes.
+    x = [left + (right - left) / CELLS * at for at in (columns[0], columns[-1] + 1)]
+    y = [bottom + (top - bottom) / CELLS * at for at in (rows[0], rows[-1] + 1)]
+    # The cube root brings out the thin parts, which the scatter cannot show.
+    values = np.cbrt(counts[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], dtype=np.float32)
+    # Empty cells are transparent, but for one that starts the colour scale at 0.
+    values.flat[np.flatnonzero(values == 0)[1:]] = np.nan
+    return Image(values, (x[0], x[1], y[0], y[1]), scale="faint")
 
 
 def _around(values: Array) -> tuple[float, float]:

@@ -46,6 +46,15 @@ def test_batches_add_up_to_numpys_histogram_and_undefined_points_are_left_out():
     assert image.extent == (0, 1, 0, 1)
 
 
+def test_the_picture_stays_the_same_object_until_its_points_have_grown():
+    first, few = (Histogram2D.of(*RANDOM.random((2, size)), (0, 1, 0, 1)) for size in (FIRST_DRAWS, 100))
+    whole = first.merge(few)
+    assert whole.merge(few).images()[0] is whole.images()[0]
+    assert np.nansum(whole.merge(whole).images()[0].values ** 3) == pytest.approx(
+        2 * FIRST_DRAWS + 200, rel=1e-5
+    )
+
+
 def test_far_outliers_do_not_squeeze_the_picture_into_one_cell():
     (image,) = Histogram2D.of(SHAPES["cauchy"], NORMAL).images()
     assert (np.nan_to_num(image.values) ** 3).sum(axis=0).max() < len(NORMAL) / 2

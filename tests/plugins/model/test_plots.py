@@ -59,7 +59,8 @@ def test_a_condition_that_never_held_shows_its_margin_its_bound_and_its_drivers(
 def test_a_margins_curve_passes_through_the_whole_runs_probability(run, condition):
     report = run(f"f = {condition}", NORMAL, 4_000_000)
     plot = titled(report)["f: margin"]
-    assert read(plot, 0) == pytest.approx(report.estimates["f.mean"].value, rel=1e-9)
+    probability = report.estimates["f.mean"].value
+    assert read(plot, 0) == pytest.approx(probability, abs=0.005 * min(probability, 1 - probability))
     assert (np.diff(plot.cumulative.x) >= 0).all() and (np.diff(plot.cumulative.y) >= 0).all()
 
 
@@ -103,7 +104,7 @@ def test_a_long_run_has_its_density_behind_the_scatter(run):
         np.linspace(left, right, 2 * counts.shape[1] + 1)[1::2],
         np.linspace(bottom, top, 2 * len(counts) + 1)[1::2],
     )
-    assert counts.sum() > FIRST_DRAWS
+    assert counts.sum() > 0.99 * FIRST_DRAWS
     # X Y has a mean of 3 and an sd of sqrt(19).
     assert np.average(x * y, weights=counts) == pytest.approx(3, abs=4 * math.sqrt(19 / FIRST_DRAWS))
 

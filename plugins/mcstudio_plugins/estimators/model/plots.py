@@ -46,7 +46,7 @@ class ModelPlots:
         self._names = *inputs.names, *program.outputs, *["margin"] * len(margins.outputs)
         self._rankings: dict[Output, drivers.Ranking] = {}
         self._scatters: dict[tuple[Output, Plane], tuple[Plot, tuple[float, float]]] = {}
-        self._histograms: dict[str, tuple[Sketch, Histogram]] = {}
+        self._histograms: dict[str, tuple[object, Plot]] = {}
 
     @cached_property
     def _columns(self) -> list[Array]:
@@ -92,18 +92,25 @@ class ModelPlots:
         name, margin = summary.name, self._usable_margins.get(summary.name)
         if not (margin and tally.margins and (sketch := tally.margins[margin.row]).count):
             return []
-        known, histogram = self._histograms.get(name, (None, None))
-        if histogram is None or known is not sketch:
-            histogram = Histogram(self._margins.label(name), sketch)
-            self._histograms[name] = sketch, histogram
+        # To three digits the probability soon settles, and the plot with it.
+        tail = float(f"{min(summary.mean.value, 1 - summary.mean.value):.2e}")
+        probability = tail if summary.mean.value < 0.5 else 1 - tail
+        key = sketch, probability, tally.count > FIRST_DRAWS
+        known, plot = self._histograms.get(name, (None, None))
+        if plot is None or known != key:
+            plot = self._margin_plot(name, *key)
+            self._histograms[name] = key, plot
+        return [plot]
+
+    def _margin_plot(self, name: str, sketch: Sketch, probability: float, is_partial: bool) -> Plot:
+        histogram = Histogram(self._margins.label(name), sketch)
         threshold = Rule(-histogram.offset, self._threshold_label(name, "left of"), 1, vertical=True)
         plot = histogram.plot(f"{name}: margin", threshold).replace(output=name)
-        if tally.count > FIRST_DRAWS:
-            plot = plot.replace(y_label="density, first trials")
-            if sketch.count == FIRST_DRAWS and not histogram.offset:
-                whole = margins.through_probability(histogram.cumulative, sketch.count, summary.mean.value)
-                plot = plot.replace(cumulative=whole)
-        return [plot]
+        if is_partial and sketch.count == FIRST_DRAWS and not histogram.offset:
+            plot = plot.replace(
+                cumulative=margins.through_probability(histogram.cumulative, sketch.count, probability)
+            )
+        return plot.replace(y_label="density, first trials") if is_partial else plot
 
     def _threshold_label(self, name: str, side: str) -> str:
         margin = self._columns[self._column(self._margins.outputs[name], True)]
