@@ -46,6 +46,11 @@ def test_a_missing_mean_is_named_and_too_few_trials_are_not_trusted(run):
     assert not run("Y = X", NORMAL, 8).answers[0].trusted
 
 
+def test_an_output_that_wraps_round_says_so(run):
+    (answer,) = run("t = X - 24 * floor(X / 24)", NORMAL).answers
+    assert answer.detail.startswith("It wraps round by 24, so its values form two groups.")
+
+
 def test_outputs_that_no_line_uses_come_first_and_constants_last(run):
     report = run("k = 2; a = k * X; b = a + 1; fails = b > 3", NORMAL, 1000)
     assert [answer.output for answer in report.answers] == ["fails", "b", "a", "k"]

@@ -6,7 +6,7 @@ from mcstudio.api import Answer, Findings, stated
 from mcstudio.formula import Formulas
 from mcstudio.toolkit.output_answers import output_answer
 from mcstudio.toolkit.output_summary import OutputSummary
-from mcstudio_plugins.estimators.model.angles import Branch
+from mcstudio_plugins.estimators.model.angles import Branch, Split
 
 
 def steps_of(formulas: Formulas) -> set[str]:
@@ -16,10 +16,18 @@ def steps_of(formulas: Formulas) -> set[str]:
 
 
 def answers(
-    summaries: Sequence[OutputSummary], findings: Findings, steps: set[str], angles: Sequence[Branch]
+    summaries: Sequence[OutputSummary],
+    findings: Findings,
+    steps: set[str],
+    angles: Sequence[Branch],
+    splits: Sequence[Split],
 ) -> list[Answer]:
     estimates = {estimate.name: estimate for estimate in findings.estimates}
     remarks = {each.name: _angle_remark(each) for each in angles}
+    for each in splits:
+        remarks[each.name] = (
+            f"It wraps round by {stated(float(f'{each.period:.4g}'))}, so its values form two groups."
+        )
     ordered = sorted(summaries, key=lambda each: (not each.output.drivers, each.name in steps))
     return [output_answer(each, estimates, remarks.get(each.name, "")) for each in ordered]
 

@@ -231,7 +231,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
     def answers(
         self, state: PilotRun | None, tally: ModelTally | None, findings: Findings
     ) -> Sequence[Answer]:
-        return answers.answers(self._reported(state, tally), findings, self._steps, self._angles)
+        return answers.answers(self._reported(state, tally), findings, self._steps, *self._wrapping)
 
     @np.errstate(all="ignore")
     def plots(
