@@ -20,8 +20,8 @@ from mcstudio.study.job import prepare
 
 IMAGES = Path(mcstudio.__file__).parent.parent / "docs" / "images"
 THUMBNAIL = 240, 128
-#: For these estimators, the plot that tells their examples apart.
-PICTURED = {"statistic": 2, "pca": 1}
+#: By estimator, where another plot tells its examples apart better.
+PICTURED = {"pca": 1}
 
 
 def save(picture, path: Path) -> None:

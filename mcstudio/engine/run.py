@@ -18,14 +18,14 @@ from mcstudio.core.tasks import Task
 from mcstudio.engine import stopping
 from mcstudio.engine.batches import Workers
 from mcstudio.engine.loop import Loop
-from mcstudio.engine.pace import WATCH_SECONDS, Pace, watch_delay
+from mcstudio.engine.pace import Pace, watch_delay
 from mcstudio.engine.state import RunState, report_at
 from mcstudio.study.job import Job
 
 FRAME_SECONDS = 1 / 33
 QUIET_SECONDS = 0.2
-#: The fraction of one core that live reports may take: at first, and once the picture has settled.
-EARLY_SHARE, LATE_SHARE = 0.2, 0.04
+#: The fraction of one core that reports may take, live and otherwise. Dearer ones come less often.
+REPORT_SHARE, QUIET_SHARE = 0.15, 0.04
 SAVE_SECONDS = 3.0
 #: The fraction of a run's time that checkpoints may take. Large ones come less often.
 SAVE_SHARE = 0.08
@@ -163,8 +163,7 @@ class Run:
         reported: tuple[object, ...] | None = None
         # Weak, since a state can be large and the next save far off.
         saved = self._origin and weakref.ref(self._origin)
-        started = time.perf_counter()
-        next_save = started + SAVE_SECONDS
+        next_save = time.perf_counter() + SAVE_SECONDS
         with contextlib.ExitStack() as stack:
             if self._writer is not None:
                 stack.callback(self._writer.close)
@@ -192,8 +191,7 @@ class Run:
                 if status in ENDED:
                     return
                 interval = FRAME_SECONDS if self._live else QUIET_SECONDS
-                share = EARLY_SHARE if began - started < WATCH_SECONDS else LATE_SHARE
-                interval = max(interval, min(cost / share, 1.0))
+                interval = max(interval, min(cost / (REPORT_SHARE if self._live else QUIET_SHARE), 1.0))
                 self._status_changed.wait(max(began + interval - time.perf_counter(), cost))
 
     def _report(self, state: RunState | None, status: Status, plots: bool) -> Report:

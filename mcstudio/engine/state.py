@@ -1,5 +1,6 @@
 """Where a run stands, and the report that it gives there."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -103,11 +104,11 @@ def _history(points: Sequence[HistoryPoint]) -> History:
     names = points[-1].names
     columns = {name: column for column, name in enumerate(names)}
     values = np.full((len(points), len(names), 3), np.nan)
-    for row, point in zip(values, points, strict=True):
-        if point.names == names:
-            row[:] = point.values
-        else:
-            kept = [index for index, name in enumerate(point.names) if name in columns]
-            row[[columns[point.names[index]] for index in kept]] = point.values[kept]
+    row = 0
+    for own, group in itertools.groupby(points, lambda point: point.names):
+        block = np.array([point.values for point in group])
+        kept = [index for index, name in enumerate(own) if name in columns]
+        values[row : row + len(block), [columns[own[index]] for index in kept]] = block[:, kept]
+        row += len(block)
     samples = np.array([point.samples for point in points], dtype=float)
     return History(names, samples, values[..., 0], values[..., 1], values[..., 2])

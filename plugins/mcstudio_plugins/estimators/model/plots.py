@@ -84,8 +84,8 @@ class ModelPlots:
                 drawn += [mean, *self._margin_plots(summary, tally), *by_input]
             else:
                 linear = self._first_order[summary.name]
-                drawn += distribution_plots(summary, linear.value, linear.uncertainty, "first order (GUM)")
-                drawn += [*by_input, mean]
+                plots = distribution_plots(summary, linear.value, linear.uncertainty, "first order (GUM)")
+                drawn += [*plots[:1], *reversed(by_input), *plots[1:], mean]
         return drawn
 
     def _margin_plots(self, summary: OutputSummary, tally: ModelTally) -> list[Plot]:

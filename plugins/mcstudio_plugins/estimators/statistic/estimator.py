@@ -228,8 +228,8 @@ class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTal
         assert tally is not None
         label, estimates = self._statistic.label, {each.name: each for each in findings.estimates}
         return [
+            plots.distribution_plot(tally, estimates["low"], estimates["high"], label),
             self._population_plots.population,
             self._population_plots.sample(tally.latest, self._size, label),
-            plots.distribution_plot(tally, estimates["low"], estimates["high"], label),
             convergence_plot(history, [estimates["sd"]], title="Standard error"),
         ]

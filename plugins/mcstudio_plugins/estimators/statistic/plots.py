@@ -15,6 +15,7 @@ BINS = 40
 MOST_DOTS = 100
 #: The colour of each.
 POPULATION, SAMPLE, STATISTIC = 2, 1, 0
+MOST_COUNTED = 100
 
 
 class PopulationPlots:
@@ -46,9 +47,7 @@ class PopulationPlots:
             label = f"{name} = {latest.statistic:.4g}"
             layers.append(Rule(latest.statistic, label, STATISTIC, vertical=True))
         title = "Latest resample" if self._is_data else "Latest sample"
-        plot = Plot(title, "x", "count", tuple(layers), x_range=self.population.x_range, y_range=y_range)
-        sketch = Sketch.of(values if len(values) == size else ())
-        return plot.replace(cumulative=sketch.cumulative()) if sketch.count else plot
+        return Plot(title, "x", "count", tuple(layers), x_range=self.population.x_range, y_range=y_range)
 
 
 def _cumulative(population: Distribution) -> Curve:
@@ -78,7 +77,8 @@ def distribution_plot(tally: StatisticTally, low: Estimate, high: Estimate, name
     title = "Sampling distribution"
     if tally.sketch.count == 0:
         return Plot(title, name, "samples", ())
-    histogram = Histogram(name, tally.sketch, "samples")
+    # The first samples can be seen to pile up. After them a density lets runs of any length be compared.
+    histogram = Histogram(name, tally.sketch, "samples" if tally.sketch.count <= MOST_COUNTED else "")
     over: list[Layer] = []
     if tally.sketch.count >= 10 and (sd := float(tally.moments.sd[0])) > 0:
         over.append(histogram.normal_curve(float(tally.moments.mean[0]), sd, "normal"))
