@@ -10,7 +10,7 @@ from mcstudio.gui.forms.panel import StudyPanel
 from mcstudio.gui.views.tabs import Views
 
 ZOOMS = (0.8, 0.9, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 2.5, 3.0)
-USUAL_FORM_WIDTH = 400
+USUAL_FORM_WIDTH, LEAST_FOR_BOTH = 400, 800
 #: The form's share of the window when it is widened.
 WIDE_SHARE = 0.66
 #: Presenting makes the screen hold as much text as this many pixels across usually do.
@@ -56,9 +56,7 @@ class Room(QObject):
 
     def widen_form(self, wide: bool) -> None:
         self.show_form()
-        whole = self.splitter.width()
-        form = round(WIDE_SHARE * whole) if wide else theme.scaled(USUAL_FORM_WIDTH)
-        self.splitter.setSizes([form, whole - form])
+        self._divide(wide)
         self.changed.emit()
 
     def present(self, presenting: bool) -> None:
@@ -82,10 +80,21 @@ class Room(QObject):
     def set_zoom(self, zoom: float) -> None:
         if not self.is_presenting:
             dialogs.settings().setValue("zoom", zoom)
-        form, whole = self._panel.width() * zoom / theme.zoom(), self.splitter.width()
+        is_wide, fitted = self.is_wide, self._has_room_for_both()
         theme.set_zoom(zoom)
-        if self._panel.isVisible():
-            self.splitter.setSizes([round(form), max(whole - round(form), 1)])
+        # The form gives way when the text outgrows the window, and comes back with the room.
+        if fitted != self._has_room_for_both() and not self.is_presenting:
+            self.form_wanted = not fitted
+        self._divide(is_wide and fitted)
+        self._share()
+
+    def _has_room_for_both(self) -> bool:
+        return self.splitter.width() >= theme.scaled(LEAST_FOR_BOTH)
+
+    def _divide(self, wide: bool) -> None:
+        whole = self.splitter.width()
+        form = round(WIDE_SHARE * whole) if wide else min(theme.scaled(USUAL_FORM_WIDTH), whole // 2)
+        self.splitter.setSizes([form, whole - form])
 
     def _share(self) -> None:
         views = self._views

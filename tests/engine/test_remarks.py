@@ -79,4 +79,4 @@ def test_a_sampler_that_an_estimator_did_not_declare_is_still_warned_of(add_plug
 
 def test_comparing_samplers_that_no_run_draws_from_is_called_pointless():
     result = compare({**MODEL, "samplers": {"design": "sobol"}}, {"samplers.normal": ["clt", "inverse"]}, 2)
-    assert "varying samplers.normal changes nothing" in " ".join(result.warnings)
+    assert "draws from no normal sampler" in " ".join(result.warnings)

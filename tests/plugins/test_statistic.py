@@ -301,14 +301,14 @@ def test_the_first_steps_add_one_sample_each_and_draws_are_exported():
 )
 def test_every_early_step_shows_all_three_pictures(samples, parameters):
     report = run(samples, **parameters)
-    histogram = report.plots[2].layers[0]
+    histogram = report.plots[0].layers[0]
     assert all(plot.layers for plot in report.plots)
     assert histogram.heights.sum() == samples
 
 
 def test_bins_hold_equally_many_points_of_a_lattice():
     edges = (
-        run(population="discrete([1, 2, 3, 4, 5, 6])", size=5, statistic="sum(x)").plots[2].layers[0].edges
+        run(population="discrete([1, 2, 3, 4, 5, 6])", size=5, statistic="sum(x)").plots[0].layers[0].edges
     )
     np.testing.assert_allclose(edges % 1, 0.5)
 

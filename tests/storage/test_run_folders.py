@@ -128,7 +128,7 @@ def test_a_full_disk_leaves_the_folder_as_it_was_and_is_an_error(command, out, m
 
 def test_a_comparison_takes_a_run_s_place_whole(command, out):
     assert command("compare", "pi", "--samples", 10, "--repeats", 2, "--out", out, "--overwrite").status == 0
-    assert set(contents(out)) == {"comparison.csv", "repeats.csv", "messages.csv", "study.toml"}
+    assert set(contents(out)) == {"comparison.csv", "errors.csv", "repeats.csv", "messages.csv", "study.toml"}
 
 
 @pytest.mark.parametrize("verb", ["run", "compare"])

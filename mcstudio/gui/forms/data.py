@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QInputDialog, QListWidget, QListWidgetItem, QWidget
 
 from mcstudio.core import formatting
@@ -147,15 +147,14 @@ class ColumnsEditor(FieldEditor):
     def _show_ticks(self) -> None:
         self.list.blockSignals(True)
         self.list.clear()
+        # Qt's own height for a row is too small until the list has been styled.
+        height = self.fontMetrics().height() + theme.scaled(6)
         for name in self._names or ():
-            ticked = not self._chosen or name in self._chosen
-            QListWidgetItem(name, self.list).setCheckState(
-                Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
-            )
+            item, ticked = QListWidgetItem(name, self.list), not self._chosen or name in self._chosen
+            item.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
+            item.setSizeHint(QSize(0, height))
         self.list.blockSignals(False)
-        self.list.setFixedHeight(
-            max(min(self.list.count(), LISTED_COLUMNS) * self.list.sizeHintForRow(0), 16) + 4
-        )
+        self.list.setFixedHeight(max(min(self.list.count(), LISTED_COLUMNS), 1) * height + 4)
 
     def _read_ticks(self) -> None:
         items = [self.list.item(index) for index in range(self.list.count())]

@@ -77,7 +77,9 @@ class FieldRow(Row):
             return
         theme.follow(self, lambda: name.setFixedWidth(theme.scaled(LABEL_WIDTH)))
         name.setContentsMargins(0, 4, 0, 0)
-        row(name, editor, on=self, margins=(0, 1, 0, 1)).setAlignment(name, Qt.AlignmentFlag.AlignTop)
+        line = row(name, editor, on=self, margins=(0, 1, 0, 1))
+        for part in (name, editor):
+            line.setAlignment(part, Qt.AlignmentFlag.AlignTop)
 
     def restore(self, state: Any) -> QWidget | None:
         """Returns the part of it that changed, if any did."""
@@ -200,8 +202,8 @@ class Form(QWidget):
         if (paired, shown) == self._placed:
             return
         self._placed, place = (paired, shown), 0
-        while self._grid.takeAt(0):
-            pass
+        for line in self.rows.values():
+            self._grid.removeWidget(line)
         self._grid.setHorizontalSpacing(theme.scaled(24) * paired)
         for side in (0, 1):
             self._grid.setColumnStretch(side, 1)

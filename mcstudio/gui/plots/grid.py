@@ -16,7 +16,7 @@ from mcstudio.gui.plots import room
 from mcstudio.gui.plots.card import PlotCard
 from mcstudio.gui.plots.detached import DetachedPlot
 from mcstudio.gui.plots.setting import Setting
-from mcstudio.gui.widgets.basic import Text, column, menu_text
+from mcstudio.gui.widgets.basic import Text, menu_text
 
 TURN_SECONDS = 0.01
 REHEARSED = 4
@@ -37,7 +37,7 @@ class PlotGrid(QWidget):
         self.is_filling = False
         self.placeholder = Text(placeholder, "help")
         self.placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        column(self.placeholder, on=self)
+        self.placeholder.setParent(self)
         self._by_title: dict[str, Plot] = {}
         self._ghosts: dict[str, Plot] = {}
         self._settings: defaultdict[str, Setting] = defaultdict(Setting)
@@ -258,4 +258,5 @@ class PlotGrid(QWidget):
         self._draw()
 
     def resizeEvent(self, event: object) -> None:
+        self.placeholder.setGeometry(self.rect())
         self._draw()

@@ -27,7 +27,7 @@ class ResultTables(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.view = TableView("Results", sortable=True)
-        self.view.setMinimumHeight(48)
+        theme.follow(self, lambda: self.view.setMinimumHeight(theme.scaled(54)))
         self.tabs = QTabBar(expanding=False, drawBase=False)
         self.tabs.setAccessibleName("Tables")
         self.tabs.currentChanged.connect(lambda: self._show_table())

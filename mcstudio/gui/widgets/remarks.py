@@ -26,6 +26,7 @@ class Remarks(QTextEdit):
         lines = [("ink", html.escape(text)) for text in lead if text]
         lines += [("caution", f"<b>Warning:</b> {html.escape(text)}") for text in warnings]
         lines += [("muted", html.escape(text)) for text in notes if text]
+        lines = [(shade, text.replace("± ", "±&nbsp;")) for shade, text in lines]
         if lines != self._lines:
             self._lines = lines
             self._write()
@@ -43,5 +44,12 @@ class Remarks(QTextEdit):
             self.setVisible(bool(self._lines))
 
     def _fit(self) -> None:
-        most = self.most_lines * self.fontMetrics().lineSpacing() + 6
-        self.setFixedHeight(min(round(self.document().size().height()) + 2, most))
+        """It ends with a whole line."""
+        document, heights = self.document(), list[float]()
+        height = document.size().height()
+        for number in range(min(document.blockCount(), self.most_lines + 1)):
+            layout = document.findBlockByNumber(number).layout()
+            heights += [layout.lineAt(line).height() for line in range(layout.lineCount())]
+        if len(heights) > self.most_lines:
+            height = sum(heights[: self.most_lines])
+        self.setFixedHeight(round(height) + 2)

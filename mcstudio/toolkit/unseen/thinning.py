@@ -25,7 +25,7 @@ MANY = 3
 ENOUGH_HITS = 16
 #: Events are taken away in so many steps, from points in at most so many classes on each side.
 STEPS, CLASSES = 48, 6
-#: Leaning is rougher, so it is done this many times, and the worst result counts.
+#: Leaning is rougher, so it is done this many times.
 ROUGH_TRIES = 4
 
 
