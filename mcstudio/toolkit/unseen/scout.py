@@ -124,12 +124,7 @@ class Scout:
             self._gather(strata, sought, tail)
         names = [names_in(each.way) for each in branches]
         if (thinning := Thinning(names, *known)).may_hide(root, self.space):
-            for _ in range(tries := thinning.tries):
-                self._thin(thinning)
-            if tries > 1:
-                # Twice their mean is at least that mean and its standard error, however they scatter.
-                pooled = 2 * self.weightings[-tries:].mean(axis=0)
-                self.weightings = np.vstack([self.weightings[:-tries], pooled])
+            self._thin_in_tries(thinning)
 
     def _gather(self, strata: list[Stratum], sought: list[tuple[int, Level]], tail: list[Level]) -> None:
         """A point's weight is one over the density of all points there (Veach and Guibas, 1995)."""
@@ -157,6 +152,14 @@ class Scout:
         self.weights, self.overflows = weights * defined, weights * np.isinf(found[0])
         #: A row for each way to weigh the points. Any of them may understate a part.
         self.weightings: Array = np.array([self.weights, placed])
+
+    def _thin_in_tries(self, events: Thinning) -> None:
+        for _ in range(tries := events.tries):
+            self._thin(events)
+        if tries > 1:
+            # Twice their mean is at least that mean and its standard error, however they scatter.
+            pooled = 2 * self.weightings[-tries:].mean(axis=0)
+            self.weightings = np.vstack([self.weightings[:-tries], pooled])
 
     def _thin(self, events: Thinning) -> None:
         """Adds points at which the events that matter coincide. They have a weighting of their own."""
