@@ -30,6 +30,8 @@ def is_series(node: Node) -> bool:
 class Precise:
     """Numbers stand for their decimals, as typed. One object is for one thread."""
 
+    largest = _LARGEST
+
     def __init__(self) -> None:
         import mpmath  # Few formulas need it.
 
@@ -69,7 +71,7 @@ class Precise:
             value = mp.mpf(functools.reduce(function, numbers) if operands[1:] else function(*numbers))
         except (ArithmeticError, TypeError, ValueError):  # A complex result is a TypeError.
             return mp.nan
-        return value * mp.inf if abs(value) > _LARGEST else value
+        return value * mp.inf if abs(value) > self.largest else value
 
     def value(self, root: Node, known: Mapping[str, Any]) -> Any:
         """At the context's precision."""
@@ -93,6 +95,17 @@ class Precise:
                 return value
             last = value
         return mp.nan
+
+
+class WithoutOverflow(Precise):
+    """Keeps a ratio such as gamma(n + 1)/gamma(n). Only an argument that would take minutes overflows."""
+
+    largest = math.inf
+
+    def _do(self, operation: str, *operands: Any) -> Any:
+        free = len(operands) if operation in ("+", "-", "*", "/", "sqrt", "log") else operation == "^"
+        rest = (each * math.inf if abs(each) > _LARGEST else each for each in operands[free:])
+        return super()._do(operation, *operands[:free], *rest)
 
 
 def precise_values(names: Sequence[str], root: Node, points: Array) -> Array:

@@ -83,7 +83,7 @@ def test_statistics_of_rows(text, expected, size):
     ],
 )
 def test_the_value_for_the_whole_population(population, text, truth):
-    assert true_value(Statistic(text), Distribution.parse(population), 10)[0] == pytest.approx(
+    assert true_value(Statistic(text), Distribution.parse(population), 10).value == pytest.approx(
         truth, abs=1e-4
     )
 
@@ -98,9 +98,49 @@ def test_the_mean_of_exponential_values_has_a_gamma_distribution():
     assert not agrees(found["high"], stats.norm(1, law.std()).ppf(0.95))
 
 
+@pytest.mark.parametrize(
+    ("text", "population", "value"),
+    [
+        ("sum((x - mean(x))^2)/(n - 1)", "normal(0, 1)", 1),
+        ("sum((x - sum(x)/n)^2/(n - 1))", "normal(3, 2)", 4),
+        ("(n - 1)/n*var(x)", "normal(0, 1)", 1),
+        ("(n + 1)/n*max(x)", "uniform(0, 1)", 1),
+        ("(n - 1)/sum(x)", "exponential(mean=1)", 1),
+        ("(sum(x) + 1)/(n + 2)", "binomial(1, 0.1)", 0.1),
+        ("(sum(x) + sqrt(n)/2)/(n + sqrt(n))", "binomial(1, 0.1)", 0.1),
+        ("mean(x)^2 - var(x)/n", "normal(1, 1)", 1),
+        ("mean(x)^2 - var(x)/n", "normal(0, 1)", 0),
+        ("(1 - 1/n)^sum(x)", "poisson(2)", math.exp(-2)),
+        ("sd(x)*sqrt((n - 1)/2)*gamma((n - 1)/2)/gamma(n/2)", "normal(0, 3)", 3),
+        ("sum(x) > 8", "binomial(1, 0.5)", 1),
+        ("sd(x)/sqrt(n)", "normal(0, 1)", 0.1**0.5),
+        ("mean(x)*(1 - mean(x))/(n - 1)", "binomial(1, 0.5)", 0.025),
+        ("sum(x) - 3", "normal(2, 1)", 17),
+        ("sqrt(n)*(mean(x) - 1)/sd(x)", "normal(2, 1)", 10**0.5),
+        ("log(n)*mean(x)", "normal(1, 1)", math.log(10)),
+        ("exp(exp(sum(x)))", "normal(0, 1)", math.e),
+    ],
+)
+def test_a_statistic_estimates_its_limit_or_leading_term_and_else_keeps_its_size(text, population, value):
+    found = true_value(Statistic(text), Distribution.parse(population), 10)
+    assert found.value == pytest.approx(value, rel=1e-7, abs=0) and found.error < 1e-6
+
+
+def test_a_limit_that_floats_cannot_reach_is_not_given():
+    assert math.isnan(run(**NORMAL, statistic="mean((1 + x/n)^n)").estimates["bias"].value)
+
+
+@pytest.mark.parametrize(
+    ("text", "share"), [("var(x)", 0), ("sum((x - mean(x))^2)/(n - 1)", 0), ("var(x)*(n - 1)/n", -0.1)]
+)
+def test_the_bootstrap_finds_the_bias_of_a_variance(text, share):
+    report = run(data=list(range(10)), statistic=text)
+    assert agrees(report.estimates["bias"], share * 8.25)
+
+
 def test_bias():
     assert agrees(run(population="uniform(0, 1)", size=9, statistic="max(x)").estimates["bias"], -0.1)
-    assert agrees(run(**NORMAL, statistic="var(x) * (n - 1) / n", true_value=1).estimates["bias"], -0.1)
+    assert agrees(run(**NORMAL, statistic="var(x) * (n - 1) / n").estimates["bias"], -0.1)
 
 
 @pytest.mark.parametrize("text", ["max(x)", "max(abs(x))", "mean(1 / x^2)"])

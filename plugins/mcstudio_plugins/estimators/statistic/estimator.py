@@ -120,18 +120,17 @@ class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTal
         if self.parameters.true_value is not None:
             return Estimand(self.parameters.true_value)
         if self._data is None:
-            return Estimand(*theory.true_value(self._statistic, self._population, self._size))
+            return theory.true_value(self._statistic, self._population, self._size)
+        own = theory.of_data(self._statistic, self._data, self._observed)
         if self.parameters.method == "percentile":
-            return Estimand(self._observed)
+            return own
         if self.parameters.method == "auto" and self._statistic.is_smooth:
             _, influences = self._statistic.with_influences(self._data[None])
             if 0 < (stderr := float(standard_error(influences)[0])) < math.inf:
                 scaled = (influences[0] - influences[0, 0]) / stderr
                 acceleration = float(bca.acceleration(scaled - scaled.mean()))
-                return Estimand(self._observed, acceleration=acceleration, stderr=stderr)
-        return Estimand(
-            self._observed, acceleration=jackknife.acceleration(self._statistic, self._data, stream)
-        )
+                return own.replace(acceleration=acceleration, stderr=stderr)
+        return own.replace(acceleration=jackknife.acceleration(self._statistic, self._data, stream))
 
     def schedule(self, state: Estimand) -> Schedule:
         values = (self._size + 30) * len(self._statistic.stages)  # A sample costs about 30 values more.

@@ -50,7 +50,7 @@ class SamplingProblem(NamedTuple):
 def without_intervals(estimand: Estimand, tally: StatisticTally) -> list[Estimate]:
     """For the first few samples, whose intervals would cost more than they say."""
     mean, sd = float(tally.moments.mean[0]), float(tally.moments.sd[0])
-    bias = mean - estimand.value if math.isfinite(estimand.value) and not estimand.error else math.nan
+    bias = mean - estimand.target if math.isfinite(estimand.target) and not estimand.error else math.nan
     values = {"mean": mean, "sd": sd, "bias": bias, "low": math.nan, "high": math.nan}
     return [Estimate(name, value, trusted=False) for name, value in values.items()]
 
@@ -131,7 +131,7 @@ class StatisticSummary:
         return estimate if math.isnan(value) else Estimate(estimate.name, value, value, value, 0.0)
 
     def _bias_of(self, mean: Estimate) -> Estimate:
-        true, error = self.estimand.value, self.estimand.error
+        true, error = self.estimand.target, self.estimand.error
 
         def less_true(value: float) -> float:
             # What theory gives and what is summed in another order may differ by rounding.
@@ -274,6 +274,8 @@ class StatisticSummary:
                 f"low to high is its {percent} {self.method} confidence interval, and sd its standard "
                 "error: the data's uncertainty. Each ± is only the simulation's error."
             )
+            if not math.isnan(estimand.resampled):
+                yield self._bias_note("the data as a population")
             return
         # Where values tie, no range holds exactly that share.
         sketch = self.tally.sketch
@@ -282,10 +284,26 @@ class StatisticSummary:
             f"In at least {percent} of samples of {size:,}, {label} is from low to high, ends included: "
             f"{100 * held:.{len(percent) + 1}g}% of those drawn."
         )
+        yield self._bias_note("the whole population")
+
+    def _bias_note(self, whole: str) -> str:
+        label, size, estimand = self.problem.statistic.label, self.problem.size, self.estimand
         if math.isnan(self._bias.value):
-            yield f"There is no bias to report: for the whole population, {label} has no known finite value."
-        else:
-            digits = 5 if estimand.error else 12
-            # Integration leaves rounding error where the value is 0.
-            value = 0 if estimand.error and abs(estimand.value) < 1e-12 * self._spread else estimand.value
-            yield f"bias is measured from the population's own value, {value:.{digits}g}."
+            return f"There is no bias to report: for {whole}, {label} has no known finite value."
+        # Integration leaves rounding error where the value is 0.
+        is_zero = estimand.error and abs(estimand.target) < 1e-12 * self._spread
+        value = f"{0 if is_zero else estimand.target:.{5 if estimand.error else 12}g}"
+        if estimand.power > 0:
+            return f"bias is measured from {value}, the value for {whole} with n kept at {size:,}."
+        if estimand.power < 0:
+            return (
+                f"For {whole}, {label} shrinks as n^{estimand.power:.4g}. "
+                f"bias is measured from that leading term at n = {size:,}, which is {value}."
+            )
+        if estimand.power == 0:
+            return f"bias is measured from {value}, the value for {whole} as n grows."
+        return (
+            f"bias is measured from {value}, the value for {whole}."
+            if self.problem.bootstrap
+            else f"bias is measured from the population's own value, {value}."
+        )

@@ -63,7 +63,7 @@ class StatisticParameters(Parameters):
     true_value: float | None = parameter(
         None,
         label="True value",
-        help="What bias is measured from. If empty, the statistic of the whole population.",
+        help="What bias is measured from. If empty, the statistic of the whole population, as n grows.",
         shown_when=_FOR_POPULATION,
     )
     coverage: float = parameter(

@@ -137,6 +137,7 @@ def _counted_trimmed_mean(rows: Array, counts: Array, share: float) -> Array:
 class Reducer(NamedTuple):
     #: Takes one sample to a row, and may reorder each row.
     of_samples: Callable[..., Array]
+    #: A sum's is for each value.
     of_population: Callable[..., float]
     #: As `of_samples`, where each column stands for a count of values.
     of_counted: Callable[..., Array]
@@ -152,7 +153,7 @@ REDUCERS = {
     ),
     "sum": Reducer(
         lambda rows: rows.sum(axis=1),
-        lambda whole: whole.size * whole.mean(),
+        WeightedValues.mean,
         _counted_sum,
         influences=lambda rows, _: rows * rows.shape[1],
     ),

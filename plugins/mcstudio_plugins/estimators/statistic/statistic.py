@@ -112,6 +112,9 @@ class Statistic:
         self.root, self._program = formula.root, _program_of(formula)
         programs = (self._program, *(stage.program for stage in self.stages if stage.program))
         self._compares = any(program.compares for program in programs)
+        self.depends_on_size = any("n" in program.inputs for program in programs) or any(
+            stage.function == "sum" for stage in self.stages
+        )
         last = self.stages[-1]
         #: The one stage, if the statistic is just one function of x itself.
         self.simple = last if formula.root.kind == "name" and last.program is None else None
@@ -180,16 +183,30 @@ class Statistic:
         )
         return np.where(np.isnan(right) | (np.abs(left) < np.abs(right)), left, right)
 
-    def of_population(self, whole: WeightedValues, known: Mapping[str, float]) -> float:
-        """The value that it estimates. `known` gives the results of some stages exactly."""
+    @np.errstate(all="ignore")
+    def of_population(
+        self, whole: WeightedValues, known: Mapping[str, float], nudge: float = 0.0
+    ) -> dict[str, Array]:
+        """As `reduced`. `known` gives some stages' results exactly, and a sum's for each value."""
 
         def reduce(stage: Stage, rows: Array) -> Array:
-            if stage.name in known:
-                return np.array([known[stage.name]])
-            reducer = REDUCERS[stage.function].of_population
-            return np.array([reducer(whole._replace(values=rows[0]), *stage.settings)])
+            result = known.get(stage.name)
+            if result is None:
+                reducer = REDUCERS[stage.function].of_population
+                result = reducer(whole._replace(values=rows[0]), *stage.settings)
+            if nudge:  # By unequal steps, which no difference cancels.
+                size = abs(result) + float(np.abs(rows).mean()) or 1.0
+                result += nudge * size * math.sqrt(self.stages.index(stage) + 2)
+            return np.array([result * (float(whole.size) if stage.function == "sum" else 1)])
 
-        return float(self._evaluate(whole.values[None], whole.size, reduce)[0])
+        return self._reduced(whole.values[None], whole.size, reduce)
+
+    @np.errstate(all="ignore")
+    def joined(self, results: Mapping[str, Array]) -> Array:
+        """The statistic, from its stages' results and n."""
+        return np.asarray(
+            self._program.evaluate(np.array([results[name] for name in self._program.inputs]))[0]
+        )
 
     @np.errstate(all="ignore")
     def _evaluate(
@@ -201,10 +218,7 @@ class Statistic:
     ) -> Array:
         if self.simple:
             return reduce(self.simple, samples)
-        results = self._reduced(samples, size, reduce, known)
-        return np.asarray(
-            self._program.evaluate(np.array([results[name] for name in self._program.inputs]))[0]
-        )
+        return self.joined(self._reduced(samples, size, reduce, known))
 
     @np.errstate(all="ignore")
     def rounding(self, samples: Array, counts: Array | None) -> Rounding:

@@ -19,6 +19,15 @@ class Estimand(Record, stored_as="statistic.target"):
     acceleration: float = math.nan
     #: By the delta method, for the studentised interval. NaN where that is not used.
     stderr: float = math.nan
+    #: The power of n that it goes as. Infinite where n is kept at the sample's; NaN where n plays no part.
+    power: float = math.nan
+    #: What resamples estimate: the value for the data as a whole population. NaN where that is `value`.
+    resampled: float = math.nan
+
+    @property
+    def target(self) -> float:
+        """What bias is measured from."""
+        return self.value if math.isnan(self.resampled) else self.resampled
 
 
 class LatestSample(Tally, stored_as="statistic.latest"):

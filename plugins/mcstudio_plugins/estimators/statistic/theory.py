@@ -5,27 +5,39 @@ import math
 import numpy as np
 import scipy
 
+from mcstudio.api import Array
 from mcstudio.formula import Distribution
+from mcstudio_plugins.estimators.statistic.limit import limit
 from mcstudio_plugins.estimators.statistic.reductions import WeightedValues
 from mcstudio_plugins.estimators.statistic.statistic import Stage, Statistic
+from mcstudio_plugins.estimators.statistic.tally import Estimand
 
 #: Two grids, as (cells, the log-odds that they reach). What they disagree by measures their error.
 FINE, COARSE = (1 << 16, 36.0), (23_457, 27.0)
 
 
-def true_value(statistic: Statistic, population: Distribution, size: int) -> tuple[float, float]:
-    """The statistic of the whole population, which is not finite if there is none, and its error."""
-    exact = {stage.name: _exact(stage, population, size) for stage in statistic.stages}
+def true_value(statistic: Statistic, population: Distribution, size: int) -> Estimand:
+    """Its value is not finite if there is none."""
+    exact = {stage.name: _exact(stage, population) for stage in statistic.stages}
     known = {name: value for name, value in exact.items() if value is not None}
     if len(known) == len(exact):
-        return statistic.of_population(WeightedValues(np.zeros(1), np.ones(1), size), known), 0.0
+        return limit(statistic, WeightedValues(np.zeros(1), np.ones(1), size), known)
     if population.atoms is not None and math.isfinite(population.support[1]):
-        return statistic.of_population(WeightedValues(*population.atoms, size), known), 0.0
-    fine, coarse = (statistic.of_population(_grid(population, size, *grid), known) for grid in (FINE, COARSE))
-    return fine, abs(fine - coarse)
+        return limit(statistic, WeightedValues(*population.atoms, size), known)
+    fine, coarse = (limit(statistic, _grid(population, size, *grid), known) for grid in (FINE, COARSE))
+    return fine.replace(error=fine.error + abs(fine.value - coarse.value))
 
 
-def _exact(stage: Stage, population: Distribution, size: int) -> float | None:
+def of_data(statistic: Statistic, data: Array, observed: float) -> Estimand:
+    """Resamples come from the data as a population, whose variance has the divisor n."""
+    if not (statistic.depends_on_size or any(each.function in ("var", "sd") for each in statistic.stages)):
+        return Estimand(observed)
+    found = limit(statistic, WeightedValues(data, np.full(len(data), 1 / len(data)), len(data)), {})
+    is_other = abs(found.value - observed) > 1e-12 * abs(observed)
+    return found.replace(value=observed, resampled=found.value) if is_other else Estimand(observed)
+
+
+def _exact(stage: Stage, population: Distribution) -> float | None:
     if stage.program is not None:
         return None
     if stage.function in ("median", "quantile"):
@@ -35,7 +47,7 @@ def _exact(stage: Stage, population: Distribution, size: int) -> float | None:
         return None if population.discrete else float(population.quantile(p))
     return {
         "mean": population.mean,
-        "sum": population.mean * size,
+        "sum": population.mean,
         "sd": population.sd,
         "var": population.sd * population.sd,
         "min": population.support[0],
