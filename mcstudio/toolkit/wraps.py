@@ -12,10 +12,11 @@ from mcstudio.formula.language.running_error import STEPS
 PAIRS, HALVINGS = 4, 52
 #: A term with more than this share of its values at an end has a floor or a ceiling there.
 PILED = 1 / 3
+ARC_TANGENTS = ("atan", "arctan")
 
 
 def may_wrap(program: Program) -> list[Term]:
-    """The terms that an input moves both in steps and smoothly."""
+    """The arc tangents, which jump at a pole, and the terms that an input moves in steps and smoothly."""
     stepped: dict[Term, frozenset[Term]] = {}
     smooth: dict[Term, frozenset[Term]] = {}
     for term in program.trace(np.ones((len(program.inputs), 1))):
@@ -24,7 +25,11 @@ def may_wrap(program: Program) -> list[Term]:
         smooth[term] = frozenset(own).union(*map(smooth.__getitem__, term.operands))
         if term.operation in STEPS:
             stepped[term], smooth[term] = stepped[term] | smooth[term], frozenset()
-    return [term for term in stepped if stepped[term] & smooth[term]]
+    return [
+        term
+        for term in stepped
+        if stepped[term] & smooth[term] or (smooth[term] and term.operation in ARC_TANGENTS)
+    ]
 
 
 def wraps(

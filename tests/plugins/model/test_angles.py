@@ -1,4 +1,5 @@
 import math
+import re
 
 import pytest
 
@@ -39,7 +40,9 @@ SD = math.degrees(0.02)
         ("Y = degrees(atan(im / re)) + 180 * (re < 0) * sign(im)", phasor(-1, 0.01), 180 - SD / 2, SD),
         ("Y = where(a < 0, a + 180, a); a = degrees(atan(im / re))", phasor(1, 0), 0, SD),
         ("Y = sign(im) * acos(re / sqrt(re^2 + im^2))", phasor(-1, 0.01), math.pi - 0.01, 0.02),
-        ("Y = mod(T, 24)", {"T": "triangular(23, 23, 43)"}, 23 + 20 / 3 - 24, 20 / 18**0.5),
+        ("Y = mod(T, 360)", {"T": "triangular(345, 345, 645)"}, 85, 300 / 18**0.5),
+        ("Y = 2 * atan(tan(A / 2))", {"A": "normal(3.1, 0.1)"}, 3.1, 0.1),
+        ("Y = atan(2 * im * re^-1)", phasor(0, 0.5), math.pi / 2, 0.02),
     ],
 )
 def test_an_angle_across_its_cut_stays_together(run, formulas, inputs, mean, sd):
@@ -69,6 +72,7 @@ def test_a_broad_angle_is_cut_opposite_its_mean(run):
             {"re": "discrete([-1, 1])", "im": "normal(0, 0.02)"},
             math.pi / 2,
         ),
+        ("Y = atan(X / Z)", {"X": "normal(0, 100)", "Z": "normal(1, 0.01)"}, 0),
         ("Y = mod(N, 7)", {"N": "discrete([6, 7])"}, 3),
         ("Y = atan2(im, re) < 0", phasor(-1, 0), 0.5),
         ("Y = degrees(atan2(im, re)) + 360 * N", {**phasor(1, 0), "N": "binomial(1, 0.5)"}, 180),
@@ -84,9 +88,21 @@ def test_a_line_that_uses_an_angle_sees_it_as_written(run):
     assert close(run("Y = atan2(im, re); p = Y < 0", phasor(-1, 0)).estimates["p.mean"], 0.5)
 
 
-@pytest.mark.parametrize(("formula", "mean"), [("where(T >= 24, T - 24, T)", 12), ("T - floor(T)", 0.5)])
-def test_a_wrap_that_need_not_be_an_angle_stays_as_written_and_is_pointed_out(run, formula, mean):
-    report = run(f"Y = {formula}", {"T": "normal(24, 0.05)"})
+@pytest.mark.parametrize(
+    ("formula", "mean"),
+    [
+        ("where(T >= 24, T - 24, T)", 12),
+        ("T - floor(T)", 0.5),
+        ("mod(T, 6)", 3),
+        ("12 - mod(T, 12)", 6),
+        ("100000.3 + mod(T, 6)", 100003.3),
+    ],
+)
+def test_a_wrap_that_need_not_be_an_angle_stays_as_written_with_advice_that_works(run, formula, mean):
+    inputs = {"T": "normal(24, 0.05)"}
+    report = run(f"Y = {formula}", inputs)
     assert close(report.estimates["Y.mean"], mean)
-    assert f"write it as mod(…, {2 * mean:g})" in report.notes[0]
     assert not any("Use the Monte Carlo" in note for note in report.notes)
+    joined = run(f"Y = {formula}; Z = {re.search('add a line for (.*).$', report.notes[0])[1]}", inputs)
+    assert close(joined.estimates["Z.sd"], 0.05)
+    assert not any(note.startswith("Z") for note in joined.notes)

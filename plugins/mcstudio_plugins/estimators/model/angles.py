@@ -12,9 +12,9 @@ from mcstudio.api import Array
 from mcstudio.formula import Formulas, Kind, Node, Program, Term
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.trees import build
-from mcstudio.toolkit.wraps import may_wrap, wraps
+from mcstudio.toolkit.wraps import ARC_TANGENTS, may_wrap, wraps
 
-WRAPPING = ("atan2", "arctan2", "atan", "arctan", "mod")
+WRAPPING = ("atan2", "arctan2", "mod")
 TRIALS = 4096
 #: As many trials again have their normal scores stretched by this, to show a cut that is rarely crossed.
 STRETCH = 1.5
@@ -45,14 +45,19 @@ class Split(NamedTuple):
     """An output that wraps round at a period which need not be a turn. It is left as written."""
 
     name: str
+    #: Of the range that would keep its values together.
+    start: float
     period: float
 
     @property
     def note(self) -> str:
+        shift = f"{abs(self.start):.{4 + max(round(math.log10(abs(self.start) / self.period + 0.1)), 0)}g}"
+        there, back = "+-" if self.start < 0 else "-+"
         return (
             f"{self.name} jumps by {self.period:.4g}, from one end of its range to the other, so its values "
             "form two groups, which the first-order result does not show. If it goes round, as a time of day "
-            f"does, its mean and sd mislead: write it as mod(…, {self.period:.12g}) to join the groups."
+            "does, its mean and sd mislead: to join the groups, add a line for "
+            f"mod({self.name} {there} {shift}, {self.period:.12g}) {back} {shift}."
         )
 
 
@@ -73,12 +78,22 @@ def find(formulas: Formulas, inputs: Inputs) -> tuple[list[Branch], list[Split]]
 
     with np.errstate(all="ignore"):
         trace = program.trace(trials)
-        wrapping = wraps(program, stepping, trials, trace)
+        wrapping = wraps(program, stepping, trials, trace) | _remainders(trace)
         turns = {term: period for term, period in wrapping.items() if _is_turn(term, period)}
         angles = branches(turns)
         others = branches(wrapping) if len(turns) < len(wrapping) else []
     moved = {each.name for each in angles}
-    return angles, [Split(name, period) for name, _, period in others if name not in moved]
+    return angles, [Split(*each) for each in others if each.name not in moved]
+
+
+def _remainders(trace: Mapping[Term, Array]) -> dict[Term, float]:
+    """The period of each `mod` by a constant, unless it is a count, such as a day of the week."""
+    divisors = {term: trace[term.operands[1]] for term in trace if term.operation == "mod"}
+    return {
+        term: abs(float(by[0]))
+        for term, by in divisors.items()
+        if np.ptp(by) == 0 and (by[0] == 360 or not _are_multiples(trace[term], 1.0))
+    }
 
 
 def _is_turn(term: Term, period: float) -> bool:
@@ -93,7 +108,7 @@ def _has_arc_tangent(term: Term) -> bool:
         new = set(waiting.pop().operands) - seen
         waiting += new
         seen |= new
-    return any(each.operation in ("atan", "arctan") for each in seen)
+    return any(each.operation in ARC_TANGENTS for each in seen)
 
 
 def on_branches(formulas: Formulas, found: Sequence[Branch]) -> Formulas:
@@ -131,11 +146,6 @@ def _period(
     match term.operation, term.operands:
         case "atan2" | "arctan2", [_, _]:
             return math.tau
-        case "atan" | "arctan", [slope] if slope.operation == "/":
-            return math.pi
-        case "mod", [_, turn] if not uses[turn]:
-            counts = trace[turn][0] != 360 and _are_multiples(trace[term], 1.0)  # Such as days of the week.
-            return 0.0 if counts else float(trace[turn][0])
         case "negate" | "degrees" | "radians", [angle] if angle in periods:
             return periods[angle] * {"degrees": 180 / math.pi, "radians": math.pi / 180}.get(
                 term.operation, 1
