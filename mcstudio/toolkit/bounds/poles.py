@@ -51,6 +51,12 @@ class Singularity(NamedTuple):
         return order * self.power + volume > SLOWEST_DECAY
 
 
+def with_rounding(low: Array, high: Array) -> Array:
+    """An end such as pi/2 is known only to within its rounding, so a pole that near lies on it."""
+    share = RESOLUTION * (low < high)
+    return np.array([low - share * np.abs(low), high + share * np.abs(high)])
+
+
 class SingularitySearch:
     def __init__(self, names: tuple[str, ...], log_size: Node, low: Array, high: Array) -> None:
         """`log_size` is the log of the formula's absolute value. An end at `FAR` stands for infinity."""
@@ -73,7 +79,7 @@ class SingularitySearch:
                     suspects = (point != target) | (point == target).all() | (len(point) <= FEW_AXES)
                     point, axes = self._located(point, suspects, slack)
                     found += [Singularity(point, axes, self._power(point, axes))] if len(axes) else []
-            if self._ranges.over(*self._box[:, :, None])[1][0, 0] < np.inf:
+            if self._ranges.over(*with_rounding(*self._box)[:, :, None])[1][0, 0] < np.inf:
                 break
         return [each for each in found if each.power > -SLOWEST_DECAY]
 
@@ -134,13 +140,16 @@ class SingularitySearch:
 
     def _pole_in(self, box: Array, target: Array, slack: float, turn: int = 0) -> Array | None:
         """Each sum may be off by the share `slack`."""
-        ranges, found = self._slack_ranges if slack else self._ranges, np.array(box, order="C")
+        ranges, found = (
+            self._slack_ranges if slack else self._ranges,
+            with_rounding(*box),
+        )
         evaluator, used = ranges.evaluator(), np.roll(self._ranges.used, turn)
         if slack:
             evaluator.low[len(target)], evaluator.high[len(target)] = 1 - slack, 1 + slack
         if not _dive(evaluator, used, found, target.clip(*box), WORK // ranges.size + 4096):
             return None
-        point = np.clip(target, *found)
+        point = np.clip(target, *found).clip(*box)
         return np.asarray(np.where(np.abs(found).min(axis=0) <= NEAREST, np.clip(0, *self._box), point))
 
     def _inwards(self, point: Array) -> Array:

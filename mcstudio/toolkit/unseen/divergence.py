@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcstudio.api import Array
-from mcstudio.toolkit.bounds.poles import SingularitySearch
+from mcstudio.toolkit.bounds.poles import SingularitySearch, with_rounding
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.growth import SLOWEST_DECAY, growth_power
 from mcstudio.toolkit.precise import precise_values
@@ -80,7 +80,7 @@ def _poles(scout: Scout, origins: Array) -> Iterator[Cause]:
                 boxes.append(np.column_stack([origin, origin]))
                 boxes[-1][axis] = each.at_scores(np.array([-POLE_SCORE, POLE_SCORE]))
     log_size = build("log", build("abs", scout.root))
-    _, most = FormulaRanges.of_trees(space.names, log_size).over(*np.transpose(boxes))
+    _, most = FormulaRanges.of_trees(space.names, log_size).over(*with_rounding(*np.transpose(boxes)))
     for low, high in np.array(boxes)[most[0] == np.inf].swapaxes(1, 2):
         for pole in SingularitySearch(space.names, log_size, low, high).poles((low / 2 + high / 2)[:, None]):
             reason = f"because {space.names[pole.axes[0]]} can reach a pole, such as a divisor of 0"

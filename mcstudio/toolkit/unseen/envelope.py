@@ -7,6 +7,7 @@ import scipy
 
 from mcstudio.api import Array
 from mcstudio.formula import Formulas
+from mcstudio.toolkit.bounds.poles import with_rounding
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.growth import growth_power
 from mcstudio.toolkit.inputs import Inputs
@@ -56,5 +57,8 @@ def envelopes(formulas: Formulas, inputs: Inputs, outputs: list[Output]) -> dict
     """By the output's row. They hold however the inputs depend on each other."""
     scores = np.append(-LEVELS, LEVELS)
     values = np.array([each.at_scores(scores) for each in inputs.distributions]).reshape(-1, 2, len(LEVELS))
-    least, most = FormulaRanges(formulas, inputs.names, inputs.kinds).over(values[:, 0], values[:, 1])
+    ranges, boxes = FormulaRanges(formulas, inputs.names, inputs.kinds), values.swapaxes(0, 1)
+    least, most = ranges.over(*boxes)
+    discrete = np.array([each.discrete for each in inputs.distributions], bool)[:, None]
+    most[np.isinf(ranges.over(*np.where(discrete, boxes, with_rounding(*boxes)))).any(axis=0)] = np.inf
     return {each.row: Envelope(least[each.row], most[each.row], len(each.drivers)) for each in outputs}

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mcstudio.api import Array, Record
-from mcstudio.toolkit.bounds.poles import SingularitySearch
+from mcstudio.toolkit.bounds.poles import SingularitySearch, with_rounding
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.bounds.survey import Goal, survey
 from mcstudio.toolkit.trees import build
@@ -58,7 +58,7 @@ class LimitSearch:
         surveys = [survey(self._ranges, box.low, box.high, splits, goal)]
         limit = limit.replace(cost=max(limit.cost, -float(surveys[0].most.max(initial=-best[COST]))))
         if limit.cost >= to_beat:
-            return limit
+            return self._with_pole(limit, known, best)
         if not box.finite.all():  # Loose bounds far out may have taken all the work.
             reach = NEARBY * self._objective.sizes(best[:COST])
             near = np.clip([best[:COST] - reach, best[:COST] + reach], box.low, box.high)
@@ -68,7 +68,15 @@ class LimitSearch:
         if costs[first := costs.argmin()] < to_beat:
             best = np.append(centres[:, first], costs[first])
             limit = limit.replace(needle=best, widths=high[:, first] - low[:, first])
-        return limit if limit.cost > -math.inf else limit.replace(pole=self._pole(known, best))
+        return self._with_pole(limit, known, best)
+
+    def _with_pole(self, limit: Limit, known: Array, best: Array) -> Limit:
+        """Where only rounding keeps an end off a pole, the floats' own limit is none."""
+        rounded = with_rounding(self._box.low, self._box.high)[:, :, None]
+        if limit.cost > -math.inf and self._ranges.over(*rounded)[1][0, 0] < math.inf:
+            return limit
+        pole = self._pole(known, best)
+        return limit if pole is None else limit.replace(cost=-math.inf, pole=pole)
 
     def _pole(self, known: Array, best: Array) -> Array | None:
         """A bound can be infinite where the formula is not, as for sin(x)/x, so the growth is measured."""
