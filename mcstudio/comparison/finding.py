@@ -53,7 +53,7 @@ def sentence(outcomes: Sequence[Outcome], name: str, label: str, curves: Mapping
         worse = [family for family in others if errs_more(found[family], found[best], known, len(found))]
         if not worse:
             span = _span(errors, best, others[-1])
-            words = f"No setting has a clearly smaller {subject} than another: it is {span}"
+            words = f"No setting has a clearly smaller {subject} than another: each has {span}"
         elif worse == others:
             words = f"The {subject} is smallest with {best}{rate}, and {_times(errors, others[0], best)}"
         else:

@@ -67,20 +67,11 @@ def stated(value: float, error: float | None = None, *, with_error: bool = True)
     return _plus_minus(shown, formatting.to_error(error, error)) if with_error else _in_full(shown)
 
 
-def _reach(estimate: Estimate) -> float:
-    """From the value to the further end of its interval. NaN without one."""
-    if estimate.low is None or estimate.high is None:
-        return math.nan
-    return max(estimate.value - estimate.low, estimate.high - estimate.value)
-
-
-def _with_reach(estimate: Estimate, reach: float) -> str:
-    value = estimate.value
-    if not (estimate.guaranteed and math.isfinite(value) and 0 < reach < math.inf):
-        return stated(value, reach)
-    # A bound must still hold once both numbers are rounded.
-    shown = formatting.to_error(value, reach)
-    return _plus_minus(shown, formatting.to_error(reach + abs(float(shown) - value), reach, ROUND_CEILING))
+def _with_reach(estimate: Estimate) -> str:
+    reach = formatting.reach(estimate)
+    if not (math.isfinite(estimate.value) and 0 < reach < math.inf):
+        return stated(estimate.value, reach)
+    return _plus_minus(*formatting.rounded(estimate)[:2])
 
 
 def _kind(estimate: Estimate) -> str:
@@ -101,8 +92,8 @@ def answer_for(estimate: Estimate, label: str = "") -> Answer:
         return Answer(f"{name} has no value", "", estimate.output, estimate.trusted)
     if not width or math.isnan(width):
         text, detail = stated(value, width), ""
-    elif (reach := _reach(estimate)) <= 1.25 * width < math.inf:
-        text, detail = _with_reach(estimate, reach), f"The ± is the simulation's error ({_kind(estimate)})."
+    elif formatting.is_centred(estimate):
+        text, detail = _with_reach(estimate), f"The ± is the simulation's error ({_kind(estimate)})."
     else:
         ends = " to ".join(map(typeset, formatting.interval_ends(estimate)))
         text = stated(value, width, with_error=False)
@@ -118,7 +109,7 @@ def _enough_digits(estimate: Estimate, reach: float, neighbours: Sequence[Estima
     size = math.floor(math.log10(abs(value)))
     needed = size + 1 if size < 12 else 0
     for other in neighbours:
-        if 2 * (reach + _reach(other)) < (gap := abs(other.value - value)) < math.inf:
+        if 2 * (reach + formatting.reach(other)) < (gap := abs(other.value - value)) < math.inf:
             needed = max(needed, size - math.floor(math.log10(gap)) + 1)
     known = size - math.floor(math.log10(reach)) if reach > 0 else formatting.FLOAT_DIGITS
     return typeset(f"{value:.{max(ENOUGH_DIGITS, min(needed, known, formatting.FLOAT_DIGITS))}g}")
@@ -128,14 +119,14 @@ def answer_for_all(estimates: Sequence[Estimate], lead: str = "") -> Answer:
     """As many as fit in a line after `lead`, and a count of the rest."""
     text, shown, hidden = lead, 0, []
     for estimate in estimates:
-        reach = _reach(estimate)
+        reach = formatting.reach(estimate)
         is_precise = reach <= 10.0**-ENOUGH_DIGITS * abs(estimate.value)
         if is_precise:
             number = _enough_digits(estimate, reach, estimates[max(shown - 1, 0) : shown + 2])
         elif math.isnan(reach):
             number = typeset(formatting.resolved(estimate.value, estimate.scale, ENOUGH_DIGITS))
         else:
-            number = _with_reach(estimate, reach)
+            number = _with_reach(estimate)
         longer = f"{text}{', ' if shown else ''}{estimate.label or estimate.name} = {number}"
         if shown and len(longer) + len(_more(len(estimates) - shown - 1)) > ROOM:
             break
@@ -146,7 +137,7 @@ def answer_for_all(estimates: Sequence[Estimate], lead: str = "") -> Answer:
         detail = f"The ± is the simulation's error ({kind})."
     elif largest := max(hidden, default=0):
         error = typeset(formatting.to_error(largest, largest, ROUND_CEILING))
-        detail = f"The simulation's error{' in these' * (shown > 1)} is within {error} ({kind})."
+        detail = f"The simulation's error{' in each value shown' * (shown > 1)} is within {error} ({kind})."
     else:
         detail = ""
     trusted = all(estimate.trusted for estimate in estimates[:shown])
@@ -175,11 +166,11 @@ def estimate_headings(estimates: Sequence[Estimate]) -> list[str]:
 
 def typeset_cells(estimate: Estimate) -> list[str]:
     """What stands under those headings, after the estimate's name."""
-    _, value, half_width, interval, reference, error = formatting.estimate_row(estimate)
+    _, value, reach, interval, reference, error = formatting.estimate_row(estimate)
     if estimate.half_width is not None:
         interval = " to ".join(map(typeset, formatting.interval_ends(estimate)))
         interval += " (unreliable)" * (not estimate.trusted)
-    return [typeset(value), typeset(half_width), interval, typeset(reference), typeset(error)]
+    return [typeset(value), typeset(reach), interval, typeset(reference), typeset(error)]
 
 
 def row_headings(table: Table, report: Report) -> Sequence[str]:
@@ -188,6 +179,29 @@ def row_headings(table: Table, report: Report) -> Sequence[str]:
     if not table.row_labels or table.row_labels[0] not in known:
         return table.row_labels
     return [(known[name].label if name in known else "") or name for name in table.row_labels]
+
+
+def about(table: Table, output: str, outputs: Sequence[str]) -> Table | None:
+    """What a table says of one of these outputs. Its first column may name each row's."""
+    if table.output not in ("", output):
+        return None
+    if len(outputs) < 2 or tuple(table.columns[:1]) != ("output",) or table.row_labels:
+        return table
+    if not {row[0] for row in table.rows} <= set(outputs):
+        return table
+    rows = tuple(tuple(row[1:]) for row in table.rows if row[0] == output)
+    own = table.replace(rows=rows, columns=table.columns[1:], column_labels=table.column_labels[1:])
+    return own if rows else None
+
+
+def own_first(remarks: Sequence[str], output: str, outputs: Sequence[str]) -> list[str]:
+    """Those that name this output, then those that name none. None is left out, as a name may be a word."""
+
+    def rank(remark: str) -> int:
+        named = set(re.findall(r"\w+", remark)).intersection(outputs)
+        return 0 if output in named else 2 if named else 1
+
+    return sorted(remarks, key=rank) if len(outputs) > 1 else list(remarks)
 
 
 def sentence(answer: Answer) -> str:

@@ -17,7 +17,8 @@ _EXACT = Context(prec=800)
 
 class Rounded(NamedTuple):
     value: str
-    half_width: str
+    #: What follows the ±.
+    reach: str
     interval: str
     reference: str
 
@@ -92,17 +93,38 @@ def interval_ends(estimate: Estimate) -> tuple[str, str]:
     return to_error(estimate.low, width, ROUND_FLOOR), to_error(estimate.high, width, ROUND_CEILING)
 
 
+def reach(estimate: Estimate) -> float:
+    """From the value to the further end of its interval. NaN without one."""
+    if estimate.low is None or estimate.high is None:
+        return math.nan
+    return max(estimate.value - estimate.low, estimate.high - estimate.value)
+
+
+def is_centred(estimate: Estimate) -> bool:
+    """Whether its interval is near enough to symmetric to be given by a ± alone."""
+    return reach(estimate) <= 1.25 * (estimate.half_width or 0.0) < math.inf
+
+
+def _reach_text(estimate: Estimate, value: str) -> str:
+    error = reach(estimate)
+    if estimate.guaranteed and math.isfinite(estimate.value) and 0 < error < math.inf:
+        # A bound must still hold once both numbers are rounded.
+        return to_error(error + abs(float(value) - estimate.value), error, ROUND_CEILING)
+    return to_error(error, error)
+
+
 def rounded(estimate: Estimate) -> Rounded:
     width = estimate.half_width
     reference = "" if estimate.reference is None else number(estimate.reference, 10)
     if width is None:
-        return Rounded(resolved(estimate.value, estimate.scale, 10), MISSING, MISSING, reference)
+        value = resolved(estimate.value, estimate.scale, 10 if estimate.trusted else 4)
+        return Rounded(value, MISSING, MISSING, reference)
     if estimate.reference is not None and 0 < width < 1e-8 * abs(estimate.reference):
         reference = to_error(estimate.reference, width)
     ends = interval_ends(estimate)
-    return Rounded(
-        to_error(estimate.value, width), to_error(width, width), f"[{ends[0]}, {ends[1]}]", reference
-    )
+    # The digits follow the ±, unless the interval is so lopsided that this would hide its nearer end.
+    value = to_error(estimate.value, reach(estimate) if is_centred(estimate) else width)
+    return Rounded(value, _reach_text(estimate, value), f"[{ends[0]}, {ends[1]}]", reference)
 
 
 def estimate_header(estimates: list[Estimate]) -> list[str]:
@@ -112,7 +134,7 @@ def estimate_header(estimates: list[Estimate]) -> list[str]:
 
 
 def estimate_row(estimate: Estimate) -> list[str]:
-    value, half_width, interval, reference = rounded(estimate)
+    value, plus_minus, interval, reference = rounded(estimate)
     error = (
         ""
         if estimate.reference is None
@@ -121,7 +143,7 @@ def estimate_row(estimate: Estimate) -> list[str]:
     return [
         estimate.name,
         value,
-        half_width,
+        plus_minus,
         interval + " (unreliable)" * (not estimate.trusted),
         reference,
         error,

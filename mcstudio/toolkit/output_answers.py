@@ -37,9 +37,7 @@ def simulation_error(*estimates: Estimate) -> str:
     errors = [each.half_width for each in estimates]
     if None in errors or not math.isfinite(error := max(filter(None, errors), default=0.0)):
         return "The simulation's own error is not known yet."
-    return (
-        f"The simulation's own error is {'up to ' * (len(errors) > 1)}± {two_digits(error)}." if error else ""
-    )
+    return f"The simulation's own error in these figures is up to ± {two_digits(error)}." if error else ""
 
 
 def two_digits(value: float) -> str:

@@ -274,8 +274,13 @@ class OutputSummary:
             if self.cause and self.cause.moment == moment:
                 reason = f"The {moment} of {name} looks infinite, {self.cause.reason}"
             return f"{reason}. Its {spoiled} cannot be relied on. Use the median and the coverage intervals."
-        doubted = ", ".join(estimate.name for estimate in estimates if not estimate.trusted)
-        return f"More trials are needed for a reliable interval for {doubted}."
+        doubted = [
+            (each.label or each.name).partition(",")[0].lower() for each in estimates if not each.trusted
+        ]
+        *others, last = dict.fromkeys(doubted)
+        figures = f"{', '.join(others)} and {last}" if others else last
+        verb = "are" if others else "is"
+        return f"More trials are needed to say how precisely the {figures} of {name} {verb} known."
 
 
 def percent(share: float) -> str:

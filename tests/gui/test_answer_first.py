@@ -47,6 +47,23 @@ def test_one_selector_picks_the_answer_the_plots_and_the_estimates(user):
     assert results.tables.view.content.row_count == len(user.report.estimates)
 
 
+def test_the_budget_and_the_notes_follow_the_output(user):
+    formulas = "area = X*Y\nsquare = Z^2\ncube = Z^3"
+    inputs = {"X": "normal(50, 1)", "Y": "normal(20, 1)", "Z": "normal(1, 1)"}
+    user.window.study_files.show(
+        Document({**TWO_OUTPUTS, "parameters": {"formulas": formulas, "inputs": inputs}})
+    )
+    user.run()
+    card, tables = user.window.views.results.card, user.window.views.results.tables
+    card.outputs.choose("cube")
+    assert "cube" in tables.notes.toPlainText().splitlines()[0] and "square" in tables.notes.toPlainText()
+    tables.tabs.setCurrentIndex(3)
+    for output, names in (("cube", {"Z"}), ("area", {"X", "Y"})):
+        card.outputs.choose(output)
+        content = tables.view.content
+        assert {content.cell(row, 0) for row in range(content.row_count)} == {*names, "(combined)"}
+
+
 def test_an_estimator_that_says_nothing_has_its_first_estimate_stated_and_doubted(user):
     card = present(user, estimates=[Estimate("<b>x</b>", 2.0, 1.9, 2.1, trusted=False)])
     assert card.headline.text() == "Unreliable: <b>x</b> = 2.00 ± 0.10"

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QFontMetricsF, QGuiApplication
 from PySide6.QtWidgets import QApplication, QFrame, QLabel, QSizePolicy
 
-from mcstudio.core.answers import sentence
+from mcstudio.core.answers import own_first, sentence
 from mcstudio.core.report import Answer
 from mcstudio.gui import theme
 from mcstudio.gui.widgets.basic import Choice, Line, column, link, restyle, row, tooltip
@@ -64,7 +64,7 @@ class AnswerCard(QFrame):
         self.outputs.currentIndexChanged.connect(self.output_chosen)
         self._outputs_label = Line("&Output")
         self._outputs_label.setBuddy(self.outputs)
-        self._listed: list[str] = []
+        self.listed: list[str] = []
         self.standing = Line(style="caution")
         self.keep = link("Keep", self.keep_wanted.emit, "Run it again from the same seed, and store the run.")
         copy = link("Copy answer", self._copy, "Copy the answer and what it means.")
@@ -81,8 +81,8 @@ class AnswerCard(QFrame):
 
     def offer(self, outputs: list[str]) -> None:
         """The output in view stays, if it is still among them."""
-        if outputs != self._listed:
-            self._listed, chosen = outputs, self.output
+        if outputs != self.listed:
+            self.listed, chosen = outputs, self.output
             with QSignalBlocker(self.outputs):
                 self.outputs.clear()
                 for output in outputs:
@@ -100,7 +100,7 @@ class AnswerCard(QFrame):
         self.headline.say(sentence(first))
         restyle(self.headline, "doubtful", not first.trusted)
         lines = [first.detail, *(f"{sentence(other)}. {other.detail}" for other in others)]
-        self.detail.present(warnings, lead=lines)
+        self.detail.present(own_first(warnings, self.output, self.listed), lead=lines)
 
     def qualify(self, standing: str, *, can_keep: bool = False) -> None:
         """Say why the answer is not simply that of the study in the form."""

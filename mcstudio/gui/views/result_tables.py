@@ -9,8 +9,8 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QSpinBox, QTabBar, QWidget
 
 from mcstudio.core import formatting
-from mcstudio.core.answers import called, estimate_headings, row_headings, typeset_cells
-from mcstudio.core.report import Estimate, Report
+from mcstudio.core.answers import about, called, estimate_headings, own_first, row_headings, typeset_cells
+from mcstudio.core.report import Estimate, Report, Table
 from mcstudio.gui import theme
 from mcstudio.gui.widgets.basic import column, link, menu_text, row
 from mcstudio.gui.widgets.remarks import Remarks
@@ -48,18 +48,21 @@ class ResultTables(QWidget):
         self._whole = Content()
         self._report: Report | None = None
         self._output, self._longest = "", 0
+        self._outputs: Sequence[str] = ()
+        self._tables: dict[str, Table] = {}
         #: Each tab's title, and its table's name. Estimates have none.
         self._listed: list[tuple[str, str | None]] = []
 
-    def present(self, report: Report | None, output: str, several_outputs: bool) -> None:
+    def present(self, report: Report | None, output: str, outputs: Sequence[str]) -> None:
         if report is self._report and output == self._output:
             return
-        self._report, self._output = report, output
-        tables = report.tables.values() if report else ()
+        self._report, self._output, self._outputs = report, output, outputs
+        own = (about(table, output, outputs) for table in (report.tables.values() if report else ()))
+        self._tables = {table.name: table for table in own if table is not None}
         listed = [
             (ESTIMATES, None),
-            *[(ALL_OUTPUTS, None)] * several_outputs,
-            *((table.title, table.name) for table in tables if table.output in ("", output)),
+            *[(ALL_OUTPUTS, None)] * (len(outputs) > 1),
+            *((table.title, name) for name, table in self._tables.items()),
         ]
         if listed != self._listed:
             chosen = self._listed[self.tabs.currentIndex()][0] if self._listed else ESTIMATES
@@ -70,7 +73,7 @@ class ResultTables(QWidget):
                 for title in titles:
                     self.tabs.addTab(menu_text(title))
                 self.tabs.setCurrentIndex(titles.index(chosen) if chosen in titles else 0)
-        lengths = [len(table.rows) for table in tables if table.output in ("", output)]
+        lengths = [len(table.rows) for table in self._tables.values()]
         self._longest = max([len(report.estimates) if report else 0, *lengths])
         self._show_table()
 
@@ -93,7 +96,7 @@ class ResultTables(QWidget):
         if report is None:
             self._whole, notes = Content(), []
         elif name is not None:
-            table = report.tables[name]
+            table = self._tables[name]
             self._whole = replace(Content.of_table(table), row_labels=row_headings(table, report))
             notes = [table.caption]
         else:
@@ -102,7 +105,8 @@ class ResultTables(QWidget):
                 for estimate in report.estimates.values()
                 if title == ALL_OUTPUTS or estimate.output in ("", self._output)
             ]
-            self._whole, notes = estimates_content(shown, title == ALL_OUTPUTS), list(report.notes)
+            self._whole = estimates_content(shown, title == ALL_OUTPUTS)
+            notes = own_first(report.notes, self._output, self._outputs)
         is_wide = len(self._whole.columns) > PAGE_COLUMNS
         self.first_column.setRange(1, len(self._whole.columns) if is_wide else 1)
         self.first_column.setVisible(is_wide)
@@ -135,7 +139,7 @@ def estimates_content(estimates: Sequence[Estimate], with_outputs: bool) -> Cont
     def key(row: int, column: int) -> Any:
         each = estimates[row]
         error = None if each.reference is None else each.value - each.reference
-        return (name(each), each.value, each.half_width, each.low, each.reference, error)[column]
+        return (name(each), each.value, formatting.reach(each), each.low, each.reference, error)[column]
 
     return Content(
         header,

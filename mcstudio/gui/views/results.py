@@ -75,7 +75,7 @@ class ResultsView(QWidget):
         self._worded = report, output
         if report is not None:
             self.card.present(answers_of(report), report.warnings, NO_ANSWER.get(report.status, "No answer"))
-        self.tables.present(report, output, self.card.outputs.count() > 1)
+        self.tables.present(report, output, self.card.listed)
         self._share_room()
 
     def qualify(self, *, stale: bool, preview: bool) -> None:

@@ -147,7 +147,7 @@ def test_hit_or_miss_stays_unbiased_when_the_curve_leaves_its_box():
 
 
 def test_auto_says_what_it_chose_and_honours_a_chosen_design():
-    assert "method mean, with design sobol" in run("x", UNIT)[1].notes[0]
+    assert "method mean was chosen, with design sobol" in run("x", UNIT)[1].notes[0]
     assert "method vegas" in run("exp(-1e4*(x0 - 0.5)^2 - 1e4*(x1 - 0.5)^2)", box(2))[1].notes[0]
     report = run("x", UNIT, {"samples": 640}, design="antithetic")[1]
     assert "with design antithetic" in report.notes[0] and report.samples == 640

@@ -16,7 +16,7 @@ def test_the_answer_is_the_outputs_own_interval_and_not_the_simulations_error(ru
     (answer,) = run("l = 50000838 + 36.1 * X", NORMAL, 1_000_000, coverage=0.99).answers
     assert (answer.text, answer.output, answer.trusted) == ("l = 50,000,838 ± 93 (99%)", "l", True)
     assert "standard deviation is 36." in answer.detail
-    assert re.search(r"simulation's own error is up to ± 0\.\d\d\.$", answer.detail)
+    assert re.search(r"simulation's own error in these figures is up to ± 0\.\d\d\.$", answer.detail)
 
 
 @pytest.mark.parametrize(

@@ -205,9 +205,9 @@ def test_the_main_output_is_plotted_first_and_no_output_is_left_out(run):
     titles = [plot.title for plot in report.plots]
     assert titles[:6] == [
         "Y: histogram",
-        "Y: cumulative",
-        "Y: scatter",
         "Y: drivers",
+        "Y: scatter",
+        "Y: cumulative",
         "Y: mean",
         "big: probability",
     ]

@@ -53,7 +53,7 @@ def _notes(
     integrand: Integrand, plan: IntegralPlan, design: type[DesignSampler], scores: Scores, estimate: Estimate
 ) -> Iterator[str]:
     if plan.reason:
-        yield f"auto chose method {plan.method}, with design {design.name}: in the pilot, {plan.reason}."
+        yield f"The method {plan.method} was chosen, with design {design.name}: in the pilot, {plan.reason}."
         if design.independent:
             yield "The design sobol usually gives a far smaller error for as many points."
     if isinstance(plan.proposal, Mixture) and (parts := len(plan.proposal.channels)) > 1:

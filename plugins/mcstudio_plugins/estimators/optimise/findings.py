@@ -46,7 +46,7 @@ def answer_of(objective: Objective, found: SearchTally, findings: Findings, reac
         detail = findings.warnings[0]
     elif limits and (gap := float(f"{limits[0][2]:.2g}")):
         proof = f"bounds on the formula show that no value is {better} by more than {stated(gap)}."
-        detail = f"It is proven: {proof}" if reached else f"It is not proven, but {proof}"
+        detail = f"It is proven: {proof}" if reached else f"{detail[:-1]}, though {proof}"
     elif limits:
         detail = f"It is proven: bounds on the formula show that no value is {better}."
     tidy, widths = _tidied(objective, found), (objective.box.high - objective.box.low).tolist()
