@@ -52,6 +52,19 @@ def test_the_interval_holds_what_rare_samples_add(statistic, population, size, u
 
 
 @pytest.mark.parametrize(
+    ("branch", "size", "chance"),
+    [
+        ("sum(x > 4) >= 6", 3000, binom.sf(5, 3000, norm.sf(4))),
+        ("sum(x > 4) == 7", 3000, binom.pmf(7, 3000, norm.sf(4))),
+        ("sum(x > 2) == 0", 1000, norm.cdf(2) ** 1000),
+    ],
+)
+def test_a_rare_count_counts(branch, size, chance):
+    mean = run(f"mean(x) + 1e12*({branch})", "normal(0, 1)", size).estimates["mean"]
+    assert mean.trusted and mean.value < 1e12 * chance < mean.high < 1e14 * chance
+
+
+@pytest.mark.parametrize(
     ("branch", "population", "chance"),
     [
         ("var(x) > 1.014", "normal(0, 1)", chi2.sf(1.014 * (LARGE - 1), LARGE - 1)),

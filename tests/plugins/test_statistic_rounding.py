@@ -1,4 +1,5 @@
 import pytest
+from scipy.special import zeta
 from scipy.stats import norm
 
 import mcstudio
@@ -57,6 +58,24 @@ def test_rounding_inside_a_reduction_is_in_the_interval(statistic, population, m
 def test_an_ordinary_statistic_hears_nothing_of_rounding(statistic):
     report = run(statistic, "exponential(mean=1)", 10)
     assert not any("Rounding" in text for text in (*report.warnings, *report.notes))
+
+
+@pytest.mark.parametrize(
+    ("statistic", "population", "mean"),
+    [
+        ("mean(x/(exp(x) - 1))", "gamma(shape=0.5, scale=1)", zeta(1.5, 2) / 2),
+        ("mean((1 - exp(-x))/x)", "gamma(shape=0.2, scale=1)", (2**0.8 - 1) / 0.8),
+        ("mean((1 - cos(x))/x^2)", "normal(0, 1)", 0.462155),
+        ("mean(((1 + x)^3 - 1)/x)", "normal(0, 0.01)", 3.0001),
+        ("mean(sin(x)/x)", "uniform(-1, 1)", 0.946083),
+    ],
+)
+def test_a_ratio_that_cancels_keeps_its_digits(statistic, population, mean):
+    report = run(statistic, population, 10)
+    for name, truth in (("mean", mean), ("bias", 0)):
+        found = report.estimates[name]
+        assert found.trusted and abs(found.value - truth) < 2 * found.half_width < 0.003
+    assert not report.warnings
 
 
 def test_rounding_counts_in_large_samples():

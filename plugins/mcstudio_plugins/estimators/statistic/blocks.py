@@ -19,7 +19,7 @@ WIDTH = 0.25
 CHECKS = 5
 #: Within this score, a table of quantiles keeps its digits and is much faster.
 TABLED = 4
-_KNOTS = np.linspace(-REACH, REACH, 1 << 13)
+KNOTS = np.linspace(-REACH, REACH, 1 << 13)
 
 
 class Blocks:
@@ -68,15 +68,16 @@ class Blocks:
 
     def values(self, scores: Array) -> Array:
         if self.size > WHOLE and not self.population.discrete:
-            return np.asarray(np.interp(scores, _KNOTS, self._table))
+            return np.asarray(np.interp(scores, KNOTS, self.table))
         values = self.population.quantile(scipy.special.ndtr(scores).ravel()).reshape(scores.shape)
         far = np.abs(scores) > TABLED
         values[far] = self.population.at_scores(scores[far].clip(-REACH, REACH))
         return values
 
     @cached_property
-    def _table(self) -> Array:
-        return self.population.at_scores(_KNOTS)
+    def table(self) -> Array:
+        """The values at KNOTS."""
+        return self.population.at_scores(KNOTS)
 
     def suit(self, statistic: Statistic) -> bool:
         """Whether they give it to within half its sd. A narrow window for x can fall between them."""

@@ -30,6 +30,7 @@ from mcstudio.stats.moments import Moments
 from mcstudio.stats.quantiles import Sketch
 from mcstudio.stats.tails import Tail
 from mcstudio.toolkit.output_rounding import OutputRounding
+from mcstudio.toolkit.unseen.scores import REACH
 from mcstudio_plugins.estimators.statistic import answers, jackknife, plots, sampling, studentised, theory
 from mcstudio_plugins.estimators.statistic.blocks import Blocks, blocks_for
 from mcstudio_plugins.estimators.statistic.findings import (
@@ -42,6 +43,7 @@ from mcstudio_plugins.estimators.statistic.parameters import StatisticParameters
 from mcstudio_plugins.estimators.statistic.reductions import standard_error
 from mcstudio_plugins.estimators.statistic.rounding import rounding_of
 from mcstudio_plugins.estimators.statistic.scout import BOOTSTRAP_VALUES, VALUES, SampleScout
+from mcstudio_plugins.estimators.statistic.statistic import Statistic
 from mcstudio_plugins.estimators.statistic.tally import Estimand, LatestSample, StatisticTally
 
 #: The values in the largest batch.
@@ -76,13 +78,12 @@ class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTal
 
     def __init__(self, parameters: StatisticParameters, samplers: Mapping[str, Any]) -> None:
         super().__init__(parameters, samplers)
-        self._statistic = parameters.statistic
         self._data: Array | None = None
         self._notes: tuple[str, ...] = ()
         self._latest: StatisticSummary | None = None
         if parameters.population is not None and parameters.size is not None:
             self._population, self._size = parameters.population, parameters.size
-            if self._size < self._statistic.least_size:
+            if self._size < parameters.statistic.least_size:
                 raise InputError("A variance or sd needs at least 2 values in each sample.", "size")
         else:
             self._data = self._read_data()
@@ -91,6 +92,11 @@ class SamplingDistribution(Estimator[StatisticParameters, Estimand, StatisticTal
             if not math.isfinite(self._observed):
                 message = f"For the data itself, the statistic comes to {self._observed}."
                 raise InputError(message, "statistic")
+
+    @functools.cached_property
+    def _statistic(self) -> Statistic:
+        low, high = self._population.at_scores(np.array([-REACH, REACH], float)).tolist()
+        return Statistic(self.parameters.statistic.text, (low, high))
 
     def _read_data(self) -> Array:
         table = self.parameters.data

@@ -24,6 +24,7 @@ from mcstudio.toolkit.unseen.scores import REACH, Marginals, Scores
 from mcstudio.toolkit.unseen.scout import FEWEST_HITS
 from mcstudio.toolkit.unseen.strata import KEPT_SHARE, Level, Stratum, along_input, climb
 from mcstudio_plugins.estimators.statistic.blocks import Blocks
+from mcstudio_plugins.estimators.statistic.counts import count_strata
 from mcstudio_plugins.estimators.statistic.statistic import Statistic
 
 #: The samples have about so many values between them, or more if they must. A bootstrap is a shorter run.
@@ -62,20 +63,21 @@ class SampleScout:
             _along(each, int(np.clip(values / blocks.dimension / 3, FEWEST, MOST)))
             for each in (blocks.population, Distribution.parse("normal(0, 1)"))
         )
+        self._counts = count_strata(statistic, blocks, 3 * self._whole.scores.size)
 
     @np.errstate(all="ignore")
     def beyond(self, moments: Moments) -> Allowance:
-        values, weights, _ = self._points
+        values, weightings, _ = self._points
         finite = np.isfinite(values)
         # The run would have met anything likelier.
-        chances = np.minimum(SAFETY * weights[finite], UNSEEN_EVENTS / moments.count)
-        return beyond_extremes(values[finite], chances, moments)
+        chances = np.minimum(SAFETY * weightings[:, finite], UNSEEN_EVENTS / moments.count)
+        return Allowance(*map(max, *(beyond_extremes(values[finite], each, moments) for each in chances)))
 
     @cached_property
     @np.errstate(all="ignore")
     def cause(self) -> Cause | None:
         """Why a moment is infinite, where a sample that is not too unlikely shows that."""
-        values, weights, tail = self._points
+        values, (weights, _), tail = self._points
         if weights[np.isinf(values)].sum() > POLE_CHANCE:
             return Cause("mean", "because a rare sample makes it overflow or divide by 0")
         reason = "because a sample can reach a pole, such as a divisor of 0"
@@ -149,7 +151,7 @@ class SampleScout:
         return list(climbs)
 
     def _strata(self) -> Iterator[Array]:
-        """In turn one value, the sum, the sum of squares and each cut are put at every degree of rarity."""
+        """In turn one value, the sum, the sum of squares, each cut and each count are put at every rarity."""
         blocks, wanted = self._blocks, self._whole.scores.T
         placed = blocks.drawn(self._one.scores.size, self._generator)
         placed[:, 0] = self._one.scores[0]
@@ -173,6 +175,7 @@ class SampleScout:
             )
             chances = scipy.special.ndtr(sides * usual) * np.where(sides > 0, *gains)
             yield (sides * scipy.special.ndtri(np.minimum(chances, 1))).clip(-REACH, REACH)
+        yield from (each.drawn(self._generator) for each in self._counts)
 
     def _density(self, scores: Array) -> Array:
         """Of all the strata, at these samples."""
@@ -188,23 +191,26 @@ class SampleScout:
         rarities.append(scores @ blocks.shares * blocks.size**0.5)
         # The order of a sample does not matter, so any of its values could be the one that was placed.
         placed = self._one.density(scores.reshape(1, -1)).reshape(scores.shape) @ blocks.shares
-        return np.asarray(placed + sum(self._whole.density(each[None]) for each in rarities))
+        counted = sum(each.density(scores) for each in self._counts)
+        return np.asarray(placed + counted + sum(self._whole.density(each[None]) for each in rarities))
 
     @cached_property
     def _points(self) -> tuple[Array, Array, list[Level]]:
         """The statistics, the probability that each stands for, and the levels on the way to any pole.
 
-        That probability is one over the density of all the samples there.
+        That probability is one over the density of all the samples there. A second row leaves out the
+        climbs, which can stray and so understate a chance.
         """
         parts = [(self._reduced(each), self._density(each)) for each in self._strata()]
-        strata, root = _joined(parts)[0], self._statistic.root
+        (strata, unclimbed), root = _joined(parts), self._statistic.root
         tail = self._towards_pole(strata, float(np.median(np.nan_to_num(_of(strata, root)))))
         climbs = [*self._into_branches(strata), *tail]
         parts += [(self._reduced(level.scores), self._density(level.scores)) for level, _ in climbs]
         reduced, density = _joined(parts)
         for level, height in climbs:
             density += (height(reduced) >= level.height) * (len(level.scores) / level.chance)
-        return _of(reduced, root)[0], 1 / density, [each.level for each in tail]
+        weightings = np.array([1 / density, np.pad(1 / unclimbed, (0, len(density) - len(unclimbed)))])
+        return _of(reduced, root)[0], weightings, [each.level for each in tail]
 
 
 def _joined(parts: list[tuple[Reduced, Array]]) -> tuple[Reduced, Array]:

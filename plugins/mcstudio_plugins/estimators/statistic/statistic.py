@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from mcstudio.api import Array, InputError
-from mcstudio.formula import Formula, Kind, Program, Reduction, error_at
+from mcstudio.formula import Formula, Kind, Node, Program, Reduction, error_at
 from mcstudio.toolkit.rounding import Error, Rounding, Source, rounding, short_decimal
+from mcstudio.toolkit.series import with_series
 from mcstudio_plugins.estimators.statistic.reductions import REDUCERS, WeightedValues, standard_error
 
 _SIGNATURES = {name: reducer.signature for name, reducer in REDUCERS.items()}
@@ -21,7 +23,9 @@ _ROUNDINGS = 2.0**-50
 class Stage(NamedTuple):
     name: str
     function: str
-    #: Computes what is reduced. None where that is x itself.
+    #: What is reduced.
+    argument: Node
+    #: Computes it. None where it is x itself.
     program: Program | None
     #: The quantile's probability or the trimmed share, if there is one.
     settings: tuple[float, ...]
@@ -89,8 +93,9 @@ def _reduced_error(stage: Stage, inner: Rounding, count: int, reduce: Reduce) ->
 
 
 class Statistic:
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, reach: tuple[float, float] | None = None) -> None:
+        """Given the least and greatest x, ratios that cancel there keep their digits."""
+        self.text, self._reach = text, reach
         #: Short enough for a sentence or an axis.
         self.label = " ".join(text.split()) if len(text) <= 30 else "the statistic"
         formula, reductions = Formula.parse_reducing(text, _SIGNATURES)
@@ -103,6 +108,7 @@ class Statistic:
             raise formula.error_at("x", "x is the whole sample. Reduce it to a number, as in mean(x).")
         if not reductions:
             raise InputError("A statistic must use the sample, as in mean(x).", position=0)
+        formula = self._with_series(formula)
         self.stages = tuple(self._stage(reduction) for reduction in reductions)
         self.least_size = max(REDUCERS[stage.function].least_size for stage in self.stages)
         self.is_condition = formula.is_condition
@@ -122,6 +128,12 @@ class Statistic:
     def plain(self) -> str:
         return self.text
 
+    def _with_series(self, formula: Formula) -> Formula:
+        if self._reach is None:
+            return formula
+        ends = [self._reach if name == "x" else (-math.inf, math.inf) for name in formula.variables]
+        return replace(formula, root=with_series(formula.root, formula.variables, *np.transpose(ends)))
+
     def _stage(self, reduction: Reduction) -> Stage:
         argument, *rest = reduction.arguments
         if "x" not in argument.variables:
@@ -133,8 +145,9 @@ class Statistic:
         if reduction.function == "trimmed_mean" and not 0 <= settings[0] < 0.5:
             message = "The share cut from each end must be from 0 to below 0.5, as in trimmed_mean(x, 0.1)."
             raise error_at(self.text, rest[0].root.position, message)
+        argument = self._with_series(argument)
         program = None if argument.root.kind == "name" else _program_of(argument)
-        return Stage(reduction.name, reduction.function, program, settings)
+        return Stage(reduction.name, reduction.function, argument.root, program, settings)
 
     def of_samples(self, samples: Array, counts: Array | None = None) -> Array:
         """The statistic of each row; NaN where it is undefined. The rows may be reordered."""

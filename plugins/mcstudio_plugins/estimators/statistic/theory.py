@@ -61,7 +61,8 @@ def _grid(population: Distribution, size: int, cells: int, reach: float) -> Weig
         values, masses = population.atoms
         kept = masses > math.exp(-reach)
         return WeightedValues(values[kept], masses[kept] / masses[kept].sum(), size)
-    log_odds = np.sinh(np.linspace(-1, 1, 2 * cells + 1) * math.asinh(reach))
+    # It is lopsided, so that no value is the very median, where a formula may be 0/0, and no poles cancel.
+    log_odds = np.sinh(np.linspace(-1, 0.999, 2 * cells + 1) * math.asinh(reach))
     probabilities = 1 / (1 + np.exp(-log_odds))
     weights = np.diff(probabilities[::2])
     values = population.quantile(probabilities[1::2])
