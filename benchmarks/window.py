@@ -30,7 +30,7 @@ LONG_RUNS = {
     "linear-system-walks": {},
     "queue-root-heavy": {},
     "pca-plane": {},
-    "eigen-published": {"directions": 1_000_000_000},
+    "eigen-drum": {"matrix": {"preset": "grid", "shape": [90, 90, 90]}},
     "spectrum-log-determinant": {},
 }
 #: A field of an example, and its value with a number to drag.

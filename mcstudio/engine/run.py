@@ -78,7 +78,9 @@ class Run:
         self._steps_left: int | None = 1 if pace is Pace.STEP else None
         self._loop: Loop | None = None
         self._changed = threading.Condition()
-        self._status_changed = threading.Event()
+        self._wake_reporter = threading.Event()
+        #: Whether a report was due and had no new state to tell of.
+        self._state_is_awaited = False
         Task(functools.partial(self._drive, workers)).start()
         self._reporter = Task(self._keep_reporting).start()
 
@@ -124,7 +126,7 @@ class Run:
             if status in ENDED and self._loop is not None:
                 self._loop.cancelled.set()
             self._changed.notify_all()
-        self._status_changed.set()
+        self._wake_reporter.set()
 
     def _drive(self, workers: Callable[[], Workers]) -> None:
         try:
@@ -149,6 +151,8 @@ class Run:
             if self._status in ENDED:
                 return False
             self.state = state
+            if self._state_is_awaited:
+                self._wake_reporter.set()
             if self._steps_left is not None:
                 self._steps_left -= 1
                 if self._steps_left <= 0:
@@ -169,9 +173,10 @@ class Run:
                 stack.callback(self._writer.close)
             stack.enter_context(one_blas_thread)
             while True:
-                self._status_changed.clear()
+                self._wake_reporter.clear()
                 with self._changed:
                     state, status = self.state, self._status
+                    self._state_is_awaited = self._live and reported is not None and reported[0] is state
                 began, worked = time.perf_counter(), time.thread_time()
                 due = status in ENDED or (state is not (saved and saved()) and began >= next_save)
                 said = self._loop.announcement if self._loop and state is None else None
@@ -192,7 +197,7 @@ class Run:
                     return
                 interval = FRAME_SECONDS if self._live else QUIET_SECONDS
                 interval = max(interval, min(cost / (REPORT_SHARE if self._live else QUIET_SHARE), 1.0))
-                self._status_changed.wait(max(began + interval - time.perf_counter(), cost))
+                self._wake_reporter.wait(max(began + interval - time.perf_counter(), cost))
 
     def _report(self, state: RunState | None, status: Status, plots: bool) -> Report:
         try:

@@ -59,6 +59,7 @@ class PlotGrid(QWidget):
         others: Sequence[Plot] = (),
     ) -> None:
         """`ghosts` are drawn behind the plots of the same titles. `others` keep detached plots up to date."""
+        are_first = moving and bool(plots) and not self.plots
         self.plots, self._moving = plots, moving
         self._by_title = {plot.title: plot for plot in (*others, *plots)}
         self._ghosts = {plot.title: plot for plot in ghosts}
@@ -73,7 +74,10 @@ class PlotGrid(QWidget):
         self.placeholder.setHidden(bool(plots))
         if not plots and not moving:  # No card is left to offer the way back.
             self.fill(False)
-        self._draw()
+        if are_first:  # The answer and the tables are about to take their room.
+            self._later.start()
+        else:
+            self._draw()
 
     def as_shown(self) -> list[Plot]:
         """All its plots, with the log axes and the ranges that the user has set."""
@@ -259,4 +263,5 @@ class PlotGrid(QWidget):
 
     def resizeEvent(self, event: object) -> None:
         self.placeholder.setGeometry(self.rect())
-        self._draw()
+        if not self.is_drawing:
+            self._draw()
