@@ -11,6 +11,7 @@ from mcstudio.core.formatting import to_error
 from mcstudio.stats import intervals
 from mcstudio.stats.quantiles import Sketch
 from mcstudio.toolkit.output_summary import OutputSummary, percent
+from mcstudio.toolkit.unseen.allowance import much_wider
 
 #: A range is given as ± while that moves each of its ends by less than this share of its half-width.
 LOPSIDED = 0.05
@@ -87,6 +88,10 @@ class Spread(NamedTuple):
     coverage: float
     #: The lowest moment that looks infinite; empty if none.
     infinite: str
+    #: The lowest that the formula shows to be so. The values alone cannot tell that from a heavy tail.
+    lacks: str
+    #: Whether rounding has made the mean's interval much wider.
+    is_rounded: bool
     mean: Estimate
     sd: Estimate
     median: Estimate
@@ -108,13 +113,15 @@ def output_answer(summary: OutputSummary, estimates: Mapping[str, Estimate], rem
     if summary.undefined == count:
         return Answer(f"{name} has been undefined in every trial", output=name)
     mean = estimates[f"{name}.mean"]
+    is_rounded = bool(much_wider((mean, summary.mean)))
     if summary.output.is_condition:
         answer = probability_answer(name, mean, summary.moments.count, "trials")
     elif summary.is_constant:
-        answer = constant_answer(name, mean, bool(summary.output.drivers), "trial")
+        answer = constant_answer(name, mean, bool(summary.output.drivers), is_rounded, "trial")
     else:
         others = (estimates[f"{name}.{key}"] for key in ("sd", "median", "low", "high"))
-        spread = Spread(summary.sketch, summary.coverage, summary.infinite, mean, *others)
+        lacks = summary.cause.moment if summary.cause else ""
+        spread = Spread(summary.sketch, summary.coverage, summary.infinite, lacks, is_rounded, mean, *others)
         answer = spread_answer(name, spread, Wording())
     answer = answer.replace(detail=f"{remark} {answer.detail}".strip(), output=name)
     return with_undefined(answer, summary.undefined, count, "trials")
@@ -128,21 +135,25 @@ def with_undefined(answer: Answer, undefined: int, count: int, noun: str) -> Ans
     return answer.replace(text=f"{answer.text}, undefined in {share}", detail=detail, trusted=False)
 
 
-def constant_answer(name: str, mean: Estimate, may_vary: bool, draw: str) -> Answer:
+def constant_answer(name: str, mean: Estimate, may_vary: bool, is_rounded: bool, draw: str) -> Answer:
     value = stated(mean.value, 0.0 if mean.trusted else None)
     if mean.trusted and mean.low == mean.high:
         return Answer(f"{name} = {value}", "It does not vary.")
     if not may_vary:
         detail = "It does not vary. Only rounding leaves it in doubt."
         return Answer(f"{name} = {within(mean)}", detail, trusted=mean.trusted)
-    detail = "Another value may be too rare to have been drawn."
+    detail = (
+        "Rounding can hide how it varies."
+        if is_rounded
+        else "Another value may be too rare to have been drawn."
+    )
     if mean.trusted:
         detail += f" Allowing for that, its mean is {within(mean)}."
     return Answer(f"{name} = {value} in every {draw} so far", detail, trusted=mean.trusted)
 
 
 def spread_answer(name: str, spread: Spread, wording: Wording) -> Answer:
-    sketch, coverage, infinite, mean, sd, median, low, high = spread
+    sketch, coverage, infinite, *_, mean, sd, median, low, high = spread
     half, level = high.value / 2 - low.value / 2, percent(coverage)
     ends = [low.value, high.value]
     tied = max((sketch.cdf(ends) - sketch.share_below(ends)).tolist())
@@ -176,12 +187,15 @@ def spread_answer(name: str, spread: Spread, wording: Wording) -> Answer:
 
 
 def _moments_text(spread: Spread) -> str:
-    if spread.infinite:
-        lacks = "mean or standard deviation" if spread.infinite == "mean" else "standard deviation"
-        return f"Its tails are so heavy that it seems to have no {lacks}."
+    names = {"mean": "mean or standard deviation", "variance": "standard deviation"}
+    if spread.lacks:
+        return f"Its tails are so heavy that it seems to have no {names[spread.lacks]}."
+    if spread.infinite and not spread.is_rounded:
+        return f"Its tails are too heavy for this run to give its {names[spread.infinite]}."
     if not spread.mean.trusted:
         return "Its mean and standard deviation are still in doubt."
-    return f"With its rare values, the simulation puts its mean at {within(spread.mean)}."
+    cause = "Allowing for rounding" if spread.is_rounded else "With its rare values"
+    return f"{cause}, the simulation puts its mean at {within(spread.mean)}."
 
 
 def probability_answer(name: str, estimate: Estimate, count: int, noun: str) -> Answer:

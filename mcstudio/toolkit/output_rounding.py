@@ -128,9 +128,9 @@ def _change_in_sd(values: Array, shift: Array, unit: float) -> float:
 
 
 def _widened(estimate: Estimate, error: float, size: float) -> Estimate:
-    """A negligible error is left out of an estimate that has no other, such as a die's median."""
+    """A negligible error is left out, so a die's median stays exact and an end at 0 stays there."""
     value, low, high = estimate.value, estimate.low, estimate.high
-    if low is None or high is None or not error > (NEGLIGIBLE * size if low == high else 0.0):
+    if low is None or high is None or not error > NEGLIGIBLE * min(high - low or size, size):
         return estimate
     return estimate.replace(
         low=min(low - error, math.nextafter(value, -math.inf)),

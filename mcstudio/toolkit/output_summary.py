@@ -104,7 +104,16 @@ class OutputSummary:
         mean = self.drawn_mean
         if self.output.is_condition or mean.low is None or mean.high is None:
             return mean
-        return self._allowance.on_mean(mean).replace(trusted=mean.trusted or self._is_bounded)
+        return self._clipped(self._allowance.on_mean(mean)).replace(trusted=mean.trusted or self._is_bounded)
+
+    def _clipped(self, mean: Estimate) -> Estimate:
+        """To the values that the output can take."""
+        if self.unseen is None or mean.low is None or mean.high is None:
+            return mean
+        least, most = self.unseen.envelope.limits.tolist()
+        return mean.replace(
+            low=max(mean.low, min(least, mean.value)), high=min(mean.high, max(most, mean.value))
+        )
 
     @cached_property
     def sd(self) -> Estimate:
@@ -122,7 +131,9 @@ class OutputSummary:
         if self.unseen is None or self.output.is_condition or self.moments.count < intervals.FEWEST_SAMPLES:
             return drawn
         width = 4 * (drawn.half_width or 0.0)
-        return self.mean if self.unseen.could_matter(self.moments, (width, math.inf)) else drawn
+        return (
+            self.mean if self.unseen.could_matter(self.moments, (width, math.inf)) else self._clipped(drawn)
+        )
 
     @property
     def _is_bounded(self) -> bool:
@@ -163,7 +174,7 @@ class OutputSummary:
         """Which intervals are much wider for what has not been drawn, and why; empty if none."""
         if self.unseen is None or not any(self._beyond) or self.infinite:
             return ""
-        names = much_wider((self.mean, self.drawn_mean), (self.sd, self._drawn_sd))
+        names = much_wider((self.mean, self._clipped(self.drawn_mean)), (self.sd, self._drawn_sd))
         # Under a design, a common jump may be what has widened them.
         names *= max(self._beyond[:2]) >= max(self._allowance[:2]) / 2
         if not names:

@@ -38,7 +38,7 @@ def with_series(root: Node, names: Sequence[str], low: Array, high: Array) -> No
     if not any(_divisors(root)):
         return root
     fixed = {name: number(a) for name, a, b in zip(names, low.tolist(), high.tolist(), strict=True) if a == b}
-    shared = _shared(root, fixed)
+    shared = _with_exponentials(_shared(root, fixed), names)
     values, cores = _constants_and_cores(shared, names)
     if not (divisors := [each for each in _divisors(shared) if each in cores]):
         return root
@@ -101,6 +101,24 @@ def _shared(root: Node, fixed: Mapping[str, Node]) -> Node:
         copy = fixed[node.text] if _is_in(node, fixed) else replace(node, operands=operands)
         nodes[node] = alike.setdefault((copy.text, operands), copy)
     return nodes[root]
+
+
+def _with_exponentials(root: Node, names: Sequence[str]) -> Node:
+    """1 - b^n as 1 - exp(n*log(b)) where b is positive, which makes it a function of one part."""
+    copies, varying = dict[Node, Node](), set[Node]()
+    for node in root.walk():
+        if _is_in(node, names) or varying.intersection(node.operands):
+            varying.add(node)
+        copies[node] = copy = replace(node, operands=tuple(copies[each] for each in node.operands))
+        if node.text not in ("+", "-") or len(powers := varying.intersection(node.operands)) != 1:
+            continue
+        (power,) = powers
+        if power.text in ("^", "pow") and len(power.operands) == 2 and varying.issuperset(power.operands):
+            base, exponent = copies[power].operands
+            same = build("exp", build("*", exponent, build("log", _number_first(base))))
+            is_positive = build("<", SeriesRadius("number", "0.0", 0), base)
+            copies[node] = build("where", is_positive, _with(copy, {copies[power]: same}), copy)
+    return copies[root]
 
 
 def _number_first(root: Node) -> Node:

@@ -95,7 +95,7 @@ def test_blocks_of_ranks_vary_as_whole_samples_do(statistic):
 def test_a_statistic_too_fine_for_blocks_is_not_trusted():
     report = run("mean(sin(1e6 * x))", "normal(0, 1)", LARGE)
     assert not report.estimates["mean"].trusted
-    assert "what rare samples could add to mean, sd and bias is unknown" in report.warnings[0]
+    assert "what rare samples could add to its mean, standard error and bias is unknown" in report.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -142,4 +142,4 @@ def test_so_are_large_samples_and_bootstraps(statistic, population, size):
 
 def test_a_true_value_of_zero_is_not_given_as_rounding_error():
     notes = run("mean((x - mean(x))^3)", "normal(0, 1)", 20).notes
-    assert "bias is measured from the population's own value, 0." in notes
+    assert "The bias is measured from the population's own value, 0." in notes

@@ -132,3 +132,15 @@ def test_every_function_has_precise_values(name):
     # A value of 0 cannot be told from one whose digits have all cancelled.
     expected = np.where(expected == 0, np.nan, expected)
     assert precise_values(["x"], root, points[None]) == pytest.approx(expected, rel=1e-12, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("formula", "p", "n", "mean"),
+    [
+        ("(1 - (1 - p)^n)/p", "uniform(1e-17, 1e-15)", "poisson(5)", 5),
+        ("(1 - (1 - p)^n)/p", "uniform(0, 3)", "discrete([0, 2], [1, 1])", 0.25),
+        ("(n^p - 1)/p", "normal(0, 1e-15)", "uniform(1, 2)", np.log(4) - 1),
+    ],
+)
+def test_a_power_of_two_varying_parts_keeps_its_digits(formula, p, n, mean):
+    assert_right(run("model", formulas=f"Y = {formula}", inputs={"p": p, "n": n}), mean, 0.1)

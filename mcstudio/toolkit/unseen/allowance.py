@@ -13,6 +13,8 @@ from mcstudio.stats.moments import Moments
 from mcstudio.toolkit.bounds.arithmetic import FUNCTION_ERROR
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.outputs import Output
+from mcstudio.toolkit.rounding import rounding
+from mcstudio.toolkit.trees import program_of
 from mcstudio.toolkit.unseen.branches import Branch, Trees
 from mcstudio.toolkit.unseen.divergence import Cause, cause_of
 from mcstudio.toolkit.unseen.envelope import Envelope, envelopes
@@ -144,13 +146,17 @@ class Unseen:
         excess = np.abs(scout.values - scout.values.clip(moments.min[0], moments.max[0]))
         sizes = (excess / excess.max()) * (np.abs(scout.values - mean) / excess.max())
         shares = scout.weightings.max(axis=0) * sizes
+        point = int(shares.argmax())
+        (worst,) = rounding(program_of(scout.space.names, self.root), scout.inputs[:, [point]])
+        if worst.error.size[0] > abs(scout.values[point] - mean) / 2:
+            return f"a value of {scout.input_behind(point)} at which rounding spoils the formula"
         # A branch stands out if it holds far more of the allowance than of the probability.
         parts, chances = scout.taken @ shares / shares.sum(), scout.taken @ scout.weights
         if (standing := np.where(parts > 4 * chances, parts * -np.log(chances), 0)).any():
             branch, others = scout.branches[standing.argmax()], parts[standing.argmax()] < 0.5
             kind = "a rare value" if branch.margin is None else "one branch"
             return f"{kind} of {branch.text}{', or others like it' * bool(others)}"
-        return f"a rare value of {scout.input_behind(int(shares.argmax()))}"
+        return f"a rare value of {scout.input_behind(point)}"
 
 
 def much_wider(*pairs: tuple[Estimate, Estimate]) -> list[str]:

@@ -26,7 +26,9 @@ STEEPEST_GROWTH = 0.49
 class Envelope:
     """One output's bounds in each box, up to the last in which they are finite."""
 
-    def __init__(self, least: Array, most: Array, drivers: int) -> None:
+    def __init__(self, least: Array, most: Array, drivers: int, limits: Array) -> None:
+        #: Its least and greatest value for any inputs at all, however unlikely. NaN if it has none.
+        self.limits = limits
         finite = np.logical_and.accumulate(np.isfinite(least) & np.isfinite(most))
         self.least, self.most = least[finite], most[finite]
         self.is_finite = bool(finite.all())
@@ -61,4 +63,9 @@ def envelopes(formulas: Formulas, inputs: Inputs, outputs: list[Output]) -> dict
     least, most = ranges.over(*boxes)
     discrete = np.array([each.discrete for each in inputs.distributions], bool)[:, None]
     most[np.isinf(ranges.over(*np.where(discrete, boxes, with_rounding(*boxes)))).any(axis=0)] = np.inf
-    return {each.row: Envelope(least[each.row], most[each.row], len(each.drivers)) for each in outputs}
+    supports = np.reshape([each.support for each in inputs.distributions], (-1, 2))
+    limits = np.hstack(ranges.over(supports[:, :1], supports[:, 1:]))
+    return {
+        each.row: Envelope(least[each.row], most[each.row], len(each.drivers), limits[each.row])
+        for each in outputs
+    }

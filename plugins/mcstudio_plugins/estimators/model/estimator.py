@@ -203,10 +203,12 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
     @cached_property
     def _first_order(self) -> dict[str, first_order.FirstOrder]:
         # A series holds the constant inputs fixed, and so has no slope along them.
-        is_plain = self._formulas is self._plain_formulas
+        has_slopes = self._formulas is self._plain_formulas or len(self._inputs.varying) == len(
+            self._inputs.names
+        )
         program = (
             self._program
-            if is_plain
+            if has_slopes
             else Program(self._plain_formulas, self._inputs.names, self._inputs.kinds)
         )
         return first_order.propagate(program, self._inputs, self._outputs, self.parameters.coverage)

@@ -7,6 +7,7 @@ from mcstudio.stats.intervals import proportion_estimate
 from mcstudio.stats.quantiles import quantile_estimate
 from mcstudio.toolkit import output_answers as words
 from mcstudio.toolkit.output_summary import percent
+from mcstudio.toolkit.unseen.allowance import much_wider
 from mcstudio_plugins.estimators.statistic.findings import StatisticSummary
 
 
@@ -47,10 +48,22 @@ def _of_data(name: str, summary: StatisticSummary, findings: Findings) -> Answer
 def _over_samples(name: str, summary: StatisticSummary, findings: Findings) -> Answer:
     mean, sd, bias, low, high = findings.estimates
     problem, tally = summary.problem, summary.tally
+    is_rounded = bool(much_wider((mean, summary.estimates[0])))
     if tally.moments.min[0] == tally.moments.max[0]:
-        return words.constant_answer(name, mean, not problem.constant, "sample")
+        return words.constant_answer(name, mean, not problem.constant, is_rounded, "sample")
     median = quantile_estimate("", tally.sketch, 0.5)
-    spread = words.Spread(tally.sketch, problem.coverage, summary.infinite, mean, sd, median, low, high)
+    spread = words.Spread(
+        tally.sketch,
+        problem.coverage,
+        summary.infinite,
+        summary.known_infinite,
+        is_rounded,
+        mean,
+        sd,
+        median,
+        low,
+        high,
+    )
     remark = ""
     if bias.trusted and math.isfinite(bias.value) and not (bias.low or 0.0) <= 0 <= (bias.high or 0.0):
         remark = f" and its bias is {words.supported(bias, abs(bias.value))}"

@@ -23,6 +23,7 @@ LARGEST_ESTIMAND_ERROR = 0.02
 #: With fewer values than this, bootstrap intervals cover noticeably less than they claim.
 FEWEST_FOR_BOOTSTRAP = 15
 STUDENTISED = "studentised"
+ENDS_HOLD = "The interval's low and high ends still hold."
 
 
 class SamplingProblem(NamedTuple):
@@ -79,12 +80,12 @@ class StatisticSummary:
         sd = sd_estimate("sd", moments, sketch, tally.tail).replace(reference=references.get("sd"))
         scout = problem.scout if moments.count >= FEWEST_SAMPLES and not tally.undefined else None
         self._cause, self._widened = scout.cause if scout else None, list[str]()
-        self._known_infinite = problem.infinite or (self._cause.moment if self._cause else "")
-        if scout and not self._known_infinite:
+        self.known_infinite = problem.infinite or (self._cause.moment if self._cause else "")
+        if scout and not self.known_infinite:
             allowance, drawn = scout.beyond(moments), (mean, sd)
             mean, sd = allowance.on_mean(mean), allowance.on_sd(sd)
             self._widened = much_wider(*zip((mean, sd), drawn, strict=True))
-        if self._known_infinite and sd.low is not None:
+        if self.known_infinite and sd.low is not None:
             sd = sd.replace(high=math.inf, stderr=None)
         self._levels = levels = {"low": problem.tail, "high": 1 - problem.tail}
         # The delta method fails where the statistic is far from linear, as at its least value.
@@ -101,7 +102,7 @@ class StatisticSummary:
 
     @cached_property
     def infinite(self) -> str:
-        return self._known_infinite or self.tally.tail.infinite
+        return self.known_infinite or self.tally.tail.infinite
 
     def findings(self) -> Findings:
         infinite, moments = self.infinite, [self._mean, self._sd, self._bias]
@@ -194,22 +195,26 @@ class StatisticSummary:
         if infinite:
             # Resamples are finite in number, and theory may know the variance.
             finite = problem.bootstrap or "sd" in problem.references
-            effect = "far more samples are needed" if finite else f"its {infinite} looks infinite"
+            effect = f"its {infinite} may be infinite, or need more samples"
+            if finite:
+                effect = "far more samples are needed"
+            elif self.known_infinite:
+                effect = f"its {self.known_infinite} looks infinite"
             reason = f"The statistic's tails are so heavy that {effect}"
             if self._cause and self._cause.moment == infinite:
                 reason = f"The statistic's {infinite} looks infinite, {self._cause.reason}"
-            yield f"{reason}. Do not rely on mean, sd or bias; low and high still hold."
+            yield f"{reason}. Do not rely on its mean, standard error or bias. {ENDS_HOLD}"
         elif doubt := mean_doubt(tally.moments):
             yield doubt
         elif not self._sd.trusted:
-            yield "A few extreme samples dominate the spread, so the interval for sd may be too narrow."
+            yield "A few extreme samples dominate the spread, so the standard error's ± may be too small."
         if not (problem.is_checked or infinite):
             yield (
                 "The statistic rests on detail too fine to follow in samples this large, so what rare "
-                "samples could add to mean, sd and bias is unknown. low and high still hold."
+                f"samples could add to its mean, standard error and bias is unknown. {ENDS_HOLD}"
             )
         if not (self._low.trusted and self._high.trusted):
-            yield "Too few samples lie beyond low or high to say how precise they are."
+            yield "Too few samples lie beyond the interval's ends to say how precise they are."
 
     def _bootstrap_warnings(self) -> Iterator[str]:
         if self.problem.bootstrap is None:
@@ -235,7 +240,7 @@ class StatisticSummary:
         if any(stage.is_extreme(problem.size) for stage in problem.statistic.stages):
             yield (
                 "A resample cannot go beyond the data, so for a minimum, a maximum or a quantile near one, "
-                "low and high are not a valid confidence interval."
+                "this is not a valid confidence interval."
             )
         if self._low.value == self._high.value and self._low.trusted and not problem.constant:
             yield "Ties give nearly every resample the same statistic, so the interval is too narrow."
@@ -262,17 +267,18 @@ class StatisticSummary:
 
     def _notes(self, percent: str) -> Iterator[str]:
         label, size, estimand = self.problem.statistic.label, self.problem.size, self.estimand
-        if names := self._widened:
+        if names := [{"sd": "standard error"}.get(each, each) for each in self._widened]:
             yield (
                 "Rare samples, of which few or none were drawn, give far larger or smaller values. What they "
-                f"could add is in the interval{'s' * (len(names) > 1)} of {' and '.join(names)}, "
+                f"could add is in the interval{'s' * (len(names) > 1)} of the {' and the '.join(names)}, "
                 "which more samples will narrow."
             )
         if self.problem.bootstrap:
             yield f"For the {size:,} values of the data, {label} is {estimand.value:.13g}."
             yield (
-                f"low to high is its {percent} {self.method} confidence interval, and sd its standard "
-                "error: the data's uncertainty. Each ± is only the simulation's error."
+                f"The low and high ends are those of its {percent} {self.method} confidence interval. "
+                "That and the standard error (sd) give the data's uncertainty. "
+                "Each ± is only the simulation's error."
             )
             if not math.isnan(estimand.resampled):
                 yield self._bias_note("the data as a population")
@@ -281,8 +287,8 @@ class StatisticSummary:
         sketch = self.tally.sketch
         held = float(sketch.cdf(self._high.value) - sketch.share_below(self._low.value))
         yield (
-            f"In at least {percent} of samples of {size:,}, {label} is from low to high, ends included: "
-            f"{100 * held:.{len(percent) + 1}g}% of those drawn."
+            f"In at least {percent} of samples of {size:,}, {label} lies between the interval's low and high "
+            f"ends, or on one. It did in {100 * held:.{len(percent) + 1}g}% of those drawn."
         )
         yield self._bias_note("the whole population")
 
@@ -294,16 +300,16 @@ class StatisticSummary:
         is_zero = estimand.error and abs(estimand.target) < 1e-12 * self._spread
         value = f"{0 if is_zero else estimand.target:.{5 if estimand.error else 12}g}"
         if estimand.power > 0:
-            return f"bias is measured from {value}, the value for {whole} with n kept at {size:,}."
+            return f"The bias is measured from {value}, the value for {whole} with n kept at {size:,}."
         if estimand.power < 0:
             return (
                 f"For {whole}, {label} shrinks as n^{estimand.power:.4g}. "
-                f"bias is measured from that leading term at n = {size:,}, which is {value}."
+                f"The bias is measured from that leading term at n = {size:,}, which is {value}."
             )
         if estimand.power == 0:
-            return f"bias is measured from {value}, the value for {whole} as n grows."
+            return f"The bias is measured from {value}, the value for {whole} as n grows."
         return (
-            f"bias is measured from {value}, the value for {whole}."
+            f"The bias is measured from {value}, the value for {whole}."
             if self.problem.bootstrap
-            else f"bias is measured from the population's own value, {value}."
+            else f"The bias is measured from the population's own value, {value}."
         )
