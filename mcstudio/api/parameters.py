@@ -46,17 +46,18 @@ def parameter(
     help: str,
     label: str | None = None,
     shown_when: Mapping[str, Sequence[Any]] | None = None,
+    known_for: Sequence[str] = (),
     **limits: Any,
 ) -> Any:
     """Declare a field of a `Parameters` class.
 
-    `shown_when` hides the field unless each sibling named has one of the values listed. `limits`
-    are pydantic's: `ge`, `gt`, `le`, `lt` and so on.
+    `shown_when` hides the field unless each sibling named has one of the values listed. `known_for` marks
+    a known answer, and names the siblings that state its problem. `limits` are pydantic's:
+    `ge`, `gt`, `le`, `lt` and so on.
     """
     visibility: dict[str, Any] = {name: list(values) for name, values in (shown_when or {}).items()}
-    return pydantic.Field(
-        default, description=help, title=label, json_schema_extra={"shown_when": visibility}, **limits
-    )
+    extra: dict[str, Any] = {"shown_when": visibility, "known_for": list(known_for)}
+    return pydantic.Field(default, description=help, title=label, json_schema_extra=extra, **limits)
 
 
 class Parameters(pydantic.BaseModel):

@@ -210,5 +210,11 @@ def sentence(answer: Answer) -> str:
 
 
 def headline(report: Report) -> str:
-    """The first answer, for a list of runs or a progress bar."""
+    """The first answer, for a progress bar."""
     return next(map(sentence, answers_of(report)), "")
+
+
+def listed(report: Report) -> str:
+    """The first answer and a count of the other outputs, for a list of runs."""
+    others = len({answer.output for answer in answers_of(report)} - {""}) - 1
+    return headline(report) + f" · {others:,} more output{'s' * (others > 1)}" * (others > 0)

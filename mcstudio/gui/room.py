@@ -2,7 +2,7 @@
 
 import bisect
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QByteArray, QObject, Qt, Signal
 from PySide6.QtWidgets import QMainWindow, QSplitter
 
 from mcstudio.gui import dialogs, theme
@@ -10,7 +10,7 @@ from mcstudio.gui.forms.panel import StudyPanel
 from mcstudio.gui.views.tabs import Views
 
 ZOOMS = (0.8, 0.9, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 2.5, 3.0)
-USUAL_FORM_WIDTH, LEAST_FOR_BOTH = 400, 800
+LEAST_FORM_WIDTH, USUAL_FORM_WIDTH, LEAST_FOR_BOTH = 372, 400, 800
 #: The form's share of the window when it is widened.
 WIDE_SHARE = 0.66
 #: Presenting makes the screen hold as much text as this many pixels across usually do.
@@ -19,6 +19,8 @@ PRESENTED_WIDTH = 900
 
 class Room(QObject):
     changed = Signal()
+    #: A presentation is about to begin, and the layout is still the user's own.
+    presenting = Signal()
 
     def __init__(self, window: QMainWindow, panel: StudyPanel, views: Views) -> None:
         super().__init__(window)
@@ -30,8 +32,9 @@ class Room(QObject):
         self.splitter.setSizes([theme.scaled(USUAL_FORM_WIDTH), 1000])
         self.splitter.splitterMoved.connect(self.changed)
         self.form_wanted = True
-        #: While presenting: the zoom, whether the form was shown and the window's state, to go back to.
-        self._before: tuple[float, bool, Qt.WindowState] | None = None
+        #: While presenting: the zoom, whether the form was shown, its width and the window's state before.
+        self._before: tuple[float, bool, QByteArray, Qt.WindowState] | None = None
+        theme.follow(panel, self.fit_form)
         views.tabs.currentChanged.connect(lambda: self._share())
         for grid in views.grids:
             grid.fill_wanted.connect(lambda: self._share())
@@ -61,14 +64,21 @@ class Room(QObject):
 
     def present(self, presenting: bool) -> None:
         if presenting and self._before is None:
-            self._before = theme.zoom(), self.form_wanted, self._window.windowState()
+            self.presenting.emit()
+            self._before = (
+                theme.zoom(),
+                self.form_wanted,
+                self.splitter.saveState(),
+                self._window.windowState(),
+            )
             self.form_wanted = False
             self._window.showFullScreen()
             fitting = self._window.screen().size().width() / PRESENTED_WIDTH
             self.set_zoom(max(theme.zoom(), min(ZOOMS, key=lambda zoom: abs(zoom - fitting))))
         elif not presenting and self._before is not None:
-            zoom, self.form_wanted, state = self._before
+            zoom, self.form_wanted, widths, state = self._before
             self.set_zoom(zoom)
+            self.splitter.restoreState(widths)
             self._before = None
             self._window.setWindowState(state)
         self._share()
@@ -87,6 +97,11 @@ class Room(QObject):
             self.form_wanted = not fitted
         self._divide(is_wide and fitted)
         self._share()
+
+    def fit_form(self) -> None:
+        """However large the text, the form must not push the window wider."""
+        room = self._window.width() - self._views.minimumWidth() - self.splitter.handleWidth()
+        self._panel.setMinimumWidth(min(theme.scaled(LEAST_FORM_WIDTH), max(room, LEAST_FORM_WIDTH)))
 
     def _has_room_for_both(self) -> bool:
         return self.splitter.width() >= theme.scaled(LEAST_FOR_BOTH)

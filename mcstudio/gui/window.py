@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow
 
 from mcstudio.core.errors import InputError
@@ -79,6 +79,8 @@ class MainWindow(QMainWindow):
         self.views.results.card.keep_wanted.connect(self.workspace.rerun)
         self.panel.dragger.began.connect(self.workspace.begin_previews)
         self.panel.dragger.moved.connect(self._preview)
+        self.panel.restored.connect(self.workspace.take_back_previews)
+        self.room.presenting.connect(self._remember_placement)
         self._connect_gallery()
         self.study_files.saved.connect(self._after_edit)
         self.study_files.opened.connect(self._after_open)
@@ -126,6 +128,9 @@ class MainWindow(QMainWindow):
         self.panel.cluster.setText(str(settings.value("cluster", "")))
         self._restore_theme()
 
+    def _remember_placement(self) -> None:
+        placement.remember(self, self._splitters)
+
     def _open_first(self, study: Path | None) -> None:
         try:
             self.study_files.show(read_document(examples.paths()[examples.FIRST], own_file=False))
@@ -159,10 +164,7 @@ class MainWindow(QMainWindow):
             self._polling.stop()
 
     def _refuse(self, error: BaseException) -> None:
-        words = self.panel.point_at(error) or str(error).partition("\n")[0]
-        field = error.field.removeprefix("parameters.") if isinstance(error, InputError) else ""
-        place = f"{field}: " if field and f"{field}: " not in words else ""
-        self.banner.say(f"{REFUSED} {place}{words}")
+        self.banner.say(f"{REFUSED} {self.panel.point_at(error)}")
         self.room.show_form()
 
     def _withdraw_complaints(self) -> None:
@@ -223,6 +225,10 @@ class MainWindow(QMainWindow):
     def _restore_theme(self) -> None:
         self.commands.set_theme(str(dialogs.settings().value("theme", "system")))
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.room.fit_form()
+        super().resizeEvent(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.room.present(False)
@@ -244,8 +250,9 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         settings = dialogs.settings()
+        if not self.room.is_presenting:
+            self._remember_placement()
         self.room.present(False)
-        placement.remember(self, self._splitters)
         settings.setValue("cluster", self.panel.cluster.text())
         settings.sync()
         self.commands.stop_everything()

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, get_args
 
+from mcstudio.core.answers import listed
 from mcstudio.core.errors import InputError
 from mcstudio.core.plots import Layer, Plot
 from mcstudio.core.records import Record
@@ -91,7 +92,20 @@ class Checkpoint:
         fields = self._part("report", without)
         # A run saved while under way, and never since, was cut off.
         status = "stopped" if fields["status"] in ("running", "paused") else fields["status"]
-        return Report(**{**fields, "status": status})
+        report = Report(**{**fields, "status": status})
+        if self.header.format == 1:
+            return migrations.report_of_format_1(report, self.folder, self._estimator, self.header.inputs)
+        return report
+
+    def summary(self) -> Summary:
+        summary = self.header.summary
+        if self.header.format == 1 and self._estimator in migrations.ESTIMATORS_TO_REWORD:
+            return dataclasses.replace(summary, headline=listed(self.report(without=("plots", "history"))))
+        return summary
+
+    @property
+    def _estimator(self) -> str:
+        return next(iter(self.header.state_versions)).partition("/")[2]
 
     def state(self) -> RunState:
         state = self._part("state")
@@ -145,6 +159,6 @@ def _no_run(folder: Path, cause: str) -> InputError:
 def summary_of(folder: Path) -> Summary:
     try:
         with open_checkpoint(folder) as checkpoint:
-            return checkpoint.header.summary
+            return checkpoint.summary()
     except InputError as error:
         return Summary(folder.name, "failed", headline=error.message)

@@ -1,13 +1,17 @@
 """Brings what earlier releases stored up to today's format, in memory. Each step says what changed."""
 
 import contextlib
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from mcstudio.core.errors import InputError
+from mcstudio.core.report import Report
 from mcstudio.plugin_host import registry
 from mcstudio.storage.provenance import Provenance
 from mcstudio.study.files import STUDY_FILE, read_study
+from mcstudio.study.fingerprint import digest
 
 #: The format of checkpoints and of drafts.
 FORMAT = 2
@@ -55,6 +59,21 @@ def provenance_of_format_1(folder: Path, state_versions: dict[str, int | str]) -
     return provenance
 
 
+def report_of_format_1(report: Report, folder: Path, estimator: str, inputs: Mapping[str, str]) -> Report:
+    """It had no answers in words. `inputs` has the digests of the run's study."""
+    if estimator not in ESTIMATORS_TO_REWORD:
+        return report
+    from mcstudio.storage import early_answers  # It brings in the numerics, which would slow every start.
+
+    digests = {key.partition(".")[2]: each for key, each in inputs.items() if key.startswith("parameters.")}
+    own = dict.fromkeys(digests)
+    with contextlib.suppress(InputError, KeyError, AttributeError):  # The file may be gone, or edited.
+        written = read_study(folder / STUDY_FILE)["parameters"].items()
+        own |= {key: value for key, value in written if digest(value) == digests.get(key)}
+    return replace(report, answers=early_answers.answers(own, report))
+
+
+ESTIMATORS_TO_REWORD = ("model", "statistic", "density")
 _BUILT_INS_OF_0_1 = {
     f"{kind}/{name}"
     for kind, names in {

@@ -135,7 +135,7 @@ def _summary(provenance: Provenance, report: Report) -> Summary:
         report.samples,
         report.seed,
         ", ".join(provenance.samplers.values()),
-        answers.headline(report),
+        answers.listed(report),
     )
 
 

@@ -54,8 +54,12 @@ def restore(run: StoredRun) -> tuple[Job, RunState]:
         if key not in (plugins := registry.current()):
             raise InputError(f"No plugin provides the {key.replace('/', ' ')}.{plugins.unavailable()}")
         if (now := plugins.state_version(key)) != then:
-            was, has = (f"{'state ' * isinstance(each, int)}version {each}" for each in (then, now))
-            raise InputError(f"The {key.replace('/', ' ')} has changed since the run, from {was} to {has}.")
+            kind, _, name = key.partition("/")
+            what = f"The {kind}{' sampler' * (kind != 'estimator')} “{name}”"
+            # A state version is the plugin's own count, which means nothing to its user.
+            named = isinstance(then, str) and isinstance(now, str)
+            how = f"from version {then} to version {now}" if named else "so it cannot add to the old samples"
+            raise InputError(f"{what} has changed since the run, {how}.")
     study, path = run.provenance.study, run.folder / STUDY_FILE
     written = read_study(path) if path.exists() else study
     if changed := edited_keys(run.folder, run.header):

@@ -20,6 +20,12 @@ class Field:
     editor: Editor | None
     #: The annotation and every type within it.
     types: tuple[Any, ...]
+    #: If it is a known answer, the fields that state its problem.
+    known_for: tuple[str, ...] = ()
+
+    @property
+    def is_whole(self) -> bool:
+        return int in self.types and float not in self.types
 
     @property
     def optional(self) -> bool:
@@ -45,6 +51,7 @@ def fields_of(model: type[Parameters]) -> list[Field]:
                 extra.get("shown_when", {}),
                 next((part for part in parts if isinstance(part, Editor)), None),
                 parts,
+                tuple(extra.get("known_for", ())),
             )
         )
     return found

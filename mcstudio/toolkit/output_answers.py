@@ -186,6 +186,12 @@ def spread_answer(name: str, spread: Spread, wording: Wording) -> Answer:
     return Answer(text, f"{detail} {simulation_error(centre, low, high)}".strip(), trusted=trusted)
 
 
+def moments_answer(name: str, mean: Estimate, sd: Estimate, where: str = "") -> Answer:
+    text = f"{name}: mean {supported(mean, sd.value)}, standard deviation {supported(sd, sd.value)}"
+    detail = f"The centre and the spread of {name}{where}. {simulation_error(mean, sd)}"
+    return Answer(text, detail.strip(), trusted=mean.trusted and sd.trusted)
+
+
 def _moments_text(spread: Spread) -> str:
     names = {"mean": "mean or standard deviation", "variance": "standard deviation"}
     if spread.lacks:

@@ -100,8 +100,10 @@ class OpenStudy:
         self.folder, self.path, self.sources = document.folder, document.path, document.sources
         self.values = {key: value for key, value in document.study.items() if key != "versions"}
         self._untitled = registry.current().estimator(self.estimator).title
-        #: Count all edits, and those that would change a result other than by its length.
-        self.revision = self.problem_revision = 0
+        #: Counts all edits.
+        self.revision = 0
+        #: Stands for all that a result depends on but its seed and its length. It is only ever compared.
+        self.problem: object = object()
         self.saved_revision = -1 if document.modified else 0
 
     @property
@@ -116,10 +118,20 @@ class OpenStudy:
     def title(self) -> str:
         return str(self.values.get("title") or (self.path.name if self.path else self._untitled))
 
-    def edit(self, changes: Mapping[str, Any], *, changes_problem: bool = True) -> None:
+    @property
+    def settings(self) -> tuple[object, ...]:
+        """Equal whenever the study asks for the same runs."""
+        return (
+            self.problem,
+            *(self.values.get(key) or None for key in ("stop", "compare")),
+            self.values.get("seed"),
+        )
+
+    def edit(self, changes: Mapping[str, Any], problem: object = None) -> None:
+        """Without a `problem`, it is one that the study has never had."""
         self.values |= changes
         self.revision += 1
-        self.problem_revision += changes_problem
+        self.problem = object() if problem is None else problem
 
     def leave_example(self) -> str:
         """An example's words must not label the user's own problem. Returns the description dropped."""

@@ -35,6 +35,11 @@ class History:
     def can_redo(self) -> bool:
         return bool(self._future)
 
+    def copy(self) -> "History":
+        twin = History(self.present)
+        twin._past, twin._future = list(self._past), list(self._future)
+        return twin
+
     def record(self, snapshot: Snapshot, gesture: object = None) -> None:
         """Edits in a row with the same `gesture`, such as a drag or a burst of typing, are one step."""
         if not changed_keys(self.present, snapshot):

@@ -29,12 +29,23 @@ class _Origin(NamedTuple):
     """An open study as it was when a run began."""
 
     study: OpenStudy
-    revision: int
+    problem: object
+    seed: Any
     stop: Any
 
     @classmethod
     def of(cls, study: OpenStudy) -> "_Origin":
-        return cls(study, study.problem_revision, study.values.get("stop") or {})
+        return cls(study, study.problem, study.values.get("seed"), study.values.get("stop") or {})
+
+
+class _Before(NamedTuple):
+    """The study and the view as they were when a drag began."""
+
+    typed: _Origin
+    result: Result | None
+    origin: _Origin | None
+    run: ActiveRun | None
+    ghost: Report | None
 
 
 class Workspace:
@@ -58,6 +69,7 @@ class Workspace:
         #: While the result is a preview, the one from before the number was dragged.
         self.ghost: Report | None = None
         self._previewed: _Origin | None = None
+        self._before: _Before | None = None
 
         #: The result or the state has changed, or there is new work to poll.
         self.changed: Event[[]] = Event()
@@ -96,7 +108,12 @@ class Workspace:
     def is_stale(self) -> bool:
         """Whether the result in view is for anything other than the study in view."""
         study, origin = self.study, self._origin
-        return not (study and origin and (origin.study, origin.revision) == (study, study.problem_revision))
+        if not (study and origin and (origin.study, origin.problem) == (study, study.problem)):
+            return True
+        return study.values.get("seed") not in (
+            origin.seed,
+            self.result.report.seed if self.result else origin.seed,
+        )
 
     @property
     def can_resume(self) -> bool:
@@ -114,7 +131,8 @@ class Workspace:
         return [result.folder for result in results if result and result.folder]
 
     def _is_as_typed(self) -> bool:
-        return self.study is not None and self._origin == _Origin.of(self.study)
+        origin = self._origin
+        return origin is not None and not self.is_stale and origin.stop == _Origin.of(origin.study).stop
 
     # Studies
 
@@ -147,9 +165,23 @@ class Workspace:
 
     def begin_previews(self) -> None:
         """A number is about to be dragged. The result in view becomes the ghost, if it is of this study."""
-        own = self._own_result()
-        self.ghost = own.report if own else None
-        self._previewed = _Origin.of(self.study) if self.study else None
+        own, typed = self._own_result(), _Origin.of(self.study) if self.study else None
+        self._before = _Before(typed, self.result, self._origin, self._run, self.ghost) if typed else None
+        self.ghost, self._previewed = own.report if own else None, typed
+
+    def take_back_previews(self) -> None:
+        """If the study is again as it was before the last drag, so is the view."""
+        if (before := self._before) is None or self.study is None or before.typed != _Origin.of(self.study):
+            return
+        self._previews.cancel()
+        if self.result is not None and self.result.is_preview:
+            run = before.run
+            self._take_view(
+                run.result() if run else before.result, before.origin, run if run in self._unsaved else None
+            )
+            self._set_aside.pop(self.study.estimator, None)
+        self.ghost, self._before = before.ghost, None
+        self.changed.emit()
 
     def preview(self) -> None:
         """Run the study as it now is, at full speed and on the seed in view, without keeping the run."""
@@ -218,7 +250,7 @@ class Workspace:
         self.changed.emit()
 
     def open_run(self, folder: Path) -> None:
-        """Show a stored run, and offer its study for editing."""
+        """Offer a stored run's study for editing, and show the run once that is in the form."""
 
         def show(result: Result, origin: _Origin | None) -> None:
             self._take_view(result, origin)
@@ -231,8 +263,9 @@ class Workspace:
 
         def opened(found: tuple[Result, Document | None]) -> None:
             result, document = found
-            show(result, None)
-            if document is not None:
+            if document is None:
+                show(result, None)
+            else:
                 self.study_wanted.emit(
                     document, lambda: show(result, _Origin.of(self.study) if self.study else None)
                 )
@@ -245,6 +278,7 @@ class Workspace:
             for name, (origin, kept) in self._set_aside.items()
             if kept.folder not in folders
         }
+        self._before = None
         if self.result is not None and self.result.folder in folders:
             self._origin = None
             self._take_view(None, None)
@@ -349,7 +383,7 @@ class Workspace:
         self._tasks.cancel("prepare")
         if run is None or not run.is_preview:
             self._previews.cancel()
-            self.ghost = None
+            self.ghost = self._before = None
         if self._run is not None:
             self._run.stop()
         if self._origin is not None and self.result is not None:

@@ -112,6 +112,7 @@ def test_an_estimator_that_says_nothing_has_the_first_estimate_of_each_output_st
     assert [each.text for each in answers.answers_of(report)] == ["a: Mean = 1", "b.mean = 3"]
     assert answers.headline(report_of(Estimate("x", 1.0), answers=(Answer("One"),))) == "One"
     assert answers.headline(report_of()) == ""
+    assert answers.listed(report) == "a: Mean = 1 · 1 more output"
 
 
 def test_rows_are_called_after_their_estimates():

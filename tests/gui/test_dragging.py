@@ -68,7 +68,7 @@ class Desk:
         qtbot.addWidget(self.root)
         self.layout = column(QLineEdit(), on=self.root)
         self.dragger = NumberDragger(self.root)
-        for name in ("began", "moved", "ended"):
+        for name in ("began", "moved", "cancelled", "ended"):
             getattr(self.dragger, name).connect(lambda name=name: self.heard.append(name))
         self.root.resize(400, 300)
         self.root.show()
@@ -137,7 +137,7 @@ def test_escape_puts_the_number_back_and_reaches_no_shortcut(desk):
     QTest.keyClick(desk.root.windowHandle(), Key.Key_Escape)
     QTest.mouseMove(desk.root.windowHandle(), desk.place + QPoint(30, 0))
     QTest.mouseRelease(desk.root.windowHandle(), LEFT, NONE, desk.place)
-    assert (line.text(), desk.heard) == ("+.50", ["began", "moved", "moved", "ended"])
+    assert (line.text(), desk.heard) == ("+.50", ["began", "moved", "cancelled", "ended"])
 
 
 def test_a_formula_is_dragged_and_stepped_through_zero(desk):
@@ -198,3 +198,18 @@ def test_a_dialog_of_the_form_is_served_too(desk, qtbot):
     qtbot.waitUntil(line.hasFocus)
     QTest.keyClick(line, Key.Key_Up, ALT)
     assert line.text() == "0.6"
+
+
+@pytest.mark.parametrize(
+    ("text", "steps", "fine", "expected"),
+    [
+        ("30", -5, True, "25"),
+        ("20000", 1, True, "20100"),
+        ("30.0", 1, False, "31.0"),
+        ("1e1", -2, True, "8e0"),
+        ("2e0", -3, False, "-1e0"),
+    ],
+)
+def test_a_whole_number_stays_whole(text, steps, fine, expected):
+    numeral = numeral_at(text, 0)
+    assert numeral.replaced(numeral.stepped(numeral.value, steps, fine=fine, whole=True))[0] == expected

@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 import mcstudio
+from mcstudio.core.answers import listed
 from mcstudio.core.records import Record
 from mcstudio.core.report import Report
 from mcstudio.plugin_host import discovery, registry
-from mcstudio.storage.checkpoint import Header, Summary
+from mcstudio.storage.checkpoint import Header, Summary, summary_of
 from mcstudio.storage.migrations import FORMAT
 from mcstudio.storage.stored_run import read_run
 from mcstudio.study import fingerprint
@@ -151,3 +152,28 @@ def test_an_integral_study_of_format_1_runs_the_design_that_it_ran_then(command)
             assert (
                 f"design {design}" in json.loads(command("run", source, "--json", *setting).out)["notes"][0]
             )
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("model-families-sobol-interrupted", "Y = 9.5 ± 2.8 (95%)"),
+        ("model-finished", "fail: 4% of the time"),
+        ("statistic-finished", "mean(x): 2.8 to 5.5 (95% confidence)"),
+        ("statistic-population-interrupted", " (95%"),
+        ("density-finished", "x: mean −1.0, standard deviation 4.7"),
+    ],
+)
+def test_an_early_run_does_not_lead_with_the_simulations_error(name, words, no_plugins):
+    no_plugins()
+    folder = Path(__file__).parent / "0.1.0" / "runs" / name
+    assert words in summary_of(folder).headline == listed(read_run(folder).report)
+
+
+def test_an_early_run_takes_no_coverage_from_an_edited_study(tmp_path):
+    folder = shutil.copytree(
+        Path(__file__).parent / "0.1.0/runs/model-families-interrupted", tmp_path / "run"
+    )
+    study = folder / "study.toml"
+    study.write_text(study.read_text().replace("coverage = 0.95", "coverage = 0.5"))
+    assert "standard deviation" in summary_of(folder).headline

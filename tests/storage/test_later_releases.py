@@ -84,7 +84,7 @@ def test_a_new_parameter_and_a_moved_and_renamed_record_do_not_end_a_run(command
     [
         (
             VERSIONED.replace("state_version = 1", "state_version = 2"),
-            "from state version 1 to state version 2",
+            "The estimator “mean” has changed since the run, so it cannot add to the old samples",
         ),
         (VERSIONED.replace("total", "added"), "stored as 'mean.sum'"),
     ],

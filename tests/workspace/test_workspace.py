@@ -31,7 +31,7 @@ def test_it_imports_no_qt():
 def test_continue_doubles_a_run_or_goes_to_the_new_rule_in_the_same_folder(desk):
     desk.start(PI)
     assert bits(desk.do(desk.continue_run)) == direct(2000)
-    desk.study.edit({"stop": {"samples": 2500}}, changes_problem=False)
+    desk.study.edit({"stop": {"samples": 2500}}, desk.study.problem)
     assert bits(desk.do(desk.continue_run)) == direct(2500)
     assert not desk.is_stale
     assert [run.samples for run in store.stored_runs().values()] == [2500]

@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
@@ -23,6 +23,9 @@ MAX_COUNT_VARIANCE = 1e9
 SHAPE_RANGE = (1e-3, 1e12)
 
 
+Whole: TypeAlias = Annotated[float, "whole"]
+
+
 @dataclass(frozen=True)
 class Family:
     name: str
@@ -38,6 +41,9 @@ class Family:
         """The arguments of a form that have no default."""
         arguments = inspect.signature(self.builders[form]).parameters.values()
         return [argument.name for argument in arguments if argument.default is argument.empty]
+
+    def is_whole(self, form: int, argument: str) -> bool:
+        return inspect.signature(self.builders[form]).parameters[argument].annotation is Whole
 
     def example(self, form: int = 0) -> str:
         return f"{self.name}({', '.join(f'{name}={value}' for name, value in self.forms[form])})"
@@ -119,7 +125,7 @@ def _poisson(mean: float) -> RandomVariable:
     return Counts(mean, mean**0.5, (0.0, math.inf), lambda k: mean / (k + 1)) if mean else point(0.0)
 
 
-def _binomial(n: float, p: float) -> RandomVariable:
+def _binomial(n: Whole, p: float) -> RandomVariable:
     _require(0 <= n <= 1e15 and n % 1 == 0, "n", "a whole number from 0 to 1e15")
     _require(0 <= p <= 1, "p", "between 0 and 1")
     variance = n * p * (1 - p)

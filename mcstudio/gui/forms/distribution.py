@@ -147,6 +147,7 @@ class DistributionEditor(FieldEditor):
         self.arguments = {name: Entry(name, f"e.g. {example}") for name, example in form}
         for name, line in self.arguments.items():
             line.put(self._typed.get(name, ""))
+            line.is_whole = bool(number) and FAMILIES[family].is_whole(int(number), name)
             line.textEdited.connect(self.changed)
         self.line.present(self.arguments)
         if mode == DATA and self._data is None:

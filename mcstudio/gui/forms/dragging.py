@@ -32,6 +32,11 @@ class _Change:
             self.field.write(text, caret)
         return self.field.text() != before
 
+    def step(self, start: Decimal, steps: int, *, fine: bool, hasten: bool = False) -> bool:
+        return self.set(
+            self.numeral.stepped(start, steps, fine=fine, hasten=hasten, whole=self.field.is_whole)
+        )
+
 
 @dataclass
 class _Drag:
@@ -55,6 +60,8 @@ class NumberDragger(QObject):
     began = Signal()
     #: The field has changed, and has sent its own signal.
     moved = Signal()
+    #: Esc has put the number back. `ended` follows.
+    cancelled = Signal()
     ended = Signal()
 
     def __init__(self, root: QWidget) -> None:
@@ -159,8 +166,7 @@ class NumberDragger(QObject):
         if (fine := bool(event.modifiers() & _SHIFT)) != drag.fine:
             drag.origin, drag.anchor, drag.fine = place, drag.change.value, fine
         steps = int((place - drag.origin).x() / PIXELS_TO_A_STEP)
-        fine = fine and not drag.change.field.is_whole
-        if drag.change.set(drag.change.numeral.stepped(drag.anchor, steps, fine=fine, hasten=not drag.fine)):
+        if drag.change.step(drag.anchor, steps, fine=fine, hasten=True):
             self.moved.emit()
         return True
 
@@ -186,9 +192,9 @@ class NumberDragger(QObject):
         pressed = event.type() == _Type.KeyPress
         if (drag := self._drag) is not None and drag.begun:
             if pressed and event.key() == Qt.Key.Key_Escape and not drag.cancelled:
-                if drag.change.set(drag.change.numeral.value):
-                    self.moved.emit()
+                drag.change.set(drag.change.numeral.value)
                 drag.cancelled = True
+                self.cancelled.emit()
                 self.ended.emit()
             event.accept()  # No other key, nor any shortcut, acts in the middle of a drag.
             return True
@@ -211,6 +217,6 @@ class NumberDragger(QObject):
         ):
             change = self._stepped = _Change(field, numeral, numeral.value)
         self.began.emit()
-        if change.set(change.numeral.stepped(change.value, steps, fine=fine and not field.is_whole)):
+        if change.step(change.value, steps, fine=fine):
             self.moved.emit()
         self.ended.emit()

@@ -15,6 +15,9 @@ def line_height(widget: QWidget) -> int:
 
 
 class Entry(QLineEdit):
+    #: Whether it takes only whole numbers, so that a drag must give no others.
+    is_whole = False
+
     def __init__(self, name: str = "", placeholder: str = "") -> None:
         super().__init__(placeholderText=placeholder)
         self.setAccessibleName(name)

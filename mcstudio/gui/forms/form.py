@@ -16,6 +16,7 @@ from mcstudio.gui.forms.correlations import CorrelationsEditor
 from mcstudio.gui.forms.data import ColumnEditor, ColumnsEditor, DataEditor
 from mcstudio.gui.forms.distribution import DistributionEditor
 from mcstudio.gui.forms.formulas import FormulaEditor
+from mcstudio.gui.forms.known_answer import KnownAnswerEditor
 from mcstudio.gui.forms.matrix import MatrixEditor
 from mcstudio.gui.forms.scalars import ChoiceEditor, LineEditor, SwitchEditor
 from mcstudio.gui.forms.variables import RangeEditor, VariablesEditor
@@ -58,7 +59,9 @@ def editor_for(field: Field) -> FieldEditor:
     if bool in field.types:
         return SwitchEditor(optional=field.optional and not field.default)
     listed = any(get_origin(part) in (list, tuple) for part in field.types)
-    editor = LineEditor(textual=str in field.types and not listed, listed=listed)
+    make = KnownAnswerEditor if field.known_for else LineEditor
+    editor = make(textual=str in field.types and not listed, listed=listed)
+    editor.line.is_whole = field.is_whole
     editor.line.setPlaceholderText(text_of(field.default) if not listed else "")
     return editor
 
@@ -146,9 +149,12 @@ class Form(QWidget):
         return next(filter(None, parts), None)
 
     def follow_names(self) -> None:
-        """Bring rows and choices up to date with the fields that they take names from."""
+        """Bring rows, choices and known answers up to date with the fields that they depend on."""
         for field in self._fields:
             self._follow(field)
+        for field in self._fields:
+            if isinstance(editor := self.editor(field.name), KnownAnswerEditor):
+                editor.follow_problem([self.editor(name) for name in field.known_for if name in self.rows])
 
     def _sources(self, field: Field) -> list[FieldEditor]:
         names = field.editor.names_from if field.editor else ()

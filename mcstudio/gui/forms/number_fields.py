@@ -6,6 +6,7 @@ from PySide6.QtCore import QPoint, QRectF, Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QPlainTextEdit, QSpinBox, QTableView, QWidget
 
+from mcstudio.gui.forms.entry import Entry
 from mcstudio.gui.forms.numerals import Numeral, numeral_at
 from mcstudio.gui.forms.renaming import shared_length
 
@@ -63,6 +64,9 @@ def field_of(widget: QWidget) -> NumberField | None:
 @dataclass
 class _Line(NumberField):
     widget: QLineEdit
+
+    def __post_init__(self) -> None:
+        self.is_whole = isinstance(self.widget, Entry) and self.widget.is_whole
 
     def text(self) -> str:
         return self.widget.text()

@@ -30,8 +30,11 @@ class Numeral:
     def value(self) -> Decimal:
         return Decimal(self._written)
 
-    def stepped(self, value: Decimal, steps: int, *, fine: bool = False, hasten: bool = False) -> Decimal:
-        """`value`, some steps on. A step is one in the last digit that was written."""
+    def stepped(
+        self, value: Decimal, steps: int, *, fine: bool = False, hasten: bool = False, whole: bool = False
+    ) -> Decimal:
+        """`value`, some steps on. A step is one in the last digit written, and at least 1 if `whole`."""
+        value = value.to_integral_value() if whole and steps else value
         own = self.value
         _, digits, place = own.as_tuple()
         assert isinstance(place, int)
@@ -40,6 +43,8 @@ class Numeral:
             context = Context(prec=1 + fine, Emin=-300, Emax=300)
             for _ in range(abs(steps)):
                 following = context.next_plus(value) if steps > 0 else context.next_minus(value)
+                if whole and abs(following - value) < 1:
+                    following = value + Decimal(1).copy_sign(steps)
                 value = following if following.is_finite() else value
             return value
         second_digit = own.adjusted() - 1
@@ -47,9 +52,10 @@ class Numeral:
             place = max(0, min(int(own.normalize().as_tuple().exponent), second_digit))
         elif len(digits) > MOST_TYPED_DIGITS:
             place = second_digit - 2
-        if fine:
-            return value + Decimal(steps).scaleb(place - 1 if place >= second_digit else place)
-        largest = max(place, second_digit) if hasten else place
+        if fine and place >= second_digit:
+            place -= 1
+        place = max(place, 0) if whole else place
+        largest = max(place, second_digit) if hasten and not fine else place
         places = (min(place + step // STEPS_TO_A_DIGIT, largest) for step in range(abs(steps)))
         return value + sum((Decimal(1).scaleb(each) for each in places), Decimal(0)).copy_sign(steps)
 

@@ -29,6 +29,7 @@ from mcstudio.workspace.history import History, Snapshot, changed_keys
 REST_MILLISECONDS = 300
 _IN_ORDER = (*KINDS[1:], KINDS[0])
 _WORDS = ("title", "description")
+_PROBLEM = ("parameters", *KINDS)
 
 
 class StudyPage(QWidget):
@@ -63,6 +64,7 @@ class StudyPage(QWidget):
         }
         self.stop = Form(Stop, stop.content)
         self.seed = LineEditor()
+        self.seed.line.is_whole = True
         self.seed.line.setPlaceholderText("fresh for each run")
         self._seed_row = FieldRow(
             "Seed",
@@ -82,13 +84,15 @@ class StudyPage(QWidget):
         self.history = History(self._snapshot())
         #: The revision that was last saved, and what was typed then.
         self._saved: tuple[int, Snapshot] | None = None
+        self._before_drag: tuple[History, tuple[int, Snapshot] | None] = self.history, None
+        model.problem = self._problem(self.history.present)
         self._restoring = False
         for kind, picker in self.pickers.items():
             picker.changed.connect(functools.partial(self._named_kinds.add, kind))
             picker.complained.connect(functools.partial(self._complain, self.sampler_rows[kind]))
-        for part in (self.seed, *self.pickers.values()):
-            part.changed.connect(self.note_edit)
-        self.stop.changed.connect(lambda: self.note_edit(changes_problem=False))
+            picker.changed.connect(self.note_edit)
+        for part in (self.seed, self.stop):
+            part.changed.connect(lambda: self.note_edit(changes_problem=False))
 
     def _new_form(self) -> Form:
         form = Form(self.estimator.Parameters, self)
@@ -138,12 +142,30 @@ class StudyPage(QWidget):
             ),
         }
 
+    def _problem(self, snapshot: Snapshot) -> object:
+        """What is typed and the code that reads it, so that going back gives an equal one."""
+        code = self.estimator, *(picker.sampler for picker in self.pickers.values())
+        return code, [snapshot[key] for key in _PROBLEM]
+
+    def begin_drag(self) -> None:
+        self._note_saved()
+        self._before_drag = self.history.copy(), self._saved
+
+    def cancel_drag(self) -> None:
+        """Leave no trace of it, not even in what Undo and Redo offer."""
+        before = self.history.present
+        self.history, self._saved = self._before_drag
+        self._restore(self.history.present, changed_keys(before, self.history.present))
+
     def travel(self, *, back: bool) -> QWidget | None:
         """Undo or redo one step. Returns the part of the form that changed."""
         self._note_saved()
         before, snapshot = self.history.present, self.history.undo() if back else self.history.redo()
-        if not (keys := changed_keys(before, snapshot)):
-            return None
+        keys = changed_keys(before, snapshot)
+        return self._restore(snapshot, keys) if keys else None
+
+    def _restore(self, snapshot: Snapshot, keys: list[str]) -> QWidget | None:
+        """`keys` are those in which it differs from what is typed."""
         self._restoring = True
         parts = [
             self.form.restore(snapshot["parameters"]),
@@ -161,7 +183,9 @@ class StudyPage(QWidget):
         self._restoring = False
         self._show_samplers_in_use()
         self.history.present = self._snapshot()
-        self.model.edit(self._typed(), changes_problem=not {"stop", "words"}.issuperset(keys))
+        self.model.edit(
+            self._typed(), self._problem(snapshot) if {*keys} & {*_PROBLEM} else self.model.problem
+        )
         if (
             self._saved
             and self._saved[0] == self.model.saved_revision
@@ -204,9 +228,11 @@ class StudyPage(QWidget):
                 self.history = History(self._snapshot())  # Its steps were those of other fields.
         for picker in self.pickers.values():
             picker.follow_plugins()
-        self.model.problem_revision += self._code_in_use() != before
+        has_changed = self._code_in_use() != before
         self._show_samplers_in_use()
         self.history.present = self._snapshot()
+        if has_changed:
+            self.model.problem = self._problem(self.history.present)
         self._check_soon()
 
     def _code_in_use(self) -> list[object]:
@@ -291,7 +317,7 @@ class StudyPage(QWidget):
         if not changed_keys(self.history.present, snapshot):
             self._saved = None  # Something else was edited, which Undo does not take back.
         self.history.record(snapshot, self._gesture())
-        self.model.edit(self._typed(), changes_problem=changes_problem)
+        self.model.edit(self._typed(), self._problem(snapshot) if changes_problem else self.model.problem)
         self._blank = False
         self._check_soon()
 

@@ -25,7 +25,6 @@ from mcstudio.plugin_host import registry
 from mcstudio.workspace.documents import Document, OpenStudy, starter_document
 from mcstudio.workspace.workspace import Workspace
 
-LEAST_WIDTH = 372
 #: A part that has just been opened or built has its place only once the form has been laid out again.
 LAYOUT_MILLISECONDS = 50
 
@@ -39,6 +38,8 @@ class StudyPanel(QWidget):
     #: Another page is in view, or the same estimator's page was replaced.
     switched = Signal()
     edited = Signal()
+    #: Undo, Redo or Esc has brought back an earlier state of the form.
+    restored = Signal()
     checked = Signal(object)
     complained = Signal(str)
 
@@ -52,7 +53,8 @@ class StudyPanel(QWidget):
         self.undo.triggered.connect(lambda: self._travel(back=True))
         self.redo.triggered.connect(lambda: self._travel(back=False))
         self.dragger = NumberDragger(self)
-        self.dragger.began.connect(self._undoing.begin_drag)
+        self.dragger.began.connect(self._begin_drag)
+        self.dragger.cancelled.connect(self._cancel_drag)
         self.dragger.ended.connect(self._undoing.end_drag)
         self.picker = Choice("Estimator")
         self.picker.activated.connect(lambda: self.switch_to(self.picker.currentData()))
@@ -93,7 +95,6 @@ class StudyPanel(QWidget):
             signal.connect(self._offer_undo)
 
     def _restyle(self) -> None:
-        self.setMinimumWidth(theme.scaled(LEAST_WIDTH))
         for label in self._labels:
             label.setFixedWidth(theme.scaled(LABEL_WIDTH))
         self.setStyleSheet(
@@ -131,6 +132,17 @@ class StudyPanel(QWidget):
         focused = self.isAncestorOf(QApplication.focusWidget() or self.window())
         if (page := self.page_as_typed()) is not None and (part := page.travel(back=back)) is not None:
             self._bring_up(part, focus=focused)
+        self.restored.emit()
+
+    def _begin_drag(self) -> None:
+        self._undoing.begin_drag()
+        if self.page is not None:
+            self.page.begin_drag()
+
+    def _cancel_drag(self) -> None:
+        if self.page is not None:
+            self.page.cancel_drag()
+            self.restored.emit()
 
     def _bring_up(self, part: QWidget, *, focus: bool = False) -> None:
         unfold(part)
@@ -245,6 +257,8 @@ class StudyPanel(QWidget):
         """Mark the field of an error and scroll to it. Returns the words used for it."""
         if self.page is None or (notice := self.page.mark(error)) is None:
             return str(error)
-        if notice.row is not None:
-            self._bring_up(notice.row.at_fault())
-        return notice.message
+        if notice.row is None:
+            return notice.message
+        self._bring_up(notice.row.at_fault())
+        message = notice.message or str(error).partition("\n")[0]
+        return f"Check “{notice.place}” in the form. {message}"

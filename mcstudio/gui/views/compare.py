@@ -119,8 +119,8 @@ class CompareView(TaskView[Comparison]):
         self._followed: StudyPage | None = None
         self.repeats = Counter("Repeats", 2, MAX_REPEATS, DEFAULT_REPEATS)
         self.repeats.valueChanged.connect(lambda: self.note_edit())
-        #: The page that was compared, and its revision then.
-        self._source: tuple[StudyPage, int] | None = None
+        #: The page that was compared, and its settings then.
+        self._source: tuple[StudyPage, object] | None = None
         self.stale = Text(style="caution")
         panel.switched.connect(self._show_staleness)
         panel.edited.connect(self._show_staleness)
@@ -157,7 +157,7 @@ class CompareView(TaskView[Comparison]):
 
     def _show_staleness(self) -> None:
         page = self._panel.page
-        self.stale.say(STALE if page and self._source not in (None, (page, page.model.revision)) else "")
+        self.stale.say(STALE if page and self._source not in (None, (page, page.model.settings)) else "")
 
     def showEvent(self, event: object) -> None:
         self.follow_study()
@@ -217,7 +217,7 @@ class CompareView(TaskView[Comparison]):
         self.repeats.interpretText()
         if (page := self._panel.page_as_typed()) is None:
             return
-        self._source = page, page.model.revision
+        self._source = page, page.model.settings
         self._show_staleness()
         options = self._panel.workspace.options
         arguments = page.study(), self._vary(), self.repeats.value()

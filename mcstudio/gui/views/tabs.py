@@ -67,6 +67,7 @@ class Views(QWidget):
         self.bring_up(self.results)
         self.results.show_gallery()
         self.results.gallery.search.setFocus()
+        self.results.gallery.search.selectAll()
 
     def plots_in_view(self) -> PlotGrid:
         return self.in_view.plots

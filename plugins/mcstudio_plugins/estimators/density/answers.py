@@ -3,7 +3,7 @@
 import numpy as np
 
 from mcstudio.api import Answer, Estimate, Findings, stated
-from mcstudio.toolkit.output_answers import simulation_error, supported
+from mcstudio.toolkit.output_answers import moments_answer
 from mcstudio_plugins.estimators.density.draws import DensityState
 
 
@@ -15,15 +15,12 @@ def answers(state: DensityState, findings: Findings) -> list[Answer]:
     no_mean, no_sd = state.tails.lack_moment(1), state.tails.lack_moment(2)
     found = []
     for at, (mean, sd) in enumerate(zip(means, sds, strict=True)):
-        answer = _heavy(state, at, mean, bool(no_mean[at])) if no_sd[at] else _usual(mean, sd)
+        if no_sd[at]:
+            answer = _heavy(state, at, mean, bool(no_mean[at]))
+        else:
+            answer = moments_answer(mean.output, mean, sd, " under the density")
         found.append(answer.replace(output=mean.output))
     return found
-
-
-def _usual(mean: Estimate, sd: Estimate) -> Answer:
-    text = f"{mean.output}: mean {supported(mean, sd.value)}, standard deviation {supported(sd, sd.value)}"
-    detail = f"The centre and the spread of {mean.output} under the density. {simulation_error(mean, sd)}"
-    return Answer(text, detail.strip(), trusted=mean.trusted and sd.trusted)
 
 
 def _heavy(state: DensityState, at: int, mean: Estimate, no_mean: bool) -> Answer:

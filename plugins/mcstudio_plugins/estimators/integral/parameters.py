@@ -25,6 +25,7 @@ class IntegralParameters(Parameters):
         None,
         label="Known answer",
         help="Optional. Shown as the reference, and used only to plot the true error.",
+        known_for=("formula", "bounds", "region"),
     )
 
     @pydantic.field_validator("region", mode="before")

@@ -64,6 +64,7 @@ class StatisticParameters(Parameters):
         None,
         label="True value",
         help="What bias is measured from. If empty, the statistic of the whole population, as n grows.",
+        known_for=("population",),
         shown_when=_FOR_POPULATION,
     )
     coverage: float = parameter(
