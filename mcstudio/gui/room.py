@@ -90,6 +90,8 @@ class Room(QObject):
     def set_zoom(self, zoom: float) -> None:
         if not self.is_presenting:
             dialogs.settings().setValue("zoom", zoom)
+        if zoom == theme.zoom():
+            return
         is_wide, fitted = self.is_wide, self._has_room_for_both()
         theme.set_zoom(zoom)
         # The form gives way when the text outgrows the window, and comes back with the room.

@@ -6,7 +6,7 @@ from string import Template
 
 from PySide6.QtCore import QObject, QPointF, Qt, Signal, Slot
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPixmap, QPolygonF
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 import mcstudio_resources
 from mcstudio.core.palette import DARK, LIGHT, Palette
@@ -59,7 +59,6 @@ _SHAPES: dict[str, list[list[tuple[float, float]]]] = {
     "stop": [[(3.5, 3.5), (12.5, 3.5), (12.5, 12.5), (3.5, 12.5)]],
     "continue_run": [[(2, 3.5), (8, 8), (2, 12.5)], [(8, 3.5), (14, 8), (8, 12.5)]],
 }
-_choice = "system"
 _dark = False
 _zoom = 1.0
 
@@ -111,23 +110,29 @@ def plot_palette() -> Palette:
 
 
 def set_zoom(zoom: float) -> None:
-    apply(_choice, zoom)
+    """Qt restyles one window several times faster than the application, so the sheet goes there."""
+    _take_zoom(zoom)
+    for window in _main_windows():
+        window.setStyleSheet(_sheet())
+    _looks.changed.emit()
 
 
-def apply(choice: str, zoom: float | None = None) -> None:
-    """Without a `zoom`, it stays as it is."""
-    global _choice, _dark, _zoom
-    _choice = choice
-    application = QApplication.instance()
-    assert isinstance(application, QApplication)
-    system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    _dark = choice == "dark" or (choice != "light" and system_is_dark)
-    if zoom is not None and zoom != _zoom:
-        font = application.font()
+def _take_zoom(zoom: float) -> None:
+    global _zoom
+    if zoom != _zoom:
+        font = QApplication.font()
         font.setPointSizeF(font.pointSizeF() * zoom / _zoom)
-        application.setFont(font)
+        QApplication.setFont(font)
         _zoom = zoom
-    sheet = Template((RESOURCES / "style.qss").read_text("utf-8")).substitute(
+
+
+def _main_windows() -> list[QMainWindow]:
+    """Every other window belongs to one of these, and takes its sheet."""
+    return [each for each in QApplication.topLevelWidgets() if isinstance(each, QMainWindow)]
+
+
+def _sheet() -> str:
+    return Template((RESOURCES / "style.qss").read_text("utf-8")).substitute(
         {name: colour(name) for name in _COLOURS},
         icons=(RESOURCES / "icons").as_posix(),
         small=small_font().pointSizeF(),
@@ -137,8 +142,21 @@ def apply(choice: str, zoom: float | None = None) -> None:
         arrow=scaled(11),
         button=scaled(18),
     )
-    if sheet == application.styleSheet():
+
+
+def apply(choice: str, zoom: float | None = None) -> None:
+    """Without a `zoom`, it stays as it is."""
+    global _dark
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    _dark = choice == "dark" or (choice != "light" and system_is_dark)
+    _take_zoom(zoom or _zoom)
+    sheet, zoomed = _sheet(), [window for window in _main_windows() if window.styleSheet()]
+    if sheet == application.styleSheet() and not zoomed:
         return
+    for window in zoomed:
+        window.setStyleSheet("")
     if not application.styleSheet():
         application.setStyle("Fusion")
     palette = QPalette(QColor(colour("field")), QColor(colour("window")))

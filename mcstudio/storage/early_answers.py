@@ -6,6 +6,7 @@ simulation's error, which would be taken for the spread of the quantity itself.
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from mcstudio.core.answers import stated
@@ -14,8 +15,25 @@ from mcstudio.toolkit import output_answers as words
 from mcstudio.toolkit.output_summary import percent
 
 
-def answers(parameters: Mapping[str, Any], report: Report) -> list[Answer]:
+def reworded(report: Report, parameters: Mapping[str, Any]) -> Report:
     """`parameters` are the run's, with None for a value that is no longer known."""
+    answers = _answers(report, parameters)
+    outputs = {answer.output for answer in answers}
+
+    def output_of(text: str, mark: str) -> str:
+        return name if (name := text.partition(mark)[0]) in outputs else ""
+
+    return replace(
+        report,
+        answers=answers,
+        estimates={
+            name: each.replace(output=output_of(name, ".")) for name, each in report.estimates.items()
+        },
+        plots=[plot.replace(output=output_of(plot.title, ":")) for plot in report.plots],
+    )
+
+
+def _answers(report: Report, parameters: Mapping[str, Any]) -> list[Answer]:
     by_output: dict[str, dict[str, Estimate]] = {}
     for name, estimate in report.estimates.items():
         output, figure = name.split(".", 1) if "." in name else ("", name)

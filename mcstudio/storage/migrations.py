@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +69,7 @@ def report_of_format_1(report: Report, folder: Path, estimator: str, inputs: Map
     with contextlib.suppress(InputError, KeyError, AttributeError):  # The file may be gone, or edited.
         written = read_study(folder / STUDY_FILE)["parameters"].items()
         own |= {key: value for key, value in written if digest(value) == digests.get(key)}
-    return replace(report, answers=early_answers.answers(own, report))
+    return early_answers.reworded(report, own)
 
 
 ESTIMATORS_TO_REWORD = ("model", "statistic", "density")

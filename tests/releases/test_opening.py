@@ -170,6 +170,11 @@ def test_an_early_run_does_not_lead_with_the_simulations_error(name, words, no_p
     assert words in summary_of(folder).headline == listed(read_run(folder).report)
 
 
+def test_an_early_runs_figures_and_plots_belong_to_their_output():
+    report = read_run(Path(__file__).parent / "0.1.0/runs/model-families-interrupted").report
+    assert {each.output for each in (*report.answers, *report.estimates.values(), *report.plots)} == {"Y"}
+
+
 def test_an_early_run_takes_no_coverage_from_an_edited_study(tmp_path):
     folder = shutil.copytree(
         Path(__file__).parent / "0.1.0/runs/model-families-interrupted", tmp_path / "run"
