@@ -89,6 +89,8 @@ class Rule(Record, stored_as="rule"):
     label: str = ""
     colour: Colour = "ink"
     vertical: bool = False
+    #: The window's marker, in a plot that is exported. Its line is solid.
+    is_marker: bool = False
 
 
 class Texts(Record, stored_as="texts"):
@@ -126,6 +128,8 @@ class Plot(Record, stored_as="plot"):
     #: For a plot of a distribution: the chance `y` of a value at or below each `x`, both ascending. It is
     #: straight between its points, and an `x` given twice is a jump. It is not drawn: the marker reads it.
     cumulative: Curve | None = None
+    #: A short sentence that is shown with it, such as that it has only the largest of many bars.
+    note: str = ""
 
 
 def value_range(layer: Image | Scatter) -> tuple[float, float]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, Band, Curve, Estimate, History, Layer, Plot, Scatter, convergence_plot
+from mcstudio.core.left_out import is_far, short
 from mcstudio.toolkit.histograms import SCORES, Histogram, axis_offset
 from mcstudio.toolkit.output_answers import RARE
 from mcstudio.toolkit.output_summary import OutputSummary, percent
@@ -66,6 +67,14 @@ def _rare_plot(probability: Estimate, history: History, title: str, noun: str) -
     if (value > 0).any():
         layers.append(Curve(samples, np.where(value > 0, value, np.nan), "estimate"))
     return Plot(title, noun, y_label, tuple(layers), log_x=True, log_y=True, output=name)
+
+
+def with_extremes(
+    scatter: Plot, count: int, span: tuple[float, float], extremes: tuple[float, float]
+) -> Plot:
+    """A scatter of the first `count` trials, which says if the run's `extremes` are far off their `span`."""
+    far = " and ".join(short(end) for end in extremes if is_far(end, *span))
+    return scatter.replace(note=f"The first {count:,} trials. Later ones reach {far}.") if far else scatter
 
 
 def scatter_plot(

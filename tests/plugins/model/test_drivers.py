@@ -35,6 +35,19 @@ def test_inputs_that_act_only_in_a_rare_event_are_seen(run, shift, scale):
     assert found == pytest.approx(expected, rel=ROUGHLY, abs=0)
 
 
+def test_close_inputs_are_ranked_exactly_in_a_sum_and_otherwise_with_error_bars(run):
+    inputs = {f"x{i}": f"normal(0, {1 + i / 40})" for i in range(1, 41)}
+    report = run([f"Y = {' + '.join(inputs)}", f"Z = {'^2 + '.join(inputs)}^2"], inputs, 20_000)
+    linear, curved = (plot for plot in report.plots if plot.title.endswith("drivers"))
+    assert linear.y_ticks == tuple(f"x{i}" for i in range(40, 32, -1))
+    assert linear.layers[0].heights == pytest.approx(1 + np.arange(40, 32, -1) / 40, rel=0.005)
+    assert linear.note == "The 8 largest of 40 inputs."
+    assert "Order unsure" in curved.note
+    exact = [math.sqrt(2) * (1 + int(name[1:]) / 40) ** 2 for name in curved.y_ticks]
+    (found,) = curved.layers
+    assert (abs(found.heights - exact) < found.high - found.low).all()  # Four standard errors.
+
+
 def test_undefined_trials_are_passed_over(run):
     inputs = {"X": "normal(0, 1)", "H": "binomial(1, 0.0005)", "U": "uniform(-0.1, 1)"}
     found = bars(run("Y = X + 100*H + 0*log(U)", inputs, 1_000_000))

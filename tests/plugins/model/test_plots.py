@@ -92,6 +92,7 @@ def test_a_later_output_counts_a_risk_that_the_first_trials_miss(run):
     lines = [*(f"a{i} = X + {i}" for i in range(5)), "Y = X + 1000 * H"]
     report = run(lines, {**NORMAL, "H": "binomial(1, 2e-5)"}, 1_000_000)
     assert titled(report)["Y: drivers"].y_ticks == ("H", "X")
+    assert titled(report)["Y: scatter"].note.startswith("The first 2,000 trials. Later ones reach 1,00")
 
 
 def test_a_long_run_has_its_density_behind_the_scatter(run):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mcstudio.api import Array, Tally, kernel
 from mcstudio.formula import Program
 from mcstudio.stats.head import PLOTTED_POINTS
+from mcstudio.stats.intervals import Z95
 from mcstudio.stats.moments import Moments
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.outputs import Output, scaled
@@ -24,6 +25,9 @@ ALL_TRIALS, FEWEST_TRIALS = 12_000, 250
 FRESH_TRIALS = 40
 #: Its multiples spread evenly over (0, 1), and stand in for random numbers without using up the run's.
 GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
+#: A sample is corrected by at most so many standard errors. One that is further short of an input's variance
+#: has not seen its tails, and cannot tell what the output does there.
+MOST_MISSED = 5
 #: Trials are passed over this many at a time where none is picked.
 _RUN = 256
 
@@ -158,39 +162,73 @@ def _sum_of_squares(values: Array, centre: float) -> float:
     return total
 
 
+#: The fields of `_Shares`, for one input.
+_Swap = tuple[float, float, float, float, float]
+
+
+class Effects(NamedTuple):
+    """For each input, the sd that it causes, and the 95% interval that the ranking's own trials leave."""
+
+    sizes: Array
+    low: Array | None = None
+    high: Array | None = None
+
+
+class _Shares(NamedTuple):
+    """For each input, as shares of the output's variance."""
+
+    #: What a line in the input does not account for, and the standard error of the whole.
+    rest: Array
+    error: Array
+    #: The line's slope, squared, in the ranking's unit for each sd of the input.
+    slope: Array
+    #: The input's own variance, in the same terms: as the sample has it, and its standard error.
+    seen: Array
+    seen_error: Array
+
+
 class Ranking:
     """The sd that each input causes in one output with the others held, by Jansen's (1999) formula.
 
     It is a budget's contribution, but it sees curvature and interactions too. `trials` are the run's first.
+    The same formula on the input itself should give its known variance. That is a control variate, which
+    leaves no sampling error where the output is linear in the input, and little where it nearly is.
     """
 
     def __init__(
         self, program: Program, inputs: Inputs, output: Output, trials: Array, results: Array
     ) -> None:
         self._program, self._row, self._trials, self._results = program, output.row, trials, results
-        self._groups = list(_dependent_groups(inputs, output.drivers))
-        self._latest: tuple[object, Array] = None, np.empty(0)
+        groups = list(_dependent_groups(inputs, output.drivers))
+        self._groups = [group for group in groups if len(group) > 1]
+        self._alone = [group[0] for group in groups if len(group) == 1]
+        self._sds = np.array([inputs.distributions[row].sd for row in self._alone])
+        self._latest: tuple[object, _Shares | None] = None, None
 
     @cached_property
-    def of_first_trials(self) -> Array:
+    def of_first_trials(self) -> Effects:
         moments = Moments.of(self._results[np.isfinite(self._results)])
         return self.effects(float(moments.mean[0]), float(moments.sd[0]), None)
 
-    def effects(self, mean: float, sd: float, sample: TrialSample | None) -> Array:
+    def effects(self, mean: float, sd: float, sample: TrialSample | None) -> Effects:
         """The shares rest on a rough sd and on nearly all of the sample, so they seldom need working out."""
         if not 0 < sd < math.inf:
-            return np.zeros(len(self._trials))
+            return Effects(np.zeros(len(self._trials)))
         unit = 2.0 ** math.floor(math.log2(sd))
         centre = mean - math.remainder(mean, max(unit / 8, math.ulp(mean)))
         rows = _bulk(sample, unit) if sample else np.empty((0, INPUTS + len(self._trials)))
         key, (known, shares) = (centre, unit, len(rows), rows[-1:].tobytes()), self._latest
-        if key != known:
+        if key != known or shares is None:
             shares = self._shares(centre, unit, rows)
             self._latest = key, shares
-        return sd * shares
+        known_variance = (unit / sd) ** 2
+        control = np.minimum(known_variance, shares.seen + MOST_MISSED * shares.seen_error)
+        found = shares.rest + shares.slope * control
+        error = np.hypot(shares.error, shares.slope * np.minimum(known_variance - control, shares.seen_error))
+        return Effects(*sd * np.sqrt((found + np.multiply.outer((0, -Z95, Z95), error)).clip(0, 1)))
 
-    def _shares(self, centre: float, unit: float, later: Array) -> Array:
-        head, found = self._trials.T, np.zeros(len(self._trials))
+    def _shares(self, centre: float, unit: float, later: Array) -> _Shares:
+        head, found = self._trials.T, _Shares(*np.zeros((len(_Shares._fields), len(self._trials))))
         sizes = np.hypot(self._results - centre, unit)
         priorities = sizes / np.sqrt(1 - np.arange(len(head)) * GOLDEN_RATIO % 1)
         first = np.column_stack([np.ones(len(head)), sizes, priorities, head])[np.isfinite(sizes)]
@@ -198,24 +236,56 @@ class Ranking:
         trials = rows[:, INPUTS:].T.copy()
         partners = head[np.arange(len(head) // 2, len(head) // 2 + len(rows)) % len(head)].T
         own = (self._program.evaluate(trials)[self._row] - centre) / unit
-        variance = np.nansum(rows[:, COUNT] * own**2)
+        if not (variance := np.nansum(rows[:, COUNT] * own**2)) > 0:
+            return found
+        counts = rows[:, COUNT] / variance
 
-        def effect(swapped: list[int], least_share: float = 0.0) -> float:
-            kept = trials[swapped]
+        def swap(swapped: int | list[int], sd: float = math.nan, least_share: float = 0.0) -> _Swap:
+            kept = trials[swapped].copy()
             trials[swapped] = partners[swapped]
             other = (self._program.evaluate(trials)[self._row] - centre) / unit
             trials[swapped] = kept
-            # A pair may be reached from either of its trials. It counts mostly for the one that is further
-            # out, since the sample has many of those and the partners have few.
-            shares = np.maximum((1 + own**2) / (2 + own**2 + other**2), least_share)
-            return math.sqrt(min(np.nansum(rows[:, COUNT] * shares * (other - own) ** 2) / variance, 1))
+            moves = (partners[swapped] - kept) / sd if 0 < sd < math.inf else np.zeros(len(own))
+            return _swap_shares(counts, own, other, moves, least_share)
 
-        for group in self._groups if variance > 0 else ():
-            found[group] = together = effect(group)
-            if len(group) > 1:
+        for row, sd in zip(self._alone, self._sds.tolist(), strict=True):
+            for part, value in zip(found, swap(row, sd), strict=True):
+                part[row] = value
+        for group in self._groups:
+            together = swap(group)
+            for row in group:
                 # Alone, one of them is moved to where it never goes, so it is held to what they do together.
-                found[group] = [min(effect([member], least_share=0.5), together) for member in group]
+                found.rest[row], found.error[row], *_ = min(swap(row, least_share=0.5), together)
         return found
+
+
+@kernel
+def _swap_shares(counts: Array, own: Array, other: Array, moves: Array, least_share: float) -> _Swap:
+    """One input's `_Shares`. Swapping it `moves` it by so many of its sds, and the output to `other`."""
+    terms, is_defined = np.zeros((3, len(own))), True
+    share = seen = 0.0
+    for i in range(len(own)):
+        # A pair may be reached from either of its trials. It counts mostly for the one that is further
+        # out, since the sample has many of those and the partners have few.
+        weight = counts[i] * max((1 + own[i] ** 2) / (2 + own[i] ** 2 + other[i] ** 2), least_share)
+        effect = weight * (other[i] - own[i]) ** 2
+        if math.isfinite(effect):
+            terms[0, i], terms[1, i], terms[2, i] = effect, weight * moves[i] ** 2, counts[i] * own[i] ** 2
+            share, seen = share + effect, seen + terms[1, i]
+        else:
+            is_defined = False
+    squares = products = seen_squares = 0.0
+    for i in range(len(own)):
+        # Both are ratios to the sample's variance, so that is taken out of their errors.
+        effect, control = terms[0, i] - share * terms[2, i], terms[1, i] - seen * terms[2, i]
+        squares, products = squares + effect**2, products + effect * control
+        seen_squares += control**2
+    # Among the defined trials alone, an input has another variance.
+    if not (is_defined and 0 < seen_squares < math.inf):
+        return share, math.sqrt(squares), 0.0, 0.0, 0.0
+    slope = products / seen_squares
+    error = math.sqrt(max(squares - slope * products, 0.0))
+    return share - slope * seen, error, slope, seen, math.sqrt(seen_squares)
 
 
 def _bulk(sample: TrialSample, unit: float) -> Array:

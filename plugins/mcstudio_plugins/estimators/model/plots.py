@@ -13,7 +13,7 @@ from mcstudio.stats.quantiles import Sketch
 from mcstudio.toolkit.histograms import Histogram
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.output_answers import RARE
-from mcstudio.toolkit.output_plots import distribution_plots, mean_plot, scatter_plot
+from mcstudio.toolkit.output_plots import distribution_plots, mean_plot, scatter_plot, with_extremes
 from mcstudio.toolkit.output_summary import OutputSummary
 from mcstudio.toolkit.outputs import Output
 from mcstudio_plugins.estimators.model import drivers, margins
@@ -26,6 +26,9 @@ MOST_DRIVERS = 8
 MOST_SWAPS = 2000
 #: An input with this share of the main one's effect serves as well for a scatter.
 NEARLY = 0.7
+#: Error bars shorter than this share of the longest bar could not be seen.
+UNSEEN = 0.001
+UNSETTLED = "Order unsure where error bars overlap."
 
 
 class ModelPlots:
@@ -46,6 +49,7 @@ class ModelPlots:
         self._names = *inputs.names, *program.outputs, *["margin"] * len(margins.outputs)
         self._rankings: dict[Output, drivers.Ranking] = {}
         self._scatters: dict[tuple[Output, Plane], tuple[Plot, tuple[float, float]]] = {}
+        self._spans: dict[Output, tuple[float, float]] = {}
         self._histograms: dict[str, tuple[object, Plot]] = {}
 
     @cached_property
@@ -148,11 +152,22 @@ class ModelPlots:
                 sizes, plot = self._by_first_order(output, margin)
             rankings.append((sizes, plot.replace(title=f"{name}: drivers of the margin")))
         scatters = self._scatter_plots(output, margin, rankings[-1][0], tally)
+        if not output.is_condition:
+            scatters = [self._noting_later_trials(plot, summary) for plot in scatters]
         return [*scatters, *(plot for _, plot in reversed(rankings))]
+
+    def _noting_later_trials(self, scatter: Plot, summary: OutputSummary) -> Plot:
+        """The first trials can miss a rare value altogether."""
+        if summary.output not in self._spans:
+            results = self._columns[self._column(summary.output)]
+            results = results[np.isfinite(results)]
+            self._spans[summary.output] = float(results.min()), float(results.max())
+        span, ends = self._spans[summary.output], summary.sketch.knots[0]
+        return with_extremes(scatter, len(self.head.rows), span, (float(ends[0]), float(ends[-1])))
 
     def _by_first_order(self, output: Output, ranked: Output) -> tuple[Array, Plot]:
         sizes = np.nan_to_num(self._first_order[ranked.name].contributions, posinf=0)
-        return _by_size(output, self._inputs.names, sizes, "first-order contribution")
+        return _by_size(output, self._inputs.names, drivers.Effects(sizes), "first-order contribution")
 
     def _ranking(self, output: Output, program: Program | None) -> drivers.Ranking:
         assert program is not None
@@ -210,13 +225,26 @@ def _main_drivers(output: Output, sizes: Array) -> list[int]:
     return sorted(output.drivers, key=sizes.__getitem__, reverse=True)[:MOST_DRIVERS]
 
 
-def _by_size(output: Output, inputs: Sequence[str], sizes: Array, measure: str) -> tuple[Array, Plot]:
-    """`sizes`, one for each input, and their plot."""
+def _by_size(
+    output: Output, inputs: Sequence[str], effects: drivers.Effects, measure: str
+) -> tuple[Array, Plot]:
+    """The size of each input's effect, and the plot of the largest."""
+    sizes, low, high = effects
     order = _main_drivers(output, sizes)
     width = min(0.2 * (len(order) + 1), 0.8)  # A lone bar would fill the plot.
     bars = Bars(np.arange(float(len(order))), sizes[order], width=width, horizontal=True)
-    ticks = tuple(inputs[row] for row in order)
-    return sizes, Plot(f"{output.name}: drivers", measure, "", (bars,), y_ticks=ticks, output=output.name)
+    notes = [f"The {len(order)} largest of {len(output.drivers)} inputs."] * (
+        len(order) < len(output.drivers)
+    )
+    if low is not None and high is not None:
+        low, high = low[order], high[order]
+        if (high - low).max() > UNSEEN * sizes[order[0]]:
+            bars = bars.replace(low=low, high=high)
+            notes += [UNSETTLED] * bool((high[1:] > low[:-1]).any())
+    ticks, name = tuple(inputs[row] for row in order), output.name
+    return sizes, Plot(
+        f"{name}: drivers", measure, "", (bars,), y_ticks=ticks, output=name, note=" ".join(notes)
+    )
 
 
 def _by_sobol_indices(
@@ -226,7 +254,7 @@ def _by_sobol_indices(
     totals[list(output.drivers)] = [
         estimates[f"{output.name}.total.{inputs[row]}"].value for row in output.drivers
     ]
-    sizes, plot = _by_size(output, inputs, np.sqrt(np.fmax(totals, 0)), "share of variance")
+    sizes, plot = _by_size(output, inputs, drivers.Effects(np.sqrt(np.fmax(totals, 0))), "share of variance")
     bars: list[Layer] = []
     for colour, (kind, label) in enumerate((("first", "alone"), ("total", "with interactions"))):
         found = [estimates[f"{output.name}.{kind}.{each}"] for each in plot.y_ticks]
