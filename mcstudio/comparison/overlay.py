@@ -11,6 +11,7 @@ import numpy as np
 
 from mcstudio.comparison import labels
 from mcstudio.core.errors import InputError
+from mcstudio.core.left_out import Beyond, beyond
 from mcstudio.core.plots import Band, Bars, Curve, Layer, Plot, Rule, Steps
 from mcstudio.core.report import Estimate, Report
 from mcstudio.storage.checkpoint import open_checkpoint
@@ -34,6 +35,7 @@ class Outline(NamedTuple):
     y_label: str
     histogram: Curve
     cumulative: Curve | None
+    left_out: list[Beyond]
 
 
 class StoredCurves(NamedTuple):
@@ -93,16 +95,24 @@ class Overlay:
         outputs = set(map(_output, self._estimates().values()))
         histograms: dict[tuple[str, str], list[Layer]] = {}
         cumulative: dict[str, list[Layer]] = {}
+        left_out: dict[str, list[Beyond]] = {}
         for colour, (_, label, _, outlines) in enumerate(self.runs):
             # One that is not about any output in particular is about them all.
             for each in (each for each in outlines if each.output == output or each.output not in outputs):
                 curve = each.histogram.replace(label=label, colour=colour)
                 histograms.setdefault((each.x_label, each.y_label), []).append(curve)
+                left_out.setdefault(each.x_label, []).extend(each.left_out)
                 if each.cumulative is not None:
                     curve = each.cumulative.replace(label=label, colour=colour)
                     cumulative.setdefault(each.x_label, []).append(curve)
         first = [
-            Plot(f"Distribution of {x}" + f" ({y})" * (y != "density"), x, y, tuple(curves))
+            Plot(
+                f"Distribution of {x}" + f" ({y})" * (y != "density"),
+                x,
+                y,
+                tuple(curves),
+                note=_note(left_out[x]),
+            )
             for (x, y), curves in list(histograms.items())[:MOST_DISTRIBUTIONS]
         ]
         # A cumulative curve reaches the farthest outlier, so it takes the histograms' range.
@@ -136,6 +146,16 @@ class Overlay:
 def _output(estimate: Estimate) -> str:
     """Older runs tell it only in a name such as "gap.mean"."""
     return estimate.output or estimate.name.partition(".")[0]
+
+
+def _note(left_out: Sequence[Beyond]) -> str:
+    """The most that any run leaves out on each side."""
+    parts = []
+    for side, farthest in enumerate((np.min, np.max)):
+        if found := [each for each in left_out if each.side == side]:
+            share, reach = max(each.share for each in found), farthest([each.farthest for each in found])
+            parts.append(Beyond(0, side, share, float(reach)).words())
+    return f"Not shown of a run: up to {'; '.join(parts)}." if parts else ""
 
 
 def _range(plot: Plot) -> tuple[float, float]:
@@ -173,4 +193,5 @@ def _outline(plot: Plot) -> Iterator[Outline]:
     if (parts := _OFFSET.fullmatch(name)) and float(parts[3]) > 1000 * np.abs(x).max():
         name, offset = parts[1], float(parts[3]) * (1 if parts[2] == "−" else -1)
     cumulative = plot.cumulative and Curve(plot.cumulative.x + offset, plot.cumulative.y)
-    yield Outline(plot.output or name, name, y_label, Curve(x + offset, y), cumulative)
+    left_out = [each._replace(farthest=each.farthest + offset) for each in beyond(plot) if not each.axis]
+    yield Outline(plot.output or name, name, y_label, Curve(x + offset, y), cumulative, left_out)

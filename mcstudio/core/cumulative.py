@@ -26,6 +26,9 @@ class Reading(NamedTuple):
     below: str
     above: str
 
+    def words(self, name: str) -> str:
+        return f"P({name} ≤ {plain(self.value)}) {self.relation} {self.below} · above: {self.above}"
+
 
 class Cumulative:
     def __init__(self, curve: Curve) -> None:

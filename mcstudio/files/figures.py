@@ -14,6 +14,7 @@ import numpy as np
 
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError
+from mcstudio.core.left_out import notes_of
 from mcstudio.core.palette import DARK, LIGHT, Palette
 from mcstudio.core.plots import (
     Band,
@@ -42,7 +43,7 @@ FORMATS = ("png", "svg", "pdf")
 CM_AN_INCH = 2.54
 MOST_PIXELS = 100_000_000
 MOST_TICKS = 24
-MOST_LEGEND_ENTRIES = 12
+MOST_LEGEND_ENTRIES = 24
 LONGEST_TEXT = 200
 #: No name beside a bar gets a smaller font, in points.
 SMALLEST_TEXT = 4
@@ -185,6 +186,10 @@ def _figure(plot: Plot, palette: Palette, size: Size) -> "Figure":
         figure.suptitle(
             title, x=0.01, ha="left", fontweight="bold", fontsize=1.1 * size.text, parse_math=False
         )
+    if notes := notes_of(plot):
+        small = size._replace(text=0.85 * size.text)
+        lines = "\n".join(_printable(note, small.letters(0.75 * size.width)) for note in notes)
+        axes.set_title(lines, loc="right", fontsize=small.text, parse_math=False)
     axes.set_xlabel(_printable(plot.x_label, size.letters(0.75 * size.width)), parse_math=False)
     axes.set_ylabel(_printable(plot.y_label, size.letters(0.7 * size.height)), parse_math=False)
     for set_range, ends in ((axes.set_xlim, plot.x_range), (axes.set_ylim, plot.y_range)):
@@ -230,8 +235,12 @@ def _name_places(axes: "Axes", plot: Plot, size: Size) -> None:
 
 
 def _add_legend(figure: "Figure", entries: Sequence[tuple[Any, str]], size: Size) -> None:
-    if not (entries := entries[:MOST_LEGEND_ENTRIES]):
+    from matplotlib.patches import Patch
+
+    if not entries:
         return
+    if (more := len(entries) - MOST_LEGEND_ENTRIES) > 0:
+        entries = [*entries[:MOST_LEGEND_ENTRIES], (Patch(visible=False), f"… {more} more")]
     room = size.letters(size.width)
     labels = [_printable(label, max(room - 8, 4)) for _, label in entries]
     lines = -(-len(entries) // max(1, (room + 2) // (max(map(len, labels)) + 7)))
@@ -294,7 +303,7 @@ def _draw(axes: "Axes", layer: Layer, palette: Palette, size: Size) -> Any:
         case Rule():
             rule = axes.axvline if layer.vertical else axes.axhline
             return (
-                rule(layer.at, color=colour, linestyle="--", linewidth=zoom)
+                rule(layer.at, color=colour, linestyle="-" if layer.is_marker else "--", linewidth=zoom)
                 if np.isfinite(layer.at)
                 else None
             )

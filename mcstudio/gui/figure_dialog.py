@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal, Slot
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
+    QCheckBox,
     QDialog,
     QDialogButtonBox,
     QDoubleSpinBox,
@@ -17,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from mcstudio.core.errors import InputError
-from mcstudio.core.plots import Plot
+from mcstudio.core.plots import Layer, Plot, Rule
 from mcstudio.files import figures
 from mcstudio.files.figures import Size
 from mcstudio.gui import dialogs, theme
@@ -101,6 +102,9 @@ class FigureDialog(QDialog):
         self.legend = [
             self._edit(f"Legend {at + 1}") for at in range(max(len(_labels(each)) for each in plots))
         ]
+        self.marker = QCheckBox("Show the marker")
+        self.marker.setChecked(True)
+        self.marker.toggled.connect(lambda: self._changed())
         self._lay_out()
         self._recall()
         self._show_words()
@@ -118,7 +122,14 @@ class FigureDialog(QDialog):
     @property
     def plots(self) -> list[Plot]:
         """Those to save, with their edits."""
-        return list(self._edited) if self.scope.currentData() else [self._edited[self.picker.currentIndex()]]
+        numbers = range(len(self._edited)) if self.scope.currentData() else [self.picker.currentIndex()]
+        return [self._finished(number) for number in numbers]
+
+    def _finished(self, number: int) -> Plot:
+        plot = self._edited[number]
+        if self.marker.isChecked():
+            return plot
+        return plot.replace(layers=tuple(layer for layer in plot.layers if not _is_marker(layer)))
 
     @property
     def is_drawing(self) -> bool:
@@ -170,6 +181,10 @@ class FigureDialog(QDialog):
             form.setRowVisible(choice, len(self._edited) > 1)
         form.addRow("Width, height", row(*self.measures[:2]))
         form.addRow("Resolution, text", row(*self.measures[2:]))
+        form.addRow("", self.marker)
+        form.setRowVisible(
+            self.marker, any(_is_marker(layer) for plot in self._edited for layer in plot.layers)
+        )
         for edit in (*self.words.values(), *self.legend):
             form.addRow(edit.accessibleName(), edit)
         scroll = QScrollArea(widgetResizable=True)
@@ -261,7 +276,7 @@ class FigureDialog(QDialog):
         dots = figures.CM_AN_INCH * min(room.width() / size.width, room.height() / size.height)
         work = functools.partial(
             figures.rendered,
-            [self._edited[self.picker.currentIndex()]],
+            [self._finished(self.picker.currentIndex())],
             "png",
             dark=self.colours.currentData(),
             # A font cannot be drawn under a dot or two high.
@@ -274,6 +289,10 @@ class FigureDialog(QDialog):
         self.preview.update()
         if self._is_stale:
             self._draw()
+
+
+def _is_marker(layer: Layer) -> bool:
+    return isinstance(layer, Rule) and layer.is_marker
 
 
 def _labels(plot: Plot) -> list[str]:

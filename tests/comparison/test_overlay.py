@@ -83,3 +83,9 @@ def test_every_run_of_an_earlier_release_is_overlaid_beside_one_that_is_damaged(
         is_yes_or_no = "fail.mean" in overlay.choices()
         has_one = folder.name.startswith(("model", "statistic", "density")) and not is_yes_or_no
         assert titles[0].startswith("Distribution") == has_one, folder.name
+
+
+def test_an_overlay_says_what_its_histograms_leave_out():
+    overlay = Overlay.of([stored(model(formulas=f"y = gap + {loss} * (gap > 2.25)")) for loss in (0, 1000)])
+    note = overlay.plots("y.mean")[0].note
+    assert note.startswith("Not shown of a run: up to 0.") and note.endswith("to the right, as far as 1,002.")

@@ -100,3 +100,17 @@ def test_equal_settings_with_skewed_errors_are_seldom_told_apart(known):
         best = min(found, key=lambda each: each.error(known).value)
         claims += any(finding.errs_more(each, best, known, 6) for each in found)
     assert claims / trials < 0.01 + 3 * math.sqrt(0.01 / trials)
+
+
+def test_more_curves_than_colours_are_numbered():
+    study = {"estimator": "model", "seed": 1, "parameters": {"formulas": "y = a", "inputs": {"a": "1"}}}
+    vary = {
+        "parameters.inputs.a": [f"normal(0, {sd})" for sd in range(1, 10)],
+        "stop.samples": [64, 128, 256],
+    }
+    plots = compare(study, vary, 5, workers=1).about(None).plots
+    for plot in (plots[0], plots[-1]):
+        numbers = [layer.texts[0] for layer in plot.layers if hasattr(layer, "texts")]
+        assert [layer.label[:3] for layer in plot.layers if layer.label] == [f"({n})" for n in numbers]
+        assert numbers == list("123456789")
+    assert plots[1].note == "The first 24 of 27 settings."

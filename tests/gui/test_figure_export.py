@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog
 
-from mcstudio.api import Bars, Curve, Plot
+from mcstudio.api import Bars, Curve, Plot, Rule
 from mcstudio.files import figures
 from mcstudio.gui import dialogs
 from mcstudio.gui.figure_dialog import FigureDialog
@@ -46,6 +46,15 @@ def test_the_preview_shows_the_chosen_plot_and_is_drawn_off_the_windows_thread(u
     assert threads and threading.main_thread() not in threads
     user.bot.keyClick(dialog, Qt.Key.Key_Escape)
     assert dialog.isHidden()
+
+
+def test_the_marker_can_be_left_out(user):
+    marked = PLOTS[0].replace(layers=(*PLOTS[0].layers, Rule(1, "marker", vertical=True, is_marker=True)))
+    dialog = FigureDialog(user.window, [marked], None)
+    assert dialog.plots[0].layers == marked.layers
+    dialog.marker.click()
+    assert dialog.plots[0].layers == PLOTS[0].layers
+    dialog.reject()
 
 
 def test_each_plot_keeps_its_own_edits_as_plain_text(user, tmp_path):

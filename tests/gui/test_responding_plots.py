@@ -2,12 +2,17 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QWheelEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel
+from scipy.special import ndtr, ndtri
 
 from mcstudio.api import Band, Bars, Curve, Image, Plot, Rule, Scatter, Steps, Texts
+from mcstudio.files.figures import figure_svg
 from mcstudio.gui import theme
 from mcstudio.gui.plots.grid import PlotGrid
 from mcstudio.gui.plots.layers import Shape
+from mcstudio.stats.quantiles import Sketch
+from mcstudio.toolkit.histograms import Histogram
+from mcstudio.toolkit.output_plots import scatter_plot
 from tests.gui.user import pixels_in
 
 LEFT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
@@ -113,14 +118,14 @@ def test_crowded_bars_turn_and_keep_their_names_with_the_first_on_top(grid):
 
 
 def test_names_too_long_or_too_many_can_still_be_read(grid):
-    names = [f"{'long ' * 30}{number}" for number in range(60)]
+    names = [f"{'long ' * 60}{number}" for number in range(60)]
     card, seen = show(grid, ranking(names)), set()
     for _ in range(20):
         frame = card.canvas.picture.axes
         seen |= {frame.whole_text_at(label.box.center()) for label in frame.labels}
         scroll(card, -1)
     assert set(names) <= seen
-    assert frame.area.left() < 0.42 * card.canvas.width()
+    assert frame.area.left() < 0.53 * card.canvas.width()
 
 
 @pytest.mark.parametrize(
@@ -254,12 +259,105 @@ def test_a_detached_plot_stays_live_follows_the_looks_and_closes_with_the_window
     assert not grid.detached
 
 
-def test_a_long_legend_takes_two_lines(grid):
-    layers = tuple(Curve(STEPS, STEPS * number, f"<b>the setting number {number}") for number in range(30))
+def legend(grid, labels):
+    layers = tuple(Curve(STEPS, STEPS * number, label) for number, label in enumerate(labels))
     heading = show(grid, Plot("Many", "x", "y", layers)).heading
-    assert heading.height() < 3 * heading.fontMetrics().height()
-    assert heading.placed[-1][0].label == f"… {31 - len(heading.placed)} more"
+    return heading, [entry.label for entry, _, _ in heading.placed]
+
+
+def test_a_legend_names_every_curve_and_leaves_room_for_the_plot(grid):
+    labels = [
+        f"clearance of the bearing mean {a}, design {b}" for a in "12" for b in ("sobol", "lhs", "x", "y")
+    ]
+    assert legend(grid, labels)[1] == labels
+    grid.resize(400, 160)
+    heading, shown = legend(grid, labels)
+    assert heading.height() < 80
+    assert len(set(shown)) == 8
+    assert all(
+        whole[30] in label and whole.split()[-1] in label for whole, label in zip(labels, shown, strict=True)
+    )
+    heading, shown = legend(grid, [f"<b>the setting number {number}" for number in range(30)])
+    assert shown[-1] == f"… {31 - len(shown)} more"
     assert "&lt;b&gt;the setting number 29" in heading.toolTip()
+
+
+def test_long_names_of_bars_are_whole_or_keep_what_sets_them_apart(grid):
+    grid.resize(430, 300)
+    names = [f"thermal_expansion_of_the_{part}_gauge_block_at_20C" for part in ("upper", "lower", "left")]
+    assert set(names) <= {text.replace("\n", "") for text in words(show(grid, ranking(names)))}
+    grid.resize(430, 130)
+    card = show(grid, ranking([f"{'long_' * 30}{part}{'_long' * 30}" for part in ("upper", "lower")]))
+    assert any("upper" in text for text in words(card))
+
+
+def histogram(values, noun=""):
+    made = Histogram("cost", Sketch.of(values), noun)
+    return made.plot("Cost", made.normal_curve(values.mean(), values.std(), "normal"))
+
+
+def normal_scores(count):
+    return ndtri((np.arange(count) + 0.5) / count)
+
+
+def test_a_plot_says_what_it_leaves_out_and_its_marker_has_no_line_off_the_view(grid):
+    values = 1000 + 100 * normal_scores(2000)
+    assert not show(grid, histogram(values)).heading.notes
+    values[::500] = 1e6
+    card = show(grid, histogram(values))
+    assert card.heading.notes == ("Not shown: 0.20% to the right, as far as 1,000,000.",)
+    assert card.heading.notes[0] in figure_svg(card.as_shown())
+    card.canvas.mark(5e5)
+    assert painted(card, "ink")[0].max() < 20
+    plot, _ = scatter_plot("Scatter", ("x", "cost"), np.arange(2000.0), values)
+    assert show(grid, plot).heading.notes == ("Not shown: 4 of 2,000 points above, as far as 1,000,000.",)
+
+
+def test_a_ghost_is_drawn_in_the_units_of_the_plot_or_not_at_all(grid):
+    counts, density = histogram(normal_scores(100), "samples"), histogram(3 * normal_scores(5000))
+    for plot, earlier in (
+        (counts, density),
+        (density, counts),
+        (counts, histogram(normal_scores(20), "samples")),
+    ):
+        layers = show(grid, plot, ghosts=[earlier]).canvas.drawn.layers
+        ghost, own = (each.heights @ np.diff(each.edges) for each in layers if isinstance(each, Steps))
+        assert ghost == pytest.approx(own, rel=0.001)  # Each leaves out at most 0.04%.
+    for other in ({"x_label": "round − 1000"}, {"y_label": "share"}):
+        assert show(grid, line(), ghosts=[line().replace(**other)]).canvas.ghosts == 0
+
+
+def test_a_lognormal_is_a_bell_on_a_log_axis(grid):
+    assert not options(show(grid, histogram(normal_scores(1000))))["Log x axis"].isEnabled()
+    plot = histogram(10 ** normal_scores(100_000))
+    card = show(grid, plot, ghosts=[plot])
+    options(card)["Log x axis"].trigger()
+    drawn = card.canvas.drawn
+    assert drawn.log_x and drawn.y_label == "share per decade"
+    for steps in (drawn.layers[0], drawn.layers[2]):
+        decades = np.log10(steps.edges)
+        # The cumulative curve is within √(n / 2) / 4 ranks at each edge, and a bin is 0.18 decades wide.
+        assert steps.heights == pytest.approx(np.diff(ndtr(decades)) / np.diff(decades), abs=0.007)
+
+
+def test_the_marker_is_exported_and_keeps_its_signs_when_narrow(grid):
+    card = show(grid, uniform().replace(x_label="a rather long name"))
+    for plot in (card.as_shown(), grid.as_shown()[0]):
+        assert plot.layers[-1].at == 9.5
+        assert "marker: P(a rather long name ≤ 9.5) = 95%" in figure_svg(plot)
+    for width, lead in ((870, "Movable marker"), (400, "Marker"), (240, "")):
+        grid.resize(width, 300)
+        labels = settle(grid).marker.findChildren(QLabel)
+        assert card.width() == width and labels[0].text().startswith(lead)
+        assert labels[0].text().endswith("≤") and labels[1].text() == ") ="
+        for label in labels:
+            assert label.fontMetrics().horizontalAdvance(label.text()) <= label.width()
+        assert (
+            labels[0].geometry().right()
+            < card.marker.value.x()
+            < card.marker.percent.geometry().right()
+            < width
+        )
 
 
 def test_ghosts_are_grey_named_and_in_view_on_steady_axes(grid):

@@ -1,20 +1,22 @@
 """Shares a canvas between the data and the words of its axes, and paints those."""
 
-import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPen
 
 from mcstudio.core import ticks
 from mcstudio.core.plots import Plot, runs_down
 from mcstudio.gui import theme
+from mcstudio.gui.plots.names import elided, fitted, metrics, text_width
 from mcstudio.gui.plots.scales import Range, Scale, drawable, from_range
 
 #: The most of a canvas's width that names on the y axis may take.
-NAMES_SHARE = 0.4
+NAMES_SHARE = 0.5
+#: The most lines that a bar is given for its name.
+NAME_LINES = 3
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -27,19 +29,6 @@ class Label(NamedTuple):
     alignment: Qt.AlignmentFlag = _CENTRE
 
 
-def metrics() -> QFontMetricsF:
-    return QFontMetricsF(theme.small_font())
-
-
-def text_width(text: str) -> float:
-    return _text_width(text, theme.zoom())
-
-
-@functools.lru_cache(4096)
-def _text_width(text: str, zoom: float) -> float:
-    return metrics().horizontalAdvance(text)
-
-
 def names_fit(names: Sequence[str], width: float) -> bool:
     """Whether they fit side by side under a plot on a canvas this wide."""
     line = metrics().height()
@@ -50,9 +39,16 @@ def name_height() -> float:
     return metrics().height() * 0.9
 
 
-def rows_that_fit(height: float) -> int:
-    """How many names fit one above another on a canvas this high."""
-    return max(int((height - _margins(metrics().height(), True)) / name_height()), 1)
+def row_height(names: Sequence[str], width: float) -> float:
+    """What a bar needs for the longest of these names to be whole, on a canvas this wide."""
+    lines = max(map(len, fitted(names, math.floor(NAMES_SHARE * width), NAME_LINES)), default=1)
+    return name_height() if lines == 1 else lines * metrics().height() + 1
+
+
+def rows_that_fit(plot: Plot, size: QSize) -> int:
+    """How many of its names fit one above another on a canvas of this size."""
+    height = size.height() - _margins(metrics().height(), True)
+    return max(int(height / row_height(plot.y_ticks, size.width())), 1)
 
 
 def _margins(line: float, ticked: bool) -> float:
@@ -73,7 +69,7 @@ class Axes:
             self._place(QRectF(left, top, max(size.width() - left - line, 8), height), ranges)
             marks = self._marks(1)
             widest = max((text_width(mark.text) for mark in marks), default=0)
-            widest = min(widest, NAMES_SHARE * size.width() - beside) if plot.y_ticks else widest
+            widest = min(widest, math.floor(NAMES_SHARE * size.width())) if plot.y_ticks else widest
             left = max(math.ceil(beside + widest + 8), left if plot.equal_aspect else 0)
         self._place(QRectF(left, top, max(round(size.width() - left - line), 8), height), ranges)
         self._grid: list[QLineF] = []
@@ -127,14 +123,15 @@ class Axes:
         area, line, named, across = self.area, self._line, bool(self._plot.x_ticks), self._size.width()
         places = [self.scales[0].pixel(mark.at) for mark in marks]
         room = abs(places[1] - places[0]) - line / 4 if len(places) > 1 else area.width()
-        for x, mark in zip(places, marks, strict=True):
-            text = self._elided(mark.text, room) if named else mark.text
+        names = fitted([mark.text for mark in marks], room) if named else ()
+        for at, (x, mark) in enumerate(zip(places, marks, strict=True)):
+            text = names[at][0] if named else mark.text
             width = text_width(text) + 2
             box = QRectF(min(max(x - width / 2, 0), across - width), area.bottom() + 2, width, line)
             self.labels.append(Label(box, text, mark.text))
             if not named:
                 self._grid.append(QLineF(round(x), area.top(), round(x), area.bottom()))
-        title = self._elided(self._plot.x_label, across - 4)
+        title = elided(self._plot.x_label, across - 4)
         width = text_width(title) + 2
         left = min(max(area.center().x() - width / 2, 0), across - width)
         box = QRectF(left, area.bottom() + 2 + line * self._plot.axes, width, line)
@@ -144,25 +141,14 @@ class Axes:
         area, named = self.area, bool(self._plot.y_ticks)
         places = [self.scales[1].pixel(mark.at) for mark in marks]
         room = abs(places[1] - places[0]) if len(places) > 1 else area.height()
+        names = fitted(self._plot.y_ticks, width, max(int(room / self._line), 1))
         for y, mark in zip(places, marks, strict=True):
-            lines = self._wrapped(mark.text, width, int(room / self._line)) if named else [mark.text]
+            lines = names[int(mark.at)] if named else [mark.text]
             height = self._line * len(lines)
             box = QRectF(area.left() - 5 - width, y - height / 2, width, height)
             self.labels.append(Label(box, "\n".join(lines), mark.text, _RIGHT))
             if not (named and runs_down(self._plot)):
                 self._grid.append(QLineF(area.left(), round(y), area.right(), round(y)))
-
-    def _elided(self, text: str, width: float) -> str:
-        # Names that are alike tend to differ at their ends.
-        return self._font.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideMiddle, width + 1)
-
-    def _wrapped(self, text: str, width: float, most: int) -> list[str]:
-        lines = [""]
-        for word in text.split():
-            if lines[-1] and len(lines) < most and text_width(lines[-1] + word) > width:
-                lines.append("")
-            lines[-1] += f"{word} "
-        return [self._elided(line, width) for line in lines]
 
     def whole_text_at(self, point: QPointF) -> str:
         if abs(point.x() - self._y_title.x()) < self._line / 2:
@@ -183,7 +169,7 @@ class Axes:
             painter.drawText(label.box, label.alignment | Qt.TextFlag.TextDontClip, label.text)
         if self._plot.axes and self._plot.y_label:
             height = self._size.height()
-            title = self._elided(self._plot.y_label, height - 4)
+            title = elided(self._plot.y_label, height - 4)
             length = text_width(title) + 2
             painter.translate(self._y_title.x(), max(self._y_title.y(), length / 2))
             painter.rotate(-90)

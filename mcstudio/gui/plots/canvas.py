@@ -26,6 +26,7 @@ from mcstudio.gui.widgets.basic import tooltip
 #: The share of an axis that an arrow key moves the marker by, and the view by.
 MARKER_STEP, PAN_STEP = 0.01, 0.1
 ZOOM_STEP = 1.25
+MARKER_TIP = "Drag this marker to read any probability."
 #: The pixels that Alt and an arrow key move the readout by.
 READOUT_STEP = 6
 _ARROWS = {
@@ -75,30 +76,26 @@ class Canvas(QWidget):
         self._compose()
 
     def _compose(self) -> None:
-        plot = with_ghost(self._plot, self._earlier) if self._earlier else self._plot
-        self.ghosts = len(plot.layers) - len(self._plot.layers)
-        plot = self.setting.applied(plot)
+        plot = self.setting.applied(self._plot)
+        own = len(plot.layers)
+        plot = with_ghost(plot, self.setting.applied(self._earlier)) if self._earlier else plot
+        self.ghosts = len(plot.layers) - own
         crowded = plot.x_ticks and not plot.cumulative and not axes.names_fit(plot.x_ticks, self.width())
         on_side = turned(plot) if crowded else None
         plot, self.is_turned = on_side or plot, on_side is not None
         self._rows = 0
         if plot.y_ticks and runs_down(plot):
-            self._rows = min(axes.rows_that_fit(self.height()), len(plot.y_ticks))
+            self._rows = min(axes.rows_that_fit(plot, self.size()), len(plot.y_ticks))
             self._first_row = min(max(self._first_row, 0), len(plot.y_ticks) - self._rows)
             plot = plot.replace(
                 y_range=(round(self._first_row) - 0.5, round(self._first_row) + self._rows - 0.5)
             )
-        self.drawn, before = plot, (self.readout, self._marker_x())
+        self.drawn, before = plot, (self.readout, self._marker_x(), self.marker_side)
         held = [axis ^ self.is_turned for axis in self.setting.zoomed] + [1] * bool(self._rows)
         changed = self.picture.compose(plot, self.size(), self.ghosts, self._moving, held)
-        self.reading = None
-        if self.cumulative is not None and len(self.cumulative.x):
-            value, chance = self.setting.value, self.setting.chance
-            self.reading = (
-                self.cumulative.at_chance(chance) if value is None else self.cumulative.at_value(value)
-            )
+        self.reading = self.setting.reading(self.cumulative)
         self._read()
-        self.update(changed if before == (self.readout, self._marker_x()) else self.rect())
+        self.update(changed if before == (self.readout, self._marker_x(), self.marker_side) else self.rect())
 
     def _read(self) -> None:
         self.readout, point, frame = None, self._pointer, self.picture.axes
@@ -112,8 +109,16 @@ class Canvas(QWidget):
             min(max(frame.scales[0].pixel(self.reading.value), frame.area.left()), frame.area.right())
         )
 
+    @property
+    def marker_side(self) -> int:
+        """−1 or 1 if the marker's value is off the left or the right of the view, and otherwise 0."""
+        if self.reading is None or (frame := self.picture.axes) is None:
+            return 0
+        x = frame.scales[0].pixel(self.reading.value)
+        return (x > frame.area.right() + 1) - (x < frame.area.left() - 1)
+
     def _is_on_marker(self, point: QPointF) -> bool:
-        if (x := self._marker_x()) is None:
+        if (x := self._marker_x()) is None or (self.marker_side and point.y() >= theme.scaled(20)):
             return False
         return abs(point.x() - x) <= theme.scaled(12 if point.y() < theme.scaled(20) else 5)
 
@@ -161,7 +166,7 @@ class Canvas(QWidget):
             return
         if self._pressed is None or not event.buttons():
             self._point_at(point)
-            self.setToolTip(tooltip(frame.whole_text_at(point)))
+            self.setToolTip(tooltip(MARKER_TIP if self._is_on_marker(point) else frame.whole_text_at(point)))
             self.setCursor(
                 Qt.CursorShape.SizeHorCursor if self._is_on_marker(point) else Qt.CursorShape.ArrowCursor
             )
@@ -188,9 +193,12 @@ class Canvas(QWidget):
     def wheelEvent(self, event: QWheelEvent) -> None:
         notches = event.angleDelta().y() / 120
         if 0 < self._rows < len(self.drawn.y_ticks):
-            self._move_view(event.position(), QPointF(0, 3 * notches * axes.name_height()))
+            self._move_view(event.position(), QPointF(0, 3 * notches * self._row_height()))
         elif notches:
             self._move_view(event.position(), QPointF(), ZOOM_STEP**notches)
+
+    def _row_height(self) -> float:
+        return self.picture.axes.area.height() / self._rows if self.picture.axes else 0
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, centre = Qt.Key(event.key()), QRectF(self.rect()).center()
@@ -240,6 +248,6 @@ class Canvas(QWidget):
                     painter, frame.area, round(self._first_row), self._rows, len(self.drawn.y_ticks)
                 )
             if (x := self._marker_x()) is not None:
-                overlays.paint_marker(painter, frame.area, x)
+                overlays.paint_marker(painter, frame.area, x, self.marker_side)
             if self.readout is not None:
                 overlays.paint_readout(painter, frame.area, self.size(), self.readout)

@@ -3,16 +3,17 @@
 import time
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QKeyEvent, QMouseEvent
+from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
 
+from mcstudio.core.left_out import notes_of
 from mcstudio.core.plots import Plot
 from mcstudio.gui import theme
 from mcstudio.gui.plots.canvas import Canvas
 from mcstudio.gui.plots.heading import Heading, icon_button
 from mcstudio.gui.plots.marker import MarkerLine
 from mcstudio.gui.plots.scales import allows_log
-from mcstudio.gui.plots.setting import Setting
+from mcstudio.gui.plots.setting import Setting, marked_name
 from mcstudio.gui.widgets.basic import column, link
 
 #: The picture follows every frame of a run, but digits that changed so fast could not be read.
@@ -83,7 +84,7 @@ class PlotCard(QFrame):
         self.heading.lay_out()
 
     def as_shown(self) -> Plot | None:
-        return self.plot and self.canvas.setting.applied(self.plot)
+        return self.plot and self.canvas.setting.exported(self.plot)
 
     def refresh(self) -> None:
         if self.plot is not None:
@@ -97,9 +98,11 @@ class PlotCard(QFrame):
 
     def _say(self) -> None:
         plot, reading = self.canvas.drawn, self.canvas.reading
-        self.heading.present(plot, self.canvas.ghosts, self.moving)
+        # Not of the user's zoom, or the plot would jump under the pointer.
+        notes = notes_of(self.canvas.setting.scaled(self.plot)) if self.plot else ()
+        self.heading.present(plot, self.canvas.ghosts, self.moving, notes)
         if reading and plot.cumulative:
-            self.marker.present(plot.cumulative.label or plot.x_label or "x", reading)
+            self.marker.present(marked_name(plot), reading)
         self.marker.setVisible(reading is not None)
 
     def _restyle(self) -> None:
@@ -148,6 +151,9 @@ class PlotCard(QFrame):
         QGuiApplication.clipboard().setPixmap(self.grab())
         for button in buttons:
             button.show()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.heading.allow(self.height())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.toggle_wanted.emit()

@@ -80,8 +80,8 @@ class PlotGrid(QWidget):
             self._draw()
 
     def as_shown(self) -> list[Plot]:
-        """All its plots, with the log axes and the ranges that the user has set."""
-        return [self._settings[plot.title].applied(plot) for plot in self.plots]
+        """All its plots, with the log axes, the ranges and the markers that the user has set."""
+        return [self._settings[plot.title].exported(plot) for plot in self.plots]
 
     def choose(self, index: int | None) -> None:
         """Enlarge a plot, or with None go back to the overview."""

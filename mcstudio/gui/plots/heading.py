@@ -1,4 +1,4 @@
-"""A card's title and legend, in at most two lines, and its quiet buttons."""
+"""A card's title, legend and notes, and its quiet buttons."""
 
 import html
 from collections.abc import Callable, Sequence
@@ -21,11 +21,15 @@ from PySide6.QtWidgets import QApplication, QMenu, QToolButton, QWidget
 from mcstudio.core.plots import Band, Curve, Image, Layer, Plot, Rule, Scatter, Steps, value_range
 from mcstudio.core.ticks import plain
 from mcstudio.gui import theme
-from mcstudio.gui.plots.axes import metrics
 from mcstudio.gui.plots.layers import colour_stops
+from mcstudio.gui.plots.names import fitted, metrics, text_width
 from mcstudio.gui.widgets.basic import link, row
 
 MOST_IN_TOOLTIP = 40
+#: A legend leaves the rest of its card half the height, and at least this much.
+LEAST_PLOT = 130
+#: No label is shortened to less than this width.
+LEAST_LABEL = 60
 #: Each is a few lines through these x, y, x, y... on a square of 16.
 _ICONS: dict[str, list[list[float]]] = {
     "enlarge": [[9, 3, 13, 3, 13, 7], [13, 3, 9.5, 6.5], [3, 9, 3, 13, 7, 13], [3, 13, 6.5, 9.5]],
@@ -33,12 +37,11 @@ _ICONS: dict[str, list[list[float]]] = {
     "detach": [[5.5, 5, 5.5, 2.5, 14, 2.5, 14, 10, 11.5, 10], [2, 6, 10.5, 6, 10.5, 13.5, 2, 13.5, 2, 6]],
     "menu": [[3, 4.5, 13, 4.5], [3, 8, 13, 8], [3, 11.5, 13, 11.5]],
 }
-_ELIDE = Qt.TextElideMode.ElideRight
 
 
 class Entry(NamedTuple):
     label: str
-    #: "line", "dashes", "dot", "patch" or "ramp".
+    #: "line", "dashes", "dot", "patch" or "ramp"; or nothing, for words alone.
     kind: str
     colours: tuple[str, ...]
     alpha: int = 255
@@ -96,17 +99,25 @@ class Heading(QWidget):
         self.entries: list[Entry] = []
         #: Those that fit, each with its left edge and its line.
         self.placed: list[tuple[Entry, float, int]] = []
-        self._lines = 1
+        self.notes: Sequence[str] = ()
+        self._lines, self._most_lines = 1, 2
 
-    def present(self, plot: Plot, ghosts: int, moving: bool) -> None:
+    def allow(self, card_height: int) -> None:
+        """Give the legend the lines that a card of this height can spare."""
+        spare = min(card_height / 2, card_height - theme.scaled(LEAST_PLOT))
+        if (most := max(int(spare / metrics().height()), 2)) != self._most_lines:
+            self._most_lines = most
+            self.lay_out()
+
+    def present(self, plot: Plot, ghosts: int, moving: bool, notes: Sequence[str]) -> None:
         entries = [_entry(layer) for layer in plot.layers[ghosts:] if layer.label]
         if ghosts:
             entries.insert(0, Entry("before", "line", (theme.plot_palette().muted,), 170))
         entries = list(dict.fromkeys(entries))
-        if (plot.title, entries) != (self.title, self.entries):
+        if (plot.title, entries, notes) != (self.title, self.entries, self.notes):
             # A legend whose numbers change must not make the plot jump up and down.
             least = self._lines if moving and plot.title == self.title else 1
-            self.title, self.entries = plot.title, entries
+            self.title, self.entries, self.notes = plot.title, entries, notes
             self.lay_out(least)
 
     def lay_out(self, least_lines: int = 1) -> None:
@@ -115,39 +126,55 @@ class Heading(QWidget):
         for button in (button for button in self._buttons if not button.isHidden()):
             button.setFixedHeight(first)
             room -= min(button.sizeHint().width(), button.maximumWidth())
-        self._shown_title = bold.elidedText(" ".join(self.title.split()), _ELIDE, room - 4)
-        start, gap = bold.horizontalAdvance(self._shown_title) + theme.scaled(16), theme.scaled(10)
-        widths = [self._width(entry) for entry in self.entries]
-        needed = sum(widths) + gap * (len(widths) - 1)
+        self._shown_title = bold.elidedText(
+            " ".join(self.title.split()), Qt.TextElideMode.ElideMiddle, room - 4
+        )
+        start = bold.horizontalAdvance(self._shown_title) + theme.scaled(16)
         # A legend reads best in one piece: beside the title, or else under it.
-        x, line = (4.0, 1) if room - start < needed < self.width() - 4 else (start, 0)
-        self.placed = []
-        for number, (entry, width) in enumerate(zip(self.entries, widths, strict=True)):
-            if line == 0 and x + width > room:
-                x, line = 4, 1
-            left_out = len(widths) - number
-            if line and x + sum(widths[number:]) + gap * (left_out - 1) > self.width():
-                spare = self.width() - x - (left_out > 1) * (gap + metrics().horizontalAdvance("… 000 more"))
-                if width > spare:
-                    spare -= width - metrics().horizontalAdvance(entry.label)
-                    if spare > theme.scaled(50) and not entry.end:
-                        entry = entry._replace(label=metrics().elidedText(entry.label, _ELIDE, spare))
-                        self.placed.append((entry, x, 1))
-                        x, left_out = x + self._width(entry) + gap, left_out - 1
-                    if left_out:
-                        self.placed.append((Entry(f"… {left_out} more", "", ()), x, 1))
-                    break
-            self.placed.append((entry, x, line))
-            x += width + gap
+        self.placed = self._flowed(self.entries, start, room, 0)
+        if self.placed and (self.placed[-1][2] or start + self._width(self.entries[0]) > room):
+            self.placed = self._under_title()
+        line = self.placed[-1][2] if self.placed else 0
+        is_cut = [entry for entry, _, _ in self.placed] != self.entries or self._shown_title != self.title
+        for note in self.notes:
+            for words in fitted([note], self.width() - 8, self._most_lines)[0]:
+                line += 1
+                self.placed.append((Entry(words, "", ()), 4, line))
         self._lines = max(line + 1, least_lines)
         below = round(metrics().height()) * (self._lines - 1)
         if (layout := self.layout()) is not None and self.maximumHeight() != first + below:
             layout.setContentsMargins(0, 0, 0, below)
             self.setFixedHeight(first + below)
-        self._describe(
-            [entry for entry, _, _ in self.placed] != self.entries or self._shown_title != self.title
-        )
+        self._describe(is_cut)
         self.update()
+
+    def _flowed(
+        self, entries: Sequence[Entry], left: float, right: float, line: int
+    ) -> list[tuple[Entry, float, int]]:
+        placed, x = [], left
+        for entry in entries:
+            if x > left and x + self._width(entry) > right:
+                x, line = left, line + 1
+            placed.append((entry, x, line))
+            x += self._width(entry) + theme.scaled(10)
+        return placed
+
+    def _under_title(self) -> list[tuple[Entry, float, int]]:
+        """In as many lines as it needs. With too few, the labels are shortened to fit more columns."""
+        right, labels, columns = self.width() - 2, [entry.label for entry in self.entries], 1
+        placed = self._flowed(self.entries, 4, right, 1)
+        while (width := (right + theme.scaled(10) - 4) / columns - theme.scaled(28)) >= theme.scaled(
+            LEAST_LABEL
+        ):
+            pairs = zip(self.entries, fitted(labels, width), strict=True)
+            entries = [entry if entry.end else entry._replace(label=label) for entry, (label,) in pairs]
+            placed, columns = self._flowed(entries, 4, right, 1), columns + 1
+            if placed[-1][2] <= self._most_lines:
+                return placed
+        kept = [each for each in placed if each[2] <= self._most_lines]
+        if len(kept) < len(placed):
+            kept[-1] = Entry(f"… {len(placed) - len(kept) + 1} more", "", ()), *kept[-1][1:]
+        return kept
 
     def _describe(self, is_cut: bool) -> None:
         lines = [f"<b>{html.escape(self.title)}</b>"]
@@ -157,11 +184,11 @@ class Heading(QWidget):
         self.setToolTip(
             "<br>".join(lines) + "<br>…" * (len(self.entries) > MOST_IN_TOOLTIP) if is_cut else ""
         )
-        self.setAccessibleName(", ".join([self.title, *(entry.label for entry in self.entries)]))
+        self.setAccessibleName(", ".join([self.title, *(entry.label for entry in self.entries), *self.notes]))
 
     @staticmethod
     def _width(entry: Entry) -> float:
-        return metrics().horizontalAdvance(entry.label + entry.end) + theme.scaled(48 if entry.end else 17)
+        return text_width(entry.label + entry.end) + theme.scaled(48 if entry.end else 17)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():
@@ -179,7 +206,7 @@ class Heading(QWidget):
             )
             painter.setFont(theme.small_font())
             for entry, x, line in self.placed:
-                y = first + font.height() / 2 - 1 if line else first / 2 + 0.5
+                y = first + (line - 0.5) * round(font.height()) - 1 if line else first / 2 + 0.5
                 base = y + font.ascent() - font.height() / 2
                 painter.setPen(ink)
                 painter.drawText(

@@ -2,13 +2,14 @@
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QFontMetrics, QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QToolTip, QWidget
+from PySide6.QtWidgets import QLabel, QLineEdit, QToolTip, QWidget
 
 from mcstudio.core.cumulative import Reading
 from mcstudio.core.ticks import parsed, plain
 from mcstudio.gui import theme
-from mcstudio.gui.widgets.basic import Line, restyle, row, tooltip
+from mcstudio.gui.widgets.basic import restyle, row, tooltip
 
+SHORTEST_NAME = 8
 _STEPS = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1, Qt.Key.Key_PageUp: 10, Qt.Key.Key_PageDown: -10}
 
 
@@ -86,10 +87,13 @@ class MarkerLine(QWidget):
         super().__init__()
         self.value = _Field("Marker's value", "Type a value, such as 50.3 or 2e6.")
         self.percent = _Field("Marker's percentile", "Type a percentage from 0 to 100.", is_percent=True)
-        self._opening, self._relation, self._above = Line(), Line(), Line()
+        self._opening, self._relation, self._above = labels = QLabel(), QLabel(), QLabel()
+        for label in labels:
+            label.setTextFormat(Qt.TextFormat.PlainText)
         self._said: tuple[str, Reading] | None = None
         parts = self._opening, self.value, self._relation, self.percent, self._above
         row(*parts, None, on=self, margins=(4, 1, 0, 2), spacing=2)
+        self.setMinimumWidth(1)  # It fits its words to the card, and not the card to its words.
         theme.follow(self, self._restyle)
 
     def _restyle(self) -> None:
@@ -111,14 +115,27 @@ class MarkerLine(QWidget):
         self.percent.say(reading.below)
         relation, above = f") {reading.relation}", f" · above: {reading.above}"
         room = self.width() - self.value.width() - self.percent.width() - 20
-        # The numbers come first: the name is shortened, and then the chance above is left to the tooltip.
-        if metrics.horizontalAdvance(f"P({name[:2]}… ≤{relation}{above}") > room:
-            above = ""
-        room -= metrics.horizontalAdvance(f"P( ≤{relation}{above}")
-        self._opening.setText(f"P({metrics.elidedText(name, Qt.TextElideMode.ElideRight, room)} ≤")
-        self._relation.setText(relation)
-        self._above.setText(above)
-        whole = f"P({name} ≤ {plain(reading.value)}{relation} {reading.below} · above: {reading.above}"
+        # The numbers and their signs come first, then that it is a marker, and then the whole name.
+        least = name if len(name) <= SHORTEST_NAME else f"{name[:SHORTEST_NAME]}…"
+        choices = [("Movable marker: ", name, above), ("Marker: ", least, above), ("Marker: ", least, "")]
+        lead, _, above = next(
+            (
+                each
+                for each in choices
+                if metrics.horizontalAdvance(f"P( ≤{relation}" + "".join(each)) <= room
+            ),
+            ("", "", ""),
+        )
+        room -= metrics.horizontalAdvance(f"{lead}P( ≤{relation}{above}")
+        shown = metrics.elidedText(name, Qt.TextElideMode.ElideRight, room + 1)
+        for label, text in (
+            (self._opening, f"{lead}P({shown} ≤"),
+            (self._relation, relation),
+            (self._above, above),
+        ):
+            label.setText(text)
+            label.setFixedWidth(metrics.horizontalAdvance(text) + 2 * bool(text))
+        whole = reading.words(name)
         self.setToolTip(tooltip(whole))
         self.setAccessibleName(whole)
 

@@ -4,18 +4,20 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from mcstudio.gui import theme
-from mcstudio.gui.plots.axes import metrics
+from mcstudio.gui.plots.names import metrics
 from mcstudio.gui.plots.readout import Readout
 
 
-def paint_marker(painter: QPainter, area: QRectF, x: float) -> None:
+def paint_marker(painter: QPainter, area: QRectF, x: float, off_side: int) -> None:
+    """With its value off a side of the view, it has no line, and its handle points that way."""
     zoom, ink = theme.zoom(), QColor(theme.colour("ink"))
-    painter.fillRect(QRectF(x - zoom, area.top(), 2 * zoom, area.height()), ink)
+    if not off_side:
+        painter.fillRect(QRectF(x - zoom, area.top(), 2 * zoom, area.height()), ink)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(ink)
     painter.drawRoundedRect(QRectF(x - 11 * zoom, 1, 22 * zoom, 14 * zoom), 4 * zoom, 4 * zoom)
     painter.setBrush(QColor(theme.colour("panel")))
-    for side in (-1, 1):
+    for side in (off_side,) if off_side else (-1, 1):
         corners = (2, 3.5), (7.5, 7), (2, 10.5)
         painter.drawPolygon([QPointF(x + side * across * zoom, 1 + down * zoom) for across, down in corners])
 

@@ -6,7 +6,8 @@ from PySide6.QtCore import QRect, QSize
 
 from mcstudio.core.plots import Bars, Plot
 from mcstudio.gui import theme
-from mcstudio.gui.plots.axes import name_height, names_fit
+from mcstudio.gui.plots.axes import names_fit, row_height
+from mcstudio.gui.plots.names import metrics
 
 GAP = 6
 #: The least width of two columns and of three.
@@ -15,6 +16,8 @@ WIDTHS = 600, 1155
 LEAST_HEIGHT, LEAST_TALLER, LEAST_LEADING = 155, 180, 230
 #: What the heading and the x axis take.
 WORDS_HEIGHT = 85
+#: What a column's width loses on the way to its canvas.
+CARD_MARGINS = 16
 
 
 def _least_height(plot: Plot, width: float, leads: bool) -> float:
@@ -22,7 +25,9 @@ def _least_height(plot: Plot, width: float, leads: bool) -> float:
     least = theme.scaled(LEAST_LEADING if leads else LEAST_TALLER if is_taller else LEAST_HEIGHT)
     if any(isinstance(layer, Bars) for layer in plot.layers):
         names = plot.y_ticks if names_fit(plot.x_ticks, width) else plot.x_ticks
-        return max(least, theme.scaled(WORDS_HEIGHT) + len(names) * name_height())
+        note = metrics().height() * bool(plot.note)
+        bars = len(names) * row_height(names, width - theme.scaled(CARD_MARGINS))
+        return max(least, theme.scaled(WORDS_HEIGHT) + note + bars)
     return least
 
 

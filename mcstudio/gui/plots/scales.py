@@ -82,6 +82,10 @@ def fit(plot: Plot, axis: int) -> Range:
     return drawable(low - (margin if low or log else 0), high + margin, log)
 
 
+def is_backdrop(layer: Layer) -> bool:
+    return isinstance(layer, Image) and layer.scale == "faint"
+
+
 def allows_log(plot: Plot, axis: int) -> bool:
     """Whether a log axis would hide no data but zeros, and bend no picture."""
     if (plot.log_x, plot.log_y)[axis]:
@@ -89,10 +93,16 @@ def allows_log(plot: Plot, axis: int) -> bool:
     if (plot.x_ticks, plot.y_ticks)[axis] or plot.equal_aspect or not plot.axes:
         return False
     parts: list[Array | Sequence[float]] = []
+    if plot.cumulative and axis == 0:  # A curve to compare with may reach where the values do not.
+        parts.append(plot.cumulative.x)
     for layer in plot.layers:
         match layer:
+            case Image() if is_backdrop(layer):
+                pass
             case Image():
                 return False
+            case _ if plot.cumulative and axis == 0:
+                pass
             case Steps() if axis == 0:
                 parts.append(np.asarray(layer.edges)[1:][np.asarray(layer.heights) != 0])
             case Bars():
