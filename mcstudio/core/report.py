@@ -41,6 +41,8 @@ class Estimate(Record, stored_as="estimate"):
     label: str = ""
     #: The output that it is about, where a result has several.
     output: str = ""
+    #: Of its value and its interval, as it is printed, such as "mm".
+    unit: str = ""
 
     @property
     def half_width(self) -> float | None:

@@ -1,17 +1,40 @@
-"""Parameter types for uncertain inputs and their correlations."""
+"""Parameter types for uncertain inputs, their correlations, and the outputs that are wanted."""
 
 from collections.abc import Collection, Mapping, Sized
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, cast
 
 import pydantic
 
 from mcstudio.api import Data, Editor, InputError, Parameters
-from mcstudio.formula import Distribution
+from mcstudio.formula import Distribution, DistributionField
 
 MAX_INPUTS = 1000
 
 
-class DataColumn(Parameters):
+class InputDetails(Parameters):
+    """What may be said of any input."""
+
+    description: str | None = None
+    #: Of its bare numbers.
+    unit: str | None = None
+
+
+class StatedInput(InputDetails):
+    """A distribution with more said of it."""
+
+    distribution: DistributionField
+    #: The degrees of freedom of its standard uncertainty.
+    df: float | None = pydantic.Field(None, gt=0)
+
+
+class OutputDetails(Parameters):
+    description: str | None = None
+    unit: str | None = None
+    low_limit: float | None = None
+    high_limit: float | None = None
+
+
+class DataColumn(InputDetails):
     """An input that is drawn from a column of data."""
 
     data: Data
@@ -20,13 +43,15 @@ class DataColumn(Parameters):
     paired: bool = False
 
 
-InputSource: TypeAlias = Distribution | DataColumn
+InputSource: TypeAlias = Distribution | StatedInput | DataColumn
 Correlation: TypeAlias = tuple[str, str, float]
 
 
 def _source(value: Any, info: pydantic.ValidationInfo) -> InputSource:
-    if isinstance(value, Distribution | DataColumn):
-        return value
+    if isinstance(value, Distribution | InputDetails):
+        return cast(InputSource, value)
+    if isinstance(value, Mapping) and "distribution" in value:
+        return StatedInput.parse(value)
     if isinstance(value, Mapping):
         return _data_column(value, info.context or {})
     if isinstance(value, Sized) and not isinstance(value, str):

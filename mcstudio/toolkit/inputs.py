@@ -30,9 +30,12 @@ class Inputs:
         for group in [self.paired, *([name] for name in data if name not in self.paired)]:
             columns |= self._without_gaps({name: columns[name] for name in group})
         by_name = {
-            name: source if isinstance(source, Distribution) else Distribution.of_data(columns[name])
+            name: Distribution.of_data(columns[name]) if name in data else _distribution(source)
             for name, source in sources.items()
         }
+        #: By name, for those that have one.
+        self.units: dict[str, str] = _details(sources, "unit")
+        self.descriptions: dict[str, str] = _details(sources, "description")
         self.distributions = tuple(by_name.values())
         self.copula = Copula(correlations, by_name, self.paired)
 
@@ -147,6 +150,15 @@ class Inputs:
             left_out = f"{np.count_nonzero(~complete):,} of {complete.size:,}"
             self.notes.append(f"Rows with gaps were left out of {', '.join(names)}: {left_out}.")
         return {name: column[complete] for name, column in columns.items()}
+
+
+def _distribution(source: InputSource) -> Distribution:
+    assert not isinstance(source, DataColumn)
+    return source if isinstance(source, Distribution) else source.distribution
+
+
+def _details(sources: Mapping[str, InputSource], key: str) -> dict[str, str]:
+    return {name: value for name, source in sources.items() if (value := getattr(source, key, None))}
 
 
 def kind_of(distribution: Distribution) -> Kind:

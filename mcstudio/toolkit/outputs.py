@@ -25,6 +25,10 @@ class Output(NamedTuple):
     uses: tuple[int, ...]
     #: Those of them that are not constant.
     drivers: tuple[int, ...]
+    description: str | None = None
+    unit: str | None = None
+    low_limit: float | None = None
+    high_limit: float | None = None
 
 
 def outputs_of(formulas: Formulas, inputs: Inputs) -> list[Output]:

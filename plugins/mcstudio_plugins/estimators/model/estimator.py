@@ -9,10 +9,11 @@ import numpy as np
 from mcstudio.api import Answer, Batch, Estimate, Estimator, Findings, History, Plot, Schedule, Stream
 from mcstudio.formula import Formulas, Program
 from mcstudio.stats import designs
-from mcstudio.toolkit.inputs import PLAIN_DESIGN, Inputs
+from mcstudio.toolkit.inputs import PLAIN_DESIGN
 from mcstudio.toolkit.output_rounding import OutputRounding, RareRounding
 from mcstudio.toolkit.output_summary import OutputSummary, tracked_estimates
-from mcstudio.toolkit.outputs import PilotRun, TrialRecorder, outputs_of
+from mcstudio.toolkit.outputs import PilotRun, TrialRecorder
+from mcstudio.toolkit.resolved_model import resolve
 from mcstudio.toolkit.rounding import POINTS, rounding
 from mcstudio.toolkit.series import lines_with_series
 from mcstudio.toolkit.unseen.allowance import Unseen, unseen_of
@@ -51,12 +52,13 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
 
     def __init__(self, parameters: ModelParameters, samplers: Mapping[str, Any]) -> None:
         super().__init__(parameters, samplers)
-        self._inputs = Inputs(parameters.inputs, parameters.correlations)
+        self._stated, self._inputs, self._outputs = resolve(
+            parameters.formulas, parameters.inputs, parameters.correlations, parameters.outputs
+        )
         self._roundings: tuple[bytes, list[OutputRounding]] = b"", []
         self._latest: list[OutputSummary] = []
         self._plots: plots.ModelPlots | None = None
-        self._outputs = outputs_of(parameters.formulas, self._inputs)
-        self._steps = answers.steps_of(parameters.formulas)
+        self._steps = answers.steps_of(self._stated)
         self._design = samplers["design"]
         self._replicates = designs.replicates(self._design)
         self._sobol = parameters.sensitivity and not self._inputs.dependent
@@ -86,7 +88,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
 
     def schedule(self, state: PilotRun | None) -> Schedule:
         inputs = len(self._inputs.varying)
-        evaluation = 1 + len(self.parameters.formulas.text) / 40
+        evaluation = 1 + len(self._stated.text) / 40
         drawing = 2 if self._design.name == PLAIN_DESIGN else 8
         nanoseconds = inputs * drawing + evaluation + 4 * len(self._outputs)
         nanoseconds += 40 * len(self._inputs.copula.names) ** 0.5
@@ -98,7 +100,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
 
     def draw(self, state: PilotRun | None, batch: Batch) -> ModelTally:
         inputs, program = self._inputs, self._program
-        recorder = TrialRecorder(batch, inputs, self.parameters.formulas, self._replicates, state)
+        recorder = TrialRecorder(batch, inputs, self._stated, self._replicates, state)
         shape = self._replicates, len(self._outputs), len(inputs.names), sensitivity.COLUMNS
         swaps = np.zeros(shape) if self._sobol else None
         rows = [output.row for output in self._outputs]
@@ -127,7 +129,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         )
 
     def draw_columns(self) -> Sequence[str]:
-        return (*self._inputs.names, *self.parameters.formulas.outputs)
+        return (*self._inputs.names, *self._stated.outputs)
 
     def _summaries(self, state: PilotRun | None, tally: ModelTally | None) -> list[OutputSummary]:
         assert tally is not None
@@ -143,7 +145,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
 
     @cached_property
     def _margins(self) -> margins.Margins:
-        return margins.Margins(self.parameters.formulas, self._inputs, self._outputs)
+        return margins.Margins(self._stated, self._inputs, self._outputs)
 
     @cached_property
     def _linear(self) -> dict[str, first_order.FirstOrder]:
@@ -161,7 +163,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
 
     @cached_property
     def _wrapping(self) -> tuple[list[angles.Branch], list[angles.Split]]:
-        return angles.find(self.parameters.formulas, self._inputs)
+        return angles.find(self._stated, self._inputs)
 
     @property
     def _angles(self) -> list[angles.Branch]:
@@ -169,7 +171,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
 
     @cached_property
     def _plain_formulas(self) -> Formulas:
-        return angles.on_branches(self.parameters.formulas, self._angles)
+        return angles.on_branches(self._stated, self._angles)
 
     @cached_property
     def _formulas(self) -> Formulas:
