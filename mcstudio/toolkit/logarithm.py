@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcstudio.formula import Node
-from mcstudio.formula.language.operations import CONSTANTS, LOGICAL, compute
+from mcstudio.formula.language.operations import CONSTANTS, LOGICAL, UNIT_ROUNDOFF, compute
 from mcstudio.toolkit.precise import is_series
 from mcstudio.toolkit.trees import ONE, build, number, program_of
 
@@ -43,6 +43,9 @@ def in_logs(root: Node, signed: bool = False) -> LogForm:
         value = build(operation, *(part.value for part in parts)) if parts else node
         if operation in _LOGS and parts[0].extreme:
             value = build("+", parts[0].log, build("log", parts[0].sign))
+        if operation == "log1p" and parts[0].extreme:
+            large = build("log of sum", 0, ONE, parts[0].log, parts[0].sign)
+            value = build("where", build("<", parts[0].value, 1), value, large)
         log, sign, extreme = _logarithm(operation, value, parts)
         counts = operation in LOGICAL or (
             operation in ("+", "*", "max", "min") and all(part.counts for part in parts)
@@ -98,6 +101,11 @@ def _logarithm(operation: str, value: Node, parts: list[LogForm]) -> tuple[Node,
                 )
                 log, sign = build("where", ahead, log, other.log), build("where", ahead, sign, other.sign)
             return log, sign, True
+        case "erfc", [a]:
+            return _log_erfc(a.value), ONE, True
+        case "log1p" | "expm1", [a] if extreme:  # Near 0, each equals its argument.
+            tiny = build("<", a.log, math.log(UNIT_ROUNDOFF))
+            return build("where", tiny, a.log, build("log", build("abs", value))), a.sign, True
         case "cosh", [a]:
             twice = _sum(a.value, ONE, "+", build("negate", a.value), ONE)[0]
             return build("-", twice, build("log", 2)), ONE, True
@@ -106,6 +114,15 @@ def _logarithm(operation: str, value: Node, parts: list[LogForm]) -> tuple[Node,
             return build("lgamma", x), build("^", -1, build("floor", build("min", x, 0))), True
     positive = operation == "+" and all(part.sign is ONE for part in parts)
     return build("log", build("abs", value)), ONE if positive else _sign(value), False
+
+
+def _log_erfc(x: Node) -> Node:
+    """Where it would underflow, by Laplace's continued fraction."""
+    far = fraction = build("max", x, 25)
+    for depth in range(5, 0, -1):
+        fraction = build("+", far, build("/", depth / 2, fraction))
+    tail = build("+", build("^", far, 2), build("log", build("*", math.sqrt(math.pi), fraction)))
+    return build("where", build("<", x, 25), build("log", build("erfc", build("min", x, 25))), build("negate", tail))
 
 
 def _sum(log_a: Node, sign_a: Node, operation: str, log_b: Node, sign_b: Node) -> tuple[Node, Node]:

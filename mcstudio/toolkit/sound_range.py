@@ -86,21 +86,32 @@ def unsound_ends(form: LogForm, box: Box, moment: int = 0) -> list[Cut]:
             points = np.repeat(origin[:, None], len(places), axis=1)
             points[axis] = places
             spans = distances * _SCALES**moment if math.isinf(box.bounds[axis, side]) else distances
-            found = rounding(program_of(box.names, form.value), points)[0]
-            if (last := _onset(found, spans)) is not None:
+            sizes, errors = _sizes_and_errors(form, box.names, points)
+            if (last := _onset(sizes, errors, spans)) is not None:
                 # Very near an end, the distances themselves have few digits.
                 stop = min(last + _FOLLOWED, int((np.spacing(np.abs(places)) < NOTABLE * distances).sum()))
-                first, masses = max(stop - _FOLLOWED, 0), (np.abs(found.values) * spans)[:stop]
+                first, masses = max(stop - _FOLLOWED, 0), (sizes * spans)[:stop]
                 logs = precise_values(box.names, form.log, points[:, first:stop])
                 masses[first:] = np.exp(np.fmax(logs, -np.inf) + np.log(spans[first:stop]))
                 cuts.append(Cut(axis, side, float(places[last]), _share_past(last, masses) if stop else 0.0))
     return cuts
 
 
-def _onset(found: Rounding, distances: Array) -> int | None:
+def _sizes_and_errors(form: LogForm, names: tuple[str, ...], points: Array) -> tuple[Array, Array]:
+    """Where a factor overflows, the size comes from logarithms, which may cancel in their turn."""
+    found = rounding(program_of(names, form.value), points)[0]
+    sizes, errors = np.abs(found.values), real_errors(found)
+    if form.extreme and (lost := ~np.isfinite(sizes)).any():
+        log = rounding(program_of(names, form.log), points[:, lost])[0]
+        sizes[lost] = np.exp(log.values)
+        errors[lost] = np.exp(log.values + log.error.size) - sizes[lost]
+    return sizes, errors
+
+
+def _onset(sizes: Array, errors: Array, distances: Array) -> int | None:
     """The last step before the noise matters."""
-    errors, masses = real_errors(found), np.abs(found.values) * distances
-    noisy, finite = errors > NOISY * np.abs(found.values), np.isfinite(masses)
+    masses = sizes * distances
+    noisy, finite = errors > NOISY * sizes, np.isfinite(masses)
     largest = masses[np.logical_and.accumulate(~noisy & finite)].max(initial=0)
     spoiled = noisy & ((errors * distances > NOTABLE * largest) | ~np.append(finite[1:], True))
     return int(spoiled.argmax()) - 1 if spoiled.any() and largest and not spoiled[0] else None

@@ -58,3 +58,19 @@ def test_a_maximum_does_not_exist():
 def test_a_model_has_no_mean(formula, x):
     report = run("model", formulas=f"y = {formula}", inputs={"x": x})
     assert any("mean of y looks infinite" in each for each in report.warnings)
+
+
+@pytest.mark.parametrize(
+    ("formula", "p", "truth"),
+    [("log(p/(1 - p))", "beta(10.5, 0.5)", 4.26651), ("-log(1 - p)", "beta(2, 0.5)", 8 / 3)],
+)
+def test_an_input_that_rounds_onto_its_end_leaves_a_mean(formula, p, truth):
+    found = run("model", formulas=f"y = {formula}", inputs={"p": p}).estimates["y.mean"]
+    assert found.trusted
+    assert abs(found.value - truth) < 3 * found.half_width
+
+
+@pytest.mark.parametrize(("power", "moment"), [(0.3, "variance"), (0.55, "mean")])
+def test_growth_towards_such_an_end_is_still_seen(power, moment):
+    report = run("model", formulas=f"y = (1 - p)^-{power}", inputs={"p": "beta(2, 0.5)"})
+    assert any(f"{moment} of y looks infinite" in each for each in report.warnings)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcstudio.api import Array
+from mcstudio.formula import Distribution
 from mcstudio.toolkit.bounds.poles import SingularitySearch, with_rounding
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.growth import SLOWEST_DECAY, growth_power
@@ -13,7 +14,7 @@ from mcstudio.toolkit.precise import precise_values
 from mcstudio.toolkit.rounding import POINTS, rounding, wide_scores
 from mcstudio.toolkit.trees import build, program_of
 from mcstudio.toolkit.unseen.envelope import POLE_CHANCE, POLE_SCORE
-from mcstudio.toolkit.unseen.scores import chance_between
+from mcstudio.toolkit.unseen.scores import REACH, STEP, chance_between
 from mcstudio.toolkit.unseen.scout import ORDINARY, Scout
 
 #: Growth is measured at these scores, which are as far as the longest runs reach.
@@ -32,8 +33,12 @@ class Cause(NamedTuple):
 
 
 def cause_of(scout: Scout, may_have_pole: bool) -> Cause | None:
-    if scout.overflows.sum() > POLE_CHANCE:
-        name = scout.input_behind(int(scout.overflows.argmax()))
+    # An input is on its end only by rounding. What lies there is judged by the growth towards it.
+    ends = scout.space.values(np.tile([-REACH, REACH], (len(scout.inputs), 1)).astype(float))
+    ends[scout.space.discrete + scout.space.paired] = np.nan
+    overflows = scout.overflows * ~(scout.inputs[:, :, None] == ends[:, None]).any(axis=(0, 2))
+    if overflows.sum() > POLE_CHANCE:
+        name = scout.input_behind(int(overflows.argmax()))
         return Cause("mean", f"because a rare value of {name} makes it overflow or divide by 0")
     likely = scout.weightings.max(axis=0) > POLE_CHANCE / ORDINARY
     extreme = np.where(likely, np.abs(scout.values - np.median(scout.values[:ORDINARY])), 0).argmax()
@@ -46,10 +51,12 @@ def cause_of(scout: Scout, may_have_pole: bool) -> Cause | None:
 def _tails(scout: Scout, origins: Array) -> Iterator[Cause]:
     """An output that grows as p^-k at an input's tail probability p has no moment of order 1/k."""
     space = scout.space
-    program, scores = program_of(space.names, scout.root), np.concatenate([_FAR, -_FAR, [0]])
+    program = program_of(space.names, scout.root)
     loses_digits = rounding(program, space.values(wide_scores(len(space.names), POINTS)))[0].loses_digits
     for axis in sorted(set(range(len(space.names))) - set(space.discrete)):
         axes, weights = space.direction(axis)
+        far = np.array([_resolved(space.distributions[axis], side) for side in (1, -1)])
+        scores = np.concatenate([far[0], -far[1], [0]])
         points = np.repeat(origins[:, :, None], len(scores), axis=2)
         points[axes] += np.multiply.outer(weights, scores - (weights @ origins[axes])[:, None])
         values = space.values(points.reshape(len(points), -1))
@@ -58,11 +65,19 @@ def _tails(scout: Scout, origins: Array) -> Iterator[Cause]:
             spoilt = rounding(program, values)[0].error.size > SPOILT * np.abs(results)
             results[spoilt] = precise_values(space.names, scout.root, values[:, spoilt])
         results = results.reshape(-1, len(scores))
-        logs = np.log(np.abs(results[:, :-1] - results[:, -1:])).reshape(-1, len(_FAR))
-        power = growth_power(1 / chance_between(_FAR, _FAR + np.inf), logs, steadiness=0.99).max()
+        logs = np.log(np.abs(results[:, :-1] - results[:, -1:])).reshape(-1, *far.shape)
+        power = growth_power(1 / chance_between(far, far + np.inf), logs, steadiness=0.99).max()
         for order, moment in enumerate(("mean", "variance"), 1):
             if order * (power - SLOWEST_DECAY) > 1:
                 yield Cause(moment, f"because of the extremes of {space.names[axis]}")
+
+
+def _resolved(distribution: Distribution, side: int) -> Array:
+    """The far scores, drawn in until floats still tell the input from its end."""
+    scores = np.arange(0, _FAR[-1] + STEP, STEP)
+    *values, end = distribution.at_scores(side * np.append(scores, REACH))
+    last = scores[np.abs(np.array(values) - end) * SPOILT > np.spacing(abs(end))].max(initial=0)
+    return _FAR if last == _FAR[-1] else last - STEP * np.arange(len(_FAR))[::-1]
 
 
 def _poles(scout: Scout, origins: Array) -> Iterator[Cause]:

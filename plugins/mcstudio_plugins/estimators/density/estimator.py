@@ -10,6 +10,7 @@ from mcstudio import api
 from mcstudio.api import Answer, Estimate, Findings, History, Plot
 from mcstudio.toolkit.domains import Box
 from mcstudio.toolkit.factors import Factor, independent_factors, joined, product
+from mcstudio.toolkit.saturation import with_tails
 from mcstudio.toolkit.series import with_series
 from mcstudio.toolkit.trees import build
 from mcstudio_plugins.estimators.density import answers, draws, plots
@@ -46,7 +47,7 @@ class Density(api.Estimator[DensityParameters, DensityState, DensityTally]):
         self._latest: tuple[object, object, DensityState] | None = None
         self._box = box = Box(parameters.bounds, {"formula": parameters.formula}, MOST_VARIABLES)
         root = build("exp", parameters.formula.root) if parameters.log_density else parameters.formula.root
-        root = with_series(root, box.names, box.low, box.high)
+        root = with_series(with_tails(root), box.names, box.low, box.high)
         self._factors = [without_noise(each, box) for each in independent_factors(root, box)]
         if any(each.is_trimmed for each in self._factors):
             root = product([each.form.value for each in self._factors])

@@ -19,6 +19,10 @@ LOST_TERM = (
     "One term of the formula was never found, but bounds do not show that it is zero. If it is positive in "
     "some small region, that is missing from the draws: narrow the bounds."
 )
+ROUNDED_AWAY = (
+    "Part of the density is lost to rounding, which moves {}. Write the formula without a difference of "
+    "nearly equal numbers."
+)
 UNRESOLVED = "Bounds on this formula are too loose to rule out another narrow part, away from those found."
 
 
@@ -81,17 +85,19 @@ class DrawSummary:
         away = np.abs(values[:, 0] - tails.poles)
         coarse = tails.unresolved[:, None] * np.column_stack([away, (away + values[:, 1]) / 2]) > errors / 2
         coarse |= (np.spacing(np.abs(state.scale.centre)) * 1e3 > state.scale.spread)[:, None]
+        lost = (tails.lost > errors / 2) & ~missing
         doubts = {
             "The density's tails are so heavy that these do not exist: {}.": missing,
             "The density's tails are too heavy for a reliable interval on {}.": heavy & ~missing,
             "Too few draws have reached the tails for a reliable interval on {}. Draw more.": uneven & ~heavy,
             "Floating point is too coarse for {}. Shift the variable, or its pole, to 0.": coarse,
+            ROUNDED_AWAY: lost,
         }
         names = np.reshape([each.name for each in estimates], (-1, 2))
         warnings = [text.format(", ".join(names[marks])) for text, marks in doubts.items() if marks.any()]
         shown = tuple(
             each.replace(trusted=not (overall or doubted))
-            for each, doubted in zip(estimates, (heavy | uneven | coarse).flat, strict=True)
+            for each, doubted in zip(estimates, (heavy | uneven | coarse | lost).flat, strict=True)
         )
         warnings = [overall] if overall else warnings
         if (undefined := state.draws.undefined).example is not None:

@@ -1,5 +1,6 @@
 """Probes the density where no chain would go, to learn whether it, its mean and its variance exist."""
 
+from dataclasses import field
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from mcstudio.api import Array, Record
 from mcstudio.toolkit.bounds.poles import SingularitySearch
 from mcstudio.toolkit.factors import Factor, joined
 from mcstudio.toolkit.growth import SLOWEST_DECAY, along_rays
+from mcstudio.toolkit.lost_mass import losses
 from mcstudio.toolkit.sound_range import followed_outwards
 from mcstudio_plugins.estimators.density.modes import Survey, has_run_away
 from mcstudio_plugins.estimators.density.tuning import TUNING
@@ -26,6 +28,8 @@ class Tails(Record, stored_as="density.tails"):
     reach: Array
     #: Why the density cannot be sampled, or nothing.
     defect: str
+    #: For each variable, how far its mean and its sd are moved by mass that the formula loses to rounding.
+    lost: Array = field(default_factory=lambda: np.zeros((1, 2)))
 
     @classmethod
     def of(cls, factor: Factor, survey: Survey, spread: Array) -> Self:
@@ -51,7 +55,11 @@ class Tails(Record, stored_as="density.tails"):
         far = has_run_away(np.abs(base), np.maximum(np.abs(survey.peaks).max(axis=1), fitted))
         if survey.ran_away or far[~box.finite].any() or orders.min() <= -SLOWEST_DECAY:
             defect = "it does not fall off fast enough towards an infinite bound to have a finite integral"
-        return cls(orders, unresolved, poles, _reach(logs, base, spread), defect)
+        lost = np.zeros((len(base), 2))
+        for points, shares in losses(whole.form, factor.density.at, box, survey.pilot[:, ::8]):
+            away = np.abs((points.T - np.median(survey.pilot, axis=1)) / spread).max(axis=1)
+            lost = np.fmax(lost, np.outer(spread, [shares @ away, shares @ (1 + away**2) / 2]))
+        return cls(orders, unresolved, poles, _reach(logs, base, spread), defect, lost)
 
     @classmethod
     def of_all(cls, factors: list[Factor], surveys: list[Survey], spread: Array) -> Self:
@@ -60,7 +68,8 @@ class Tails(Record, stored_as="density.tails"):
             factors, [np.column_stack([t.orders, t.unresolved, t.poles, t.reach.T]) for t in each]
         ).T.copy()
         defect = max(tails.defect for tails in each)
-        return cls(np.zeros_like(spread) if defect else rows[0], rows[1], rows[2], rows[3:], defect)
+        lost = joined(factors, [tails.lost for tails in each])
+        return cls(np.zeros_like(spread) if defect else rows[0], rows[1], rows[2], rows[3:], defect, lost)
 
     def lack_moment(self, order: int) -> NDArray[np.bool_]:
         """For each variable, whether its moment of this order is infinite."""

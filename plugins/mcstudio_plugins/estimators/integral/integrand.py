@@ -15,8 +15,10 @@ from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.domains import Box, UndefinedPoints
 from mcstudio.toolkit.factors import independent_factors
 from mcstudio.toolkit.logarithm import in_logs, is_cancelled
+from mcstudio.toolkit.lost_mass import losses
 from mcstudio.toolkit.reference import checked_integrals
 from mcstudio.toolkit.rounding import rounding
+from mcstudio.toolkit.saturation import with_tails
 from mcstudio.toolkit.series import with_series
 from mcstudio.toolkit.sound_range import real_errors, unsound_ends
 from mcstudio.toolkit.trees import build, log_program, program_of
@@ -100,7 +102,7 @@ class Integrand(Function):
         fields = {"formula": formula, "region": region}
         self.given = Box(bounds, fields, MOST_VARIABLES, integrated=True)
         self.names, ends = self.given.names, self.given.bounds.copy()
-        root = with_series(formula.root, self.names, self.given.low, self.given.high)
+        root = with_series(with_tails(formula.root), self.names, self.given.low, self.given.high)
         #: The formula inside the region and 0 outside, in logarithms.
         self.form = in_logs(root if region is None else build("where", region.root, root, 0), True)
         #: One row for the formula, and another for the region if there is one.
@@ -177,6 +179,13 @@ class Integrand(Function):
             ).mean(axis=1)
         notable = errors.sum() > NOTABLE_ROUNDING * np.abs(probe.weights).mean()
         return float(errors.sum()), [formula, *region][errors.argmax()].cause() if notable else ""
+
+    def lost_share(self, probe: Probe) -> float:
+        """Of the integral, where rounding leaves the formula no digits."""
+        sums = np.abs(probe.weights).cumsum()
+        sample = probe.points[:, sums.searchsorted(np.linspace(0, sums[-1], len(sums) + 2)[1:-1])]
+        found = losses(self.form, lambda at: np.log(np.abs(self.values(at))), self.box, sample)
+        return max((float(each.shares.sum()) for each in found), default=0.0)
 
     def quadrature(self, peaks: Array) -> float | None:
         """The integral to about twelve digits, where a deterministic rule can reach that.

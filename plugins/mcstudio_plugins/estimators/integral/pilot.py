@@ -29,7 +29,9 @@ _ORIGINS = 8
 def plan_of(integrand: Integrand, method: str, design: type[DesignSampler], stream: Stream) -> IntegralPlan:
     pilot = IntegralPilot(integrand, method, design, stream)
     plan = pilot.plan()
-    rounding, cause = integrand.rounding_error(integrand.probe(plan.proposal, stream, TUNING.rounding_points))
+    probe = integrand.probe(plan.proposal, stream, TUNING.rounding_points)
+    rounding, cause = integrand.rounding_error(probe)
+    plan = plan.replace(rounded_away=integrand.lost_share(probe) if cause else 0.0)
     reference = None if isinstance(plan.proposal, Product) else integrand.quadrature(pilot.channels.peaks)
     unreached = (*edges.cut_off(integrand), *plan.unreached)
     return plan.replace(unreached=unreached, reference=reference, rounding=rounding, rounding_cause=cause)

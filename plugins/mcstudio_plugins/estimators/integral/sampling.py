@@ -91,6 +91,8 @@ class IntegralPlan(Record, stored_as="integral.plan"):
     #: What rounding in the formula can do to the mean score, and the operation at fault.
     rounding: float = 0.0
     rounding_cause: str = ""
+    #: The share of the integral that lies where rounding leaves the formula no digits.
+    rounded_away: float = 0.0
 
     @property
     def grid(self) -> VegasGrid | None:

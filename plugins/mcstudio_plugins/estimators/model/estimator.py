@@ -15,6 +15,7 @@ from mcstudio.toolkit.output_summary import OutputSummary, tracked_estimates
 from mcstudio.toolkit.outputs import PilotRun, TrialRecorder
 from mcstudio.toolkit.resolved_model import resolve
 from mcstudio.toolkit.rounding import POINTS, rounding
+from mcstudio.toolkit.saturation import lines_with_tails
 from mcstudio.toolkit.series import lines_with_series
 from mcstudio.toolkit.unseen.allowance import Unseen, unseen_of
 from mcstudio.toolkit.unseen.rare_rounding import rare_roundings
@@ -175,7 +176,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
 
     @cached_property
     def _formulas(self) -> Formulas:
-        return lines_with_series(self._plain_formulas, self._inputs)
+        return lines_with_series(lines_with_tails(self._plain_formulas), self._inputs)
 
     @cached_property
     def _program(self) -> Program:
