@@ -122,7 +122,9 @@ def _log_erfc(x: Node) -> Node:
     for depth in range(5, 0, -1):
         fraction = build("+", far, build("/", depth / 2, fraction))
     tail = build("+", build("^", far, 2), build("log", build("*", math.sqrt(math.pi), fraction)))
-    return build("where", build("<", x, 25), build("log", build("erfc", build("min", x, 25))), build("negate", tail))
+    return build(
+        "where", build("<", x, 25), build("log", build("erfc", build("min", x, 25))), build("negate", tail)
+    )
 
 
 def _sum(log_a: Node, sign_a: Node, operation: str, log_b: Node, sign_b: Node) -> tuple[Node, Node]:

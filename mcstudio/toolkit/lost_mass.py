@@ -1,4 +1,4 @@
-"""Measures the mass that rounding takes from a formula, as where a difference rounds to 0 though it is not."""
+"""Measures the mass that rounding takes from a formula, as where a difference wrongly rounds to 0."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -39,7 +39,9 @@ def losses(form: LogForm, used: Callable[[Array], Array], box: Box, sample: Arra
     found = rounding(program, flat)[0]
     errors = np.where(logs.ravel() == -np.inf, np.abs(found.values), 0) + found.error.size
     errors = np.log(errors).reshape(widths.shape)
-    totals = np.logaddexp.reduce(np.where((errors < logs) & (logs < np.inf), logs + widths, -np.inf), axis=(1, 2), keepdims=True)
+    totals = np.logaddexp.reduce(
+        np.where((errors < logs) & (logs < np.inf), logs + widths, -np.inf), axis=(1, 2), keepdims=True
+    )
     weights = widths - totals
     doubtful = (errors > logs + np.log(NOISY)) & (errors + weights > np.log(NEGLIGIBLE)) & (totals > -np.inf)
     worst = np.where(doubtful, errors + weights, -np.inf).max(axis=2)

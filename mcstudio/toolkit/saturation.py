@@ -62,7 +62,9 @@ def _part(root: Node, lines: dict[str, Part]) -> Part:
         trees = tuple(each.tree for each in inner)
         tree = node if trees == node.operands else replace(node, operands=trees)
         found = list(_splits(tree, inner)) if inner else _of_leaf(node, lines)
-        found = found if len(found) <= MOST_LIMITS and all(math.isfinite(each[0].limit) for each in found) else []
+        found = (
+            found if len(found) <= MOST_LIMITS and all(math.isfinite(each[0].limit) for each in found) else []
+        )
         tails = [each for each, cancels in found if cancels]
         if node.text not in ("log", "ln") or node not in exponents:
             # A logarithm that is written from one limit would lose the tail at the other.
@@ -103,7 +105,10 @@ def _splits(tree: Node, inner: list[Part]) -> Iterator[tuple[Split, bool]]:
     elif operation in ("erf", "erfc", "tanh", "atan", "arctan"):
         for sign, depth in ((1, u), (-1, build("negate", u))):
             limit = float(compute(operation, sign * math.inf))
-            yield Split(limit, _times(sign if operation == "erfc" else -sign, _gap(operation, depth)), depth), False
+            yield (
+                Split(limit, _times(sign if operation == "erfc" else -sign, _gap(operation, depth)), depth),
+                False,
+            )
     else:
         if operation == "exp":
             yield Split(0.0, tree, build("negate", u)), False
@@ -141,9 +146,13 @@ def _through(tree: Node, a: Split, b: Split | None = None) -> tuple[float, Node]
         case "+" | "-", Split(other, more):
             sign = 1 if operation == "+" else -1
             total = limit + sign * other
-            return total * (abs(total) > 4 * UNIT_ROUNDOFF * abs(limit)), _sum(rest, more and _times(sign, more))
+            return total * (abs(total) > 4 * UNIT_ROUNDOFF * abs(limit)), _sum(
+                rest, more and _times(sign, more)
+            )
         case "*" | "/", Split(other, None) if rest and other:
-            return float(compute(operation, limit, other)), _times(float(compute(operation, 1.0, other)), rest)
+            return float(compute(operation, limit, other)), _times(
+                float(compute(operation, 1.0, other)), rest
+            )
         case "*", Split(other, more) if limit and other and more:
             return limit * other, _sum(_times(limit, more), rest and build("*", rest, tree.operands[1]))
         case "/", Split(other, more) if limit and other and more:

@@ -71,7 +71,11 @@ def test_erfc_has_a_logarithm_where_it_underflows():
     ("formula", "ends", "truth"),
     [
         ("exp(x)*(1 - erf(sqrt(x)))", [0, 100], 20 / math.sqrt(math.pi) - 1 + 0.0561409927438226),
-        ("exp(1.8*x)*(1 - tanh(x))", HALF, float(mpmath.nsum(lambda k: (-1) ** k / (k + 0.1), [0, mpmath.inf]))),
+        (
+            "exp(1.8*x)*(1 - tanh(x))",
+            HALF,
+            float(mpmath.nsum(lambda k: (-1) ** k / (k + 0.1), [0, mpmath.inf])),
+        ),
         ("1 - tanh(x)", HALF, math.log(2)),
         ("log(1 + exp(-x))", HALF, math.pi**2 / 12),
         ("1 - (1 - exp(-x/1000))^3", HALF, 11_000 / 6),

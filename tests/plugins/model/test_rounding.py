@@ -80,7 +80,7 @@ def test_rounding_counts_in_a_branch_that_the_first_trials_miss(run, branch, cha
     [
         # Each is 0 in floats where most of its mean lies, at 7 sds or more. There it is a power of exp(X).
         ("(sqrt(X^2 + 1) - X)*X^3", "lognormal(log_mean=0, log_sd=3.5)", math.exp(24.5) / 2),
-        ("Z + 1e-20*(1 - tanh(X))*exp(4*X)", "normal(0, 5)", 2e-20 * math.exp(50)),
+        ("Z + 1e-20*(1 - abs(tanh(X)))*exp(4*X)", "normal(0, 5)", 2e-20 * math.exp(50)),
         ("Z + 1e-20*(log(exp(X) + 1) - X)*exp(3*X)", "normal(0, 5)", 1e-20 * math.exp(50)),
     ],
 )

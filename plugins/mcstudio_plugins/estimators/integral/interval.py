@@ -19,10 +19,6 @@ NOTABLE_MISS, NOTABLE_UNREACHED = 1e-5, 1e-3
 MODEST = 16
 #: What lies beyond the largest score needs no warning while it is below this share of the integral.
 SLIGHT_BEYOND = 0.05
-_ROUNDED_AWAY = (
-    "Part of the integral is lost to rounding, and any interval is widened for it. Write the formula without "
-    "a difference of nearly equal numbers."
-)
 _LOST = (
     "One of the formula's terms was 0 wherever it was tried, yet its bounds leave room for a part that "
     "matters. Narrow the bounds around that part, or remove the term."
@@ -156,7 +152,10 @@ def _unsampled(
             advice = "Integrate over the distance from the singularity, or over its logarithm."
         warning = f"{problem}, and any interval is widened for it. {advice}"
         yield part.share * typical, warning if part.share > NOTABLE_UNREACHED else ""
-    yield plan.rounded_away * typical, _ROUNDED_AWAY if plan.rounded_away > NOTABLE_UNREACHED else ""
+    warning = (
+        f"Part of the integral is lost to rounding: {plan.rounding_cause}. Rewrite the formula to avoid it."
+    )
+    yield plan.rounded_away * typical, warning if plan.rounded_away > NOTABLE_UNREACHED else ""
     notable = max(half_width, NOTABLE_MISS * typical)
     for mass, place in (each.unseen(scores.moments.count) for each in plan.coverages):
         # The mass is itself only estimated, so twice as much is allowed.
