@@ -91,7 +91,7 @@ def show_report(report: Report, name: str, noun: str) -> None:
     took = formatting.duration(report.seconds)
     show(f"\n{name}: {report.status} after {report.samples:,} {noun} in {took}, seed {report.seed}\n")
     show_rows(*formatting.estimate_rows(list(report.estimates.values())))
-    for table in report.tables.values():
+    for table in report.shown_tables:
         show()
         show_table(table)
     remarks = [*(f"Note: {note}" for note in report.notes), *(f"Warning: {text}" for text in report.warnings)]

@@ -105,6 +105,8 @@ class Table(Record, stored_as="table"):
     column_labels: tuple[str, ...] = ()
     #: The output that it is about, where a result has several.
     output: str = ""
+    #: False keeps it for scripts and exported files, and out of what people read.
+    shown: bool = True
 
     @property
     def headings(self) -> Sequence[str]:
@@ -178,6 +180,10 @@ class Report:
     error: str = ""
     #: What the estimator says in words. `core.answers.answers_of` also speaks for one that says nothing.
     answers: Sequence[Answer] = ()
+
+    @property
+    def shown_tables(self) -> list[Table]:
+        return [table for table in self.tables.values() if table.shown]
 
     def to_json(self) -> dict[str, Any]:
         """Data for strict JSON: None stands for a number that is missing or not finite."""

@@ -61,7 +61,7 @@ def write_report(path: Path, provenance: Provenance, report: Report) -> None:
             (plot.title, re.sub(r' xmlns(:\w+)?="[^"]*"', "", figure_svg(plot), count=2))
             for plot in report.plots
         ],
-        tables=[_result_table(table, report) for table in report.tables.values()],
+        tables=[_result_table(table, report) for table in report.shown_tables],
         settings=[(name, value) for name, value in inputs if isinstance(value, str)],
         input_tables=[value for _, value in inputs if isinstance(value, Shown)],
         study=study_bytes(study).decode(),

@@ -19,6 +19,13 @@ def upgraded(study: Mapping[str, Any]) -> Mapping[str, Any]:
         case {"estimator": "integral", "samplers": {"design": "random", **others}, "parameters": {**values}}:
             if values.get("method", "auto") == "auto":
                 study["samplers"] = others
+    # A short bare list now has to say whether it is data or readings.
+    match study:
+        case {"estimator": "model", "parameters": {"inputs": Mapping() as given}}:
+            inputs = {
+                name: {"data": each} if isinstance(each, list) else each for name, each in given.items()
+            }
+            study["parameters"] = {**study["parameters"], "inputs": inputs}
     if "parameters" in study:
         study["parameters"] = _with_compact_numbering(study["parameters"])
     return study

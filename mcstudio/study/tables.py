@@ -39,7 +39,10 @@ def read_as(kind: str, value: Any, folder: Path) -> Any:
     """A parameter with its tables in memory, or as it was if it cannot be read as that kind."""
     if kind == "inputs" and isinstance(value, Mapping):
         return {
-            name: {**item, "data": read_as("data", item.get("data"), folder)}
+            name: {
+                **item,
+                **{key: read_as("data", item[key], folder) for key in ("data", "readings") if key in item},
+            }
             if isinstance(item, Mapping)
             else item
             for name, item in value.items()

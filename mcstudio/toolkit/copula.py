@@ -42,7 +42,7 @@ class Copula:
         scores = self._of_scores([value for _, _, value in self.correlations])
         if not _is_possible(scores):
             raise self._refusal(scores)
-        self.factor = _cholesky(scores)
+        self.factor = cholesky(scores)
 
     def _of_scores(self, values: Sequence[float]) -> Array:
         return self._matrix([pair.of_scores(value) for pair, value in zip(self._pairs, values, strict=True)])
@@ -157,12 +157,12 @@ def _nearest_possible(matrix: Array) -> Array:
     return nearest
 
 
-def _cholesky(matrix: Array) -> Array:
+def cholesky(matrix: Array, slack: float = EIGENVALUE_SLACK) -> Array:
     """Unlike LAPACK's it takes a singular matrix, and gives inputs with a correlation of 1 equal rows."""
     factor = np.zeros_like(matrix)
     for column in range(len(matrix)):
         rest = matrix[column:, column] - factor[column:, :column] @ factor[column, :column]
-        if rest[0] > EIGENVALUE_SLACK:
+        if rest[0] > slack:
             factor[column:, column] = rest / math.sqrt(rest[0])
     factor /= np.linalg.norm(factor, axis=1, keepdims=True)
     return factor

@@ -1,7 +1,7 @@
 """Parameter types for uncertain inputs, their correlations, and the outputs that are wanted."""
 
 from collections.abc import Collection, Mapping, Sized
-from typing import Annotated, Any, TypeAlias, cast
+from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar, cast
 
 import pydantic
 
@@ -9,6 +9,8 @@ from mcstudio.api import Data, Editor, InputError, Parameters
 from mcstudio.formula import Distribution, DistributionField
 
 MAX_INPUTS = 1000
+#: Fewer values than this are more likely to be repeated readings than a population.
+FEW_VALUES = 30
 
 
 class InputDetails(Parameters):
@@ -24,7 +26,15 @@ class StatedInput(InputDetails):
 
     distribution: DistributionField
     #: The degrees of freedom of its standard uncertainty.
-    df: float | None = pydantic.Field(None, gt=0)
+    df: float | None = pydantic.Field(None, ge=1)
+    #: How that was evaluated, for the budget. It is B unless given.
+    type: Literal["A", "B"] | None = None
+
+    @pydantic.model_validator(mode="after")
+    def _one_df(self) -> Self:
+        if self.df and self.distribution.family == "t" and self.df != self.distribution.arguments["df"]:
+            raise InputError("A t distribution has its own degrees of freedom. Leave these empty.", "df")
+        return self
 
 
 class OutputDetails(Parameters):
@@ -43,7 +53,17 @@ class DataColumn(InputDetails):
     paired: bool = False
 
 
-InputSource: TypeAlias = Distribution | StatedInput | DataColumn
+class Readings(InputDetails):
+    """An input that is the mean of repeated readings: a Type A evaluation."""
+
+    readings: Data
+    column: str | None = None
+    #: Paired readings were taken together, a row at a time, which gives their correlations.
+    paired: bool = False
+
+
+FromTable = TypeVar("FromTable", DataColumn, Readings)
+InputSource: TypeAlias = Distribution | StatedInput | DataColumn | Readings
 Correlation: TypeAlias = tuple[str, str, float]
 
 
@@ -52,23 +72,30 @@ def _source(value: Any, info: pydantic.ValidationInfo) -> InputSource:
         return cast(InputSource, value)
     if isinstance(value, Mapping) and "distribution" in value:
         return StatedInput.parse(value)
+    if isinstance(value, Mapping) and "readings" in value:
+        return _from_table(Readings, "readings", value, info.context or {})
     if isinstance(value, Mapping):
-        return _data_column(value, info.context or {})
+        return _from_table(DataColumn, "data", value, info.context or {})
     if isinstance(value, Sized) and not isinstance(value, str):
+        if isinstance(value, list | tuple) and 0 < len(value) < FEW_VALUES:
+            raise InputError(
+                "Say what these values are: { readings = [...] } for the uncertainty of their mean, "
+                "or { data = [...] } to draw one of them in each trial."
+            )
         return DataColumn.parse({"data": value})
     return Distribution.parse(str(value))
 
 
-def _data_column(value: Mapping[str, Any], context: dict[str, Any]) -> DataColumn:
+def _from_table(
+    kind: type[FromTable], field: str, value: Mapping[str, Any], context: dict[str, Any]
+) -> FromTable:
     """Inputs that name the same file share one reading of it."""
-    tables, given = context.setdefault("tables", {}), value.get("data")
+    tables, given = context.setdefault("tables", {}), value.get(field)
     key = given if isinstance(given, str) else id(given)
     if isinstance(given, Mapping) and isinstance(given.get("file"), str):
         key = repr(given)
-    source = DataColumn.parse(
-        {**value, "data": tables[key]} if key in tables else value, context.get("folder")
-    )
-    tables[key] = source.data
+    source = kind.parse({**value, field: tables[key]} if key in tables else value, context.get("folder"))
+    tables[key] = getattr(source, field)
     return source
 
 

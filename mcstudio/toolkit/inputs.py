@@ -1,15 +1,24 @@
 """The inputs' joint distribution, and drawing from it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 import scipy
 
-from mcstudio.api import Array, Batch, InputError, Stream
+from mcstudio.api import Array, Batch, DataTable, InputError, Stream
 from mcstudio.formula import Distribution, Kind
 from mcstudio.stats import designs
+from mcstudio.toolkit import evaluations, joint_t
 from mcstudio.toolkit.copula import Copula
-from mcstudio.toolkit.input_fields import Correlation, DataColumn, InputSource
+from mcstudio.toolkit.input_fields import (
+    FEW_VALUES,
+    Correlation,
+    DataColumn,
+    InputSource,
+    Readings,
+    StatedInput,
+)
 
 PLAIN_DESIGN = "random"
 
@@ -19,25 +28,27 @@ class Inputs:
 
     def __init__(self, sources: Mapping[str, InputSource], correlations: Sequence[Correlation] = ()) -> None:
         self.names = tuple(sources)
-        data = {name: source for name, source in sources.items() if isinstance(source, DataColumn)}
         #: How the files were read, and what was left out of them.
-        self.notes = list(dict.fromkeys(note for source in data.values() for note in source.data.notes))
-        columns = {name: _column(name, source) for name, source in data.items()}
-        paired = [name for name, source in data.items() if source.paired]
-        self.paired = paired if len(paired) > 1 else []
-        if len(paired) == 1:
-            self.notes.append(f"Only {paired[0]} is marked as paired, so it is drawn on its own.")
-        for group in [self.paired, *([name] for name in data if name not in self.paired)]:
-            columns |= self._without_gaps({name: columns[name] for name in group})
-        by_name = {
-            name: Distribution.of_data(columns[name]) if name in data else _distribution(source)
+        self.notes: list[str] = []
+        columns, self.paired = self._columns(sources, DataColumn)
+        readings, paired_readings = self._columns(sources, Readings)
+        evaluated = {
+            name: self._evaluation(name, source, columns.get(name, readings.get(name)))
             for name, source in sources.items()
         }
+        self.evaluations = tuple(evaluated.values())
+        by_name = {name: each.drawn for name, each in evaluated.items()}
         #: By name, for those that have one.
         self.units: dict[str, str] = _details(sources, "unit")
         self.descriptions: dict[str, str] = _details(sources, "description")
         self.distributions = tuple(by_name.values())
-        self.copula = Copula(correlations, by_name, self.paired)
+        unpaired = {name: each for name, each in evaluated.items() if name not in paired_readings}
+        self.joint = [*joint_t.of_correlated(unpaired, correlations)]
+        shared = {name for group in self.joint for name in group.names}
+        others = [(a, b, 0.0 if {a, b} <= shared else value) for a, b, value in correlations]
+        self.copula = Copula(others, by_name, [*self.paired, *paired_readings])
+        self.joint += joint_t.of_paired(evaluated, {name: readings[name] for name in paired_readings})
+        self._joint_rows = [[self.names.index(name) for name in group.names] for group in self.joint]
 
         self.paired_data = np.array([columns[name] for name in self.paired])
         self._paired_rows = [self.names.index(name) for name in self.paired]
@@ -47,6 +58,11 @@ class Inputs:
         self.kinds = {name: kind_of(each) for name, each in by_name.items()}
         self._constant_rows = sorted(set(range(len(self.names))) - set(self.varying))
         self._free_rows = sorted(set(self.varying) - {*self._paired_rows, *self._correlated_rows})
+        #: What is drawn for each input on its own: its distribution, or its step of a joint t.
+        self.steps = list(self.distributions)
+        for group, rows in zip(self.joint, self._joint_rows, strict=True):
+            for row, step in zip(rows, group.steps, strict=True):
+                self.steps[row] = step
         #: How many uniform numbers `from_points` turns into one trial.
         self.dimension = max(len(self._free_rows) + len(self._correlated_rows) + bool(self.paired), 1)
         self._standard_normal = Distribution.parse("normal(0, 1)")
@@ -54,7 +70,18 @@ class Inputs:
     @property
     def dependent(self) -> list[str]:
         """The inputs that are not drawn independently of the rest."""
-        return [*self.copula.names, *self.paired]
+        return [*self.copula.names, *self.paired, *(name for group in self.joint for name in group.names)]
+
+    @cached_property
+    def groups(self) -> list[list[int]]:
+        """The rows, in sets that are independent of each other."""
+        links = [
+            self.paired,
+            *(each.names for each in self.joint),
+            *(each[:2] for each in self.copula.correlations),
+        ]
+        rows = {name: row for row, name in enumerate(self.names)}
+        return [[rows[name] for name in group] for group in joint_t.linked(self.names, links)]
 
     def blocks(self, batch: Batch, block_size: int, sets: int = 1) -> Iterator[tuple[int, Array]]:
         """The batch's trials from the study's design, as a replicate's index and a block of them.
@@ -84,7 +111,8 @@ class Inputs:
     def fill(self, stream: Stream, out: Array) -> None:
         """Independent trials, each input drawn in its fastest way."""
         for row in self._free_rows:
-            self.distributions[row].fill(stream, out[row])
+            self.steps[row].fill(stream, out[row])
+        self._join(out)
         if self._correlated_rows:
             normals = stream.normal.draw(len(self._correlated_rows) * out.shape[1])
             self._fill_correlated(normals.reshape(-1, out.shape[1]), out)
@@ -95,7 +123,8 @@ class Inputs:
     def from_points(self, points: Array, out: Array) -> None:
         """Trials from a design's points, by the inverse of each distribution function."""
         for row, uniforms in zip(self._free_rows, points, strict=False):
-            out[row] = self.distributions[row].quantile(uniforms)
+            out[row] = self.steps[row].quantile(uniforms)
+        self._join(out)
         if self._correlated_rows:
             uniforms = points[len(self._free_rows) :][: len(self._correlated_rows)]
             self._fill_correlated(self._standard_normal.quantile(uniforms), out)
@@ -112,7 +141,13 @@ class Inputs:
             with np.errstate(all="ignore"):  # A constant column has no correlation.
                 of_data = np.nan_to_num(np.corrcoef(self.paired_data))
             matrix[np.ix_(self._paired_rows, self._paired_rows)] = of_data
+        for group, rows in zip(self.joint, self._joint_rows, strict=True):
+            matrix[np.ix_(rows, rows)] = group.factor @ group.factor.T
         return matrix
+
+    def _join(self, out: Array) -> None:
+        for group, rows in zip(self.joint, self._joint_rows, strict=True):
+            out[rows] = group.values(out[rows])
 
     def _fill_correlated(self, normals: Array, out: Array) -> None:
         for row, scores in zip(self._correlated_rows, self.copula.factor @ normals, strict=True):
@@ -131,6 +166,46 @@ class Inputs:
     def _fill_constants(self, out: Array) -> None:
         for row in self._constant_rows:
             out[row] = self.distributions[row].mean
+
+    def _columns(
+        self, sources: Mapping[str, InputSource], kind: type[DataColumn | Readings]
+    ) -> tuple[dict[str, Array], list[str]]:
+        """The values of the inputs of one kind, and the names of those that are paired."""
+        chosen: dict[str, DataColumn | Readings] = {
+            name: source for name, source in sources.items() if isinstance(source, kind)
+        }
+        notes = (note for source in chosen.values() for note in _table(source).notes)
+        self.notes = list(dict.fromkeys((*self.notes, *notes)))
+        columns = {name: _column(name, source) for name, source in chosen.items()}
+        paired = [name for name, source in chosen.items() if source.paired]
+        if len(paired) == 1:
+            self.notes.append(f"Only {paired.pop()} is marked as paired, so it is drawn on its own.")
+        for group in [paired, *([name] for name in chosen if name not in paired)]:
+            columns |= self._without_gaps({name: columns[name] for name in group})
+        return columns, paired
+
+    def _evaluation(self, name: str, source: InputSource, column: Array | None) -> evaluations.Evaluation:
+        if isinstance(source, Distribution):
+            return evaluations.of_distribution(source)
+        if isinstance(source, StatedInput):
+            return evaluations.of_stated(source)
+        assert column is not None
+        if isinstance(source, DataColumn):
+            if 1 < len(column) < FEW_VALUES:
+                self.notes.append(
+                    f"Each trial takes one of the {len(column)} values of {name}, as if there could be no "
+                    "others. If they are repeated readings of one quantity, give them as readings."
+                )
+            return evaluations.of_distribution(Distribution.of_data(column))
+        if len(column) < 2:
+            message = "One reading shows no spread. Give two or more, or a distribution."
+            raise InputError(message, f"inputs.{name}")
+        if np.ptp(column) == 0:
+            self.notes.append(
+                f"The readings of {name} are all equal, so they add no uncertainty. "
+                "Allow for the instrument's resolution with an input of its own."
+            )
+        return evaluations.of_readings(column)
 
     def _without_gaps(self, columns: dict[str, Array]) -> dict[str, Array]:
         """Columns that are drawn together, less the rows in which any has a gap."""
@@ -152,9 +227,8 @@ class Inputs:
         return {name: column[complete] for name, column in columns.items()}
 
 
-def _distribution(source: InputSource) -> Distribution:
-    assert not isinstance(source, DataColumn)
-    return source if isinstance(source, Distribution) else source.distribution
+def _table(source: DataColumn | Readings) -> DataTable:
+    return source.data if isinstance(source, DataColumn) else source.readings
 
 
 def _details(sources: Mapping[str, InputSource], key: str) -> dict[str, str]:
@@ -167,8 +241,8 @@ def kind_of(distribution: Distribution) -> Kind:
     return Kind.DISCRETE if distribution.discrete else Kind.CONTINUOUS
 
 
-def _column(name: str, source: DataColumn) -> Array:
+def _column(name: str, source: DataColumn | Readings) -> Array:
     try:
-        return source.data.column(source.column or None)
+        return _table(source).column(source.column or None)
     except InputError as error:
         raise error.within(f"inputs.{name}") from None

@@ -14,8 +14,10 @@ from numpy.typing import ArrayLike
 from mcstudio.api.stream import Stream
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError, suggestion
+from mcstudio.formula.distributions.continuous import Continuous
 from mcstudio.formula.distributions.discrete import Discrete, Empirical, point
 from mcstudio.formula.distributions.families import FAMILIES, Family, RandomVariable
+from mcstudio.formula.distributions.inexact_limits import curvilinear_trapezoid
 from mcstudio.formula.distributions.variates import inside
 from mcstudio.formula.language.formulas import Formula, Parsed
 from mcstudio.formula.language.operations import FUNCTIONS
@@ -27,7 +29,7 @@ _OTHER_NAMES = {"gaussian": "normal", "n": "normal", "rectangular": "uniform", "
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Distribution(Parsed):
-    #: A key of `FAMILIES`, or "data".
+    #: A key of `FAMILIES`, "data" or "curvilinear trapezoid".
     family: str
     #: Those that were given, by name: numbers, tuples of numbers, or for `truncate` a distribution.
     arguments: Mapping[str, Any]
@@ -85,6 +87,12 @@ class Distribution(Parsed):
             raise error_at(source, at_fault.position, error.message) from None
         texts = {name: item.text for name, item in zip(names, node.items, strict=True)}
         return cls(text, family.name, arguments, texts, variable)
+
+    def with_inexact_limits(self, doubt: float) -> "Distribution":
+        """For a uniform: one whose half-width is known only to within this share of itself."""
+        low, high = self.support
+        variable = Continuous(curvilinear_trapezoid(doubt), self.mean, high / 2 - low / 2)
+        return Distribution(self.text, "curvilinear trapezoid", self.arguments, self.argument_texts, variable)
 
     @functools.cached_property
     @np.errstate(all="ignore")

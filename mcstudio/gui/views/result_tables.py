@@ -57,7 +57,7 @@ class ResultTables(QWidget):
         if report is self._report and output == self._output:
             return
         self._report, self._output, self._outputs = report, output, outputs
-        own = (about(table, output, outputs) for table in (report.tables.values() if report else ()))
+        own = (about(table, output, outputs) for table in (report.shown_tables if report else ()))
         self._tables = {table.name: table for table in own if table is not None}
         listed = [
             (ESTIMATES, None),

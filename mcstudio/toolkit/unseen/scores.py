@@ -30,7 +30,7 @@ class Marginals:
     def knots(self) -> Array:
         """A row for each input, which is 0 for a discrete one."""
         table = np.zeros((len(self.inputs.names), len(_KNOTS)))
-        for row, each in enumerate(self.inputs.distributions):
+        for row, each in enumerate(self.inputs.steps):
             if not each.discrete:
                 table[row] = each.at_scores(_KNOTS)
         return table
@@ -38,7 +38,11 @@ class Marginals:
     def moving_with(self, names: Collection[str]) -> tuple[str, ...]:
         """Those inputs, and any that are correlated or paired with them."""
         wanted = set(names)
-        for group in (self.inputs.copula.names, self.inputs.paired):
+        for group in (
+            self.inputs.copula.names,
+            self.inputs.paired,
+            *(each.names for each in self.inputs.joint),
+        ):
             wanted |= set(group) if wanted.intersection(group) else set()
         return tuple(name for name in self.inputs.names if name in wanted)
 
@@ -65,12 +69,20 @@ class Scores:
         self._correlated = [self.axes[name] for name in inputs.copula.names if name in wanted]
         self._factor = inputs.copula.factor if self._correlated else np.empty((0, 0))
         self.paired = [self.axes[name] for name in inputs.paired if name in wanted]
+        self._joint = [
+            (group, [self.axes[name] for name in group.names])
+            for group in inputs.joint
+            if group.names[0] in wanted
+        ]
         self.discrete = [axis for axis, each in enumerate(self.distributions) if each.discrete]
 
     def direction(self, axis: int) -> tuple[list[int], Array]:
         """The axes that make up an input's own score, and their weights, whose squares add up to 1."""
         if axis in self._correlated:
             return self._correlated, self._factor[self._correlated.index(axis)]
+        for group, axes in self._joint:
+            if axis in axes:  # Only roughly its own score, which costs a search some efficiency and no more.
+                return axes, group.factor[axes.index(axis)]
         return [self.paired[0] if axis in self.paired else axis], np.ones(1)
 
     def values(self, scores: Array) -> Array:
@@ -79,6 +91,8 @@ class Scores:
             scores = scores.copy()
             scores[self._correlated] = self._factor @ scores[self._correlated]
         values = self._of_own_scores(scores)
+        for group, axes in self._joint:
+            values[axes] = group.values(values[axes])
         for axis in self.paired:
             column = self._marginals.paired[self.names[axis]]
             picked = scipy.special.ndtr(scores[self.paired[0]]) * len(column)
@@ -94,7 +108,10 @@ class Scores:
             low[self._correlated], high[self._correlated] = middle - reach, middle + reach
         low, high = low.copy(), high.copy()
         low[self.paired], high[self.paired] = -REACH, REACH
-        return self._of_own_scores(low), self._of_own_scores(high)
+        low, high = self._of_own_scores(low), self._of_own_scores(high)
+        for group, axes in self._joint:
+            low[axes], high[axes] = group.ranges(low[axes], high[axes])
+        return low, high
 
     def _of_own_scores(self, scores: Array) -> Array:
         values = _interpolated(self._knots, np.ascontiguousarray(scores))

@@ -299,11 +299,5 @@ def _bulk(sample: TrialSample, unit: float) -> Array:
 
 def _dependent_groups(inputs: Inputs, rows: Sequence[int]) -> Iterator[list[int]]:
     """`rows`, in sets that are independent of each other."""
-    labels = {name: inputs.paired[0] if name in inputs.paired else name for name in inputs.names}
-    for first, second, value in inputs.copula.correlations:
-        if value and (old := labels[first]) != (new := labels[second]):
-            labels = {name: new if label == old else label for name, label in labels.items()}
-    groups: dict[str, list[int]] = {}
-    for row in rows:
-        groups.setdefault(labels[inputs.names[row]], []).append(row)
-    yield from groups.values()
+    wanted = set(rows)
+    yield from sorted(filter(None, ([row for row in group if row in wanted] for group in inputs.groups)))
