@@ -21,6 +21,8 @@ EditorKind = Literal[
     "distribution",
     "bounds",
     "inputs",
+    "outputs",
+    "percentiles",
     "distributions",
     "correlations",
 ]

@@ -123,6 +123,7 @@ InputsField = Annotated[
     dict[str, Annotated[InputSource, pydantic.PlainValidator(_source)]],
     Editor("inputs", names_from=("formulas",)),
 ]
+OutputsField = Annotated[dict[str, OutputDetails] | None, Editor("outputs", names_from=("formulas",))]
 CorrelationsField = Annotated[
     list[Correlation], pydantic.PlainValidator(_correlations), Editor("correlations", names_from=("inputs",))
 ]

@@ -73,6 +73,18 @@ class User:
             self.bot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
             QApplication.processEvents()
 
+    def click_cell(self, grid, row, column):
+        centre = grid.visualRect(grid.model().index(row, column)).center()
+        self.bot.mouseClick(grid.viewport(), Qt.MouseButton.LeftButton, pos=centre)
+
+    def type_in_cell(self, grid, row, column, text, key=Qt.Key.Key_Return):
+        grid.setFocus()
+        grid.go_to(row, column)
+        self.bot.keyClick(grid, Qt.Key.Key_F2)
+        self.type_in(QApplication.focusWidget(), text)
+        self.bot.keyClick(QApplication.focusWidget(), key)
+        QApplication.processEvents()
+
     def set_pace(self, pace):
         self.window.commands.pace.choose(pace.value)
 

@@ -35,6 +35,8 @@ class FieldEditor(QWidget):
     renamed = Signal(str, str)
     #: Whether it takes the form's whole width, under its label.
     wide = False
+    #: Whether it shows its own label.
+    titled = False
 
     def value(self) -> Any:
         """Plain data that later edits do not change; None when the field is left empty."""

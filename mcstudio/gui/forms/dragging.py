@@ -118,7 +118,7 @@ class NumberDragger(QObject):
             return
         widget = self._root.childAt(event.position().toPoint())
         field = field_of(widget) if widget else None
-        if widget and field and (event.modifiers() & _ALT or not field.widget.hasFocus()):
+        if widget and field and (event.modifiers() & _ALT or not (field.has_caret and field.widget.hasFocus())):
             point = widget.mapFrom(self._root, event.position().toPoint())
             self._point_at(widget if widget is field.surface and field.under(point) else None)
         else:
@@ -140,7 +140,9 @@ class NumberDragger(QObject):
         had_focus = not self._just_focused.isActive()
         self._just_focused.stop()
         field = field_of(widget)
-        if field is None or widget is not field.surface or (had_focus and not event.modifiers() & _ALT):
+        if field is None or widget is not field.surface:
+            return False
+        if had_focus and field.has_caret and not event.modifiers() & _ALT:
             return False
         if numeral := field.under(event.position().toPoint()):
             change, fine = _Change(field, numeral, numeral.value), bool(event.modifiers() & _SHIFT)

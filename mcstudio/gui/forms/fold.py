@@ -17,6 +17,11 @@ class Opener(QAbstractButton):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
 
+    def summarise(self, summary: str) -> None:
+        self.summary = summary
+        self.setAccessibleName(f"{self.text()}: {summary}")
+        self.update()
+
     def sizeHint(self) -> QSize:
         return QSize(theme.scaled(16), self.fontMetrics().height() + theme.scaled(10))
 
@@ -72,9 +77,7 @@ class Fold(QWidget):
             self._layout.addWidget(part)
 
     def summarise(self, summary: str) -> None:
-        self.opener.summary = summary
-        self.opener.setAccessibleName(f"{self.opener.text()}: {summary}")
-        self.opener.update()
+        self.opener.summarise(summary)
 
 
 def unfold(widget: QWidget) -> None:

@@ -18,7 +18,8 @@ from mcstudio.gui.forms.distribution import DistributionEditor
 from mcstudio.gui.forms.formulas import FormulaEditor
 from mcstudio.gui.forms.known_answer import KnownAnswerEditor
 from mcstudio.gui.forms.matrix import MatrixEditor
-from mcstudio.gui.forms.scalars import ChoiceEditor, LineEditor, SwitchEditor
+from mcstudio.gui.forms.outputs import OutputsEditor
+from mcstudio.gui.forms.scalars import ChoiceEditor, LineEditor, PercentilesEditor, SwitchEditor
 from mcstudio.gui.forms.variables import RangeEditor, VariablesEditor
 from mcstudio.gui.widgets.basic import STRETCH, Line, Text, column, row, tooltip
 from mcstudio.study.fields import Field, fields_of
@@ -52,6 +53,10 @@ def editor_for(field: Field) -> FieldEditor:
             return VariablesEditor(lambda: DistributionEditor(allow_data=True, compact=True), "normal()")
         case "distributions":
             return VariablesEditor(lambda: DistributionEditor(optional=True, compact=True), None)
+        case "outputs":
+            return OutputsEditor()
+        case "percentiles":
+            return PercentilesEditor()
         case "correlations":
             return CorrelationsEditor()
     if field.options:
@@ -72,6 +77,9 @@ class FieldRow(Row):
         (editor.focusProxy() or editor).setAccessibleName(label)
         (editor.focusProxy() or editor).setAccessibleDescription(help)
         self.setStatusTip(help)
+        if editor.titled:
+            column(editor, on=self)
+            return
         name = Line(label) if editor.wide else Text(label)
         name.setToolTip(tooltip(help))
         if editor.wide:

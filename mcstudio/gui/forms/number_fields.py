@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import QPoint, QRectF, Qt
+from PySide6.QtCore import QModelIndex, QPoint, QRectF, Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QPlainTextEdit, QSpinBox, QTableView, QWidget
 
 from mcstudio.gui.forms.entry import Entry
+from mcstudio.gui.forms.grid import Grid
 from mcstudio.gui.forms.numerals import Numeral, numeral_at
 from mcstudio.gui.forms.renaming import shared_length
 
@@ -27,6 +28,8 @@ class NumberField:
     #: What has the focus, and what gets the pointer's events.
     widget: QWidget
     is_whole = False
+    #: Whether the pointer is needed to select its text, once it has the focus.
+    has_caret = True
 
     @property
     def surface(self) -> QWidget:
@@ -55,6 +58,8 @@ def field_of(widget: QWidget) -> NumberField | None:
         if isinstance(each, QPlainTextEdit) and widget in (each, each.viewport()):
             return None if each.isReadOnly() else _Lines(each)
         if isinstance(each, QTableView) and widget in (each, each.viewport()):
+            if isinstance(each, Grid):
+                return _GridCell(each)
             return _Cell(each) if each.editTriggers() else None
         if isinstance(each, QLineEdit) and each is widget:
             return None if each.isReadOnly() else _Line(each)
@@ -196,3 +201,29 @@ class _Cell(NumberField):
 
     def at_caret(self) -> Numeral | None:
         return self._number_in(self.widget.currentIndex().row(), self.widget.currentIndex().column())
+
+
+@dataclass
+class _GridCell(_Cell):
+    """Its numbers may stand among other text, such as a unit."""
+
+    widget: Grid
+    has_caret = False
+
+    def _numeral(self, index: QModelIndex, position: int) -> Numeral | None:
+        cell = self.widget.cell_at(index)
+        self.cell, self.is_whole = (index.row(), index.column()), cell.whole
+        return numeral_at(cell.text, position) if cell.numeric and cell.editable else None
+
+    def under(self, point: QPoint) -> Numeral | None:
+        index, width = self.widget.indexAt(point), self.widget.fontMetrics().horizontalAdvance
+        cell = self.widget.cell_at(index)
+        shown, box = self.widget.placed(cell, self.widget.visualRect(index))
+        x = point.x() - box.left()
+        position = sum(width(shown[: end + 1]) <= x for end in range(len(shown)))
+        if position > shared_length(shown, cell.text):  # It is past an ellipsis.
+            position += len(cell.text) - len(shown)
+        return self._numeral(index, position) if x >= -REACH else None
+
+    def at_caret(self) -> Numeral | None:
+        return self._numeral(self.widget.currentIndex(), 0)

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
@@ -49,17 +49,23 @@ class Thumbnail(QWidget):
         self.update()
 
     def paintEvent(self, event: object) -> None:
-        if len(self.heights) == 0:
-            return
-        width, base = self.width(), self.height() - 1
-        points = [
-            QPointF((index + 0.5) * width / len(self.heights), base - height * (base - 1))
-            for index, height in enumerate(self.heights.tolist())
-        ]
-        fill = QColor(theme.colour("accent"))
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(fill, 1, Qt.PenStyle.SolidLine))
-            fill.setAlpha(70)
-            painter.setBrush(fill)
-            painter.drawPolygon(QPolygonF([QPointF(0, base), *points, QPointF(width, base)]))
+            draw_shape(painter, self.rect(), self.heights)
+
+
+def draw_shape(painter: QPainter, box: QRect, heights: Array) -> None:
+    if len(heights) == 0:
+        return
+    left, width, base = box.left(), box.width(), box.bottom()
+    points = [
+        QPointF(left + (index + 0.5) * width / len(heights), base - height * (box.height() - 2))
+        for index, height in enumerate(heights.tolist())
+    ]
+    fill = QColor(theme.colour("accent"))
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(fill, 1, Qt.PenStyle.SolidLine))
+    fill.setAlpha(70)
+    painter.setBrush(fill)
+    painter.drawPolygon(QPolygonF([QPointF(left, base), *points, QPointF(left + width, base)]))
+    painter.restore()

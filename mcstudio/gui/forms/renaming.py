@@ -1,6 +1,7 @@
 """Tells, from a formula's successive texts, when a name is being changed into another."""
 
 import re
+from collections.abc import Collection
 
 _WORD = re.compile(r"\w*")
 
@@ -22,6 +23,48 @@ class Renaming:
             self._before, words = self.text, _replaced(self.text, text)
         self.text, self.words = text, words
         return goes_on
+
+
+class Followed:
+    """Keeps rows with their names while those are typed over, even if the formulas break on the way."""
+
+    def __init__(self) -> None:
+        self._renaming: Renaming | None = None
+        #: For each name that is being typed over, the word in its place, and what its row is called now.
+        self._words: dict[str, str] = {}
+        self._called: dict[str, str] = {}
+        self._is_applied = False
+
+    def settle(self) -> None:
+        """The rows have been changed in another way, so their names are now their own."""
+        self._renaming = self._renaming and Renaming(self._renaming.text)
+        self._words, self._called = {}, {}
+
+    def take(self, text: str) -> bool:
+        """Whether the formulas have changed."""
+        if self._renaming is None:
+            self._renaming = Renaming(text)
+            return True
+        if text == self._renaming.text:
+            return False
+        if not self._renaming.follow(text) and self._is_applied:
+            self._words, self._called = {}, {}
+        if words := self._renaming.words:
+            self._words[words[0]] = words[1]
+        self._is_applied = False
+        return True
+
+    def renames(self, names: Collection[str], rows: Collection[str]) -> list[tuple[str, str]]:
+        """The old and new name of each of `rows` that changes, now that the formulas have `names`."""
+        self._is_applied, found, taken = True, [], set(rows)
+        for old, word in self._words.items():
+            now = self._called.get(old, old)
+            new = word if word in names and old not in names and word not in taken - {now} else old
+            if now in taken and new not in taken:
+                taken ^= {now, new}
+                self._called[old] = new
+                found.append((now, new))
+        return found
 
 
 def _replaced(before: str, after: str) -> tuple[str, str] | None:

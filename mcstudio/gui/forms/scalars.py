@@ -1,5 +1,6 @@
 """Editors for numbers, text, switches and choices."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -48,6 +49,17 @@ class LineEditor(FieldEditor):
     def mark(self, error: InputError | None) -> bool:
         restyle(self.line, "invalid", error is not None)
         return False
+
+
+class PercentilesEditor(LineEditor):
+    """Takes "10, 50, 90", and as well "P10 P50 P90" or "2.5%; 97.5%"."""
+
+    def __init__(self) -> None:
+        super().__init__(listed=True)
+        self.line.setPlaceholderText("e.g. 10, 50, 90")
+
+    def value(self) -> list[Any]:
+        return [parse_value(word.lstrip("Pp")) for word in re.findall(r"[^\s,;%]+", self.line.text())]
 
 
 class ChoiceEditor(FieldEditor):

@@ -6,7 +6,7 @@ import pydantic
 
 from mcstudio.api import InputError, Parameters, parameter
 from mcstudio.formula import FormulasField
-from mcstudio.toolkit.input_fields import CorrelationsField, InputsField, OutputDetails, check_inputs
+from mcstudio.toolkit.input_fields import CorrelationsField, InputsField, OutputsField, check_inputs
 
 MAX_OUTPUTS = 200
 
@@ -22,7 +22,7 @@ class ModelParameters(Parameters):
     correlations: CorrelationsField = parameter(
         [], help="Pearson correlations between inputs. Pairs that are not listed are uncorrelated."
     )
-    outputs: dict[str, OutputDetails] | None = parameter(
+    outputs: OutputsField = parameter(
         None, help="The lines to report, in order, each with any unit and limits. If empty, all are reported."
     )
     coverage: float = parameter(
