@@ -118,7 +118,11 @@ class NumberDragger(QObject):
             return
         widget = self._root.childAt(event.position().toPoint())
         field = field_of(widget) if widget else None
-        if widget and field and (event.modifiers() & _ALT or not (field.has_caret and field.widget.hasFocus())):
+        if (
+            widget
+            and field
+            and (event.modifiers() & _ALT or not (field.has_caret and field.widget.hasFocus()))
+        ):
             point = widget.mapFrom(self._root, event.position().toPoint())
             self._point_at(widget if widget is field.surface and field.under(point) else None)
         else:

@@ -120,11 +120,15 @@ class _Delegate(QStyledItemDelegate):
             painter.drawRect(box.adjusted(0, 0, -1, -1))
         if cell.shape is not None:
             width = min(theme.scaled(SHAPE), box.width() - 2 * PADDING)
-            draw_shape(painter, QRect(box.left() + PADDING, box.top() + 3, width, box.height() - 6), cell.shape)
+            draw_shape(
+                painter, QRect(box.left() + PADDING, box.top() + 3, width, box.height() - 6), cell.shape
+            )
         if cell.ticked is not None:
             _draw_tick(painter, box, cell.ticked)
         if cell.choices:
-            _draw_line(painter, QPointF(box.right() - theme.scaled(7), box.center().y() + 1), "muted", _CHEVRON)
+            _draw_line(
+                painter, QPointF(box.right() - theme.scaled(7), box.center().y() + 1), "muted", _CHEVRON
+            )
         text, place = grid.placed(cell, box)
         painter.setPen(QColor(theme.colour("muted")))
         if cell.label and metrics.horizontalAdvance(cell.label) + 2 * PADDING <= place.left() - box.left():
@@ -137,7 +141,9 @@ class _Delegate(QStyledItemDelegate):
 _CHEVRON, _TICK = ((-3, -1.5), (0, 1.5), (3, -1.5)), ((-3, 0), (-1, 2.5), (3, -2.5))
 
 
-def _draw_line(painter: QPainter, centre: QPointF, colour: str, corners: Sequence[tuple[float, float]]) -> None:
+def _draw_line(
+    painter: QPainter, centre: QPointF, colour: str, corners: Sequence[tuple[float, float]]
+) -> None:
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(QPen(QColor(theme.colour(colour)), 1.4 * theme.zoom()))
