@@ -56,6 +56,8 @@ def total(term, count=20):
         ("x^2999*(1 - x)^6999", UNIT, 0.3, math.sqrt(0.21 / 10001)),
         ("1/sqrt(x*(1 - x))", UNIT, 0.5, math.sqrt(1 / 8)),
         ("1/sqrt(abs(x))", {"x": [-1, 1]}, 0, math.sqrt(1 / 5)),
+        # A fifth of its mass is within 1e-14 of the pole.
+        ("abs(x)^-0.95*exp(-x^2)", X, 0, math.sqrt(0.05 / 2)),
         ("exp(x)", {"x": ["-inf", 2]}, 1, 1),
         ("exp(-x) - exp(-2*x)", POSITIVE, 1.5, math.sqrt(1.25)),
         ("x^2 + y^2 < 1", XY, 0, 0.5),

@@ -81,6 +81,8 @@ class SingularitySearch:
                     found += [Singularity(point, axes, self._power(point, axes))] if len(axes) else []
             if self._ranges.over(*with_rounding(*self._box)[:, :, None])[1][0, 0] < np.inf:
                 break
+        # One that runs out to the stand-in for infinity cannot be measured there.
+        found = [each for each in found if np.abs(each.point[each.axes]).max() < FAR / 2]
         return [each for each in found if each.power > -SLOWEST_DECAY]
 
     def tails(self, origins: Array) -> list[Singularity]:

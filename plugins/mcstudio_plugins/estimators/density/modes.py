@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from mcstudio.api import Array, InputError, Record, Stream
 from mcstudio.toolkit.bounds.cells import Cells
+from mcstudio.toolkit.bounds.poles import Singularity
 from mcstudio.toolkit.domains import FAR
 from mcstudio.toolkit.log_density import LogDensity
 from mcstudio.toolkit.peaks import NEGLIGIBLE_MASS, Peak, has_valley, peaks_from
 from mcstudio_plugins.estimators.density.metropolis import component_masses, sweep
 from mcstudio_plugins.estimators.density.mixture import Component, Mixture, invert, robust_moments
+from mcstudio_plugins.estimators.density.poles import around
 from mcstudio_plugins.estimators.density.terms import Term
 from mcstudio_plugins.estimators.density.tuning import TUNING
 
@@ -74,7 +76,9 @@ def has_run_away(distances: Array, sizes: Array) -> NDArray[np.bool_]:
     return distances > np.clip(TUNING.run_away * sizes, TUNING.run_away, FAR / 100)
 
 
-def fit_modes(density: LogDensity, terms: Sequence[Term], stream: Stream) -> Survey:
+def fit_modes(
+    density: LogDensity, terms: Sequence[Term], poles: Sequence[Singularity], stream: Stream
+) -> Survey:
     by_term = [_fit_each(term, density, stream) for term in terms]
     fits = sorted(chain(*by_term), key=lambda fit: -fit.log_mass)
     usual = density.at(fits[0].z if fits else density.box.scatter(stream, CHAINS), note_faults=True)
@@ -91,6 +95,10 @@ def fit_modes(density: LogDensity, terms: Sequence[Term], stream: Stream) -> Sur
     unsure = [term for term in terms if term.unresolved > max(term.mass for term in terms) - NEGLIGIBLE_MASS]
     has_all = all(len(term.peaks) < TUNING.most_peaks for term in terms)
     pieces = any(len(each) > 1 and any(len(fit.components) > 1 for fit in each) for each in by_term)
+    tops = density.variables_and_logs(np.array([fit.peak.z for fit in fits]).T)[0]
+    for pole in poles:
+        nearest = fits[np.abs(tops.T - pole.point)[:, pole.axes].sum(axis=1).argmin()]
+        nearest.components.extend(around(pole, density, nearest.components[0]))
     return _survey(density, fits, has_all, stream).replace(
         has_separate_modes=has_all and not pieces,
         unresolved=bool(unsure) or not has_all,

@@ -13,6 +13,7 @@ from mcstudio.toolkit.growth import SLOWEST_DECAY, along_rays
 from mcstudio.toolkit.lost_mass import losses
 from mcstudio.toolkit.sound_range import followed_outwards
 from mcstudio_plugins.estimators.density.modes import Survey, has_run_away
+from mcstudio_plugins.estimators.density.poles import poles_of, unresolved_share
 from mcstudio_plugins.estimators.density.tuning import TUNING
 
 #: Distances outwards, in units of the spread.
@@ -34,7 +35,6 @@ class Tails(Record, stored_as="density.tails"):
     @classmethod
     def of(cls, factor: Factor, survey: Survey, spread: Array) -> Self:
         box, base = factor.box, survey.pilot[:, -1]
-        search = SingularitySearch(box.names, factor.where_defined(factor.form.log), box.low, box.high)
         orders, unresolved, poles = np.full(len(base), np.inf), np.zeros(len(base)), np.zeros(len(base))
         places, defect = survey.peaks[:, :8], ""
         # Tails go on beyond where the density is trimmed.
@@ -43,12 +43,13 @@ class Tails(Record, stored_as="density.tails"):
         for tail in outwards.tails(np.column_stack([base, places])):
             power = followed_outwards(tail, whole.form, box.names).power
             orders[tail.axes] = np.minimum(orders[tail.axes], -power - len(tail.axes))
-        for pole in search.poles(np.column_stack([places, box.low, box.high])):
+        for pole in poles_of(factor, places):
             if pole.diverges():
                 defect = f"its integral is infinite near {box.describe(pole.point)}"
-            gap = np.maximum(np.spacing(np.abs(pole.point)), np.finfo(float).tiny) / spread
             poles[pole.axes] = pole.point[pole.axes]
-            unresolved[pole.axes] += min(gap[pole.axes].max(), 1) ** max(len(pole.axes) - pole.power, 0)
+            unresolved[pole.axes] += unresolved_share(
+                pole, factor.density.variant(survey.stretched), base, spread
+            )
         rays = np.hstack([-np.diag(spread), np.diag(spread)])
         logs = along_rays(factor.density.at, base, rays, _RADII)
         fitted = np.where(survey.stretched, 0, np.abs(survey.mixture.factors).max(axis=(0, 2)))

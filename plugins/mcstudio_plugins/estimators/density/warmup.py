@@ -10,6 +10,7 @@ from mcstudio.toolkit.factors import Factor
 from mcstudio.toolkit.peaks import MOST_PEAKS
 from mcstudio_plugins.estimators.density.metropolis import Sweeps, sweep
 from mcstudio_plugins.estimators.density.modes import Survey, fit_modes, refuse_if_negative
+from mcstudio_plugins.estimators.density.poles import poles_of
 from mcstudio_plugins.estimators.density.terms import search_term
 from mcstudio_plugins.estimators.density.tuning import TUNING
 
@@ -18,13 +19,17 @@ def warm_up(factor: Factor, stream: Stream) -> Survey:
     """Plain coordinates keep correlations straight. Stretched ones suit a density that presses on a bound."""
     box, terms = factor.box, [search_term(factor, log, stream) for log in factor.form.terms]
     pressing, plain = np.zeros((2, box.dimension), bool)
-    for peak in (peak for term in terms for peak in term.peaks):
+    peaks = [peak for term in terms for peak in term.peaks]
+    for peak in peaks:
         pressing |= (peak.z - box.low < 2 * peak.widths) & ~box.open_below
         pressing |= (box.high - peak.z < 2 * peak.widths) & ~box.open_above
-    first = _burn_in(factor, fit_modes(factor.density.variant(pressing), terms, stream), stream)
+    poles = poles_of(factor, np.reshape([peak.z for peak in peaks], (-1, box.dimension)).T)
+    for pole in poles:  # Stretching would cost digits near one that is not on a bound.
+        pressing[pole.axes] &= ((pole.point == box.low) | (pole.point == box.high))[pole.axes]
+    first = _burn_in(factor, fit_modes(factor.density.variant(pressing), terms, poles, stream), stream)
     if first.memory <= TUNING.slow_window or not pressing.any():
         return first
-    second = _burn_in(factor, fit_modes(factor.density.variant(plain), terms, stream), stream)
+    second = _burn_in(factor, fit_modes(factor.density.variant(plain), terms, poles, stream), stream)
     return second if second.memory < first.memory else first
 
 
