@@ -21,7 +21,7 @@ from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError, RunError, suggestion
 from mcstudio.core.kernels import kernel
 from mcstudio.core.memory import check_memory, machine_memory
-from mcstudio.core.plots import Band, Bars, Curve, Image, Layer, Plot, Rule, Scatter, Steps, Texts
+from mcstudio.core.plots import Band, Bars, Curve, Handle, Image, Layer, Plot, Rule, Scatter, Steps, Texts
 from mcstudio.core.records import Record, Tally
 from mcstudio.core.report import Answer, Estimate, Findings, History, Numbered, Report, Table
 from mcstudio.core.tables import DataTable, Matrix, SparseMatrix
@@ -43,6 +43,7 @@ __all__ = [
     "Estimate",
     "Estimator",
     "Findings",
+    "Handle",
     "History",
     "Image",
     "InputError",

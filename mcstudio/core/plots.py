@@ -82,6 +82,23 @@ class Image(Record, stored_as="image"):
     scale: Scale = "sequential"
 
 
+class Handle(Record, stored_as="handle"):
+    """Ties a rule to a number among the study's parameters."""
+
+    #: The parameter's name, and any keys within it.
+    path: tuple[str, ...]
+    #: What people call it, such as "low limit".
+    name: str
+    #: The number is the rule's place plus this.
+    offset: float = 0.0
+    #: -1 or 1 for a limit, to read the share of `Plot.cumulative` that is below it or above it.
+    side: int = 0
+    #: True for a number that may be left out.
+    optional: bool = False
+    #: The entries that the parameter stands for while it is empty, which it is given along with the number.
+    entries: tuple[str, ...] = ()
+
+
 class Rule(Record, stored_as="rule"):
     """A dashed line across the whole plot, at y = `at`, or at x = `at` if vertical."""
 
@@ -91,6 +108,8 @@ class Rule(Record, stored_as="rule"):
     vertical: bool = False
     #: The window's marker, in a plot that is exported. Its line is solid.
     is_marker: bool = False
+    #: For an upright rule that the window lets its user drag: the number that it stands for.
+    handle: Handle | None = None
 
 
 class Texts(Record, stored_as="texts"):
@@ -130,6 +149,8 @@ class Plot(Record, stored_as="plot"):
     cumulative: Curve | None = None
     #: A short sentence that is shown with it, such as that it has only the largest of many bars.
     note: str = ""
+    #: Rules whose numbers are not set, each at a place to start from. The window offers to add them.
+    offers: tuple[Rule, ...] = ()
 
 
 def value_range(layer: Image | Scatter) -> tuple[float, float]:

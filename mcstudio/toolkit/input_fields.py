@@ -9,6 +9,7 @@ from mcstudio.api import Data, Editor, InputError, Parameters
 from mcstudio.formula import Distribution, DistributionField
 
 MAX_INPUTS = 1000
+MAX_PERCENTILES = 20
 #: Fewer values than this are more likely to be repeated readings than a population.
 FEW_VALUES = 30
 
@@ -40,8 +41,14 @@ class StatedInput(InputDetails):
 class OutputDetails(Parameters):
     description: str | None = None
     unit: str | None = None
-    low_limit: float | None = None
-    high_limit: float | None = None
+    low_limit: float | None = pydantic.Field(None, allow_inf_nan=False)
+    high_limit: float | None = pydantic.Field(None, allow_inf_nan=False)
+
+    @pydantic.model_validator(mode="after")
+    def _limits_in_order(self) -> Self:
+        if self.low_limit is not None and self.high_limit is not None and self.low_limit >= self.high_limit:
+            raise InputError("The low limit must be below the high limit.", "low_limit")
+        return self
 
 
 class DataColumn(InputDetails):
@@ -119,6 +126,15 @@ def _correlations(value: Any) -> list[Correlation]:
     return correlations
 
 
+def _percentiles(values: list[float]) -> list[float]:
+    if not all(0 < each < 100 for each in values):
+        raise InputError("Each percentile must be above 0 and below 100, as in 10, 50, 90.")
+    return list({f"{each:.10g}": each for each in values}.values())
+
+
+PercentilesField = Annotated[
+    list[float], pydantic.Field(max_length=MAX_PERCENTILES), pydantic.AfterValidator(_percentiles)
+]
 InputsField = Annotated[
     dict[str, Annotated[InputSource, pydantic.PlainValidator(_source)]],
     Editor("inputs", names_from=("formulas",)),

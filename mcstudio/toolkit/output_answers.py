@@ -1,5 +1,6 @@
 """An output in words: its value with its own spread, or how often it holds."""
 
+import itertools
 import math
 from collections.abc import Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
@@ -10,7 +11,7 @@ from mcstudio.core.answers import typeset
 from mcstudio.core.formatting import to_error
 from mcstudio.stats import intervals
 from mcstudio.stats.quantiles import Sketch
-from mcstudio.toolkit.output_summary import OutputSummary, percent
+from mcstudio.toolkit.output_summary import OutputSummary, percent, percentile_name
 from mcstudio.toolkit.unseen.allowance import much_wider
 
 #: A range is given as ± while that moves each of its ends by less than this share of its half-width.
@@ -127,10 +128,30 @@ def output_answer(summary: OutputSummary, estimates: Mapping[str, Estimate], rem
     return with_undefined(answer, summary.undefined, count, "trials")
 
 
+def percentiles_answer(summary: OutputSummary, estimates: Mapping[str, Estimate]) -> Answer | None:
+    name, percentiles = summary.name, summary.percentiles
+    if not percentiles or summary.output.is_condition or summary.is_constant:
+        return None
+    found = [estimates[f"{name}.{percentile_name(each).lower()}"] for each in percentiles]
+    # The digits follow the output's spread, and go on as far as it takes to tell the figures apart.
+    values = sorted({each.value for each in found})
+    half = estimates[f"{name}.high"].value / 2 - estimates[f"{name}.low"].value / 2
+    spread = min([half or math.inf, *(10 * (b - a) for a, b in itertools.pairwise(values))])
+    unit = f" {summary.output.unit}" if summary.output.unit else ""
+    figures = []
+    for each in found:
+        number = (_recurring if each.low == each.high else _own_digits)(each, spread)
+        figures.append(f"{each.label} {number}{unit}")
+    meaning = f"{name} is at most its {found[-1].label} in {percent(percentiles[-1] / 100)} of trials."
+    detail = f"{meaning} {simulation_error(*found)}".strip()
+    answer = Answer(f"{name}: {', '.join(figures)}", detail, name, all(each.trusted for each in found))
+    return with_undefined(answer, summary.undefined, summary.tally.count, "trials")
+
+
 def with_undefined(answer: Answer, undefined: int, count: int, noun: str) -> Answer:
     if not undefined:
         return answer
-    share = _share_text(undefined / count, 0.0, 2)
+    share = share_text(undefined / count, 0.0, 2)
     detail = f"These figures leave out the {share} of {noun} in which it is undefined. {answer.detail}"
     return answer.replace(text=f"{answer.text}, undefined in {share}", detail=detail, trusted=False)
 
@@ -158,7 +179,7 @@ def spread_answer(name: str, spread: Spread, wording: Wording) -> Answer:
     ends = [low.value, high.value]
     tied = max((sketch.cdf(ends) - sketch.share_below(ends)).tolist())
     if half == 0:
-        share = _share_text(tied, intervals.Z95 * math.sqrt(tied * (1 - tied) / sketch.count))
+        share = share_text(tied, intervals.Z95 * math.sqrt(tied * (1 - tied) / sketch.count))
         text = f"{name} = {stated(low.value, 0.0)} in {share} of {wording.draws}"
         return Answer(text, _moments_text(spread), trusted=low.trusted and high.trusted)
     # A mean that is in doubt, or that rare values have drawn out of the range, does not stand for it.
@@ -208,7 +229,7 @@ def probability_answer(name: str, estimate: Estimate, count: int, noun: str) -> 
     """How often something holds, from `count` of the `noun`. What was never seen gets a limit."""
     value, low, high = estimate.value, estimate.low, estimate.high
     if low is None or high is None:
-        return Answer(f"{name}: {_share_text(value, 0.0)} of the time", trusted=False)
+        return Answer(f"{name}: {share_text(value, 0.0)} of the time", trusted=False)
     if low == high and value in (0, 1):
         return Answer(f"{name}: {'always' if value else 'never'}", "It does not depend on chance.")
     # What nearly always holds is told by its exceptions.
@@ -235,12 +256,12 @@ def probability_answer(name: str, estimate: Estimate, count: int, noun: str) -> 
     elif is_vague:
         text = f"{_percent_end(low, ROUND_FLOOR)} to {_percent_end(high, ROUND_CEILING)} of the time"
     else:
-        text = f"{_share_text(value, (high - low) / 2)} of the time"
+        text = f"{share_text(value, (high - low) / 2)} of the time"
     detail = f"Its probability is {within(estimate)}, allowing for the simulation's own error (95%)."
     return Answer(f"{name}: {text}", detail, trusted=estimate.trusted)
 
 
-def _share_text(share: float, error: float, digits: int = 3) -> str:
+def share_text(share: float, error: float, digits: int = 3) -> str:
     """To so many digits if the error allows, and never rounded to none or all."""
     rest = min(share, 1 - share)
     resolution = min(max(10 * error, rest * 10.0 ** (2 - digits)), 10 * rest, 0.1)

@@ -6,20 +6,43 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from mcstudio.api import Array, Band, Curve, Estimate, History, Layer, Plot, Scatter, convergence_plot
+from mcstudio.api import (
+    Array,
+    Band,
+    Curve,
+    Estimate,
+    Handle,
+    History,
+    Layer,
+    Plot,
+    Rule,
+    Scatter,
+    convergence_plot,
+)
 from mcstudio.core.left_out import is_far, short
+from mcstudio.core.ticks import rounded
 from mcstudio.toolkit.histograms import SCORES, Histogram, axis_offset
-from mcstudio.toolkit.output_answers import RARE
-from mcstudio.toolkit.output_summary import OutputSummary, percent
+from mcstudio.toolkit.output_answers import RARE, share_text
+from mcstudio.toolkit.output_summary import OutputSummary, percent, percentile_name
 from mcstudio.toolkit.outputs import coverage_levels
 
+#: A limit that is added from the plot starts with about this share beyond it.
+FIRST_SHARE = 0.005
+LIMIT_COLOUR = 3
 _NORMAL_CDF = np.array([math.erfc(-score / math.sqrt(2)) / 2 for score in SCORES])
 
 
 def distribution_plots(
-    summary: OutputSummary, mean: float = 0.0, sd: float = 0.0, label: str = "normal"
+    summary: OutputSummary,
+    mean: float = 0.0,
+    sd: float = 0.0,
+    label: str = "normal",
+    reported: Sequence[str] = (),
 ) -> list[Plot]:
-    """The histogram and the cumulative curve. With an `sd`, each has a normal curve to compare with."""
+    """The histogram and the cumulative curve. With an `sd`, each has a normal curve to compare with.
+
+    With the names of all the `reported` outputs, its limits can be dragged, in the parameter `outputs`.
+    """
     name, sketch = summary.name, summary.sketch
     if sketch.count == 0:
         return []
@@ -33,13 +56,56 @@ def distribution_plots(
     ]
     low, _, high = sketch.quantile(coverage_levels(summary.coverage)).tolist()
     over = histogram.interval_rules(low, high, f"{percent(summary.coverage)} interval")
+    if summary.percentiles:
+        over = _percentile_rules(summary, histogram.offset)
+        cumulative += over
+    limits, offers = _limit_rules(summary, histogram.offset, reported)
+    over, cumulative = [*over, *limits], [*cumulative, *limits]
     if 0 < sd < math.inf:
         normal = histogram.normal_curve(mean, sd, label)
         over.insert(0, normal)
         cumulative.append(normal.replace(y=_NORMAL_CDF))
-    plot = histogram.plot(f"{name}: histogram", *over).replace(output=name)
+    plot = histogram.plot(f"{name}: histogram", *over).replace(output=name, offers=offers)
     title, y_label = f"{name}: cumulative", "probability of this or less"
     return [plot, plot.replace(title=title, y_label=y_label, layers=tuple(cumulative))]
+
+
+def _percentile_rules(summary: OutputSummary, offset: float) -> list[Layer]:
+    """They share a line of the legend, in which they are named from left to right."""
+    percentiles = sorted(summary.percentiles)
+    places, label = (
+        summary.sketch.quantile(np.divide(percentiles, 100)),
+        ", ".join(map(percentile_name, percentiles)),
+    )
+    return [
+        Rule(at - offset, "" if later else label, vertical=True) for later, at in enumerate(places.tolist())
+    ]
+
+
+def _limit_rules(
+    summary: OutputSummary, offset: float, reported: Sequence[str]
+) -> tuple[list[Rule], tuple[Rule, ...]]:
+    """Those of the limits that are set, and offers of the others."""
+    output, counts, rules, offers = summary.output, summary.tally.beyond, [], []
+    starts = summary.sketch.quantile([FIRST_SHARE, 1 - FIRST_SHARE]).tolist()
+    for at, (side, end, word) in enumerate(((-1, "low", "below"), (1, "high", "above"))):
+        path, limit, other = (
+            ("outputs", output.name, f"{end}_limit"),
+            output.limits[at],
+            output.limits[1 - at],
+        )
+        handle = Handle(path, f"{end} limit", offset, side, True, tuple(reported)) if reported else None
+        if counts is not None and math.isfinite(limit):
+            share = counts[:, output.row, at].sum() / summary.moments.count
+            said = "none" if not share else share_text(share, 0.0, 2) if share < 1 else "all"
+            rules.append(
+                Rule(limit - offset, f"{end} limit: {said} {word}", LIMIT_COLOUR, True, handle=handle)
+            )
+        elif handle:
+            step = starts[1] - starts[0] or abs(starts[0]) or 1.0
+            start = starts[at] if side * (starts[at] - other) > step / 10 else other + side * step
+            offers.append(Rule(rounded(start, step / 30) - offset, vertical=True, handle=handle))
+    return rules, tuple(offers)
 
 
 def mean_plot(summary: OutputSummary, history: History, noun: str) -> Plot:

@@ -25,6 +25,7 @@ from mcstudio.toolkit.outputs import (
     PilotRun,
     TrialTally,
     coverage_levels,
+    quantile_levels,
 )
 from mcstudio.toolkit.unseen.allowance import Allowance, Unseen, much_wider
 from mcstudio.toolkit.unseen.divergence import Cause
@@ -45,6 +46,7 @@ class OutputSummary:
     coverage: float
     #: What the formula says of the parts that trials miss. Without it, only the values drawn are judged.
     unseen: Unseen | None = None
+    percentiles: Sequence[float] = ()
 
     def __post_init__(self) -> None:
         own = self.tally.outputs[self.output.row]
@@ -67,14 +69,17 @@ class OutputSummary:
             sd = sd.replace(high=None if sd.low is None else math.inf, stderr=None, trusted=False)
         if self.infinite == "mean":
             mean = Estimate(mean.name, mean.value, trusted=False)
-        low, median, high = (self._unbound_in_gap(self.quantile(which)) for which in range(3))
+        keys = *QUANTILES, *(percentile_name(each).lower() for each in self.percentiles)
+        low, median, high, *chosen = (self._unbound_in_gap(self._quantile(*each)) for each in enumerate(keys))
         # No run could know a mean or a quantile of zero to a fraction of itself.
-        places = [estimate.replace(scale=sd.value) for estimate in (mean, median, low, high)]
+        places = [estimate.replace(scale=sd.value) for estimate in (mean, median, low, high, *chosen)]
         shortest = shortest_interval(self.name, self.sketch, self.coverage)
         return [
             self._checked(estimate).replace(label=label, output=self.name)
             for estimate, label in zip(
-                (places[0], sd, *places[1:], *shortest), _labels(self.coverage), strict=True
+                (places[0], sd, *places[1:4], *shortest, *places[4:]),
+                (*_labels(self.coverage), *map(percentile_name, self.percentiles)),
+                strict=True,
             )
         ]
 
@@ -225,13 +230,13 @@ class OutputSummary:
         tail = None if self._has_finite_variance else self.tail
         return sd_estimate(f"{self.name}.sd", self.moments, self.sketch, tail, variances)
 
-    def quantile(self, which: int) -> Estimate:
-        name, p = f"{self.name}.{QUANTILES[which]}", coverage_levels(self.coverage)[which]
+    def _quantile(self, which: int, key: str) -> Estimate:
+        name, p = f"{self.name}.{key}", quantile_levels(self.coverage, self.percentiles)[which]
         plain = quantile_estimate(name, self.sketch, p)
         if self._sums is None or not plain.trusted:
             return plain
         gain = min(
-            _gain(self._sums[:, COUNT], self._sums[:, column + which], p) for column in (BELOW, AT_MOST)
+            _gain(self._sums[:, COUNT], self._sums[:, column + 2 * which], p) for column in (BELOW, AT_MOST)
         )
         gain = gain if math.isfinite(gain) else 1.0
         return quantile_estimate(name, self.sketch, p, effective_count=self.sketch.count * gain)
@@ -286,7 +291,8 @@ class OutputSummary:
                 reason = f"The {moment} of {name} looks infinite, {self.cause.reason}"
             return f"{reason}. Its {spoiled} cannot be relied on. Use the median and the coverage intervals."
         doubted = [
-            (each.label or each.name).partition(",")[0].lower() for each in estimates if not each.trusted
+            label if label.isupper() else label.lower()
+            for label in (each.label.partition(",")[0] for each in estimates if not each.trusted)
         ]
         *others, last = dict.fromkeys(doubted)
         figures = f"{', '.join(others)} and {last}" if others else last
@@ -296,6 +302,10 @@ class OutputSummary:
 
 def percent(share: float) -> str:
     return f"{100 * share:.10g}%"
+
+
+def percentile_name(percentile: float) -> str:
+    return f"P{percentile:.10g}"
 
 
 def _labels(coverage: float) -> list[str]:

@@ -1,5 +1,6 @@
 """The outputs of a set of formulas, and what is kept of their values in the trials."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,8 +13,8 @@ from mcstudio.stats.quantiles import Sketch
 from mcstudio.toolkit.inputs import Inputs
 
 #: Columns of the replicates' sums: the count, the scaled deviations and their squares, and then for
-#: each of the pilot's quantiles the values below it and the values at most it.
-COUNT, SUM, SQUARES, BELOW, AT_MOST, REPLICATE_COLUMNS = 0, 1, 2, 3, 6, 9
+#: each of the pilot's quantiles in turn the values below it and the values at most it.
+COUNT, SUM, SQUARES, BELOW, AT_MOST = range(5)
 
 
 class Output(NamedTuple):
@@ -29,6 +30,16 @@ class Output(NamedTuple):
     unit: str | None = None
     low_limit: float | None = None
     high_limit: float | None = None
+
+    @property
+    def has_limits(self) -> bool:
+        return self.low_limit is not None or self.high_limit is not None
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Infinite on a side that has none."""
+        low, high = self.low_limit, self.high_limit
+        return -np.inf if low is None else low, np.inf if high is None else high
 
 
 def outputs_of(formulas: Formulas, inputs: Inputs) -> list[Output]:
@@ -55,21 +66,26 @@ def coverage_levels(coverage: float) -> tuple[float, float, float]:
     return (1 - coverage) / 2, 0.5, (1 + coverage) / 2
 
 
+def quantile_levels(coverage: float, percentiles: Sequence[float]) -> tuple[float, ...]:
+    """The probabilities of all the quantiles that are estimated."""
+    return *coverage_levels(coverage), *(each / 100 for each in percentiles)
+
+
 class PilotRun(Record, stored_as="model.pilot"):
     """Rough figures for each output, fixed before the run so that plain sums keep their digits."""
 
     centre: Array
     scale: Array
-    #: A row for each output: its quantiles at `coverage_levels`.
+    #: A row for each output: its quantiles at `quantile_levels`.
     quantiles: Array
 
     @classmethod
-    def of(cls, results: Array, coverage: float) -> Self:
+    def of(cls, results: Array, levels: Sequence[float]) -> Self:
         """From some trials' results, with a row for each output."""
         centre, scale = np.zeros(len(results)), np.ones(len(results))
-        quantiles = np.empty((len(results), 3))
+        quantiles = np.empty((len(results), len(levels)))
         for row, values in enumerate(results):
-            quantiles[row] = Sketch.of(values).quantile(coverage_levels(coverage))
+            quantiles[row] = Sketch.of(values).quantile(levels)
             moments = Moments.of(values[np.isfinite(values)])
             if moments.count > 1:
                 centre[row] = moments.mean[0]
@@ -92,22 +108,34 @@ class TrialTally(Tally, stored_as="trials"):
     outputs: tuple[OutputTally, ...]
     #: The first trials: a column for each input and then for each output.
     head: Head
-    #: With a design, shape (replicates, outputs, REPLICATE_COLUMNS).
+    #: With a design, shape (replicates, outputs, columns).
     replicates: Array | None
+    #: With limits, shape (replicates, outputs, 2): the trials below the low one, and above the high one.
+    beyond: Array | None
 
 
 class TrialRecorder:
     """Builds one batch's tally, a block of trials at a time. More than one replicate needs a pilot."""
 
     def __init__(
-        self, batch: Batch, inputs: Inputs, formulas: Formulas, replicates: int, pilot: PilotRun | None
+        self,
+        batch: Batch,
+        inputs: Inputs,
+        formulas: Formulas,
+        replicates: int,
+        pilot: PilotRun | None,
+        reported: Sequence[Output] = (),
     ) -> None:
         self._batch, self._formulas, self._pilot = batch, formulas, pilot
         outputs = len(formulas.outputs)
         self._results, self._done = np.empty((outputs, batch.size)), 0
         self._head = Head(np.empty((0, len(inputs.names) + outputs)))
         self._first_undefined = [Head(np.empty((0, len(inputs.names))), 1)] * outputs
-        self._sums = np.zeros((replicates, outputs, REPLICATE_COLUMNS)) if replicates > 1 else None
+        columns = BELOW + 2 * pilot.quantiles.shape[1] if pilot else 0
+        self._sums = np.zeros((replicates, outputs, columns)) if replicates > 1 else None
+        self._limited = [each for each in reported if each.has_limits]
+        self._beyond = np.zeros((replicates, outputs, 2)) if self._limited else None
+        self._lines = [name not in inputs.names for name in formulas.outputs]
 
     def next_results(self, count: int) -> Array:
         """The array to write the results of the next `count` trials in, with a row for each output."""
@@ -119,7 +147,7 @@ class TrialRecorder:
         if (room := PLOTTED_POINTS - self._batch.start - self._done) > 0:
             self._head = self._head.merge(Head(np.vstack([trials[:, :room], results[:, :room]]).T))
         if self._batch.draws is not None:
-            self._batch.draws.append(np.vstack([trials, results]).T)
+            self._batch.draws.append(np.vstack([trials, results[self._lines]]).T)
         if not (finite := np.isfinite(results)).all():
             for row in np.flatnonzero(~finite.all(axis=1)):
                 example = Head(trials.T[[finite[row].argmin()]], 1)
@@ -127,6 +155,9 @@ class TrialRecorder:
         if pilot is not None and self._sums is not None:
             results = np.ascontiguousarray(results)
             _add_to_replicate(results, pilot.centre, pilot.scale, pilot.quantiles, self._sums[replicate])
+        if self._beyond is not None:
+            for each in self._limited:
+                self._beyond[replicate, each.row] += _count_beyond(results[each.row], *each.limits)
         self._done += trials.shape[1]
 
     def tally(self) -> TrialTally:
@@ -135,7 +166,16 @@ class TrialRecorder:
             defined = values[np.isfinite(values)] if len(example.rows) else values
             sketch = None if name in formulas.conditions else Sketch.of(defined)
             tallies.append(OutputTally(Moments.of(defined), sketch, example))
-        return TrialTally(self._done, tuple(tallies), self._head, self._sums)
+        return TrialTally(self._done, tuple(tallies), self._head, self._sums, self._beyond)
+
+
+@kernel
+def _count_beyond(values: Array, low: float, high: float) -> tuple[int, int]:
+    below = above = 0
+    for i in range(len(values)):
+        below += (values[i] < low) & (values[i] > -np.inf)
+        above += (values[i] > high) & (values[i] < np.inf)
+    return below, above
 
 
 @kernel(fastmath={"reassoc"})
@@ -152,14 +192,14 @@ def _add_to_replicate(results: Array, centre: Array, scale: Array, quantiles: Ar
         sums[row, COUNT] += count
         sums[row, SUM] += total
         sums[row, SQUARES] += squares
-        for which in range(3):
+        for which in range(quantiles.shape[1]):
             quantile = quantiles[row, which]
             below = at_most = 0
             for i in range(len(values)):
                 below += values[i] < quantile
                 at_most += values[i] <= quantile
-            sums[row, BELOW + which] += below
-            sums[row, AT_MOST + which] += at_most
+            sums[row, BELOW + 2 * which] += below
+            sums[row, AT_MOST + 2 * which] += at_most
 
 
 @kernel(fastmath=False)

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from mcstudio.formula import Formulas
+from mcstudio.toolkit.chosen_outputs import chosen_outputs
 from mcstudio.toolkit.input_fields import Correlation, InputSource, OutputDetails
 from mcstudio.toolkit.inputs import Inputs
-from mcstudio.toolkit.outputs import Output, outputs_of
+from mcstudio.toolkit.outputs import Output
 
 
 class ResolvedModel(NamedTuple):
-    #: They take each input in its own unit, and give each line in its own.
+    #: They take each input in its own unit, and give each reported line in its own. `roots` has every line.
     formulas: Formulas
     inputs: Inputs
     #: The lines that are reported, in order.
@@ -24,8 +25,5 @@ def resolve(
     wanted: Mapping[str, OutputDetails] | None,
 ) -> ResolvedModel:
     inputs = Inputs(sources, correlations)
-    outputs = outputs_of(formulas, inputs)
-    if wanted:
-        by_name = {each.name: each for each in outputs}
-        outputs = [by_name[name]._replace(**dict(details)) for name, details in wanted.items()]
+    formulas, outputs = chosen_outputs(formulas, inputs, wanted)
     return ResolvedModel(formulas, inputs, outputs)

@@ -12,7 +12,7 @@ from mcstudio.stats import designs
 from mcstudio.toolkit.inputs import PLAIN_DESIGN
 from mcstudio.toolkit.output_rounding import OutputRounding, RareRounding
 from mcstudio.toolkit.output_summary import OutputSummary, tracked_estimates
-from mcstudio.toolkit.outputs import PilotRun, TrialRecorder
+from mcstudio.toolkit.outputs import PilotRun, TrialRecorder, quantile_levels
 from mcstudio.toolkit.resolved_model import resolve
 from mcstudio.toolkit.rounding import POINTS, rounding
 from mcstudio.toolkit.saturation import lines_with_tails
@@ -77,7 +77,8 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
     def start(self, stream: Stream) -> PilotRun | None:
         if self._replicates == 1 and not self._sobol:
             return None
-        wanted = min(int(100 / (1 - self.parameters.coverage)), 1 << 16)
+        levels = quantile_levels(self.parameters.coverage, self.parameters.percentiles)
+        wanted = min(int(50 / min(*levels, 1 - max(levels))), 1 << 16)
         results = []
         for _ in range(0, wanted, 2048):
             trials = np.empty((len(self._inputs.names), 2048))
@@ -85,7 +86,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
             points = stream.uniform.draw(self._inputs.dimension * 2048).reshape(-1, 2048)
             self._inputs.from_points(points, trials)
             results.append(self._program.evaluate(trials))
-        return PilotRun.of(np.hstack(results), self.parameters.coverage)
+        return PilotRun.of(np.hstack(results), levels)
 
     def schedule(self, state: PilotRun | None) -> Schedule:
         inputs = len(self._inputs.varying)
@@ -101,7 +102,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
 
     def draw(self, state: PilotRun | None, batch: Batch) -> ModelTally:
         inputs, program = self._inputs, self._program
-        recorder = TrialRecorder(batch, inputs, self._stated, self._replicates, state)
+        recorder = TrialRecorder(batch, inputs, self._stated, self._replicates, state, self._outputs)
         shape = self._replicates, len(self._outputs), len(inputs.names), sensitivity.COLUMNS
         swaps = np.zeros(shape) if self._sobol else None
         rows = [output.row for output in self._outputs]
@@ -130,12 +131,15 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         )
 
     def draw_columns(self) -> Sequence[str]:
-        return (*self._inputs.names, *self._stated.outputs)
+        return tuple(dict.fromkeys((*self._inputs.names, *self._stated.outputs)))
 
     def _summaries(self, state: PilotRun | None, tally: ModelTally | None) -> list[OutputSummary]:
         assert tally is not None
-        coverage, unseen = self.parameters.coverage, self._unseen
-        return [OutputSummary(each, tally, state, coverage, unseen[each.row]) for each in self._outputs]
+        coverage, percentiles, unseen = self.parameters.coverage, self.parameters.percentiles, self._unseen
+        return [
+            OutputSummary(each, tally, state, coverage, unseen[each.row], percentiles)
+            for each in self._outputs
+        ]
 
     def _reported(self, state: PilotRun | None, tally: ModelTally | None) -> list[OutputSummary]:
         """A report's findings, answers and plots share one set of summaries."""
@@ -236,7 +240,8 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
     def answers(
         self, state: PilotRun | None, tally: ModelTally | None, findings: Findings
     ) -> Sequence[Answer]:
-        return answers.answers(self._reported(state, tally), findings, self._steps, *self._wrapping)
+        summaries, is_chosen = self._reported(state, tally), bool(self.parameters.outputs)
+        return answers.answers(summaries, findings, self._steps, *self._wrapping, is_chosen)
 
     @np.errstate(all="ignore")
     def plots(

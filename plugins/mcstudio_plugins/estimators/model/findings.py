@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from mcstudio.api import Estimate, Findings, Table
 from mcstudio.toolkit.inputs import Inputs
+from mcstudio.toolkit.output_limits import limit_estimates
 from mcstudio.toolkit.output_rounding import OutputRounding
 from mcstudio.toolkit.output_summary import OutputSummary, output_findings
 from mcstudio_plugins.estimators.model import sensitivity
@@ -33,7 +34,12 @@ def findings(
         summary.name: rounding.applied(summary.estimates)
         for summary, rounding in zip(summaries, roundings, strict=True)
     }
-    estimates = {estimate.name: estimate for each in rounded.values() for estimate in each.estimates}
+    estimates: dict[str, Estimate] = {}
+    for summary in summaries:
+        own, spoiling, _ = rounded[summary.name]
+        limits = limit_estimates(summary, *own[:2]) if summary.output.has_limits else []
+        limits = [each.replace(trusted=False) if spoiling else each for each in limits]
+        estimates |= {each.name: each for each in (*own, *limits)}
     warnings = [*(each.warning for each in rounded.values() if each.warning), *found.warnings]
     # Rounding spoils both methods, so neither is held against the other. It can hide a derivative, too.
     spoiled = {name for name, each in rounded.items() if each.warning}

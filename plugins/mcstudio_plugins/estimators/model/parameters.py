@@ -6,7 +6,13 @@ import pydantic
 
 from mcstudio.api import InputError, Parameters, parameter
 from mcstudio.formula import FormulasField
-from mcstudio.toolkit.input_fields import CorrelationsField, InputsField, OutputsField, check_inputs
+from mcstudio.toolkit.input_fields import (
+    CorrelationsField,
+    InputsField,
+    OutputsField,
+    PercentilesField,
+    check_inputs,
+)
 
 MAX_OUTPUTS = 200
 
@@ -24,6 +30,9 @@ class ModelParameters(Parameters):
     )
     outputs: OutputsField = parameter(
         None, help="The lines to report, in order, each with any unit and limits. If empty, all are reported."
+    )
+    percentiles: PercentilesField = parameter(
+        [], help="Percentiles to give for each output, such as 10, 50, 90. They then lead the answer."
     )
     coverage: float = parameter(
         0.95, label="Coverage probability", help="The share of an output that its intervals hold.", gt=0, lt=1

@@ -79,7 +79,7 @@ class ModelPlots:
         noun: str,
     ) -> list[Plot]:
         drawn: list[Plot] = []
-        swaps = 0
+        swaps, names = 0, [each.name for each in summaries]
         for at, summary in enumerate(summaries):
             swaps += len(summary.output.drivers)
             by_input = self._by_input(summary, tally, tally.sample(at), estimates, swaps <= MOST_SWAPS)
@@ -88,7 +88,9 @@ class ModelPlots:
                 drawn += [mean, *self._margin_plots(summary, tally), *by_input]
             else:
                 linear = self._first_order[summary.name]
-                plots = distribution_plots(summary, linear.value, linear.uncertainty, "first order (GUM)")
+                plots = distribution_plots(
+                    summary, linear.value, linear.uncertainty, "first order (GUM)", names
+                )
                 drawn += [*plots[:1], *reversed(by_input), *plots[1:], mean]
         return drawn
 
