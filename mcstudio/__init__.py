@@ -7,12 +7,13 @@ from mcstudio.core.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from mcstudio.comparison import compare
-    from mcstudio.workspace.scripting import run, sampler
+    from mcstudio.workspace.scripting import export, run, sampler
 
-__all__ = ["InputError", "RunError", "compare", "run", "sampler"]
+__all__ = ["InputError", "RunError", "compare", "export", "run", "sampler"]
 
 _LAZY = {
     "compare": "mcstudio.comparison",
+    "export": "mcstudio.workspace.scripting",
     "run": "mcstudio.workspace.scripting",
     "sampler": "mcstudio.workspace.scripting",
 }

@@ -19,9 +19,12 @@ from mcstudio.workspace.runs import ActiveRun, RunOptions, stored_result
 @options.as_json
 @options.report_file
 @options.draws_file
-def command(run: str, samples: str | None, workers: int | None, cluster: str | None, **wanted: Any) -> int:
+@options.xlsx_file
+@options.author
+@options.notes
+def command(run: str, samples: str | None, workers: int | None, cluster: str | None, author: str | None, notes: str | None, **wanted: Any) -> int:
     """Continue a saved run, to its own stop rule or to a new total of --samples."""
-    start = stored_result(store.find(run))
+    start = stored_result(store.find(run)).reworded(author=author, notes=notes)
     if start.obstacle:
         advice = "Its result is whole, for 'mcstudio export' and 'mcstudio report'."
         rerun = f' To run its study as a new run: mcstudio run "{run}"' * start.can_rerun

@@ -23,6 +23,9 @@ from mcstudio.workspace.runs import ActiveRun, RunOptions, new_result
 @options.overwrite
 @options.report_file
 @options.draws_file
+@options.xlsx_file
+@options.author
+@options.notes
 def command(
     workers: int | None,
     cluster: str | None,
@@ -31,11 +34,14 @@ def command(
     as_json: bool,
     report_file: Path | None,
     draws_file: Path | None,
+    xlsx_file: Path | None,
+    author: str | None,
+    notes: str | None,
     **described: Any,
 ) -> int:
     """Run a study without a display, or a saved run again from its seed. Ctrl-C prints the result so far."""
-    start = new_result(options.load_study(**described))
-    outputs = running.Outputs(as_json, report_file, draws_file)
+    start = new_result(options.load_study(**described)).reworded(author=author, notes=notes)
+    outputs = running.Outputs(as_json, report_file, draws_file, xlsx_file)
     outputs.check(replace(start, folder=out))
     folder = OutputFolder.for_new_results(out, start.inputs, overwrite=overwrite) if out else None
     return running.see_through(ActiveRun(start, RunOptions(workers, cluster), folder), outputs, out)

@@ -26,6 +26,7 @@ class Outputs:
     as_json: bool
     report_file: Path | None
     draws_file: Path | None
+    xlsx_file: Path | None = None
 
     def check(self, start: Result) -> None:
         """Refuse before the run what would be refused after it."""
@@ -34,14 +35,22 @@ class Outputs:
             raise InputError(f"The estimator {estimator} has no raw draws to export.", "--draws")
         if self.report_file and self.draws_file and is_among(self.report_file, [self.draws_file]):
             raise InputError("The report and the draws need a file each.", "--draws")
-        for path in filter(None, (self.report_file, self.draws_file)):
-            exports.check_unasked_target(start, path, draws=path == self.draws_file)
+        if self.xlsx_file and self.draws_file and is_among(self.xlsx_file, [self.draws_file]):
+            raise InputError("The workbook and the draws need a file each.", "--draws")
+        if self.report_file:
+            exports.check_report(start, self.report_file)
+        if self.xlsx_file:
+            exports.check_workbook(start, self.xlsx_file)
+        if self.draws_file:
+            exports.check_unasked_target(start, self.draws_file, draws=True)
 
     def write(self, result: Result) -> list[Path]:
         written = []
-        if self.report_file is not None:
-            exports.export_report(result, self.report_file)
-            written.append(self.report_file)
+        for path, write in ((self.report_file, exports.export_report), (self.xlsx_file, exports.export_workbook)):
+            if path is not None:
+                for remark in write(result, path):
+                    say(f"Warning: {remark}")
+                written.append(path)
         if self.draws_file is not None and result.report.status == "finished":
             total = result.report.samples
             with contextlib.closing(ProgressBar("Writing draws")) as bar:

@@ -1,12 +1,14 @@
 """Any plot as a PNG, SVG or PDF figure."""
 
+import contextlib
 import io
+import logging
 import math
 import re
 import textwrap
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -32,6 +34,7 @@ from mcstudio.core.plots import (
     value_range,
 )
 from mcstudio.core.ticks import is_whole
+from mcstudio.files import fonts
 from mcstudio.files.atomic import write_bytes, write_together
 from mcstudio.files.names import free_name, safe_name
 
@@ -120,13 +123,19 @@ def figure_svg(plot: Plot) -> str:
 
 def rendered(plots: Sequence[Plot], kind: str, *, dark: bool = False, size: Size = USUAL) -> bytes:
     """Only a PDF can hold more than one."""
-    import matplotlib.style
-
     size.check()
     file, palette, blank = io.BytesIO(), DARK if dark else LIGHT, dict.fromkeys(_BLANK[kind])
-    with _drawing, matplotlib.style.context(["default", _style(palette, size)]), warnings.catch_warnings():
-        # Such as for an empty log axis, or a letter that the font lacks: the figure is still right.
-        warnings.simplefilter("ignore")
+    style, words = _style(palette, size), []
+    if kind != "svg":  # An SVG leaves the font to its viewer.
+
+        def spelled_out(text: str) -> str:
+            words.append(text)
+            return fonts.spelled_out(text)
+
+        plots = [_reworded(plot, spelled_out) for plot in plots]
+        if len(families := fonts.families_for("".join(words))) > 1:
+            style |= {"font.family": families, "pdf.fonttype": 3}  # Not every font can be embedded whole.
+    with _styled(style):
         if kind == "pdf":
             from matplotlib.backends.backend_pdf import PdfPages
 
@@ -137,6 +146,44 @@ def rendered(plots: Sequence[Plot], kind: str, *, dark: bool = False, size: Size
             (plot,) = plots
             _figure(plot, palette, size).savefig(file, format=kind, dpi=size.dots_per_inch, metadata=blank)
     return file.getvalue()
+
+
+def outline(text: str, *, bold: bool = False) -> tuple[list[Array], float]:
+    """The polygons of a line of text in any alphabet, and its width, in ems."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.path import Path as Shape
+    from matplotlib.textpath import text_to_path
+
+    with _styled({}):
+        em = text_to_path.FONT_SCALE
+        font = FontProperties(family=fonts.families_for(text), weight="bold" if bold else "normal", size=em)
+        points, codes = text_to_path.get_text_path(font, text, ismath=False)
+        width, _, _ = text_to_path.get_text_width_height_descent(text, font, ismath=False)
+    shapes = Shape(points, codes).to_polygons() if len(points) else []
+    return [np.asarray(shape) / em for shape in shapes], width / em
+
+
+@contextlib.contextmanager
+def _styled(style: dict[str, Any]) -> Iterator[None]:
+    import matplotlib.style
+
+    # It would say of each font that has no bold that it uses the regular one.
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+    with _drawing, matplotlib.style.context(["default", style]), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Such as for an empty log axis: the figure is still right.
+        yield
+
+
+def _reworded(plot: Plot, change: Callable[[str], str]) -> Plot:
+    layers = [layer.replace(label=change(layer.label)) for layer in plot.layers]
+    return plot.replace(
+        **{key: change(getattr(plot, key)) for key in ("title", "x_label", "y_label", "note")},
+        **{key: tuple(map(change, getattr(plot, key))) for key in ("x_ticks", "y_ticks")},
+        layers=tuple(
+            each.replace(texts=tuple(map(change, each.texts))) if isinstance(each, Texts) else each
+            for each in layers
+        ),
+    )
 
 
 def _style(palette: Palette, size: Size) -> dict[str, Any]:

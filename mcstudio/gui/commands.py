@@ -21,6 +21,7 @@ from mcstudio.gui.forms.panel import StudyPanel
 from mcstudio.gui.manual import show_manual
 from mcstudio.gui.manual_pages import page_for
 from mcstudio.gui.plugins import PluginsDialog, PluginTools
+from mcstudio.gui.report_dialog import ReportDialog
 from mcstudio.gui.room import Room
 from mcstudio.gui.study_files import StudyFiles
 from mcstudio.gui.toolbar import Toolbar
@@ -114,6 +115,8 @@ class Commands:
         _add(menu, "Change the &title…", self._panel.retitle)
         menu.addSeparator()
         self.export = menu.addMenu("&Export")
+        self.export_report = _add(self.export, "&Report as PDF or HTML…", self._report, "Ctrl+P")
+        self.export_workbook = _add(self.export, "All tables for E&xcel…", self._workbook)
         self.export_tables = _add(self.export, "Results as &CSV…", self._export_view, "Ctrl+E")
         self.export_table = _add(
             self.export,
@@ -123,7 +126,6 @@ class Commands:
             ),
         )
         self.export_draws = _add(self.export, "Raw &draws as CSV…", of_result(exporter.draws))
-        self.export_report = _add(self.export, "&Report as HTML…", of_result(exporter.report), "Ctrl+P")
         self.export_plot = _add(self.export, "&Plots as PNG, SVG or PDF…", self._views.export_plot)
         menu.addSeparator()
         _add(menu, "&Quit", self._window.close, "Ctrl+Q")
@@ -221,6 +223,7 @@ class Commands:
             exports.can_export(result) if isinstance(view, ResultsView) else view.can_export
         )
         self.export_report.setEnabled(exports.can_export(result))
+        self.export_workbook.setEnabled(exports.can_export(result))
         self.export_table.setEnabled(result is not None and bool(result.report.tables))
         self.export_draws.setEnabled(exports.can_export(result) and exports.has_draws(result))
 
@@ -233,6 +236,13 @@ class Commands:
             views.lab: "sampler-lab",
         }
         return pages.get(views.in_view) or (page_for(study.estimator) if study else "window")
+
+    def _report(self) -> None:
+        ReportDialog(self._window, self._panel, self._exporter).open()
+
+    def _workbook(self) -> None:
+        if (result := self._workspace.result) is not None:
+            self._exporter.workbook(result.reworded(**self._workspace.words))
 
     def _export_view(self) -> None:
         if not isinstance(view := self._views.in_view, ResultsView):

@@ -49,10 +49,12 @@ class Exporter(QObject):
         *,
         monitored: bool = False,
     ) -> Task[object]:
-        """`then` is told whether it worked."""
+        """`then` is told whether it worked. `work` may return a list of warnings."""
 
-        def done(_: object) -> None:
+        def done(remarks: object) -> None:
             self.succeeded.emit(path)
+            if isinstance(remarks, list) and remarks:
+                self.began.emit(" ".join([f"Wrote {path}.", *remarks]), "warning")
             then(True)
 
         def fail(error: BaseException) -> None:
@@ -86,10 +88,10 @@ class Exporter(QObject):
         if path := dialogs.file_to_save(self._window, "Save the table", file_stem(name), offered):
             self.write(path, functools.partial(exports.export_table, result, name, path, overwrite=True))
 
-    def report(self, result: Result) -> None:
-        name = f"{file_stem(result.provenance.title)}.html"
-        if path := dialogs.file_to_save(self._window, "Save a report", name, "HTML (*.html)"):
-            self.write(path, functools.partial(exports.export_report, result, path))
+    def workbook(self, result: Result) -> None:
+        name = f"{file_stem(result.provenance.title)}.xlsx"
+        if path := dialogs.file_to_save(self._window, "Save the tables", name, "Excel workbook (*.xlsx)"):
+            self.write(path, functools.partial(exports.export_workbook, result, path))
 
     def plot(self, plot: Plot) -> None:
         self.plots([plot])

@@ -22,7 +22,7 @@ from mcstudio.study.files import STUDY_FILE
 from mcstudio.study.tables import SIDE_FILE, split_off
 
 LOCK_FILE = "mcstudio.lock"
-EXPORT_SUFFIXES = (".csv", ".npy", ".html", ".png", ".svg")
+EXPORT_SUFFIXES = (".csv", ".npy", ".html", ".pdf", ".xlsx", ".png", ".svg")
 
 
 def lock_folder(folder: Path) -> Lock:

@@ -6,24 +6,29 @@ An exported study.toml ends with a comment that lists the files written with it,
 import contextlib
 import functools
 import hashlib
+import itertools
 import json
 import re
 import shutil
+import zipfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from mcstudio.core.errors import InputError
 from mcstudio.core.report import Table
+from mcstudio.files import xlsx
 from mcstudio.files.atomic import Content, fill
 from mcstudio.files.exports import csv_bytes, csv_pieces, table_bytes, table_content
 from mcstudio.storage import run_export
 from mcstudio.storage.checkpoint import open_checkpoint, summary_of
 from mcstudio.storage.stored_run import edited_keys
 from mcstudio.study import fingerprint
-from mcstudio.study.files import STUDY_FILE, read_study
+from mcstudio.study.files import STUDY_FILE, read_study, study_bytes
+from mcstudio.study.job import Study
 from mcstudio.study.tables import SIDE_FILE, TABLE_KINDS, map_tables, read_as
 
+MAKER = "MC Studio"
 _MANIFEST = b"\n# Written together: "
 #: What tells a table of format 1 by its header, whose other columns depend on the study.
 _FIXED_COLUMNS = re.compile(rb"^label,|^weight,low,high,|estimate,repeats?,")
@@ -67,6 +72,18 @@ def with_manifest(study: bytes, tables: Mapping[str, Content]) -> dict[str, Cont
         **{name: functools.partial(write, name) for name in tables},
         STUDY_FILE: lambda file: file.write(study + _MANIFEST + json.dumps(digests).encode() + b"\n"),
     }
+
+
+def with_words(folder: Path, words: Mapping[str, str]) -> bytes | None:
+    """A folder's study file with another title, author or notes. None if it is not as it was written."""
+    study, found, manifest = _content(folder / STUDY_FILE).partition(_MANIFEST)
+    if not found or STUDY_FILE not in own_files(folder, lambda _: False):
+        return None
+    values = {**read_study(folder / STUDY_FILE), **words}
+    comments = b"".join(itertools.takewhile(lambda line: line.startswith(b"#"), study.splitlines(True)))
+    study = comments + study_bytes({key: values[key] for key in Study.model_fields if values.get(key, "") != ""})
+    digests = {**json.loads(manifest), STUDY_FILE: _digest(study)}
+    return study + _MANIFEST + json.dumps(digests).encode() + b"\n"
 
 
 def is_own(path: Path, folder: Path) -> bool:
@@ -135,7 +152,22 @@ def is_checkpoint(path: Path) -> bool:
 
 
 def is_report(path: Path) -> bool:
-    return " – MC Studio</title>".encode() in _start(path)
+    """A PDF that has since been signed or annotated is its user's own."""
+    if not (start := _start(path)).startswith(b"%PDF"):
+        return f" – {MAKER}</title>".encode() in start
+    from pypdf import PdfReader
+
+    with contextlib.suppress(Exception):  # A damaged file can raise anything.
+        reader = PdfReader(path, strict=True)
+        return "/Prev" not in reader.trailer and (reader.metadata or {}).get("/Producer") == MAKER
+    return False
+
+
+def is_workbook(path: Path) -> bool:
+    """Whether it is still as it was exported."""
+    with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return archive.comment == xlsx.MARK
+    return False
 
 
 def is_draws(path: Path, columns: Sequence[str]) -> bool:

@@ -12,6 +12,7 @@ from mcstudio.core.records import Record
 from mcstudio.core.report import Report
 from mcstudio.core.tables import AnyMatrix, DataTable
 from mcstudio.study import fingerprint
+from mcstudio.study.fields import fields_of
 from mcstudio.study.job import Job
 from mcstudio.study.tables import map_tables
 
@@ -29,6 +30,8 @@ class Provenance(Record, stored_as="provenance"):
     table_warnings: tuple[tuple[str, ...], ...] = ()
     #: The kinds of sampler that were drawn from, where that is known.
     drawn: tuple[str, ...] | None = None
+    #: The name, the label and the kind of editor of each parameter that has a part in this study.
+    fields: tuple[tuple[str, str, str], ...] = ()
 
     @classmethod
     def of(cls, job: Job) -> Self:
@@ -41,7 +44,14 @@ class Provenance(Record, stored_as="provenance"):
         tables: list[AnyMatrix | DataTable] = []
         map_tables(study, lambda table, _: tables.append(table))
         said = tuple(table.notes for table in tables), tuple(table.warnings for table in tables)
-        return cls(study, versions, estimator.title, estimator.description, estimator.sample_noun, *said)
+        values = study.get("parameters", {})
+        fields = tuple(
+            (field.name, field.label, field.editor.kind if field.editor else "")
+            for field in fields_of(estimator.Parameters)
+            if all(values.get(name) in wanted for name, wanted in field.shown_when.items())
+        )
+        about = estimator.title, estimator.description, estimator.sample_noun
+        return cls(study, versions, *about, *said, fields=fields)
 
     @property
     def title(self) -> str:

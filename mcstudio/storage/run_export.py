@@ -13,7 +13,7 @@ from mcstudio.study.files import study_bytes
 def tables_of(report: Report) -> list[Table]:
     status = [("status", report.status), *[("error", report.error)] * bool(report.error)]
     remarks = [*(("warning", text) for text in report.warnings), *(("note", text) for text in report.notes)]
-    return [_estimates(report), _convergence(report), messages([*status, *remarks]), *report.tables.values()]
+    return [_estimates(report), convergence(report), messages([*status, *remarks]), *report.tables.values()]
 
 
 def messages(rows: Sequence[tuple[str, str]]) -> Table:
@@ -47,7 +47,7 @@ def _estimates(report: Report) -> Table:
     return Table("estimates", ESTIMATE_COLUMNS, rows)
 
 
-def _convergence(report: Report) -> Table:
+def convergence(report: Report) -> Table:
     history = report.history
     columns = (history.value.tolist(), history.low.tolist(), history.high.tolist())
     rows = tuple(

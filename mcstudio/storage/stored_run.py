@@ -1,8 +1,10 @@
 """Reads a run's folder: its result, which needs no plugin, and if possible what it takes to go on."""
 
 import contextlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from mcstudio.api.schedule import Stop
 from mcstudio.core.errors import InputError, RunError
@@ -14,7 +16,7 @@ from mcstudio.storage.checkpoint import Header, open_checkpoint
 from mcstudio.storage.provenance import Provenance
 from mcstudio.study import fingerprint
 from mcstudio.study.files import STUDY_FILE, read_study
-from mcstudio.study.job import Job, prepare
+from mcstudio.study.job import WORDS, Job, prepare
 from mcstudio.study.tables import map_tables
 
 
@@ -45,7 +47,18 @@ def read_run(folder: Path) -> StoredRun:
         study = map_tables(
             study, lambda table, _: table.replace(notes=next(notes, table.notes), warnings=next(warnings, ()))
         )
-    return StoredRun(folder, header, provenance.replace(study={**study, "stop": header.stop}), report, caveat)
+    study = {**study, **_edited_words(study, folder, header), "stop": header.stop}
+    return StoredRun(folder, header, provenance.replace(study=study), report, caveat)
+
+
+def _edited_words(study: Mapping[str, Any], folder: Path, header: Header) -> dict[str, str]:
+    """Those of the study file beside the checkpoint, as long as that states the same problem."""
+    with contextlib.suppress(InputError):
+        written = read_study(folder / STUDY_FILE)
+        words = {key: str(written.get(key, "")) for key in WORDS if written.get(key) != study.get(key)}
+        if words and not edited_keys(folder, header):
+            return words
+    return {}
 
 
 def restore(run: StoredRun) -> tuple[Job, RunState]:
@@ -69,7 +82,7 @@ def restore(run: StoredRun) -> tuple[Job, RunState]:
         )
     try:
         job = prepare(
-            {**study, **{key: written.get(key, "") for key in ("title", "description")}}, run.folder
+            {**study, **{key: written.get(key, "") for key in WORDS}}, run.folder
         )
     except (InputError, RunError) as error:
         raise InputError(f"The plugins as they are now do not take this run's study. {error}") from None

@@ -24,6 +24,8 @@ from mcstudio.study.migrations import FORMAT
 from mcstudio.study.settings import misplaced_key
 
 MAX_SEED = 2**63 - 1  # The largest integer in TOML.
+#: The keys that are only for people. No number depends on them.
+WORDS = ("title", "description", "author", "notes")
 
 
 class Study(Parameters):
@@ -32,6 +34,8 @@ class Study(Parameters):
     format: int = pydantic.Field(FORMAT, ge=1)
     title: str = ""
     description: str = ""
+    author: str = ""
+    notes: str = ""
     estimator: str
     seed: int | None = pydantic.Field(None, ge=0, le=MAX_SEED)
     stop: Stop = pydantic.Field(default_factory=Stop)
@@ -74,6 +78,8 @@ class Job:
     plugins: registry.Registry
     #: The doubts of whatever read its matrices and tables.
     input_warnings: tuple[str, ...] = ()
+    author: str = ""
+    notes: str = ""
 
     def stream(
         self,
@@ -109,8 +115,7 @@ class Job:
         settings = {kind: choice.parameters.plain() for kind, choice in self.choices.items()}
         study = {
             "format": FORMAT,
-            "title": self.title,
-            "description": self.description,
+            **{key: getattr(self, key) for key in WORDS},
             "estimator": self.estimator.name,
             "seed": self.seed,
             "stop": self.stop.plain(),
@@ -154,7 +159,8 @@ def _prepared(study: Study, folder: Path | None) -> Job:
         stop = study.stop if study.stop.has_rule else estimator.default_stop()
     seed = fresh_seed() if study.seed is None else study.seed
     warnings = tuple(dict.fromkeys(_table_warnings(parameters)))
-    return Job(study.title, study.description, estimator, choices, seed, stop, registry.current(), warnings)
+    words = {key: getattr(study, key) for key in WORDS}
+    return Job(estimator=estimator, choices=choices, seed=seed, stop=stop, plugins=registry.current(), input_warnings=warnings, **words)
 
 
 def _table_warnings(value: Any) -> Iterator[str]:

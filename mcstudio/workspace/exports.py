@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from mcstudio.core.errors import InputError, suggestion
-from mcstudio.files.atomic import check_folder
+from mcstudio.files.atomic import check_folder, write_bytes
 from mcstudio.files.exports import write_table
 from mcstudio.files.names import free_name, safe_name
+from mcstudio.files.xlsx import xlsx_bytes
 from mcstudio.storage import draws_export, run_export
 from mcstudio.storage.checkpoint import CHECKPOINT_FILE
 from mcstudio.storage.output_folder import OutputFolder
-from mcstudio.storage.ownership import holds_data_of, is_among, is_draws, is_own, is_report
+from mcstudio.storage.ownership import holds_data_of, is_among, is_draws, is_own, is_report, is_workbook
 from mcstudio.study.files import STUDY_FILE
 from mcstudio.study.tables import SIDE_FILE
 from mcstudio.workspace.runs import Result, stored_result
@@ -108,11 +109,49 @@ def export_stored_runs(folders: Iterable[Path], parent: Path) -> None:
         export_tables(stored_result(folder, to_continue=False), unused_folder(parent, folder.name))
 
 
-def export_report(result: Result, path: Path) -> None:
-    from mcstudio.storage.html_report import write_report  # It brings in matplotlib.
+def check_report(result: Result, path: Path, *, asked: bool = False) -> None:
+    """`asked` says that the user has agreed to replace whatever is there."""
+    (check_target if asked else check_unasked_target)(result, path)
+    if path.suffix.lower() not in (".pdf", ".html", ".htm", ""):
+        raise InputError(f"A report's name must end in .pdf or .html, unlike {path.name}.")
 
-    check_target(result, path)
-    write_report(path, result.provenance, result.report)
+
+def export_report(result: Result, path: Path, *, asked: bool = False) -> list[str]:
+    """As PDF if its name says so, and otherwise as HTML. Returns remarks on what it could not show."""
+    from mcstudio.reports import contents, html
+
+    check_report(result, path, asked=asked)
+    described = contents.contents_of(result.provenance, result.report)
+    if path.suffix.lower() == ".pdf":
+        from mcstudio.reports.pdf import pdf_bytes  # Its libraries are slow to load.
+
+        content, remarks = pdf_bytes(described)
+    else:
+        content, remarks = html.html_bytes(described), []
+    write_bytes(path, content)
+    return remarks
+
+
+def check_workbook(result: Result, path: Path) -> None:
+    if path.suffix.lower() != ".xlsx":
+        raise InputError(f"A workbook's name must end in .xlsx, unlike {path.name}.")
+    check_target(result, path, array=True)
+    if path.is_file() and path.stat().st_size and not is_workbook(path):
+        raise InputError(
+            f"{path} is not an earlier export, or has been edited since. Choose another name, or delete it first."
+        )
+
+
+def export_workbook(result: Result, path: Path) -> list[str]:
+    """Every table, in one xlsx file. Returns remarks on what Excel has no room for."""
+    from mcstudio.reports.workbook import sheets_of
+
+    check_workbook(result, path)
+    provenance = result.provenance
+    sheets = sheets_of(provenance, result.report)
+    content, remarks = xlsx_bytes(sheets, provenance.title, provenance.study.get("author", ""))
+    write_bytes(path, content)
+    return remarks
 
 
 def export_draws(

@@ -13,13 +13,16 @@ from mcstudio.engine.pace import Pace
 from mcstudio.engine.run import Run
 from mcstudio.engine.state import RunState
 from mcstudio.engine.workers import workers_for
+from mcstudio.files.atomic import write_bytes
 from mcstudio.storage.checkpoint import summary_of
 from mcstudio.storage.output_folder import OutputFolder
+from mcstudio.storage.ownership import with_words
 from mcstudio.storage.provenance import Provenance
 from mcstudio.storage.run_writer import RunWriter
 from mcstudio.storage.stored_run import read_run, restore
 from mcstudio.study import fingerprint
-from mcstudio.study.job import Job, prepare
+from mcstudio.study.files import STUDY_FILE
+from mcstudio.study.job import WORDS, Job, prepare
 from mcstudio.workspace.documents import Document
 
 
@@ -69,6 +72,12 @@ class Result:
             return None
         return Stop(samples=min(factor * self.report.samples, MAX_SAMPLES))
 
+    def reworded(self, **words: str | None) -> "Result":
+        """With another title, author or notes. None keeps what it has."""
+        given = {key: text for key, text in words.items() if text is not None}
+        provenance = self.provenance.replace(study={**self.provenance.study, **given})
+        return replace(self, provenance=provenance, job=self.job and self.job.replace(**given))
+
     def document(self) -> Document:
         """The study that runs it again from its seed."""
         return Document(self.provenance.study, self.folder or Path(), sources=self.inputs)
@@ -99,6 +108,16 @@ def stored_result(folder: Path, *, to_continue: bool = True) -> Result:
             return replace(result, can_rerun=False)
         return result
     return replace(result, job=job, state=state)
+
+
+def keep_words(result: Result) -> None:
+    """Put its title, author and notes into its saved run, unless that is in use or cannot be changed."""
+    if (folder := result.folder) is None or summary_of(folder).saved != result.saved:
+        return
+    words = {key: result.provenance.study.get(key, "") for key in WORDS}
+    with contextlib.suppress(InputError, OSError), OutputFolder(folder):
+        if (study := with_words(folder, words)) is not None:
+            write_bytes(folder / STUDY_FILE, study)
 
 
 def latest(result: Result) -> Result:

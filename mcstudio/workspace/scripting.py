@@ -1,6 +1,10 @@
 """The functions that a Python script calls."""
 
+import os
+import warnings
 from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from mcstudio.api.stream import Stream
@@ -18,10 +22,46 @@ def run(
     cluster: str | None = None,
     history: bool = True,
     plots: bool = False,
+    report: str | os.PathLike[str] | None = None,
+    xlsx: str | os.PathLike[str] | None = None,
 ) -> Report:
-    """Run a study file, or a dict of the same shape. Raises `InputError` or `RunError`."""
-    job = prepare(*load(study))
-    return run_to_end(job, workers_for(workers, cluster), history=history, plots=plots)
+    """Run a study file, or a dict of the same shape. Raises `InputError` or `RunError`.
+
+    `report` names a PDF or HTML file to write, and `xlsx` a workbook of the tables.
+    """
+    if report is None and xlsx is None:
+        return run_to_end(prepare(*load(study)), workers_for(workers, cluster), history=history, plots=plots)
+    from mcstudio.workspace import exports, runs
+    from mcstudio.workspace.documents import Document
+
+    start = runs.new_result(Document(*load(study), None if isinstance(study, Mapping) else Path(study)))
+    assert start.job is not None
+    if report is not None:
+        exports.check_report(start, Path(report))
+    if xlsx is not None:
+        exports.check_workbook(start, Path(xlsx))
+    result = replace(start, report=run_to_end(start.job, workers_for(workers, cluster), plots=True))
+    for path, write in ((report, exports.export_report), (xlsx, exports.export_workbook)):
+        if path is not None:
+            _warn(write(result, Path(path)))
+    return result.report
+
+
+def export(
+    run: str | os.PathLike[str], file: str | os.PathLike[str], *, author: str | None = None, notes: str | None = None
+) -> None:
+    """Write a saved run's report as .pdf or .html, or its tables as .xlsx."""
+    from mcstudio.storage import store
+    from mcstudio.workspace import exports, runs
+
+    result = runs.stored_result(store.find(os.fspath(run)), to_continue=False)
+    write = exports.export_workbook if Path(file).suffix.lower() == ".xlsx" else exports.export_report
+    _warn(write(result.reworded(author=author, notes=notes), Path(file)))
+
+
+def _warn(remarks: list[str]) -> None:
+    for remark in remarks:
+        warnings.warn(remark, stacklevel=3)
 
 
 def sampler(name: str, *, seed: int | None = None, using: Mapping[str, str] = {}, **parameters: Any) -> Any:

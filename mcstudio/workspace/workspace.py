@@ -16,7 +16,7 @@ from mcstudio.storage import store
 from mcstudio.workspace.documents import Document, OpenStudy, editable
 from mcstudio.workspace.events import Event
 from mcstudio.workspace.previews import Previews
-from mcstudio.workspace.runs import ActiveRun, Result, RunOptions, latest, new_result, stored_result
+from mcstudio.workspace.runs import ActiveRun, Result, RunOptions, keep_words, latest, new_result, stored_result
 
 #: How long closing waits for a stopped run's last checkpoint.
 CLOSING_SECONDS = 2.0
@@ -125,6 +125,14 @@ class Workspace:
         return self.state == "idle" and self.result is not None and self.result.can_continue
 
     @property
+    def words(self) -> dict[str, str]:
+        """The title, author and notes for the result in view: its study's, which may be newer than its own."""
+        study = self.result.provenance.study if self.result else {}
+        if self.study is not None and not self.is_stale:
+            study = _titled(self.study).study
+        return {key: str(study.get(key, "")) for key in ("title", "author", "notes")}
+
+    @property
     def open_folders(self) -> list[Path]:
         """Those of the result in view, and of each other study's last result."""
         results = [self.result, *(result for _, result in self._set_aside.values())]
@@ -230,6 +238,13 @@ class Workspace:
             origin = origin._replace(stop=typed)
         work = functools.partial(_saved_result, self.result, self._run)
         self._prepare(work, origin, self._complain, stepping, lambda result: stop or result.longer(factor))
+
+    def reword(self, **words: str) -> bool:
+        """Give the result in view another title, author or notes. True if it is of the study in view."""
+        if self.result is not None:
+            self.result = self.result.reworded(**words)
+            self._tasks.start(object(), functools.partial(keep_words, self.result), bool, self._complain)
+        return self._own_result() is not None
 
     def pause(self) -> None:
         if self._run is not None:

@@ -41,7 +41,7 @@ def test_each_command_begins_with_the_answer_and_keeps_the_names_of_scripts(comm
     assert command("resume", "kept").out.startswith(PAPER)
     assert command("report", "kept").out.startswith(PAPER)
     page = Path("kept", "report.html").read_text("utf-8")
-    results = page[page.index("<main>") : page.index("<h2>Inputs")]
+    results = page[page.index("<main>") : page.index("<h2>How to run")]
     assert results.index(PAPER) < results.index("Estimates") and "lambda_1" not in results
 
 

@@ -171,7 +171,7 @@ def test_plots_draws_and_the_report_export(user, tmp_path):
     }.items():
         user.answer(file_to_save=tmp_path / name, pick=report.plots[0].title)
         action.trigger()
-        if action is commands.export_plot:
+        if action is not commands.export_draws:
             user.click("Save…")
         user.finish()
         assert user.banner == f"Wrote {tmp_path / name}"

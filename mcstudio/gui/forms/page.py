@@ -21,14 +21,13 @@ from mcstudio.gui.forms.wording import stop_in_words
 from mcstudio.gui.tasks import Tasks, ignore
 from mcstudio.gui.widgets.basic import Text, column, discard
 from mcstudio.plugin_host import registry
-from mcstudio.study.job import Job, kinds_in_use, preferred_samplers, prepare
+from mcstudio.study.job import WORDS, Job, kinds_in_use, preferred_samplers, prepare
 from mcstudio.workspace.documents import OpenStudy
 from mcstudio.workspace.history import History, Snapshot, changed_keys
 
 #: How long typing must rest before the study is checked.
 REST_MILLISECONDS = 300
 _IN_ORDER = (*KINDS[1:], KINDS[0])
-_WORDS = ("title", "description")
 _PROBLEM = ("parameters", *KINDS)
 
 
@@ -137,7 +136,7 @@ class StudyPage(QWidget):
             "seed": self.seed.state(),
             "stop": self.stop.state(),
             "words": (
-                {key: self.model.values[key] for key in _WORDS if key in self.model.values},
+                {key: self.model.values[key] for key in WORDS if key in self.model.values},
                 self.description,
             ),
         }
@@ -177,7 +176,7 @@ class StudyPage(QWidget):
         self._named_kinds |= snapshot["named"]
         words, description = snapshot["words"]
         self.model.values = {
-            key: value for key, value in self.model.values.items() if key not in _WORDS
+            key: value for key, value in self.model.values.items() if key not in WORDS
         } | words
         self._describe(description)
         self._restoring = False
@@ -207,6 +206,10 @@ class StudyPage(QWidget):
     def retitle(self, title: str) -> None:
         self._leave_example()
         self.model.values["title"] = title
+        self.note_edit(changes_problem=False)
+
+    def annotate(self, author: str, notes: str) -> None:
+        self.model.values |= {"author": author or None, "notes": notes or None}
         self.note_edit(changes_problem=False)
 
     def _leave_example(self) -> None:

@@ -1,0 +1,66 @@
+"""Tables as they are printed: rounded, and cut to what a reader can use."""
+
+from collections.abc import Iterator, Sequence
+
+from mcstudio.core import answers, formatting
+from mcstudio.core.report import Report, Table
+from mcstudio.reports.blocks import Block, Grid, Heading, Words
+
+MOST_ROWS = 100
+#: A row that has a name, such as an input's or an estimate's, is left out only beyond so many.
+MOST_NAMED_ROWS = 1000
+MOST_COLUMNS = 12
+MOST_NAMED_COLUMNS = 24
+
+
+def estimates_table(report: Report) -> Iterator[Block]:
+    estimates = list(report.estimates.values())
+    shown = estimates[:MOST_NAMED_ROWS]
+    header = answers.estimate_headings(shown)
+    rows = [[answers.called(each), *answers.typeset_cells(each)][: len(header)] for each in shown]
+    yield Heading("Estimates", 2)
+    yield Grid(header, rows, {0})
+    meaning = "Intervals bound the simulation's own error, and values have the digits that they support."
+    yield Words(" ".join([meaning, *_cut(len(estimates), MOST_NAMED_ROWS, "rows")]), "remark")
+
+
+def title_of(table: Table) -> str:
+    return table.title if table.output in ("", *table.title.split()) else f"{table.output}: {table.title}"
+
+
+def result_table(table: Table, report: Report) -> Iterator[Block]:
+    yield Heading(title_of(table), 2)
+    labelled = table.replace(row_labels=tuple(answers.row_headings(table, report)))
+    # Where a heading names the output, a column need not.
+    own = answers.about(labelled, table.output, (table.output, "")) if table.output else None
+    yield from printed(own or labelled, MOST_ROWS if table.is_numeric else MOST_NAMED_ROWS)
+
+
+def printed(table: Table, most_rows: int, height: int = 0, notes: Sequence[str] = ()) -> Iterator[Block]:
+    """`height` is that of the whole, if this is only its start."""
+    most = MOST_COLUMNS if table.is_numeric else MOST_NAMED_COLUMNS
+    header = list(table.headings[:most])
+    cells = [row[:most] for row in table.rows[:most_rows]]
+    rows = [
+        [
+            text if isinstance(cell, str) else answers.typeset(text)
+            for cell, text in zip(row, formatting.table_row(table, at, most), strict=True)
+        ]
+        for at, row in enumerate(cells)
+    ]
+    kinds = (
+        {isinstance(cell, str) for cell in column if cell not in (None, "")}
+        for column in zip(*cells, strict=False)
+    )
+    worded = {at for at, kind in enumerate(kinds) if kind == {True}}
+    if table.row_labels:
+        header, worded = ["", *header], {0, *(at + 1 for at in worded)}
+        rows = [[label, *row] for label, row in zip(table.row_labels, rows, strict=False)]
+    yield Grid(header, rows, worded)
+    remarks = [table.caption, *notes, *_cut(height or len(table.rows), most_rows, "rows")]
+    if text := " ".join(filter(None, (*remarks, *_cut(len(table.columns), most, "columns")))):
+        yield Words(text, "remark")
+
+
+def _cut(count: int, most: int, noun: str) -> list[str]:
+    return [f"The first {most:,} of {count:,} {noun} are shown; the exported files have all."] * (count > most)
