@@ -16,7 +16,7 @@ from mcstudio.workspace.exports import export_table, export_tables, export_workb
 @click.option("--table", metavar="NAME", help="Write only this table, to a file that ends in .csv or .npy.")
 @options.overwrite
 def command(run: str, path: Path, table: str | None, overwrite: bool) -> None:
-    """Write a saved run's tables and its study to a folder, its tables to an .xlsx file, or one table to a file."""
+    """Write a saved run's tables to a folder or an .xlsx file, or one table to a file."""
     if table is not None:
         export_table(options.open_run(run), table, path, overwrite=overwrite)
     elif path.suffix.lower() == ".xlsx" and not path.is_dir():

@@ -41,7 +41,9 @@ _file = click.Path(dir_okay=False, path_type=Path)
 cluster = click.option(
     "--cluster", metavar="ADDRESS", help='A Dask scheduler, or "local" for worker processes.'
 )
-report_file = click.option("--report", "report_file", type=_file, help="Write a report to this .pdf or .html file.")
+report_file = click.option(
+    "--report", "report_file", type=_file, help="Write a report to this .pdf or .html file."
+)
 xlsx_file = click.option("--xlsx", "xlsx_file", type=_file, help="Write every table to this Excel workbook.")
 author = click.option("--author", metavar="NAME", help="The author, for the report.")
 notes = click.option("--notes", metavar="TEXT", help="Your own notes, for the report.")

@@ -22,7 +22,15 @@ from mcstudio.workspace.runs import ActiveRun, RunOptions, stored_result
 @options.xlsx_file
 @options.author
 @options.notes
-def command(run: str, samples: str | None, workers: int | None, cluster: str | None, author: str | None, notes: str | None, **wanted: Any) -> int:
+def command(
+    run: str,
+    samples: str | None,
+    workers: int | None,
+    cluster: str | None,
+    author: str | None,
+    notes: str | None,
+    **wanted: Any,
+) -> int:
     """Continue a saved run, to its own stop rule or to a new total of --samples."""
     start = stored_result(store.find(run)).reworded(author=author, notes=notes)
     if start.obstacle:

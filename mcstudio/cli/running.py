@@ -46,7 +46,10 @@ class Outputs:
 
     def write(self, result: Result) -> list[Path]:
         written = []
-        for path, write in ((self.report_file, exports.export_report), (self.xlsx_file, exports.export_workbook)):
+        for path, write in (
+            (self.report_file, exports.export_report),
+            (self.xlsx_file, exports.export_workbook),
+        ):
             if path is not None:
                 for remark in write(result, path):
                     say(f"Warning: {remark}")

@@ -47,7 +47,9 @@ def _others(text: str) -> dict[str, str]:
         return {}
     own = characters(own_font("DejaVuSans"))
     lacking = [
-        each for each in dict.fromkeys(text) if ord(each) not in own and unicodedata.category(each) not in ("Cc", "Cf")
+        each
+        for each in dict.fromkeys(text)
+        if ord(each) not in own and unicodedata.category(each) not in ("Cc", "Cf")
     ]
     if wanted := set(lacking) - _found.keys():
         _search(wanted)

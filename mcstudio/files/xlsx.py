@@ -86,7 +86,9 @@ def _write(sheet: Any, row: int, column: int, cell: Any, style: Any) -> None:
     elif cell not in (None, ""):
         text = str(cell)[: LONGEST_TEXT - 1].encode(errors="replace").decode()
         # XlsxWriter would take this for its own markup.
-        sheet.write_string(row, column, text + " " * (text.startswith("<r>") and text.endswith("</r>")), style)
+        sheet.write_string(
+            row, column, text + " " * (text.startswith("<r>") and text.endswith("</r>")), style
+        )
 
 
 def _cuts(table: Table) -> Iterator[str]:
@@ -94,6 +96,6 @@ def _cuts(table: Table) -> Iterator[str]:
     room = MOST_ROWS - 1, MOST_COLUMNS - bool(table.row_labels)
     for count, most, noun in zip((height, width), room, ("rows", "columns"), strict=True):
         if count > most:
-            yield f"Excel has room for {most:,} of the {count:,} {noun} of “{table.title}”. The CSV export has all."
+            yield f"Excel has room for {most:,} of the {count:,} {noun} of “{table.title}”. CSV has all."
     if not table.is_numeric and any(len(str(cell)) >= LONGEST_TEXT for row in table.rows for cell in row):
-        yield f"A text in “{table.title}” is cut to the {LONGEST_TEXT:,} characters that Excel holds in a cell."
+        yield f"A text in “{table.title}” is cut to the {LONGEST_TEXT:,} characters of an Excel cell."

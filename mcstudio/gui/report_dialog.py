@@ -32,7 +32,12 @@ class ReportDialog(QDialog):
         self.kind.add("HTML, for a browser", "html")
         form = QFormLayout()
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        for name, field in {"Title": self.title, "Author": self.author, "Notes": self.notes, "Format": self.kind}.items():
+        for name, field in {
+            "Title": self.title,
+            "Author": self.author,
+            "Notes": self.notes,
+            "Format": self.kind,
+        }.items():
             field.setAccessibleName(name)
             form.addRow(f"&{name}", field)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
@@ -48,7 +53,9 @@ class ReportDialog(QDialog):
         title, author = self.title.text().strip(), self.author.text().strip()
         words = {"title": title, "author": author, "notes": self.notes.toPlainText().strip()}
         offered = ";;".join(KINDS[each] for each in sorted(KINDS, key=lambda each: each != kind))
-        path = dialogs.file_to_save(self, "Save a report", f"{exports.file_stem(title or 'report')}.{kind}", offered)
+        path = dialogs.file_to_save(
+            self, "Save a report", f"{exports.file_stem(title or 'report')}.{kind}", offered
+        )
         if path is None or workspace.result is None:
             return
         if author != self._before["author"]:  # A colleague's study does not change who the user is.
@@ -57,5 +64,7 @@ class ReportDialog(QDialog):
             if title != self._before["title"]:
                 page.retitle(title)
             page.annotate(author, words["notes"])
-        self._exporter.write(path, functools.partial(exports.export_report, workspace.result, path, asked=True))
+        self._exporter.write(
+            path, functools.partial(exports.export_report, workspace.result, path, asked=True)
+        )
         self.accept()

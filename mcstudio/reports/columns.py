@@ -46,11 +46,8 @@ def _needs(grid: Grid, column: int) -> tuple[float, float]:
     """The least width that it can do with, and that at which nothing wraps, in ems."""
     word, line = _extent([grid.header[column]], Style(1, BOLD))
     longest, widest = _extent([row[column] for row in grid.rows], Style(1))
-    if column in grid.worded:
-        least = max(word, longest, min(widest, NARROWEST))
-    else:
-        least = max(word, widest)
-    least = min(least, LONGEST_WORD)
+    cells = max(longest, min(widest, NARROWEST)) if column in grid.worded else widest
+    least = min(max(word, cells), LONGEST_WORD)
     return least + SLACK, max(least, min(line, NARROWEST), min(widest, 3 * LONGEST_WORD)) + SLACK
 
 

@@ -8,7 +8,17 @@ from mcstudio.core import answers, formatting
 from mcstudio.core.plots import Plot
 from mcstudio.core.report import Report
 from mcstudio.reports import tables
-from mcstudio.reports.blocks import Block, Contents, Facts, Figures, Files, Heading, Signatures, Statement, Words
+from mcstudio.reports.blocks import (
+    Block,
+    Contents,
+    Facts,
+    Figures,
+    Files,
+    Heading,
+    Signatures,
+    Statement,
+    Words,
+)
 from mcstudio.reports.problem import problem
 from mcstudio.reports.wording import sentence_case, settings_in_words
 from mcstudio.storage.provenance import Provenance
@@ -23,12 +33,13 @@ MOST_ATTACHED_BYTES = 20_000_000
 def contents_of(provenance: Provenance, report: Report) -> Contents:
     study = provenance.study
     author, notes = study.get("author", ""), study.get("notes", "").strip()
-    blocks = [
+    noted: list[Block] = [Heading("Notes"), Words(notes)] if notes else []
+    blocks: list[Block] = [
         *_result(provenance, report),
         *problem(provenance),
         *_details(report),
         *_plots(report.plots),
-        *([Heading("Notes"), Words(notes)] if notes else []),
+        *noted,
         Signatures([("Prepared by", author), ("Approved by", "")]),
         *_rerunning(provenance, report),
     ]
@@ -74,13 +85,13 @@ def run_facts(provenance: Provenance, report: Report) -> list[tuple[str, str]]:
 
 def _result(provenance: Provenance, report: Report) -> Iterator[Block]:
     found = answers.answers_of(report)
-    warnings = [Words(text, "warning") for text in doubts(provenance, report)]
-    statements = [Statement(answer, len(found) <= MOST_LARGE_ANSWERS) for answer in found]
+    warnings: list[Block] = [Words(text, "warning") for text in doubts(provenance, report)]
+    statements: list[Block] = [Statement(answer, len(found) <= MOST_LARGE_ANSWERS) for answer in found]
     yield Heading("Result")
     if report.error:
         yield Words(report.error, "error")
     # No warning may be pushed off the first page.
-    yield from [*statements, *warnings] if len(found) <= MOST_LARGE_ANSWERS else [*warnings, *statements]
+    yield from statements + warnings if len(found) <= MOST_LARGE_ANSWERS else warnings + statements
     if not found:
         yield Words("The run gave no estimates.")
 
@@ -114,7 +125,9 @@ def _plots(plots: Sequence[Plot]) -> Iterator[Block]:
         yield Heading("Plots")
         yield Figures([plots[at] for at in kept])
     if len(kept) < len(plots):
-        yield Words(f"These are {len(kept)} of the run's {len(plots):,} plots. The window saves any.", "remark")
+        yield Words(
+            f"These are {len(kept)} of the run's {len(plots):,} plots. The window saves any.", "remark"
+        )
 
 
 def _rerunning(provenance: Provenance, report: Report) -> Iterator[Block]:

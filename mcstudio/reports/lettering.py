@@ -2,11 +2,11 @@
 
 import functools
 import re
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
-from reportlab.pdfgen.canvas import FILL_NON_ZERO, Canvas
+from reportlab.pdfgen.canvas import Canvas
 
 from mcstudio.files import figures, fonts
 from mcstudio.reports.blocks import printable
@@ -14,10 +14,14 @@ from mcstudio.reports.blocks import printable
 PLAIN, BOLD, MONO = "DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono"
 INK = "#1f2430"
 #: Alphabets that run from right to left, or whose letters change with their neighbours.
-_SHAPED = re.compile("[\u0300-\u036f\u0590-\u109f\u1780-\u18af\ufb1d-\ufdff\ufe70-\ufefc\U00010000-\U0010ffff]")
+_SHAPED = re.compile(
+    "[\u0300-\u036f\u0590-\u109f\u1780-\u18af\ufb1d-\ufdff\ufe70-\ufefc\U00010000-\U0010ffff]"
+)
 #: A line is not broken inside 1.2 × 10⁻⁷ or 5 ± 2.
 _WORD = re.compile(r" *(?:[^ ]+ [×±] )*[^ ]+")
-_INVISIBLE = 3
+#: PDF's numbers for a way to fill and a way to show text.
+_NON_ZERO: Final = 1
+_INVISIBLE: Final = 3
 
 
 class Style(NamedTuple):
@@ -66,7 +70,7 @@ def draw(canvas: Canvas, x: float, y: float, line: str, style: Style) -> None:
         path.moveTo(*first)
         for point in others:
             path.lineTo(*point)
-    canvas.drawPath(path, stroke=0, fill=1, fillMode=FILL_NON_ZERO)
+    canvas.drawPath(path, stroke=0, fill=1, fillMode=_NON_ZERO)
     canvas.saveState()
     canvas.addLiteral(f"/Span <</ActualText <FEFF{line.encode('utf-16-be').hex()}>>> BDC")
     unseen = "x" * max(round(width_of(line, style) / width_of("x", style)), 1)

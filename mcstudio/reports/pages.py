@@ -150,7 +150,9 @@ class Pages:
     def _grid(self, grid: Grid, widths: Sequence[float], style: Style) -> None:
         def cells(row: Sequence[str], style: Style) -> list[list[str]]:
             whole = (wrapped(text, style, width) for text, width in zip(row, widths, strict=True))
-            return [each if len(each) <= MOST_CELL_LINES else [*each[:MOST_CELL_LINES], "…"] for each in whole]
+            return [
+                each if len(each) <= MOST_CELL_LINES else [*each[:MOST_CELL_LINES], "…"] for each in whole
+            ]
 
         def height(row: Sequence[Sequence[str]]) -> float:
             return max(map(len, row)) * style.leading + 3.5
@@ -169,7 +171,9 @@ class Pages:
         bold = style._replace(font=BOLD, colour=QUIET)
         head, rows = cells(grid.header, bold), [cells(row, style) for row in grid.rows]
         whole = sum(map(height, rows))
-        self._need(height(head) + (whole + 2 * REMARK.leading if whole < SHORT else sum(map(height, rows[:3]))))
+        self._need(
+            height(head) + (whole + 2 * REMARK.leading if whole < SHORT else sum(map(height, rows[:3])))
+        )
         put(head, bold, True)
         for row in rows:
             if self._y - height(row) < BOTTOM:

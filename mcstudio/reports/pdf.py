@@ -25,8 +25,8 @@ def pdf_bytes(contents: Contents) -> tuple[bytes, list[str]]:
     files = [block for block in contents.blocks if isinstance(block, Files)]
     if lacking := fonts.missing(printable("".join(_texts(contents)))):
         remarks.append(
-            f"No font on this computer has {len(lacking):,} of the report's characters, so each stands as its "
-            f"Unicode number, such as {fonts.spelled_out(min(lacking))}. The HTML report keeps them as they are."
+            f"No font on this computer has {len(lacking):,} of the report's characters, so each is given by "
+            f"its number, such as {fonts.spelled_out(min(lacking))}. An HTML report keeps them."
         )
         contents = contents._replace(blocks=[*contents.blocks, Words(remarks[0], "remark")])
     with _setting:
@@ -34,7 +34,7 @@ def pdf_bytes(contents: Contents) -> tuple[bytes, list[str]]:
         writer = PdfWriter(clone_from=_drawn(pages))
     _add_figures(writer, pages)
     for title, page in pages.sections:
-        writer.add_outline_item(title, page)
+        writer.add_outline_item(title=title, page_number=page)
     for block in files:
         for name, content in {STUDY_FILE: block.study.encode(), **block.side_files}.items():
             writer.add_attachment(name, content)
@@ -55,7 +55,7 @@ def _texts(part: object) -> Iterator[str]:
 
 def _drawn(pages: Pages) -> io.BytesIO:
     file = io.BytesIO()
-    canvas = Canvas(file, A4, initialFontName=font_named(PLAIN).fontName)
+    canvas = Canvas(file, A4, initialFontName=font_named(PLAIN).fontName)  # type: ignore[arg-type]
     for marks in pages.marks:
         for mark in marks:
             mark(canvas)

@@ -105,7 +105,9 @@ def _setting(kind: str, value: Any) -> str:
     if kind == "distribution":
         return "{}: {}".format(*distribution_in_words(str(value)))
     if kind == "bounds" and isinstance(value, Mapping):
-        ends = {name: [formula_in_print(settings_in_words(end)) for end in each] for name, each in value.items()}
+        ends = {
+            name: [formula_in_print(settings_in_words(end)) for end in each] for name, each in value.items()
+        }
         return "\n".join(f"{name} from {' to '.join(each)}" for name, each in ends.items())
     words = [settings_in_words(value)]
     if isinstance(value, SparseMatrix):

@@ -63,4 +63,6 @@ def printed(table: Table, most_rows: int, height: int = 0, notes: Sequence[str] 
 
 
 def _cut(count: int, most: int, noun: str) -> list[str]:
-    return [f"The first {most:,} of {count:,} {noun} are shown; the exported files have all."] * (count > most)
+    return [f"The first {most:,} of {count:,} {noun} are shown; the exported files have all."] * (
+        count > most
+    )

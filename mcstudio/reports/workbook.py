@@ -39,7 +39,10 @@ def _summary(provenance: Provenance, report: Report, results: list[Table]) -> Ta
         ("Author", study.get("author", "")),
         ("Date", date.today().isoformat()),
         ("Error", report.error),
-        *(("Result", f"{answers.sentence(each)}\n{each.detail}".strip()) for each in answers.answers_of(report)),
+        *(
+            ("Result", f"{answers.sentence(each)}\n{each.detail}".strip())
+            for each in answers.answers_of(report)
+        ),
         *(("Warning", text) for text in contents.doubts(provenance, report)),
         ("Description", study.get("description", "")),
         *problem.formulas_of(provenance),
@@ -54,4 +57,6 @@ def _summary(provenance: Provenance, report: Report, results: list[Table]) -> Ta
 def _convergence(provenance: Provenance, report: Report) -> Table:
     units = {name: estimate.unit for name, estimate in report.estimates.items()}
     rows = tuple((*row[:5], units.get(str(row[1]), "")) for row in run_export.convergence(report).rows)
-    return Table("convergence", (provenance.sample_noun.capitalize(), "Name", "Value", "Low", "High", "Unit"), rows)
+    return Table(
+        "convergence", (provenance.sample_noun.capitalize(), "Name", "Value", "Low", "High", "Unit"), rows
+    )

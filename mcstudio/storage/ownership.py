@@ -6,7 +6,6 @@ An exported study.toml ends with a comment that lists the files written with it,
 import contextlib
 import functools
 import hashlib
-import itertools
 import json
 import re
 import shutil
@@ -80,8 +79,10 @@ def with_words(folder: Path, words: Mapping[str, str]) -> bytes | None:
     if not found or STUDY_FILE not in own_files(folder, lambda _: False):
         return None
     values = {**read_study(folder / STUDY_FILE), **words}
-    comments = b"".join(itertools.takewhile(lambda line: line.startswith(b"#"), study.splitlines(True)))
-    study = comments + study_bytes({key: values[key] for key in Study.model_fields if values.get(key, "") != ""})
+    comments = study.partition(b"\n")[0] + b"\n" if study.startswith(b"#") else b""
+    study = comments + study_bytes(
+        {key: values[key] for key in Study.model_fields if values.get(key, "") != ""}
+    )
     digests = {**json.loads(manifest), STUDY_FILE: _digest(study)}
     return study + _MANIFEST + json.dumps(digests).encode() + b"\n"
 
@@ -159,7 +160,7 @@ def is_report(path: Path) -> bool:
 
     with contextlib.suppress(Exception):  # A damaged file can raise anything.
         reader = PdfReader(path, strict=True)
-        return "/Prev" not in reader.trailer and (reader.metadata or {}).get("/Producer") == MAKER
+        return "/Prev" not in reader.trailer and getattr(reader.metadata, "producer", "") == MAKER
     return False
 
 

@@ -81,9 +81,7 @@ def restore(run: StoredRun) -> tuple[Job, RunState]:
             f"{', '.join(changed)}. Put it back to go on, or run that file as a new study."
         )
     try:
-        job = prepare(
-            {**study, **{key: written.get(key, "") for key in WORDS}}, run.folder
-        )
+        job = prepare({**study, **{key: written.get(key, "") for key in WORDS}}, run.folder)
     except (InputError, RunError) as error:
         raise InputError(f"The plugins as they are now do not take this run's study. {error}") from None
     with open_checkpoint(run.folder) as checkpoint:

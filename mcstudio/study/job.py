@@ -160,7 +160,15 @@ def _prepared(study: Study, folder: Path | None) -> Job:
     seed = fresh_seed() if study.seed is None else study.seed
     warnings = tuple(dict.fromkeys(_table_warnings(parameters)))
     words = {key: getattr(study, key) for key in WORDS}
-    return Job(estimator=estimator, choices=choices, seed=seed, stop=stop, plugins=registry.current(), input_warnings=warnings, **words)
+    return Job(
+        estimator=estimator,
+        choices=choices,
+        seed=seed,
+        stop=stop,
+        plugins=registry.current(),
+        input_warnings=warnings,
+        **words,
+    )
 
 
 def _table_warnings(value: Any) -> Iterator[str]:

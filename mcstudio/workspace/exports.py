@@ -138,7 +138,7 @@ def check_workbook(result: Result, path: Path) -> None:
     check_target(result, path, array=True)
     if path.is_file() and path.stat().st_size and not is_workbook(path):
         raise InputError(
-            f"{path} is not an earlier export, or has been edited since. Choose another name, or delete it first."
+            f"{path} is not an export, or was edited since. Choose another name, or delete it first."
         )
 
 

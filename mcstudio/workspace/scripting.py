@@ -48,7 +48,11 @@ def run(
 
 
 def export(
-    run: str | os.PathLike[str], file: str | os.PathLike[str], *, author: str | None = None, notes: str | None = None
+    run: str | os.PathLike[str],
+    file: str | os.PathLike[str],
+    *,
+    author: str | None = None,
+    notes: str | None = None,
 ) -> None:
     """Write a saved run's report as .pdf or .html, or its tables as .xlsx."""
     from mcstudio.storage import store

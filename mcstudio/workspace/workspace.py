@@ -16,7 +16,15 @@ from mcstudio.storage import store
 from mcstudio.workspace.documents import Document, OpenStudy, editable
 from mcstudio.workspace.events import Event
 from mcstudio.workspace.previews import Previews
-from mcstudio.workspace.runs import ActiveRun, Result, RunOptions, keep_words, latest, new_result, stored_result
+from mcstudio.workspace.runs import (
+    ActiveRun,
+    Result,
+    RunOptions,
+    keep_words,
+    latest,
+    new_result,
+    stored_result,
+)
 
 #: How long closing waits for a stopped run's last checkpoint.
 CLOSING_SECONDS = 2.0
@@ -126,7 +134,7 @@ class Workspace:
 
     @property
     def words(self) -> dict[str, str]:
-        """The title, author and notes for the result in view: its study's, which may be newer than its own."""
+        """The title, author and notes for the result in view: its study's, which may be newer."""
         study = self.result.provenance.study if self.result else {}
         if self.study is not None and not self.is_stale:
             study = _titled(self.study).study

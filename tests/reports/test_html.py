@@ -67,9 +67,7 @@ def test_the_report_alone_reruns_the_study(size, tmp_path):
 
 def test_a_huge_table_is_cut_with_a_note():
     table = Table("big", tuple(map(str, range(1000))), np.ones((5000, 1000)))
-    page = Page(
-        eigen([[1]]), Report("failed", 77, 0, 0.0, tables={"big": table}, error="It broke.")
-    )
+    page = Page(eigen([[1]]), Report("failed", 77, 0, 0.0, tables={"big": table}, error="It broke."))
     assert any("100 of 5,000 rows" in text and "12 of 1,000 columns" in text for text in page.texts)
     assert "It broke." in page.texts
     assert len(page.tags) < 2000
