@@ -13,7 +13,7 @@ from typing import IO, Any, get_args
 
 from mcstudio.core.answers import listed
 from mcstudio.core.errors import InputError
-from mcstudio.core.plots import Layer, Plot
+from mcstudio.core.plots import Handle, Layer, Plot
 from mcstudio.core.records import Record
 from mcstudio.core.report import Answer, Estimate, History, Numbered, Report, Status, Table
 from mcstudio.engine.state import RunState
@@ -31,6 +31,7 @@ _REPORT_RECORDS: tuple[type[Record], ...] = (
     History,
     Plot,
     *get_args(Layer),
+    Handle,
     Answer,
 )
 
