@@ -159,8 +159,8 @@ def is_report(path: Path) -> bool:
     from pypdf import PdfReader
 
     with contextlib.suppress(Exception):  # A damaged file can raise anything.
-        reader = PdfReader(path, strict=True)
-        return "/Prev" not in reader.trailer and getattr(reader.metadata, "producer", "") == MAKER
+        is_ours = getattr(PdfReader(path, strict=True).metadata, "producer", "") == MAKER
+        return is_ours and path.read_bytes().count(b"startxref") == 1  # Each revision adds one.
     return False
 
 
