@@ -23,6 +23,7 @@ from mcstudio.reports.problem import problem
 from mcstudio.reports.wording import sentence_case, settings_in_words
 from mcstudio.storage.provenance import Provenance
 from mcstudio.study.files import study_bytes
+from mcstudio.study.settings import stop_in_words
 from mcstudio.study.tables import split_off
 
 MOST_LARGE_ANSWERS = 3
@@ -75,7 +76,7 @@ def run_facts(provenance: Provenance, report: Report) -> list[tuple[str, str]]:
         ("Method", f"{provenance.estimator_title}. {provenance.estimator_description}".strip()),
         (sentence_case(provenance.sample_noun), f"{report.samples:,}"),
         ("Seed", str(report.seed)),
-        ("Stop rule", settings_in_words(study.get("stop") or "the method's own")),
+        ("Stop rule", sentence_case(stop_in_words(study.get("stop", {}), None, provenance.sample_noun))),
         ("Status", f"{report.status.capitalize()}, after {formatting.duration(report.seconds)}"),
         ("Samplers", " · ".join(samplers)),
         ("Versions", " · ".join(versions)),
@@ -85,19 +86,21 @@ def run_facts(provenance: Provenance, report: Report) -> list[tuple[str, str]]:
 
 def _result(provenance: Provenance, report: Report) -> Iterator[Block]:
     found = answers.answers_of(report)
+    leading = {answer.output: answer for answer in reversed(found)}
+    are_few = len(leading) <= MOST_LARGE_ANSWERS
     warnings: list[Block] = [Words(text, "warning") for text in doubts(provenance, report)]
-    statements: list[Block] = [Statement(answer, len(found) <= MOST_LARGE_ANSWERS) for answer in found]
+    statements: list[Block] = [Statement(each, are_few and each is leading[each.output]) for each in found]
     yield Heading("Result")
     if report.error:
         yield Words(report.error, "error")
     # No warning may be pushed off the first page.
-    yield from statements + warnings if len(found) <= MOST_LARGE_ANSWERS else warnings + statements
+    yield from statements + warnings if are_few else warnings + statements
     if not found:
         yield Words("The run gave no estimates.")
 
 
 def _details(report: Report) -> Iterator[Block]:
-    shown = list(report.tables.values())
+    shown = list(report.shown_tables)
     budgets = [table for table in shown if table.name.startswith("budget")]
     if report.estimates or shown or report.notes:
         yield Heading("Results in detail")

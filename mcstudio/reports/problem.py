@@ -15,23 +15,27 @@ MOST_DATA_ROWS = 20
 
 def problem(provenance: Provenance) -> Iterator[Block]:
     given = list(_parameters(provenance))
-    yield Heading("The model" if any(kind == "formulas" for _, kind, _ in given) else "The problem")
+    is_model = any(kind == "formulas" for _, kind, _ in given)
+    yield Heading("The model" if is_model else "The problem")
     if description := provenance.study.get("description"):
         yield Words(description.strip())
     facts: list[tuple[str, str]] = []
-    data: list[Block] = []
+    tables: list[Block] = []
     for label, kind, value in given:
         if kind == "formulas":
             yield from (Words(line, "formula") for line in formula_in_print(value).split("\n") if line)
         elif table := _table(label, kind, value):
-            yield Heading(label, 2)
-            yield from printed(table, MOST_NAMED_ROWS)
+            tables += [Heading(label, 2), *printed(table, MOST_NAMED_ROWS)]
         else:
             facts.append((label, _setting(kind, value)))
-            data += _data(label, value)
+            tables += _data(label, value)
+    if is_model:  # Its inputs matter more than its settings. Another problem's settings are what states it.
+        yield from tables
     if facts:
-        yield from (Heading("Settings", 2), Facts(facts))
-    yield from data
+        yield from [Heading("Settings", 2)] * is_model
+        yield Facts(facts)
+    if not is_model:
+        yield from tables
 
 
 def problem_tables(provenance: Provenance) -> list[Table]:
@@ -86,7 +90,7 @@ def _column(table: DataTable, name: str | None, paired: bool) -> str:
         words.append(f" of {name}")
     if table.row_count <= MOST_DATA_ROWS and (name in table.names or len(table.names) == 1):
         values = table.columns[table.names.index(name) if name in table.names else 0]
-        words.append(f": {settings_in_words(list(values))}")
+        words.append(f": {settings_in_words(values)}")
     return "".join(words)
 
 
@@ -119,6 +123,11 @@ def _setting(kind: str, value: Any) -> str:
 
 def _data(label: str, value: Any) -> Iterator[Block]:
     """The start of a matrix or a table."""
+    if isinstance(value, DataTable) and len(value.names) == 1 and not value.row_labels:
+        yield Heading(f"{label}: {value.names[0]}", 2)
+        yield Words(settings_in_words(value.columns[0]))
+        yield from (Words(note, "remark") for note in value.notes)
+        return
     if isinstance(value, DataTable):
         rows = tuple(zip(*(column[:MOST_DATA_ROWS] for column in value.columns), strict=True))
         table, height = Table(label, value.names, rows, value.row_labels), value.row_count

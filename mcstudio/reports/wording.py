@@ -5,12 +5,14 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from mcstudio.core import answers, formatting
 from mcstudio.core.errors import InputError
 from mcstudio.core.tables import AnyMatrix, DataTable
 from mcstudio.formula import FAMILIES, Distribution
 
-MOST_ITEMS = 30
+MOST_ITEMS = 100
 _POWER = r"\s*(?:\^|\*\*)\s*"
 #: What is not to be touched comes first: a comment, or a name in quotes.
 _PIECE = re.compile(
@@ -101,7 +103,7 @@ def settings_in_words(value: Any) -> str:
         return "{:,} × {:,} numbers".format(*value.shape)
     if isinstance(value, DataTable):
         return f"{value.row_count:,} rows of {len(value.names):,} column{'s' * (len(value.names) != 1)}"
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | np.ndarray):
         items = [settings_in_words(each) for each in value[:MOST_ITEMS]]
         more = [f"… ({len(value):,} in all)"] * (len(value) > MOST_ITEMS)
         return ("; " if any("," in item for item in items) else ", ").join(items + more)

@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from mcstudio.api.schedule import Stop
 from mcstudio.core.errors import InputError
 
 
@@ -63,3 +64,19 @@ def text_of(value: Any) -> str:
 
 def _nested(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else text_of(value)
+
+
+def stop_in_words(typed: Mapping[str, Any], default: Stop | None, noun: str) -> str:
+    try:
+        stop = Stop.parse(typed) if typed else default
+    except InputError:
+        return "the rule has a mistake"
+    if stop is None:
+        return "by the estimator's own rule"
+    rules = (
+        stop.samples and f"at {stop.samples:,} {noun}",
+        stop.tolerance and f"within ± {stop.tolerance:g}",
+        stop.relative_tolerance and f"within ± {100 * stop.relative_tolerance:g}%",
+        stop.seconds and f"after {stop.seconds:g} s",
+    )
+    return " or ".join(rule for rule in rules if rule) or "when converged"

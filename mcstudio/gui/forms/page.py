@@ -17,11 +17,11 @@ from mcstudio.gui.forms.form import FieldRow, Form
 from mcstudio.gui.forms.samplers import SamplerPicker
 from mcstudio.gui.forms.scalars import LineEditor
 from mcstudio.gui.forms.sources import TableSource
-from mcstudio.gui.forms.wording import stop_in_words
 from mcstudio.gui.tasks import Tasks, ignore
 from mcstudio.gui.widgets.basic import Text, column, discard
 from mcstudio.plugin_host import registry
 from mcstudio.study.job import WORDS, Job, kinds_in_use, preferred_samplers, prepare
+from mcstudio.study.settings import stop_in_words
 from mcstudio.workspace.documents import OpenStudy
 from mcstudio.workspace.history import History, Snapshot, changed_keys
 

@@ -1,11 +1,7 @@
 """Choices and settings in words, for any plugin's names."""
 
 import re
-from collections.abc import Mapping
 from typing import Any
-
-from mcstudio.api.schedule import Stop
-from mcstudio.core.errors import InputError
 
 _IN_FULL = {"auto": "automatic", "min": "minimum", "max": "maximum"}
 
@@ -22,19 +18,3 @@ def in_words(option: Any, help: str = "") -> str:
             return str(written[0].upper() + written[1:])
     text = " ".join(word.upper() if re.fullmatch(r"[^aeiouy]{2,}", word) else word for word in words)
     return text[0].upper() + text[1:]
-
-
-def stop_in_words(typed: Mapping[str, Any], default: Stop | None, noun: str) -> str:
-    try:
-        stop = Stop.parse(typed) if typed else default
-    except InputError:
-        return "the rule has a mistake"
-    if stop is None:
-        return "by the estimator's own rule"
-    rules = (
-        stop.samples and f"at {stop.samples:,} {noun}",
-        stop.tolerance and f"within ± {stop.tolerance:g}",
-        stop.relative_tolerance and f"within ± {100 * stop.relative_tolerance:g}%",
-        stop.seconds and f"after {stop.seconds:g} s",
-    )
-    return " or ".join(rule for rule in rules if rule) or "when converged"
