@@ -19,6 +19,7 @@ from mcstudio.reports.blocks import (
     Statement,
     Words,
 )
+from mcstudio.reports.budgets import BUDGET
 from mcstudio.reports.problem import problem
 from mcstudio.reports.wording import sentence_case, settings_in_words
 from mcstudio.storage.provenance import Provenance
@@ -101,7 +102,7 @@ def _result(provenance: Provenance, report: Report) -> Iterator[Block]:
 
 def _details(report: Report) -> Iterator[Block]:
     shown = list(report.shown_tables)
-    budgets = [table for table in shown if table.name.startswith("budget")]
+    budgets = [table for table in shown if table.name == BUDGET]
     if report.estimates or shown or report.notes:
         yield Heading("Results in detail")
     for table in budgets:
@@ -109,7 +110,7 @@ def _details(report: Report) -> Iterator[Block]:
     if report.estimates:
         yield from tables.estimates_table(report)
     for table in shown:
-        if not table.name.startswith("budget"):
+        if table.name != BUDGET:
             yield from tables.result_table(table, report)
     if report.notes:
         yield Heading("Remarks on the method", 2)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mcstudio.core import answers, formatting
 from mcstudio.core.report import Report, Table
+from mcstudio.reports import budgets
 from mcstudio.reports.blocks import Block, Grid, Heading, Words
 
 MOST_ROWS = 100
@@ -11,6 +12,7 @@ MOST_ROWS = 100
 MOST_NAMED_ROWS = 1000
 MOST_COLUMNS = 12
 MOST_NAMED_COLUMNS = 24
+MOST_BUDGETS = 8
 
 
 def estimates_table(report: Report) -> Iterator[Block]:
@@ -29,11 +31,35 @@ def title_of(table: Table) -> str:
 
 
 def result_table(table: Table, report: Report) -> Iterator[Block]:
-    yield Heading(title_of(table), 2)
-    labelled = table.replace(row_labels=tuple(answers.row_headings(table, report)))
-    # Where a heading names the output, a column need not.
-    own = answers.about(labelled, table.output, (table.output, "")) if table.output else None
-    yield from printed(own or labelled, MOST_ROWS if table.is_numeric else MOST_NAMED_ROWS)
+    table = budgets.for_print(table).replace(row_labels=tuple(answers.row_headings(table, report)))
+    for part in _by_output(table):
+        yield Heading(title_of(part), 2)
+        yield from printed(_upright(part), MOST_ROWS if part.is_numeric else MOST_NAMED_ROWS)
+
+
+def _by_output(table: Table) -> list[Table]:
+    """Each output has a budget of its own. Where a heading names the output, no column needs to."""
+    if tuple(table.columns[:1]) != ("output",) or table.row_labels:
+        return [table]
+    outputs = list(dict.fromkeys(str(row[0]) for row in table.rows))
+    if len(outputs) > (MOST_BUDGETS if table.name == budgets.BUDGET else 1):
+        return [table]
+    parts = {name: answers.about(table, name, [*outputs, ""]) for name in outputs}
+    return [part.replace(output=name) for name, part in parts.items() if part] or [table]
+
+
+def _upright(table: Table) -> Table:
+    """A few cases with many columns, such as trials with their inputs, fit better on their side."""
+    height, width = table.shape
+    if table.is_numeric or table.row_labels or table.errors or not 0 < height <= MOST_COLUMNS < width:
+        return table
+    first, *others = zip(*table.rows, strict=True)
+    return table.replace(
+        columns=tuple(map(formatting.number, first)),
+        column_labels=(),
+        rows=tuple(others),
+        row_labels=tuple(table.headings[1:]),
+    )
 
 
 def printed(table: Table, most_rows: int, height: int = 0, notes: Sequence[str] = ()) -> Iterator[Block]:

@@ -71,13 +71,13 @@ def distribution_in_words(text: str) -> tuple[str, str]:
         if not call or stated.family == "constant":
             return "Constant", _quantity(text)
         words = ", ".join(_argument(*each) for each in stated.argument_texts.items())
-        return _family(stated.family), words
+        return family_in_words(stated.family), words
     if not call or call[1].lower() not in FAMILIES:
         return "Value", _quantity(text)
-    return _family(call[1].lower()), formula_in_print(call[2])
+    return family_in_words(call[1].lower()), formula_in_print(call[2])
 
 
-def _family(name: str) -> str:
+def family_in_words(name: str) -> str:
     return _FAMILY_WORDS.get(name) or sentence_case(name)
 
 

@@ -55,6 +55,7 @@ def test_a_model_is_reported_in_order_and_reruns_from_its_attachment(tmp_path):
     places = [text.index(words) for words in (*order, "At 23 °C.", "Approved by", "How to run it again")]
     assert places == sorted(places) and len(pages) <= 4
     assert "mean 12, standard deviation 0.1" in text and report.plots[0].title in text
+    assert "normal(" not in text[: places[-1]] and "5.774 " in text  # 20 / √12, to four digits.
     assert all(f"Page {at} of {len(pages)}" in page for at, page in enumerate(pages, 1))
     (tmp_path / "study.toml").write_bytes(PdfReader(tmp_path / "r.pdf").attachments["study.toml"][0])
     again, plain = mcstudio.run(tmp_path / "study.toml"), mcstudio.run(MODEL)
