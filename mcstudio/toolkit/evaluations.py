@@ -23,6 +23,8 @@ class Evaluation(NamedTuple):
     drawn: Distribution
     #: Whether it is drawn as a t only because its uncertainty is itself an estimate.
     is_studentised: bool = False
+    #: Whether it was given in a way that only a measurement is: by readings, with a df, or by U and k.
+    is_measured: bool = False
 
 
 def of_distribution(given: Distribution) -> Evaluation:
@@ -31,7 +33,7 @@ def of_distribution(given: Distribution) -> Evaluation:
         centre, scale = given.arguments.get("center", 0.0), given.arguments.get("scale", 1.0)
         return Evaluation(centre, scale, given.arguments["df"], "B", text, given)
     value = given.mean if math.isfinite(given.mean) else float(given.quantile(0.5))
-    return Evaluation(value, given.sd, math.inf, "A" if given.family == "data" else "B", text, given)
+    return Evaluation(value, given.sd, math.inf, "A" if given.family == "data" else "B", text, given, is_measured="U" in given.arguments)
 
 
 def of_stated(source: StatedInput) -> Evaluation:
@@ -39,7 +41,7 @@ def of_stated(source: StatedInput) -> Evaluation:
     found = of_distribution(given)._replace(type=source.type or "B")
     if df is None or given.sd == 0:
         return found
-    found = found._replace(df=df)
+    found = found._replace(df=df, is_measured=True)
     if given.family == "normal" and df <= MOST_DF:  # JCGM 101, 6.4.9.7
         return found._replace(drawn=student(df, given.mean, given.sd), is_studentised=True)
     if given.family == "uniform" and df <= MOST_DF:  # JCGM 101, 6.4.3, with JCGM 100, G.4.2
@@ -53,7 +55,7 @@ def of_readings(readings: Array) -> Evaluation:
     mean, uncertainty = float(readings[0] + offsets.mean()), float(offsets.std(ddof=1) / math.sqrt(count))
     drawn = student(min(count - 1, MOST_DF), mean, uncertainty)
     return Evaluation(
-        mean, uncertainty, count - 1, "A", f"mean of {count:,} readings", drawn, uncertainty > 0
+        mean, uncertainty, count - 1, "A", f"mean of {count:,} readings", drawn, uncertainty > 0, True
     )
 
 

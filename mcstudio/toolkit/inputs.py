@@ -1,7 +1,6 @@
 """The inputs' joint distribution, and drawing from it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import scipy
@@ -31,7 +30,7 @@ class Inputs:
         #: How the files were read, and what was left out of them.
         self.notes: list[str] = []
         columns, self.paired = self._columns(sources, DataColumn)
-        readings, paired_readings = self._columns(sources, Readings)
+        readings, self.paired_readings = self._columns(sources, Readings)
         evaluated = {
             name: self._evaluation(name, source, columns.get(name, readings.get(name)))
             for name, source in sources.items()
@@ -42,12 +41,12 @@ class Inputs:
         self.units: dict[str, str] = _details(sources, "unit")
         self.descriptions: dict[str, str] = _details(sources, "description")
         self.distributions = tuple(by_name.values())
-        unpaired = {name: each for name, each in evaluated.items() if name not in paired_readings}
+        unpaired = {name: each for name, each in evaluated.items() if name not in self.paired_readings}
         self.joint = [*joint_t.of_correlated(unpaired, correlations)]
         shared = {name for group in self.joint for name in group.names}
         others = [(a, b, 0.0 if {a, b} <= shared else value) for a, b, value in correlations]
-        self.copula = Copula(others, by_name, [*self.paired, *paired_readings])
-        self.joint += joint_t.of_paired(evaluated, {name: readings[name] for name in paired_readings})
+        self.copula = Copula(others, by_name, [*self.paired, *self.paired_readings])
+        self.joint += joint_t.of_paired(evaluated, {name: readings[name] for name in self.paired_readings})
         self._joint_rows = [[self.names.index(name) for name in group.names] for group in self.joint]
 
         self.paired_data = np.array([columns[name] for name in self.paired])
@@ -72,16 +71,12 @@ class Inputs:
         """The inputs that are not drawn independently of the rest."""
         return [*self.copula.names, *self.paired, *(name for group in self.joint for name in group.names)]
 
-    @cached_property
-    def groups(self) -> list[list[int]]:
-        """The rows, in sets that are independent of each other."""
-        links = [
-            self.paired,
-            *(each.names for each in self.joint),
-            *(each[:2] for each in self.copula.correlations),
-        ]
-        rows = {name: row for row, name in enumerate(self.names)}
-        return [[rows[name] for name in group] for group in joint_t.linked(self.names, links)]
+    def groups(self, rows: Iterable[int]) -> list[list[int]]:
+        """`rows`, in sets that are independent of each other."""
+        by_name = {self.names[row]: row for row in rows}
+        pairs = (each[:2] for each in self.copula.correlations)
+        links = self.paired, *(each.names for each in self.joint), *pairs
+        return [[by_name[name] for name in group] for group in joint_t.linked(by_name, links)]
 
     def blocks(self, batch: Batch, block_size: int, sets: int = 1) -> Iterator[tuple[int, Array]]:
         """The batch's trials from the study's design, as a replicate's index and a block of them.

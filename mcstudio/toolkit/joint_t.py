@@ -69,12 +69,12 @@ def of_correlated(
 
 
 def linked(names: Iterable[str], links: Iterable[Sequence[str]]) -> list[list[str]]:
-    """`names`, in the groups that the links join, directly or not."""
+    """`names`, in the groups that the links join. A link's other names are passed over."""
     labels = {name: name for name in names}
     for link in links:
-        joined = {labels[name] for name in link}
+        joined = {labels[name] for name in link if name in labels}
         if len(joined) > 1:
-            labels = {name: labels[link[0]] if label in joined else label for name, label in labels.items()}
+            labels = {name: min(joined) if label in joined else label for name, label in labels.items()}
     groups: dict[str, list[str]] = {}
     for name, label in labels.items():
         groups.setdefault(label, []).append(name)

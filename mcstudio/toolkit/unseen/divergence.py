@@ -30,6 +30,8 @@ class Cause(NamedTuple):
     moment: str
     #: The end of a sentence that says so, such as "because of the extremes of X".
     reason: str
+    #: The name of the input in it.
+    input: str
 
 
 def cause_of(scout: Scout, may_have_pole: bool) -> Cause | None:
@@ -39,7 +41,7 @@ def cause_of(scout: Scout, may_have_pole: bool) -> Cause | None:
     overflows = scout.overflows * ~(scout.inputs[:, :, None] == ends[:, None]).any(axis=(0, 2))
     if overflows.sum() > POLE_CHANCE:
         name = scout.input_behind(int(overflows.argmax()))
-        return Cause("mean", f"because a rare value of {name} makes it overflow or divide by 0")
+        return Cause("mean", f"because a rare value of {name} makes it overflow or divide by 0", name)
     likely = scout.weightings.max(axis=0) > POLE_CHANCE / ORDINARY
     extreme = np.where(likely, np.abs(scout.values - np.median(scout.values[:ORDINARY])), 0).argmax()
     # A tail or a pole may lie in a rare branch, which the extreme point will have taken.
@@ -69,7 +71,7 @@ def _tails(scout: Scout, origins: Array) -> Iterator[Cause]:
         power = growth_power(1 / chance_between(far, far + np.inf), logs, steadiness=0.99).max()
         for order, moment in enumerate(("mean", "variance"), 1):
             if order * (power - SLOWEST_DECAY) > 1:
-                yield Cause(moment, f"because of the extremes of {space.names[axis]}")
+                yield Cause(moment, f"because of the extremes of {space.names[axis]}", space.names[axis])
 
 
 def _resolved(distribution: Distribution, side: int) -> Array:
@@ -98,9 +100,10 @@ def _poles(scout: Scout, origins: Array) -> Iterator[Cause]:
     _, most = FormulaRanges.of_trees(space.names, log_size).over(*with_rounding(*np.transpose(boxes)))
     for low, high in np.array(boxes)[most[0] == np.inf].swapaxes(1, 2):
         for pole in SingularitySearch(space.names, log_size, low, high).poles((low / 2 + high / 2)[:, None]):
-            reason = f"because {space.names[pole.axes[0]]} can reach a pole, such as a divisor of 0"
+            name = space.names[pole.axes[0]]
+            reason = f"because {name} can reach a pole, such as a divisor of 0"
             if pole.diverges(1):
-                yield Cause("mean", reason)
+                yield Cause("mean", reason, name)
                 return
             if pole.diverges(2):
-                yield Cause("variance", reason)
+                yield Cause("variance", reason, name)

@@ -199,7 +199,7 @@ class Ranking:
         self, program: Program, inputs: Inputs, output: Output, trials: Array, results: Array
     ) -> None:
         self._program, self._row, self._trials, self._results = program, output.row, trials, results
-        groups = list(_dependent_groups(inputs, output.drivers))
+        groups = inputs.groups(output.drivers)
         self._groups = [group for group in groups if len(group) > 1]
         self._alone = [group[0] for group in groups if len(group) == 1]
         self._sds = np.array([inputs.distributions[row].sd for row in self._alone])
@@ -297,7 +297,3 @@ def _bulk(sample: TrialSample, unit: float) -> Array:
     return rows[: sums.searchsorted(growth ** math.floor(math.log(sums[-1], growth))) + 1]
 
 
-def _dependent_groups(inputs: Inputs, rows: Sequence[int]) -> Iterator[list[int]]:
-    """`rows`, in sets that are independent of each other."""
-    wanted = set(rows)
-    yield from sorted(filter(None, ([row for row in group if row in wanted] for group in inputs.groups)))

@@ -1,4 +1,4 @@
-"""The GUM's law of propagation of uncertainty (JCGM 100, 5.1 and 5.2), and its uncertainty budget."""
+"""The GUM's law of propagation of uncertainty (JCGM 100, 5.1 and 5.2), and its coverage factor (annex G)."""
 
 import math
 import sys
@@ -6,6 +6,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from mcstudio.api import Array
 from mcstudio.formula import Distribution, Program
@@ -15,17 +16,6 @@ from mcstudio.toolkit.outputs import Output
 #: Steps for numerical derivatives, in standard uncertainties. The long ones see through rounding,
 #: and the short ones through curvature.
 STEPS = 0.5 ** np.arange(24)
-BUDGET_COLUMNS = (
-    "output",
-    "input",
-    "distribution",
-    "value",
-    "standard uncertainty",
-    "sensitivity coefficient",
-    "contribution",
-    "share of variance (%)",
-)
-Row = tuple[float | str | None, ...]
 
 
 class FirstOrder(NamedTuple):
@@ -33,79 +23,95 @@ class FirstOrder(NamedTuple):
 
     value: float
     uncertainty: float
-    #: The coverage interval, taking the output to be normal.
-    low: float
-    high: float
-    budget: tuple[Row, ...]
-    #: The budget's, for each of the model's inputs.
-    contributions: Array
+    #: The effective degrees of freedom, and the coverage factor that they give.
+    df: float
+    k: float
+    #: For each of the model's inputs: the sensitivity coefficient, and that times the standard uncertainty.
+    slopes: Array
+    terms: Array
+    #: Inputs that are correlated but differ in degrees of freedom, which Welch-Satterthwaite does not cover.
+    unequal: tuple[str, ...]
 
+    @property
+    def exists(self) -> bool:
+        return math.isfinite(self.value + self.uncertainty)
 
-NO_RESULT = FirstOrder(math.nan, math.nan, math.nan, math.nan, (), np.empty(0))
+    @property
+    def expanded(self) -> float:
+        return self.k * self.uncertainty
+
+    @property
+    def low(self) -> float:
+        return self.value - self.expanded
+
+    @property
+    def high(self) -> float:
+        return self.value + self.expanded
+
+    @property
+    def contributions(self) -> Array:
+        return np.abs(self.terms)
 
 
 @np.errstate(all="ignore")
 def propagate(
-    program: Program, inputs: Inputs, outputs: list[Output], coverage: float
+    program: Program, inputs: Inputs, outputs: list[Output], coverage: float, plain: Program | None = None
 ) -> dict[str, FirstOrder]:
-    """The result for each output that is not a condition."""
-    centre = np.array([_best_estimate(each) for each in inputs.distributions])
-    uncertainties = np.array([each.sd for each in inputs.distributions])
+    """The result for each output that is not a condition.
+
+    A series holds the constant inputs fixed. If `program` has one, the slopes along those are `plain`'s.
+    """
+    centre = np.array([each.value for each in inputs.evaluations])
+    uncertainties = np.array([each.uncertainty for each in inputs.evaluations])
     values = program.evaluate(centre[:, None].copy())[:, 0]
     slopes = np.empty((len(centre), len(values)))
     for row, distribution in enumerate(inputs.distributions):
-        slopes[row] = _slopes(program, centre, values, row, _step_unit(distribution))
+        along = plain if plain and distribution.sd == 0 else program
+        slopes[row] = _slopes(along, centre, values, row, _step_unit(distribution))
     correlations = inputs.correlation_matrix()
-    factor = -NormalDist().inv_cdf((1 - coverage) / 2)
     results = {}
     for output in (output for output in outputs if not output.is_condition):
-        rows, value = list(output.uses), float(values[output.row])
-        coefficients = slopes[rows, output.row]
-        terms = np.where(uncertainties[rows] == 0, 0.0, coefficients * uncertainties[rows])
+        rows, terms = list(output.drivers), np.zeros(len(centre))
+        terms[rows] = slopes[rows, output.row] * uncertainties[rows]
         size = np.abs(terms).max(initial=0.0) or 1.0
-        unit_terms = terms / size
-        combined = float(
-            size * np.sqrt(np.maximum(unit_terms @ correlations[np.ix_(rows, rows)] @ unit_terms, 0))
-        )
-        shares = 100 * (terms / combined) ** 2 if combined else np.full(len(rows), np.nan)
-        budget: list[Row] = [
-            (
-                inputs.names[row],
-                _described(inputs, row),
-                centre[row],
-                uncertainties[row],
-                slope,
-                abs(term),
-                share,
-            )
-            for row, slope, term, share in zip(rows, coefficients, terms, shares, strict=True)
-        ]
-        if len({inputs.names[row] for row in rows} & set(inputs.dependent)) > 1:
-            budget.append(("(correlations)", "", None, None, None, None, 100 - shares.sum()))
-        budget.append(
-            ("(combined)", "first order", value, combined, None, None, 100 if combined > 0 else None)
-        )
-        ends = value - factor * combined, value + factor * combined
-        contributions = np.zeros(len(centre))
-        contributions[rows] = np.abs(terms)
-        results[output.name] = FirstOrder(
-            value, combined, *ends, tuple((output.name, *map(_plain, row)) for row in budget), contributions
-        )
+        combined = float(size * np.sqrt(_variance(terms / size, correlations, rows)))
+        df, unequal = _effective_df(inputs, terms / size, correlations)
+        k = coverage_factor(whole_df(df), coverage)
+        value = float(values[output.row])
+        results[output.name] = FirstOrder(value, combined, df, k, slopes[:, output.row], terms, unequal)
     return results
 
 
-def _plain(cell: float | str | None) -> float | str | None:
-    return float(cell) if isinstance(cell, float) else cell
+def _variance(terms: Array, correlations: Array, rows: list[int]) -> float:
+    return float(np.maximum(terms[rows] @ correlations[np.ix_(rows, rows)] @ terms[rows], 0))
 
 
-def _described(inputs: Inputs, row: int) -> str:
-    distribution = inputs.distributions[row]
-    text = "constant" if distribution.family == "constant" else distribution.text.strip()
-    return f"paired {text}" if inputs.names[row] in inputs.paired else text
+def _effective_df(inputs: Inputs, terms: Array, correlations: Array) -> tuple[float, tuple[str, ...]]:
+    """Welch-Satterthwaite (JCGM 100, G.4.1), in which inputs that depend on each other are one term.
+
+    That is Willink's (2007) extension, for those that were estimated from the same observations.
+    """
+    dfs = {row: inputs.evaluations[row].df for row in np.flatnonzero(terms).tolist()}
+    if not np.isfinite(terms).all():
+        return math.nan, ()
+    if min(dfs.values(), default=math.inf) == math.inf:
+        return math.inf, ()
+    total, doubt, unequal = 0.0, 0.0, list[str]()
+    for rows in inputs.groups(dfs):
+        variance, own = _variance(terms, correlations, rows), {dfs[row] for row in rows}
+        total, doubt = total + variance, doubt + variance**2 / min(own)
+        unequal += [inputs.names[row] for row in rows if len(own) > 1]
+    return total**2 / doubt if doubt else math.inf, tuple(unequal)
 
 
-def _best_estimate(distribution: Distribution) -> float:
-    return distribution.mean if math.isfinite(distribution.mean) else float(distribution.quantile(0.5))
+def whole_df(df: float) -> float:
+    """Truncated, as in JCGM 100, G.6.4, though not for a rounding error."""
+    return math.floor(df * (1 + 1e-9)) or df if math.isfinite(df) else df
+
+
+def coverage_factor(df: float, coverage: float) -> float:
+    tail = (1 - coverage) / 2
+    return -NormalDist().inv_cdf(tail) if df == math.inf else -float(scipy.special.stdtrit(float(df), tail))
 
 
 def _step_unit(distribution: Distribution) -> float:

@@ -1,6 +1,6 @@
 """What a user tells the model estimator."""
 
-from typing import Self
+from typing import Literal, Self
 
 import pydantic
 
@@ -36,6 +36,21 @@ class ModelParameters(Parameters):
     )
     coverage: float = parameter(
         0.95, label="Coverage probability", help="The share of an output that its intervals hold.", gt=0, lt=1
+    )
+    measurement: Literal["auto", "yes", "no"] = parameter(
+        "auto",
+        label="Give the GUM result",
+        help="Whether the model is a measurement, which gets the GUM's statement and its validation. "
+        "With auto it is one if an input has readings, degrees of freedom, or a certificate's U and k.",
+    )
+    validation_digits: int = parameter(
+        2,
+        label="Digits to validate",
+        help="The meaningful digits of the standard uncertainty. The GUM interval is validated if its ends "
+        "are within half the last of them of the Monte Carlo ones.",
+        shown_when={"measurement": ["auto", "yes"]},
+        ge=1,
+        le=3,
     )
     sensitivity: bool = parameter(
         False,
