@@ -33,7 +33,15 @@ def of_distribution(given: Distribution) -> Evaluation:
         centre, scale = given.arguments.get("center", 0.0), given.arguments.get("scale", 1.0)
         return Evaluation(centre, scale, given.arguments["df"], "B", text, given)
     value = given.mean if math.isfinite(given.mean) else float(given.quantile(0.5))
-    return Evaluation(value, given.sd, math.inf, "A" if given.family == "data" else "B", text, given, is_measured="U" in given.arguments)
+    return Evaluation(
+        value,
+        given.sd,
+        math.inf,
+        "A" if given.family == "data" else "B",
+        text,
+        given,
+        is_measured="U" in given.arguments,
+    )
 
 
 def of_stated(source: StatedInput) -> Evaluation:

@@ -1,14 +1,14 @@
 """An output of the mean of a few readings, whose t distribution has long tails as a matter of course."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from collections.abc import Sequence
 
 from mcstudio.api import Estimate
 from mcstudio.stats.quantiles import quantile_estimate
 from mcstudio.toolkit.inputs import Inputs
-from mcstudio.toolkit.output_summary import QUANTILES, OutputSummary
-from mcstudio.toolkit.outputs import coverage_levels
+from mcstudio.toolkit.output_summary import OutputSummary
+from mcstudio.toolkit.unseen.allowance import much_wider
 
 #: Up to these degrees of freedom a t has no fourth moment, so a sample's sd has no standard error.
 FEW = 4
@@ -26,7 +26,7 @@ class FewReadingsSummary(OutputSummary):
 
     @cached_property
     def long_tailed(self) -> str:
-        """The input whose t is why the mean or sd is in doubt; empty if there is no doubt, or another reason."""
+        """The input whose t is why the mean or sd is in doubt; empty if none is."""
         assert self.inputs is not None
         names, evaluations = self.inputs.names, self.inputs.evaluations
         rows = [row for row in self.output.drivers if evaluations[row].is_studentised]
@@ -34,11 +34,25 @@ class FewReadingsSummary(OutputSummary):
             return ""
         if self.undefined:
             example = self.tally.outputs[self.output.row].first_undefined.rows[0]
-            rows = [row for row in rows if abs(example[row] - evaluations[row].value) > FAR * evaluations[row].uncertainty]
+            rows = [
+                row
+                for row in rows
+                if abs(example[row] - evaluations[row].value) > FAR * evaluations[row].uncertainty
+            ]
             rows *= self.undefined < NEGLIGIBLE * (1 - self.coverage) * self.tally.count
         elif self.cause:
-            together = next((each.names for each in self.inputs.joint if self.cause.input in each.names), [self.cause.input])
+            together = next(
+                (each.names for each in self.inputs.joint if self.cause.input in each.names),
+                [self.cause.input],
+            )
             rows = [row for row in rows if names[row] in together]
+        elif (
+            self.unseen
+            and any(self._beyond)
+            and much_wider((self.mean, self.drawn_mean), (self.sd, self._drawn_sd))
+        ):
+            source = self.unseen.source(self.moments)
+            rows = [row for row in rows if source.endswith(f" value of {names[row]}")]
         else:
             is_in_doubt = self.infinite or not (self.mean.trusted and self.sd.trusted)
             rows = [row for row in rows if is_in_doubt and evaluations[row].df <= FEW]
@@ -46,24 +60,31 @@ class FewReadingsSummary(OutputSummary):
 
     @cached_property
     def estimates(self) -> list[Estimate]:
-        found = {each.name: each for each in super().estimates}
-        if self.long_tailed:
-            found = {name: each.replace(binding=each.binding and not self.undefined) for name, each in found.items()}
-            for name in (f"{self.name}.mean", f"{self.name}.sd"):
-                found[name] = found[name].replace(binding=False)
-            for key, p in zip(QUANTILES, coverage_levels(self.coverage), strict=True) if self.undefined else ():
-                name, share = f"{self.name}.{key}", self.undefined / self.tally.count
-                # The undefined trials could all lie on either side.
-                below, above = (quantile_estimate(name, self.sketch, p + way * share) for way in (-1, 1))
-                found[name] = found[name].replace(
-                    low=below.low, high=above.high, trusted=below.trusted and above.trusted, binding=True
-                )
-        return list(found.values())
+        mean, *others = found = super().estimates
+        if not self.long_tailed:
+            return found
+        moments = [each.replace(trusted=False, binding=False) for each in (mean, others.pop(0))]
+        return [*moments, *(map(self._with_undefined, others) if self.undefined else others)]
+
+    def _with_undefined(self, quantile: Estimate) -> Estimate:
+        """The undefined trials could all lie on either side of it."""
+        if ".shortest_" in quantile.name:
+            return quantile.replace(binding=False)
+        p, share = float(self.sketch.cdf(quantile.value)), self.undefined / self.tally.count
+        if not share < p < 1 - share:
+            return quantile
+        below, above = (quantile_estimate(quantile.name, self.sketch, p + way * share) for way in (-1, 1))
+        return quantile.replace(low=below.low, high=above.high, trusted=below.trusted and above.trusted)
 
     def warning(self, inputs: Sequence[str]) -> str:
-        if self.long_tailed and all(each.trusted for each in self.estimates if each.binding):
-            return ""
-        return super().warning(inputs)
+        if not self.long_tailed:
+            return super().warning(inputs)
+        is_known = all(each.trusted for each in self.estimates if each.binding)
+        return (
+            ""
+            if is_known
+            else f"More trials are needed to say how precisely the quantiles of {self.name} are known."
+        )
 
     @cached_property
     def note(self) -> str:
@@ -71,12 +92,11 @@ class FewReadingsSummary(OutputSummary):
             return super().note
         assert self.inputs is not None
         df = self.inputs.evaluations[self.inputs.names.index(self.long_tailed)].df
-        undefined = f" They make it undefined in {self.undefined:,} trials, which that interval allows for."
         return (
-            f"With {degrees(df)}, {self.long_tailed} is drawn from a t distribution with long tails, so the simulated "
-            f"mean and standard deviation of {self.name} need not settle. That is expected, and its median and "
-            f"coverage interval are sound.{undefined * bool(self.undefined)}"
-        )
+            f"With {degrees(df)}, {self.long_tailed} is drawn from a t distribution with long tails, so the "
+            f"simulated mean and standard deviation of {self.name} need not settle. That is expected, and "
+            "its median and coverage interval are sound."
+        ) + f" They allow for the {self.undefined:,} trials in which it is undefined." * bool(self.undefined)
 
 
 def degrees(df: float) -> str:

@@ -79,8 +79,11 @@ class Histogram:
         self.cumulative = sketch.cumulative(self.offset)
 
     def normal_curve(self, mean: float, sd: float, label: str) -> Curve:
-        heights = self._area / sd * np.exp(-(SCORES**2) / 2) / math.sqrt(math.tau)
-        return Curve(mean - self.offset + sd * SCORES, heights, label, 1, dashed=True)
+        return self.scaled_curve(SCORES, np.exp(-(SCORES**2) / 2) / math.sqrt(math.tau), mean, sd, label)
+
+    def scaled_curve(self, x: Array, density: Array, centre: float, scale: float, label: str) -> Curve:
+        """Of a density in standard form."""
+        return Curve(centre - self.offset + scale * x, self._area / scale * density, label, 1, dashed=True)
 
     def interval_rules(self, low: float, high: float, label: str) -> list[Layer]:
         return [Rule(low - self.offset, label, vertical=True), Rule(high - self.offset, vertical=True)]

@@ -1,5 +1,6 @@
 """The pictures of an output: its distribution, its convergence, and how it varies with an input."""
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -21,6 +22,7 @@ from mcstudio.api import (
 )
 from mcstudio.core.left_out import is_far, short
 from mcstudio.core.ticks import rounded
+from mcstudio.toolkit.evaluations import MOST_DF, student
 from mcstudio.toolkit.histograms import SCORES, Histogram, axis_offset
 from mcstudio.toolkit.output_answers import RARE, share_text
 from mcstudio.toolkit.output_summary import OutputSummary, percent, percentile_name
@@ -38,9 +40,11 @@ def distribution_plots(
     sd: float = 0.0,
     label: str = "normal",
     reported: Sequence[str] = (),
+    df: float = math.inf,
 ) -> list[Plot]:
     """The histogram and the cumulative curve. With an `sd`, each has a normal curve to compare with.
 
+    With a finite `df`, that is a t whose scale is `sd`.
     With the names of all the `reported` outputs, its limits can be dragged, in the parameter `outputs`.
     """
     name, sketch = summary.name, summary.sketch
@@ -62,7 +66,12 @@ def distribution_plots(
     limits, offers = _limit_rules(summary, histogram.offset, reported)
     over, cumulative = [*over, *limits], [*cumulative, *limits]
     if 0 < sd < math.inf:
-        normal = histogram.normal_curve(mean, sd, label)
+        is_normal = df > MOST_DF
+        normal = (
+            histogram.normal_curve(mean, sd, label)
+            if is_normal
+            else histogram.scaled_curve(*_t_curve(df), mean, sd, label)
+        )
         over.insert(0, normal)
         cumulative.append(normal.replace(y=_NORMAL_CDF))
     plot = histogram.plot(f"{name}: histogram", *over).replace(output=name, offers=offers)
@@ -106,6 +115,13 @@ def _limit_rules(
             start = starts[at] if side * (starts[at] - other) > step / 10 else other + side * step
             offers.append(Rule(rounded(start, step / 30) - offset, vertical=True, handle=handle))
     return rules, tuple(offers)
+
+
+@functools.lru_cache
+def _t_curve(df: float) -> tuple[Array, Array]:
+    """The points of a standard t that have the normal curve's probabilities, and its density there."""
+    x = student(df).at_scores(SCORES)
+    return x, student(df).density(x)
 
 
 def mean_plot(summary: OutputSummary, history: History, noun: str) -> Plot:

@@ -30,8 +30,8 @@ class Cause(NamedTuple):
     moment: str
     #: The end of a sentence that says so, such as "because of the extremes of X".
     reason: str
-    #: The name of the input in it.
-    input: str
+    #: The input that it names, if any.
+    input: str = ""
 
 
 def cause_of(scout: Scout, may_have_pole: bool) -> Cause | None:

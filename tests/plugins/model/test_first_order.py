@@ -22,15 +22,15 @@ def test_mass_calibration_has_the_published_budget(run, budget):
     assert [rows[name]["sensitivity coefficient"] for name in "mdawr"] == [1, 1, 0, 0, 0]
     assert rows["a"]["standard uncertainty"] == pytest.approx(0.1 / math.sqrt(3))
     assert rows["(combined)"]["standard uncertainty"] == pytest.approx(math.hypot(0.05, 0.02))
-    report = run(formula, inputs)
-    assert report.tables["first_order"].rows[1][2:] == pytest.approx(
+    report = run(formula, inputs, measurement="yes")
+    assert report.tables["first_order"].rows[1][2:6] == pytest.approx(
         (1.234, 0.0539, 1.1285, 1.3395), abs=1e-4
     )
     assert "not valid" in report.notes[0]
 
 
 def test_a_linear_model_of_normals_agrees(run):
-    assert not run("Y = 2 * A - B", {"A": "normal(1, 1)", "B": "normal(0, 2)"}).notes
+    assert not run("Y = 2 * A - B", {"A": "normal(1, 1)", "B": "normal(0, 2)"}, measurement="yes").notes
 
 
 @pytest.mark.parametrize(
@@ -52,9 +52,9 @@ def test_sensitivity_coefficients(budget, formula, distribution, slope):
     assert found == pytest.approx(slope, rel=1e-3, abs=0)
 
 
-@pytest.mark.parametrize(("formula", "distribution"), [("floor(X)", "normal(0, 1)"), ("X", "t(2, 0, 1)")])
+@pytest.mark.parametrize(("formula", "distribution"), [("floor(X)", "normal(0, 1)"), ("X", "cauchy(0, 1)")])
 def test_it_says_when_there_is_no_first_order_result(run, formula, distribution):
-    assert "no first-order result" in run(f"Y = {formula}", {"X": distribution}, 100).notes[0]
+    assert "no first-order result" in run(f"Y = {formula}", {"X": distribution}, 100, measurement="yes").notes[0]
 
 
 def test_correlations_enter_the_combined_uncertainty(budget):

@@ -1,7 +1,7 @@
 """The sd that each input causes in an output, from trials that stand for the whole run's variance."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -295,5 +295,3 @@ def _bulk(sample: TrialSample, unit: float) -> Array:
     if not (len(sums) and 0 < sums[-1] < math.inf):
         return rows
     return rows[: sums.searchsorted(growth ** math.floor(math.log(sums[-1], growth))) + 1]
-
-

@@ -9,6 +9,7 @@ import numpy as np
 from mcstudio.api import Answer, Batch, Estimate, Estimator, Findings, History, Plot, Schedule, Stream
 from mcstudio.formula import Formulas, Program
 from mcstudio.stats import designs
+from mcstudio.toolkit.few_readings import FewReadingsSummary
 from mcstudio.toolkit.inputs import PLAIN_DESIGN
 from mcstudio.toolkit.output_rounding import OutputRounding, RareRounding
 from mcstudio.toolkit.output_summary import OutputSummary, tracked_estimates
@@ -26,10 +27,12 @@ from mcstudio_plugins.estimators.model import (
     drivers,
     findings,
     first_order,
+    gum,
     margins,
     plots,
     sensitivity,
 )
+from mcstudio_plugins.estimators.model.gum_tables import GumTables
 from mcstudio_plugins.estimators.model.parameters import ModelParameters
 from mcstudio_plugins.estimators.model.sensitivity import ModelTally
 
@@ -60,6 +63,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         self._latest: list[OutputSummary] = []
         self._plots: plots.ModelPlots | None = None
         self._steps = answers.steps_of(self._stated)
+        self._is_measurement = gum.is_measurement(parameters.measurement, self._inputs)
         self._design = samplers["design"]
         self._replicates = designs.replicates(self._design)
         self._sobol = parameters.sensitivity and not self._inputs.dependent
@@ -137,7 +141,9 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         assert tally is not None
         coverage, percentiles, unseen = self.parameters.coverage, self.parameters.percentiles, self._unseen
         return [
-            OutputSummary(each, tally, state, coverage, unseen[each.row], percentiles)
+            FewReadingsSummary(
+                each, tally, state, coverage, unseen[each.row], percentiles, inputs=self._inputs
+            )
             for each in self._outputs
         ]
 
@@ -209,16 +215,16 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
 
     @cached_property
     def _first_order(self) -> dict[str, first_order.FirstOrder]:
-        # A series holds the constant inputs fixed, and so has no slope along them.
-        has_slopes = self._formulas is self._plain_formulas or len(self._inputs.varying) == len(
-            self._inputs.names
+        inputs, plain = self._inputs, None
+        if self._formulas is not self._plain_formulas and len(inputs.varying) < len(inputs.names):
+            plain = Program(self._plain_formulas, inputs.names, inputs.kinds)
+        return first_order.propagate(self._program, inputs, self._outputs, self.parameters.coverage, plain)
+
+    @cached_property
+    def _gum_tables(self) -> GumTables:
+        return GumTables(
+            self._inputs, self._outputs, self._first_order, self.parameters.coverage, self._is_measurement
         )
-        program = (
-            self._program
-            if has_slopes
-            else Program(self._plain_formulas, self._inputs.names, self._inputs.kinds)
-        )
-        return first_order.propagate(program, self._inputs, self._outputs, self.parameters.coverage)
 
     @np.errstate(all="ignore")  # Values may reach either end of the range of floats.
     def tracked(self, state: PilotRun | None, tally: ModelTally | None) -> Sequence[Estimate]:
@@ -231,7 +237,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         branches, splits = self._wrapping
         roundings, split = self._rounding(tally), {each.name for each in splits}
         found = findings.findings(
-            self.parameters, self._inputs, summaries, roundings, self._first_order, tally, split
+            self.parameters, self._inputs, summaries, roundings, self._gum_tables, tally, split
         )
         notes = [each.note for each in branches] + [each.note for each in splits]
         return found.replace(notes=(*notes, *found.notes))
@@ -241,7 +247,9 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         self, state: PilotRun | None, tally: ModelTally | None, findings: Findings
     ) -> Sequence[Answer]:
         summaries, is_chosen = self._reported(state, tally), bool(self.parameters.outputs)
-        return answers.answers(summaries, findings, self._steps, *self._wrapping, is_chosen)
+        return answers.answers(
+            summaries, findings, self._steps, *self._wrapping, is_chosen, self._first_order
+        )
 
     @np.errstate(all="ignore")
     def plots(
@@ -251,7 +259,13 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         drawing = self._plots
         if drawing is None or drawing.head is not tally.head:
             drawing = self._plots = plots.ModelPlots(
-                tally.head, self._program, self._inputs, self._margins, self._planes, self._linear
+                tally.head,
+                self._program,
+                self._inputs,
+                self._margins,
+                self._planes,
+                self._linear,
+                self._is_measurement,
             )
         estimates = {estimate.name: estimate for estimate in findings.estimates}
         return drawing.plots(self._reported(state, tally), tally, estimates, history, self.sample_noun)

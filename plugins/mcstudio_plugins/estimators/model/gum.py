@@ -1,4 +1,4 @@
-"""A measurement's GUM result: its validation by the trials (JCGM 101, 8) and its statement (JCGM 100, 7.2)."""
+"""A measurement's GUM result: its validation (JCGM 101, 8) and its statement (JCGM 100, 7.2)."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -33,11 +33,15 @@ class Validation(NamedTuple):
     verdict: str
 
 
-def validate(result: FirstOrder, summary: OutputSummary, estimates: Mapping[str, Estimate], digits: int) -> Validation:
+def validate(
+    result: FirstOrder, summary: OutputSummary, estimates: Mapping[str, Estimate], digits: int
+) -> Validation:
     low, high = (estimates[f"{summary.name}.{key}"] for key in ("low", "high"))
     gaps = abs(low.value - result.low), abs(high.value - result.high)
     errors = [
-        max(end.value - end.low, end.high - end.value) if end.trusted and end.low is not None and end.high is not None else math.inf
+        max(end.value - end.low, end.high - end.value)
+        if end.trusted and end.low is not None and end.high is not None
+        else math.inf
         for end in (low, high)
     ]
     delta = 0.5 * 10.0 ** _last_place(result.uncertainty, digits) if result.uncertainty else 0.0
@@ -71,11 +75,17 @@ def statement(name: str, result: FirstOrder, unit: str, coverage: float) -> str:
     return f"{name} = {figures}, with k = {result.k:.2f} for {basis}{percent(coverage)} coverage"
 
 
-def answers(simulated: Answer, result: FirstOrder, check: Validation, unit: str, coverage: float) -> list[Answer]:
+def answers(
+    simulated: Answer, result: FirstOrder, check: Validation, unit: str, coverage: float
+) -> list[Answer]:
     """Both methods' answers, each under its name. The one to quote comes first."""
     simulated = simulated.replace(text=f"{simulated.text}, by Monte Carlo")
     if not result.uncertainty:
-        return [simulated.replace(detail=f"Quote this: the GUM's first order finds no uncertainty. {simulated.detail}")]
+        return [
+            simulated.replace(
+                detail=f"Quote this: the GUM's first order finds no uncertainty. {simulated.detail}"
+            )
+        ]
 
     def sized(value: float) -> str:
         return f"{two_digits(value)} {unit}".strip()
@@ -83,26 +93,37 @@ def answers(simulated: Answer, result: FirstOrder, check: Validation, unit: str,
     tolerance = f"{stated(check.delta, 0.0)} {unit}".strip()
     basis = f"The GUM result, from a standard uncertainty of {sized(result.uncertainty)}."
     verdict = {
-        VALIDATED: f"Monte Carlo validates it to {tolerance}, so quote this one.",
-        UNDECIDED: f"Monte Carlo does not contradict it, but needs more trials to validate it to {tolerance}.",
+        VALIDATED: f"Quote this one: Monte Carlo validates it to {tolerance}.",
+        UNDECIDED: f"Quote this one: Monte Carlo does not contradict it, "
+        f"but needs more trials to validate it to {tolerance}."
+        if check.error < math.inf
+        else "Monte Carlo needs more trials to check it.",
         NOT_VALIDATED: f"It is not validated: an end is {sized(max(check[:2]))} from Monte Carlo's, "
         f"and the tolerance is {tolerance}.",
     }[check.verdict]
-    linear = Answer(statement(simulated.output, result, unit, coverage), f"{basis} {verdict}", simulated.output)
+    linear = Answer(
+        statement(simulated.output, result, unit, coverage), f"{basis} {verdict}", simulated.output
+    )
     if check.verdict != NOT_VALIDATED:
         return [linear, simulated]
     advice = "Quote this one, rather than the GUM result below. " * simulated.trusted
     return [simulated.replace(detail=advice + simulated.detail), linear]
 
 
-def notes(results: Mapping[str, FirstOrder], checks: Mapping[str, Validation], estimates: Mapping[str, Estimate]) -> list[str]:
-    found = [note for name, result in results.items() for note in _notes(name, result, checks.get(name), estimates)]
+def notes(
+    results: Mapping[str, FirstOrder], checks: Mapping[str, Validation], estimates: Mapping[str, Estimate]
+) -> list[str]:
+    found = [
+        note for name, result in results.items() for note in _notes(name, result, checks.get(name), estimates)
+    ]
     if len(found) > MOST_NOTES:
         found[MOST_NOTES:] = [f"Other outputs' GUM results have {len(found) - MOST_NOTES} more such notes."]
     return found
 
 
-def _notes(name: str, result: FirstOrder, check: Validation | None, estimates: Mapping[str, Estimate]) -> Iterator[str]:
+def _notes(
+    name: str, result: FirstOrder, check: Validation | None, estimates: Mapping[str, Estimate]
+) -> Iterator[str]:
     if not result.exists:
         yield (
             f"{name} has no first-order result: it has no derivative at the inputs' values, "
@@ -116,12 +137,12 @@ def _notes(name: str, result: FirstOrder, check: Validation | None, estimates: M
         # Where trials have missed a rare value, the first-order uncertainty may be the better one.
         elif not (math.isclose(result.uncertainty, sd.value, rel_tol=0.05) or holds(sd, result.uncertainty)):
             cause = f"it has a standard uncertainty of {result.uncertainty:.3g} against {sd.value:.3g}"
-        yield f"The first-order (GUM) interval for {name} is not validated: {cause}. Use the Monte Carlo one."
+        yield f"The GUM interval for {name} is not validated: {cause}. Use the Monte Carlo one."
     if result.unequal:
         yield (
-            f"The Welch-Satterthwaite formula does not apply to {name}, since {', '.join(result.unequal)} are "
-            "correlated but differ in degrees of freedom. They count as one input with the fewest, "
-            "which errs towards a larger k."
+            f"The Welch-Satterthwaite formula does not apply to {name}, since {', '.join(result.unequal)} "
+            "are correlated but differ in degrees of freedom. They are counted as one input with the "
+            "fewest, which errs towards a larger k."
         )
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from mcstudio.api import Estimate, Table
+from mcstudio.api import Estimate, Findings, Table
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.outputs import Output
 from mcstudio_plugins.estimators.model.first_order import FirstOrder
@@ -27,11 +28,22 @@ _LABELS = {
 _PLAIN_LABELS = {UNCERTAINTY: "Standard deviation", "sensitivity coefficient": "Slope"}
 
 
+def validations(findings: Findings) -> dict[str, Validation]:
+    """Read back from their table, so that an answer cannot differ from it."""
+    rows: list[Any] = [row for table in findings.tables if table.name == "validation" for row in table.rows]
+    return {name: Validation(*cells) for name, *cells in rows}
+
+
 class GumTables:
     """What does not depend on the trials is made once."""
 
     def __init__(
-        self, inputs: Inputs, outputs: Sequence[Output], results: Mapping[str, FirstOrder], coverage: float, is_measurement: bool
+        self,
+        inputs: Inputs,
+        outputs: Sequence[Output],
+        results: Mapping[str, FirstOrder],
+        coverage: float,
+        is_measurement: bool,
     ) -> None:
         self.results, self.is_measurement = results, is_measurement
         self._inputs, self._coverage = inputs, coverage
@@ -53,7 +65,11 @@ class GumTables:
         )
 
     def tables(
-        self, estimates: Mapping[str, Estimate], checks: Mapping[str, Validation], lost: set[str], unsettled: set[str]
+        self,
+        estimates: Mapping[str, Estimate],
+        checks: Mapping[str, Validation],
+        lost: set[str],
+        unsettled: set[str],
     ) -> Iterator[Table]:
         """Rounding has `lost` some first-order results, and `unsettled` outputs have no simulated sd."""
         if not self.results:
@@ -64,13 +80,47 @@ class GumTables:
             mean, sd, low, high = (estimates[f"{name}.{key}"].value for key in ("mean", "sd", "low", "high"))
             moments = (None, None) if name in unsettled else (mean, sd)
             unit = self._outputs[name].unit or ""
-            linear = result.value, result.uncertainty, result.low, result.high, result.df, result.k, result.expanded
-            methods.append((name, "Monte Carlo", *moments, low, high, None, None, None, *[unit] * self._has_units))
-            methods.append((name, "first order (GUM)", *([np.nan] * 7 if name in lost else linear), *[unit] * self._has_units))
+            linear = (
+                result.value,
+                result.uncertainty,
+                result.low,
+                result.high,
+                result.df,
+                result.k,
+                result.expanded,
+            )
+            methods.append(
+                (name, "Monte Carlo", *moments, low, high, None, None, None, *[unit] * self._has_units)
+            )
+            methods.append(
+                (
+                    name,
+                    "first order (GUM)",
+                    *([np.nan] * 7 if name in lost else linear),
+                    *[unit] * self._has_units,
+                )
+            )
             budget += () if name in lost else self._budgets[name]
             if name not in unsettled:
-                budget.append(self._row(name, "(combined)", {"distribution": "Monte Carlo", "value": mean, UNCERTAINTY: sd, "unit": unit}))
-        columns = "output", "method", "value", UNCERTAINTY, "low", "high", "df", "k", "U", *["unit"] * self._has_units
+                budget.append(
+                    self._row(
+                        name,
+                        "(combined)",
+                        {"distribution": "Monte Carlo", "value": mean, UNCERTAINTY: sd, "unit": unit},
+                    )
+                )
+        columns = (
+            "output",
+            "method",
+            "value",
+            UNCERTAINTY,
+            "low",
+            "high",
+            "df",
+            "k",
+            "U",
+            *["unit"] * self._has_units,
+        )
         yield self._table("first_order", "GUM and Monte Carlo", columns, methods).replace(
             caption=f"Symmetric {100 * self._coverage:g}% coverage intervals. The GUM's is its value ± U, "
             "where U = k × standard uncertainty.",
@@ -136,7 +186,9 @@ class GumTables:
             }
             yield self._row(output.name, name, cells)
         if sum(inputs.names[row] in dependent for row in output.uses) > 1:
-            yield self._row(output.name, "(correlations)", {"distribution": "", SHARE: float(100 - shares.sum())})
+            yield self._row(
+                output.name, "(correlations)", {"distribution": "", SHARE: float(100 - shares.sum())}
+            )
         cells = {
             "distribution": "first order",
             "value": result.value,
@@ -155,7 +207,7 @@ class GumTables:
         if len(results) < 2:
             return None
         terms = np.array([each.terms / each.uncertainty for each in results.values()])
-        matrix = (terms @ self._inputs.correlation_matrix() @ terms.T).clip(-1, 1).round(10)
+        matrix = (terms @ self._inputs.correlation_matrix() @ terms.T).clip(-1, 1)
         return Table(
             "first_order_correlations",
             ("output", *results),

@@ -18,7 +18,7 @@ from mcstudio.toolkit.output_summary import OutputSummary
 from mcstudio.toolkit.outputs import Output
 from mcstudio_plugins.estimators.model import drivers, margins
 from mcstudio_plugins.estimators.model.backdrops import Plane
-from mcstudio_plugins.estimators.model.first_order import FirstOrder
+from mcstudio_plugins.estimators.model.first_order import FirstOrder, whole_df
 from mcstudio_plugins.estimators.model.sensitivity import ModelTally
 
 MOST_DRIVERS = 8
@@ -42,7 +42,9 @@ class ModelPlots:
         margins: margins.Margins,
         planes: Sequence[Plane],
         first_order: Mapping[str, FirstOrder],
+        is_measurement: bool,
     ) -> None:
+        self._is_measurement = is_measurement
         self.head, self._inputs, self._margins, self._first_order = head, inputs, margins, first_order
         self._program, self._planes = program, {plane: at for at, plane in enumerate(planes)}
         self._trials = head.rows[:, : len(inputs.names)].T
@@ -88,8 +90,9 @@ class ModelPlots:
                 drawn += [mean, *self._margin_plots(summary, tally), *by_input]
             else:
                 linear = self._first_order[summary.name]
+                scale = linear.uncertainty if self._is_measurement else 0.0
                 plots = distribution_plots(
-                    summary, linear.value, linear.uncertainty, "first order (GUM)", names
+                    summary, linear.value, scale, "first order (GUM)", names, whole_df(linear.df)
                 )
                 drawn += [*plots[:1], *reversed(by_input), *plots[1:], mean]
         return drawn
