@@ -54,7 +54,9 @@ def test_sensitivity_coefficients(budget, formula, distribution, slope):
 
 @pytest.mark.parametrize(("formula", "distribution"), [("floor(X)", "normal(0, 1)"), ("X", "cauchy(0, 1)")])
 def test_it_says_when_there_is_no_first_order_result(run, formula, distribution):
-    assert "no first-order result" in run(f"Y = {formula}", {"X": distribution}, 100, measurement="yes").notes[0]
+    assert (
+        "no first-order result" in run(f"Y = {formula}", {"X": distribution}, 100, measurement="yes").notes[0]
+    )
 
 
 def test_correlations_enter_the_combined_uncertainty(budget):
