@@ -51,7 +51,9 @@ def test_the_budget_and_the_notes_follow_the_output(user):
     formulas = "area = X*Y\nsquare = Z^2\ncube = Z^3"
     inputs = {"X": "normal(50, 1)", "Y": "normal(20, 1)", "Z": "normal(1, 1)"}
     user.window.study_files.show(
-        Document({**TWO_OUTPUTS, "parameters": {"formulas": formulas, "inputs": inputs}})
+        Document(
+            {**TWO_OUTPUTS, "parameters": {"formulas": formulas, "inputs": inputs, "measurement": "yes"}}
+        )
     )
     user.run()
     card, tables = user.window.views.results.card, user.window.views.results.tables

@@ -51,7 +51,7 @@ def test_a_model_is_reported_in_order_and_reruns_from_its_attachment(tmp_path):
     report = mcstudio.run(study, report=tmp_path / "r.pdf")
     pages = pages_of(tmp_path / "r.pdf")
     text = "\n".join(pages)
-    order = ["Heater", "Zoë", report.answers[0].text, "P = V² / R", "Supply", "0.25", "udget", "Plots"]
+    order = ["Heater", "Zoë", report.answers[0].text, "P = V² / R", "Supply", "0.25", "Slope", "Plots"]
     places = [text.index(words) for words in (*order, "At 23 °C.", "Approved by", "How to run it again")]
     assert places == sorted(places) and len(pages) <= 4
     assert "mean 12, standard deviation 0.1" in text and report.plots[0].title in text

@@ -52,7 +52,9 @@ def test_sensitivity_coefficients(budget, formula, distribution, slope):
     assert found == pytest.approx(slope, rel=1e-3, abs=0)
 
 
-@pytest.mark.parametrize(("formula", "distribution"), [("floor(X)", "normal(0, 1)"), ("X", "cauchy(0, 1)")])
+@pytest.mark.parametrize(
+    ("formula", "distribution"), [("floor(X)", "normal(0, 1)"), ("X", "truncate(t(2, 0, 1), low=0)")]
+)
 def test_it_says_when_there_is_no_first_order_result(run, formula, distribution):
     assert (
         "no first-order result" in run(f"Y = {formula}", {"X": distribution}, 100, measurement="yes").notes[0]
