@@ -23,7 +23,7 @@ from mcstudio.core.kernels import kernel
 from mcstudio.core.memory import check_memory, machine_memory
 from mcstudio.core.plots import Band, Bars, Curve, Handle, Image, Layer, Plot, Rule, Scatter, Steps, Texts
 from mcstudio.core.records import Record, Tally
-from mcstudio.core.report import Answer, Estimate, Findings, History, Numbered, Report, Table
+from mcstudio.core.report import Answer, Details, Estimate, Findings, History, Numbered, Report, Table
 from mcstudio.core.tables import DataTable, Matrix, SparseMatrix
 
 __all__ = [
@@ -39,6 +39,7 @@ __all__ = [
     "Data",
     "DataTable",
     "DesignSampler",
+    "Details",
     "Editor",
     "Estimate",
     "Estimator",

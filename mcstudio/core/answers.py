@@ -191,6 +191,9 @@ def about(table: Table, output: str, outputs: Sequence[str]) -> Table | None:
         return table
     rows = tuple(tuple(row[1:]) for row in table.rows if row[0] == output)
     own = table.replace(rows=rows, columns=table.columns[1:], column_labels=table.column_labels[1:])
+    if table.details:
+        kept = [at for at, row in enumerate(table.rows) if row[0] == output]
+        own = own.replace(details=table.details.of_rows(kept))
     return own if rows else None
 
 

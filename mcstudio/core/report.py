@@ -89,6 +89,24 @@ class Numbered(Record, Sequence[str], stored_as="numbered"):
     __hash__ = None  # type: ignore[assignment]
 
 
+class Details(Record, stored_as="details"):
+    """More values for each of a table's rows, which the window shows when the row is clicked."""
+
+    #: One for each of the table's rows.
+    titles: tuple[str, ...]
+    names: tuple[str, ...]
+    #: A row for each of the table's, and a column for each name.
+    values: Array
+    #: One for each name, or none at all.
+    units: tuple[str, ...] = ()
+    descriptions: tuple[str, ...] = ()
+    #: The names whose values 1 and 0 stand for true and false.
+    conditions: tuple[str, ...] = ()
+
+    def of_rows(self, rows: Sequence[int]) -> "Details":
+        return self.replace(titles=tuple(self.titles[row] for row in rows), values=self.values[list(rows)])
+
+
 class Table(Record, stored_as="table"):
     """Named columns over rows of numbers and text; `rows` may be a two-dimensional array."""
 
@@ -107,6 +125,7 @@ class Table(Record, stored_as="table"):
     output: str = ""
     #: False keeps it for scripts and exported files, and out of what people read.
     shown: bool = True
+    details: Details | None = None
 
     @property
     def headings(self) -> Sequence[str]:

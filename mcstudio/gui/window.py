@@ -13,6 +13,7 @@ from mcstudio.gui.autosave import Autosave
 from mcstudio.gui.commands import Commands
 from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.forms.panel import StudyPanel
+from mcstudio.gui.handle_editing import HandleEditing
 from mcstudio.gui.plugins import PluginTools
 from mcstudio.gui.room import Room, stored_zoom
 from mcstudio.gui.study_files import StudyFiles, recent_studies
@@ -79,6 +80,7 @@ class MainWindow(QMainWindow):
         self.views.results.card.keep_wanted.connect(self.workspace.rerun)
         self.panel.dragger.began.connect(self.workspace.begin_previews)
         self.panel.dragger.moved.connect(self._preview)
+        HandleEditing(self.views.results.plots.edits, self.panel, self.workspace, self.banner.say)
         self.panel.restored.connect(self.workspace.take_back_previews)
         self.room.presenting.connect(self._remember_placement)
         self._connect_gallery()

@@ -15,7 +15,7 @@ from mcstudio.core.answers import listed
 from mcstudio.core.errors import InputError
 from mcstudio.core.plots import Handle, Layer, Plot
 from mcstudio.core.records import Record
-from mcstudio.core.report import Answer, Estimate, History, Numbered, Report, Status, Table
+from mcstudio.core.report import Answer, Details, Estimate, History, Numbered, Report, Status, Table
 from mcstudio.engine.state import RunState
 from mcstudio.files import archive
 from mcstudio.files.atomic import Content
@@ -33,6 +33,7 @@ _REPORT_RECORDS: tuple[type[Record], ...] = (
     *get_args(Layer),
     Handle,
     Answer,
+    Details,
 )
 
 

@@ -15,9 +15,9 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from mcstudio.core.cumulative import Cumulative, Reading
-from mcstudio.core.plots import Plot, runs_down, turned
+from mcstudio.core.plots import Plot, Rule, runs_down, turned
 from mcstudio.gui import theme
-from mcstudio.gui.plots import axes, overlays, scales
+from mcstudio.gui.plots import axes, handles, overlays, scales
 from mcstudio.gui.plots.picture import Picture
 from mcstudio.gui.plots.readout import Readout, readout
 from mcstudio.gui.plots.setting import Setting, with_ghost
@@ -41,6 +41,8 @@ _ZOOMS = {Qt.Key.Key_Plus: 1, Qt.Key.Key_Equal: 1, Qt.Key.Key_Minus: -1}
 class Canvas(QWidget):
     #: The user has changed `setting`.
     adjusted = Signal()
+    #: The view that is kept while a rule is dragged. Events come before `__init__` is through.
+    _kept_range: tuple[float, float] | None = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -56,6 +58,9 @@ class Canvas(QWidget):
         self.readout: Readout | None = None
         self.cumulative: Cumulative | None = None
         self.reading: Reading | None = None
+        self.edits = handles.HandleEdits(self)
+        #: The rule under a press.
+        self._held: handles.Held | None = None
         self._earlier: Plot | None = None
         self._moving = self._holds_marker = self._has_ring = False
         self._pointer: QPointF | None = None
@@ -77,6 +82,8 @@ class Canvas(QWidget):
 
     def _compose(self) -> None:
         plot = self.setting.applied(self._plot)
+        if self._held and self._kept_range:
+            plot = handles.moved(plot, self._held).replace(x_range=self._kept_range)
         own = len(plot.layers)
         plot = with_ghost(plot, self.setting.applied(self._earlier)) if self._earlier else plot
         self.ghosts = len(plot.layers) - own
@@ -92,6 +99,7 @@ class Canvas(QWidget):
             )
         self.drawn, before = plot, (self.readout, self._marker_x(), self.marker_side)
         held = [axis ^ self.is_turned for axis in self.setting.zoomed] + [1] * bool(self._rows)
+        held += [0] * bool(self._kept_range)
         changed = self.picture.compose(plot, self.size(), self.ghosts, self._moving, held)
         self.reading = self.setting.reading(self.cumulative)
         self._read()
@@ -99,8 +107,42 @@ class Canvas(QWidget):
 
     def _read(self) -> None:
         self.readout, point, frame = None, self._pointer, self.picture.axes
-        if point is not None and frame and frame.area.contains(point) and not self._is_on_marker(point):
+        if frame and (held := self._held or (self._handle_at(point) if point else None)):
+            self.readout = Readout(
+                0, frame.scales[0].pixel(held.at), frame.area.center().y(), held.words(self.cumulative)
+            )
+        elif point is not None and frame and frame.area.contains(point) and not self._is_on_marker(point):
             self.readout = readout(self.drawn, frame.scales, self.ghosts, point.x(), point.y())
+
+    def _handle_at(self, point: QPointF) -> handles.Held | None:
+        """The marker can always be taken by its own grip, above the plot."""
+        if (frame := self.picture.axes) is None or point.y() < theme.scaled(20):
+            return None
+        gaps = [
+            (abs(frame.scales[0].pixel(each.at) - point.x()), each) for each in handles.handled(self.drawn)
+        ]
+        gap, nearest = min(gaps, key=lambda pair: pair[0], default=(math.inf, None))
+        return nearest if gap <= theme.scaled(6) else None
+
+    def _drag_rule(self, held: handles.Held, frame: axes.Axes, x: float) -> None:
+        scale = frame.scales[0]
+        if self._kept_range is None:
+            self._kept_range = scale.value(scale.start), scale.value(scale.end)
+            self.edits.began.emit()
+        self._held = handles.dragged(
+            self.drawn, held, scale, min(max(x, frame.area.left()), frame.area.right())
+        )
+        if self._held != held:
+            self._compose()
+            self.edits.moved.emit(*self._held)
+
+    def _let_go(self, *, cancel: bool = False) -> None:
+        was_dragged, self._pressed, self._held, self._kept_range = self._kept_range, None, None, None
+        if was_dragged:
+            if cancel:
+                self.edits.cancelled.emit()
+            self.edits.ended.emit()
+            self._compose()
 
     def _marker_x(self) -> int | None:
         if self.reading is None or (frame := self.picture.axes) is None:
@@ -153,9 +195,21 @@ class Canvas(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self._pressed, self._holds_marker = event.position(), self._is_on_marker(event.position())
+            self._held = self._handle_at(event.position())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._pressed = None
+        self._let_go()
+
+    def hideEvent(self, event: object) -> None:
+        self._let_go()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and self._kept_range:  # No shortcut acts in the middle of a drag.
+            if event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Escape:
+                self._let_go(cancel=True)
+            event.accept()
+            return True
+        return super().event(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         event.ignore()
@@ -167,9 +221,12 @@ class Canvas(QWidget):
         if self._pressed is None or not event.buttons():
             self._point_at(point)
             self.setToolTip(tooltip(MARKER_TIP if self._is_on_marker(point) else frame.whole_text_at(point)))
-            self.setCursor(
-                Qt.CursorShape.SizeHorCursor if self._is_on_marker(point) else Qt.CursorShape.ArrowCursor
-            )
+            can_drag = self._is_on_marker(point) or self._handle_at(point)
+            self.setCursor(Qt.CursorShape.SizeHorCursor if can_drag else Qt.CursorShape.ArrowCursor)
+        elif self._held:
+            if self._kept_range or abs(point.x() - self._pressed.x()) > 2:
+                self._pointer = None
+                self._drag_rule(self._held, frame, point.x())
         elif self._holds_marker and self.cumulative:
             self._point_at(None)
             value = frame.scales[0].value(min(max(point.x(), frame.area.left()), frame.area.right()))
@@ -247,6 +304,9 @@ class Canvas(QWidget):
                 overlays.paint_scroll(
                     painter, frame.area, round(self._first_row), self._rows, len(self.drawn.y_ticks)
                 )
+            for rule in (each for each in self.drawn.layers if isinstance(each, Rule) and each.handle):
+                if frame.area.left() <= (at := frame.scales[0].pixel(rule.at)) <= frame.area.right():
+                    overlays.paint_grip(painter, frame.area, at, theme.plot_palette().colour(rule.colour))
             if (x := self._marker_x()) is not None:
                 overlays.paint_marker(painter, frame.area, x, self.marker_side)
             if self.readout is not None:

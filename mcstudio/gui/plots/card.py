@@ -1,5 +1,6 @@
 """One plot, with its title, legend, buttons and marker."""
 
+import functools
 import time
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -10,11 +11,12 @@ from mcstudio.core.left_out import notes_of
 from mcstudio.core.plots import Plot
 from mcstudio.gui import theme
 from mcstudio.gui.plots.canvas import Canvas
+from mcstudio.gui.plots.handles import handled
 from mcstudio.gui.plots.heading import Heading, icon_button
 from mcstudio.gui.plots.marker import MarkerLine
 from mcstudio.gui.plots.scales import allows_log
 from mcstudio.gui.plots.setting import Setting, marked_name
-from mcstudio.gui.widgets.basic import column, link
+from mcstudio.gui.widgets.basic import column, link, menu_text
 
 #: The picture follows every frame of a run, but digits that changed so fast could not be read.
 WORDS_MILLISECONDS = 200
@@ -46,7 +48,10 @@ class PlotCard(QFrame):
         self.fill = icon_button("fill", "Fill the window", self.fill_wanted.emit)
         self.detach = icon_button("detach", "Detach into its own window", self.detach_wanted.emit)
         self._offers = self.back, self.more, self.enlarge, self.fill, self.detach
-        self.heading = Heading([*self._offers, icon_button("menu", "Plot options", self.menu)])
+        self.limits = link("Add limit ▾", QMenu(self), "Add a limit, which can then be dragged")
+        self.limits.menu().aboutToShow.connect(self._fill_limits)
+        self.limits.hide()
+        self.heading = Heading([self.limits, *self._offers, icon_button("menu", "Plot options", self.menu)])
         self._words = QTimer(self, singleShot=True, interval=WORDS_MILLISECONDS)
         self._words.timeout.connect(self._say)
         column(self.heading, self.canvas, self.marker, on=self, margins=(4, 2, 3, 2), spacing=0).setStretch(
@@ -100,6 +105,9 @@ class PlotCard(QFrame):
         plot, reading = self.canvas.drawn, self.canvas.reading
         # Not of the user's zoom, or the plot would jump under the pointer.
         notes = notes_of(self.canvas.setting.scaled(self.plot)) if self.plot else ()
+        if self.limits.isHidden() == bool(plot.offers):
+            self.limits.setVisible(bool(plot.offers))
+            self.heading.lay_out()
         self.heading.present(plot, self.canvas.ghosts, self.moving, notes)
         if reading and plot.cumulative:
             self.marker.present(marked_name(plot), reading)
@@ -123,6 +131,18 @@ class PlotCard(QFrame):
         self.canvas.setting.zoomed.pop(axis, None)
         self._adjust()
 
+    def _fill_limits(self) -> None:
+        self.limits.menu().clear()
+        self._add_offers(self.limits.menu())
+
+    def _add_offers(self, menu: QMenu) -> None:
+        for rule in self.canvas.drawn.offers:
+            if handle := rule.handle:
+                add = functools.partial(
+                    self.canvas.edits.set, handle, float(f"{rule.at + handle.offset:.15g}")
+                )
+                menu.addAction(menu_text(f"Add {handle.name}"), add)
+
     def _fill_menu(self) -> None:
         menu, drawn = self.menu, self.canvas.drawn
         menu.clear()
@@ -134,6 +154,12 @@ class PlotCard(QFrame):
             action.setEnabled(self.plot is not None and allows_log(self.plot, axis))
             action.triggered.connect(lambda log, axis=axis: self._set_log(axis, log))
         menu.addAction("&Fit to the data", self.reset_view)
+        menu.addSeparator()
+        self._add_offers(menu)
+        for handle in (each.handle for each in handled(drawn) if each.handle.optional):
+            menu.addAction(
+                menu_text(f"Remove {handle.name}"), functools.partial(self.canvas.edits.set, handle, None)
+            )
         menu.addSeparator()
         for button, name in ((self.back, "&Back"), (self.enlarge, "E&nlarge"), (self.detach, "&Detach")):
             if not button.isHidden():

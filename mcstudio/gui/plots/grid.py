@@ -15,6 +15,7 @@ from mcstudio.gui import theme
 from mcstudio.gui.plots import room
 from mcstudio.gui.plots.card import PlotCard
 from mcstudio.gui.plots.detached import DetachedPlot
+from mcstudio.gui.plots.handles import HandleEdits
 from mcstudio.gui.plots.setting import Setting
 from mcstudio.gui.widgets.basic import Text, menu_text
 
@@ -35,6 +36,7 @@ class PlotGrid(QWidget):
         #: The index of the plot that is enlarged.
         self.chosen: int | None = None
         self.is_filling = False
+        self.edits = HandleEdits(self)
         self.placeholder = Text(placeholder, "help")
         self.placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.placeholder.setParent(self)
@@ -219,6 +221,7 @@ class PlotGrid(QWidget):
 
     def _listen_to(self, card: PlotCard) -> None:
         card.save_wanted.connect(self.save_wanted)
+        card.canvas.edits.pass_to(self.edits)
         card.adjusted.connect(lambda: self._match(card))
 
     def _match(self, adjusted: PlotCard) -> None:

@@ -22,6 +22,18 @@ def paint_marker(painter: QPainter, area: QRectF, x: float, off_side: int) -> No
         painter.drawPolygon([QPointF(x + side * across * zoom, 1 + down * zoom) for across, down in corners])
 
 
+def paint_grip(painter: QPainter, area: QRectF, x: float, colour: str) -> None:
+    """Shows that a rule can be dragged."""
+    zoom, y = theme.zoom(), area.center().y()
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(colour))
+    painter.drawRoundedRect(QRectF(x - 5 * zoom, y - 11 * zoom, 10 * zoom, 22 * zoom), 3 * zoom, 3 * zoom)
+    for across in (-2, 1):
+        painter.fillRect(
+            QRectF(x + across * zoom, y - 6 * zoom, zoom, 12 * zoom), QColor(theme.colour("panel"))
+        )
+
+
 def paint_scroll(painter: QPainter, area: QRectF, first: int, shown: int, count: int) -> None:
     """Shows which part of a long list of bars is in view."""
     x, row = area.right() + theme.scaled(8), area.height() / count

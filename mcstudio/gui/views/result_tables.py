@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QSpinBox, QTabBar, QWidget
 
 from mcstudio.core import formatting
 from mcstudio.core.answers import about, called, estimate_headings, own_first, row_headings, typeset_cells
-from mcstudio.core.report import Estimate, Report, Table
+from mcstudio.core.report import Details, Estimate, Report, Table
 from mcstudio.gui import theme
+from mcstudio.gui.views.row_details import RowDetails
 from mcstudio.gui.widgets.basic import column, link, menu_text, row
 from mcstudio.gui.widgets.remarks import Remarks
 from mcstudio.gui.widgets.tables import PAGE_COLUMNS, Content, TableView
@@ -44,7 +45,14 @@ class ResultTables(QWidget):
         )
         copy = link("Copy", self._copy_all, "Copy the whole table.")
         heading = row(self.tabs, None, self.first_column, self.enlarge, copy)
-        column(heading, self.view, self.notes, on=self, spacing=3)
+        self.details = RowDetails()
+        self.view.selectionModel().currentRowChanged.connect(lambda: self._open_row())
+        self.view.clicked.connect(lambda: self._open_row())
+        body = row(self.view, self.details)
+        body.setStretch(0, 3)
+        body.setStretch(1, 2)
+        column(heading, body, self.notes, on=self, spacing=3)
+        self._details: Details | None = None
         self._whole = Content()
         self._report: Report | None = None
         self._output, self._longest = "", 0
@@ -93,12 +101,13 @@ class ResultTables(QWidget):
 
     def _show_table(self) -> None:
         report, (title, name) = self._report, self._listed[self.tabs.currentIndex()]
+        self._details = self._tables[name].details if report and name else None
         if report is None:
             self._whole, notes = Content(), []
         elif name is not None:
             table = self._tables[name]
             self._whole = replace(Content.of_table(table), row_labels=row_headings(table, report))
-            notes = [table.caption]
+            notes = [table.caption + " Click a row to see all its values." * bool(table.details)]
         else:
             shown = [
                 estimate
@@ -112,6 +121,14 @@ class ResultTables(QWidget):
         self.first_column.setVisible(is_wide)
         self.notes.present((), notes)
         self._show_page()
+        if not self.details.isHidden():
+            self._open_row()
+
+    def _open_row(self) -> None:
+        if self._details is None or (at := self.view.current_row()) is None:
+            self.details.hide()
+        else:
+            self.details.present(self._details, at)
 
     def _show_page(self) -> None:
         self.view.present(self._whole.page(self.first_column.value() - 1))

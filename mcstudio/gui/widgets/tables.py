@@ -293,6 +293,10 @@ class TableView(QTableView):
         places = selected_block(self)[0] if self.selectionModel().hasSelection() else []
         return [int(self._model.order[place]) for place in places]
 
+    def current_row(self) -> int | None:
+        """The content's own number of the row that has the cursor."""
+        return int(self._model.order[at]) if (at := self.currentIndex().row()) >= 0 else None
+
     def select_rows(self, rows: Sequence[int]) -> None:
         """The content's own rows, as one change of the selection and in as few ranges as there can be."""
         rows = np.flatnonzero(np.isin(self._model.order, rows)).tolist()

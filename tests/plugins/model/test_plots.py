@@ -112,5 +112,5 @@ def test_a_long_run_has_its_density_behind_the_scatter(run):
 
 def test_fifty_outputs_have_small_plots(run):
     report = run([f"y{i} = X * {i + 1} + Z" for i in range(50)], {**NORMAL, "Z": "uniform(0, 1)"})
-    assert len(report.plots) == 250
+    assert len(report.plots) == 300
     assert len(archive.to_bytes(report.plots)) < 50 * 60_000

@@ -203,8 +203,9 @@ def test_the_main_output_is_plotted_first_and_no_output_is_left_out(run):
     steps = [f"s{i} = X + {i}" for i in range(9)]
     report = run([*steps, "big = Y > 1", "Y = " + " + ".join(f"s{i}" for i in range(9))], {"X": UNIT}, 1000)
     titles = [plot.title for plot in report.plots]
-    assert titles[:6] == [
+    assert titles[:7] == [
         "Y: histogram",
+        "Y: tornado",
         "Y: drivers",
         "Y: scatter",
         "Y: cumulative",

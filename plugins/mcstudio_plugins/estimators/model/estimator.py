@@ -18,6 +18,8 @@ from mcstudio.toolkit.resolved_model import resolve
 from mcstudio.toolkit.rounding import POINTS, rounding
 from mcstudio.toolkit.saturation import lines_with_tails
 from mcstudio.toolkit.series import lines_with_series
+from mcstudio.toolkit.tornado import TornadoPlan
+from mcstudio.toolkit.trial_share import Bulk
 from mcstudio.toolkit.unseen.allowance import Unseen, unseen_of
 from mcstudio.toolkit.unseen.rare_rounding import rare_roundings
 from mcstudio_plugins.estimators.model import (
@@ -35,6 +37,7 @@ from mcstudio_plugins.estimators.model import (
 from mcstudio_plugins.estimators.model.gum_tables import GumTables
 from mcstudio_plugins.estimators.model.parameters import ModelParameters
 from mcstudio_plugins.estimators.model.sensitivity import ModelTally
+from mcstudio_plugins.estimators.model.whole_run import ModelPilot, WholeRunRecorder, WholeRunResults
 
 #: So many first outputs keep a full sample of trials for their rankings.
 MAIN_OUTPUTS = 4
@@ -42,7 +45,7 @@ MAIN_OUTPUTS = 4
 BLOCK_NUMBERS = 1 << 18
 
 
-class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
+class Model(Estimator[ModelParameters, ModelPilot, ModelTally]):
     name = "model"
     state_version = 2
     title = "Uncertainty of a model"
@@ -78,21 +81,23 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         # As in JCGM 101, 7.9.4. Fewer cannot tell an infinite variance, which no probability has.
         return 0 if all(output.is_condition for output in self._outputs) else 10_000
 
-    def start(self, stream: Stream) -> PilotRun | None:
-        if self._replicates == 1 and not self._sobol:
-            return None
+    def start(self, stream: Stream) -> ModelPilot:
         levels = quantile_levels(self.parameters.coverage, self.parameters.percentiles)
         wanted = min(int(50 / min(*levels, 1 - max(levels))), 1 << 16)
-        results = []
-        for _ in range(0, wanted, 2048):
-            trials = np.empty((len(self._inputs.names), 2048))
-            # By inversion, as under a design, which leaves the normal sampler no part in the run.
-            points = stream.uniform.draw(self._inputs.dimension * 2048).reshape(-1, 2048)
-            self._inputs.from_points(points, trials)
+        is_plain = self._design.name == PLAIN_DESIGN and not self._sobol
+        trials, results = np.empty((len(self._inputs.names), 2048)), []
+        for _ in range(0, 1 if is_plain else wanted, 2048):
+            if is_plain:
+                self._inputs.fill(stream, trials)
+            else:  # By inversion, as under a design, which leaves the normal sampler no part in the run.
+                points = stream.uniform.draw(self._inputs.dimension * 2048).reshape(-1, 2048)
+                self._inputs.from_points(points, trials)
             results.append(self._program.evaluate(trials))
-        return PilotRun.of(np.hstack(results), levels)
+        bulk = Bulk.of(results[-1])
+        plan = TornadoPlan.of(self._inputs, self._outputs, self._program, bulk, trials, results[-1])
+        return ModelPilot(**vars(PilotRun.of(np.hstack(results), levels)), bulk=bulk, plan=plan)
 
-    def schedule(self, state: PilotRun | None) -> Schedule:
+    def schedule(self, state: ModelPilot) -> Schedule:
         inputs = len(self._inputs.varying)
         evaluation = 1 + len(self._stated.text) / 40
         drawing = 2 if self._design.name == PLAIN_DESIGN else 8
@@ -104,7 +109,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         # Even a tiny batch costs half a millisecond to summarise, so they grow faster than usual.
         return designs.schedule_for(self._design, largest, growth=0.4)
 
-    def draw(self, state: PilotRun | None, batch: Batch) -> ModelTally:
+    def draw(self, state: ModelPilot, batch: Batch) -> ModelTally:
         inputs, program = self._inputs, self._program
         recorder = TrialRecorder(batch, inputs, self._stated, self._replicates, state, self._outputs)
         shape = self._replicates, len(self._outputs), len(inputs.names), sensitivity.COLUMNS
@@ -114,12 +119,13 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
             drivers.TrialPicker(batch.start, each) for each in (rows[:MAIN_OUTPUTS], rows[MAIN_OUTPUTS:])
         )
         share = backdrops.BackdropRecorder(batch)
+        whole_run = WholeRunRecorder(batch.start, state, inputs, self._outputs)
         for replicate, (trials, *partners) in inputs.blocks(batch, self._block, sets=1 + self._sobol):
             results = program.evaluate(trials, recorder.next_results(trials.shape[1]))
             recorder.add(replicate, trials)
-            for each in (main, others, share):
+            for each in (main, others, share, whole_run):
                 each.add(trials, results)
-            if state is not None and swaps is not None:
+            if swaps is not None:
                 own = swaps[replicate]
                 sensitivity.add_swaps(program, state, inputs.varying, trials, results, partners[0], own)
         if swaps is not None:
@@ -128,6 +134,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         return ModelTally(
             **vars(recorder.tally()),
             sensitivity=swaps,
+            whole_run=whole_run.tally(),
             samples=main.samples(),
             other_samples=others.samples(),
             backdrops=planes,
@@ -137,7 +144,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
     def draw_columns(self) -> Sequence[str]:
         return tuple(dict.fromkeys((*self._inputs.names, *self._stated.outputs)))
 
-    def _summaries(self, state: PilotRun | None, tally: ModelTally | None) -> list[OutputSummary]:
+    def _summaries(self, state: ModelPilot, tally: ModelTally | None) -> list[OutputSummary]:
         assert tally is not None
         coverage, percentiles, unseen = self.parameters.coverage, self.parameters.percentiles, self._unseen
         return [
@@ -147,7 +154,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
             for each in self._outputs
         ]
 
-    def _reported(self, state: PilotRun | None, tally: ModelTally | None) -> list[OutputSummary]:
+    def _reported(self, state: ModelPilot, tally: ModelTally | None) -> list[OutputSummary]:
         """A report's findings, answers and plots share one set of summaries."""
         summaries = self._latest
         if not (summaries and summaries[0].tally is tally and summaries[0].pilot is state):
@@ -192,6 +199,10 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
     def _program(self) -> Program:
         return Program(self._formulas, self._inputs.names, self._inputs.kinds)
 
+    @cached_property
+    def _whole_run(self) -> WholeRunResults:
+        return WholeRunResults(self._stated, self._formulas, self._inputs, self._outputs)
+
     def _rounding(self, tally: ModelTally) -> list[OutputRounding]:
         """For each output, from the first trials. Those soon stop changing, so the last result is kept."""
         points = tally.head.rows[:POINTS, : len(self._inputs.names)].T
@@ -227,11 +238,11 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
         )
 
     @np.errstate(all="ignore")  # Values may reach either end of the range of floats.
-    def tracked(self, state: PilotRun | None, tally: ModelTally | None) -> Sequence[Estimate]:
+    def tracked(self, state: ModelPilot, tally: ModelTally | None) -> Sequence[Estimate]:
         return tracked_estimates(self._summaries(state, tally))
 
     @np.errstate(all="ignore")
-    def findings(self, state: PilotRun | None, tally: ModelTally | None) -> Findings:
+    def findings(self, state: ModelPilot, tally: ModelTally | None) -> Findings:
         assert tally is not None
         summaries = self._reported(state, tally)
         branches, splits = self._wrapping
@@ -240,12 +251,11 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
             self.parameters, self._inputs, summaries, roundings, self._gum_tables, tally, split
         )
         notes = [each.note for each in branches] + [each.note for each in splits]
-        return found.replace(notes=(*notes, *found.notes))
+        tables = self._whole_run.tables(summaries, state, tally.whole_run)
+        return found.replace(notes=(*notes, *found.notes), tables=(*found.tables, *tables))
 
     @np.errstate(all="ignore")
-    def answers(
-        self, state: PilotRun | None, tally: ModelTally | None, findings: Findings
-    ) -> Sequence[Answer]:
+    def answers(self, state: ModelPilot, tally: ModelTally | None, findings: Findings) -> Sequence[Answer]:
         summaries, is_chosen = self._reported(state, tally), bool(self.parameters.outputs)
         return answers.answers(
             summaries, findings, self._steps, *self._wrapping, is_chosen, self._first_order
@@ -253,7 +263,7 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
 
     @np.errstate(all="ignore")
     def plots(
-        self, state: PilotRun | None, tally: ModelTally | None, findings: Findings, history: History
+        self, state: ModelPilot, tally: ModelTally | None, findings: Findings, history: History
     ) -> Sequence[Plot]:
         assert tally is not None
         drawing = self._plots
@@ -268,4 +278,6 @@ class Model(Estimator[ModelParameters, PilotRun | None, ModelTally]):
                 self._is_measurement,
             )
         estimates = {estimate.name: estimate for estimate in findings.estimates}
-        return drawing.plots(self._reported(state, tally), tally, estimates, history, self.sample_noun)
+        summaries = self._reported(state, tally)
+        tornadoes = self._whole_run.tornadoes(summaries, state, tally.whole_run)
+        return drawing.plots(summaries, tally, estimates, history, self.sample_noun, tornadoes)

@@ -16,6 +16,7 @@ from mcstudio.toolkit.output_answers import RARE
 from mcstudio.toolkit.output_plots import distribution_plots, mean_plot, scatter_plot, with_extremes
 from mcstudio.toolkit.output_summary import OutputSummary
 from mcstudio.toolkit.outputs import Output
+from mcstudio.toolkit.tornado_results import Tornado
 from mcstudio_plugins.estimators.model import drivers, margins
 from mcstudio_plugins.estimators.model.backdrops import Plane
 from mcstudio_plugins.estimators.model.first_order import FirstOrder, whole_df
@@ -79,6 +80,7 @@ class ModelPlots:
         estimates: Mapping[str, Estimate],
         history: History,
         noun: str,
+        tornadoes: Sequence[Tornado],
     ) -> list[Plot]:
         drawn: list[Plot] = []
         swaps, names = 0, [each.name for each in summaries]
@@ -86,15 +88,16 @@ class ModelPlots:
             swaps += len(summary.output.drivers)
             by_input = self._by_input(summary, tally, tally.sample(at), estimates, swaps <= MOST_SWAPS)
             mean = mean_plot(summary, history, noun)
+            tornado = [each.plot() for each in tornadoes if each.output is summary.output]
             if summary.output.is_condition:
-                drawn += [mean, *self._margin_plots(summary, tally), *by_input]
+                drawn += [mean, *self._margin_plots(summary, tally), *by_input, *tornado]
             else:
                 linear = self._first_order[summary.name]
                 scale = linear.uncertainty if self._is_measurement else 0.0
                 plots = distribution_plots(
                     summary, linear.value, scale, "first order (GUM)", names, whole_df(linear.df)
                 )
-                drawn += [*plots[:1], *reversed(by_input), *plots[1:], mean]
+                drawn += [*plots[:1], *tornado, *reversed(by_input), *plots[1:], mean]
         return drawn
 
     def _margin_plots(self, summary: OutputSummary, tally: ModelTally) -> list[Plot]:

@@ -12,6 +12,7 @@ from mcstudio.stats.quantiles import Sketch
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.outputs import Output, PilotRun, TrialTally, scaled
 from mcstudio_plugins.estimators.model.drivers import TrialSample
+from mcstudio_plugins.estimators.model.whole_run import WholeRunTally
 
 #: Each index is a ratio of sums, of a term over a term for the variance. The columns hold the
 #: variance's terms and their squares, and for each index its terms, squares and cross products.
@@ -23,6 +24,7 @@ FEWEST_BEHIND_VARIANCE = 50
 class ModelTally(TrialTally, stored_as="model.tally"):
     #: With Sobol indices, shape (replicates, outputs, inputs, COLUMNS).
     sensitivity: Array | None
+    whole_run: WholeRunTally
     #: For the ranking of drivers, one for each of the main outputs, and for each of the others.
     samples: tuple[TrialSample, ...] | None = None
     other_samples: tuple[TrialSample, ...] | None = None
