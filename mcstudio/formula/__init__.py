@@ -1,5 +1,6 @@
 """The one language of formulas and distributions. Text is parsed against a whitelist and never run."""
 
+from mcstudio.formula.distributions.dependent import DependentDistribution, parse_input
 from mcstudio.formula.distributions.distribution import Distribution
 from mcstudio.formula.distributions.families import FAMILIES, Family
 from mcstudio.formula.fields import (
@@ -23,6 +24,7 @@ __all__ = [
     "FUNCTIONS",
     "BoundsField",
     "ConditionField",
+    "DependentDistribution",
     "Distribution",
     "DistributionField",
     "Family",
@@ -38,5 +40,6 @@ __all__ = [
     "Term",
     "constant",
     "error_at",
+    "parse_input",
     "run_program",
 ]

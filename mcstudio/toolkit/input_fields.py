@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar, cast
 import pydantic
 
 from mcstudio.api import Data, Editor, InputError, Parameters
-from mcstudio.formula import Distribution, DistributionField
+from mcstudio.formula import DependentDistribution, Distribution, DistributionField, parse_input
 
 MAX_INPUTS = 1000
 MAX_PERCENTILES = 20
@@ -36,6 +36,14 @@ class StatedInput(InputDetails):
         if self.df and self.distribution.family == "t" and self.df != self.distribution.arguments["df"]:
             raise InputError("A t distribution has its own degrees of freedom. Leave these empty.", "df")
         return self
+
+
+class DependentInput(InputDetails):
+    """An input whose arguments name other inputs or lines, with more said of it."""
+
+    distribution: Annotated[
+        DependentDistribution, pydantic.PlainValidator(lambda given: parse_input(str(given)))
+    ]
 
 
 class OutputDetails(Parameters):
@@ -70,15 +78,17 @@ class Readings(InputDetails):
 
 
 FromTable = TypeVar("FromTable", DataColumn, Readings)
-InputSource: TypeAlias = Distribution | StatedInput | DataColumn | Readings
+InputSource: TypeAlias = (
+    Distribution | StatedInput | DependentDistribution | DependentInput | DataColumn | Readings
+)
 Correlation: TypeAlias = tuple[str, str, float]
 
 
 def _source(value: Any, info: pydantic.ValidationInfo) -> InputSource:
-    if isinstance(value, Distribution | InputDetails):
+    if isinstance(value, Distribution | DependentDistribution | InputDetails):
         return cast(InputSource, value)
     if isinstance(value, Mapping) and "distribution" in value:
-        return StatedInput.parse(value)
+        return _stated(value)
     if isinstance(value, Mapping) and "readings" in value:
         return _from_table(Readings, "readings", value, info.context or {})
     if isinstance(value, Mapping):
@@ -90,7 +100,20 @@ def _source(value: Any, info: pydantic.ValidationInfo) -> InputSource:
                 "or { data = [...] } to draw one of them in each trial."
             )
         return DataColumn.parse({"data": value})
-    return Distribution.parse(str(value))
+    return parse_input(str(value))
+
+
+def _stated(value: Mapping[str, Any]) -> StatedInput | DependentInput:
+    given = value["distribution"]
+    try:
+        given = parse_input(given) if isinstance(given, str) else given
+    except InputError as error:
+        raise error.within("distribution") from None
+    if not isinstance(given, DependentDistribution):
+        return StatedInput.parse({**value, "distribution": given})
+    if value.get("df") is not None:
+        raise InputError("An input whose arguments depend on others cannot have degrees of freedom.", "df")
+    return DependentInput.parse({key: each for key, each in value.items() if key not in ("df", "type")})
 
 
 def _from_table(

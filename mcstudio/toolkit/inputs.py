@@ -184,7 +184,7 @@ class Inputs:
             return evaluations.of_distribution(source)
         if isinstance(source, StatedInput):
             return evaluations.of_stated(source)
-        assert column is not None
+        assert column is not None, "`resolve` replaces the inputs that depend on others."
         if isinstance(source, DataColumn):
             if 1 < len(column) < FEW_VALUES:
                 self.notes.append(

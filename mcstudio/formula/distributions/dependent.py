@@ -1,0 +1,94 @@
+"""A distribution whose arguments depend on other inputs or on lines, such as poisson(rate)."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from mcstudio.core.errors import InputError
+from mcstudio.formula.distributions.distribution import Distribution, _bind, _family
+from mcstudio.formula.distributions.families import FAMILIES
+from mcstudio.formula.language.formulas import Formula, Parsed
+from mcstudio.formula.language.parser import Item, Node, parse_expression
+from mcstudio.formula.language.program import Program
+from mcstudio.formula.language.tokens import error_at
+
+
+class Argument(NamedTuple):
+    """One number that the distribution takes. Each entry of a list is one."""
+
+    family: str
+    name: str
+    formula: Formula
+    #: Where it stands in the text.
+    span: tuple[int, int]
+    is_whole: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DependentDistribution(Parsed):
+    family: str
+    #: In the order of the text. They include those of a distribution that is truncated.
+    arguments: tuple[Argument, ...]
+    #: The names that they use.
+    variables: tuple[str, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        call = parse_expression(text)
+        arguments = tuple(_arguments(text, call))
+        names = dict.fromkeys(name for each in arguments for name in each.formula.variables)
+        return cls(text, call.text, arguments, tuple(names))
+
+    def with_numbers(self, numbers: Sequence[float]) -> Distribution:
+        """With a number for each of `arguments`. One that must be whole is rounded."""
+        text = self.text
+        for each, number in reversed(list(zip(self.arguments, numbers, strict=True))):
+            written = repr(float(np.rint(number) if each.is_whole else number))
+            text = text[: each.span[0]] + written + text[each.span[1] :]
+        return Distribution.parse(text)
+
+    def at(self, values: Mapping[str, float]) -> Distribution:
+        """Where `variables` have these values. It raises `InputError` if the arguments are then invalid."""
+        program = Program([each.formula for each in self.arguments], self.variables)
+        point = np.reshape([values[name] for name in self.variables], (-1, 1))
+        return self.with_numbers(program.evaluate(point)[:, 0].tolist())
+
+
+def parse_input(text: str) -> Distribution | DependentDistribution:
+    """The distribution of an input, whose arguments may name others."""
+    try:
+        return Distribution.parse(text)
+    except InputError:
+        if not _names_others(text):
+            raise
+    return DependentDistribution.parse(text)
+
+
+def _names_others(text: str) -> bool:
+    try:
+        call = parse_expression(text)
+        return call.text in FAMILIES and any(each.formula.variables for each in _arguments(text, call))
+    except InputError:
+        return False
+
+
+def _arguments(text: str, call: Node) -> Iterator[Argument]:
+    family = _family(text, call)
+    form, names = _bind(text, call, family)
+
+    def argument(name: str, root: Node, item: Item) -> Argument:
+        start = text.index(item.text, item.position + len(item.name))
+        span = start, start + len(item.text)
+        return Argument(family.name, name, Formula.of(text, root), span, family.is_whole(form, name))
+
+    for name, operand, item in zip(names, call.operands, call.items, strict=True):
+        if name == "distribution":
+            yield from _arguments(text, operand)
+        elif name not in ("values", "weights"):
+            yield argument(name, operand, item)
+        elif operand.kind == "list":
+            yield from (argument(name, *entry) for entry in zip(operand.operands, operand.items, strict=True))
+        else:
+            raise error_at(text, item.position, f"'{name}' must be a list, such as [1, 2, 3].")
