@@ -59,7 +59,8 @@ def distribution_plots(
         Curve(x if least < x[0] <= x[-1] < most else x.clip(least, most), y, "Monte Carlo")
     ]
     low, _, high = sketch.quantile(coverage_levels(summary.coverage)).tolist()
-    over = histogram.interval_rules(low, high, f"{percent(summary.coverage)} interval")
+    whose = "Monte Carlo " * (0 < sd < math.inf)  # It could be taken for the curve's.
+    over = histogram.interval_rules(low, high, f"{whose}{percent(summary.coverage)} interval")
     if summary.percentiles:
         over = _percentile_rules(summary, histogram.offset)
         cumulative += over

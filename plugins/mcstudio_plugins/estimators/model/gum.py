@@ -135,7 +135,9 @@ def _notes(
         if math.isfinite(result.df):
             cause = "the output does not follow the t distribution that gives k"
         # Where trials have missed a rare value, the first-order uncertainty may be the better one.
-        elif not (math.isclose(result.uncertainty, sd.value, rel_tol=0.05) or holds(sd, result.uncertainty)):
+        elif sd.trusted and not (
+            math.isclose(result.uncertainty, sd.value, rel_tol=0.05) or holds(sd, result.uncertainty)
+        ):
             cause = f"it has a standard uncertainty of {result.uncertainty:.3g} against {sd.value:.3g}"
         yield f"The GUM interval for {name} is not validated: {cause}. Use the Monte Carlo one."
     if result.unequal:

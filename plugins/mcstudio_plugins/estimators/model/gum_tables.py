@@ -15,7 +15,10 @@ from mcstudio_plugins.estimators.model.gum import Validation
 Row = tuple[float | str | None, ...]
 UNCERTAINTY, SHARE = "standard uncertainty", "share of variance (%)"
 _LABELS = {
-    "df": "Degrees of freedom",
+    UNCERTAINTY: "Std. uncertainty",
+    "sensitivity coefficient": "Sensitivity",
+    SHARE: "Variance (%)",
+    "df": "df",
     "k": "k",
     "low": "Low end",
     "high": "High end",
@@ -24,6 +27,7 @@ _LABELS = {
     "delta": "Tolerance",
     "error": "Simulation error",
 }
+_DF = " df is degrees of freedom."
 #: For a model that is not a measurement.
 _PLAIN_LABELS = {UNCERTAINTY: "Standard deviation", "sensitivity coefficient": "Slope"}
 
@@ -123,7 +127,7 @@ class GumTables:
         )
         yield self._table("first_order", "GUM and Monte Carlo", columns, methods).replace(
             caption=f"Symmetric {100 * self._coverage:g}% coverage intervals. The GUM's is its value ± U, "
-            "where U = k × standard uncertainty.",
+            f"where U = k × standard uncertainty.{_DF}",
             errors=tuple((column, UNCERTAINTY) for column in ("value", "low", "high")),
             shown=self.is_measurement,
         )
@@ -149,11 +153,12 @@ class GumTables:
         )
 
     def _budget(self, rows: Sequence[Row]) -> Table:
-        label, rule = "Uncertainty budget", "|sensitivity coefficient| × standard uncertainty"
+        label, rule = "Uncertainty budget", "|sensitivity| × standard uncertainty"
         if not self.is_measurement:
             label, rule = "Contributions", "|slope| × standard deviation, as if the model were linear"
         return self._table("budget", label, self._budget_columns, rows).replace(
-            caption=f"Contribution = {rule}{', in the unit of the output' * self._has_units}.",
+            caption=f"Contribution = {rule}{', in the unit of the output' * self._has_units}."
+            + _DF * self.is_measurement,
             errors=(("value", UNCERTAINTY),),
         )
 
