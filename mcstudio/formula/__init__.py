@@ -2,7 +2,7 @@
 
 from mcstudio.formula.distributions.dependent import DependentDistribution, parse_input
 from mcstudio.formula.distributions.distribution import Distribution
-from mcstudio.formula.distributions.families import FAMILIES, Family
+from mcstudio.formula.distributions.families import FAMILIES, Family, percentile_level
 from mcstudio.formula.fields import (
     BoundsField,
     ConditionField,
@@ -41,5 +41,6 @@ __all__ = [
     "constant",
     "error_at",
     "parse_input",
+    "percentile_level",
     "run_program",
 ]

@@ -233,6 +233,8 @@ def _details(sources: Mapping[str, InputSource], key: str) -> dict[str, str]:
 def kind_of(distribution: Distribution) -> Kind:
     if distribution.sd == 0:
         return Kind.CONSTANT if distribution.mean else Kind.DISCRETE
+    if distribution.mixed:
+        return Kind.MIXED
     return Kind.DISCRETE if distribution.discrete else Kind.CONTINUOUS
 
 

@@ -28,6 +28,21 @@ LAWS = {
     "weibull(shape=1.7, scale=2)": stats.weibull_min(1.7, scale=2),
     "gumbel(mode=1, scale=2)": stats.gumbel_r(1, 2),
     "arcsine(-1, 3)": stats.arcsine(-1, 4),
+    "pert(2, 5, 14)": stats.beta(2, 4, 2, 12),
+    "trapezoid(1, 2, 4, 9)": stats.trapezoid(1 / 8, 3 / 8, 1, 8),
+    "trapezoid(0, 0, 1, 1)": stats.uniform(),
+    "trapezoid(center=1, half_width=2, beta=0.5)": stats.trapezoid(0.25, 0.75, -1, 4),
+    "chi_square(3)": stats.chi2(3),
+    "normal(mean=5, U=0.6, k=3)": stats.norm(5, 0.2),
+    "uniform(center=1, half_width=2)": stats.uniform(-1, 4),
+    "triangular(center=1, half_width=2)": stats.triang(0.5, -1, 4),
+    "arcsine(center=1, half_width=2)": stats.arcsine(-1, 4),
+    "gamma(mean=6, sd=3)": stats.gamma(4, scale=1.5),
+    "weibull(mean=2, sd=sqrt(20))": stats.weibull_min(0.5),
+    "gumbel(mean=0.5772156649015329, sd=pi/sqrt(6))": stats.gumbel_r(),
+    "bernoulli(0.2)": stats.bernoulli(0.2),
+    "integer(-2, 4)": stats.randint(-2, 5),
+    "risk(0.2, 7)": stats.rv_discrete(values=([0, 7], [0.8, 0.2])),
     "poisson(3.5)": stats.poisson(3.5),
     "poisson(1e5)": stats.poisson(1e5),
     "binomial(20, 0.9)": stats.binom(20, 0.9),
@@ -82,6 +97,42 @@ def test_draws_follow_the_law(text):
     draws = ours.draw(stream(), COUNT)
     assert gap(draws, LAWS[text]) < LARGEST_GAP
     assert ours.support[0] <= draws.min() <= draws.max() <= ours.support[1]
+
+
+@pytest.mark.parametrize(
+    ("family", "law", "percents", "more"),
+    [
+        ("normal", stats.norm(3, 2), (95, 5), ""),
+        ("uniform", stats.uniform(3, 2), (10, 90), ""),
+        ("gumbel", stats.gumbel_r(3, 2), (50, 99), ""),
+        ("lognormal", stats.lognorm(0.7, scale=40), (2.5, 50), ""),
+        ("weibull", stats.weibull_min(1.7, scale=2), (10, 90), ""),
+        ("gamma", stats.gamma(0.6, scale=2), (20, 80), ""),
+        ("triangular", stats.triang(0.25, 1, 4), (10, 90), ", mode=2"),
+        ("pert", stats.beta(2, 4, 2, 12), (5, 50, 95), ""),
+    ],
+)
+def test_percentiles_give_back_their_law(family, law, percents, more):
+    given = ", ".join(f"p{str(each).replace('.', '_')}={law.ppf(each / 100)}" for each in percents)
+    np.testing.assert_allclose(Distribution.parse(f"{family}({given}{more})").quantile(P), law.ppf(P), 1e-8)
+
+
+def test_cauchy_agrees_with_scipy():
+    ours, law = Distribution.parse("cauchy(1, 2)"), stats.cauchy(1, 2)
+    np.testing.assert_allclose(ours.quantile(P), law.ppf(P), rtol=1e-8)
+    assert gap(ours.draw(stream(), COUNT), law) < LARGEST_GAP
+
+
+def test_a_risk_is_zero_or_its_impact():
+    ours, impact = Distribution.parse("risk(0.3, normal(1, 2))"), stats.norm(1, 2)
+    x = np.array([-6, -0.5, 0.5, 9])
+    below = 0.3 * impact.cdf(x) + 0.7 * (x >= 0)
+    np.testing.assert_allclose([ours.cdf(x), ours.quantile(below)], [below, x])
+    assert ours.quantile([0.1, 0.5, 0.79]).tolist() == [0, 0, 0]
+    np.testing.assert_allclose([ours.mean, ours.sd**2], [0.3, 0.3 * 5 - 0.09])
+    assert np.abs((ours.draw(stream(), COUNT)[:, None] <= x).mean(axis=0) - below).max() < LARGEST_GAP
+    kept = Distribution.parse("truncate(risk(0.5, uniform(0, 2)), high=1)")
+    assert kept.mean == pytest.approx(1 / 6)
 
 
 def test_the_check_on_draws_sees_a_slightly_wrong_law():
@@ -213,6 +264,10 @@ def test_every_form_has_an_example_that_parses():
         ("truncate(normal(0, 1), 0)", 23, "low="),
         ("lognormal(mean=1, log_sd=1)", 18, "does not go with"),
         ("normal(mu=0, sigma=1)", 7, "normal(mean=0, sd=1)"),
+        ("normal(p5=1)", 0, "'p90' is missing"),
+        ("normal(p5=2, p95=1)", 13, "at least 'p5'"),
+        ("normal(p5=1, p50=2, p95=3)", 20, "does not go with"),
+        ("normal(mean=1, U=2)", 0, "'k' is missing"),
         ("normal(0)", 0, "'sd' is missing"),
         ("normal(0, 1, 2)", 13, "too many"),
         ("normal(0, mean=1)", 10, "twice"),

@@ -8,7 +8,7 @@ import numpy as np
 
 from mcstudio.core.errors import InputError
 from mcstudio.formula.distributions.distribution import Distribution, _bind, _family
-from mcstudio.formula.distributions.families import FAMILIES
+from mcstudio.formula.distributions.families import FAMILIES, NESTED
 from mcstudio.formula.language.formulas import Formula, Parsed
 from mcstudio.formula.language.parser import Item, Node, parse_expression
 from mcstudio.formula.language.program import Program
@@ -84,7 +84,7 @@ def _arguments(text: str, call: Node) -> Iterator[Argument]:
         return Argument(family.name, name, Formula.of(text, root), span, family.is_whole(form, name))
 
     for name, operand, item in zip(names, call.operands, call.items, strict=True):
-        if name == "distribution":
+        if name in NESTED:
             yield from _arguments(text, operand)
         elif name not in ("values", "weights"):
             yield argument(name, operand, item)

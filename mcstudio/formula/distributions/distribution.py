@@ -16,8 +16,9 @@ from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError, suggestion
 from mcstudio.formula.distributions.continuous import Continuous
 from mcstudio.formula.distributions.discrete import Discrete, Empirical, point
-from mcstudio.formula.distributions.families import FAMILIES, Family, RandomVariable
+from mcstudio.formula.distributions.families import FAMILIES, NESTED, Family, RandomVariable, percentile_level
 from mcstudio.formula.distributions.inexact_limits import curvilinear_trapezoid
+from mcstudio.formula.distributions.risk_event import RiskEvent
 from mcstudio.formula.distributions.variates import inside
 from mcstudio.formula.language.formulas import Formula, Parsed
 from mcstudio.formula.language.operations import FUNCTIONS
@@ -31,7 +32,7 @@ _OTHER_NAMES = {"gaussian": "normal", "n": "normal", "rectangular": "uniform", "
 class Distribution(Parsed):
     #: A key of `FAMILIES`, "data" or "curvilinear trapezoid".
     family: str
-    #: Those that were given, by name: numbers, tuples of numbers, or for `truncate` a distribution.
+    #: Those that were given, by name: numbers, tuples of numbers, or for `truncate` and `risk` a distribution.
     arguments: Mapping[str, Any]
     #: The same, as they were typed.
     argument_texts: Mapping[str, str]
@@ -70,7 +71,7 @@ class Distribution(Parsed):
         form, names = _bind(source, node, family)
         arguments: dict[str, Any] = {}
         for name, operand, item in zip(names, node.operands, node.items, strict=True):
-            if name == "distribution":
+            if name in NESTED:
                 arguments[name] = cls._of(source, operand, item.text)
             elif name in ("values", "weights"):
                 if operand.kind != "list":
@@ -116,6 +117,11 @@ class Distribution(Parsed):
     @property
     def discrete(self) -> bool:
         return isinstance(self._variable, Discrete)
+
+    @property
+    def mixed(self) -> bool:
+        """Whether it is continuous but for a chance of exactly 0."""
+        return isinstance(self._variable, RiskEvent)
 
     @property
     def atoms(self) -> tuple[Array, Array] | None:
@@ -200,16 +206,16 @@ def _bind(source: str, call: Node, family: Family) -> tuple[int, list[str]]:
             problem = "An argument that follows a named one needs a name too."
         elif name in names:
             problem = f"'{name}' is given twice."
-        elif not any(name in form for form in forms):
+        elif not any(family.takes(form, [name]) for form in range(len(forms))):
             problem = f"{family.name} has no argument '{name}'. Write, for example, {usage}."
-        elif not any({*names, name} <= set(form) for form in forms):
+        elif not any(family.takes(form, [*names, name]) for form in range(len(forms))):
             problem = f"'{name}' does not go with the arguments before it. Write, for example, {usage}."
         else:
             names.append(name)
             continue
         raise error_at(source, item.position, problem)
-    form = next(number for number, known in enumerate(forms) if set(names) <= set(known))
-    if missing := [name for name in family.required(form) if name not in names]:
+    form = next(form for form in range(len(forms)) if family.takes(form, names))
+    if missing := family.missing(form, names):
         raise error_at(source, call.position, f"'{missing[0]}' is missing. Write, for example, {usage}.")
     return form, names
 
@@ -223,4 +229,4 @@ def _named(family: Family, call: Node) -> str:
         pairs = (f"{name}={value}" for (name, _), value in zip(form, values, strict=True))
         return f"{family.name}({', '.join(pairs)})".replace("distribution=", "")
 
-    return " or ".join(map(written, family.forms))
+    return " or ".join(written(form) for form in family.forms if not percentile_level(form[0][0]))

@@ -123,6 +123,42 @@ def triangular(mode: float) -> StandardForm:
     )
 
 
+def trapezoid(start: float, end: float) -> StandardForm:
+    """Flat from `start` to `end`."""
+    height = 2 / (1 + end - start)
+
+    def cdf(x: Array, a: float = start, b: float = end) -> Array:
+        middle = np.where(x <= b, height * (x - a / 2), 1 - height * (1 - x) ** 2 / (2 - 2 * b))
+        return np.where(x < a, height * x * x / (2 * a), middle)
+
+    def quantile(p: Array, a: float = start, b: float = end) -> Array:
+        flat = p / height + a / 2
+        middle = np.where(flat <= b, flat, 1 - np.sqrt(2 * (1 - b) * (1 - p) / height))
+        return np.where(flat < a, np.sqrt(2 * a * p / height), middle)
+
+    def density(x: Array) -> Any:
+        return height * np.fmin(np.fmin(x / start, (1 - x) / (1 - end)), 1)
+
+    mean = height * (1 + end + end**2 - start**2) / 6
+    square = height * (1 + end + end**2 + end**3 - start**3) / 12
+    return StandardForm(
+        UNIT_INTERVAL,
+        moments=lambda: (mean, math.sqrt(square - mean**2)),
+        density=density,
+        cdf=cdf,
+        quantile=quantile,
+        survival=lambda x: cdf(1 - x, 1 - end, 1 - start),
+        upper_quantile=lambda q: 1 - quantile(q, 1 - end, 1 - start),
+        log_ratio=lambda x, d: np.log(density(x + d) / density(x)),
+        fill=None,
+        tabulated=False,
+    )
+
+
+def pert(mode: float) -> StandardForm:
+    return beta(1 + 4 * mode, 5 - 4 * mode)
+
+
 def beta(a: float, b: float) -> StandardForm:
     def density(x: Array) -> Any:
         powers = scipy.special.xlogy(a - 1, x) + scipy.special.xlog1py(b - 1, -x)

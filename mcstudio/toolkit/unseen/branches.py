@@ -36,6 +36,7 @@ class Trees:
         self._text = formulas.text
         self._branches: dict[Node, list[Branch]] = {}
         discrete = {inputs.names[row] for row in inputs.varying if inputs.distributions[row].discrete}
+        mixed = {inputs.names[row] for row in inputs.varying if inputs.distributions[row].mixed}
         known: dict[str, Node] = {}
         for name, root in formulas.roots.items():
             copies: dict[Node, Node] = {}
@@ -44,6 +45,8 @@ class Trees:
                     copy = known.setdefault(node.text, node)
                     if copy is node and node.text in discrete:
                         self._branches[node] = [Branch(node.text, node, None, False)]
+                    elif copy is node and node.text in mixed:
+                        self._branches[node] = [Branch(node.text, build("sign", node), None, False)]
                 else:
                     copy = dataclasses.replace(node, operands=tuple(copies[each] for each in node.operands))
                     self._branches[copy] = self._own(copy)

@@ -75,6 +75,8 @@ class Scores:
             if group.names[0] in wanted
         ]
         self.discrete = [axis for axis, each in enumerate(self.distributions) if each.discrete]
+        #: The axes whose values jump, and so cannot be interpolated.
+        self.jumping = [axis for axis, each in enumerate(self.distributions) if each.discrete or each.mixed]
 
     def direction(self, axis: int) -> tuple[list[int], Array]:
         """The axes that make up an input's own score, and their weights, whose squares add up to 1."""
@@ -115,7 +117,7 @@ class Scores:
 
     def _of_own_scores(self, scores: Array) -> Array:
         values = _interpolated(self._knots, np.ascontiguousarray(scores))
-        for axis in self.discrete:
+        for axis in self.jumping:
             values[axis] = self.distributions[axis].at_scores(scores[axis])
         return values
 

@@ -50,6 +50,9 @@ def along_input(space: Scores, axis: int, scores: Array) -> Stratum:
         below, above = np.cumsum(atoms[1])[:-1], np.cumsum(atoms[1][::-1])[-2::-1]
         between = np.where(below < above, scipy.special.ndtri(below), -scipy.special.ndtri(above))
         edges = np.unique(np.append(between, [-REACH, REACH]).clip(-REACH, REACH))
+    elif (distribution := space.distributions[axis]).mixed:  # No cell straddles the jump from 0.
+        jumps = scipy.special.ndtri(distribution.cdf([-np.finfo(float).tiny, 0]))
+        edges = np.unique(np.append(edges, jumps).clip(-REACH, REACH))
     chances, each = chance_between(edges[:-1], edges[1:]), scores.shape[1] // (len(edges) - 1)
     wanted = score_between(edges[:-1, None], edges[1:, None], (np.arange(each) + 0.5) / each).ravel()
     axes, weights = space.direction(axis)
