@@ -32,7 +32,7 @@ _OTHER_NAMES = {"gaussian": "normal", "n": "normal", "rectangular": "uniform", "
 class Distribution(Parsed):
     #: A key of `FAMILIES`, "data" or "curvilinear trapezoid".
     family: str
-    #: Those that were given, by name: numbers, tuples of numbers, or for `truncate` and `risk` a distribution.
+    #: Those that were given, by name: numbers, tuples of numbers, or a distribution inside another.
     arguments: Mapping[str, Any]
     #: The same, as they were typed.
     argument_texts: Mapping[str, str]

@@ -114,7 +114,7 @@ def _around(form: StandardForm, center: float, half_width: float) -> RandomVaria
     return Continuous(form, low, 2 * half_width, (low, high)) if low < high else point(center)
 
 
-def _certificate(mean: float, U: float, k: float) -> RandomVariable:  # noqa: N803
+def _certificate(mean: float, U: float, k: float) -> RandomVariable:
     _positive(k=k)
     return _scaled(standard.NORMAL, mean, U=U / k)
 
@@ -313,7 +313,7 @@ def _family(
     *forms: tuple[Callable[..., RandomVariable], *tuple[str, ...]],
     needs_names: bool = False,
 ) -> Family:
-    """Each form is a builder and an example of each argument. The signature names them, or the examples do."""
+    """Each form is a builder and an example of each argument, which is named there or in the signature."""
 
     def named(builder: Callable[..., RandomVariable], *examples: str) -> tuple[tuple[str, str], ...]:
         if re.match(r"\w+=", examples[0]):

@@ -212,7 +212,11 @@ class Scout:
         results = self._piece.program.evaluate(ends.reshape(len(few), -1))[0].reshape(len(few), -1)
         for axis, far in enumerate((np.abs(results - self._centre) > 2 * self._reach).any(axis=1)):
             each = space.distributions[axis]
-            if axis == space.paired[0] if axis in space.paired else each.sd != 0 and (far or axis in space.jumping):
+            if (
+                axis == space.paired[0]
+                if axis in space.paired
+                else each.sd != 0 and (far or axis in space.jumping)
+            ):
                 yield along_input(space, axis, self._normal(self._size))
 
     def _axes(self, *roots: Node) -> tuple[int, ...]:
