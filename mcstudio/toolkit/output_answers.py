@@ -136,7 +136,7 @@ def percentiles_answer(summary: OutputSummary, estimates: Mapping[str, Estimate]
     # The digits follow the output's spread, and go on as far as it takes to tell the figures apart.
     values = sorted({each.value for each in found})
     half = estimates[f"{name}.high"].value / 2 - estimates[f"{name}.low"].value / 2
-    spread = min([half or math.inf, *(10 * (b - a) for a, b in itertools.pairwise(values))])
+    spread = min([half / 10 or math.inf, *(10 * (b - a) for a, b in itertools.pairwise(values))])
     unit = f" {summary.output.unit}" if summary.output.unit else ""
     figures = []
     for each in found:

@@ -7,7 +7,7 @@ from statistics import NormalDist
 from mcstudio.api import Answer, Array, Estimate, stated
 from mcstudio.stats import intervals
 from mcstudio.stats.quantiles import quantile_estimate
-from mcstudio.toolkit.output_answers import RARE, probability_answer, share_text, two_digits, within
+from mcstudio.toolkit.output_answers import RARE, probability_answer, share_text, two_digits, with_undefined, within
 from mcstudio.toolkit.output_summary import HITS_A_REPLICATE, OutputSummary
 
 #: Cpk takes the output to reach three sds from its mean. It misleads when that is off by this many sds.
@@ -98,8 +98,10 @@ def limits_answer(summary: OutputSummary, estimates: Mapping[str, Estimate]) -> 
     answer = probability_answer(f"{name} {where}{unit}", outside, count, "trials")
     text, details = answer.text, []
     if outside.value == 0 < outside.high:
-        details.append(f"None of {count:,} trials was, so that is a limit, with 95% confidence")
-        details[0] += f": under {two_digits(1e6 * outside.high)} ppm."
+        ppm = f": under {two_digits(1e6 * outside.high)} ppm" * (outside.high < RARE)
+        details.append(f"It was in none of {count:,} trials, so that is a bound, with 95% confidence{ppm}.")
+    elif outside.value == 1 > outside.low:
+        text = f"{name} {where}{unit} in every trial"
     elif outside.low < outside.high:
         scale, word = (1e6, " ppm") if outside.value < RARE else (100, "%")
         details.append(f"That is {within(intervals.mapped(outside, lambda x: scale * x))}{word}.")
@@ -112,7 +114,10 @@ def limits_answer(summary: OutputSummary, estimates: Mapping[str, Estimate]) -> 
         text += f"; Cpk {stated(cpk.value, max(10 * (cpk.half_width or 0.0), 0.1), with_error=False)}"
         if _is_far_from_normal(summary):
             details.append(f"{name} is far from normal, so go by the share and not by Cpk.")
-    return Answer(text, " ".join(details), name, outside.trusted)
+    else:
+        details.append("Its Cpk is still in doubt.")
+    answer = Answer(text, " ".join(details), name, outside.trusted)
+    return with_undefined(answer, summary.undefined, summary.tally.count, "trials")
 
 
 def _side(share: Estimate, in_ppm: bool) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from mcstudio.api import Array, Bars, Layer, Plot, Rule, Table
 from mcstudio.core.report import Cell
-from mcstudio.stats.intervals import Z95
+from mcstudio.stats.intervals import FEWEST_SAMPLES, Z95
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.output_answers import RARE
 from mcstudio.toolkit.output_summary import OutputSummary
@@ -19,7 +19,8 @@ FALSE_FINDING = 0.001
 #: Means that differ by less than this share of the output's bulk differ by rounding.
 ROUNDING = 1e-9
 MOST_BARS = 10
-EFFECTS = "none seen", "rises", "falls", "rises and falls"
+NONE_SEEN, TOO_FEW = 0, -1
+EFFECTS = "none seen", "rises", "falls", "rises and falls", "too few trials"
 HEADINGS = {
     "output": "Output",
     "input": "Input",
@@ -27,7 +28,7 @@ HEADINGS = {
     "mean at low": "At low values",
     "mean at high": "At high values",
     "change": "Change",
-    "error": "Simulation error, ±",
+    "error": "Its simulation error, ±",
     "lowest mean": "Lowest",
     "highest mean": "Highest",
     "low share (%)": "Low values (% of trials)",
@@ -60,7 +61,9 @@ class Tornado:
         below, above = rises[rows, :, ends].all(axis=1), rises[rows, ends].all(axis=1)
         lowest = np.minimum(at_ends.min(axis=1), changes.min(axis=1, where=below, initial=np.inf))
         highest = np.maximum(at_ends.max(axis=1), changes.max(axis=1, where=above, initial=-np.inf))
-        order = np.lexsort((lowest - highest, effects == 0))
+        is_thin = (np.take_along_axis(df, ends, 1) < FEWEST_SAMPLES).any(axis=1) | (ends[:, 0] == ends[:, 1])
+        effects[is_thin & (effects == NONE_SEEN)] = TOO_FEW
+        order = np.lexsort((lowest - highest, effects == NONE_SEEN, effects <= NONE_SEEN))
         self._names, self._effects = [names[at] for at in order], effects[order]
         self._ends, self._span = at_ends[order], np.column_stack([lowest, highest])[order]
         self._errors = np.take_along_axis(unit * errors * _t_for(Z95, df), ends, 1)[order]
@@ -70,7 +73,8 @@ class Tornado:
     def rows(self) -> list[tuple[Cell, ...]]:
         error = np.hypot(*self._errors.T)
         figures = [self._mean + self._ends, np.diff(self._ends), error, self._mean + self._span]
-        numbers = np.column_stack([*figures, 100 * self._shares])
+        shares = 100 * self._shares
+        numbers = np.hstack([_rounded(np.column_stack(figures), error[:, None]), _rounded(shares, shares)])
         numbers[self._shares[:, 0] == 1] = np.nan
         return [
             (self.output.name, name, EFFECTS[effect], *row)
@@ -78,7 +82,7 @@ class Tornado:
         ]
 
     def plot(self) -> Plot:
-        output, clear = self.output, int(np.count_nonzero(self._effects))
+        output, clear = self.output, int(np.count_nonzero(self._effects > NONE_SEEN))
         count = min(clear, MOST_BARS)
         ends, errors, span = self._ends[:count], self._errors[:count], self._span[:count]
         places, width = np.arange(float(count)), min(0.2 * (count + 1), 0.7)
@@ -94,8 +98,9 @@ class Tornado:
             low, high = ends[:, at] - errors[:, at], ends[:, at] + errors[:, at]
             layers.append(Bars(places + (2 * at - 1) * shift, ends[:, at], label, at, width, low, high, True))
         notes = [f"The {count} largest of {clear} clear effects."] * (count < clear)
-        if unclear := len(self._names) - clear:
-            notes.append(f"No clear effect of {self._names[-1] if unclear == 1 else f'{unclear} inputs'}.")
+        for effect, words in ((TOO_FEW, "Too few trials to judge"), (NONE_SEEN, "No clear effect of")):
+            if len(rows := np.flatnonzero(self._effects == effect)):
+                notes.append(f"{words} {self._names[rows[0]] if len(rows) == 1 else f'{len(rows)} inputs'}.")
         is_rare = (self._shares.min(axis=1) < RARE).tolist()
         ticks = tuple(
             name + " (rare)" * rare for name, rare in zip(self._names[:count], is_rare, strict=False)
@@ -105,6 +110,15 @@ class Tornado:
         shown = *layers, Rule(0, colour="muted", vertical=True)
         title, note = f"{output.name}: tornado", " ".join(notes)
         return Plot(title, label, "", shown, y_ticks=ticks or ("",), output=output.name, note=note)
+
+
+@np.errstate(all="ignore")
+def _rounded(values: Array, errors: Array) -> Array:
+    """To the second digit of their errors, where those are known."""
+    places = np.floor(np.log10(errors)) - 1
+    up, down = 10 ** np.maximum(-places, 0), 10 ** np.maximum(places, 0)
+    rounded = np.rint(values * up / down) * down / up + 0.0  # The sum leaves no negative zero.
+    return np.where(np.isfinite(rounded), rounded, values)
 
 
 def _t_for(score: float, df: Array) -> Array:

@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from mcstudio.core.cumulative import Cumulative
+from mcstudio.core.cumulative import NONE_SEEN, Cumulative
 from mcstudio.core.plots import Handle, Plot, Rule
 from mcstudio.core.ticks import plain, rounded
 from mcstudio.gui.plots.scales import Scale
@@ -20,16 +21,21 @@ class Held(NamedTuple):
     def at(self) -> float:
         return self.value - self.handle.offset
 
-    def words(self, cumulative: Cumulative | None) -> tuple[str, ...]:
+    @property
+    def _edge(self) -> float:
+        """A value that is at a low limit is within it."""
+        return self.at - max(1e-13 * abs(self.at), math.ulp(0)) * (self.handle.side < 0)
+
+    def words(self, plot: Plot, cumulative: Cumulative | None) -> tuple[str, ...]:
         name, side = f"{self.handle.name}: {plain(self.value)}", self.handle.side
         if not (side and cumulative and len(cumulative.x)):
             return (name,)
-        if side > 0:
-            return name, f"above: {cumulative.at_value(self.at).above}"
-        # A value that is at the limit is within it.
-        reading = cumulative.at_value(self.at - max(1e-13 * abs(self.at), math.ulp(0)))
-        below = f"{reading.relation} {reading.below}".removeprefix("= ").replace("≈ 0%", "none seen")
-        return name, f"below: {below}"
+        reading = cumulative.at_value(self._edge)
+        below = f"{reading.relation} {reading.below}".removeprefix("= ").replace("≈ 0%", NONE_SEEN)
+        words = name, f"above: {reading.above}" if side > 0 else f"below: {below}"
+        edges = [self._edge, *(each._edge for each in handled(plot) if each.handle.side == -side)]
+        outside = 1 - float(np.ptp(np.interp(edges, cumulative.x, cumulative.y)))
+        return (*words, f"outside both: {plain(100 * outside, 10 * outside)}%") if 0 < outside < 1 else words
 
 
 def handled(plot: Plot) -> Iterator[Held]:

@@ -45,13 +45,12 @@ class ResultTables(QWidget):
         )
         copy = link("Copy", self._copy_all, "Copy the whole table.")
         heading = row(self.tabs, None, self.first_column, self.enlarge, copy)
+        #: It is tall, so its place is beside the plots too.
         self.details = RowDetails()
-        self.view.selectionModel().currentRowChanged.connect(lambda: self._open_row())
+        self.view.selectionModel().currentRowChanged.connect(lambda: self._follow_row())
         self.view.clicked.connect(lambda: self._open_row())
-        body = row(self.view, self.details)
-        body.setStretch(0, 3)
-        body.setStretch(1, 2)
-        column(heading, body, self.notes, on=self, spacing=3)
+        self.view.activated.connect(lambda: self._open_row())
+        column(heading, self.view, self.notes, on=self, spacing=3)
         self._details: Details | None = None
         self._whole = Content()
         self._report: Report | None = None
@@ -121,6 +120,9 @@ class ResultTables(QWidget):
         self.first_column.setVisible(is_wide)
         self.notes.present((), notes)
         self._show_page()
+        self._follow_row()
+
+    def _follow_row(self) -> None:
         if not self.details.isHidden():
             self._open_row()
 

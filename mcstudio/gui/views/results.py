@@ -9,7 +9,7 @@ from mcstudio.gui.plots.grid import PlotGrid
 from mcstudio.gui.views.answer_card import AnswerCard
 from mcstudio.gui.views.gallery import Gallery
 from mcstudio.gui.views.result_tables import ResultTables
-from mcstudio.gui.widgets.basic import column, stacked
+from mcstudio.gui.widgets.basic import column, row, stacked
 
 ANY_HEIGHT = 2**24 - 1
 STALE = "This answer is for other settings than those in the form."
@@ -31,7 +31,10 @@ class ResultsView(QWidget):
         self.tables.enlarge_wanted.connect(self.toggle_plots)
         self.splitter = stacked(self.plots, self.tables, (7, 3))
         self._result = QWidget()
-        column(self.card, self.splitter, on=self._result).setStretch(1, 1)
+        body = row(self.splitter, self.tables.details)
+        body.setStretch(0, 5)
+        body.setStretch(1, 3)
+        column(self.card, body, on=self._result).setStretch(1, 1)
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self.gallery)
         self._pages.addWidget(self._result)
@@ -52,6 +55,8 @@ class ResultsView(QWidget):
 
     def _share_room(self) -> None:
         self.tables.setHidden(self._plots_only)
+        if self._plots_only:
+            self.tables.details.hide()
         self.plots.setHidden(self._tables_only)
         # Short tables leave their room to the plots.
         self.tables.setMaximumHeight(ANY_HEIGHT if self._tables_only else self.tables.needed_height())

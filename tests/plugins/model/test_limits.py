@@ -27,8 +27,8 @@ def test_percentiles_shares_and_cpk_hold_their_true_values(run, design):
     truths |= {"below": below, "above": above, "outside": below + above, "cpk": 5 / 6}
     for key, truth in truths.items():
         assert holds(report.estimates[f"Y.{key}"], truth), key
-    assert report.answers[0].text.startswith("Y: P10 7.4, P50 10.0, P99.5 15.")
-    assert report.answers[-1].text.endswith("Cpk 0.83") and "normal" not in report.answers[-1].detail
+    assert report.answers[0].text.startswith("Y: P10 7.4") and ", P99.5 15." in report.answers[0].text
+    assert report.answers[1].text.endswith("Cpk 0.83") and "normal" not in report.answers[1].detail
     labels = [layer.label for layer in report.plots[0].layers if isinstance(layer, Rule)]
     assert labels[0] == "P10, P50, P99.5" and labels[-1].startswith("high limit: 0.6")
 

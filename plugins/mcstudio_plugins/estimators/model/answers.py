@@ -48,7 +48,8 @@ def answers(
             usual = gum.answers(
                 usual[0], first_order[name], checks[name], summary.output.unit or "", summary.coverage
             )
-        found += percentiles_answer(summary, estimates), *usual, limits_answer(summary, estimates)
+        lead, *rest = filter(None, (percentiles_answer(summary, estimates), *usual))
+        found += lead, limits_answer(summary, estimates), *rest
     return [each for each in found if each]
 
 
