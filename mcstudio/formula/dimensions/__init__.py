@@ -1,0 +1,1 @@
+"""Checks the units in a formula before it runs, and rewrites it in plain numbers."""

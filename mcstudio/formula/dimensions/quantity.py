@@ -1,0 +1,83 @@
+"""A part of a formula in plain numbers, with its unit and what else is known of it before the run."""
+
+import math
+from dataclasses import dataclass, replace
+
+from mcstudio.formula.language.parser import Node
+from mcstudio.formula.units.unit import Unit, as_decimal
+
+
+class UnitError(Exception):
+    """The checker adds the place."""
+
+
+@dataclass(frozen=True)
+class Quantity:
+    node: Node
+    #: As the user wrote it.
+    words: str
+    unit: Unit
+    #: Its value with each input at its centre. NaN if that is not known.
+    typical: float
+    is_fixed: bool = False
+    #: Whether its unit came of multiplying others, and has yet to be tidied.
+    is_product: bool = False
+    #: The product of the bare numbers among its factors.
+    coefficient: float = 1.0
+    #: In degrees, how many temperatures it may add up to: 1 for a temperature, and 0 for a difference.
+    weights: frozenset[float] = frozenset()
+    #: A factor in °C or °F that may be a temperature or a difference, and the power of all such factors.
+    doubt: tuple["Quantity", float] | None = None
+
+    @property
+    def is_number(self) -> bool:
+        """Typed as one, perhaps with a sign and a unit."""
+        return (self.node.operands[0] if self.node.text == "negate" else self.node).kind == "number"
+
+    @property
+    def fits_any(self) -> bool:
+        return self.is_fixed and not self.unit and abs(self.typical) in (0, math.inf)
+
+    @property
+    def described(self) -> str:
+        unit = self.unit.tidied() if self.is_product else self.unit
+        return f"'{self.words}' is in {unit}" if unit else f"'{self.words}' has no unit"
+
+    def to(self, unit: Unit, shift: float = 0.0) -> "Quantity":
+        """In a unit of the same dimension, with `shift` then added."""
+        factor = self.unit.size_in(unit)
+        self._check(unit, factor)
+        node, typical = self.node, self.typical * factor + shift
+        if self.is_number and (factor, shift) != (1, 0):
+            typical = as_decimal(typical)
+            node = Node("number", repr(typical), node.position, span=node.span)
+        else:
+            span = (node.position, node.position + len(node.text)) if node.kind == "name" else node.span
+            for sign, number in (("*", factor),) * (factor != 1) + (("+", shift),) * (shift != 0):
+                operands = node, Node("number", repr(number), node.position)
+                node = Node("operator", sign, node.position, operands, span=span)
+        coefficient = self.coefficient if factor == 1 else 1.0
+        return replace(self, node=node, unit=unit, typical=typical, is_product=False, coefficient=coefficient)
+
+    def tidied(self) -> "Quantity":
+        return self.to(self.unit.tidied()) if self.is_product else self
+
+    def _check(self, unit: Unit, factor: float) -> None:
+        if math.isnan(factor):
+            raise UnitError(f"The unit of '{self.words}' is too large or too small to convert.")
+        if factor == 1:
+            return
+        is_plain_number = not (self.unit.dimension or unit.dimension or (self.is_product and not unit))
+        if is_plain_number and math.isclose(self.coefficient, factor, rel_tol=1e-4):
+            raise UnitError(
+                f"'{self.words}' seems to convert {self.unit or 'a plain number'} to {unit or 'a plain number'} "
+                f"by hand. Units are converted for you, so leave out the factor of {factor:.4g}."
+            )
+        words = [each for each, _ in (*self.unit.powers, *unit.powers)]
+        if any(each.symbol.endswith(("Hz", "hertz")) for each in words) and any(
+            each.angle and not each.symbol.endswith(("rad", "radian")) for each in words
+        ) and self.unit.angle != unit.angle:
+            raise UnitError(
+                f"'{self.words}' cannot go from {self.unit} to {unit}: a hertz may be a turn or a radian "
+                "each second. Divide or multiply by 1 turn."
+            )

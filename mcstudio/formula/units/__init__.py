@@ -1,0 +1,1 @@
+"""Units of measurement: what each word means, and how they are read, combined and printed."""

@@ -1,0 +1,85 @@
+"""Reads a unit from text, whether that is all of the text or what follows a number."""
+
+import functools
+import re
+from fractions import Fraction
+
+from mcstudio.core.errors import InputError
+from mcstudio.formula.units.unit import RAISED, Unit
+from mcstudio.formula.units.words import AMBIGUOUS, COUNTED_ADVICE, CURRENCY_SIGNS, word
+
+_LETTER = rf"(?:[^\W\d{RAISED}]|[°℃℉∆{CURRENCY_SIGNS}])"
+#: A word before a bracket is a function, and % before a value is meant as a remainder.
+_WORD = re.compile(
+    rf"{_LETTER}(?:{_LETTER}|[0-9])*+(?![ \t]*\()|‰|%(?![ \t]*(?:[\d(]|(?!(?:and|or)\b)\w))|\{{\w[\w -]{{0,40}}\}}"
+)
+_POWER = re.compile(
+    rf"(?:\^|\*\*)(?:([-−]?\d{{1,2}}(?:\.\d{{1,3}})?)(?![\d.])|\(([-−]?\d{{1,2}}(?:/[1-9]|\.\d{{1,3}})?)\))|(⁻?[{RAISED}])"
+)
+_PLAIN = str.maketrans(RAISED + "⁻−", "0123456789--")
+_JOIN = re.compile(r"[*/·⋅×]|[ \xa0\u202f]")
+_KEYWORDS = ("and", "or", "not", "if", "else", "e", "pi", "π", "inf")
+_MOST_WORDS = 12
+
+
+def read_unit(text: str, start: int, depth: int = 0) -> tuple[Unit, int] | None:
+    """The longest unit at `start`, and its end. It has no space beside a sign, so `2 m / t` divides by t."""
+    found = (Unit(), start + 1) if text.startswith("1/", start) else _factor(text, start, depth)
+    if found is None:
+        return None
+    unit, end = found
+    for _ in range(_MOST_WORDS):
+        if not (join := _JOIN.match(text, end)) or not (following := _factor(text, join.end(), depth + 1)):
+            break
+        unit, end = unit * following[0] ** (-1 if join[0] == "/" else 1), following[1]
+    return None if text[start:end] == "1" else (unit, end)
+
+
+def _factor(text: str, start: int, depth: int) -> tuple[Unit, int] | None:
+    if depth == 1 and text.startswith("(", start):
+        inner = read_unit(text, start + 1, 2)
+        if inner is None or not text.startswith(")", inner[1]):
+            return None
+        unit, end = inner[0], inner[1] + 1
+    elif (found := _WORD.match(text, start)) and found[0] not in _KEYWORDS and word(found[0]):
+        unit, end = Unit.of(found[0]), found.end()
+    else:
+        return None
+    if power := _POWER.match(text, end):
+        return unit ** Fraction((power[1] or power[2] or power[3]).translate(_PLAIN)), power.end()
+    return unit, end
+
+
+@functools.lru_cache(maxsize=1024)
+def parse_unit(text: str) -> Unit:
+    """A whole text. An empty one, or 1, is the unit of a plain number."""
+    tight = re.sub(r" ?([*/·⋅×^]) ?", r"\1", " ".join(text.split())).replace(" per ", "/")
+    if tight in ("", "1", "-"):
+        return Unit()
+    tight = "1" * tight.startswith("/") + tight
+    unit, end = read_unit(tight, 0) or (Unit(), 0)
+    if end < len(tight):
+        unknown = next((each for each in _WORD.findall(tight) if not word(each)), text.strip())
+        raise InputError(not_a_unit(unknown))
+    return unit
+
+
+def not_a_unit(text: str) -> str:
+    if text in AMBIGUOUS:
+        return f"The unit '{text}' has more than one meaning. Write {AMBIGUOUS[text]}."
+    others = (text.lower(), text.upper(), text.capitalize(), text[:1].lower() + text[1:])
+    close = next((each for each in others if each.isalpha() and word(each)), None)
+    advice = f"Did you mean {close}?" if close else f"Units look like mm, kg/m^3 or EUR/h. {COUNTED_ADVICE}"
+    return f"'{text[:40]}' is not a known unit. {advice}"
+
+
+def is_unit(text: str) -> bool:
+    try:
+        return bool(parse_unit(text))
+    except InputError:
+        return False
+
+
+def unit_text(text: str) -> str:
+    """As it is printed, such as m/s² for m/s^2."""
+    return str(parse_unit(text))
