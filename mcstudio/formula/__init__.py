@@ -7,17 +7,20 @@ from mcstudio.formula.fields import (
     BoundsField,
     ConditionField,
     DistributionField,
+    DistributionWithUnitsField,
     FormulaField,
     FormulasField,
+    FormulasWithUnitsField,
     constant,
 )
-from mcstudio.formula.language.formulas import Formula, Formulas, Reduction
+from mcstudio.formula.language.formulas import Formula, Formulas, FormulasWithUnits, Reduction
 from mcstudio.formula.language.interpreter import run_program
 from mcstudio.formula.language.operations import FUNCTIONS, Signature
 from mcstudio.formula.language.parser import Node
 from mcstudio.formula.language.program import Program
 from mcstudio.formula.language.terms import Kind, Term
 from mcstudio.formula.language.tokens import error_at
+from mcstudio.formula.units.reading import is_unit, unit_text
 
 __all__ = [
     "FAMILIES",
@@ -27,11 +30,14 @@ __all__ = [
     "DependentDistribution",
     "Distribution",
     "DistributionField",
+    "DistributionWithUnitsField",
     "Family",
     "Formula",
     "FormulaField",
     "Formulas",
     "FormulasField",
+    "FormulasWithUnits",
+    "FormulasWithUnitsField",
     "Kind",
     "Node",
     "Program",
@@ -42,5 +48,7 @@ __all__ = [
     "error_at",
     "parse_input",
     "percentile_level",
+    "is_unit",
     "run_program",
+    "unit_text",
 ]

@@ -11,7 +11,7 @@ from pydantic import PlainValidator
 from mcstudio.api.parameters import Editor
 from mcstudio.core.errors import InputError
 from mcstudio.formula.distributions.distribution import Distribution
-from mcstudio.formula.language.formulas import Formula, Formulas, Parsed
+from mcstudio.formula.language.formulas import Formula, Formulas, FormulasWithUnits, Parsed
 
 T = TypeVar("T", bound=Parsed)
 
@@ -39,10 +39,18 @@ def _condition(value: Any) -> Formula:
     return formula
 
 
-def _formulas(value: Any) -> Formulas:
+def _lines(value: Any, kind: type[Formulas]) -> Formulas:
     if isinstance(value, list | tuple) and all(isinstance(line, str) for line in value):
         value = "\n".join(value)
-    return _parsed(Formulas, value, "Y = A + B")
+    return _parsed(kind, value.text if isinstance(value, Formulas) else value, "Y = A + B")
+
+
+def _formulas(value: Any) -> Formulas:
+    return _lines(value, Formulas)
+
+
+def _formulas_with_units(value: Any) -> Formulas:
+    return _lines(value, FormulasWithUnits)
 
 
 def _distribution(value: Any) -> Distribution:
@@ -51,6 +59,12 @@ def _distribution(value: Any) -> Distribution:
         if all(map(_is_number, present)):
             return Distribution.of_data(present)
     return _parsed(Distribution, value, "normal(mean=0, sd=1)")
+
+
+def _distribution_without_units(value: Any) -> Distribution:
+    if (found := _distribution(value)).unit:
+        raise InputError(f"Only plain numbers can be used here, so leave out the unit {found.unit}.")
+    return found
 
 
 def constant(value: Any) -> float:
@@ -88,7 +102,11 @@ def _bounds(value: Any) -> dict[str, tuple[float, float]]:
 FormulaField = Annotated[Formula, PlainValidator(_formula), Editor("formula")]
 ConditionField = Annotated[Formula, PlainValidator(_condition), Editor("formula")]
 FormulasField = Annotated[Formulas, PlainValidator(_formulas), Editor("formulas")]
-DistributionField = Annotated[Distribution, PlainValidator(_distribution), Editor("distribution")]
+FormulasWithUnitsField = Annotated[Formulas, PlainValidator(_formulas_with_units), Editor("formulas")]
+DistributionField = Annotated[
+    Distribution, PlainValidator(_distribution_without_units), Editor("distribution")
+]
+DistributionWithUnitsField = Annotated[Distribution, PlainValidator(_distribution), Editor("distribution")]
 BoundsField = Annotated[
     dict[str, tuple[float, float]],
     PlainValidator(_bounds),

@@ -6,7 +6,13 @@ from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar, cast
 import pydantic
 
 from mcstudio.api import Data, Editor, InputError, Parameters
-from mcstudio.formula import DependentDistribution, Distribution, DistributionField, parse_input
+from mcstudio.formula import (
+    DependentDistribution,
+    Distribution,
+    DistributionWithUnitsField,
+    parse_input,
+    unit_text,
+)
 
 MAX_INPUTS = 1000
 MAX_PERCENTILES = 20
@@ -14,18 +20,27 @@ MAX_PERCENTILES = 20
 FEW_VALUES = 30
 
 
+def _unit(text: str | None) -> str | None:
+    unit_text(text or "")
+    return text
+
+
+#: It is kept as it was typed.
+UnitField = Annotated[str | None, pydantic.AfterValidator(_unit)]
+
+
 class InputDetails(Parameters):
     """What may be said of any input."""
 
     description: str | None = None
     #: Of its bare numbers.
-    unit: str | None = None
+    unit: UnitField = None
 
 
 class StatedInput(InputDetails):
     """A distribution with more said of it."""
 
-    distribution: DistributionField
+    distribution: DistributionWithUnitsField
     #: The degrees of freedom of its standard uncertainty.
     df: float | None = pydantic.Field(None, ge=1)
     #: How that was evaluated, for the budget. It is B unless given.
@@ -48,7 +63,7 @@ class DependentInput(InputDetails):
 
 class OutputDetails(Parameters):
     description: str | None = None
-    unit: str | None = None
+    unit: UnitField = None
     low_limit: float | None = pydantic.Field(None, allow_inf_nan=False)
     high_limit: float | None = pydantic.Field(None, allow_inf_nan=False)
 
@@ -104,9 +119,10 @@ def _source(value: Any, info: pydantic.ValidationInfo) -> InputSource:
 
 
 def _stated(value: Mapping[str, Any]) -> StatedInput | DependentInput:
-    given = value["distribution"]
+    given, unit = value["distribution"], InputDetails.parse({"unit": value.get("unit")}).unit
+    given = given.text if isinstance(given, Distribution) and given.unit else given
     try:
-        given = parse_input(given) if isinstance(given, str) else given
+        given = parse_input(given, unit) if isinstance(given, str) else given
     except InputError as error:
         raise error.within("distribution") from None
     if not isinstance(given, DependentDistribution):

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from mcstudio.api import Array, Batch, DataTable, InputError, Stream
-from mcstudio.formula import Distribution, Kind
+from mcstudio.formula import Distribution, Kind, unit_text
 from mcstudio.stats import designs
 from mcstudio.toolkit import evaluations, joint_t
 from mcstudio.toolkit.copula import Copula
@@ -38,7 +38,7 @@ class Inputs:
         self.evaluations = tuple(evaluated.values())
         by_name = {name: each.drawn for name, each in evaluated.items()}
         #: By name, for those that have one.
-        self.units: dict[str, str] = _details(sources, "unit")
+        self.units: dict[str, str] = {name: unit for name, each in sources.items() if (unit := unit_of(each))}
         self.descriptions: dict[str, str] = _details(sources, "description")
         self.distributions = tuple(by_name.values())
         unpaired = {name: each for name, each in evaluated.items() if name not in self.paired_readings}
@@ -228,6 +228,12 @@ def _table(source: DataColumn | Readings) -> DataTable:
 
 def _details(sources: Mapping[str, InputSource], key: str) -> dict[str, str]:
     return {name: value for name, source in sources.items() if (value := getattr(source, key, None))}
+
+
+def unit_of(source: InputSource) -> str:
+    """As it is printed: the one that is stated, or else that of its arguments."""
+    given = getattr(source, "distribution", source)
+    return unit_text(getattr(source, "unit", None) or getattr(given, "unit", None) or "")
 
 
 def kind_of(distribution: Distribution) -> Kind:

@@ -7,6 +7,7 @@ from mcstudio.formula import Formulas
 from mcstudio.toolkit.chosen_outputs import chosen_outputs
 from mcstudio.toolkit.input_fields import Correlation, InputSource, OutputDetails
 from mcstudio.toolkit.inputs import Inputs
+from mcstudio.toolkit.model_units import without_units
 from mcstudio.toolkit.outputs import Output
 
 
@@ -25,5 +26,8 @@ def resolve(
     wanted: Mapping[str, OutputDetails] | None,
 ) -> ResolvedModel:
     inputs = Inputs(sources, correlations)
+    formulas, units = without_units(formulas, inputs, wanted)
     formulas, outputs = chosen_outputs(formulas, inputs, wanted)
-    return ResolvedModel(formulas, inputs, outputs)
+    return ResolvedModel(
+        formulas, inputs, [each._replace(unit=units.get(each.name) or None) for each in outputs]
+    )

@@ -12,8 +12,8 @@ from mcstudio.formula.language.tokens import error_at
 from mcstudio.formula.units.unit import Unit, as_decimal
 
 #: Arguments that are values of the quantity, and those that are distances between values.
-_PLACE = re.compile(r"mean|median|mode|center|low|high|values?|impact|(low|high)_\w+|\w+_(low|high)|p\d[\d_.]*")
-_SPREAD = re.compile(r"sd|scale|U|\w*width")
+_PLACE = re.compile(r"mean|median|mode|center|(top_)?(low|high)|values?|impact|p\d[\d_.]*")
+_SPREAD = re.compile(r"sd|scale|U|half_width")
 
 
 def role(argument: str) -> str:
@@ -60,7 +60,9 @@ def argument_in(name: str, each: Quantity, unit: Unit, centre: float | None = No
     if each.unit.dimension != unit.dimension and not each.fits_any:
         if kind == "spread" and str(each.unit) == "dB" and str(unit).startswith("dB"):
             return each
-        raise UnitError(f"The units do not match: {each.described}, but this input is in {unit or 'no unit'}.")
+        raise UnitError(
+            f"The units do not match: {each.described}, but this input is in {unit or 'no unit'}."
+        )
     if kind != "place" or each.fits_any or not temperatures.is_degrees(unit):
         return each.to(unit) if each.unit else each
     return converted(each, unit)

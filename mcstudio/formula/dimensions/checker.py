@@ -57,7 +57,9 @@ def converted(each: Quantity, unit: Unit) -> Quantity:
 
 def _advice(a: Unit, b: Unit) -> str:
     if a.has("logarithmic") or b.has("logarithmic"):
-        return " Logarithmic units are never converted. Write that out, as in 10^(L/(10 dB)) or 10 dB*log10(r)."
+        return (
+            " Logarithmic units are never converted. Write that out, as in 10^(L/(10 dB)) or 10 dB*log10(r)."
+        )
     if a.has("money") and b.has("money") and a.only and b.only:
         return f" Currencies are never converted. Multiply by a rate in {a}/{b} or {b}/{a}."
     return ""
@@ -88,7 +90,9 @@ def _applied(node: Node, words: str, operands: Sequence[Quantity], unit: Unit) -
     values, typical = [each.typical for each in operands], math.nan
     if node.text in PRIMITIVES or node.text in DERIVED:
         with np.errstate(all="ignore"):
-            typical = float(compute(node.text, *values[: 2 if node.text in ("min", "max", "hypot") else None]))
+            typical = float(
+                compute(node.text, *values[: 2 if node.text in ("min", "max", "hypot") else None])
+            )
     node = replace(node, operands=tuple(each.node for each in operands))
     return Quantity(node, words, unit, typical, all(each.is_fixed for each in operands))
 
@@ -172,7 +176,11 @@ def _alike(operands: Sequence[Quantity], is_compared: bool = False) -> list[Quan
             return first
         if each.fits_any:
             return replace(each, unit=first.unit)
-        return temperatures.alike(first, each.tidied()) if temperatures.is_degrees(first.unit) else each.to(first.unit)
+        return (
+            temperatures.alike(first, each.tidied())
+            if temperatures.is_degrees(first.unit)
+            else each.to(first.unit)
+        )
 
     return [like_first(each) for each in operands]
 
@@ -207,7 +215,9 @@ def _product(node: Node, words: str, a: Quantity, b: Quantity) -> Quantity:
     if not is_multiple:
         return replace(result, is_product=True, doubt=temperatures.doubt_of(result.unit, (a, 1), (b, power)))
     weights = frozenset(round(each * times, 9) if each else 0.0 for each in scaled.weights)
-    result = replace(result, weights=weights, doubt=scaled.doubt, is_product=scaled.is_product or bool(by.unit))
+    result = replace(
+        result, weights=weights, doubt=scaled.doubt, is_product=scaled.is_product or bool(by.unit)
+    )
     return result.to(scaled.unit) if by.unit and scaled.unit.zero else result
 
 

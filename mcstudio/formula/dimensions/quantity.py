@@ -32,7 +32,9 @@ class Quantity:
     @property
     def is_number(self) -> bool:
         """Typed as one, perhaps with a sign and a unit."""
-        return (self.node.operands[0] if self.node.text == "negate" else self.node).kind == "number"
+        return (
+            self.node.operands[0] if self.node.operands and self.node.text == "negate" else self.node
+        ).kind == "number"
 
     @property
     def fits_any(self) -> bool:
@@ -67,16 +69,19 @@ class Quantity:
             raise UnitError(f"The unit of '{self.words}' is too large or too small to convert.")
         if factor == 1:
             return
-        is_plain_number = not (self.unit.dimension or unit.dimension or (self.is_product and not unit))
-        if is_plain_number and math.isclose(self.coefficient, factor, rel_tol=1e-4):
+        # As in sin(angle*pi/180) or price*rate/100, which would otherwise be converted twice.
+        ratio = self.unit.dimensionless_part.size_in(unit.dimensionless_part)
+        if ratio != 1 and math.isclose(self.coefficient, ratio, rel_tol=1e-4):
             raise UnitError(
-                f"'{self.words}' seems to convert {self.unit or 'a plain number'} to {unit or 'a plain number'} "
-                f"by hand. Units are converted for you, so leave out the factor of {factor:.4g}."
+                f"'{self.words}' seems to convert a percentage or an angle by hand. "
+                f"Units are converted for you, so leave out the factor of {ratio:.4g}."
             )
         words = [each for each, _ in (*self.unit.powers, *unit.powers)]
-        if any(each.symbol.endswith(("Hz", "hertz")) for each in words) and any(
-            each.angle and not each.symbol.endswith(("rad", "radian")) for each in words
-        ) and self.unit.angle != unit.angle:
+        if (
+            any(each.symbol.endswith(("Hz", "hertz")) for each in words)
+            and any(each.angle and not each.symbol.endswith(("rad", "radian")) for each in words)
+            and self.unit.angle != unit.angle
+        ):
             raise UnitError(
                 f"'{self.words}' cannot go from {self.unit} to {unit}: a hertz may be a turn or a radian "
                 "each second. Divide or multiply by 1 turn."

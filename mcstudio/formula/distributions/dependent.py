@@ -56,10 +56,10 @@ class DependentDistribution(Parsed):
         return self.with_numbers(program.evaluate(point)[:, 0].tolist())
 
 
-def parse_input(text: str) -> Distribution | DependentDistribution:
+def parse_input(text: str, unit: str | None = None) -> Distribution | DependentDistribution:
     """The distribution of an input, whose arguments may name others."""
     try:
-        return Distribution.parse(text)
+        return Distribution.parse(text, unit)
     except InputError:
         if not _names_others(text):
             raise

@@ -3,8 +3,8 @@
 import functools
 import math
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from mcstudio.api.stream import Stream
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError, suggestion
+from mcstudio.formula.dimensions.arguments import in_one_unit
 from mcstudio.formula.distributions.continuous import Continuous
 from mcstudio.formula.distributions.discrete import Discrete, Empirical, point
 from mcstudio.formula.distributions.families import FAMILIES, NESTED, Family, RandomVariable, percentile_level
@@ -24,6 +25,7 @@ from mcstudio.formula.language.formulas import Formula, Parsed
 from mcstudio.formula.language.operations import FUNCTIONS
 from mcstudio.formula.language.parser import Node, parse_expression
 from mcstudio.formula.language.tokens import PLUS_MINUS_ADVICE, error_at
+from mcstudio.formula.units.reading import parse_unit
 
 _OTHER_NAMES = {"gaussian": "normal", "n": "normal", "rectangular": "uniform", "u": "uniform", "student": "t"}
 
@@ -37,15 +39,28 @@ class Distribution(Parsed):
     #: The same, as they were typed.
     argument_texts: Mapping[str, str]
     _variable: RandomVariable
+    #: That of its values and of `arguments`, as it is printed.
+    unit: str = ""
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def parse(cls, text: str, unit: str | None = None) -> Self:
+        """Its values, and any bare numbers, are in `unit`, or else in the first unit of its arguments."""
         if not text.strip():
             raise InputError("A distribution is needed, such as normal(mean=0, sd=1).", position=0)
         # As arithmetic, "5 +- 0.1" would be the constant 4.9.
         if found := re.search(r"\+/?[-−–]", text):
             raise error_at(text, found.start(), f"'{found[0]}' cannot be used here. {PLUS_MINUS_ADVICE}")
-        return cls._of(text, parse_expression(text), text)
+        root = parse_expression(text, units=True)
+        if not any(node.unit for node in root.walk()):
+            return cls._of(text, root, text)
+        own, plain = in_one_unit(text, list(_numbers(text, root)), parse_unit(unit) if unit else None)
+        for node in root.walk():
+            if node not in plain:
+                plain[node] = replace(node, operands=tuple(map(plain.__getitem__, node.operands)))
+        return replace(cls._of(text, plain[root], text), unit=str(own))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).parse, (self.text, self.unit)
 
     @classmethod
     def of_data(cls, values: ArrayLike) -> "Distribution":
@@ -58,7 +73,7 @@ class Distribution(Parsed):
 
     @classmethod
     def _of(cls, source: str, node: Node, text: str) -> Self:
-        if node.kind not in ("call", "name") or node.text in ("pi", "e") or _is_function(node):
+        if _is_constant(node):
             for part in node.walk():
                 if part.kind == "call" and part.text in FAMILIES:
                     message = (
@@ -93,7 +108,7 @@ class Distribution(Parsed):
         """For a uniform: one whose half-width is known only to within this share of itself."""
         low, high = self.support
         variable = Continuous(curvilinear_trapezoid(doubt), self.mean, high / 2 - low / 2)
-        return Distribution(self.text, "curvilinear trapezoid", self.arguments, self.argument_texts, variable)
+        return replace(self, family="curvilinear trapezoid", _variable=variable)
 
     @functools.cached_property
     @np.errstate(all="ignore")
@@ -170,6 +185,23 @@ class _Data(Distribution):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Distribution.of_data, (self.arguments["values"],)
+
+
+def _is_constant(node: Node) -> bool:
+    return node.kind not in ("call", "name") or node.text in ("pi", "e") or _is_function(node)
+
+
+def _numbers(source: str, node: Node) -> Iterator[tuple[str, Node]]:
+    """Each formula that stands for one number, with the name of its argument."""
+    if _is_constant(node):
+        yield "value", Formula.of(source, node).root
+        return
+    for name, operand in zip(_bind(source, node, _family(source, node))[1], node.operands, strict=True):
+        if name in NESTED:
+            yield from _numbers(source, operand)
+        else:
+            entries = operand.operands if operand.kind == "list" else (operand,)
+            yield from ((name, Formula.of(source, each).root) for each in entries)
 
 
 def _is_function(node: Node) -> bool:

@@ -3,7 +3,7 @@
 import graphlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from mcstudio.core.errors import InputError, suggestion
 from mcstudio.formula.language.graph import Graph, Slot
@@ -11,6 +11,9 @@ from mcstudio.formula.language.operations import CONSTANTS, FUNCTIONS, LOGICAL, 
 from mcstudio.formula.language.parser import Node, parse_definitions, parse_expression
 from mcstudio.formula.language.terms import CONSTANT_TERMS, Terms
 from mcstudio.formula.language.tokens import error_at
+
+#: These go with the units.
+UNIT_FUNCTIONS = {"kelvin": Signature("temperature")}
 
 
 @dataclass(frozen=True)
@@ -108,14 +111,15 @@ class Formulas(Parsed):
     constants: tuple[str, ...]
     #: Each output's tree, after those that it uses.
     roots: Mapping[str, Node] = field(default_factory=dict)
+    has_units: ClassVar[bool] = False
 
     @classmethod
     def parse(cls, text: str) -> Self:
         roots: dict[str, Node] = {}
-        for name, root in parse_definitions(text):
+        for name, root in parse_definitions(text, cls.has_units):
             if name.text in roots:
                 raise error_at(text, name.start, f"'{name.text}' is defined twice.")
-            _check(text, root)
+            _check(text, root, UNIT_FUNCTIONS if cls.has_units else {})
             roots[name.text] = root
         ordered = {name: roots[name] for name in _in_order_of_use(text, roots)}
         conditions: set[str] = set()
@@ -124,6 +128,12 @@ class Formulas(Parsed):
                 conditions.add(output)
         in_order = tuple(name for name in roots if name in conditions)
         return cls(text, tuple(roots), in_order, *_free_names(roots.values(), roots), ordered)
+
+
+class FormulasWithUnits(Formulas):
+    """Their numbers may have units, which must be taken out before they are evaluated."""
+
+    has_units = True
 
 
 def _names(root: Node) -> dict[str, int]:
@@ -152,12 +162,12 @@ def _is_condition(root: Node, conditions: Any) -> bool:
     return root.text in (LOGICAL if root.kind == "operator" else conditions if root.kind == "name" else ())
 
 
-def _check(text: str, root: Node) -> None:
+def _check(text: str, root: Node, *more: Mapping[str, Signature]) -> None:
     for node in root.walk():
         if node.kind == "list":
             raise error_at(text, node.position, "A list cannot be used here. Group with round brackets.")
         if node.kind == "call":
-            _check_call(text, node, FUNCTIONS)
+            _check_call(text, node, FUNCTIONS, *more)
 
 
 def _check_call(text: str, call: Node, *tables: Mapping[str, Signature]) -> Mapping[str, Signature]:

@@ -1,12 +1,13 @@
 """The grammar: from tokens to a tree. It knows no function; `formulas` holds trees to the whitelist."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from mcstudio.core.errors import InputError
 from mcstudio.formula.language.operations import COMPARISONS, FUNCTIONS
 from mcstudio.formula.language.tokens import Token, error_at, tokenise
+from mcstudio.formula.units.reading import not_a_unit
 
 MAX_NESTING = 50
 
@@ -33,6 +34,8 @@ class Node:
     items: tuple[Item, ...] = ()
     #: Where the text of an operation and its operands starts and ends.
     span: tuple[int, int] = (0, 0)
+    #: A number's, as it was typed. Only text that is parsed with units has any.
+    unit: str = ""
 
     def walk(self) -> Iterator["Node"]:
         """Each node once, after its operands. A long sum is a deep tree, so this does not recurse."""
@@ -48,16 +51,16 @@ class Node:
                 waiting.extend((operand, False) for operand in reversed(node.operands))
 
 
-def parse_expression(text: str) -> Node:
-    tokens = tokenise(text)
+def parse_expression(text: str, units: bool = False) -> Node:
+    tokens = tokenise(text, units)
     if not tokens:
         raise InputError("A formula is needed.", position=0)
-    return _Parser(text, tokens).whole()
+    return _Parser(text, tokens, units).whole()
 
 
-def parse_definitions(text: str) -> list[tuple[Token, Node]]:
+def parse_definitions(text: str, units: bool = False) -> list[tuple[Token, Node]]:
     """Each `name = formula`. One runs on until a semicolon or a line that starts the next."""
-    tokens = tokenise(text)
+    tokens = tokenise(text, units)
     groups: list[list[Token]] = [[]]
     for token, following in zip(tokens, [*tokens[1:], None], strict=False):
         if token.text == ";" or (token.starts_line and following and following.text == "="):
@@ -70,15 +73,19 @@ def parse_definitions(text: str) -> list[tuple[Token, Node]]:
             raise error_at(text, name.start, "Start each line with a name for its result, as in Y = A + B.")
         if len(rest) == 1:
             raise error_at(text, rest[0].end, "A formula is needed after '='.")
-        definitions.append((name, _Parser(text, rest[1:]).whole()))
+        definitions.append((name, _Parser(text, rest[1:], units).whole()))
     if not definitions:
         raise InputError("A formula is needed, such as Y = A + B.", position=0)
     return definitions
 
 
+def missing_operator(first: str, second: str) -> str:
+    return f"An operator is missing. To multiply, write {first[:20]}*{second[:20]}."
+
+
 class _Parser:
-    def __init__(self, text: str, tokens: Sequence[Token]) -> None:
-        self._text = text
+    def __init__(self, text: str, tokens: Sequence[Token], units: bool) -> None:
+        self._text, self._units = text, units
         self._tokens = [*tokens, Token("end", "", tokens[-1].end, tokens[-1].end)]
         self._index = 0
         self._depth = -1
@@ -144,7 +151,8 @@ class _Parser:
     def _atom(self) -> Node:
         token = self._take()
         if token.kind == "number":
-            return Node("number", token.text, token.start, span=self._since(token))
+            unit = self._unit()
+            return Node("number", token.text, token.start, span=self._since(token), unit=unit)
         if token.kind == "name":
             if self._next.text == "(":
                 return Node("call", token.text, token.start, *self._items(self._take()), self._since(token))
@@ -154,10 +162,34 @@ class _Parser:
             self._close(token)
             return node
         if token.text == "[":
-            return Node("list", "", token.start, *self._items(token))
+            operands, items = self._items(token)
+            if unit := self._unit():
+                operands = tuple(self._in_unit(each, unit) for each in operands)
+            return Node("list", "", token.start, operands, items)
         if token.kind == "end":
             raise self._error(token, f"A value is needed after '{self._tokens[self._index - 2].text}'.")
         raise self._error(token, f"A number, a name or '(' is needed before '{token.text}'.")
+
+    def _unit(self) -> str:
+        if self._next.kind != "unit":
+            return ""
+        if self._index >= 3:
+            first, sign, last, unit = self._tokens[self._index - 3 : self._index + 1]
+            is_power = self._index >= 4 and self._tokens[self._index - 4].text == "^"
+            if (first.kind, sign.text, last.kind) == ("number", "/", "number") and not is_power:
+                a, b = first.text, last.text
+                message = (
+                    f"This can be read in two ways. Write {a} {unit.text} / {b}, or {a}/({b} {unit.text})."
+                )
+                raise self._error(sign, message)
+        return self._take().text
+
+    def _in_unit(self, entry: Node, unit: str) -> Node:
+        if entry.kind == "operator" and entry.text == "negate":
+            return replace(entry, operands=(self._in_unit(entry.operands[0], unit),))
+        if entry.kind != "number" or entry.unit:
+            raise error_at(self._text, entry.position, "A list with a unit after it holds only bare numbers.")
+        return replace(entry, unit=unit)
 
     def _items(self, opening: Token) -> tuple[tuple[Node, ...], tuple[Item, ...]]:
         operands, items = [], []
@@ -206,5 +238,9 @@ class _Parser:
         elif last.kind == token.kind == "number":
             message = "Two numbers stand side by side. Write a number without spaces, and with one point."
         else:
-            message = f"An operator is missing. To multiply, write {last.text[:20]}*{token.text[:20]}."
+            message = missing_operator(
+                self._text[last.start : last.end] if last.kind == "unit" else last.text, token.text
+            )
+            if self._units and (last.kind, token.kind) == ("number", "name") and len(token.text) > 2:
+                message += f" {not_a_unit(token.text)}"
         return self._error(token, message)

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from mcstudio.core.errors import InputError
+from mcstudio.formula.units.reading import read_unit
+from mcstudio.formula.units.words import CURRENCY_SIGNS
 
 MAX_LENGTH = 100_000
 PLUS_MINUS_ADVICE = "Give an uncertain value as a distribution, such as normal(5, 0.1) or uniform(4.9, 5.1)."
@@ -19,6 +21,8 @@ _TOKEN = re.compile(
     | (?P<sign>\*\*|[<>=!]=|(?!//|<>|=[<>])[-+*/^<>=(),;\[\]−–×·⋅∗÷≤≥≠])""",
     re.VERBOSE,
 )
+_GAP = re.compile(r"[ \t\xa0\u2009\u202f]*")
+_PRICE = re.compile(rf"([{CURRENCY_SIGNS}]) ?([0-9]+\.?[0-9]*(?:[eE][-+]?[0-9]+)?|\.[0-9]+)([kMG]\b)?")
 #: Typeset signs, as pasted from a document, mean what they look like.
 _SPELLINGS = {
     **dict.fromkeys("−–", "-"),
@@ -46,7 +50,7 @@ _ADVICE = {
 
 
 class Token(NamedTuple):
-    kind: Literal["number", "name", "sign", "comment", "end"]
+    kind: Literal["number", "name", "sign", "unit", "comment", "end"]
     text: str
     start: int
     end: int
@@ -67,13 +71,18 @@ def error_at(text: str, position: int, message: str) -> InputError:
     return InputError(f"{message} See {place}.\n  {quoted}\n  {' ' * len(before)}^", position=position)
 
 
-def tokenise(text: str) -> list[Token]:
+def tokenise(text: str, units: bool = False) -> list[Token]:
+    """With `units`, a number or a list may have one."""
     if len(text) > MAX_LENGTH:
         message = f"The text has {len(text):,} characters; the limit is {MAX_LENGTH:,}."
         raise InputError(message, position=MAX_LENGTH)
     tokens: list[Token] = []
     position, starts_line = 0, True
     while position < len(text):
+        if units and (more := _unit_tokens(text, position, tokens[-1] if tokens else None)):
+            tokens += more
+            position, starts_line = more[-1].end, False
+            continue
         found = _TOKEN.match(text, position)
         if found is None:
             raise error_at(text, position, _refusal(text[position : position + 2]))
@@ -91,11 +100,38 @@ def tokenise(text: str) -> list[Token]:
 
 def scan(text: str, start: int = 0) -> Iterator[Token]:
     """The tokens and comments of a text that may be half typed. What cannot be read is passed over."""
-    for found in _TOKEN.finditer(text, start):
-        if found.lastgroup != "space":
-            yield _token(found)
-        elif "#" in found[0]:
-            yield Token("comment", "#", found.start() + found[0].index("#"), found.end())
+    last = None
+    while start < len(text):
+        if more := _unit_tokens(text, start, last):
+            yield from more
+            start, last = more[-1].end, None
+        elif (found := _TOKEN.match(text, start)) is None:
+            start += 1
+        else:
+            start, last = found.end(), None if found.lastgroup == "space" else _token(found)
+            if last:
+                yield last
+            elif "#" in found[0]:
+                yield Token("comment", "#", found.start() + found[0].index("#"), found.end())
+
+
+def _unit_tokens(text: str, position: int, last: Token | None) -> list[Token]:
+    """The unit of the number that ends here, or else the number and the unit of a price such as $5k/day."""
+    if last and last.end == position and (last.kind == "number" or last.text == "]"):
+        gap = _GAP.match(text, position)
+        if gap and (found := read_unit(text, gap.end())):
+            return [Token("unit", text[gap.end() : found[1]], gap.end(), found[1])]
+    if text[position] in CURRENCY_SIGNS and (price := _PRICE.match(text, position)):
+        money = (price[3] or "") + price[1]
+        whole = money + text[price.end() : price.end() + 200]
+        unit = (
+            whole[: found[1]]
+            if whole[len(money) :].startswith("/") and (found := read_unit(whole, 0))
+            else money
+        )
+        end = price.end() + len(unit) - len(money)
+        return [Token("number", price[2], position, price.end(2)), Token("unit", unit, price.end(2), end)]
+    return []
 
 
 def _token(found: re.Match[str], starts_line: bool = False) -> Token:

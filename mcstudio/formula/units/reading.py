@@ -59,9 +59,14 @@ def parse_unit(text: str) -> Unit:
     tight = "1" * tight.startswith("/") + tight
     unit, end = read_unit(tight, 0) or (Unit(), 0)
     if end < len(tight):
-        unknown = next((each for each in _WORD.findall(tight) if not word(each)), text.strip())
+        unknown = next((each for each in words_of(tight) if not word(each)), text.strip())
         raise InputError(not_a_unit(unknown))
     return unit
+
+
+def words_of(text: str) -> list[str]:
+    """Those of a unit, as they were typed."""
+    return _WORD.findall(text)
 
 
 def not_a_unit(text: str) -> str:

@@ -68,6 +68,10 @@ class Unit:
         """Such as % or µm/m."""
         return bool(self) and not self.dimension and not self.angle
 
+    @property
+    def dimensionless_part(self) -> "Unit":
+        return Unit(tuple((each, power) for each, power in self.powers if not each.dimension))
+
     def has(self, kind: str) -> bool:
         return any(each.kind == kind for each, _ in self.powers)
 
@@ -82,7 +86,7 @@ class Unit:
     def tidied(self) -> "Unit":
         """The unit in which people would give a product that has this one."""
         if not self.dimension:
-            own = Unit(tuple((each, power) for each, power in self.powers if not each.dimension))
+            own = self.dimensionless_part
             if own.only and own.angle == self.angle:
                 return own
             return Unit.of("rad") if self.angle == 1 else Unit()

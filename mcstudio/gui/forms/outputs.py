@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from mcstudio.core.errors import InputError
-from mcstudio.formula import Formulas
+from mcstudio.formula import FormulasWithUnits
 from mcstudio.gui import theme
 from mcstudio.gui.forms.base import FieldEditor, Given
 from mcstudio.gui.forms.fold import Opener
@@ -107,7 +107,7 @@ class OutputsEditor(FieldEditor):
         if not self._followed.take(text):
             return
         with contextlib.suppress(InputError):
-            self._arrange(tuple(Formulas.parse(text).outputs) if text else ())
+            self._arrange(tuple(FormulasWithUnits.parse(text).outputs) if text else ())
 
     def _arrange(self, names: tuple[str, ...]) -> None:
         listed = [line.name for line in self.lines]

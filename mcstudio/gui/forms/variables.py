@@ -10,7 +10,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QInputDialog, QWidget
 
 from mcstudio.core.errors import InputError
-from mcstudio.formula import Formula, Formulas
+from mcstudio.formula import Formula, FormulasWithUnits
 from mcstudio.gui import theme
 from mcstudio.gui.forms.base import FieldEditor, Given, Row
 from mcstudio.gui.forms.building import Builder
@@ -268,4 +268,4 @@ def _free_names(text: str) -> Sequence[str]:
     try:
         return Formula.parse(text).variables
     except InputError:
-        return Formulas.parse(text).variables
+        return FormulasWithUnits.parse(text).variables

@@ -5,7 +5,7 @@ from typing import Literal, Self
 import pydantic
 
 from mcstudio.api import InputError, Parameters, parameter
-from mcstudio.formula import FormulasField
+from mcstudio.formula import FormulasWithUnitsField
 from mcstudio.toolkit.input_fields import (
     CorrelationsField,
     InputsField,
@@ -18,7 +18,7 @@ MAX_OUTPUTS = 200
 
 
 class ModelParameters(Parameters):
-    formulas: FormulasField = parameter(
+    formulas: FormulasWithUnitsField = parameter(
         help="One output to a line, such as Y = A * B. Lines may use each other. "
         "A condition, such as fail = R < S, gives a probability."
     )

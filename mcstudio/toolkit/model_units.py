@@ -1,0 +1,92 @@
+"""Checks a model's units before it runs, and rewrites its formulas in plain numbers."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from mcstudio.api import InputError
+from mcstudio.formula import Formulas, Node, error_at, unit_text
+from mcstudio.formula.dimensions import temperatures
+from mcstudio.formula.dimensions.checker import checked, converted
+from mcstudio.formula.dimensions.quantity import Quantity, UnitError
+from mcstudio.formula.language.parser import missing_operator
+from mcstudio.formula.units.reading import parse_unit, words_of
+from mcstudio.formula.units.unit import Unit
+from mcstudio.toolkit.evaluations import Evaluation
+from mcstudio.toolkit.input_fields import OutputDetails
+from mcstudio.toolkit.inputs import Inputs
+
+#: An input in °C that is within so many standard uncertainties of 0 may be a correction.
+NEAR_ZERO = 3
+
+
+def without_units(
+    formulas: Formulas, inputs: Inputs, wanted: Mapping[str, OutputDetails] | None
+) -> tuple[Formulas, dict[str, str]]:
+    """Formulas that take each input in its own unit and give each line in its own, and those units."""
+    stated = {name: unit_text(each.unit) for name, each in (wanted or {}).items() if each.unit}
+    nodes = [node for root in formulas.roots.values() for node in root.walk()]
+    numbers = [node for node in nodes if node.unit]
+    if not (inputs.units or stated or numbers or any(node.text == "kelvin" for node in nodes)):
+        return formulas, {}
+    known = {
+        name: _input(name, each, parse_unit(inputs.units.get(name, "")))
+        for name, each in zip(inputs.names, inputs.evaluations, strict=True)
+    }
+    # Where nothing else has a unit, that of an output is only its label. A ratio such as % still converts.
+    is_bare = not (inputs.units or numbers)
+    asked = {name: unit for name, unit in stated.items() if not is_bare or parse_unit(unit).is_ratio}
+    try:
+        for node in numbers:
+            _check_not_a_name(formulas.text, node, {*known, *formulas.roots}, bool(inputs.units))
+        for name, root in formulas.roots.items():
+            known[name] = _line(formulas, name, checked(formulas.text, root, known), asked)
+    except InputError as error:
+        raise error if error.field else error.within("formulas") from None
+    for name in inputs.names:
+        if name in stated and known[name].unit and known[name].unit != parse_unit(stated[name]):
+            message = f"'{name}' is an input in {known[name].unit}. Give it the unit {stated[name]} there."
+            raise InputError(message, f"outputs.{name}.unit")
+    roots = {name: known[name].node for name in formulas.roots}
+    units = {name: str(each.unit) for name, each in known.items() if each.unit}
+    return replace(formulas, roots=roots), units | stated
+
+
+def _input(name: str, evaluation: Evaluation, unit: Unit) -> Quantity:
+    value, spread = evaluation.value, evaluation.uncertainty
+    each = Quantity(Node("name", name, 0), name, unit, value, spread == 0)
+    if unit.zero and abs(value) > NEAR_ZERO * spread:
+        return replace(each, weights=temperatures.TEMPERATURE)
+    if temperatures.is_degrees(unit) and not unit.zero and value <= 0:
+        return replace(each, weights=temperatures.DIFFERENCE)
+    return each
+
+
+def _line(formulas: Formulas, name: str, found: Quantity, stated: Mapping[str, str]) -> Quantity:
+    try:
+        if name not in stated:
+            return found.tidied()
+        if name in formulas.conditions:
+            raise UnitError(f"'{name}' is a condition, which is only true or false, so it has no unit.")
+        return converted(replace(found, words=name), parse_unit(stated[name]))
+    except UnitError as error:
+        if name in stated:
+            raise InputError(str(error), f"outputs.{name}.unit") from None
+        raise error_at(formulas.text, found.node.position, str(error)) from None
+
+
+def _check_not_a_name(text: str, number: Node, names: set[str], has_units: bool) -> None:
+    """In 2 m or 5 kg*g, a word may be meant as a name of the model."""
+    words = words_of(number.unit)
+    place = max(text.find(number.unit, number.position), number.position)
+    # Where no input has a unit, 2 A is a slip for 2*A.
+    if not has_units and (words[0] in names or (len(words[0]) == 1 and words[0].isalpha())):
+        raise error_at(text, place, missing_operator(number.text, words[0]))
+    # With a mass m, 9.81 m/s^2 is still a unit, since there is no s to divide by.
+    if words[-1] in names:
+        name = words[0] if names.issuperset(words) else words[-1]
+        as_name = f"write {number.text}*{name}" if name == words[0] else "put spaces round the sign before it"
+        message = (
+            f"'{name}' is both a unit and a name in this model. For the name, {as_name}. "
+            "For the unit, spell it out, as in 2 meter/second."
+        )
+        raise error_at(text, place, message)

@@ -1,0 +1,180 @@
+import math
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from mcstudio.api import InputError
+from mcstudio.formula import Distribution, Formula, Program, is_unit, unit_text
+from mcstudio.toolkit.resolved_model import resolve
+from mcstudio_plugins.estimators.model.parameters import ModelParameters
+
+
+def resolved(formulas, inputs, unit=None):
+    outputs = {"y": {"unit": unit}} if unit else None
+    given = ModelParameters.parse({"formulas": formulas, "inputs": inputs, "outputs": outputs})
+    return resolve(given.formulas, given.inputs, given.correlations, given.outputs)
+
+
+def at_centre(formula, inputs, unit=None):
+    """The value and the unit of y, with each input at its mean."""
+    model = resolved(f"y = {formula}", inputs, unit)
+    means = np.array([each.mean for each in model.inputs.distributions]).reshape(-1, 1)
+    output = next(each for each in model.outputs if each.name == "y")
+    return Program(model.formulas, model.inputs.names, model.inputs.kinds).evaluate(means)[
+        output.row, 0
+    ], output.unit
+
+
+ROOM = {
+    "T": "normal(25 degC, 0.1 K)",
+    "T0": "normal(20 °C, 0.1 °C)",
+    "c": "normal(0.01 degC, 0.05 degC)",
+    "F": "normal(68 degF, 1 degF)",
+    "Tk": "normal(300 K, 1 K)",
+    "dT": "normal(2 K, 0.1 K)",
+    "alpha": "1e-5 1/K",
+    "A": "0.004 1/degC",
+    "E": "596.3 J",
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "stated", "mean", "sd", "unit"),
+    [
+        ("normal(mean=50.000623 mm, U=75 nm, k=3)", None, 50.000623, 25e-6, "mm"),
+        ("normal(mean=50, sd=75 nm)", "um", 50, 0.075, "µm"),
+        ("uniform(center=0, half_width=0.3 K)", None, 0, 0.3 / 3**0.5, "K"),
+        ("normal(20 degC, 0.9 degF)", None, 20, 0.5, "°C"),
+        ("normal(20 degC, 0.1 degC)", "K", 293.15, 0.1, "K"),
+        ("normal(-40 °F, 1 K)", "°C", -40, 1, "°C"),
+        ("normal(10 V, 2 %)", None, 10, 0.2, "V"),
+        ("normal(0 V, 0.3 mV/sqrt(9))", None, 0, 1e-4, "V"),
+        ("exponential(rate=4 1/h)", "min", 15, 15, "min"),
+        ("uniform($800, $2k)", None, 1400, 1200 / 12**0.5, "$"),
+        ("risk(p=50 %, impact=2 M€)", "kEUR", 1000, 1000, "kEUR"),
+        ("discrete([1, 3] kN m)", None, 2, 1, "kN·m"),
+        ("truncate(uniform(0 m, 2 m), high=100 cm)", None, 0.5, 12**-0.5, "m"),
+        ("9.81 m/s^2", None, 9.81, 0, "m/s²"),
+    ],
+)
+def test_arguments_take_one_unit(text, stated, mean, sd, unit):
+    found = pickle.loads(pickle.dumps(Distribution.parse(text, stated)))
+    assert (found.mean, found.sd, found.unit) == (pytest.approx(mean), pytest.approx(sd), unit)
+
+
+@pytest.mark.parametrize(
+    ("formula", "inputs", "stated", "value", "unit"),
+    [
+        ("a + b", {"a": "1 mm", "b": "5 µm"}, None, 1.005, "mm"),
+        ("a + b", {"a": "1 mm", "b": {"readings": [4, 5, 6, 5], "unit": "um"}}, "nm", 1.005e6, "nm"),
+        ("V^2/R", {"V": "12 V", "R": "100 ohm"}, None, 1.44, "W"),
+        ("F/A", {"F": "10 N", "A": "2 mm^2"}, None, 5, "MPa"),
+        ("F*r", {"F": "10 kN", "r": "2 m"}, None, 20, "kN·m"),
+        ("d*s", {"d": "2 mm", "s": "3 N/mm²"}, None, 6, "N/mm"),
+        ("M", {"M": "1 lbf*ft"}, "Nm", 1.3558179483314, "Nm"),
+        ("F*L^3/(E*I)", {"F": "1 kN", "L": "2 m", "E": "200 GPa", "I": "1e6 mm^4"}, None, 0.04, "m"),
+        ("sqrt(L*C)", {"L": "1 mH", "C": "4 nF"}, None, 2, "µs"),
+        ("m * 9.81 m/s^2", {"m": "2 kg"}, None, 19.62, "N"),
+        ("m/s + K", {"m": "6 km", "s": "2 h", "K": "1 m/s"}, None, 6.6, "km/h"),
+        ("100 m / t", {"t": "10 s"}, None, 10, "m/s"),
+        ("s > 250 MPa and s > 0", {"s": "0.26 GPa"}, None, 1, None),
+        ("r*sin(a) + r*sin(30°)", {"r": "2 m", "a": "30 deg"}, None, 2, "m"),
+        ("r*a", {"r": "2 m", "a": "90 deg"}, None, math.pi, "m"),
+        ("atan2(a, b)", {"a": "1 m", "b": "100 cm"}, "deg", 45, "deg"),
+        ("degrees(a) + radians(a)", {"a": "10 deg"}, None, 20, "deg"),
+        ("M*n", {"M": "10 N*m", "n": "60 rpm"}, "W", 20 * math.pi, "W"),
+        ("hypot(a, b) + max(0, -b) + where(a > b, 0, a)", {"a": "3 cm", "b": "40 mm"}, None, 8, "cm"),
+        ("log10(a/b)", {"a": "1 mm", "b": "1 m"}, None, -3, None),
+        ("floor(a/b)", {"a": "0.7 m", "b": "100 mm"}, None, 7, None),
+        ("p*(1 + r)^2", {"p": "100 EUR", "r": "10 %"}, None, 121, "EUR"),
+        ("L*k", {"L": "2 m", "k": "5 ppm"}, "um", 10, "µm"),
+        ("a/b", {"a": "1", "b": "8"}, "%", 12.5, "%"),
+        ("a*b", {"a": "2", "b": "8"}, "EUR", 16, "EUR"),
+        ("a + b*x", {"a": "2 kEUR", "b": "$500", "x": "0.9 €/$"}, None, 2.45, "kEUR"),
+        ("n*t*r", {"n": "3 people", "t": "2 day", "r": "500 EUR/(person*day)"}, None, 3000, "EUR"),
+        ("n*p", {"n": "4 {pallet}", "p": "$5/{pallet}"}, None, 20, "$"),
+        ("P - loss", {"P": "normal(10 dBm, 0.1 dB)", "loss": "3 dB"}, None, 7, "dBm"),
+        ("10^(G/(10 dB))", {"G": "20 dB"}, None, 100, None),
+        ("T - T0", ROOM, "K", 5, "K"),
+        ("T - F", ROOM, "degF", 9, "°F"),
+        ("T", ROOM, "degF", 77, "°F"),
+        ("Tk", ROOM, "degC", 26.85, "°C"),
+        ("alpha*(T - 20 degC)", ROOM, None, 5e-5, None),
+        ("alpha*(T + c - 20 degC)", ROOM, None, 5.01e-5, None),
+        ("alpha*(Tk - T0)", ROOM, None, 6.85e-5, None),
+        ("alpha*(T - 293.15 K)", ROOM, None, 5e-5, None),
+        ("T + c", ROOM, "K", 298.16, "K"),
+        ("dT + T", ROOM, None, 27, "°C"),
+        ("(T + T0)/2", ROOM, "K", 295.65, "K"),
+        ("T + E/(10 J/K)", ROOM, None, 84.63, "°C"),
+        ("E/kelvin(T)", ROOM, None, 2, "J/K"),
+        ("1 + A*T + A^2*T^2", ROOM, None, 1.11, None),
+        ("T > F and T < 300 K and T - T0 < 6 K and T > -5 degC", ROOM, None, 1, None),
+    ],
+)
+def test_conversions(formula, inputs, stated, value, unit):
+    assert at_centre(formula, inputs, stated) == (pytest.approx(value, rel=1e-9), unit)
+
+
+@pytest.mark.parametrize(
+    ("formula", "inputs", "stated", "message"),
+    [
+        ("a + b*2", {"a": "1 mm", "b": "1 s"}, None, r"'a' is in mm, but 'b\*2' is in s. See character 7"),
+        ("a > 250", {"a": "1 MPa"}, None, "as in 250 MPa"),
+        ("a > 30", {"a": "1 deg"}, None, "as in 30 deg"),
+        ("a", {"a": "1 mm"}, "kg", "cannot be given in kg"),
+        ("a + b", {"a": "1 EUR", "b": "1 USD"}, None, "Currencies are never converted"),
+        ("log(a)", {"a": "1 m"}, None, "log needs a plain number"),
+        ("round(a)", {"a": "1 m"}, None, "needs a step"),
+        ("a^b", {"a": "1 m", "b": "uniform(1, 3)"}, None, "fixed, simple number"),
+        ("10^(G/10)", {"G": "3 dB"}, None, "Logarithmic"),
+        ("P", {"P": "3 dBm"}, "mW", "Logarithmic"),
+        ("n", {"n": "60 rpm"}, "Hz", "a turn or a radian"),
+        ("sin(a*pi/180)", {"a": "30 deg"}, None, "by hand"),
+        ("p*r/100", {"p": "5 EUR", "r": "3 %"}, None, "by hand"),
+        ("2 x", {"x": "1"}, None, r"An operator is missing. To multiply, write 2\*x. See"),
+        ("2 A*B", {"B": "1"}, None, r"An operator is missing. To multiply, write 2\*A. See"),
+        ("0.5 m * v^2", {"m": "1 kg", "v": "1 m/s"}, None, "both a unit and a name"),
+        ("100 m/t", {"t": "1 s"}, None, "both a unit and a name"),
+        ("a", {"a": "1/2 in"}, None, "two ways"),
+        ("a", {"a": "normal(5, 1 mm)"}, None, "'mean' needs a unit"),
+        ("a", {"a": "normal(5 mm, 1 s)"}, None, "do not match"),
+        ("a", {"a": {"distribution": "5", "unit": "widgets"}}, None, "in braces"),
+        ("a", {"a": {"distribution": "5", "unit": "mil"}}, None, "thou or mrad"),
+        ("a", {"a": "5 k"}, None, "operator is missing"),
+        ("E/T", ROOM, None, r"kelvin\(T\)"),
+        ("alpha*T", ROOM, None, r"kelvin\(T\)"),
+        ("T/T0", ROOM, None, r"kelvin\(T\)"),
+        ("(T - T0)/T", ROOM, None, r"kelvin\(T\)"),
+        ("E/(T - c)", ROOM, None, "a temperature or a difference"),
+        ("T + 273.15 K", ROOM, None, "a temperature or a difference"),
+        ("Tk + c", ROOM, None, "a temperature or a difference"),
+        ("dT", ROOM, "degC", "a temperature or a difference"),
+        ("T < 0.5 K", ROOM, None, "a temperature or a difference"),
+    ],
+)
+def test_refusals(formula, inputs, stated, message):
+    with pytest.raises(InputError, match=message) as caught:
+        at_centre(formula, inputs, stated)
+    assert caught.value.field
+
+
+def test_other_formulas_have_no_units():
+    with pytest.raises(InputError, match=r"write 2\*m"):
+        Formula.parse("2 m")
+
+
+@pytest.mark.parametrize("text", ["J/(kg*K)", "m s^-2", "1/K", "V/Hz^0.5", "delta_degC", "kohm", "EUR per h"])
+def test_a_printed_unit_reads_back(text):
+    assert is_unit(text)
+    assert unit_text(unit_text(text)) == unit_text(text)
+
+
+def test_pint_waits_for_a_unit():
+    study = {"estimator": "model", "parameters": {"formulas": "y = 2*x > 1 and x < 3", "inputs": {"x": "1"}}}
+    script = f"import sys, mcstudio.study.job as j; from {ModelParameters.__module__} import *; "
+    script += f"ModelParameters.parse({study['parameters']}); assert 'pint' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)
