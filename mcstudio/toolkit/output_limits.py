@@ -7,7 +7,14 @@ from statistics import NormalDist
 from mcstudio.api import Answer, Array, Estimate, stated
 from mcstudio.stats import intervals
 from mcstudio.stats.quantiles import quantile_estimate
-from mcstudio.toolkit.output_answers import RARE, probability_answer, share_text, two_digits, with_undefined, within
+from mcstudio.toolkit.output_answers import (
+    RARE,
+    probability_answer,
+    share_text,
+    two_digits,
+    with_undefined,
+    within,
+)
 from mcstudio.toolkit.output_summary import HITS_A_REPLICATE, OutputSummary
 
 #: Cpk takes the output to reach three sds from its mean. It misleads when that is off by this many sds.

@@ -42,18 +42,17 @@ class Tornado:
     @np.errstate(all="ignore")
     def __init__(self, summary: OutputSummary, names: Sequence[str], sums: Array, unit: float) -> None:
         self.output, self._mean = summary.output, float(summary.moments.mean[0])
-        weight, total, squared_weight, squared_total, squares = np.moveaxis(sums, -1, 0)
-        means, seen = total / weight, weight > 0
-        # A group of few trials has a rough variance, which Student's t allows for.
-        df = np.where(seen, weight**2 / squared_weight - 1, np.nan)
-        scatter = (squares - 2 * means * squared_total + means**2 * squared_weight).clip(min=0)
-        errors = np.sqrt(scatter * (1 + 1 / df)) / weight + ROUNDING
+        self._range = float(summary.moments.min[0]), float(summary.moments.max[0])
+        weight, means, errors, df = _means(sums)
+        whole, overall, overall_error, _ = _means(sums.sum(axis=1, keepdims=True))
+        seen = weight > 0
         score = -NormalDist().inv_cdf(FALSE_FINDING / (GROUPS * (GROUPS - 1) * len(names)))
+        # A group of few trials has a rough variance, which Student's t allows for.
         sure = errors * _t_for(score, df)
         # Whether the mean surely rises from each group to each other.
         rises = means[:, None] - means[..., None] > np.sqrt(sure[:, None] ** 2 + sure[..., None] ** 2)
-        effects = np.triu(rises).any(axis=(1, 2)) + 2 * np.tril(rises).any(axis=(1, 2))
-        changes = unit * (means - (total.sum(axis=1) / weight.sum(axis=1))[:, None])
+        effects = np.asarray(np.triu(rises).any(axis=(1, 2)) + 2 * np.tril(rises).any(axis=(1, 2)))
+        changes = unit * (means - overall)
         ends = np.column_stack([seen.argmax(axis=1), GROUPS - 1 - seen[:, ::-1].argmax(axis=1)])
         at_ends = np.take_along_axis(changes, ends, 1)
         # An inner group counts only where it surely lies beyond both ends.
@@ -67,12 +66,14 @@ class Tornado:
         self._names, self._effects = [names[at] for at in order], effects[order]
         self._ends, self._span = at_ends[order], np.column_stack([lowest, highest])[order]
         self._errors = np.take_along_axis(unit * errors * _t_for(Z95, df), ends, 1)[order]
-        self._shares = np.take_along_axis(weight / weight.sum(axis=1, keepdims=True), ends, 1)[order]
+        self._overall_error = unit * Z95 * overall_error[order]
+        self._shares = np.take_along_axis(weight / whole, ends, 1)[order]
         self._errors[(ends[:, 0] == ends[:, 1])[order]] = np.nan  # It has shown only one value.
 
     def rows(self) -> list[tuple[Cell, ...]]:
         error = np.hypot(*self._errors.T)
-        figures = [self._mean + self._ends, np.diff(self._ends), error, self._mean + self._span]
+        ends, span = ((self._mean + each).clip(*self._range) for each in (self._ends, self._span))
+        figures = [ends, np.diff(self._ends), error, span]
         shares = 100 * self._shares
         numbers = np.hstack([_rounded(np.column_stack(figures), error[:, None]), _rounded(shares, shares)])
         numbers[self._shares[:, 0] == 1] = np.nan
@@ -84,7 +85,8 @@ class Tornado:
     def plot(self) -> Plot:
         output, clear = self.output, int(np.count_nonzero(self._effects > NONE_SEEN))
         count = min(clear, MOST_BARS)
-        ends, errors, span = self._ends[:count], self._errors[:count], self._span[:count]
+        ends, span = self._ends[:count], self._span[:count]
+        errors = np.hypot(self._errors, self._overall_error)[:count]
         places, width = np.arange(float(count)), min(0.2 * (count + 1), 0.7)
         layers: list[Layer] = []
         if (inner := (span != np.sort(ends)).any(axis=1)).any():
@@ -110,6 +112,14 @@ class Tornado:
         shown = *layers, Rule(0, colour="muted", vertical=True)
         title, note = f"{output.name}: tornado", " ".join(notes)
         return Plot(title, label, "", shown, y_ticks=ticks or ("",), output=output.name, note=note)
+
+
+def _means(sums: Array) -> tuple[Array, Array, Array, Array]:
+    """Each group's weight, mean, standard error and degrees of freedom."""
+    weight, total, squared_weight, squared_total, squares = np.moveaxis(sums, -1, 0)
+    means, df = total / weight, weight**2 / squared_weight - 1
+    scatter = (squares - 2 * means * squared_total + means**2 * squared_weight).clip(min=0)
+    return weight, means, np.sqrt(scatter * (1 + 1 / df)) / weight + ROUNDING, df
 
 
 @np.errstate(all="ignore")

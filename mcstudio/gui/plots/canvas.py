@@ -109,7 +109,10 @@ class Canvas(QWidget):
         self.readout, point, frame = None, self._pointer, self.picture.axes
         if frame and (held := self._held or (self._handle_at(point) if point else None)):
             self.readout = Readout(
-                0, frame.scales[0].pixel(held.at), frame.area.center().y(), held.words(self.drawn, self.cumulative)
+                0,
+                frame.scales[0].pixel(held.at),
+                frame.area.center().y(),
+                held.words(self.drawn, self.cumulative),
             )
         elif point is not None and frame and frame.area.contains(point) and not self._is_on_marker(point):
             self.readout = readout(self.drawn, frame.scales, self.ghosts, point.x(), point.y())

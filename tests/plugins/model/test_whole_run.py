@@ -38,7 +38,11 @@ def test_the_tornado_has_signs_and_sizes_and_finds_nothing_in_noise(run, design)
 
 
 def test_a_tiny_part_of_a_sum_is_seen_and_so_is_a_correlated_input(run):
-    rows = tornado(run("Y = A - B/1000 + die + H", {"A": N, "B": N, "die": "binomial(2, 0.5)", "H": "binomial(1, 1e-12)"}))
+    rows = tornado(
+        run(
+            "Y = A - B/1000 + die + H", {"A": N, "B": N, "die": "binomial(2, 0.5)", "H": "binomial(1, 1e-12)"}
+        )
+    )
     assert rows["H"]["effect"] == "too few trials" and np.isnan(rows["H"]["change"])
     assert rows["B"]["effect"] == "falls" and rows["B"]["change"] == pytest.approx(-2e-3 * TOP, rel=0.03)
     assert rows["die"]["change"] == pytest.approx(2)
