@@ -15,7 +15,7 @@ DIGITS = 4
 def for_print(table: Table) -> Table:
     """Any other table stays as it is. What the table of inputs says is not said again."""
     measured = {column for column, error in table.errors if error == UNCERTAINTY}
-    if not measured:
+    if not measured and table.name != "validation":
         return table
     kept = [at for at, column in enumerate(table.columns) if column != "description"]
     rows = []
@@ -30,7 +30,7 @@ def for_print(table: Table) -> Table:
 
 
 def _cell(cells: dict[str, Cell], column: str, is_measured: bool) -> Cell:
-    cell, uncertainty = cells[column], cells[UNCERTAINTY]
+    cell, uncertainty = cells[column], cells.get(UNCERTAINTY)
     if isinstance(cell, str) and column == "distribution":
         return re.sub(r"^(\w+)\(.*\)", lambda call: family_in_words(call[1]), cell, flags=re.DOTALL)
     if not isinstance(cell, float) or not math.isfinite(cell):

@@ -175,8 +175,10 @@ class Pages:
             height(head) + (whole + 2 * REMARK.leading if whole < SHORT else sum(map(height, rows[:3])))
         )
         put(head, bold, True)
-        for row in rows:
-            if self._y - height(row) < BOTTOM:
+        for left, row in zip(range(len(rows), 0, -1), rows, strict=True):
+            # The last three stay together, with room for a caption.
+            needed = sum(map(height, rows[-3:])) + REMARK.leading if left == 3 < len(rows) else 0
+            if self._y - max(height(row), min(needed, SHORT)) < BOTTOM:
                 self._turn()
                 put(head, bold, True)
             put(row, style)

@@ -14,14 +14,13 @@ MOST_DATA_ROWS = 20
 
 
 def problem(provenance: Provenance) -> Iterator[Block]:
-    given = list(_parameters(provenance))
-    is_model = any(kind == "formulas" for _, kind, _ in given)
+    is_model = any(kind == "formulas" for _, kind, _ in _parameters(provenance))
     yield Heading("The model" if is_model else "The problem")
     if description := provenance.study.get("description"):
         yield Words(description.strip())
     facts: list[tuple[str, str]] = []
     tables: list[Block] = []
-    for label, kind, value in given:
+    for label, kind, value in _parameters(provenance, without=provenance.defaults if is_model else ()):
         if kind == "formulas":
             yield from (Words(line, "formula") for line in formula_in_print(value).split("\n") if line)
         elif table := _table(label, kind, value):
@@ -29,7 +28,7 @@ def problem(provenance: Provenance) -> Iterator[Block]:
         else:
             facts.append((label, _setting(kind, value)))
             tables += _data(label, value)
-    if is_model:  # Its inputs matter more than its settings. Another problem's settings are what states it.
+    if is_model:  # Its inputs state it, and it shows only settings that were changed.
         yield from tables
     if facts:
         yield from [Heading("Settings", 2)] * is_model
@@ -46,12 +45,12 @@ def formulas_of(provenance: Provenance) -> list[tuple[str, str]]:
     return [(label, value) for label, kind, value in _parameters(provenance) if kind.startswith("formula")]
 
 
-def _parameters(provenance: Provenance) -> Iterator[tuple[str, str, Any]]:
+def _parameters(provenance: Provenance, without: Sequence[str] = ()) -> Iterator[tuple[str, str, Any]]:
     """The label, the kind of editor and the value of each that has a part in the run."""
     values = provenance.study.get("parameters", {})
     # A run of an earlier release did not store its fields. The usual ones are named after their kinds.
     for name, label, kind in provenance.fields or [(name, sentence_case(name), name) for name in values]:
-        value = values.get(name)
+        value = None if name in without else values.get(name)
         if value is not None and not (isinstance(value, Mapping | Sequence) and not value):
             yield label, kind if isinstance(value, str) or not kind.startswith("formula") else "", value
 
@@ -97,7 +96,7 @@ def _column(table: DataTable, name: str | None, paired: bool) -> str:
 def _details(details: Mapping[str, Any]) -> dict[str, Cell]:
     return {
         "Degrees of freedom" if key == "df" else sentence_case(key): (
-            value if type(value) in (int, float) else settings_in_words(value)
+            value if type(value) in (int, float, str) else settings_in_words(value)
         )
         for key, value in details.items()
     }

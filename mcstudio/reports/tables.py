@@ -1,10 +1,11 @@
 """Tables as they are printed: rounded, and cut to what a reader can use."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from mcstudio.core import answers, formatting
 from mcstudio.core.report import Report, Table
-from mcstudio.reports import budgets
+from mcstudio.reports import budgets, cases
 from mcstudio.reports.blocks import Block, Grid, Heading, Words
 
 MOST_ROWS = 100
@@ -32,9 +33,11 @@ def title_of(table: Table) -> str:
 
 def result_table(table: Table, report: Report) -> Iterator[Block]:
     table = budgets.for_print(table).replace(row_labels=tuple(answers.row_headings(table, report)))
-    for part in _by_output(table):
+    is_of_trials = table.details is not None
+    for part in _by_output(cases.first_of_each(table) if is_of_trials else table):
         yield Heading(title_of(part), 2)
-        yield from printed(_upright(part), MOST_ROWS if part.is_numeric else MOST_NAMED_ROWS)
+        most = MOST_ROWS if part.is_numeric else MOST_NAMED_ROWS
+        yield from printed(cases.on_its_side(part) if is_of_trials else part, most)
 
 
 def _by_output(table: Table) -> list[Table]:
@@ -46,20 +49,6 @@ def _by_output(table: Table) -> list[Table]:
         return [table]
     parts = {name: answers.about(table, name, [*outputs, ""]) for name in outputs}
     return [part.replace(output=name) for name, part in parts.items() if part] or [table]
-
-
-def _upright(table: Table) -> Table:
-    """A few cases with many columns, such as trials with their inputs, fit better on their side."""
-    height, width = table.shape
-    if table.is_numeric or table.row_labels or table.errors or not 0 < height <= MOST_COLUMNS < width:
-        return table
-    first, *others = zip(*table.rows, strict=True)
-    return table.replace(
-        columns=tuple(map(formatting.number, first)),
-        column_labels=(),
-        rows=tuple(others),
-        row_labels=tuple(table.headings[1:]),
-    )
 
 
 def printed(table: Table, most_rows: int, height: int = 0, notes: Sequence[str] = ()) -> Iterator[Block]:
@@ -74,6 +63,11 @@ def printed(table: Table, most_rows: int, height: int = 0, notes: Sequence[str] 
         ]
         for at, row in enumerate(cells)
     ]
+    for at in range(len(header)):  # 8066 gets its comma where it stands under 25,262.
+        numbers = [texts for row, texts in zip(cells, rows, strict=True) if not isinstance(row[at], str)]
+        if any("," in texts[at] for texts in numbers):
+            for texts in numbers:
+                texts[at] = re.sub(r"^(−?\d)(\d{3})\b", r"\1,\2", texts[at])
     kinds = (
         {isinstance(cell, str) for cell in column if cell not in (None, "")}
         for column in zip(*cells, strict=False)

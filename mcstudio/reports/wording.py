@@ -16,7 +16,8 @@ MOST_ITEMS = 100
 _POWER = r"\s*(?:\^|\*\*)\s*"
 #: What is not to be touched comes first: a comment, or a name in quotes.
 _PIECE = re.compile(
-    rf"""(?P<kept>\#.*|`[^`]*`|"[^"]*")
+    rf"""(?P<kept>\#.*|`[^`]*`|"[^"]*"|'[^']*'|“[^”]*”)
+    | (?P<all>\bsum\(\s*inputs\s*\))
     | (?P<number>(?<![\w.])(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)
     | {_POWER}(?P<power>-?\d+)(?![\w.]|{_POWER})
     | \s*(?P<sign>\*\*|[<>=!]=|[-+*/<>=])\s*
@@ -52,6 +53,8 @@ def _piece(found: re.Match[str]) -> str:
             number = power if digits == "1" else f"{digits} × {power}"
             is_bound = re.match(_POWER, after) or before.endswith(("^", "**") + ("/",) * (digits != "1"))
             return f"({number})" if is_bound else number
+        case "all":
+            return "the sum of all inputs" if before.endswith("=") and not after else "(the sum of all inputs)"
         case "power":
             return text.translate(_RAISED)
         case "sign" if text == "**":
@@ -92,6 +95,9 @@ def _argument(name: str, text: str) -> str:
 def _quantity(text: str) -> str:
     if re.fullmatch(r"\s*-?\d+(\.\d*)?\s*", text):
         return answers.typeset(text.strip().removesuffix(".0"))
+    if found := re.fullmatch(r"\s*(-?[\d.]+(?:[eE][-+]?\d+)?) +((?:1/|[^\W\d]|[%°$€£¥]).*)", text):
+        unit = re.sub(r" ?([/·]) ?", r"\1", formula_in_print(found[2])).removeprefix("1")
+        return f"{_quantity(found[1])} {unit}"
     return formula_in_print(text)
 
 

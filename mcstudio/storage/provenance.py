@@ -32,6 +32,8 @@ class Provenance(Record, stored_as="provenance"):
     drawn: tuple[str, ...] | None = None
     #: The name, the label and the kind of editor of each parameter that has a part in this study.
     fields: tuple[tuple[str, str, str], ...] = ()
+    #: The names of those that have their default values.
+    defaults: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, job: Job) -> Self:
@@ -45,13 +47,19 @@ class Provenance(Record, stored_as="provenance"):
         map_tables(study, lambda table, _: tables.append(table))
         said = tuple(table.notes for table in tables), tuple(table.warnings for table in tables)
         values = study.get("parameters", {})
+        declared = fields_of(estimator.Parameters)
+        defaults = tuple(
+            field.name
+            for field in declared
+            if isinstance(value := values.get(field.name), str | int | float) and value == field.default
+        )
         fields = tuple(
             (field.name, field.label, field.editor.kind if field.editor else "")
-            for field in fields_of(estimator.Parameters)
+            for field in declared
             if all(values.get(name) in wanted for name, wanted in field.shown_when.items())
         )
         about = estimator.title, estimator.description, estimator.sample_noun
-        return cls(study, versions, *about, *said, fields=fields)
+        return cls(study, versions, *about, *said, fields=fields, defaults=defaults)
 
     @property
     def title(self) -> str:
