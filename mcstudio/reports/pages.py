@@ -138,9 +138,10 @@ class Pages:
     def _facts(self, pairs: Sequence[tuple[str, str]]) -> None:
         style = Style(8.5)
         indent = min(max(width_of(name, style) for name, _ in pairs) + 2 * GAP, WIDTH / 3)
+        self._need(min(1.5 * len(pairs) * style.leading, SHORT))
         for name, value in pairs:
             names = wrapped(name, style, indent - GAP)
-            self._need(len(names) * style.leading + KEPT / 2 * bool(self._headings))
+            self._need(len(names) * style.leading)
             for at, line in enumerate(names):
                 self._text(LEFT, self._y - at * style.leading, line, style._replace(colour=QUIET))
             self._paragraph(value + "\n" * (len(names) - 1), style, indent=indent)

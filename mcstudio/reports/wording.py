@@ -54,7 +54,9 @@ def _piece(found: re.Match[str]) -> str:
             is_bound = re.match(_POWER, after) or before.endswith(("^", "**") + ("/",) * (digits != "1"))
             return f"({number})" if is_bound else number
         case "all":
-            return "the sum of all inputs" if before.endswith("=") and not after else "(the sum of all inputs)"
+            return (
+                "the sum of all inputs" if before.endswith("=") and not after else "(the sum of all inputs)"
+            )
         case "power":
             return text.translate(_RAISED)
         case "sign" if text == "**":

@@ -62,6 +62,16 @@ def test_a_model_is_reported_in_order_and_reruns_from_its_attachment(tmp_path):
     assert len({each.estimates["P.sd"].value for each in (report, again, plain)}) == 1
 
 
+def test_the_printed_extremes_are_the_highest_and_the_lowest_trial():
+    job = prepare(MODEL)
+    report = mcstudio.run(MODEL)
+    blocks = contents_of(Provenance.of(job), report).blocks
+    grid = next(block for block in blocks if "Trial" in getattr(block, "header", ()))
+    values = [row[3] for row in report.tables["extremes"].rows]
+    shown = [float(row[grid.header.index("Trial") + 1]) for row in grid.rows]
+    assert shown == pytest.approx([max(values), min(values)], abs=(max(values) - min(values)) / 1000)
+
+
 def test_users_text_stays_text():
     words = "<b>σ ± 10⁻⁷</b> &amp; Жук $x^2$ (\\) =cmd() http://a.example"
     plot = Plot("$x$", "$\\bad{$", "y", (Curve(np.arange(2.0), np.arange(2.0)),))
@@ -115,6 +125,7 @@ def test_a_run_that_was_stopped_says_so_with_its_result():
         ("a/2e-3 + 2e3^2 + 1e-6*x1e5", "a / (2 × 10⁻³) + (2 × 10³)² + 10⁻⁶ · x1e5"),
         ("max(a, -b)<=sqrt(pi) # a-b", "max(a, −b) ≤ √(π) # a-b"),
         ("a*-b", "a · −b"),
+        ("t = 2*sum(inputs) + 'Fit-out'", "t = 2 · (the sum of all inputs) + 'Fit-out'"),
     ],
 )
 def test_a_printed_formula_means_what_was_typed(typed, shown):
