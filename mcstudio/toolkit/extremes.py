@@ -111,16 +111,14 @@ def extremes_table(
     names = [inputs.names[row] for row in inputs.varying]
     own_columns = "output", "case", "trial", "value"
     labels = (f"{name} ({inputs.units[name]})" if name in inputs.units else name for name in names)
-    units = {each.unit for each in outputs}
-    value_label = f"Value ({unit})" if len(units) == 1 and (unit := units.pop()) else "Value"
     return [
         Table(
             "extremes",
-            (*own_columns, *(f"input {name}" if name in own_columns else name for name in names)),
+            (*own_columns, *(f"input {name}" if name in (*own_columns, "unit") else name for name in names)),
             tuple((*case, *values) for case, values in zip(cases, shown, strict=True)),
             caption="The highest and lowest trials of the whole run, and the first that failed.",
             label="Extreme trials",
-            column_labels=("Output", "Case", "Trial", value_label, *labels),
+            column_labels=("Output", "Case", "Trial", "Value", *labels),
             details=named.replace(
                 titles=tuple(f"Trial {case[2]:,}" for case in cases),
                 values=np.hstack([trials, lines.evaluate(trials.T).T]),

@@ -17,6 +17,8 @@ class ResolvedModel(NamedTuple):
     inputs: Inputs
     #: The lines that are reported, in order.
     outputs: list[Output]
+    #: Of each input and line that has one, reported or not.
+    units: Mapping[str, str]
 
 
 def resolve(
@@ -29,5 +31,5 @@ def resolve(
     formulas, units = without_units(formulas, inputs, wanted)
     formulas, outputs = chosen_outputs(formulas, inputs, wanted)
     return ResolvedModel(
-        formulas, inputs, [each._replace(unit=units.get(each.name) or None) for each in outputs]
+        formulas, inputs, [each._replace(unit=units.get(each.name) or None) for each in outputs], units
     )

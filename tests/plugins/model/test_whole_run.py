@@ -95,3 +95,12 @@ def test_the_tables_are_the_same_at_any_worker_count(study):
     given = study("Y = A*B\nZ = A + B", {"A": N, "B": N}, 300_000)
     one, three = (mcstudio.run(given, workers=count).to_json()["tables"] for count in (1, 3))
     assert one == three and {"tornado", "extremes", "output_correlations"} <= set(one)
+
+
+def test_a_trial_has_the_units_of_lines_that_are_not_reported(run):
+    inputs = {"hole": "normal(10 mm, 0.01 mm)", "shaft": "normal(9.9 mm, 0.01 mm)"}
+    report = run("gap = hole - shaft\nY = 2 * gap", inputs, 20_000, outputs={"Y": {"unit": "um"}})
+    details, row = report.tables["extremes"].details, tornado(report)["hole"]
+    assert details.units == ("mm", "mm", "mm", "µm")
+    np.testing.assert_allclose(details.values[:, 3], 2000 * details.values[:, 2])
+    assert row["unit"] == "µm" and row["change"] == pytest.approx(40 * TOP, rel=0.03)

@@ -59,9 +59,10 @@ class Model(Estimator[ModelParameters, ModelPilot, ModelTally]):
 
     def __init__(self, parameters: ModelParameters, samplers: Mapping[str, Any]) -> None:
         super().__init__(parameters, samplers)
-        self._stated, self._inputs, self._outputs = resolve(
+        self._resolved = resolve(
             parameters.formulas, parameters.inputs, parameters.correlations, parameters.outputs
         )
+        self._stated, self._inputs, self._outputs, _ = self._resolved
         self._roundings: tuple[bytes, list[OutputRounding]] = b"", []
         self._latest: list[OutputSummary] = []
         self._plots: plots.ModelPlots | None = None
@@ -201,7 +202,7 @@ class Model(Estimator[ModelParameters, ModelPilot, ModelTally]):
 
     @cached_property
     def _whole_run(self) -> WholeRunResults:
-        return WholeRunResults(self._stated, self._formulas, self._inputs, self._outputs)
+        return WholeRunResults(self._resolved, self._formulas)
 
     def _rounding(self, tally: ModelTally) -> list[OutputRounding]:
         """For each output, from the first trials. Those soon stop changing, so the last result is kept."""

@@ -12,6 +12,7 @@ from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.output_correlations import ProductRecorder, correlations_table
 from mcstudio.toolkit.output_summary import OutputSummary
 from mcstudio.toolkit.outputs import Output, PilotRun
+from mcstudio.toolkit.resolved_model import ResolvedModel
 from mcstudio.toolkit.tornado import TornadoPlan, TornadoRecorder
 from mcstudio.toolkit.tornado_results import Tornado, tornado_table, tornadoes
 from mcstudio.toolkit.trial_share import Bulk
@@ -52,17 +53,15 @@ class WholeRunRecorder:
 class WholeRunResults:
     """A report's tables and plots share its tornadoes, and the extremes seldom change between reports."""
 
-    def __init__(
-        self, stated: Formulas, evaluated: Formulas, inputs: Inputs, outputs: Sequence[Output]
-    ) -> None:
-        """`evaluated` are the `stated` formulas as trials evaluate them, which may rename an output."""
+    def __init__(self, model: ResolvedModel, evaluated: Formulas) -> None:
+        """`evaluated` are the model's formulas as trials evaluate them, which may rename an output."""
+        stated, inputs, outputs, units = model
         self._inputs, self._outputs = inputs, outputs
         lines = [name for name in stated.roots if name not in inputs.names]
         renamed = dict(zip(stated.outputs, evaluated.outputs, strict=True))
         every_line = replace(evaluated, outputs=tuple(renamed.get(name, name) for name in lines))
         self._lines = Program(every_line, inputs.names, inputs.kinds)
         names = *inputs.names, *lines
-        units = {each.name: each.unit for each in outputs} | inputs.units
         about = {each.name: each.description for each in outputs} | inputs.descriptions
         self._named = Details(
             (),
@@ -90,6 +89,21 @@ class WholeRunResults:
         known, extremes = self._extremes
         if known is not tally.extremes:
             extremes = extremes_table(tally.extremes, self._outputs, self._inputs, self._lines, self._named)
+            extremes = [_with_units(each, self._outputs, "value") for each in extremes]
             self._extremes = tally.extremes, extremes
         tornado = tornado_table(self.tornadoes(summaries, pilot, tally))
+        tornado = [_with_units(each, self._outputs, "error") for each in tornado]
         return [*tornado, *extremes, *correlations_table(summaries, tally.products)]
+
+
+def _with_units(table: Table, outputs: Sequence[Output], after: str) -> Table:
+    """With a column for the unit of each row's output, if any has one."""
+    units: dict[object, str] = {each.name: each.unit for each in outputs if each.unit}
+    if not units:
+        return table
+    at = table.columns.index(after) + 1
+    return table.replace(
+        columns=(*table.columns[:at], "unit", *table.columns[at:]),
+        column_labels=(*table.column_labels[:at], "Unit", *table.column_labels[at:]),
+        rows=tuple((*row[:at], units.get(row[0], ""), *row[at:]) for row in table.rows),
+    )
