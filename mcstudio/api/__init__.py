@@ -19,6 +19,7 @@ from mcstudio.api.table_fields import (
 from mcstudio.core.answers import answer_for, answer_for_all, stated, subscript, subscripted
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError, RunError, suggestion
+from mcstudio.core.formatting import labelled
 from mcstudio.core.kernels import kernel
 from mcstudio.core.memory import check_memory, machine_memory
 from mcstudio.core.plots import Band, Bars, Curve, Handle, Image, Layer, Plot, Rule, Scatter, Steps, Texts
@@ -81,6 +82,7 @@ __all__ = [
     "error_plot",
     "hookimpl",
     "kernel",
+    "labelled",
     "machine_memory",
     "parameter",
     "stated",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcstudio.core.formatting import with_unit
 from mcstudio.core.plots import Curve
 from mcstudio.core.ticks import plain, rounded
 
@@ -25,9 +26,11 @@ class Reading(NamedTuple):
     relation: str
     below: str
     above: str
+    unit: str = ""
 
     def words(self, name: str) -> str:
-        return f"P({name} ≤ {plain(self.value)}) {self.relation} {self.below} · above: {self.above}"
+        value = with_unit(plain(self.value), self.unit)
+        return f"P({name} ≤ {value}) {self.relation} {self.below} · above: {self.above}"
 
 
 class Cumulative:

@@ -2,8 +2,9 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mcstudio.core.report import Cell, Estimate, Table
 
@@ -11,6 +12,7 @@ ERROR_DIGITS = 2
 FLOAT_DIGITS = 16
 #: Numbers that differ by less than this share are shown as the same.
 ROUNDING = 1e-14
+UNIT = "Unit"
 MISSING = "–"
 _EXACT = Context(prec=800)
 
@@ -130,7 +132,23 @@ def rounded(estimate: Estimate) -> Rounded:
 def estimate_header(estimates: list[Estimate]) -> list[str]:
     kinds = {"Guaranteed bound" if e.guaranteed else "95% interval" for e in estimates if e.low is not None}
     header = ["Estimate", "Value", "±", kinds.pop() if len(kinds) == 1 else "Interval"]
-    return [*header, "Reference", "Error"] if any(e.reference is not None for e in estimates) else header
+    header += ["Reference", "Error"] * any(e.reference is not None for e in estimates)
+    return header + [UNIT] * any(e.unit for e in estimates)
+
+
+def under(header: Sequence[str], cells: Sequence[Any], estimate: Estimate) -> list[Any]:
+    """Of an estimate's cells, those that the header has, and its unit."""
+    has_units = header[-1] == UNIT
+    return [*cells[: len(header) - has_units], *[estimate.unit] * has_units]
+
+
+def labelled(name: str, unit: str | None) -> str:
+    """For an axis or a column."""
+    return f"{name} ({unit})" if unit else name
+
+
+def with_unit(figures: str, unit: str | None) -> str:
+    return f"{figures} {unit}" if unit else figures
 
 
 def estimate_row(estimate: Estimate) -> list[str]:
@@ -153,7 +171,7 @@ def estimate_row(estimate: Estimate) -> list[str]:
 def estimate_rows(estimates: list[Estimate]) -> tuple[list[str], list[list[str]]]:
     """The header and the cells of the results table."""
     header = estimate_header(estimates)
-    return header, [estimate_row(estimate)[: len(header)] for estimate in estimates]
+    return header, [under(header, estimate_row(estimate), estimate) for estimate in estimates]
 
 
 def count(value: float) -> str:

@@ -151,6 +151,8 @@ class Plot(Record, stored_as="plot"):
     note: str = ""
     #: Rules whose numbers are not set, each at a place to start from. The window offers to add them.
     offers: tuple[Rule, ...] = ()
+    #: The unit that the marker reads in. `x_label` ends with it, in brackets.
+    x_unit: str = ""
 
 
 def value_range(layer: Image | Scatter) -> tuple[float, float]:

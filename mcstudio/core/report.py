@@ -204,15 +204,21 @@ class Report:
     def shown_tables(self) -> list[Table]:
         return [table for table in self.tables.values() if table.shown]
 
+    @property
+    def estimate_columns(self) -> tuple[str, ...]:
+        """Files of a run without units have no column for them."""
+        return ESTIMATE_COLUMNS + ("unit",) * any(each.unit for each in self.estimates.values())
+
     def to_json(self) -> dict[str, Any]:
         """Data for strict JSON: None stands for a number that is missing or not finite."""
+        columns = self.estimate_columns
         return {
             "status": self.status,
             "seed": self.seed,
             "samples": self.samples,
             "seconds": self.seconds,
             "estimates": [
-                {key: strict(getattr(estimate, key)) for key in ESTIMATE_COLUMNS}
+                {key: strict(getattr(estimate, key)) for key in columns}
                 for estimate in self.estimates.values()
             ],
             "tables": {name: table_json(table) for name, table in self.tables.items()},

@@ -46,9 +46,9 @@ __all__ = [
     "Term",
     "constant",
     "error_at",
+    "is_unit",
     "parse_input",
     "percentile_level",
-    "is_unit",
     "run_program",
     "unit_text",
 ]

@@ -20,7 +20,9 @@ def estimates_table(report: Report) -> Iterator[Block]:
     estimates = list(report.estimates.values())
     shown = estimates[:MOST_NAMED_ROWS]
     header = answers.estimate_headings(shown)
-    rows = [[answers.called(each), *answers.typeset_cells(each)][: len(header)] for each in shown]
+    rows = [
+        formatting.under(header, [answers.called(each), *answers.typeset_cells(each)], each) for each in shown
+    ]
     yield Heading("Estimates", 2)
     yield Grid(header, rows, {0})
     meaning = "Intervals bound the simulation's own error, and values have the digits that they support."

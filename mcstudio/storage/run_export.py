@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from mcstudio.core.report import ESTIMATE_COLUMNS, Report, Table
+from mcstudio.core.report import Report, Table
 from mcstudio.files.exports import is_bulky
 from mcstudio.files.names import free_name, safe_name
 from mcstudio.study.files import study_bytes
@@ -43,8 +43,9 @@ def study_file(study: Mapping[str, Any], rule: Mapping[str, Any]) -> bytes:
 
 
 def _estimates(report: Report) -> Table:
-    rows = tuple(tuple(getattr(each, key) for key in ESTIMATE_COLUMNS) for each in report.estimates.values())
-    return Table("estimates", ESTIMATE_COLUMNS, rows)
+    columns = report.estimate_columns
+    rows = tuple(tuple(getattr(each, key) for key in columns) for each in report.estimates.values())
+    return Table("estimates", columns, rows)
 
 
 def convergence(report: Report) -> Table:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from mcstudio.api import Answer, Estimate, stated
 from mcstudio.core.answers import typeset
-from mcstudio.core.formatting import to_error
+from mcstudio.core.formatting import to_error, with_unit
+from mcstudio.formula.units.reading import finer_unit
 from mcstudio.stats import intervals
 from mcstudio.stats.quantiles import Sketch
 from mcstudio.toolkit.output_summary import OutputSummary, percent, percentile_name
@@ -39,7 +40,13 @@ def simulation_error(*estimates: Estimate) -> str:
     errors = [each.half_width for each in estimates]
     if None in errors or not math.isfinite(error := max(filter(None, errors), default=0.0)):
         return "The simulation's own error is not known yet."
-    return f"The simulation's own error in these figures is up to ± {two_digits(error)}." if error else ""
+    size = _sized(error, estimates[0].unit)
+    return f"The simulation's own error in these figures is up to ± {size}." if error else ""
+
+
+def _sized(spread: float, unit: str) -> str:
+    finer, times = finer_unit(unit, spread)
+    return with_unit(two_digits(spread * times), finer)
 
 
 def two_digits(value: float) -> str:
@@ -48,6 +55,8 @@ def two_digits(value: float) -> str:
 
 def within(estimate: Estimate) -> str:
     """An estimate with its simulation error, which is given by its ends if it is lopsided."""
+    if estimate.unit:
+        return with_unit(within(estimate.replace(unit="")), estimate.unit)
     low, value, high = estimate.low, estimate.value, estimate.high
     if low is None or high is None or not math.isfinite(width := (high - low) / 2):
         return two_digits(value)
@@ -59,11 +68,17 @@ def within(estimate: Estimate) -> str:
 
 def with_range(centre: Estimate, low: Estimate, high: Estimate, level: str) -> str:
     """Such as 12.3 ± 1.5 (95%), or 12.3 (95%: 11.4 to 14.4) where that would misplace the ends."""
-    half = high.value / 2 - low.value / 2
+    half, unit = high.value / 2 - low.value / 2, centre.unit
     if not abs(centre.value - low.value - half) <= LOPSIDED * half:
         value, first, last = (_own_digits(each, half) for each in (centre, low, high))
-        return f"{value} ({level}: {first} to {last})"
+        return f"{with_unit(value, unit)} ({level}: {first} to {with_unit(last, unit)})"
     resolution = _resolution(half, centre, low, high)
+    if unit:
+        finer, times = finer_unit(unit, half)
+        value, width = (
+            stated(x * by, resolution * by, with_error=False) for x, by in ((centre.value, 1), (half, times))
+        )
+        return f"{value} {unit} ± {width} {finer} ({level})"
     if f"{resolution:.1e}".partition("e")[2] == f"{half:.1e}".partition("e")[2]:
         return f"{stated(centre.value, half)} ({level})"
     value, width = (stated(each, resolution, with_error=False) for each in (centre.value, half))
@@ -157,7 +172,7 @@ def with_undefined(answer: Answer, undefined: int, count: int, noun: str) -> Ans
 
 
 def constant_answer(name: str, mean: Estimate, may_vary: bool, is_rounded: bool, draw: str) -> Answer:
-    value = stated(mean.value, 0.0 if mean.trusted else None)
+    value = with_unit(stated(mean.value, 0.0 if mean.trusted else None), mean.unit)
     if mean.trusted and mean.low == mean.high:
         return Answer(f"{name} = {value}", "It does not vary.")
     if not may_vary:
@@ -180,7 +195,7 @@ def spread_answer(name: str, spread: Spread, wording: Wording) -> Answer:
     tied = max((sketch.cdf(ends) - sketch.share_below(ends)).tolist())
     if half == 0:
         share = share_text(tied, intervals.Z95 * math.sqrt(tied * (1 - tied) / sketch.count))
-        text = f"{name} = {stated(low.value, 0.0)} in {share} of {wording.draws}"
+        text = f"{name} = {with_unit(stated(low.value, 0.0), low.unit)} in {share} of {wording.draws}"
         return Answer(text, _moments_text(spread), trusted=low.trusted and high.trusted)
     # A mean that is in doubt, or that rare values have drawn out of the range, does not stand for it.
     has_mean = not infinite and low.value <= mean.value <= high.value
@@ -190,14 +205,17 @@ def spread_answer(name: str, spread: Spread, wording: Wording) -> Answer:
     if tied * sketch.count > 2 and tied > LOPSIDED * (1 - coverage):
         # An end is a value that recurs, so the range holds more than was asked for.
         first, last = (_recurring(end, half) for end in (low, high))
-        figures, level = f"{_own_digits(centre, half)} ({level}: {first} to {last})", f"at least {level}"
+        value, last = (with_unit(each, centre.unit) for each in (_own_digits(centre, half), last))
+        figures, level = f"{value} ({level}: {first} to {last})", f"at least {level}"
     else:
         figures = with_range(centre, low, high, level)
     trusted = centre.trusted and low.trusted and high.trusted
     if has_mean:
         # Where the whole answer is marked as unreliable, the sd needs no mark of its own.
         is_known = (sd.trusted or not trusted) and (sd.half_width or 0.0) < sd.value / 2
-        size = supported(sd, sd.value) if is_known else "still in doubt"
+        finer, times = finer_unit(sd.unit, sd.value)
+        size = stated(sd.value * times, _resolution(sd.value, sd) * times, with_error=False)
+        size = with_unit(size, finer) if is_known else "still in doubt"
         text = f"{name} = {figures}"
         detail = f"The mean, and the range that holds {level} of {wording.values}; "
         detail += f"its {wording.sd} is {size}{wording.more}."

@@ -20,6 +20,7 @@ from mcstudio.api import (
     Scatter,
     convergence_plot,
 )
+from mcstudio.core.formatting import labelled
 from mcstudio.core.left_out import is_far, short
 from mcstudio.core.ticks import rounded
 from mcstudio.toolkit.evaluations import MOST_DF, student
@@ -76,6 +77,8 @@ def distribution_plots(
         over.insert(0, normal)
         cumulative.append(normal.replace(y=_NORMAL_CDF))
     plot = histogram.plot(f"{name}: histogram", *over).replace(output=name, offers=offers)
+    if unit := summary.output.unit:
+        plot = plot.replace(x_label=labelled(plot.x_label, unit), x_unit=unit)
     title, y_label = f"{name}: cumulative", "probability of this or less"
     return [plot, plot.replace(title=title, y_label=y_label, layers=tuple(cumulative))]
 
@@ -132,7 +135,7 @@ def mean_plot(summary: OutputSummary, history: History, noun: str) -> Plot:
     if summary.output.is_condition and summary.output.drivers and min(mean.value, 1 - mean.value) < RARE:
         return _rare_plot(mean, history, title, noun)
     plot = convergence_plot(history, [mean], noun, title)
-    return plot.replace(y_label=f"{mean.label.lower()} of {name}", output=name)
+    return plot.replace(y_label=labelled(f"{mean.label.lower()} of {name}", summary.output.unit), output=name)
 
 
 def _rare_plot(probability: Estimate, history: History, title: str, noun: str) -> Plot:

@@ -124,9 +124,7 @@ def _operation(node: Node, words: str, operands: list[Quantity]) -> Quantity:
     if name in _WHOLE and (unit := first.tidied().unit):
         if unit.only and unit.only.kind == "counted":
             return _applied(node, words, [first.tidied()], unit)
-        raise UnitError(
-            f"{first.described}, so {name} needs a step. Write {name}(x/(1 {unit})) * 1 {unit}, or another step."
-        )
+        raise UnitError(f"{first.described}, so {name} needs a step, as in {name}(x/(1 {unit})) * 1 {unit}.")
     if name == "radians" and first.unit.angle:
         return _applied(node, words, [converted(first, Unit.of("deg"))], Unit.of("rad"))
     unit = Unit.of("deg") if name == "degrees" else Unit()

@@ -117,12 +117,12 @@ def as_factor(each: Quantity) -> Quantity:
 
 
 def doubt_of(unit: Unit, *factors: tuple[Quantity, float]) -> tuple[Quantity, float] | None:
-    """Of a product of powers. A coefficient for each °C, as in R0*(1 + A*t), takes the number as it stands."""
+    """Of a product of powers. A coefficient per °C, as in R0*(1 + A*t), takes the number as it is."""
     doubts = [(each.doubt[0], each.doubt[1] * power) for each, power in factors if each.doubt]
     if not doubts:
         return None
     first, power = doubts[0][0], sum(power for _, power in doubts)
     if not power or any(each.unit != first.unit for each, _ in doubts):
         raise ambiguous(first)
-    left = sum(own for each, own in unit.powers if each == first.unit.only)
+    left = sum(float(own) for each, own in unit.powers if each == first.unit.only)
     return None if abs(left) < abs(power) else (first, power)

@@ -1,18 +1,18 @@
 """Reads a unit from text, whether that is all of the text or what follows a number."""
 
 import functools
+import math
 import re
 from fractions import Fraction
 
 from mcstudio.core.errors import InputError
-from mcstudio.formula.units.unit import RAISED, Unit
+from mcstudio.formula.units.unit import PREFIXES, RAISED, Unit
 from mcstudio.formula.units.words import AMBIGUOUS, COUNTED_ADVICE, CURRENCY_SIGNS, word
 
 _LETTER = rf"(?:[^\W\d{RAISED}]|[°℃℉∆{CURRENCY_SIGNS}])"
 #: A word before a bracket is a function, and % before a value is meant as a remainder.
-_WORD = re.compile(
-    rf"{_LETTER}(?:{_LETTER}|[0-9])*+(?![ \t]*\()|‰|%(?![ \t]*(?:[\d(]|(?!(?:and|or)\b)\w))|\{{\w[\w -]{{0,40}}\}}"
-)
+_PERCENT = r"%(?![ \t]*(?:[\d(]|(?!(?:and|or)\b)\w))"
+_WORD = re.compile(rf"{_LETTER}(?:{_LETTER}|[0-9])*+(?![ \t]*\()|‰|{_PERCENT}|\{{\w[\w -]{{0,40}}\}}")
 _POWER = re.compile(
     rf"(?:\^|\*\*)(?:([-−]?\d{{1,2}}(?:\.\d{{1,3}})?)(?![\d.])|\(([-−]?\d{{1,2}}(?:/[1-9]|\.\d{{1,3}})?)\))|(⁻?[{RAISED}])"
 )
@@ -20,6 +20,7 @@ _PLAIN = str.maketrans(RAISED + "⁻−", "0123456789--")
 _JOIN = re.compile(r"[*/·⋅×]|[ \xa0\u202f]")
 _KEYWORDS = ("and", "or", "not", "if", "else", "e", "pi", "π", "inf")
 _MOST_WORDS = 12
+_METRIC = re.compile("([nµmkMG]?)(m|s|g|N|Pa|J|W|V|A|Ω|F|H|K|Hz|L|mol|rad)")
 
 
 def read_unit(text: str, start: int, depth: int = 0) -> tuple[Unit, int] | None:
@@ -83,6 +84,15 @@ def is_unit(text: str) -> bool:
         return bool(parse_unit(text))
     except InputError:
         return False
+
+
+def finer_unit(unit: str, size: float) -> tuple[str, float]:
+    """One for a size that would start with many zeros, as nm is for 0.000093 mm, and how many make one."""
+    if not (0 < size < 0.01 and (found := _METRIC.fullmatch(unit))):
+        return unit, 1.0
+    own = next(power for power, prefix in PREFIXES.items() if prefix == found[1])
+    finer = max(own + math.floor(math.log10(size) / 3), min(PREFIXES))
+    return PREFIXES[finer] + found[2], 1000.0 ** (own - finer)
 
 
 def unit_text(text: str) -> str:

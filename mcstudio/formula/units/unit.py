@@ -12,7 +12,7 @@ from mcstudio.formula.units.words import Dimension, Word, word
 T = TypeVar("T")
 
 RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
-_PREFIXES = {-4: "p", -3: "n", -2: "µ", -1: "m", 0: "", 1: "k", 2: "M", 3: "G"}
+PREFIXES: dict[float, str] = {-4: "p", -3: "n", -2: "µ", -1: "m", 0: "", 1: "k", 2: "M", 3: "G"}
 #: The units that a product is given in, if it has the dimension of one.
 _NAMED = ("m", "s", "g", "N", "Pa", "J", "W", "V", "A", "Ω", "F", "H", "C", "S", "K")
 
@@ -107,7 +107,7 @@ class Unit:
         if symbol is None or (symbol == "J" and is_torque):
             return self
         thousands = math.log10(self.size_in(Unit.of(symbol))) / 3
-        if (prefix := _PREFIXES.get(round(thousands, 9))) is not None:  # type: ignore[call-overload]
+        if (prefix := PREFIXES.get(round(thousands, 9))) is not None:
             return Unit.of(prefix + symbol)
         is_readable = len(self.powers) == 2 and all(power.denominator == 1 for _, power in self.powers)
         return self if is_readable else Unit.of("kg" if symbol == "g" else symbol)

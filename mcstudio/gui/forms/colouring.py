@@ -32,7 +32,7 @@ def _role(token: Token, following: str) -> str:
         return "function" if following == "(" else "constant" if token.text in CONSTANTS else "name"
     if token.kind == "sign":
         return "keyword" if token.text.isalpha() else ""
-    return "constant" if token.text == "inf" else token.kind
+    return "constant" if token.text == "inf" or token.kind == "unit" else token.kind
 
 
 def brackets_of(text: str) -> dict[int, int | None]:

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from mcstudio.formula import unit_text
 from mcstudio.formula.language.operations import COMPARISONS
 from mcstudio.formula.language.parser import Node, parse_definitions, parse_expression
 from mcstudio.gui.forms import math_boxes as boxes
@@ -51,7 +52,7 @@ def statements_of(text: str, named: bool) -> list[Statement]:
     """This touches no Qt object, so a worker may call it."""
     if not named:
         return [_statement("", 0, parse_expression(text))]
-    return [_statement(name.text, name.start, root) for name, root in parse_definitions(text)]
+    return [_statement(name.text, name.start, root) for name, root in parse_definitions(text, units=True)]
 
 
 def _statement(name: str, start: int, root: Node) -> Statement:
@@ -148,6 +149,8 @@ class _Setter:
     def _set(self, node: Node) -> _Set:
         if self._hides(node):
             return word(DOTS), _ATOM
+        if node.unit:
+            return beside(_number(node.text)[0], word(f" {_short(unit_text(node.unit))}")), _SLASHED
         if node.kind == "number":
             return _number(node.text)
         if node.kind == "name":

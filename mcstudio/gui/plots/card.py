@@ -110,7 +110,7 @@ class PlotCard(QFrame):
             self.heading.lay_out()
         self.heading.present(plot, self.canvas.ghosts, self.moving, notes)
         if reading and plot.cumulative:
-            self.marker.present(marked_name(plot), reading)
+            self.marker.present(marked_name(plot), reading._replace(unit=plot.x_unit))
         self.marker.setVisible(reading is not None)
 
     def _restyle(self) -> None:

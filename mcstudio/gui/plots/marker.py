@@ -113,7 +113,7 @@ class MarkerLine(QWidget):
         (name, reading), metrics = self._said, QFontMetrics(theme.small_font())
         self.value.say(plain(reading.value))
         self.percent.say(reading.below)
-        relation, above = f") {reading.relation}", f" · above: {reading.above}"
+        relation, above = f"{reading.unit}) {reading.relation}", f" · above: {reading.above}"
         room = self.width() - self.value.width() - self.percent.width() - 20
         # The numbers and their signs come first, then that it is a marker, and then the whole name.
         least = name if len(name) <= SHORTEST_NAME else f"{name[:SHORTEST_NAME]}…"

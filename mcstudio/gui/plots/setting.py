@@ -51,13 +51,15 @@ class Setting:
         plot = self.applied(plot)
         if (reading := self.reading(Cumulative(plot.cumulative) if plot.cumulative else None)) is None:
             return plot
-        label = f"marker: {reading.words(marked_name(plot))}"
+        label = f"marker: {reading._replace(unit=plot.x_unit).words(marked_name(plot))}"
         marker = Rule(reading.value, label, vertical=True, is_marker=True)
         return plot.replace(layers=(*plot.layers, marker))
 
 
 def marked_name(plot: Plot) -> str:
-    return (plot.cumulative and plot.cumulative.label) or plot.x_label or "x"
+    return (
+        (plot.cumulative and plot.cumulative.label) or plot.x_label.removesuffix(f" ({plot.x_unit})") or "x"
+    )
 
 
 def _to_same_units(plot: Plot, earlier: Plot) -> float:

@@ -149,23 +149,26 @@ def estimates_content(estimates: Sequence[Estimate], with_outputs: bool) -> Cont
     # Rounding is slow enough to matter with a thousand estimates, so only rows in view get it.
     @functools.cache
     def cells(row: int) -> list[str]:
-        return [name(estimates[row]), *formatting.estimate_row(estimates[row])[1:]]
+        each = estimates[row]
+        return formatting.under(header, [name(each), *formatting.estimate_row(each)[1:]], each)
 
     @functools.cache
     def shown(row: int) -> list[str]:
-        return [name(estimates[row]), *typeset_cells(estimates[row])]
+        each = estimates[row]
+        return formatting.under(header, [name(each), *typeset_cells(each)], each)
 
     def key(row: int, column: int) -> Any:
         each = estimates[row]
         error = None if each.reference is None else each.value - each.reference
-        return (name(each), each.value, formatting.reach(each), each.low, each.reference, error)[column]
+        keys = name(each), each.value, formatting.reach(each), each.low, each.reference, error
+        return formatting.under(header, keys, each)[column]
 
     return Content(
         header,
         len(estimates),
         lambda row, column: cells(row)[column],
         flagged=frozenset(row for row, estimate in enumerate(estimates) if not estimate.trusted),
-        numeric=range(1, len(header)),
+        numeric=range(1, len(header) - (formatting.UNIT in header)),
         key=key,
         shown=lambda row, column: shown(row)[column],
     )

@@ -1,13 +1,18 @@
+import csv
 import math
 import pickle
+import re
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+import tomli_w
 
+import mcstudio
 from mcstudio.api import InputError
 from mcstudio.formula import Distribution, Formula, Program, is_unit, unit_text
+from mcstudio.study.job import prepare
 from mcstudio.toolkit.resolved_model import resolve
 from mcstudio_plugins.estimators.model.parameters import ModelParameters
 
@@ -178,3 +183,24 @@ def test_pint_waits_for_a_unit():
     script = f"import sys, mcstudio.study.job as j; from {ModelParameters.__module__} import *; "
     script += f"ModelParameters.parse({study['parameters']}); assert 'pint' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+GAUGE = {"ls": "normal(50.000623 mm, 25 nm)", "d": "normal(215 nm, 25 nm)"}
+
+
+def test_units_reach_the_results(study, command, tmp_path):
+    given = study("l = ls + d\nlong = l > 50.00085 mm", GAUGE, coverage=0.99)
+    report = mcstudio.run(given, workers=1, plots=True)
+    # 2.576 times the root of twice 25² is 91.
+    assert re.fullmatch(r"l = 50\.000838 mm ± 9[0-2] nm \(99%\)", report.answers[0].text)
+    axes = {plot.title: (plot.x_label, plot.y_label) for plot in report.plots}
+    assert axes["l: histogram"][0].endswith(" (mm)")
+    assert axes["l: scatter"][0][-4:] in ("(mm)", "(nm)")
+    units = {each["name"]: each["unit"] for each in report.to_json()["estimates"]}
+    assert (units["l.sd"], units["long.mean"]) == ("mm", "")
+    assert prepare(given).estimator.draw_columns() == ("ls (mm)", "d (nm)", "l (mm)", "long")
+
+    (tmp_path / "gauge.toml").write_text(tomli_w.dumps(given), encoding="utf-8")
+    assert command("run", tmp_path / "gauge.toml", "--out", tmp_path / "out").status == 0
+    with (tmp_path / "out" / "estimates.csv").open(encoding="utf-8-sig") as file:
+        assert next(csv.DictReader(file))["unit"] == "mm"

@@ -6,7 +6,18 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mcstudio.api import Answer, Batch, Estimate, Estimator, Findings, History, Plot, Schedule, Stream
+from mcstudio.api import (
+    Answer,
+    Batch,
+    Estimate,
+    Estimator,
+    Findings,
+    History,
+    Plot,
+    Schedule,
+    Stream,
+    labelled,
+)
 from mcstudio.formula import Formulas, Program
 from mcstudio.stats import designs
 from mcstudio.toolkit.few_readings import FewReadingsSummary
@@ -143,7 +154,9 @@ class Model(Estimator[ModelParameters, ModelPilot, ModelTally]):
         )
 
     def draw_columns(self) -> Sequence[str]:
-        return tuple(dict.fromkeys((*self._inputs.names, *self._stated.outputs)))
+        units = {each.name: each.unit for each in self._outputs} | self._inputs.units
+        names = dict.fromkeys((*self._inputs.names, *self._stated.outputs))
+        return tuple(labelled(name, units.get(name)) for name in names)
 
     def _summaries(self, state: ModelPilot, tally: ModelTally | None) -> list[OutputSummary]:
         assert tally is not None

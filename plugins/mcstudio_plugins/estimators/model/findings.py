@@ -32,6 +32,8 @@ def findings(
     estimates: dict[str, Estimate] = {}
     for summary in summaries:
         own, spoiling, _ = rounded[summary.name]
+        if unit := summary.output.unit:
+            own = [each.replace(unit=unit) for each in own]
         limits = limit_estimates(summary, *own[:2]) if summary.output.has_limits else []
         limits = [each.replace(trusted=False) if spoiling else each for each in limits]
         estimates |= {each.name: each for each in (*own, *limits)}

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mcstudio.api import Array, Bars, Estimate, History, Layer, Plot, Rule
+from mcstudio.api import Array, Bars, Estimate, History, Layer, Plot, Rule, labelled
 from mcstudio.formula import Program
 from mcstudio.stats.head import Head
 from mcstudio.stats.histogram_2d import FIRST_DRAWS
@@ -211,6 +211,9 @@ class ModelPlots:
                 x, y, results = x[shown], y[shown], results[shown]
             held = results == 1 if output.is_condition else None
             plot, offsets = scatter_plot(title, [self._names[column] for column in plane], x, y, held)
+            units = {**self._inputs.units, output.name: output.unit}
+            across, up = (units.get(self._names[column]) for column in plane)
+            plot = plot.replace(x_label=labelled(plot.x_label, across), y_label=labelled(plot.y_label, up))
             if plane.y >= len(self._inputs.names) + len(self._program.outputs):
                 threshold = Rule(-offsets[1], self._threshold_label(output.name, "below"), 1)
                 plot = plot.replace(
@@ -249,6 +252,7 @@ def _by_size(
         if (high - low).max() > UNSEEN * sizes[order[0]]:
             bars = bars.replace(low=low, high=high)
             notes += [UNSETTLED] * bool((high[1:] > low[:-1]).any())
+    measure = labelled(measure, output.unit)
     ticks, name = tuple(inputs[row] for row in order), output.name
     return sizes, Plot(
         f"{name}: drivers", measure, "", (bars,), y_ticks=ticks, output=name, note=" ".join(notes)
@@ -262,7 +266,9 @@ def _by_sobol_indices(
     totals[list(output.drivers)] = [
         estimates[f"{output.name}.total.{inputs[row]}"].value for row in output.drivers
     ]
-    sizes, plot = _by_size(output, inputs, drivers.Effects(np.sqrt(np.fmax(totals, 0))), "share of variance")
+    sizes, plot = _by_size(
+        output._replace(unit=None), inputs, drivers.Effects(np.sqrt(np.fmax(totals, 0))), "share of variance"
+    )
     bars: list[Layer] = []
     for colour, (kind, label) in enumerate((("first", "alone"), ("total", "with interactions"))):
         found = [estimates[f"{output.name}.{kind}.{each}"] for each in plot.y_ticks]
