@@ -40,11 +40,11 @@ def simulation_error(*estimates: Estimate) -> str:
     errors = [each.half_width for each in estimates]
     if None in errors or not math.isfinite(error := max(filter(None, errors), default=0.0)):
         return "The simulation's own error is not known yet."
-    size = _sized(error, estimates[0].unit)
+    size = sized(error, estimates[0].unit)
     return f"The simulation's own error in these figures is up to ± {size}." if error else ""
 
 
-def _sized(spread: float, unit: str) -> str:
+def sized(spread: float, unit: str) -> str:
     finer, times = finer_unit(unit, spread)
     return with_unit(two_digits(spread * times), finer)
 

@@ -192,7 +192,7 @@ def test_units_reach_the_results(study, command, tmp_path):
     given = study("l = ls + d\nlong = l > 50.00085 mm", GAUGE, coverage=0.99)
     report = mcstudio.run(given, workers=1, plots=True)
     # 2.576 times the root of twice 25² is 91.
-    assert re.fullmatch(r"l = 50\.000838 mm ± 9[0-2] nm \(99%\)", report.answers[0].text)
+    assert re.fullmatch(r"l = 50\.000838 mm ± 9[0-2] nm \(99%\)", report.answers[-1].text)
     axes = {plot.title: (plot.x_label, plot.y_label) for plot in report.plots}
     assert axes["l: histogram"][0].endswith(" (mm)")
     assert axes["l: scatter"][0][-4:] in ("(mm)", "(nm)")

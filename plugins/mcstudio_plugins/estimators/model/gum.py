@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mcstudio.api import Answer, Estimate, stated
 from mcstudio.toolkit.few_readings import degrees
 from mcstudio.toolkit.inputs import Inputs
-from mcstudio.toolkit.output_answers import two_digits
+from mcstudio.toolkit.output_answers import sized
 from mcstudio.toolkit.output_summary import OutputSummary, percent
 from mcstudio_plugins.estimators.model.first_order import FirstOrder, whole_df
 
@@ -87,18 +87,15 @@ def answers(
             )
         ]
 
-    def sized(value: float) -> str:
-        return f"{two_digits(value)} {unit}".strip()
-
     tolerance = f"{stated(check.delta, 0.0)} {unit}".strip()
-    basis = f"The GUM result, from a standard uncertainty of {sized(result.uncertainty)}."
+    basis = f"The GUM result, from a standard uncertainty of {sized(result.uncertainty, unit)}."
     verdict = {
         VALIDATED: f"Quote this one: Monte Carlo validates it to {tolerance}.",
         UNDECIDED: f"Quote this one: Monte Carlo does not contradict it, "
         f"but needs more trials to validate it to {tolerance}."
         if check.error < math.inf
         else "Monte Carlo needs more trials to check it.",
-        NOT_VALIDATED: f"It is not validated: an end is {sized(max(check[:2]))} from Monte Carlo's, "
+        NOT_VALIDATED: f"It is not validated: an end is {sized(max(check[:2]), unit)} from Monte Carlo's, "
         f"and the tolerance is {tolerance}.",
     }[check.verdict]
     linear = Answer(
