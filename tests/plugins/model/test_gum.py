@@ -4,7 +4,9 @@ import math
 
 import pytest
 
+import mcstudio
 from mcstudio.api import Curve
+from mcstudio.study import examples
 from mcstudio_plugins.estimators.model.gum import rounded_up
 
 #: The value, standard uncertainty, degrees of freedom and k from GTC 1.5.2. Suncal 1.7.1 gives the same,
@@ -126,6 +128,30 @@ def test_it_agrees_with_gtc(run, formula, inputs, correlations, expected):
     )
     assert row["U"] == pytest.approx(expected[1] * expected[3])
     assert not any("Welch" in note for note in report.notes)
+
+
+def test_the_gauge_block_of_the_gum():
+    report = mcstudio.run(examples.paths()["model-gauge-block"], workers=1)
+    assert report.answers[0].text == (
+        "l = (50.000838 ± 0.000093) mm, with k = 2.92 for 16 degrees of freedom and 99% coverage"
+    )
+    simulated, linear = rows(report.tables["first_order"])
+    assert (linear["standard uncertainty"], linear["df"]) == pytest.approx((31.66e-6, 16.75), rel=2e-4)
+    assert simulated["standard uncertainty"] == pytest.approx(36e-6, abs=0.5e-6)  # JCGM 101, 9.5
+    d = rows(report.tables["budget"])[1]
+    assert (d["type"], d["unit"], d["df"], d["description"]) == ("A", "nm", 24, "Mean measured difference")
+
+
+def test_the_resistance_and_reactance_of_the_gum():
+    report = mcstudio.run(examples.paths()["model-resistance-reactance"], workers=1)
+    linear = rows(report.tables["first_order"])[1::2]
+    assert [row["value"] for row in linear] == pytest.approx([127.732, 219.847, 254.260], abs=5e-4)
+    assert [row["standard uncertainty"] for row in linear] == pytest.approx(
+        [0.0711, 0.2956, 0.2363], abs=5e-5
+    )
+    r, x, _ = rows(report.tables["first_order_correlations"])
+    assert (r["X"], r["Z"], x["Z"]) == pytest.approx((-0.588, -0.485, 0.993), abs=5e-4)
+    assert verdict(report) == "validated" and not report.warnings
 
 
 def test_it_says_where_welch_satterthwaite_does_not_apply(run):

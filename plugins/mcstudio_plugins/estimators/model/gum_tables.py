@@ -53,20 +53,15 @@ class GumTables:
         self._inputs, self._coverage = inputs, coverage
         self._outputs = {each.name: each for each in outputs if each.name in results}
         self._has_units = bool(inputs.units) or any(each.unit for each in self._outputs.values())
-        self._budget_columns = (
-            "output",
-            "input",
-            "distribution",
-            *["type"] * is_measurement,
-            "value",
-            UNCERTAINTY,
-            *["unit"] * self._has_units,
-            *["df"] * is_measurement,
-            "sensitivity coefficient",
-            "contribution",
-            SHARE,
-            *["description"] * bool(inputs.descriptions),
+        amounts = "value", UNCERTAINTY, *["unit"] * self._has_units
+        effects = "sensitivity coefficient", "contribution", SHARE
+        # A measurement's budget is wide, so its figures come before its words.
+        cells = (
+            (*amounts, "df", *effects, "type", "distribution")
+            if is_measurement
+            else ("distribution", *amounts, *effects)
         )
+        self._budget_columns = "output", "input", *cells, *["description"] * bool(inputs.descriptions)
 
     def tables(
         self,
@@ -105,7 +100,7 @@ class GumTables:
                 )
             )
             budget += () if name in lost else self._budgets[name]
-            if name not in unsettled:
+            if not (self.is_measurement or name in unsettled):
                 budget.append(
                     self._row(
                         name,
