@@ -39,9 +39,11 @@ def _add_products(results: Array, roots: Array, centre: Array, per_unit: Array, 
     tile = np.ones((len(sums), RUN))
     for start in range(0, results.shape[1], RUN):
         size = min(RUN, results.shape[1] - start)
-        if len(roots):
-            tile[0, :size] = roots[start : start + size]
-        sums[0, 0] += (tile[0, :size] ** 2).sum() if len(roots) else size
+        total = 0.0 if len(roots) else size
+        for i in range(size if len(roots) else 0):
+            tile[0, i] = roots[start + i]
+            total += tile[0, i] * tile[0, i]
+        sums[0, 0] += total
         for row in range(1, len(sums)):
             values = np.ascontiguousarray(results[row - 1, start : start + size])
             own, root, middle, factor, total = tile[row], tile[0], centre[row - 1], per_unit[row - 1], 0.0
