@@ -19,7 +19,7 @@ from mcstudio.formula.language.operations import FUNCTIONS, Signature
 from mcstudio.formula.language.parser import Node
 from mcstudio.formula.language.program import Program
 from mcstudio.formula.language.terms import Kind, Term
-from mcstudio.formula.language.tokens import error_at
+from mcstudio.formula.language.tokens import error_at, written_name
 from mcstudio.formula.units.reading import is_unit, unit_text
 
 __all__ = [
@@ -51,4 +51,5 @@ __all__ = [
     "percentile_level",
     "run_program",
     "unit_text",
+    "written_name",
 ]

@@ -19,6 +19,7 @@ from mcstudio.files.names import free_name, safe_name
 from mcstudio.files.reading import opened
 from mcstudio.files.tables import binary
 from mcstudio.files.tables.limits import BLOCK_BYTES
+from mcstudio.toolkit.input_table import InputTable, tabled_inputs
 
 MOST_INLINE_CELLS = 2500
 SIDE_FILE = re.compile(r"study-[\w.-]+-[0-9a-f]{8}(-\d+)?\.(npy|npz|parquet)")
@@ -37,7 +38,10 @@ TABLE_KINDS = (*_Tables.model_fields, "inputs")
 
 def read_as(kind: str, value: Any, folder: Path) -> Any:
     """A parameter with its tables in memory, or as it was if it cannot be read as that kind."""
-    if kind == "inputs" and isinstance(value, Mapping):
+    if kind == "inputs":
+        with contextlib.suppress(InputError):
+            value = tabled_inputs(value, folder)
+    if kind == "inputs" and isinstance(value, Mapping) and not isinstance(value, InputTable):
         return {
             name: {
                 **item,

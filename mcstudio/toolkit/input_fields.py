@@ -1,6 +1,7 @@
 """Parameter types for uncertain inputs, their correlations, and the outputs that are wanted."""
 
 from collections.abc import Collection, Mapping, Sized
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar, cast
 
 import pydantic
@@ -12,7 +13,9 @@ from mcstudio.formula import (
     DistributionWithUnitsField,
     parse_input,
     unit_text,
+    written_name,
 )
+from mcstudio.toolkit.input_table import InputTable, tabled_inputs
 
 MAX_INPUTS = 1000
 MAX_PERCENTILES = 20
@@ -145,6 +148,11 @@ def _from_table(
     return source
 
 
+def _inputs(value: Any, validate: pydantic.ValidatorFunctionWrapHandler, info: pydantic.ValidationInfo) -> Any:
+    value = tabled_inputs(value, (info.context or {}).get("folder", Path()))
+    return InputTable(validate(value), value.notes) if isinstance(value, InputTable) else validate(value)
+
+
 def _correlations(value: Any) -> list[Correlation]:
     usage = 'Write each correlation as two names and a number, as in [["A", "B", 0.9]].'
     if not isinstance(value, list | tuple):
@@ -176,6 +184,7 @@ PercentilesField = Annotated[
 ]
 InputsField = Annotated[
     dict[str, Annotated[InputSource, pydantic.PlainValidator(_source)]],
+    pydantic.WrapValidator(_inputs),
     Editor("inputs", names_from=("formulas",)),
 ]
 OutputsField = Annotated[dict[str, OutputDetails] | None, Editor("outputs", names_from=("formulas",))]
@@ -195,5 +204,9 @@ def check_inputs(inputs: Collection[str], needed: Collection[str], defined: Coll
         if name not in inputs:
             unused = [given for given in inputs if given not in needed]
             advice = f" No formula uses {', '.join(unused[:5])}: is a name misspelled?" if unused else ""
+            if odd := [each for each in unused if name in each and written_name(each) != each]:
+                advice = f" To use {odd[0]}, write it in quotes: {written_name(odd[0])}."
+            elif not advice and (" " in name or "&" in name):
+                advice = " If it is more than one name, put an operator such as * or 'and' between them."
             message = f"'{name}' needs a distribution, such as normal(mean=0, sd=1), or a value.{advice}"
             raise InputError(message, f"inputs.{name}")

@@ -72,6 +72,21 @@ def parse_table(text: str, **options: Any) -> DataTable:
     return _with_reread(table, functools.partial(parse_table, text, **options))
 
 
+def word_grids(source: Path | str, sheet: str | None, options: Options) -> list["Grid"]:
+    """The ways to cut a file, or some text, into cells that may be mostly words."""
+    from mcstudio.files.tables import delimited
+
+    if isinstance(source, str):
+        return list(delimited.splittings(delimited.tidy(source)))
+    with _opened(source) as file:
+        data = _whole(file)
+        if workbooks.is_workbook(data[:_HEAD_LENGTH]) and not binary.is_npz(data[:_HEAD_LENGTH]):
+            return [workbooks.read_sheet(data, sheet, options.hidden)]
+        if data.startswith((binary.NPY_MAGIC, binary.PARQUET_MAGIC)) or binary.is_npz(data[:_HEAD_LENGTH]):
+            return []
+        return word_grids(decode(data), None, options)
+
+
 def sheet_names(path: PathLike) -> list[str]:
     """Empty unless the file is a workbook."""
     with _opened(path) as file:

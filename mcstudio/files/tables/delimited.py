@@ -77,6 +77,17 @@ def read(text: str) -> Grid:
     return Grid.of(_rows(text, separator), separator, *notes)
 
 
+def splittings(text: str) -> Iterator[Grid]:
+    """By each separator that can split it, for a caller who knows the right one by its headings."""
+    for separator in SEPARATORS[:-1]:
+        if separator in text:
+            try:
+                yield Grid.of(_rows(text, separator), separator)
+            except InputError:
+                if separator == "," and ',"' in text and "\t" not in text and ";" not in text:
+                    raise
+
+
 def _evened(text: str, separator: str) -> str:
     if separator != SPACES:
         return text

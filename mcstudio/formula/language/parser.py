@@ -26,11 +26,11 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    kind: Literal["number", "name", "operator", "call", "list"]
+    kind: Literal["number", "name", "operator", "call", "list", "sum"]
     text: str
     position: int
     operands: tuple["Node", ...] = field(default=(), repr=False)
-    #: For a call or a list, one for each operand.
+    #: For a call or a list, one for each operand. For a sum of a run of inputs, its first and its last.
     items: tuple[Item, ...] = ()
     #: Where the text of an operation and its operands starts and ends.
     span: tuple[int, int] = (0, 0)
@@ -73,7 +73,7 @@ def parse_definitions(text: str, units: bool = False) -> list[tuple[Token, Node]
             raise error_at(text, name.start, "Start each line with a name for its result, as in Y = A + B.")
         if len(rest) == 1:
             raise error_at(text, rest[0].end, "A formula is needed after '='.")
-        definitions.append((name, _Parser(text, rest[1:], units).whole()))
+        definitions.append((name, _Parser(text, rest[1:], units, has_sums=units).whole()))
     if not definitions:
         raise InputError("A formula is needed, such as Y = A + B.", position=0)
     return definitions
@@ -84,8 +84,8 @@ def missing_operator(first: str, second: str) -> str:
 
 
 class _Parser:
-    def __init__(self, text: str, tokens: Sequence[Token], units: bool) -> None:
-        self._text, self._units = text, units
+    def __init__(self, text: str, tokens: Sequence[Token], units: bool, has_sums: bool = False) -> None:
+        self._text, self._units, self._has_sums = text, units, has_sums
         self._tokens = [*tokens, Token("end", "", tokens[-1].end, tokens[-1].end)]
         self._index = 0
         self._depth = -1
@@ -154,6 +154,8 @@ class _Parser:
             unit = self._unit()
             return Node("number", token.text, token.start, span=self._since(token), unit=unit)
         if token.kind == "name":
+            if self._next.text == "(" and token.text == "sum" and self._has_sums:
+                return self._sum(token)
             if self._next.text == "(":
                 return Node("call", token.text, token.start, *self._items(self._take()), self._since(token))
             return Node("name", token.text, token.start)
@@ -190,6 +192,22 @@ class _Parser:
         if entry.kind != "number" or entry.unit:
             raise error_at(self._text, entry.position, "A list with a unit after it holds only bare numbers.")
         return replace(entry, unit=unit)
+
+    def _sum(self, first: Token) -> Node:
+        """Which inputs it stands for is for the estimator to say."""
+        opening = self._take()
+        match self._tokens[self._index : self._index + 4]:
+            case [Token(text="inputs"), Token(text=")"), *_]:
+                ends = []
+            case [Token("name") as start, Token(text=":"), Token("name") as end, Token(text=")")]:
+                ends = [start, end]
+            case _:
+                message = "Write sum(inputs), or sum(first : last) for a run of rows. Add other values with +."
+                raise self._error(first, message)
+        self._index += 3 if ends else 1
+        self._close(opening)
+        span, items = self._since(first), tuple(Item("", each.start, each.text) for each in ends)
+        return Node("sum", self._text[slice(*span)], first.start, (), items, span)
 
     def _items(self, opening: Token) -> tuple[tuple[Node, ...], tuple[Item, ...]]:
         operands, items = [], []

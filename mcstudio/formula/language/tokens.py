@@ -8,16 +8,25 @@ from typing import Literal, NamedTuple
 from mcstudio.core.errors import InputError
 from mcstudio.formula.units.reading import read_unit
 from mcstudio.formula.units.words import CURRENCY_SIGNS
+from mcstudio.formula.language.operations import FUNCTIONS
 
 MAX_LENGTH = 100_000
 PLUS_MINUS_ADVICE = "Give an uncertain value as a distribution, such as normal(5, 0.1) or uniform(4.9, 5.1)."
 
 _RAISED = "¹²³⁰⁴-⁻"
 _NOT_IN_NAMES = _RAISED + "¼-¾"
+_LETTER = rf"(?:[^\W{_NOT_IN_NAMES}]|[\u0300-\u036f])"
+_WORD = rf"[^\W\d{_NOT_IN_NAMES}]{_LETTER}*"
+_RESERVED = ("and", "or", "not", "inf")
+#: The further words of a name such as Site preparation, Phase 2 or Fixtures & fittings.
+_MORE_WORDS = re.compile(
+    rf"(?:(?:[^\S\n]*&[^\S\n]*|[^\S\n]+)(?!(?i:{'|'.join(_RESERVED)}|if|else)\b){_LETTER}++(?![.(]))+"
+)
 _TOKEN = re.compile(
     rf"""(?P<space>(?:[\s\u200b\ufeff]|\#[^\n]*)+)
     | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?|∞)
-    | (?P<name>[^\W\d{_NOT_IN_NAMES}](?:[^\W{_NOT_IN_NAMES}]|[\u0300-\u036f])*)
+    | (?P<name>{_WORD})
+    | (?P<quoted>"[^"\n]+"|'[^'\n]+'|`[^`\n]+`|“[^”\n]+”)
     | (?P<sign>\*\*|[<>=!]=|(?!//|<>|=[<>])[-+*/^<>=(),;\[\]−–×·⋅∗÷≤≥≠])""",
     re.VERBOSE,
 )
@@ -45,6 +54,7 @@ _ADVICE = {
     r"[?:]": "Write where(condition, a, b) to choose between two values.",
     r"\.": "Write a function without a prefix, as in sin(x).",
     "±": PLUS_MINUS_ADVICE,
+    "[\"'`“]": 'A name in quotes needs them at both ends, as in "Fit-out".',
     "°": "Angles are in radians: write radians(30).",
 }
 
@@ -71,8 +81,17 @@ def error_at(text: str, position: int, message: str) -> InputError:
     return InputError(f"{message} See {place}.\n  {quoted}\n  {' ' * len(before)}^", position=position)
 
 
+def written_name(name: str) -> str:
+    """An input's name as a model's formulas can have it: in quotes, if it needs them."""
+    first, *_ = words = name.split(" ")
+    is_plain = re.fullmatch(_WORD, first) and first not in _RESERVED
+    if is_plain and (len(words) == 1 or (first not in FUNCTIONS and _MORE_WORDS.fullmatch(name, len(first)))):
+        return name
+    return f"`{name}`" if '"' in name else f'"{name}"'
+
+
 def tokenise(text: str, units: bool = False) -> list[Token]:
-    """With `units`, a number or a list may have one."""
+    """With `units`, as in a model, a number or a list may have one, and a name may have several words."""
     if len(text) > MAX_LENGTH:
         message = f"The text has {len(text):,} characters; the limit is {MAX_LENGTH:,}."
         raise InputError(message, position=MAX_LENGTH)
@@ -84,6 +103,9 @@ def tokenise(text: str, units: bool = False) -> list[Token]:
             position, starts_line = more[-1].end, False
             continue
         found = _TOKEN.match(text, position)
+        if units and text[position] == ":" and [each.text for each in tokens[-3:-1]] == ["sum", "("]:
+            tokens.append(Token("sign", ":", position, position := position + 1))
+            continue
         if found is None:
             raise error_at(text, position, _refusal(text[position : position + 2]))
         if found.lastgroup == "space":
@@ -92,6 +114,12 @@ def tokenise(text: str, units: bool = False) -> list[Token]:
             token = _token(found, starts_line)
             if token.kind == "number" and token.text != "inf" and math.isinf(float(token.text)):
                 raise error_at(text, position, "This number is too large: the largest is about 1e308.")
+            if found.lastgroup == "quoted" and (token.text in _RESERVED or not re.search(r"\w", token.text)):
+                raise error_at(text, position, f"'{token.text}' cannot be a name.")
+            takes_words = units and found.lastgroup == "name" and token.kind == "name"
+            if takes_words and token.text not in FUNCTIONS and (more := _MORE_WORDS.match(text, token.end)):
+                token = token._replace(text=" ".join(text[position : more.end()].split()), end=more.end())
+                found = more
             tokens.append(token)
             starts_line = False
         position = found.end()
@@ -135,6 +163,8 @@ def _unit_tokens(text: str, position: int, last: Token | None) -> list[Token]:
 
 
 def _token(found: re.Match[str], starts_line: bool = False) -> Token:
+    if found.lastgroup == "quoted":
+        return Token("name", found[0][1:-1], found.start(), found.end(), starts_line)
     word = _SPELLINGS.get(found[0], found[0]).replace("−", "-")
     kind: Literal["number", "name", "sign"] = "name"
     if found.lastgroup == "number" or word == "inf":

@@ -151,6 +151,8 @@ class _Setter:
             return word(DOTS), _ATOM
         if node.unit:
             return beside(_number(node.text)[0], word(f" {_short(unit_text(node.unit))}")), _SLASHED
+        if node.kind == "sum":
+            return word(node.text), _ATOM
         if node.kind == "number":
             return _number(node.text)
         if node.kind == "name":

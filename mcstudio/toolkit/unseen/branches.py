@@ -145,6 +145,6 @@ def as_formulas(*roots: Node) -> Formulas:
     lines: dict[str, Node] = {}
     names: dict[Node, Node] = {}
     for node in list(Node("list", "", 0, roots).walk())[:-1]:
-        names[node] = Node("name", f"#{len(lines)}", 0)
+        names[node] = Node("name", f"\n{len(lines)}", 0)  # No input can have such a name.
         lines[names[node].text] = Node(node.kind, node.text, 0, tuple(names[each] for each in node.operands))
     return Formulas("", tuple(names[root].text for root in roots), (), (), (), lines)

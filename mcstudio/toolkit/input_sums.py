@@ -1,0 +1,88 @@
+"""Spells out `sum(inputs)` and `sum(first : last)` as sums of the inputs that they stand for."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from mcstudio.core.errors import InputError, suggestion
+from mcstudio.formula import Formulas, Node, error_at, written_name
+from mcstudio.toolkit.input_table import listed
+
+
+def with_sums(formulas: Formulas, names: Sequence[str], in_arguments: Collection[str] = ()) -> tuple[Formulas, list[str]]:
+    """The formulas without such sums, and a note on what each holds. Other inputs use `in_arguments`."""
+    sums = {node: None for root in formulas.roots.values() for node in root.walk() if node.kind == "sum"}
+    if not sums:
+        return formulas, []
+    try:
+        apart, elsewhere = _roles(formulas, names)
+        apart |= set(in_arguments)
+        terms = {node: _run(formulas.text, node, names) if node.items else [each for each in names if each not in apart] for node in sums}
+        for node, own in terms.items():
+            if not own:
+                raise error_at(formulas.text, node.position, "There are no other inputs to add up.")
+    except InputError as error:
+        raise error.within("formulas") from None
+    notes, roots = [], {}
+    for node, own in terms.items():
+        note = f"{formulas.text[slice(*node.span)]} adds up {len(own):,} of the {len(names):,} inputs"
+        note += f": {listed(own)}." if len(own) < 4 else f", from {own[0]} to {own[-1]}."
+        if not node.items and (out := [each for each in names if each in apart]):
+            note += f" It leaves out what has another part in the result: {listed(out)}."
+        if not node.items and (both := [each for each in own if each in elsewhere]):
+            note += f" It includes some that other lines use too: {listed(both)}."
+        notes.append(note)
+    for line, root in formulas.roots.items():
+        copies: dict[Node, Node] = {}
+        for node in root.walk():
+            copy = replace(node, operands=tuple(copies[each] for each in node.operands))
+            copies[node] = _added(terms[node], node) if node in terms else copy
+        roots[line] = copies[root]
+    variables = dict.fromkeys((*formulas.variables, *(name for own in terms.values() for name in own)))
+    return replace(formulas, roots=roots, variables=tuple(variables)), list(dict.fromkeys(notes))
+
+
+def _added(names: Sequence[str], at: Node) -> Node:
+    if len(names) == 1:
+        return Node("name", names[0], at.position, span=at.span)
+    halves = names[: len(names) // 2], names[len(names) // 2 :]
+    return Node("operator", "+", at.position, tuple(_added(half, at) for half in halves), span=at.span)
+
+
+def _run(text: str, node: Node, names: Sequence[str]) -> Sequence[str]:
+    for end in node.items:
+        if end.text not in names:
+            raise error_at(text, end.position, f"'{end.text}' is not an input. {suggestion(end.text, names)}")
+    first, last = sorted(names.index(end.text) for end in node.items)
+    return names[first : last + 1]
+
+
+def _roles(formulas: Formulas, names: Sequence[str]) -> tuple[set[str], set[str]]:
+    """The inputs that formulas combine with `sum(inputs)`, and those that they name anywhere."""
+    whole, inputs = "", set(names)
+    uses: dict[Node, frozenset[str]] = {}
+    apart: set[str] = set()
+    for root in formulas.roots.values():
+        for node in root.walk():
+            if node.kind == "name" and node.text in formulas.roots:
+                uses[node] = uses[formulas.roots[node.text]]
+            elif node.kind == "name":
+                uses[node] = frozenset({node.text} & inputs)
+            elif node.kind == "sum":
+                uses[node] = frozenset(() if node.items else [whole])
+            else:
+                uses[node] = frozenset().union(*(uses[each] for each in node.operands))
+                _refuse_doubt(formulas.text, node, uses, names)
+        apart |= uses[root] if whole in uses[root] else set()
+    return apart, {name for root in formulas.roots.values() for name in uses[root]}
+
+
+def _refuse_doubt(text: str, node: Node, uses: Mapping[Node, frozenset[str]], names: Sequence[str]) -> None:
+    """In total - x and x / total, x could as well be one of the items as something else."""
+    if node.kind != "operator" or node.text not in ("-", "/"):
+        return
+    total, other = (uses[each] for each in node.operands[:: 1 if node.text == "-" else -1])
+    if "" in total and "" not in other and (doubtful := [name for name in names if name in other - total]):
+        rest = [name for name in names if name not in doubtful] or names
+        runs = (f"sum({written_name(each[0])} : {written_name(each[-1])})" for each in (names, rest))
+        message = f"It is not clear whether sum(inputs) should include {doubtful[0]}. Name the rows to add up"
+        raise error_at(text, node.position, f"{message}, as in {' or '.join(dict.fromkeys(runs))}.")
