@@ -19,6 +19,7 @@ COMMANDS = (
     "compare",
     "report",
     "export",
+    "fit",
     "runs",
     "examples",
     "plugins",

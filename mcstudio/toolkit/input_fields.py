@@ -148,7 +148,9 @@ def _from_table(
     return source
 
 
-def _inputs(value: Any, validate: pydantic.ValidatorFunctionWrapHandler, info: pydantic.ValidationInfo) -> Any:
+def _inputs(
+    value: Any, validate: pydantic.ValidatorFunctionWrapHandler, info: pydantic.ValidationInfo
+) -> Any:
     value = tabled_inputs(value, (info.context or {}).get("folder", Path()))
     return InputTable(validate(value), value.notes) if isinstance(value, InputTable) else validate(value)
 

@@ -4,19 +4,39 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from mcstudio.core.errors import InputError, suggestion
-from mcstudio.formula import Formulas, Node, error_at, written_name
-from mcstudio.toolkit.input_table import listed
+from mcstudio.formula import DependentDistribution, Formulas, Node, error_at, written_name
+from mcstudio.toolkit.input_fields import InputSource
+from mcstudio.toolkit.input_table import InputTable, listed
 
 
-def with_sums(formulas: Formulas, names: Sequence[str], in_arguments: Collection[str] = ()) -> tuple[Formulas, list[str]]:
-    """The formulas without such sums, and a note on what each holds. Other inputs use `in_arguments`."""
+def with_sums(formulas: Formulas, sources: Mapping[str, InputSource]) -> tuple[Formulas, list[str]]:
+    """The formulas without such sums; and notes on how the inputs were read, summed or left unused."""
+    stated = (getattr(source, "distribution", source) for source in sources.values())
+    in_arguments = {
+        name for each in stated if isinstance(each, DependentDistribution) for name in each.variables
+    }
+    formulas, notes = _spelled_out(formulas, list(sources), in_arguments)
+    used = {*formulas.variables, *formulas.constants, *in_arguments}
+    if unused := [name for name in sources if name not in used]:
+        notes.append(f"No formula uses {', '.join(unused)}.")
+    return formulas, [*(sources.notes if isinstance(sources, InputTable) else ()), *notes]
+
+
+def _spelled_out(
+    formulas: Formulas, names: Sequence[str], in_arguments: Collection[str]
+) -> tuple[Formulas, list[str]]:
     sums = {node: None for root in formulas.roots.values() for node in root.walk() if node.kind == "sum"}
     if not sums:
         return formulas, []
     try:
         apart, elsewhere = _roles(formulas, names)
         apart |= set(in_arguments)
-        terms = {node: _run(formulas.text, node, names) if node.items else [each for each in names if each not in apart] for node in sums}
+        terms = {
+            node: _run(formulas.text, node, names)
+            if node.items
+            else [each for each in names if each not in apart]
+            for node in sums
+        }
         for node, own in terms.items():
             if not own:
                 raise error_at(formulas.text, node.position, "There are no other inputs to add up.")

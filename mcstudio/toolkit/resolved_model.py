@@ -6,6 +6,7 @@ from typing import NamedTuple
 from mcstudio.formula import Formulas
 from mcstudio.toolkit.chosen_outputs import chosen_outputs
 from mcstudio.toolkit.input_fields import Correlation, InputSource, OutputDetails
+from mcstudio.toolkit.input_sums import with_sums
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.model_units import without_units
 from mcstudio.toolkit.outputs import Output
@@ -27,7 +28,9 @@ def resolve(
     correlations: Sequence[Correlation],
     wanted: Mapping[str, OutputDetails] | None,
 ) -> ResolvedModel:
+    formulas, notes = with_sums(formulas, sources)
     inputs = Inputs(sources, correlations)
+    inputs.notes += notes
     formulas, units = without_units(formulas, inputs, wanted)
     formulas, outputs = chosen_outputs(formulas, inputs, wanted)
     return ResolvedModel(

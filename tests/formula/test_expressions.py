@@ -99,7 +99,7 @@ def test_conditions(text, condition):
         ("1e999", 0, "too large"),
         ("  # nothing", 0, "needed"),
         ("__import__(os)", 0, "not a function"),
-        ("eval('1')", 5, "cannot be used"),
+        ("eval('1')", 0, "not a function"),
         ("x.__class__", 1, "cannot be used"),
     ],
 )

@@ -21,12 +21,15 @@ def fitted(values, family):
         ("gamma", stats.gamma(2.5, scale=3), {"floc": 0}),
         ("weibull", stats.weibull_min(1.7, scale=2), {"floc": 0}),
         ("gumbel", stats.gumbel_r(-50, 2), {}),
-        ("t", stats.t(4, -3, 2), {}),
+        ("t", stats.t(4, -3, 2), {"loc": -3, "scale": 2}),
     ],
 )
 def test_the_true_family_comes_first_with_scipys_estimates(family, law, fixed):
     values = sample(law, 5000)
-    best, theirs = fit(values).ranked[0], law.dist(*law.dist.fit(values, **fixed))
+    best, theirs = (
+        fit(values).ranked[0],
+        law.dist(*law.dist.fit(values, *law.args[: law.dist.numargs], **fixed)),
+    )
     assert (best.distribution.family, best.is_plausible) == (family, True)
     p = [0.01, 0.5, 0.99]
     np.testing.assert_allclose(best.distribution.quantile(p), theirs.ppf(p), rtol=1e-3)
@@ -62,7 +65,9 @@ def test_rounded_values_fit_and_two_humps_do_not():
     assert fit(np.append(values, values + 8)).verdict.startswith("No family fits")
 
 
-@pytest.mark.parametrize("values", [[1, 2, 2, 9, np.nan], [0, 0, 0, 1] * 9, [-0.5] * 40 + [7.25], [0, 1e-9, 3, 1e12]])
+@pytest.mark.parametrize(
+    "values", [[1, 2, 2, 9, np.nan], [0, 0, 0, 1] * 9, [-0.5] * 40 + [7.25], [0, 1e-9, 3, 1e12]]
+)
 def test_awkward_samples_give_a_histogram_of_all_their_values(values):
     bars = fit(values).plot().layers[0]
     assert np.diff(bars.edges) @ bars.heights == pytest.approx(1)

@@ -202,7 +202,9 @@ class _Parser:
             case [Token("name") as start, Token(text=":"), Token("name") as end, Token(text=")")]:
                 ends = [start, end]
             case _:
-                message = "Write sum(inputs), or sum(first : last) for a run of rows. Add other values with +."
+                message = (
+                    "Write sum(inputs), or sum(first : last) for a run of rows. Add other values with +."
+                )
                 raise self._error(first, message)
         self._index += 3 if ends else 1
         self._close(opening)

@@ -50,7 +50,9 @@ class Fits(NamedTuple):
                 "Resampling the data keeps their shape."
             )
         if not best.is_plausible:
-            return f"The likeliest family is {name}, but it misplaces {best.gap:.1%} of these {count:,} values."
+            return (
+                f"The likeliest family is {name}, but it misplaces {best.gap:.1%} of these {count:,} values."
+            )
         rivals = [each.distribution.family for each in self.ranked[1:] if each.aic < best.aic + 2]
         verdict = f"The best fit to these {count:,} values is {name}."
         verdict += f" About as good: {', '.join(rivals)}." if rivals else ""
@@ -73,7 +75,9 @@ class Fits(NamedTuple):
         for fit in self.ranked[:3] if shown is None else shown:
             each = fit.distribution
             y = each.density(x.round() if each.discrete else x)
-            curves.append(Curve(x, np.where(np.isfinite(y), y, np.nan), each.family, 1 + self.ranked.index(fit)))
+            curves.append(
+                Curve(x, np.where(np.isfinite(y), y, np.nan), each.family, 1 + self.ranked.index(fit))
+            )
         heights, beyond = counts / (len(values) * width), len(values) - counts.sum()
         top = min(max([heights.max(), *(np.nanmax(each.y) for each in curves)]), 2 * heights.max())
         return Plot(
@@ -97,14 +101,18 @@ def fit(column: ArrayLike) -> Fits:
         raise InputError(f"All the values are {values[0]:g}, so there is no spread to fit.")
     if not 0 < values.std() < math.inf:
         raise InputError("The values are too large or too small to fit. Give them in another unit.")
-    distinct, counts = np.unique(values, return_counts=True)
+    distinct, times = np.unique(values, return_counts=True)
+    counts = times.astype(float)
     step = _step(distinct, len(values))
 
     def judged(candidates: Iterable[estimates.Candidate]) -> Iterator[Fit]:
         digits = min(6 + int(math.log10(1 + abs(values.mean()) / values.std())), 17)
         for family, arguments in candidates:
             exact = family in ("uniform", "integer")
-            written = (f"{key}={_written(value, None if exact or key == 'n' else digits)}" for key, value in arguments.items())
+            written = (
+                f"{key}={_written(value, None if exact or key == 'n' else digits)}"
+                for key, value in arguments.items()
+            )
             with contextlib.suppress(InputError):  # Its arguments are beyond what the family takes.
                 yield _judged(Distribution.parse(f"{family}({', '.join(written)})"), distinct, counts, step)
 

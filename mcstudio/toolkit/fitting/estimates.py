@@ -52,7 +52,9 @@ def discrete(values: Array) -> Iterator[Candidate]:
     elif values[0] >= 0 and values.var() < mean:  # Otherwise the likeliest n is infinite.
         counts, times = np.unique(values, return_counts=True)
         n = np.unique(np.append(most + np.arange(200), np.geomspace(most, 100 * most, 400).round()))
-        ways = [times @ (scipy.special.gammaln(each + 1) - scipy.special.gammaln(each - counts + 1)) for each in n]
+        ways = [
+            times @ (scipy.special.gammaln(each + 1) - scipy.special.gammaln(each - counts + 1)) for each in n
+        ]
         heights = ways + len(values) * (mean * np.log(mean / n) + (n - mean) * np.log1p(-mean / n))
         yield "binomial", {"n": n[heights.argmax()], "p": mean / n[heights.argmax()]}
 
@@ -132,5 +134,7 @@ def _three_points(x: Array, weights: Array, log_density: Callable[[Array, float]
         low, peak, high = arguments(at)
         return float(weights @ log_density((x - low) / (high - low), peak) - math.log(high - low))
 
-    low, peak, high = arguments(_likeliest(height, [-1.5, -1.5, float(np.clip(-(weights @ x**3) * 2, -2, 2))]))
+    low, peak, high = arguments(
+        _likeliest(height, [-1.5, -1.5, float(np.clip(-(weights @ x**3) * 2, -2, 2))])
+    )
     return np.array([low, low + peak * (high - low), high])

@@ -9,7 +9,7 @@ from mcstudio.core.errors import InputError
 from mcstudio.files import tables
 from mcstudio.files.reading import locate
 from mcstudio.files.tables.options import Options
-from mcstudio.formula import Distribution, percentile_level
+from mcstudio.formula import Distribution
 from mcstudio.toolkit.input_table.headings import WORDS, Heading, headings_of, is_header
 from mcstudio.toolkit.input_table.statement import family_named, statement
 
@@ -21,7 +21,13 @@ MOST_ROWS = 5000
 MOST_LISTED = 6
 THREE_POINT = ("pert", "triangular")
 _KEYS = ("file", "text", "sheet", "three_point", "totals", "hidden")
-_COLUMNS = {"description": "Description", "unit": "Unit", "distribution": "Distribution", "df": "df", "type": "Type"}
+_COLUMNS = {
+    "description": "Description",
+    "unit": "Unit",
+    "distribution": "Distribution",
+    "df": "df",
+    "type": "Type",
+}
 
 
 class NoHeadingsError(InputError):
@@ -120,9 +126,13 @@ def _check(headings: Sequence[Heading]) -> None:
     seen: dict[str, Heading] = {}
     for each in headings:
         if each.role and seen.setdefault(each.role, each) is not each:
-            raise InputError(f"The columns '{seen[each.role].text}' and '{each.text}' mean the same. Keep one.")
+            raise InputError(
+                f"The columns '{seen[each.role].text}' and '{each.text}' mean the same. Keep one."
+            )
     amounts = [each for role, each in seen.items() if role not in (*WORDS, *RATIOS)]
-    measures = {each.aside: each.text for each in amounts if each.aside not in ("", "%") and "=" not in each.aside}
+    measures = {
+        each.aside: each.text for each in amounts if each.aside not in ("", "%") and "=" not in each.aside
+    }
     if len(measures) > 1:
         raise InputError(f"The columns {listed(measures.values())} are in different units. Use one for all.")
 

@@ -47,7 +47,9 @@ def rows_of(lines: dict[int, list[str]], headings: Sequence[Heading], separator:
     block = Block.of([[line[at] for at in places] or [""] for line in lines.values()])
     read, rows = read_cells(block, separator), []
     for (number, line), values, kinds in zip(lines.items(), read.values, read.kinds, strict=True):
-        words = {each.role: text for each, text in zip(headings, line, strict=True) if text and each.role in WORDS}
+        words = {
+            each.role: text for each, text in zip(headings, line, strict=True) if text and each.role in WORDS
+        }
         row = Row(number, words.pop("name", ""), words, {}, {})
         for at, value, kind in zip(places, values.tolist(), kinds, strict=False):
             role, text = headings[at].role, line[at]
@@ -62,7 +64,9 @@ def rows_of(lines: dict[int, list[str]], headings: Sequence[Heading], separator:
                     row.values[role] = value if has_sign else value / 100
                     row.cells[role] += "" if has_sign else "%"
                 elif kind == UNCLEAR:
-                    raise row.error(f"'{text}' could have a decimal mark or thousands. Write it without groups.")
+                    raise row.error(
+                        f"'{text}' could have a decimal mark or thousands. Write it without groups."
+                    )
         if not row.name:
             row = row._replace(name=next(filter(_TOTAL.search, line), ""))
         rows.append(row)
@@ -74,11 +78,15 @@ def numbers_of(row: Row, headings: Sequence[Heading]) -> dict[str, str]:
     values = dict(row.values)
     amounts = [role for role in row.cells if role not in RATIOS]
     percents = [role for role in amounts if row.cells[role].endswith("%") and role in values]
-    base = next((values[role] for role in ("value", "mean", "mode") if role in values.keys() - percents), None)
+    base = next(
+        (values[role] for role in ("value", "mean", "mode") if role in values.keys() - percents), None
+    )
     for role in percents:
         if len(percents) < len(amounts):
             if role not in SPREADS or base is None:
-                raise row.error(f"'{row.cells[role]}' is a percentage beside amounts. Give the amount itself.")
+                raise row.error(
+                    f"'{row.cells[role]}' is a percentage beside amounts. Give the amount itself."
+                )
             values[role] *= abs(base)
         elif row.words.get("unit") in ("%", "percent"):
             values[role] *= 100
@@ -150,7 +158,9 @@ def with_one_name(headings: Sequence[Heading], lines: Sequence[Sequence[str]]) -
 
     naming = sorted((at for at, each in enumerate(headings) if each.role in NAMING), key=rank)
     if not naming or (rank(naming[0])[0] and headings[naming[0]].role == "quantity"):
-        naming = [at for at, each in enumerate(headings) if not each.role and any(line[at] for line in lines)][:1]
+        naming = [
+            at for at, each in enumerate(headings) if not each.role and any(line[at] for line in lines)
+        ][:1]
     if not naming:
         raise InputError("No column names the inputs. Head one Name or Item.")
     others = [at for at in naming[1:] if not rank(at)[0] and headings[at].role != "id"]

@@ -60,7 +60,10 @@ def family_named(text: str) -> str:
 
 def _implied(numbers: Mapping[str, str], three_point: str) -> str:
     given = set(numbers) - {"probability", "df", "k"}
-    percentiles, has_mode = sum(1 for role in given if percentile_level(role)), given & {"mode", "value", "impact"}
+    percentiles, has_mode = (
+        sum(1 for role in given if percentile_level(role)),
+        given & {"mode", "value", "impact"},
+    )
     if ({"low", "high"} <= given and "mode" in given) or percentiles + bool(has_mode) > 2:
         return three_point
     if given & {"sd", "U"} or percentiles:
@@ -82,13 +85,17 @@ def _call(name: str, numbers: Mapping[str, str]) -> tuple[str, set[str]]:
     if name != "normal" and {"U", "k"} <= set(numbers):
         offers.setdefault("sd", (_times(numbers["U"], f"/({numbers['k']})"), {"U", "k"}))
     if name in _DIVISORS and "sd" in offers:
-        offers.setdefault("half_width", (_times(offers["sd"][0], f"*sqrt({_DIVISORS[name]})"), offers["sd"][1]))
+        offers.setdefault(
+            "half_width", (_times(offers["sd"][0], f"*sqrt({_DIVISORS[name]})"), offers["sd"][1])
+        )
     if name == "normal" and "half_width" in offers and "k" in offers:
         offers.setdefault("U", offers["half_width"])
     if name == "t" and "sd" in offers:  # A standard uncertainty is the scale of a t: JCGM 101, 6.4.9.7.
         offers.setdefault("scale", offers["sd"])
     percentiles = sorted(filter(percentile_level, numbers), key=lambda role: percentile_level(role) or 0)
-    outer_first = list(dict.fromkeys(percentiles[:1] + percentiles[-1:] + percentiles[len(percentiles) // 2 :]))
+    outer_first = list(
+        dict.fromkeys(percentiles[:1] + percentiles[-1:] + percentiles[len(percentiles) // 2 :])
+    )
     options = []
     for form, arguments in enumerate(family.forms):
         plain = [each for each, _ in arguments if not percentile_level(each)]

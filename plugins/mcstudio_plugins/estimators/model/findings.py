@@ -91,8 +91,5 @@ def _sobol_warnings(output: str, indices: list[Estimate]) -> Iterator[str]:
 
 
 def _name_notes(parameters: ModelParameters) -> Iterator[str]:
-    used = {*parameters.formulas.variables, *parameters.formulas.constants}
-    if unused := [name for name in parameters.inputs if name not in used]:
-        yield f"No formula uses {', '.join(unused)}."
     if "e" in parameters.formulas.constants and "e" not in parameters.inputs:
         yield "e is 2.71828…, since no input has that name."
