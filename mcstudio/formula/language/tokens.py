@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from mcstudio.core.errors import InputError
+from mcstudio.formula.language.operations import FUNCTIONS
 from mcstudio.formula.units.reading import read_unit
 from mcstudio.formula.units.words import CURRENCY_SIGNS
-from mcstudio.formula.language.operations import FUNCTIONS
 
 MAX_LENGTH = 100_000
 PLUS_MINUS_ADVICE = "Give an uncertain value as a distribution, such as normal(5, 0.1) or uniform(4.9, 5.1)."

@@ -4,7 +4,7 @@ import xlsxwriter
 import mcstudio
 from mcstudio.cli.main import main
 from mcstudio.core.errors import InputError
-from mcstudio.formula import Formulas, written_name
+from mcstudio.formula import FormulasWithUnits, written_name
 from mcstudio.toolkit.input_table import read_inputs, table_of
 
 CLEAN = "Item,Min,Most likely,Max\nSite preparation,1000,2000,9000\nFit-out,3000,4000,5000\n"
@@ -122,7 +122,7 @@ def test_names_and_sums(formulas, value):
 
 @pytest.mark.parametrize("name", [*NAMED, "Phase 2", "log cabin", '6" pipe', "1.2", "Owner's costs"])
 def test_any_name_can_be_written(name):
-    assert Formulas.parse(f"y = 2*{written_name(name)} + 1").variables == (name,)
+    assert FormulasWithUnits.parse(f"y = 2*{written_name(name)} + 1").variables == (name,)
 
 
 @pytest.mark.parametrize(
