@@ -208,7 +208,7 @@ def check_inputs(inputs: Collection[str], needed: Collection[str], defined: Coll
             advice = f" No formula uses {', '.join(unused[:5])}: is a name misspelled?" if unused else ""
             if odd := [each for each in unused if name in each and written_name(each) != each]:
                 advice = f" To use {odd[0]}, write it in quotes: {written_name(odd[0])}."
-            elif not advice and (" " in name or "&" in name):
-                advice = " If it is more than one name, put an operator such as * or 'and' between them."
+            elif " " in name or "&" in name:
+                advice += " If it is more than one name, put an operator such as * or 'and' between them."
             message = f"'{name}' needs a distribution, such as normal(mean=0, sd=1), or a value.{advice}"
             raise InputError(message, f"inputs.{name}")

@@ -263,4 +263,6 @@ class _Parser:
             )
             if self._units and (last.kind, token.kind) == ("number", "name") and len(token.text) > 2:
                 message += f" {not_a_unit(token.text)}"
+            if self._units and last.kind == token.kind == "name":
+                message += " If this is one name, put it in quotes."
         return self._error(token, message)

@@ -92,7 +92,8 @@ def test_a_saved_study_reruns_without_its_workbook(tmp_path):
     study.write_text(
         'estimator = "model"\nseed = 1\n[parameters]\nformulas = "total = sum(inputs)"\ninputs = "items.xlsx"'
     )
-    first = mcstudio.run(study, out=tmp_path / "out")
+    assert main(["run", str(study), "--out", str(tmp_path / "out")]) == 0
+    first = mcstudio.run(study)
     mean = first.estimates["total.mean"]
     assert abs(mean.value - 7000) < 2.5 * (mean.high - mean.value)
     assert any("PERT" in note for note in first.notes)
