@@ -1,5 +1,6 @@
 """The distributions that can be typed: their names, their arguments, and what those must satisfy."""
 
+import functools
 import inspect
 import itertools
 import math
@@ -35,6 +36,7 @@ NESTED = ("distribution", "impact")
 Whole: TypeAlias = Annotated[float, "whole"]
 
 
+@functools.lru_cache(maxsize=256)
 def percentile_level(argument: str) -> float | None:
     """0.9 for p90 and 0.025 for p2_5. None if it names no percentile."""
     found = re.fullmatch(r"p(\d\d?(_\d+)?)", argument)
@@ -68,9 +70,8 @@ class Family:
 
     def required(self, form: int) -> list[str]:
         """The arguments of a form that have no default."""
-        arguments = inspect.signature(self.builders[form]).parameters.values()
-        optional = [argument.name for argument in arguments if argument.default is not argument.empty]
-        return [name for name, _ in self.forms[form] if name not in optional]
+        names = [name for name, _ in self.forms[form]]
+        return names[: len(names) - len(self.builders[form].__defaults__ or ())]
 
     def is_whole(self, form: int, argument: str) -> bool:
         return self.builders[form].__annotations__.get(argument) is Whole

@@ -30,7 +30,7 @@ def inside(p: Array, out: Array | None = None) -> Array:
     return np.clip(p, LEAST_PROBABILITY, GREATEST_PROBABILITY, out=out)
 
 
-@functools.lru_cache(maxsize=1024)
+@functools.lru_cache(maxsize=4096)
 def _program(formula: str, inputs: tuple[str, ...]) -> Program:
     return Program([Formula.parse(formula)], inputs)
 
@@ -69,16 +69,27 @@ def by_rejection(propose: Fill, stream: Stream, out: Array) -> None:
 def fill_gamma(shape: float, stream: Stream, out: Array) -> None:
     """By the method of Marsaglia and Tsang (2000). A shape below 1 is reached from the shape above it."""
     d = shape + (shape < 1) - 1 / 3
-    v = f"(1 + {1 / math.sqrt(9 * d)} * z)^3"
-    formula = f"where({v} > 0 and log(u) < z^2 * 0.5 + {d} * (1 - {v} + log({v})), {d} * {v}, 0/0)"
 
     def propose(stream: Stream, candidates: Array) -> None:
         stream.normal.fill(candidates)
-        transform(formula, candidates, z=candidates, u=stream.uniform.draw(len(candidates)))
+        _gamma_candidates(d, candidates, stream.uniform.draw(len(candidates)))
 
     by_rejection(propose, stream, out)
     if shape < 1:
         transform(f"g * exp(log(1 - u) / {shape})", out, g=out, u=stream.uniform.draw(len(out)))
+
+
+@kernel
+def _gamma_candidates(d: float, normals: Array, uniforms: Array) -> None:
+    """It is no formula, since a table of three-point estimates would need two programs for each row."""
+    c = 1 / math.sqrt(9 * d)
+    for i in range(len(normals)):
+        z, u = normals[i], uniforms[i]
+        root, square = 1 + c * z, z * z
+        v = root * root * root
+        is_squeezed = u < 1 - 0.0331 * square * square
+        is_kept = is_squeezed or (v > 0 and math.log(u) < square * 0.5 + d * (1 - v + math.log(v)))
+        normals[i] = d * v if is_kept else math.nan
 
 
 def fill_beta(a: float, b: float, stream: Stream, out: Array) -> None:
