@@ -12,7 +12,7 @@ from mcstudio.formula.dimensions.quantity import Quantity, UnitError
 from mcstudio.formula.language.operations import COMPARISONS, CONSTANTS, DERIVED, PRIMITIVES, compute
 from mcstudio.formula.language.parser import Node
 from mcstudio.formula.language.tokens import error_at
-from mcstudio.formula.units.reading import parse_unit
+from mcstudio.formula.units.reading import SYNTAX_ADVICE, parse_unit
 from mcstudio.formula.units.unit import Unit
 
 _ROOTS = {"sqrt": Fraction(1, 2), "cbrt": Fraction(1, 3)}
@@ -69,15 +69,18 @@ def _name(node: Node, known: Mapping[str, Quantity]) -> Quantity:
     if node.text in known:
         return replace(known[node.text], node=node, words=node.text)
     if node.text not in CONSTANTS:
-        raise UnitError(f"A number is needed here, so '{node.text}' cannot be used.")
+        raise UnitError(f"A number is needed here, so '{node.text}' cannot be used. {SYNTAX_ADVICE}")
     value = CONSTANTS[node.text]
-    return Quantity(node, node.text, Unit(), value, True, coefficient=value)
+    return Quantity(node, node.text, Unit(), value, True, coefficient=value, has_pi=value == math.pi)
 
 
 def _number(node: Node, words: str) -> Quantity:
     unit, value = parse_unit(node.unit), float(node.text)
     weights = temperatures.TEMPERATURE if unit.zero else frozenset()
-    return Quantity(replace(node, unit=""), words, unit, value, True, False, 1.0 if unit else value, weights)
+    coefficient = 1.0 if unit else value
+    return Quantity(
+        replace(node, unit=""), words, unit, value, True, coefficient=coefficient, weights=weights
+    )
 
 
 def _settled(each: Quantity) -> Quantity:
@@ -114,10 +117,14 @@ def _operation(node: Node, words: str, operands: list[Quantity]) -> Quantity:
         skipped = int(name == "where")
         alike = _alike(operands[skipped:], name in COMPARISONS)
         result = _applied(node, words, [*operands[:skipped], *alike], Unit())
+        if name in COMPARISONS and not alike[0].is_product:
+            return replace(result, node=replace(result.node, unit=str(alike[0].unit)))
         return result if name in _LOSE_UNIT else _one_of(result, alike)
     if name == "kelvin":
         if not temperatures.is_degrees(first.unit):
             raise UnitError(f"kelvin needs a temperature, but {first.described}.")
+        if first.weights == temperatures.DIFFERENCE:
+            raise UnitError(f"'{first.words}' is a difference. Put kelvin round the temperature alone.")
         return replace(temperatures.as_temperature(first.tidied(), Unit.of("K")), words=words)
     if name in ("and", "or", "not"):
         return _applied(node, words, operands, Unit())
@@ -140,7 +147,7 @@ def _plain(each: Quantity, user: str) -> Quantity:
 
 def _one_of(result: Quantity, choices: Sequence[Quantity]) -> Quantity:
     weights = frozenset().union(*(each.weights for each in choices))
-    return replace(result, unit=choices[0].unit, weights=weights)
+    return replace(result, unit=choices[0].unit, is_product=choices[0].is_product, weights=weights)
 
 
 def _leader(operands: Sequence[Quantity], is_compared: bool = False) -> Quantity:
@@ -167,7 +174,8 @@ def _leader(operands: Sequence[Quantity], is_compared: bool = False) -> Quantity
 
 def _alike(operands: Sequence[Quantity], is_compared: bool = False) -> list[Quantity]:
     leader = _leader(operands, is_compared)
-    first = leader.tidied()
+    is_same = all(each.unit == leader.unit for each in operands) and not temperatures.is_degrees(leader.unit)
+    first = leader if is_same else leader.tidied()
 
     def like_first(each: Quantity) -> Quantity:
         if each is leader:
@@ -209,7 +217,11 @@ def _product(node: Node, words: str, a: Quantity, b: Quantity) -> Quantity:
     with np.errstate(all="ignore"):
         coefficient = float(a.coefficient * np.float64(b.coefficient) ** power)
         times = float(np.float64(by.typical * by.unit.size_in(Unit())) ** power)
-    result = replace(_applied(node, words, (a, b), a.unit * b.unit**power), coefficient=coefficient)
+    result = replace(
+        _applied(node, words, (a, b), a.unit * b.unit**power),
+        coefficient=coefficient,
+        has_pi=a.has_pi or b.has_pi,
+    )
     if not is_multiple:
         return replace(result, is_product=True, doubt=temperatures.doubt_of(result.unit, (a, 1), (b, power)))
     weights = frozenset(round(each * times, 9) if each else 0.0 for each in scaled.weights)

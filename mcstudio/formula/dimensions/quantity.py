@@ -24,6 +24,7 @@ class Quantity:
     is_product: bool = False
     #: The product of the bare numbers among its factors.
     coefficient: float = 1.0
+    has_pi: bool = False
     #: In degrees, how many temperatures it may add up to: 1 for a temperature, and 0 for a difference.
     weights: frozenset[float] = frozenset()
     #: A factor in °C or °F that may be a temperature or a difference, and the power of all such factors.
@@ -76,12 +77,14 @@ class Quantity:
                 f"'{self.words}' seems to convert a percentage or an angle by hand. "
                 f"Units are converted for you, so leave out the factor of {ratio:.4g}."
             )
+        if self.has_pi and any(each.is_other_angle for each, _ in self.unit.powers):
+            raise UnitError(
+                f"'{self.words}' has both π and an angle in turns or degrees, which is put into radians "
+                "for you. Leave out the π, as in radius*speed, or count turns with a unit such as 1/min."
+            )
         words = [each for each, _ in (*self.unit.powers, *unit.powers)]
-        if (
-            any(each.symbol.endswith(("Hz", "hertz")) for each in words)
-            and any(each.angle and not each.symbol.endswith(("rad", "radian")) for each in words)
-            and self.unit.angle != unit.angle
-        ):
+        has_hertz = any(each.symbol.endswith(("Hz", "hertz")) for each in words)
+        if has_hertz and self.unit.angle != unit.angle and any(each.is_other_angle for each in words):
             raise UnitError(
                 f"'{self.words}' cannot go from {self.unit} to {unit}: a hertz may be a turn or a radian "
                 "each second. Divide or multiply by 1 turn."

@@ -25,7 +25,7 @@ from mcstudio.formula.language.formulas import Formula, Parsed
 from mcstudio.formula.language.operations import FUNCTIONS
 from mcstudio.formula.language.parser import Node, parse_expression
 from mcstudio.formula.language.tokens import PLUS_MINUS_ADVICE, error_at
-from mcstudio.formula.units.reading import parse_unit
+from mcstudio.formula.units.reading import SYNTAX_ADVICE, parse_unit
 
 _OTHER_NAMES = {"gaussian": "normal", "n": "normal", "rectangular": "uniform", "u": "uniform", "student": "t"}
 
@@ -209,7 +209,10 @@ def _is_function(node: Node) -> bool:
 
 
 def _number(source: str, node: Node, name: str, *, infinite: bool = False) -> float:
-    value = Formula.of(source, node).number()
+    formula = Formula.of(source, node)
+    if formula.variables and re.search(rf"\d\s*/\s*{formula.variables[0]}\b", source):
+        raise formula.error_at(formula.variables[0], f"A number is needed here. {SYNTAX_ADVICE}")
+    value = formula.number()
     if math.isnan(value) or (math.isinf(value) and not infinite):
         raise error_at(source, node.position, f"'{name}' must be a finite number, but it comes to {value}.")
     return value

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from mcstudio.core.errors import InputError
 from mcstudio.formula.language.operations import COMPARISONS, FUNCTIONS
 from mcstudio.formula.language.tokens import Token, error_at, tokenise
-from mcstudio.formula.units.reading import not_a_unit
+from mcstudio.formula.units.reading import SYNTAX_ADVICE, not_a_unit
 
 MAX_NESTING = 50
 
@@ -34,7 +34,7 @@ class Node:
     items: tuple[Item, ...] = ()
     #: Where the text of an operation and its operands starts and ends.
     span: tuple[int, int] = (0, 0)
-    #: A number's, as it was typed. Only text that is parsed with units has any.
+    #: A number's, as it was typed. Once units are taken out, only a comparison has one: that of its sides.
     unit: str = ""
 
     def walk(self) -> Iterator["Node"]:
@@ -261,7 +261,10 @@ class _Parser:
             message = missing_operator(
                 self._text[last.start : last.end] if last.kind == "unit" else last.text, token.text
             )
-            if self._units and (last.kind, token.kind) == ("number", "name") and len(token.text) > 2:
+            is_argument = self._units and not self._has_sums
+            if last.kind == "unit":
+                message += f" {SYNTAX_ADVICE}"
+            elif is_argument and (last.kind, token.kind) == ("number", "name") and token.text[1:]:
                 message += f" {not_a_unit(token.text)}"
             if self._units and last.kind == token.kind == "name":
                 message += " If this is one name, put it in quotes."

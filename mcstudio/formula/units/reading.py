@@ -9,12 +9,17 @@ from mcstudio.core.errors import InputError
 from mcstudio.formula.units.unit import PREFIXES, RAISED, Unit
 from mcstudio.formula.units.words import AMBIGUOUS, COUNTED_ADVICE, CURRENCY_SIGNS, word
 
+SYNTAX_ADVICE = "Write a unit as in 9.81 m/s^2, 11.5e-6 1/K or 2 W/(m*K)."
+
 _LETTER = rf"(?:[^\W\d{RAISED}]|[°℃℉∆{CURRENCY_SIGNS}])"
 #: A word before a bracket is a function, and % before a value is meant as a remainder.
 _PERCENT = r"%(?![ \t]*(?:[\d(]|(?!(?:and|or)\b)\w))"
-_WORD = re.compile(rf"{_LETTER}(?:{_LETTER}|[0-9])*+(?![ \t]*\()|‰|{_PERCENT}|\{{\w[\w -]{{0,40}}\}}")
+_WORD = re.compile(
+    rf"(?:°|deg) [CF]\b|{_LETTER}(?:{_LETTER}|[0-9])*+(?![ \t]*\()|‰|{_PERCENT}|\{{\w[\w -]{{0,40}}\}}"
+)
 _POWER = re.compile(
-    rf"(?:\^|\*\*)(?:([-−]?\d{{1,2}}(?:\.\d{{1,3}})?)(?![\d.])|\(([-−]?\d{{1,2}}(?:/[1-9]|\.\d{{1,3}})?)\))|(⁻?[{RAISED}])"
+    r"(?:\^|\*\*)(?:([-−]?\d{1,2}(?:\.\d{1,3})?)(?![\d.])|"
+    rf"\(([-−]?\d{{1,2}}(?:/[1-9]|\.\d{{1,3}})?)\))|(⁻?[{RAISED}]{{1,3}})"
 )
 _PLAIN = str.maketrans(RAISED + "⁻−", "0123456789--")
 _JOIN = re.compile(r"[*/·⋅×]|[ \xa0\u202f]")
@@ -28,11 +33,14 @@ def read_unit(text: str, start: int, depth: int = 0) -> tuple[Unit, int] | None:
     found = (Unit(), start + 1) if text.startswith("1/", start) else _factor(text, start, depth)
     if found is None:
         return None
-    unit, end = found
+    (unit, end), is_below = found, False
     for _ in range(_MOST_WORDS):
         if not (join := _JOIN.match(text, end)) or not (following := _factor(text, join.end(), depth + 1)):
             break
-        unit, end = unit * following[0] ** (-1 if join[0] == "/" else 1), following[1]
+        if is_below and join[0] != "/":  # People disagree on W/m·K.
+            break
+        is_below = join[0] == "/"
+        unit, end = unit * following[0] ** (-1 if is_below else 1), following[1]
     return None if text[start:end] == "1" else (unit, end)
 
 
@@ -60,8 +68,8 @@ def parse_unit(text: str) -> Unit:
     tight = "1" * tight.startswith("/") + tight
     unit, end = read_unit(tight, 0) or (Unit(), 0)
     if end < len(tight):
-        unknown = next((each for each in words_of(tight) if not word(each)), text.strip())
-        raise InputError(not_a_unit(unknown))
+        unknown = next((each for each in words_of(tight) if not word(each)), None)
+        raise InputError(not_a_unit(unknown) if unknown else f"The unit cannot be read. {SYNTAX_ADVICE}")
     return unit
 
 

@@ -95,9 +95,12 @@ class Unit:
                 if power > 0 and (alone := Unit(((each, Fraction(times)),))).dimension == self.dimension:
                     return alone
         # An angle stays in a rate such as deg/s, but an angle times a radius is a length.
-        is_rate = not any(each.dimension and power > 0 for each, power in self.powers)
+        is_rate = not any(each.dimension and not each.angle and power > 0 for each, power in self.powers)
         first: dict[Dimension, Word] = {}
         kept = [(each, power) for each, power in self.powers if each.dimension or is_rate]
+        if not is_rate:
+            second = Unit.of("s").powers[0][0]
+            kept = [(second, -power) if each.is_speed_of_rotation else (each, power) for each, power in kept]
         merged = Unit(_collected((first.setdefault(each.dimension, each), power) for each, power in kept))
         return merged._named() if len(merged.powers) > 1 else merged
 

@@ -23,8 +23,8 @@ _COUNTED = re.compile(r"\{(.+)\}|(item|piece|part|unit|person|event|lot|FTE)s?|(
 _SAME_THINGS = {"pcs": "piece", "people": "person"}
 _LOGARITHMIC = re.compile(r"dB\w*|Np|pH")
 _SPELLINGS = {
-    "degC|deg_C|celsius|degree_Celsius|℃|ºC": "°C",
-    "degF|deg_F|fahrenheit|degree_Fahrenheit|℉|ºF": "°F",
+    "(?:deg|°)[ _]?C|celsius|degree_Celsius|℃|ºC": "°C",
+    "(?:deg|°)[ _]?F|fahrenheit|degree_Fahrenheit|℉|ºF": "°F",
     "(?:delta_|Δ|∆)(?:deg|°)([CF])": r"Δ°\1",
     "([mkMGµ]?)(?:[oO]hms?|\u2126)": r"\1Ω",
     "[uμ](m|s|g|V|A|W|F|H|L|l|N|J|T|S|Ω|Pa|rad|mol|in)": r"µ\1",
@@ -67,6 +67,15 @@ class Word(NamedTuple):
     #: For a scale such as Celsius, its zero in kelvins.
     zero: float = 0
     kind: Literal["physical", "money", "counted", "logarithmic"] = "physical"
+
+    @property
+    def is_speed_of_rotation(self) -> bool:
+        return self.angle == 1 and dict(self.dimension) == {"second": -1}
+
+    @property
+    def is_other_angle(self) -> bool:
+        """Such as deg, turn or rpm, which a factor of π takes to radians."""
+        return self.angle == 1 and not self.symbol.endswith(("rad", "radian", "radians"))
 
 
 @functools.lru_cache(maxsize=4096)

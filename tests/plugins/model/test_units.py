@@ -91,6 +91,9 @@ def test_arguments_take_one_unit(text, stated, mean, sd, unit):
         ("atan2(a, b)", {"a": "1 m", "b": "100 cm"}, "deg", 45, "deg"),
         ("degrees(a) + radians(a)", {"a": "10 deg"}, None, 20, "deg"),
         ("M*n", {"M": "10 N*m", "n": "60 rpm"}, "W", 20 * math.pi, "W"),
+        ("r*n", {"r": "1 m", "n": "60 rpm"}, None, math.tau, "m/s"),
+        ("sqrt(a^2 + b^2)", {"a": "3 %", "b": "4 %"}, None, 5, "%"),
+        ("a", {"a": "20 deg C"}, "K", 293.15, "K"),
         ("hypot(a, b) + max(0, -b) + where(a > b, 0, a)", {"a": "3 cm", "b": "40 mm"}, None, 8, "cm"),
         ("log10(a/b)", {"a": "1 mm", "b": "1 m"}, None, -3, None),
         ("floor(a/b)", {"a": "0.7 m", "b": "100 mm"}, None, 7, None),
@@ -139,6 +142,10 @@ def test_conversions(formula, inputs, stated, value, unit):
         ("P", {"P": "3 dBm"}, "mW", "Logarithmic"),
         ("n", {"n": "60 rpm"}, "Hz", "a turn or a radian"),
         ("sin(a*pi/180)", {"a": "30 deg"}, None, "by hand"),
+        ("pi*d*n", {"d": "1 m", "n": "60 rpm"}, None, "Leave out the π"),
+        ("a", {"a": "2 W/m·K"}, None, r"W/\(m\*K\)"),
+        ("a", {"a": "1e-5/K"}, None, "1/K"),
+        ("2 alpha", {"alpha": "1"}, None, r"To multiply, write 2\*alpha. See"),
         ("p*r/100", {"p": "5 EUR", "r": "3 %"}, None, "by hand"),
         ("2 x", {"x": "1"}, None, r"An operator is missing. To multiply, write 2\*x. See"),
         ("2 A*B", {"B": "1"}, None, r"An operator is missing. To multiply, write 2\*A. See"),
@@ -196,6 +203,7 @@ def test_units_reach_the_results(study, command, tmp_path):
     axes = {plot.title: (plot.x_label, plot.y_label) for plot in report.plots}
     assert axes["l: histogram"][0].endswith(" (mm)")
     assert axes["l: scatter"][0][-4:] in ("(mm)", "(nm)")
+    assert axes["long: margin"][0] == "margin: 50.00085 mm − l (mm)"
     units = {each["name"]: each["unit"] for each in report.to_json()["estimates"]}
     assert (units["l.sd"], units["long.mean"]) == ("mm", "")
     assert prepare(given).estimator.draw_columns() == ("ls (mm)", "d (nm)", "l (mm)", "long")

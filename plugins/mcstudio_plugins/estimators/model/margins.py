@@ -38,6 +38,10 @@ class Margins:
     def evaluate(self, trials: Array) -> Array:
         return self.program.evaluate(trials) if self.program else np.empty((0, trials.shape[1]))
 
+    def unit(self, name: str) -> str:
+        """Where the condition is one comparison."""
+        return self._formulas.roots[name].unit if name in self.outputs else ""
+
     def label(self, name: str) -> str:
         """With the difference that it is, where the condition is one short comparison."""
         root, text = self._formulas.roots[name], self._formulas.text

@@ -118,6 +118,8 @@ class ModelPlots:
         histogram = Histogram(self._margins.label(name), sketch)
         threshold = Rule(-histogram.offset, self._threshold_label(name, "left of"), 1, vertical=True)
         plot = histogram.plot(f"{name}: margin", threshold).replace(output=name)
+        if unit := self._margins.unit(name):
+            plot = plot.replace(x_label=labelled(plot.x_label, unit), x_unit=unit)
         if is_partial and sketch.count == FIRST_DRAWS and not histogram.offset:
             plot = plot.replace(
                 cumulative=margins.through_probability(histogram.cumulative, sketch.count, probability)
@@ -211,7 +213,11 @@ class ModelPlots:
                 x, y, results = x[shown], y[shown], results[shown]
             held = results == 1 if output.is_condition else None
             plot, offsets = scatter_plot(title, [self._names[column] for column in plane], x, y, held)
-            units = {**self._inputs.units, output.name: output.unit}
+            units = {
+                "margin": self._margins.unit(output.name),
+                **self._inputs.units,
+                output.name: output.unit,
+            }
             across, up = (units.get(self._names[column]) for column in plane)
             plot = plot.replace(x_label=labelled(plot.x_label, across), y_label=labelled(plot.y_label, up))
             if plane.y >= len(self._inputs.names) + len(self._program.outputs):
