@@ -31,11 +31,14 @@ class Room(QObject):
         self.splitter.setStretchFactor(1, 1)
         self.splitter.setSizes([theme.scaled(USUAL_FORM_WIDTH), 1000])
         self.splitter.splitterMoved.connect(self.changed)
-        self.form_wanted = True
+        self.form_wanted, self._form_fills = True, False
         #: While presenting: the zoom, whether the form was shown, its width and the window's state before.
         self._before: tuple[float, bool, QByteArray, Qt.WindowState] | None = None
         theme.follow(panel, self.fit_form)
-        views.tabs.currentChanged.connect(lambda: self._share())
+        views.tabs.currentChanged.connect(lambda: self.fill_with_form(False))
+        panel.workspace.showing.connect(lambda: self.fill_with_form(False))
+        panel.switched.connect(lambda: self.fill_with_form(False))
+        panel.room_wanted.connect(lambda: self.fill_with_form(not self._form_fills))
         for grid in views.grids:
             grid.fill_wanted.connect(lambda: self._share())
 
@@ -57,7 +60,13 @@ class Room(QObject):
             self._views.plots_in_view().go_back()
         self._share()
 
+    def fill_with_form(self, fills: bool) -> None:
+        """Give the form the whole window, until there is something to see beside it."""
+        self._form_fills = fills
+        self._share()
+
     def widen_form(self, wide: bool) -> None:
+        self._form_fills = False
         self.show_form()
         self._divide(wide)
         self.changed.emit()
@@ -116,6 +125,8 @@ class Room(QObject):
     def _share(self) -> None:
         views = self._views
         self._panel.setVisible(self.shows_form and views.in_view is not views.lab)
+        self._form_fills &= not self._panel.isHidden()
+        views.setHidden(self._form_fills)
         views.results.hide_tables(views.results.plots.is_filling or self.is_presenting)
         self.changed.emit()
 

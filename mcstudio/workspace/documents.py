@@ -100,6 +100,7 @@ class OpenStudy:
         self.folder, self.path, self.sources = document.folder, document.path, document.sources
         self.values = {key: value for key, value in document.study.items() if key != "versions"}
         self._untitled = registry.current().estimator(self.estimator).title
+        self._first = document.study.get("parameters")
         #: Counts all edits.
         self.revision = 0
         #: Stands for all that a result depends on but its seed and its length. It is only ever compared.
@@ -109,6 +110,12 @@ class OpenStudy:
     @property
     def modified(self) -> bool:
         return self.revision != self.saved_revision
+
+    @property
+    def is_example(self) -> bool:
+        """Whether it comes from the gallery, or is its estimator's own example."""
+        own = registry.current().estimator(self.estimator).example
+        return self.path is None and (self.folder == examples.FOLDER or self._first == own)
 
     @property
     def name(self) -> str:

@@ -37,6 +37,8 @@ class FieldEditor(QWidget):
     wide = False
     #: Whether it shows its own label.
     titled = False
+    #: The name of its part that shows the fault, if it marks one itself.
+    fault_place = ""
 
     def value(self) -> Any:
         """Plain data that later edits do not change; None when the field is left empty."""
@@ -70,6 +72,9 @@ class FieldEditor(QWidget):
         """Point at the fault, whose `field` is relative to this one. True if a row within it took it."""
         return False
 
+    def reveal(self) -> None:
+        """Scroll to the fault."""
+
     def explain(self, error: InputError) -> str:
         """The message without the copy of the text and the caret under it, which an editor shows better."""
         return error.message.partition("\n")[0] if error.position is not None else error.message
@@ -99,7 +104,7 @@ class Row(QWidget):
         self.fault = self.editor.explain(own) if own else ""
         self.remedies = self.editor.remedies(own) if own else {}
         if own or self.property("faulty"):
-            restyle(self, "faulty", own is not None)
+            restyle(self, "faulty", own is not None and not self.editor.fault_place)
 
     def at_fault(self) -> "Row":
         """The row within it that has the fault, or else itself."""

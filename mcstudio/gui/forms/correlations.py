@@ -111,9 +111,9 @@ class CorrelationsEditor(FieldEditor):
         self.names = [name for inputs in siblings if isinstance(inputs, Mapping) for name in inputs]
 
     def rename(self, old: str, new: str) -> None:
-        self.restore(
-            [(*(new if name == old else name for name in names), text) for *names, text in self.state()]
-        )
+        """An input that has no new name has been removed, and its pairs go with it."""
+        pairs = [pair for pair in self.state() if new or old not in pair[:2]]
+        self.restore([(*(new if name == old else name for name in names), text) for *names, text in pairs])
 
     def add_pair(self) -> None:
         if len(self.names) < 2:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QInputDialog, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QInputDialog, QListWidget, QListWidgetItem, QWidget
 
 from mcstudio.core import formatting
 from mcstudio.core.tables import DataTable
@@ -13,7 +13,7 @@ from mcstudio.gui import theme
 from mcstudio.gui.forms.base import FieldEditor, Given
 from mcstudio.gui.forms.scalars import ChoiceEditor
 from mcstudio.gui.forms.sources import ReaderChoices, TableSource
-from mcstudio.gui.widgets.basic import Text, column, link, row
+from mcstudio.gui.widgets.basic import STRETCH, Line, Text, column, link, row
 from mcstudio.gui.widgets.tables import Content, TableView, compact
 
 PREVIEW_ROWS = 4
@@ -161,3 +161,30 @@ class ColumnsEditor(FieldEditor):
         ticked = [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]
         self._chosen = [] if len(ticked) == len(items) else ticked
         self.changed.emit()
+
+
+class SamplePicker(FieldEditor):
+    """A column of a table, as an input's readings or data."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table, self.column = DataEditor(), ColumnEditor()
+        self.paired = QCheckBox("Paired")
+        self.paired.setToolTip("Paired inputs were observed together, a row at a time.")
+        self.table.changed.connect(lambda: self.column.follow([self.table.value()]))
+        for signal in (self.table.changed, self.column.changed, self.paired.toggled):
+            signal.connect(self.changed)
+        self.table.complained.connect(self.complained)
+        choices = row(Line("column", "help"), self.column, self.paired)
+        choices.setStretch(1, 1)
+        self.buttons = row(*self.table.tools(), STRETCH, spacing=2)
+        column(self.buttons, choices, self.table, on=self, spacing=3)
+
+    def state(self) -> Any:
+        return self.table.state(), self.column.value(), self.paired.isChecked()
+
+    def restore(self, state: Any) -> None:
+        self.table.restore(state[0])
+        self.column.follow([self.table.value()])
+        self.column.set_value(state[1])
+        self.paired.setChecked(state[2])

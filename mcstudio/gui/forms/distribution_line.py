@@ -27,10 +27,10 @@ class DistributionLine(QWidget):
         self.choice, self.opener = Choice("Distribution"), Opener()
         self.opener.setAccessibleName("Details")
         self.opener.setChecked(not compact)
-        self.thumbnail, self.figures, self._column = Thumbnail(), Line(style="help"), Line()
-        for part in (self.choice, self.opener, self.thumbnail, self.figures, self._column):
+        self.thumbnail, self.figures = Thumbnail(), Line(style="help")
+        for part in (self.choice, self.opener, self.thumbnail, self.figures):
             part.setParent(self)
-        for part in (self.thumbnail, self.figures, self._column):
+        for part in (self.thumbnail, self.figures):
             part.hide()
         self.opener.setHidden(not compact)
         self._figures = ""
@@ -50,10 +50,6 @@ class DistributionLine(QWidget):
             entry.show()
             entry.textChanged.connect(self._make_room)
         self._arrange()
-
-    def name_column(self, name: str) -> None:
-        self._column.setText(name)
-        self._column.setVisible(bool(name))
 
     def show_preview(self, preview: Preview) -> None:
         self.thumbnail.present(preview.heights)
@@ -84,7 +80,6 @@ class DistributionLine(QWidget):
         self.choice.setGeometry(0, 0, left, height)
         left += GAP
         right = round(0.6 * end) if wide and not opened else end
-        self._column.setGeometry(left + GAP, 0, right - left - GAP, height)
         top = 0
         if not any(self._fill(self._arguments, left, right, 0, named) for named in (True, opened or wide)):
             waiting = self._arguments

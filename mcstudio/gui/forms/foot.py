@@ -29,7 +29,8 @@ class Notice(NamedTuple):
     def place(self) -> str:
         if self.row is None:
             return "This study"
-        return " › ".join(each.title for each in dict.fromkeys((self.row, self.row.at_fault())))
+        titles = [each.title for each in dict.fromkeys((self.row, self.row.at_fault()))]
+        return " › ".join(filter(None, [*titles, self.row.editor.fault_place]))
 
 
 class Foot(QFrame):

@@ -1,7 +1,7 @@
 """A form generated from a `Parameters` class."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_origin
 
@@ -16,6 +16,7 @@ from mcstudio.gui.forms.correlations import CorrelationsEditor
 from mcstudio.gui.forms.data import ColumnEditor, ColumnsEditor, DataEditor
 from mcstudio.gui.forms.distribution import DistributionEditor
 from mcstudio.gui.forms.formulas import FormulaEditor
+from mcstudio.gui.forms.inputs import InputsEditor
 from mcstudio.gui.forms.known_answer import KnownAnswerEditor
 from mcstudio.gui.forms.matrix import MatrixEditor
 from mcstudio.gui.forms.outputs import OutputsEditor
@@ -50,7 +51,7 @@ def editor_for(field: Field) -> FieldEditor:
         case "bounds":
             return VariablesEditor(RangeEditor, [0, 1])
         case "inputs":
-            return VariablesEditor(lambda: DistributionEditor(allow_data=True, compact=True), "normal()")
+            return InputsEditor()
         case "distributions":
             return VariablesEditor(lambda: DistributionEditor(optional=True, compact=True), None)
         case "outputs":
@@ -101,12 +102,15 @@ class Form(QWidget):
     changed = Signal()
     #: A row, and what did not work in it.
     complained = Signal(object, str)
+    room_wanted = Signal()
 
     def __init__(self, model: type[Parameters], parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.model = model
         self._fields = fields_of(model)
         self._loading = False
+        #: Its state when it was given an example.
+        self.example: dict[str, Any] | None = None
         self.rows = {
             field.name: FieldRow(field.label, editor_for(field), self, field.help) for field in self._fields
         }
@@ -121,6 +125,10 @@ class Form(QWidget):
             line.editor.complained.connect(functools.partial(self.complained.emit, line))
             for source in self._sources(field):
                 source.renamed.connect(line.editor.rename)
+            if isinstance(line.editor, InputsEditor):
+                line.editor.is_example = lambda: self.state() == self.example
+                line.editor.rewrote.connect(functools.partial(self._rewrite, field))
+                line.editor.room_wanted.connect(self.room_wanted)
         self._show_relevant()
 
     def editor(self, name: str) -> Any:
@@ -172,10 +180,20 @@ class Form(QWidget):
         if field.editor and field.editor.names_from:
             self.editor(field.name).follow([source.value() for source in self._sources(field)])
 
+    def _rewrite(self, inputs: Field, formulas: Sequence[str], afresh: bool) -> None:
+        """It is part of an edit to the inputs, which will say that it has been made."""
+        self._loading = True
+        for field in self._fields if afresh else ():
+            if field is not inputs and not field.required:
+                self.editor(field.name).set_value(field.default)
+        for source, text in zip(self._sources(inputs), formulas, strict=False):
+            source.set_value(text)
+        self._loading = False
+
     def open_table(self, path: Path) -> bool:
         """Read a file into the first field that takes one, if there is any."""
         for line in self.rows.values():
-            if isinstance(line.editor, MatrixEditor | DataEditor):
+            if isinstance(line.editor, MatrixEditor | DataEditor | InputsEditor):
                 line.editor.source.open(path)
                 return True
         return False

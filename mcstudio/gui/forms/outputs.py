@@ -131,6 +131,7 @@ class OutputsEditor(FieldEditor):
         name, _, key = error.field.partition(".") if error else ("", "", "")
         place = _Line._fields.index(key) if key in _KEYS else NAME
         self.grid.faults = {(at, place) for at, line in enumerate(self.lines) if line.name == name}
+        self.fault_place = name if self.grid.faults else ""
         self.grid.viewport().update()
         if error is not None:
             self.opener.setChecked(True)

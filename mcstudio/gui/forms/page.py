@@ -37,6 +37,7 @@ class StudyPage(QWidget):
     checked = Signal(object)
     #: Its `notices` have changed.
     noticed = Signal()
+    room_wanted = Signal()
 
     def __init__(
         self, model: OpenStudy, gesture: Callable[[], object], parent: QWidget, *, blank: bool = False
@@ -81,6 +82,7 @@ class StudyPage(QWidget):
         self._rest.timeout.connect(self._check)
         self._load(dict(model.values))
         self.history = History(self._snapshot())
+        self.form.example = self.form.state() if model.is_example else None
         #: The revision that was last saved, and what was typed then.
         self._saved: tuple[int, Snapshot] | None = None
         self._before_drag: tuple[History, tuple[int, Snapshot] | None] = self.history, None
@@ -98,6 +100,7 @@ class StudyPage(QWidget):
         form.suggest(self.estimator.example)
         form.changed.connect(self._edit_problem)
         form.complained.connect(self._complain)
+        form.room_wanted.connect(self.room_wanted)
         return form
 
     def _load(self, study: Mapping[str, Any]) -> None:

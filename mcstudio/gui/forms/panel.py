@@ -42,6 +42,8 @@ class StudyPanel(QWidget):
     restored = Signal()
     checked = Signal(object)
     complained = Signal(str)
+    #: A field wants the window's full width, or to give it back.
+    room_wanted = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -146,6 +148,8 @@ class StudyPanel(QWidget):
 
     def _bring_up(self, part: QWidget, *, focus: bool = False) -> None:
         unfold(part)
+        if isinstance(part, Row) and part.fault:
+            part.editor.reveal()
         if focus and not part.isAncestorOf(QApplication.focusWidget() or self):
             (part.editor if isinstance(part, Row) else part).setFocus()
 
@@ -200,6 +204,7 @@ class StudyPanel(QWidget):
         page = StudyPage(OpenStudy(document), self._undoing.gesture, self._content, blank=document.blank)
         page.edited.connect(self.edited)
         page.checked.connect(self.checked)
+        page.room_wanted.connect(self.room_wanted)
         page.noticed.connect(self._show_notices)
         if old := self.pages.get(page.estimator.name):
             discard(old)

@@ -21,6 +21,9 @@ class Preview(NamedTuple):
     figures: str
 
 
+NO_PREVIEW = Preview(np.empty(0), "")
+
+
 def preview_of(distribution: Distribution) -> Preview:
     first, low, high, last = (
         float(end) for end in distribution.quantile(np.array([0.003, 0.025, 0.975, 0.997]))

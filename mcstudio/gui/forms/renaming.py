@@ -34,11 +34,13 @@ class Followed:
         self._words: dict[str, str] = {}
         self._called: dict[str, str] = {}
         self._is_applied = False
+        #: The first letter of a word that is being typed afresh, which is no old name being changed.
+        self._begun = ""
 
     def settle(self) -> None:
         """The rows have been changed in another way, so their names are now their own."""
         self._renaming = self._renaming and Renaming(self._renaming.text)
-        self._words, self._called = {}, {}
+        self._words, self._called, self._begun = {}, {}, ""
 
     def take(self, text: str) -> bool:
         """Whether the formulas have changed."""
@@ -47,10 +49,13 @@ class Followed:
             return True
         if text == self._renaming.text:
             return False
+        before = self._renaming.text
         if not self._renaming.follow(text) and self._is_applied:
             self._words, self._called = {}, {}
-        if words := self._renaming.words:
-            self._words[words[0]] = words[1]
+        if (words := self._renaming.words) is None:
+            self._begun = text[shared_length(before, text)] if len(text) == len(before) + 1 else ""
+        elif words[0] != self._begun:
+            self._words[words[0]], self._begun = words[1], ""
         self._is_applied = False
         return True
 

@@ -1,0 +1,109 @@
+"""The columns of the grid of inputs: what each cell holds, and which of them there is room for."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from PySide6.QtGui import QFontMetrics
+
+from mcstudio.core.errors import InputError
+from mcstudio.gui import theme
+from mcstudio.gui.forms.grid import ARROW, NO_CELL, PADDING, SHAPE, Cell
+from mcstudio.gui.forms.input_kinds import all_kinds, label_of
+from mcstudio.gui.forms.input_row import InputRow
+from mcstudio.gui.forms.wording import about_arguments
+
+NAME, DESCRIPTION, UNIT, KIND, *ARGUMENTS, DF, PREVIEW = range(10)
+HEADINGS = ("Name", "Description", "Unit", "Distribution", "", "", "", "", "df", "Shape")
+#: The field of a row that each of these columns holds.
+FIELDS = {NAME: "name", DESCRIPTION: "description", UNIT: "unit", DF: "df"}
+#: From this width on, every column is shown.
+WIDE = 700
+_HELP = {
+    NAME: "The name that formulas know it by. Changing it here changes it there too.",
+    UNIT: "The unit of its bare numbers, such as mm, degC, % or EUR. A number may also carry its own.",
+    DF: "The degrees of freedom of its standard uncertainty. Left empty, they are infinite.",
+}
+
+
+def cell_of(row: InputRow, column: int) -> Cell:
+    kind = row.kind
+    if column == DF and kind.is_sample:
+        is_counted = kind.family == "readings" and row.sample is not None
+        return Cell(str(len(row.sample) - 1) if is_counted else "", editable=False, numeric=True, muted=True)
+    if column in FIELDS:
+        return Cell(getattr(row, FIELDS[column]), help=_HELP.get(column, ""), numeric=column == DF)
+    if column == KIND:
+        help = f"{kind.title}: {kind.help} Click to choose another, or type one, as in normal(5, 0.1)."
+        return Cell(kind.title, help=help, choices=list(all_kinds()))
+    if (at := column - ARGUMENTS[0]) >= len(kind.arguments):
+        return NO_CELL
+    if kind.is_sample:
+        hint = "type or paste the values" if row.sample is None else f"{len(row.sample):,} values"
+        return Cell(row.cells[0], hint=hint, help=kind.help, numeric=True)
+    if not kind.is_call:
+        return Cell(row.text, hint="normal(mean=0, sd=1)", help=kind.help, numeric=True)
+    text, label = row.cells[at], label_of(kind.arguments[at])
+    help = f"{kind.title}, {label}: a number with any unit, or a formula. {kind.help}"
+    return Cell(text, label * bool(text), label, help, numeric=True, whole=kind.is_whole(kind.arguments[at]))
+
+
+def at_fault(row: InputRow, error: InputError) -> int:
+    key = error.field[len(row.name) + 1 :].partition(".")[0]
+    if key in FIELDS.values():
+        return next(column for column, name in FIELDS.items() if name == key)
+    if not row.kind.is_call:
+        return ARGUMENTS[0]
+    arguments = row.kind.arguments[: len(ARGUMENTS)]
+    message = about_arguments(error.message, dict(zip(arguments, row.cells, strict=False)))
+    named = [word for word in re.findall(r"'(\w+)'", message) if word in arguments]
+    # Failing that, it is the last argument to begin before the character at fault.
+    before = re.findall(r"(\w+) *=", row.text[: (error.position or 0) + 1])
+    found = named or [word for word in reversed(before) if word in arguments]
+    return ARGUMENTS[arguments.index(found[0])] if found else KIND
+
+
+def argument_headings(row: InputRow) -> list[str]:
+    labels = [label_of(key) for key in row.kind.arguments] if row.kind.is_call else []
+    labels = ["Values"] if row.kind.is_sample else labels
+    return [*labels, *[""] * len(ARGUMENTS)][: len(ARGUMENTS)]
+
+
+def widths_for(rows: Sequence[InputRow], metrics: QFontMetrics, room: int, needed: Collection[int]) -> list[int]:
+    """Numbers get their room first. A column that is left out has no width, unless it is `needed`."""
+
+    def need(texts: Collection[str], least: int, most: int, extra: int = 0) -> int:
+        longest = sorted(set(texts), key=len)[-4:]
+        width = max(map(metrics.horizontalAdvance, longest), default=0) + 2 * PADDING + 3 + extra
+        return min(max(width, theme.scaled(least)), theme.scaled(most))
+
+    is_wide, calls = room >= theme.scaled(WIDE), [row for row in rows if row.kind.is_call]
+    names, titles = [row.name for row in rows], {row.kind.title for row in rows}
+    # The least that each column can do with, and what it would like.
+    sizes = {
+        NAME: (need(names, 44, 76), need(names, 84 if is_wide else 44, 200)),
+        KIND: (theme.scaled(66), need(titles, 92, 200, theme.scaled(ARROW))),
+    }
+    for at, column in enumerate(ARGUMENTS):
+        pairs = [(row.kind.arguments[at], row.cells[at]) for row in calls if at < len(row.cells)]
+        if pairs or at < 2:
+            labelled = [f"{label_of(key)}   {text}" for key, text in set(pairs)]
+            sizes[column] = need([text for _, text in pairs], 36, 130), need(labelled, 76, 220)
+    units, descriptions = [row.unit for row in rows], [row.description for row in rows]
+    shape = theme.scaled(SHAPE) + 2 * PADDING
+    optional = {
+        PREVIEW: (theme.scaled(30), shape + is_wide * theme.scaled(210)),
+        UNIT: (need(units, 36, 60), need(units, 56 if is_wide else 36, 120)),
+        DF: (theme.scaled(30), theme.scaled(44 if is_wide else 30)),
+        DESCRIPTION: (theme.scaled(80), need(descriptions, 100, 260)),
+    }
+    is_used = {PREVIEW: True, UNIT: any(units), DF: any(row.df for row in rows)}
+    for column, size in optional.items():
+        fits = size[0] + sum(least for least, _ in sizes.values()) <= room
+        if is_wide or column in needed or (fits and is_used.get(column)):
+            sizes[column] = size
+    least, liked = (sum(size[end] for size in sizes.values()) for end in (0, 1))
+    share = min(max((room - least) / max(liked - least, 1), 0), 1)
+    widths = {at: (low + share * (high - low)) * min(room / least, 1) for at, (low, high) in sizes.items()}
+    whole = [int(widths.get(column, 0)) for column in range(len(HEADINGS))]
+    whole[DESCRIPTION if is_wide else NAME] += room - sum(whole)
+    return whole

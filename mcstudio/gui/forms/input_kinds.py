@@ -1,0 +1,102 @@
+"""The ways to state an input, in the words of those who have one."""
+
+import functools
+from collections.abc import Collection
+from typing import NamedTuple
+
+from mcstudio.formula import FAMILIES
+from mcstudio.gui.forms.wording import in_words
+
+_TITLES = {"t": "Student's t", "pert": "PERT"}
+_LABELS = {"mode": "most likely", "half_width": "half-width", "center": "centre"}
+
+
+class Kind(NamedTuple):
+    title: str
+    #: A key of `FAMILIES`, the key of a table in a study, or "text".
+    family: str
+    arguments: tuple[str, ...]
+    help: str = ""
+
+    @property
+    def is_sample(self) -> bool:
+        return self.family in ("readings", "data")
+
+    @property
+    def is_call(self) -> bool:
+        return self.family in FAMILIES
+
+    def is_whole(self, argument: str) -> bool:
+        forms = FAMILIES[self.family].forms if self.is_call else ()
+        return any(
+            argument in dict(form) and FAMILIES[self.family].is_whole(at, argument)
+            for at, form in enumerate(forms)
+        )
+
+
+READINGS = Kind(
+    "Repeated readings", "readings", ("sample",), "The mean of some readings, with its uncertainty (Type A)."
+)
+DATA = Kind("Data to resample", "data", ("sample",), "Each trial draws one of these values.")
+TEXT = Kind("As text", "text", ("text",), "Type it as in a study file, such as normal(mean=0, sd=1).")
+NORMAL = Kind("Normal", "normal", ("mean", "sd"), "A value and its standard uncertainty.")
+CONSTANT = Kind("Constant", "constant", ("value",), "One value, without uncertainty.")
+#: Those that the picker offers first.
+USUAL = (
+    NORMAL,
+    Kind("Certificate", "normal", ("mean", "U", "k"), "A value, its expanded uncertainty U and the factor k."),
+    Kind("Half-width", "uniform", ("center", "half_width"), "Equally likely anywhere within ± a half-width."),
+    READINGS,
+    Kind("Three-point", "pert", ("low", "mode", "high"), "The least, the likeliest and the most (PERT)."),
+    Kind("Risk event", "bernoulli", ("p",), "1 if it happens, with probability p, and otherwise 0."),
+    Kind("Percentile range", "normal", ("p10", "p90"), "A bell curve with 10% below one value, 10% above another."),
+    Kind("Skewed range", "lognormal", ("p10", "p90"), "The same for a positive quantity with a long tail (lognormal)."),
+    DATA,
+    CONSTANT,
+)
+
+
+def label_of(argument: str) -> str:
+    if argument[0] == "p" and argument[1:2].isdigit():
+        return "P" + argument[1:].replace("_", ".")
+    return _LABELS.get(argument, argument.replace("_", " "))
+
+
+def title_of(family: str) -> str:
+    return _TITLES.get(family) or in_words(family)
+
+
+def _titled(family: str, arguments: tuple[str, ...]) -> Kind:
+    known = FAMILIES[family]
+    is_first = set(arguments) <= dict(known.forms[0]).keys()
+    title = title_of(family) + ("" if is_first else f" ({', '.join(map(label_of, arguments))})")
+    usual = (each for each in USUAL if (each.family, each.arguments) == (family, arguments))
+    return next(usual, Kind(title, family, arguments, known.description))
+
+
+@functools.cache
+def forms_of(family: str) -> list[Kind]:
+    return [_titled(family, tuple(dict(form))) for form in FAMILIES[family].forms]
+
+
+@functools.cache
+def all_kinds() -> dict[str, Kind]:
+    return {kind.title: kind for kind in (*USUAL, *(k for name in FAMILIES for k in forms_of(name)), TEXT)}
+
+
+def kind_with(family: str, arguments: Collection[str]) -> Kind:
+    """The first form that takes these arguments. If none does, validation will say what it can."""
+    fitting = (kind for kind in forms_of(family) if set(arguments) <= set(kind.arguments))
+    return next(fitting, None) or _titled(family, tuple(arguments))
+
+
+def kind_named(text: str) -> Kind | None:
+    """By its title or family, or by the start of a word in its title."""
+    text, kinds = text.strip().casefold(), all_kinds().values()
+    ranked = (
+        *(kind for kind in kinds if kind.title.casefold() == text),
+        *(forms_of(name)[0] for name in FAMILIES if name == text),
+        *(kind for kind in kinds if kind.title.casefold().startswith(text)),
+        *(kind for kind in kinds if f" {text}" in kind.title.casefold()),
+    )
+    return ranked[0] if text and ranked else None

@@ -1,0 +1,48 @@
+"""The shape and figures of each input in view, worked out in the background."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, QTimer
+
+from mcstudio.formula import Distribution
+from mcstudio.gui.forms.input_row import InputRow
+from mcstudio.gui.forms.preview import NO_PREVIEW, Preview, preview_of
+from mcstudio.gui.tasks import Tasks, ignore
+
+
+
+class Previews(QObject):
+    def __init__(self, parent: QObject, arrived: Callable[[], object]) -> None:
+        super().__init__(parent)
+        self._arrived, self._tasks = arrived, Tasks(self)
+        self._made: dict[str, tuple[InputRow, Preview]] = {}
+        self._wanted: dict[str, InputRow] = {}
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._start)
+
+    def of(self, row: InputRow) -> Preview:
+        """Its last one, until the new one has come."""
+        source, preview = self._made.get(row.name, (None, NO_PREVIEW))
+        if source is not row:
+            self._wanted[row.name] = row
+            self._soon.start()
+        return preview
+
+    def _start(self) -> None:
+        if self._wanted and not self._tasks.is_busy():
+            rows = list(self._wanted.values())
+            self._tasks.start("previews", lambda: [(row, _preview(row)) for row in rows], self._take, ignore)
+
+    def _take(self, made: list[tuple[InputRow, Preview]]) -> None:
+        self._made |= {row.name: (row, preview) for row, preview in made}
+        self._wanted.clear()  # Those that are still wanted ask again as they are drawn.
+        self._arrived()
+
+
+def _preview(row: InputRow) -> Preview:
+    try:
+        if row.kind.is_sample:
+            return preview_of(Distribution.of_data(row.sample))
+        return preview_of(Distribution.parse(row.text))
+    except Exception:  # The form's own check says what is wrong.
+        return NO_PREVIEW

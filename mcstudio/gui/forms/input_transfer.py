@@ -1,0 +1,233 @@
+"""Brings files and the clipboard into the grid of inputs, and copies its cells back."""
+
+import contextlib
+import csv
+import io
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from PySide6.QtGui import QGuiApplication
+
+from mcstudio.core.errors import InputError
+from mcstudio.core.tables import DataTable
+from mcstudio.files import tables
+from mcstudio.files.exports import inert
+from mcstudio.gui import dialogs
+from mcstudio.gui.forms.base import Given
+from mcstudio.gui.forms.input_columns import ARGUMENTS, DESCRIPTION, DF, HEADINGS, KIND, NAME, PREVIEW, UNIT, cell_of
+from mcstudio.gui.forms.input_kinds import DATA, READINGS, USUAL, forms_of, label_of
+from mcstudio.gui.forms.input_row import InputRow, listed
+from mcstudio.gui.forms.input_sheet import TOTAL, InputSheet
+from mcstudio.gui.forms.sources import TableSource
+from mcstudio.gui.widgets.tables import copy_cells
+from mcstudio.study.settings import text_of
+from mcstudio.toolkit.input_fields import MAX_INPUTS
+
+if TYPE_CHECKING:
+    from mcstudio.gui.forms.inputs import InputsEditor
+
+#: The columns of a copy of the whole table, in which a distribution is one cell.
+WHOLE = (NAME, DESCRIPTION, UNIT, KIND, DF)
+FIT, PAIRED = "Fit a distribution…", "Paired readings"
+
+
+class _Found(NamedTuple):
+    """What some text or a file could be taken for."""
+
+    cells: Sequence[Sequence[str]] = ()
+    inputs: Sequence[InputRow] = ()
+    numbers: DataTable | None = None
+    notes: Sequence[str] = ()
+
+
+class Transfer:
+    def __init__(self, editor: "InputsEditor") -> None:
+        self._editor = editor
+        self.source = TableSource(editor, _in_file, _in_text, self._take_table)
+
+    def copy(self) -> None:
+        rows, places = self._editor.selection()
+        if {NAME, KIND, ARGUMENTS[0]} <= set(places):
+            self.copy_rows([self._editor.rows[at] for at in rows])
+            return
+        chosen, places = [self._editor.rows[at] for at in rows], [at for at in places if at != PREVIEW]
+        _copy(chosen, places, [])
+
+    def copy_rows(self, rows: Sequence[InputRow]) -> None:
+        _copy(rows, WHOLE, [[HEADINGS[place] for place in WHOLE]])
+
+    def paste(self) -> None:
+        self.source.paste(self._take_block)
+
+    def fit(self) -> None:
+        pass
+
+    def _take_table(self, found: _Found, origin: str) -> None:
+        """It goes by its names, wherever the cursor is."""
+        if found.inputs:
+            self._add(found.inputs, found.notes)
+        elif found.numbers is not None:
+            self._take_sample(found.numbers, origin)
+        elif _is_named_numbers(found.cells):
+            self._take_named_numbers(found.cells)
+        else:
+            self._write(found.cells, len(self._editor.rows), NAME)
+
+    def _take_block(self, found: _Found, origin: str) -> None:
+        editor, cells = self._editor, found.cells
+        (rows, places), now = editor.selection(), editor.grid.currentIndex()
+        top, left = min(rows, default=max(now.row(), 0)), min(places, default=NAME)
+        under = editor.rows[top : top + len(cells)]
+        width = max(map(len, cells), default=0)
+        is_single = len(cells) == width == 1
+        if found.inputs or not editor.grid.currentIndex().isValid():
+            self._take_table(found, origin)
+        elif is_single and len(rows) * len(places) > 1:
+            self._write([[cells[0][0]] * len(places)] * len(rows), top, left, rows, places)
+        elif found.numbers is not None and not is_single and left not in (DESCRIPTION, DF):
+            fits = left in ARGUMENTS and len(under) == len(cells) and found.numbers.row_count == len(cells)
+            if fits and all(row.kind.is_call and left + width <= ARGUMENTS[0] + len(row.cells) for row in under):
+                self._write(_plain_numbers(cells, found.numbers), top, left)
+            else:
+                self._take_sample(found.numbers, origin)
+        elif left == NAME and _is_named_numbers(cells):
+            self._take_named_numbers(cells)
+        else:
+            self._write(cells, top, left)
+
+    def _write(
+        self, cells: Sequence[Sequence[str]], top: int, left: int, rows: Sequence[int] = (), places: Sequence[int] = ()
+    ) -> None:
+        editor, sheet = self._editor, self._editor.sheet
+        places = places or [at for at in range(left, PREVIEW) if not editor.grid.isColumnHidden(at)]
+        try:
+            if top + len(cells) > (MAX_INPUTS if left == NAME else len(sheet.rows)):
+                raise InputError(f"The {len(cells):,} rows do not fit here. New rows need their names.")
+            if any(any(line[len(places) :]) for line in cells):
+                raise InputError("The cells reach past the last column. Copy them with their headings.")
+            for at, line in zip(rows or range(top, top + len(cells)), cells, strict=True):
+                if at >= len(sheet.rows) and not (line and line[0].strip()):
+                    raise InputError(f"Row {at - top + 1} has no name.")
+                for place, text in zip(places, line, strict=False):
+                    sheet = sheet.with_cell(at, place, text)
+        except InputError as error:
+            editor.complained.emit(f"Nothing was changed. {error.message}")
+        else:
+            editor.take(sheet)
+
+    def _add(self, rows: Sequence[InputRow], notes: Sequence[str] = ()) -> None:
+        """A table of inputs takes the place of an untouched example, and is summed if nothing else uses it."""
+        editor, sheet = self._editor, self._editor.sheet
+        names = {row.name for row in rows}
+        afresh = editor.is_example() and not names <= {row.name for row in sheet.rows}
+        if afresh:
+            sheet = InputSheet(formulas=("",) * len(sheet.formulas))
+        if sheet.formulas and not any(sheet.formulas):
+            sheet = sheet._replace(formulas=(*sheet.formulas[:-1], TOTAL))
+        editor.take(sheet.with_rows(rows), afresh=afresh)
+        editor.tell(" ".join([f"Took {len(rows):,} input{'s' * (len(rows) != 1)}.", *notes]))
+
+    def _take_named_numbers(self, cells: Sequence[Sequence[str]]) -> None:
+        """Without headings, only the user knows what the numbers after each name are."""
+        count = len(cells[0]) - 1
+        offered = (*USUAL, forms_of("uniform")[0], forms_of("triangular")[0])
+        kinds = {
+            f"{kind.title}: {', '.join(map(label_of, kind.arguments))}": kind
+            for kind in sorted(offered, key=lambda kind: "mode" not in kind.arguments)
+            if kind.is_call and len(kind.arguments) == count
+        } | ({READINGS.title: READINGS} if count > 1 else {})
+        if answer := dialogs.pick(self._editor, "What are the numbers after each name?", list(kinds)):
+            kind, rows = kinds[answer], []
+            for name, *numbers in cells:
+                texts = [", ".join(numbers)] if kind.is_sample else numbers
+                rows.append(self._row_named(name).edited(kind=kind, typed=dict(zip(kind.arguments, texts, strict=True))))
+            self._add(rows)
+
+    def _take_sample(self, table: DataTable, origin: str) -> None:
+        """Values are never resampled unless the user says so."""
+        editor, current = self._editor, self._editor.current
+        if table.row_count == 1:
+            table = DataTable(("values",), (np.array([table.column(name)[0] for name in table.numeric_names]),))
+        names = table.numeric_names
+        if len(names) > 1:
+            question = f"Each of the {len(names)} columns becomes an input. What are their {table.row_count:,} rows?"
+            answer = dialogs.ask(editor, question, PAIRED, "Separate readings", DATA.title)
+            rows = [self._row_named(name) for name in names]
+        else:
+            rows = [self._row_named(names[0])]
+            if current is not None and rows[0] not in editor.rows:
+                rows = [current]
+            question = f"What are these {table.row_count:,} values of {rows[0].name}?"
+            is_known = rows[0].kind is READINGS
+            answer = READINGS.title if is_known else dialogs.ask(editor, question, READINGS.title, DATA.title, FIT)
+        if answer == FIT:
+            self._fit(rows[0], table.column(names[0]))
+        elif answer is not None:
+            kind, given = DATA if answer == DATA.title else READINGS, Given(table, origin)
+            paired = len(names) > 1 and answer in (PAIRED, DATA.title)
+            taken = [
+                row.with_kind(kind).with_sample(given, name).edited(paired=paired or (row.paired and len(names) == 1))
+                for row, name in zip(rows, names, strict=True)
+            ]
+            self._put(taken)
+
+    def _put(self, rows: Sequence[InputRow]) -> None:
+        editor = self._editor
+        editor.take(editor.sheet.with_rows(rows))
+        editor.grid.go_to([row.name for row in editor.rows].index(rows[0].name), KIND)
+
+    def _row_named(self, name: str) -> InputRow:
+        return next((row for row in self._editor.rows if row.name == name), InputRow(name))
+
+
+def _copy(rows: Sequence[InputRow], places: Sequence[int], headings: list[list[str]]) -> None:
+    def text(row: InputRow, place: int) -> str:
+        if place == KIND and ARGUMENTS[0] not in places:
+            return row.written
+        return "" if place == DF and row.kind.is_sample else cell_of(row, place).text
+
+    copy_cells([*headings, *([inert(text(row, place)) for place in places] for row in rows)])
+
+
+def _is_number(text: str) -> bool:
+    return [type(item) for item in listed(text)] == [float]
+
+
+def _is_named_numbers(cells: Sequence[Sequence[str]]) -> bool:
+    is_block = len({len(line) for line in cells}) == 1 and len(cells[0]) > 1
+    return is_block and all(line[0] and all(map(_is_number, line[1:])) for line in cells)
+
+
+def _plain_numbers(cells: Sequence[Sequence[str]], table: DataTable) -> Sequence[Sequence[str]]:
+    """They keep their digits as written, unless they have a currency, groups or a decimal comma."""
+    if all(_is_number(text) for line in cells for text in line):
+        return cells
+    return [["" if np.isnan(number) else text_of(number) for number in line] for line in zip(*table.columns, strict=True)]
+
+
+def _in_text(text: str) -> _Found:
+    if not text.strip():
+        raise InputError("The clipboard holds no text.")
+    cells = [[cell.strip() for cell in line] for line in csv.reader(io.StringIO(text.rstrip("\r\n")), delimiter="\t")]
+    if cells[0] == [HEADINGS[place] for place in WHOLE]:
+        return _Found(cells, _own_rows(cells[1:]))
+    found = _Found(cells)
+    with contextlib.suppress(InputError):
+        table = tables.parse_table(text)
+        if len(table.numeric_names) == len(table.names) and not table.row_labels:
+            found = found._replace(numbers=table)
+    return found
+
+
+def _own_rows(cells: Sequence[Sequence[str]]) -> Sequence[InputRow]:
+    sheet = InputSheet()
+    for at, line in enumerate(line for line in cells if line and line[0]):
+        for place, text in zip(WHOLE, line, strict=False):
+            sheet = sheet.with_cell(at, place, text)
+    return sheet.rows
+
+
+def _in_file(path: Path, sheet: str | None) -> _Found:
+    return _Found(numbers=tables.read_table(path, sheet))
