@@ -182,7 +182,10 @@ def _percentiles(values: list[float]) -> list[float]:
 
 
 PercentilesField = Annotated[
-    list[float], pydantic.Field(max_length=MAX_PERCENTILES), pydantic.AfterValidator(_percentiles)
+    list[float],
+    pydantic.Field(max_length=MAX_PERCENTILES),
+    pydantic.AfterValidator(_percentiles),
+    Editor("percentiles"),
 ]
 InputsField = Annotated[
     dict[str, Annotated[InputSource, pydantic.PlainValidator(_source)]],

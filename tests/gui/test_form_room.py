@@ -1,5 +1,7 @@
 """The form gives its room to the problem, and holds still."""
 
+import itertools
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -8,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from mcstudio.gui import theme
 from mcstudio.gui.forms.entry import Entry
+from mcstudio.gui.forms.input_columns import ARGUMENTS, NAME, PREVIEW
 from mcstudio.gui.forms.sheet import Sheet
 from mcstudio.gui.forms.wording import in_words
 from mcstudio.gui.widgets.basic import Line
@@ -31,42 +34,42 @@ def inputs(user):
         Document({"estimator": "model", "description": "Many words. " * 70, "parameters": parameters})
     )
     editor = user.page.form.editor("inputs")
-    assert editor.value() == given  # Before any row is built.
-    user.wait_until(lambda: len(editor.rows) == 41)
+    assert editor.value() == given
     settle(user)
     return editor
 
 
-def test_twelve_inputs_fit_and_no_number_is_cut(user, inputs):
-    assert sum(each.visibleRegion().boundingRect() == each.rect() for each in inputs.rows.values()) >= 12
-    assert not [each.text() for each in inputs.findChildren(Entry) if each.is_cut]
-    label = inputs.rows[LONG_NAME].label
-    assert label.shown().endswith("…") and LONG_NAME in label.toolTip()
-    line = inputs.rows["x0"].editor.line
-    assert not line.figures.isVisible()
-    user.window.panel.setMinimumWidth(900)
-    user.wait_until(lambda: line.figures.isVisible() and "mean 2," in line.figures.text())
+def test_twelve_inputs_fit_and_one_click_gives_every_column_its_room(user, inputs):
+    grid = inputs.grid
+    assert grid.viewport().visibleRegion().boundingRect().height() >= 12 * grid.rowHeight(0)
+    assert LONG_NAME in grid.model().index(0, NAME).data(Qt.ItemDataRole.ToolTipRole)
+    user.click("Full width")
+    user.wait_until(lambda: "mean 2," in grid.cell(1, PREVIEW).text)
+    assert grid.width() > 1200 and not any(map(grid.isColumnHidden, range(PREVIEW)))
+    for row, column in itertools.product(range(41), ARGUMENTS):
+        cell = grid.cell(row, column)
+        assert grid.placed(cell, grid.visualRect(grid.model().index(row, column)))[0] == cell.text
+    user.press("run")
+    assert user.window.views.isVisible()
 
 
 def test_an_error_moves_nothing_and_is_named_while_out_of_view(user, inputs):
     def places():
         return [each.mapTo(user.window, QPoint()) for each in parts]
 
-    panel, last = user.window.panel, inputs.rows["x38"]
+    def cell():
+        return grid.visualRect(grid.model().index(39, ARGUMENTS[1]))
+
+    panel, grid = user.window.panel, inputs.grid
     parts = [each for each in user.page.findChildren(QWidget) if each.isVisible()]
-    before, look = places(), last.grab().toImage()
-    last.editor.arguments["low"].setText("5")
-    last.editor.changed.emit()
-    user.wait_until(lambda: panel.foot.text().startswith("Inputs › x38: "))
+    before = places()
+    grid.edited.emit(39, ARGUMENTS[0], "5")
+    user.wait_until(lambda: panel.foot.text().startswith("Inputs › x38: 'high'"))
     settle(user)
-    assert places() == before and last.visibleRegion().isEmpty()
-    assert (
-        last.grab().toImage().pixelColor(1, 1).name()
-        == theme.colour("error_tint")
-        != look.pixelColor(1, 1).name()
-    )
+    assert places() == before and not grid.viewport().rect().contains(cell())
     user.click("Show", panel.foot)
-    user.wait_until(lambda: not last.visibleRegion().isEmpty())
+    user.wait_until(lambda: grid.viewport().visibleRegion().contains(cell().center()))
+    assert grid.viewport().grab(cell()).toImage().pixelColor(2, 2).name() == theme.colour("error_tint")
 
 
 def test_help_follows_the_focus_and_the_pointer(user):

@@ -98,28 +98,6 @@ def test_only_the_samplers_in_use_are_shown_and_approximate_ones_say_so(user):
     assert shown() == {"uniform", "design"}
 
 
-def test_input_rows_follow_the_names_typed_and_keep_what_was_entered(user):
-    user.pick_estimator("model")
-    formulas, inputs = user.page.form.editor("formulas"), user.page.form.editor("inputs")
-    user.type_in(formulas.text, "Y = 2 * lambda + Q")
-    user.wait_until(lambda: list(inputs.value()) == ["lambda", "Q"])
-    user.wait_until(lambda: inputs.rows["lambda"].fault)
-    for name, (family, arguments) in {
-        "lambda": ("uniform/0", {"low": "0", "high": "sqrt(12)"}),
-        "Q": ("constant/0", {"value": "5"}),
-    }.items():
-        inputs.rows[name].editor.choice.choose(family)
-        for argument, text in arguments.items():
-            user.type_in(inputs.rows[name].editor.arguments[argument], text)
-    inputs.rows["lambda"].editor.line.opener.click()
-    user.wait_until(lambda: "mean 1.732, sd 1\n" in inputs.rows["lambda"].editor.line.figures.text())
-    user.type_in(formulas.text, "Y = Q")
-    assert user.run().estimates["Y.mean"].value == 5
-    user.type_in(formulas.text, "Y = 2 * lambda + Q")
-    sd = user.run().estimates["Y.sd"]
-    assert abs(sd.value - 2) < 2.5 * sd.half_width  # About five standard errors.
-
-
 def test_a_formula_error_points_at_its_character(user):
     user.pick_estimator("integral")
     formula = user.page.form.editor("formula")
@@ -155,19 +133,6 @@ def test_users_text_is_never_markup(user, tmp_path):
     user.window.views.results.tables.tabs.setCurrentIndex(1)
     user.click("Copy")
     assert "\t=1+1" not in QApplication.clipboard().text()
-
-
-def test_tab_reaches_new_rows_whose_mistakes_are_put_in_the_pickers_terms(user):
-    user.pick_estimator("model")
-    inputs = user.page.form.editor("inputs")
-    user.type_in(user.page.form.editor("formulas").text, "Y = Q")
-    user.wait_until(lambda: "Q" in inputs.rows and inputs.rows["Q"].fault)
-    assert inputs.rows["Q"].fault == "'mean' is missing."
-    for _ in range(3):
-        user.bot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
-    assert QApplication.focusWidget() is inputs.rows["Q"].editor.arguments["mean"]
-    user.type_in(QApplication.focusWidget(), "1,5")
-    user.wait_until(lambda: "'mean' has a comma" in inputs.rows["Q"].fault)
 
 
 def test_a_long_formula_is_shown_whole(user):

@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QTableView
 
 from mcstudio.core.tables import DataTable, Matrix
+from mcstudio.gui.forms.input_columns import ARGUMENTS, KIND, NAME
 from mcstudio.study.tables import map_tables
 
 Key, CONTROL, SHIFT = Qt.Key, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
@@ -22,12 +23,6 @@ def typed(user):
         return table.values.tolist() if isinstance(table, Matrix) else [*map(list, table.columns)]
 
     return map_tables(user.page.study(), cells)
-
-
-def row_of(user, name, field="inputs"):
-    editor = user.page.form.editor(field)
-    user.wait_until(lambda: name in editor.rows)
-    return editor.rows[name].editor
 
 
 def check_each_is_one_step(user, edits):
@@ -49,14 +44,16 @@ def check_each_is_one_step(user, edits):
 def test_every_kind_of_edit_to_a_model_is_one_step(user):
     user.open_example("model-mass-calibration")
     page, form = user.page, user.page.form
-    formulas = form.editor("formulas").text
+    formulas, grid = form.editor("formulas").text, form.editor("inputs").grid
     check_each_is_one_step(
         user,
         [
-            lambda: user.type_in(row_of(user, "m").arguments["mean"], "1234.5"),
-            lambda: row_of(user, "m").choice.choose("triangular/0"),
-            lambda: user.type_in(row_of(user, "m").arguments["low"], "1,("),
-            lambda: row_of(user, "a").choice.choose("data"),
+            lambda: user.type_in_cell(grid, 0, ARGUMENTS[0], "1234.5"),
+            lambda: user.type_in_cell(grid, 0, ARGUMENTS[1], "1,("),
+            lambda: user.type_in_cell(grid, 1, KIND, "triangular(1, 2, 3)", Key.Key_Tab),
+            lambda: user.type_in_cell(grid, 2, KIND, "data", Key.Key_Tab),
+            lambda: user.type_in_cell(grid, 3, NAME, "weight"),
+            lambda: user.type_in_cell(grid, 5, NAME, "spare"),
             lambda: user.click("Add a pair"),
             lambda: user.type_in(form.editor("correlations").pairs[0].strength, "0.5"),
             lambda: form.editor("sensitivity").box.click(),
@@ -124,9 +121,13 @@ def test_undo_opens_the_fold_of_its_field_and_each_study_has_its_own(user):
 
 def test_a_drag_is_one_step_and_reaches_the_study_at_once(user):
     user.pick_estimator("model")
-    line = row_of(user, "V").arguments["mean"]
-    user.wait_until(line.isVisible)
-    handle, start = user.window.windowHandle(), line.mapTo(user.window, QPoint(12, 12))
+    grid = user.page.form.editor("inputs").grid
+    QApplication.processEvents()
+    cell = grid.visualRect(grid.model().index(0, ARGUMENTS[0]))
+    handle, start = (
+        user.window.windowHandle(),
+        grid.viewport().mapTo(user.window, cell.topRight() + QPoint(-9, 9)),
+    )
     QTest.mousePress(handle, Qt.MouseButton.LeftButton, pos=start)
     seen = set()
     for pixels in (12, 24, 36):
@@ -135,7 +136,7 @@ def test_a_drag_is_one_step_and_reaches_the_study_at_once(user):
     QTest.mouseRelease(handle, Qt.MouseButton.LeftButton, pos=start + QPoint(36, 0))
     assert len(seen - {V}) == 3
     press(user, Key.Key_Z)
-    assert line.text() == "12" and not user.window.panel.undo.isEnabled()
+    assert grid.cell(0, ARGUMENTS[0]).text == "12" and not user.window.panel.undo.isEnabled()
 
 
 def retype(user, text, at, deleted, letters):

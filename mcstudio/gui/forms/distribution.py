@@ -120,7 +120,12 @@ class DistributionEditor(FieldEditor):
         )
         if self.line.is_detailed:
             text, present = self.value(), self.line.show_preview
-            self._tasks.start("preview", lambda: preview_of(Distribution.parse(text)), present, lambda _: present(NO_PREVIEW))
+            self._tasks.start(
+                "preview",
+                lambda: preview_of(Distribution.parse(text)),
+                present,
+                lambda _: present(NO_PREVIEW),
+            )
 
 
 def _taken_apart(text: str) -> tuple[str, dict[str, str]]:

@@ -4,8 +4,16 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPointF, QRect, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QCompleter, QHeaderView, QStyle, QStyledItemDelegate, QTableView, QWidget
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QStatusTipEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QCompleter,
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QTableView,
+    QWidget,
+)
 
 from mcstudio.core.arrays import Array
 from mcstudio.gui import theme
@@ -88,8 +96,8 @@ class _Delegate(QStyledItemDelegate):
         entry.setStatusTip(cell.help)
         entry.is_whole = cell.whole
         if cell.choices:
-            completer = QCompleter(list(cell.choices), entry, maxVisibleItems=12)
-            completer.setFilterMode(Qt.MatchFlag.MatchContains)
+            completer = QCompleter(list(cell.choices), entry)
+            completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
             completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
             entry.setCompleter(completer)
         return entry
@@ -184,6 +192,7 @@ class Grid(QTableView):
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setMinimumSectionSize(10)
+        header.setStyleSheet("QHeaderView::section { padding-left: 1px; padding-right: 0; }")
         header.setDefaultAlignment(_LEFT)
         header.setTextElideMode(Qt.TextElideMode.ElideRight)
 
@@ -253,6 +262,11 @@ class Grid(QTableView):
         super().closeEditor(editor, _Hint.EditNextItem if onward else hint)
         if entered and not onward and now.row() + 1 < self._model.count:
             self.go_to(now.row() + 1, now.column())
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        super().currentChanged(current, previous)
+        if self.hasFocus():
+            QApplication.sendEvent(self, QStatusTipEvent(self.cell_at(current).help))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         now, is_editing = self.currentIndex(), self.state() == self.State.EditingState

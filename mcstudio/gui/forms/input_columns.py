@@ -68,7 +68,9 @@ def argument_headings(row: InputRow) -> list[str]:
     return [*labels, *[""] * len(ARGUMENTS)][: len(ARGUMENTS)]
 
 
-def widths_for(rows: Sequence[InputRow], metrics: QFontMetrics, room: int, needed: Collection[int]) -> list[int]:
+def widths_for(
+    rows: Sequence[InputRow], metrics: QFontMetrics, room: int, needed: Collection[int]
+) -> list[int]:
     """Numbers get their room first. A column that is left out has no width, unless it is `needed`."""
 
     def need(texts: Collection[str], least: int, most: int, extra: int = 0) -> int:
@@ -80,14 +82,17 @@ def widths_for(rows: Sequence[InputRow], metrics: QFontMetrics, room: int, neede
     names, titles = [row.name for row in rows], {row.kind.title for row in rows}
     # The least that each column can do with, and what it would like.
     sizes = {
-        NAME: (need(names, 44, 76), need(names, 84 if is_wide else 44, 200)),
-        KIND: (theme.scaled(66), need(titles, 92, 200, theme.scaled(ARROW))),
+        NAME: (need(names, 46, 76), need(names, 110 if is_wide else 46, 200)),
+        KIND: (theme.scaled(66), need(titles, 140 if is_wide else 84, 200, theme.scaled(ARROW))),
     }
     for at, column in enumerate(ARGUMENTS):
         pairs = [(row.kind.arguments[at], row.cells[at]) for row in calls if at < len(row.cells)]
-        if pairs or at < 2:
+        if pairs or at < 2 + is_wide:
             labelled = [f"{label_of(key)}   {text}" for key, text in set(pairs)]
-            sizes[column] = need([text for _, text in pairs], 36, 130), need(labelled, 76, 220)
+            sizes[column] = (
+                need([text for _, text in pairs], 36, 130),
+                need(labelled, 120 if is_wide else 76, 220),
+            )
     units, descriptions = [row.unit for row in rows], [row.description for row in rows]
     shape = theme.scaled(SHAPE) + 2 * PADDING
     optional = {

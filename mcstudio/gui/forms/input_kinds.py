@@ -44,13 +44,25 @@ CONSTANT = Kind("Constant", "constant", ("value",), "One value, without uncertai
 #: Those that the picker offers first.
 USUAL = (
     NORMAL,
-    Kind("Certificate", "normal", ("mean", "U", "k"), "A value, its expanded uncertainty U and the factor k."),
+    Kind(
+        "Certificate", "normal", ("mean", "U", "k"), "A value, its expanded uncertainty U and the factor k."
+    ),
     Kind("Half-width", "uniform", ("center", "half_width"), "Equally likely anywhere within ± a half-width."),
     READINGS,
     Kind("Three-point", "pert", ("low", "mode", "high"), "The least, the likeliest and the most (PERT)."),
     Kind("Risk event", "bernoulli", ("p",), "1 if it happens, with probability p, and otherwise 0."),
-    Kind("Percentile range", "normal", ("p10", "p90"), "A bell curve with 10% below one value, 10% above another."),
-    Kind("Skewed range", "lognormal", ("p10", "p90"), "The same for a positive quantity with a long tail (lognormal)."),
+    Kind(
+        "Percentile range",
+        "normal",
+        ("p10", "p90"),
+        "A bell curve with 10% below one value, 10% above another.",
+    ),
+    Kind(
+        "Skewed range",
+        "lognormal",
+        ("p10", "p90"),
+        "The same for a positive quantity with a long tail (lognormal).",
+    ),
     DATA,
     CONSTANT,
 )

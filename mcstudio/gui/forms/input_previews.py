@@ -5,10 +5,11 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, QTimer
 
 from mcstudio.formula import Distribution
+from mcstudio.gui.forms.input_kinds import READINGS
 from mcstudio.gui.forms.input_row import InputRow
 from mcstudio.gui.forms.preview import NO_PREVIEW, Preview, preview_of
 from mcstudio.gui.tasks import Tasks, ignore
-
+from mcstudio.toolkit.evaluations import of_readings
 
 
 class Previews(QObject):
@@ -41,6 +42,9 @@ class Previews(QObject):
 
 def _preview(row: InputRow) -> Preview:
     try:
+        if row.kind is READINGS and row.sample is not None:
+            found = of_readings(row.sample)
+            return preview_of(found.drawn, (found.value, found.uncertainty))
         if row.kind.is_sample:
             return preview_of(Distribution.of_data(row.sample))
         return preview_of(Distribution.parse(row.text))

@@ -39,6 +39,8 @@ class InputRow:
     table: Given = _NO_TABLE
     column: str | None = None
     paired: bool = False
+    #: What the study says of its distribution that has no column.
+    others: Mapping[str, Any] = field(default_factory=dict)
     #: Until it is edited, its value is passed on as it came.
     given: Given | None = None
     #: Whether a formula made it and nothing has been entered, so that it goes again with its name.
@@ -54,6 +56,9 @@ class InputRow:
             row = replace(row, kind=kind, paired=stated.get("paired") is True)
         else:
             row = row.with_text(text_of(stated.get("distribution")))
+            row = replace(
+                row, others={key: stated[key] for key in stated.keys() - {"distribution", *DETAILS}}
+            )
         return replace(row, given=Given(value))
 
     @property
@@ -65,12 +70,14 @@ class InputRow:
 
     def with_kind(self, kind: Kind) -> "InputRow":
         typed = dict(self.typed)
-        if middle := next((typed[key] for key in self.kind.arguments if key in _MIDDLES and key in typed), ""):
+        if middle := next(
+            (typed[key] for key in self.kind.arguments if key in _MIDDLES and key in typed), ""
+        ):
             typed |= {key: middle for key in kind.arguments if key in _MIDDLES}
         if self.kind.is_call and kind.family != self.kind.family:
             typed["text"] = self.text
             if "distribution" in kind.arguments:
-                typed |= dict.fromkeys(kind.arguments, "") | {"distribution": self.text}
+                typed |= dict.fromkeys(kind.arguments, "") | {"distribution": self.text, **self.others}
         return self.edited(kind=kind, typed=typed, df="" if kind.is_sample else self.df)
 
     def with_text(self, text: str) -> "InputRow":
@@ -88,7 +95,9 @@ class InputRow:
             return row.with_argument("sample", found[3].strip()).edited(paired=bool(found[1]))
         items = listed(text)
         if len(items) > 1 and all(isinstance(item, int | float) for item in items):
-            return self.with_kind(self.kind if self.kind.is_sample else READINGS).with_argument("sample", text)
+            return self.with_kind(self.kind if self.kind.is_sample else READINGS).with_argument(
+                "sample", text
+            )
         return self.with_text(text)
 
     def with_argument(self, argument: str, text: str) -> "InputRow":
@@ -111,7 +120,9 @@ class InputRow:
         """The readings or the data, if they are numbers."""
         try:
             table = self.table.value
-            given = table.column(self.column) if isinstance(table, DataTable) else listed(self.typed["sample"])
+            given = (
+                table.column(self.column) if isinstance(table, DataTable) else listed(self.typed["sample"])
+            )
             values = np.asarray(given, dtype=float)
         except (InputError, KeyError, TypeError, ValueError):
             return None

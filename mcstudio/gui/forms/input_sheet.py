@@ -84,7 +84,9 @@ class InputSheet(NamedTuple):
         elif column in ARGUMENTS[: len(row.kind.arguments)]:
             row = row.with_argument(row.kind.arguments[ARGUMENTS.index(column)], text)
         elif text.strip() and column in ARGUMENTS:
-            raise InputError(f"There is no place for {text} in the row of {row.name}, which is {row.kind.title}.")
+            raise InputError(
+                f"There is no place for {text} in the row of {row.name}, which is {row.kind.title}."
+            )
         return self.with_row(at, row)
 
     def _with_name(self, at: int, name: str) -> "InputSheet":

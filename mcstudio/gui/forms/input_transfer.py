@@ -16,7 +16,17 @@ from mcstudio.files import tables
 from mcstudio.files.exports import inert
 from mcstudio.gui import dialogs
 from mcstudio.gui.forms.base import Given
-from mcstudio.gui.forms.input_columns import ARGUMENTS, DESCRIPTION, DF, HEADINGS, KIND, NAME, PREVIEW, UNIT, cell_of
+from mcstudio.gui.forms.input_columns import (
+    ARGUMENTS,
+    DESCRIPTION,
+    DF,
+    HEADINGS,
+    KIND,
+    NAME,
+    PREVIEW,
+    UNIT,
+    cell_of,
+)
 from mcstudio.gui.forms.input_kinds import DATA, READINGS, USUAL, forms_of, label_of
 from mcstudio.gui.forms.input_row import InputRow, listed
 from mcstudio.gui.forms.input_sheet import TOTAL, InputSheet
@@ -88,7 +98,9 @@ class Transfer:
             self._write([[cells[0][0]] * len(places)] * len(rows), top, left, rows, places)
         elif found.numbers is not None and not is_single and left not in (DESCRIPTION, DF):
             fits = left in ARGUMENTS and len(under) == len(cells) and found.numbers.row_count == len(cells)
-            if fits and all(row.kind.is_call and left + width <= ARGUMENTS[0] + len(row.cells) for row in under):
+            if fits and all(
+                row.kind.is_call and left + width <= ARGUMENTS[0] + len(row.cells) for row in under
+            ):
                 self._write(_plain_numbers(cells, found.numbers), top, left)
             else:
                 self._take_sample(found.numbers, origin)
@@ -98,7 +110,12 @@ class Transfer:
             self._write(cells, top, left)
 
     def _write(
-        self, cells: Sequence[Sequence[str]], top: int, left: int, rows: Sequence[int] = (), places: Sequence[int] = ()
+        self,
+        cells: Sequence[Sequence[str]],
+        top: int,
+        left: int,
+        rows: Sequence[int] = (),
+        places: Sequence[int] = (),
     ) -> None:
         editor, sheet = self._editor, self._editor.sheet
         places = places or [at for at in range(left, PREVIEW) if not editor.grid.isColumnHidden(at)]
@@ -142,17 +159,25 @@ class Transfer:
             kind, rows = kinds[answer], []
             for name, *numbers in cells:
                 texts = [", ".join(numbers)] if kind.is_sample else numbers
-                rows.append(self._row_named(name).edited(kind=kind, typed=dict(zip(kind.arguments, texts, strict=True))))
+                rows.append(
+                    self._row_named(name).edited(
+                        kind=kind, typed=dict(zip(kind.arguments, texts, strict=True))
+                    )
+                )
             self._add(rows)
 
     def _take_sample(self, table: DataTable, origin: str) -> None:
         """Values are never resampled unless the user says so."""
         editor, current = self._editor, self._editor.current
         if table.row_count == 1:
-            table = DataTable(("values",), (np.array([table.column(name)[0] for name in table.numeric_names]),))
+            table = DataTable(
+                ("values",), (np.array([table.column(name)[0] for name in table.numeric_names]),)
+            )
         names = table.numeric_names
         if len(names) > 1:
-            question = f"Each of the {len(names)} columns becomes an input. What are their {table.row_count:,} rows?"
+            question = (
+                f"Each of the {len(names)} columns becomes an input. What are their {table.row_count:,} rows?"
+            )
             answer = dialogs.ask(editor, question, PAIRED, "Separate readings", DATA.title)
             rows = [self._row_named(name) for name in names]
         else:
@@ -161,14 +186,18 @@ class Transfer:
                 rows = [current]
             question = f"What are these {table.row_count:,} values of {rows[0].name}?"
             is_known = rows[0].kind is READINGS
-            answer = READINGS.title if is_known else dialogs.ask(editor, question, READINGS.title, DATA.title, FIT)
+            answer = (
+                READINGS.title if is_known else dialogs.ask(editor, question, READINGS.title, DATA.title, FIT)
+            )
         if answer == FIT:
             self._fit(rows[0], table.column(names[0]))
         elif answer is not None:
             kind, given = DATA if answer == DATA.title else READINGS, Given(table, origin)
             paired = len(names) > 1 and answer in (PAIRED, DATA.title)
             taken = [
-                row.with_kind(kind).with_sample(given, name).edited(paired=paired or (row.paired and len(names) == 1))
+                row.with_kind(kind)
+                .with_sample(given, name)
+                .edited(paired=paired or (row.paired and len(names) == 1))
                 for row, name in zip(rows, names, strict=True)
             ]
             self._put(taken)
@@ -204,13 +233,19 @@ def _plain_numbers(cells: Sequence[Sequence[str]], table: DataTable) -> Sequence
     """They keep their digits as written, unless they have a currency, groups or a decimal comma."""
     if all(_is_number(text) for line in cells for text in line):
         return cells
-    return [["" if np.isnan(number) else text_of(number) for number in line] for line in zip(*table.columns, strict=True)]
+    return [
+        ["" if np.isnan(number) else text_of(number) for number in line]
+        for line in zip(*table.columns, strict=True)
+    ]
 
 
 def _in_text(text: str) -> _Found:
     if not text.strip():
         raise InputError("The clipboard holds no text.")
-    cells = [[cell.strip() for cell in line] for line in csv.reader(io.StringIO(text.rstrip("\r\n")), delimiter="\t")]
+    cells = [
+        [cell.strip() for cell in line]
+        for line in csv.reader(io.StringIO(text.rstrip("\r\n")), delimiter="\t")
+    ]
     if cells[0] == [HEADINGS[place] for place in WHOLE]:
         return _Found(cells, _own_rows(cells[1:]))
     found = _Found(cells)

@@ -58,12 +58,24 @@ class InputsEditor(FieldEditor):
         self.source = self.transfer.source
         self.figures, self._told, self.picker = Line(style="help"), Text(style="help"), SamplePicker()
         self._picked: InputRow | None = None
-        self._widen = link("Full width", self.room_wanted.emit, "Give the inputs the whole window, or give it back.")
+        self._widen = link(
+            "Full width", self.room_wanted.emit, "Give the inputs the whole window, or give it back."
+        )
         self._total = link("Add their total", self._add_total, f"Add the formula {TOTAL}.")
         self._tidy = link("Remove unused", self._remove_unused, "Remove the rows that no formula uses.")
-        self.picker.buttons.addWidget(link("Fit…", self.transfer.fit, "Find a distribution that fits these values."))
+        self.picker.buttons.addWidget(
+            link("Fit…", self.transfer.fit, "Find a distribution that fits these values.")
+        )
         self.source.reading.connect(self.tell)
-        column(self.grid, self._told, self.figures, row(self._total, self._tidy, STRETCH, spacing=2), self.picker, on=self, spacing=2)
+        column(
+            self.grid,
+            self._told,
+            self.figures,
+            row(self._total, self._tidy, STRETCH, spacing=2),
+            self.picker,
+            on=self,
+            spacing=2,
+        )
         self.setFocusProxy(self.grid)
         self.grid.edited.connect(self._write)
         self.grid.chosen.connect(self._offer_kinds)
@@ -97,7 +109,9 @@ class InputsEditor(FieldEditor):
     def selection(self) -> tuple[list[int], list[int]]:
         """Its rows, and those of its columns that are in view."""
         rows, places = selected_block(self.grid) if self.grid.selectionModel().hasSelection() else ([], [])
-        return [at for at in rows if at < len(self.rows)], [at for at in places if not self.grid.isColumnHidden(at)]
+        return [at for at in rows if at < len(self.rows)], [
+            at for at in places if not self.grid.isColumnHidden(at)
+        ]
 
     def value(self) -> Any:
         return self.sheet.value()
@@ -164,7 +178,12 @@ class InputsEditor(FieldEditor):
         message = super().explain(error)
         for at, place in self.grid.faults:
             each = self.rows[at]
-            if each.kind.is_sample and place in ARGUMENTS and each.table.value is None and not each.text.strip():
+            if (
+                each.kind.is_sample
+                and place in ARGUMENTS
+                and each.table.value is None
+                and not each.text.strip()
+            ):
                 return "Type or paste the values, or open a table."
             if each.kind.is_call:
                 return about_arguments(message, dict(zip(each.kind.arguments, each.cells, strict=True)))
@@ -217,7 +236,11 @@ class InputsEditor(FieldEditor):
 
     def _offer_kinds(self, at: int, place: int) -> None:
         def offer(menu: QMenu, kind: kinds.Kind) -> None:
-            labels = ", ".join(map(kinds.label_of, kind.arguments)) if kind.is_call and "(" not in kind.title else ""
+            labels = (
+                ", ".join(map(kinds.label_of, kind.arguments))
+                if kind.is_call and "(" not in kind.title
+                else ""
+            )
             action = menu.addAction(f"{kind.title}\t{labels}", functools.partial(self._choose, at, kind))
             action.setToolTip(tooltip(kind.help))
             menu.setToolTipsVisible(True)
@@ -273,7 +296,9 @@ class InputsEditor(FieldEditor):
             grid.clearSpans()
             for at in listing:
                 grid.setSpan(at, ARGUMENTS[0], 1, max(spanned[1], 2))
-        self._widen.setText("Back to the results" if self.width() > 0.9 * self.window().width() else "Full width")
+        self._widen.setText(
+            "Back to the results" if self.width() > 0.9 * self.window().width() else "Full width"
+        )
 
     def _show_previews(self) -> None:
         self.grid.viewport().update()

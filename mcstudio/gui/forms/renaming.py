@@ -34,13 +34,15 @@ class Followed:
         self._words: dict[str, str] = {}
         self._called: dict[str, str] = {}
         self._is_applied = False
+        #: The name that each row had before it was renamed, as V in sqrtV on the way to sqrt(V).
+        self._former: dict[str, str] = {}
         #: The first letter of a word that is being typed afresh, which is no old name being changed.
         self._begun = ""
 
     def settle(self) -> None:
         """The rows have been changed in another way, so their names are now their own."""
         self._renaming = self._renaming and Renaming(self._renaming.text)
-        self._words, self._called, self._begun = {}, {}, ""
+        self._words, self._called, self._former, self._begun = {}, {}, {}, ""
 
     def take(self, text: str) -> bool:
         """Whether the formulas have changed."""
@@ -62,12 +64,14 @@ class Followed:
     def renames(self, names: Collection[str], rows: Collection[str]) -> list[tuple[str, str]]:
         """The old and new name of each of `rows` that changes, now that the formulas have `names`."""
         self._is_applied, found, taken = True, [], set(rows)
-        for old, word in self._words.items():
+        comebacks = {now: old for now, old in self._former.items() if now not in self._called.values()}
+        for old, word in (comebacks | self._words).items():
             now = self._called.get(old, old)
             new = word if word in names and old not in names and word not in taken - {now} else old
             if now in taken and new not in taken:
                 taken ^= {now, new}
-                self._called[old] = new
+                self._former.pop(now, None)
+                self._called[old], self._former[new] = new, old
                 found.append((now, new))
         return found
 
