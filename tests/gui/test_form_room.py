@@ -9,7 +9,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
 from mcstudio.gui import theme
-from mcstudio.gui.forms.entry import Entry
 from mcstudio.gui.forms.input_columns import ARGUMENTS, NAME, PREVIEW
 from mcstudio.gui.forms.sheet import Sheet
 from mcstudio.gui.forms.wording import in_words

@@ -28,8 +28,8 @@ _HELP = {
 def cell_of(row: InputRow, column: int) -> Cell:
     kind = row.kind
     if column == DF and kind.is_sample:
-        is_counted = kind.family == "readings" and row.sample is not None
-        return Cell(str(len(row.sample) - 1) if is_counted else "", editable=False, numeric=True, muted=True)
+        df = str(len(row.sample) - 1) if row.sample is not None and kind.family == "readings" else ""
+        return Cell(df, editable=False, numeric=True, muted=True)
     if column in FIELDS:
         return Cell(getattr(row, FIELDS[column]), help=_HELP.get(column, ""), numeric=column == DF)
     if column == KIND:

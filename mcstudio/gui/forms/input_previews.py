@@ -1,8 +1,6 @@
 """The shape and figures of each input in view, worked out in the background."""
 
-from collections.abc import Callable
-
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from mcstudio.formula import Distribution
 from mcstudio.gui.forms.input_kinds import READINGS
@@ -13,9 +11,11 @@ from mcstudio.toolkit.evaluations import of_readings
 
 
 class Previews(QObject):
-    def __init__(self, parent: QObject, arrived: Callable[[], object]) -> None:
+    arrived = Signal()
+
+    def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._arrived, self._tasks = arrived, Tasks(self)
+        self._tasks = Tasks(self)
         self._made: dict[str, tuple[InputRow, Preview]] = {}
         self._wanted: dict[str, InputRow] = {}
         self._soon = QTimer(self, singleShot=True, interval=0)
@@ -37,7 +37,7 @@ class Previews(QObject):
     def _take(self, made: list[tuple[InputRow, Preview]]) -> None:
         self._made |= {row.name: (row, preview) for row, preview in made}
         self._wanted.clear()  # Those that are still wanted ask again as they are drawn.
-        self._arrived()
+        self.arrived.emit()
 
 
 def _preview(row: InputRow) -> Preview:
@@ -45,7 +45,7 @@ def _preview(row: InputRow) -> Preview:
         if row.kind is READINGS and row.sample is not None:
             found = of_readings(row.sample)
             return preview_of(found.drawn, (found.value, found.uncertainty))
-        if row.kind.is_sample:
+        if row.kind.is_sample and row.sample is not None:
             return preview_of(Distribution.of_data(row.sample))
         return preview_of(Distribution.parse(row.text))
     except Exception:  # The form's own check says what is wrong.

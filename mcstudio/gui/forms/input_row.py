@@ -131,8 +131,9 @@ class InputRow:
     @functools.cached_property
     def as_table(self) -> Given:
         """Its sample as a table, also if it was typed."""
-        is_typed = self.table.value is None and self.sample is not None
-        return Given(DataTable((self.name,), (self.sample,))) if is_typed else self.table
+        if self.table.value is None and self.sample is not None:
+            return Given(DataTable((self.name,), (self.sample,)))
+        return self.table
 
     @functools.cached_property
     def cells(self) -> tuple[str, ...]:

@@ -3,12 +3,11 @@
 import contextlib
 import csv
 import io
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtGui import QGuiApplication
 
 from mcstudio.core.errors import InputError
 from mcstudio.core.tables import DataTable
@@ -27,6 +26,7 @@ from mcstudio.gui.forms.input_columns import (
     UNIT,
     cell_of,
 )
+from mcstudio.gui.forms.input_grid import InputGrid
 from mcstudio.gui.forms.input_kinds import DATA, READINGS, USUAL, forms_of, label_of
 from mcstudio.gui.forms.input_row import InputRow, listed
 from mcstudio.gui.forms.input_sheet import TOTAL, InputSheet
@@ -34,9 +34,6 @@ from mcstudio.gui.forms.sources import TableSource
 from mcstudio.gui.widgets.tables import copy_cells
 from mcstudio.study.settings import text_of
 from mcstudio.toolkit.input_fields import MAX_INPUTS
-
-if TYPE_CHECKING:
-    from mcstudio.gui.forms.inputs import InputsEditor
 
 #: The columns of a copy of the whole table, in which a distribution is one cell.
 WHOLE = (NAME, DESCRIPTION, UNIT, KIND, DF)
@@ -53,9 +50,10 @@ class _Found(NamedTuple):
 
 
 class Transfer:
-    def __init__(self, editor: "InputsEditor") -> None:
-        self._editor = editor
+    def __init__(self, editor: InputGrid, tell: Callable[[str], None]) -> None:
+        self._editor, self._tell = editor, tell
         self.source = TableSource(editor, _in_file, _in_text, self._take_table)
+        self.source.reading.connect(tell)
 
     def copy(self) -> None:
         rows, places = self._editor.selection()
@@ -135,7 +133,7 @@ class Transfer:
             editor.take(sheet)
 
     def _add(self, rows: Sequence[InputRow], notes: Sequence[str] = ()) -> None:
-        """A table of inputs takes the place of an untouched example, and is summed if nothing else uses it."""
+        """A table of inputs takes the place of an untouched example, and is summed if no formula is left."""
         editor, sheet = self._editor, self._editor.sheet
         names = {row.name for row in rows}
         afresh = editor.is_example() and not names <= {row.name for row in sheet.rows}
@@ -144,7 +142,7 @@ class Transfer:
         if sheet.formulas and not any(sheet.formulas):
             sheet = sheet._replace(formulas=(*sheet.formulas[:-1], TOTAL))
         editor.take(sheet.with_rows(rows), afresh=afresh)
-        editor.tell(" ".join([f"Took {len(rows):,} input{'s' * (len(rows) != 1)}.", *notes]))
+        self._tell(" ".join([f"Took {len(rows):,} input{'s' * (len(rows) != 1)}.", *notes]))
 
     def _take_named_numbers(self, cells: Sequence[Sequence[str]]) -> None:
         """Without headings, only the user knows what the numbers after each name are."""
