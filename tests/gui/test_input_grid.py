@@ -61,10 +61,9 @@ def test_rows_follow_the_names_typed_and_none_with_anything_in_it_is_lost(user):
     user.wait_until(user.window.isActiveWindow)
     keys(user, "5\n")
     editor.grid.go_to(2, KIND)
-    keys(user, "unif\n0\t1,5\n"); print(editor.value(), QApplication.focusWidget())
+    keys(user, "unif\n0\t1,5\n")
     user.wait_until(lambda: "dt: 'high' has a comma" in user.window.panel.foot.text())
     assert editor.grid.faults == {(2, ARGUMENTS[1])}
-    keys(user, "")
     user.type_in_cell(editor.grid, 2, ARGUMENTS[1], "sqrt(12)")
     editor.grid.go_to(2, NAME)
     user.wait_until(lambda: "mean 1.732, sd 1\n" in editor.figures.text())

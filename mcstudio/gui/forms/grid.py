@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPointF, QRect, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QStatusTipEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -29,6 +29,7 @@ _TEXTS = (int(_Role.DisplayRole), int(_Role.EditRole))
 _TIPS = {int(_Role.ToolTipRole), int(_Role.StatusTipRole), int(_Role.AccessibleDescriptionRole)}
 _FIXED = _Flag.ItemIsEnabled | _Flag.ItemIsSelectable
 _EDITABLE = _FIXED | _Flag.ItemIsEditable
+_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -101,6 +102,17 @@ class _Delegate(QStyledItemDelegate):
             completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
             entry.setCompleter(completer)
         return entry
+
+    def eventFilter(self, editor: Any, event: QEvent) -> bool:
+        """Enter goes down, or from a menu's cell on to what that choice asks for."""
+        if not (isinstance(event, QKeyEvent) and event.type() == event.Type.KeyPress and event.key() in _ENTER):
+            return super().eventFilter(editor, event)
+        grid, now, onward = self._grid, self._grid.currentIndex(), editor.completer() is not None
+        self.commitData.emit(editor)
+        self.closeEditor.emit(editor, _Hint.EditNextItem if onward else _Hint.NoHint)
+        if not onward and now.row() + 1 < grid.model().rowCount():
+            grid.go_to(now.row() + 1, now.column())
+        return True
 
     def setEditorData(self, editor: Any, index: Index) -> None:
         editor.put(self._grid.cell_at(index).text)
@@ -255,14 +267,6 @@ class Grid(QTableView):
                 return self._model.index(row, column)
         return now
 
-    def closeEditor(self, editor: QWidget, hint: QStyledItemDelegate.EndEditHint) -> None:
-        """Enter goes down, or from a menu's cell on to what that choice asks for."""
-        entered, now = hint == _Hint.SubmitModelCache, self.currentIndex()
-        onward = entered and bool(self.cell_at(now).choices)
-        super().closeEditor(editor, _Hint.EditNextItem if onward else hint)
-        if entered and not onward and now.row() + 1 < self._model.count:
-            self.go_to(now.row() + 1, now.column())
-
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
         if self.hasFocus():
@@ -272,7 +276,7 @@ class Grid(QTableView):
         now, is_editing = self.currentIndex(), self.state() == self.State.EditingState
         if event.key() == Qt.Key.Key_Space and self._offers_choice(now):
             self.chosen.emit(now.row(), now.column())
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and now.isValid() and not is_editing:
+        elif event.key() in _ENTER and now.isValid() and not is_editing:
             self.go_to(now.row(), now.column(), edit=True)
         else:
             super().keyPressEvent(event)

@@ -5,10 +5,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from mcstudio.formula import FAMILIES
+from mcstudio.formula.distributions.families import percentile_level
 from mcstudio.gui.forms.wording import in_words
 
 _TITLES = {"t": "Student's t", "pert": "PERT"}
-_LABELS = {"mode": "most likely", "half_width": "half-width", "center": "centre"}
+_LABELS = {"mode": "most likely", "half_width": "half-width", "center": "centre", "p": "chance"}
 
 
 class Kind(NamedTuple):
@@ -27,11 +28,8 @@ class Kind(NamedTuple):
         return self.family in FAMILIES
 
     def is_whole(self, argument: str) -> bool:
-        forms = FAMILIES[self.family].forms if self.is_call else ()
-        return any(
-            argument in dict(form) and FAMILIES[self.family].is_whole(at, argument)
-            for at, form in enumerate(forms)
-        )
+        family = FAMILIES[self.family]
+        return any(family.is_whole(form, argument) for form in range(len(family.forms)))
 
 
 READINGS = Kind(
@@ -50,7 +48,7 @@ USUAL = (
     Kind("Half-width", "uniform", ("center", "half_width"), "Equally likely anywhere within ± a half-width."),
     READINGS,
     Kind("Three-point", "pert", ("low", "mode", "high"), "The least, the likeliest and the most (PERT)."),
-    Kind("Risk event", "bernoulli", ("p",), "1 if it happens, with probability p, and otherwise 0."),
+    Kind("Risk event", "risk", ("p", "impact"), "An impact that has some chance: a number, or such as pert(1, 2, 5)."),
     Kind(
         "Percentile range",
         "normal",
@@ -69,7 +67,7 @@ USUAL = (
 
 
 def label_of(argument: str) -> str:
-    if argument[0] == "p" and argument[1:2].isdigit():
+    if percentile_level(argument):
         return "P" + argument[1:].replace("_", ".")
     return _LABELS.get(argument, argument.replace("_", " "))
 
@@ -88,7 +86,10 @@ def _titled(family: str, arguments: tuple[str, ...]) -> Kind:
 
 @functools.cache
 def forms_of(family: str) -> list[Kind]:
-    return [_titled(family, tuple(dict(form))) for form in FAMILIES[family].forms]
+    """One by percentiles is offered by P5 and P95 too."""
+    forms = [tuple(dict(form)) for form in FAMILIES[family].forms]
+    wider = [tuple({"p10": "p5", "p90": "p95"}.get(name, name) for name in form) for form in forms]
+    return [_titled(family, form) for form in dict.fromkeys([*forms, *wider])]
 
 
 @functools.cache

@@ -12,11 +12,15 @@ from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError
 from mcstudio.core.tables import DataTable
 from mcstudio.formula import FAMILIES
+from mcstudio.formula.distributions.families import NESTED
+from mcstudio.formula.language.operations import FUNCTIONS
 from mcstudio.gui.forms.base import Given
 from mcstudio.gui.forms.input_kinds import CONSTANT, DATA, NORMAL, READINGS, TEXT, Kind, kind_named, kind_with
 from mcstudio.study.settings import parse_value, text_of
 
 DETAILS = ("description", "unit", "df")
+#: A distribution with more is kept as text.
+MOST_ARGUMENTS = 4
 #: A longer sample is not written out in its cell.
 MOST_LISTED = 100
 #: Arguments that stand for each other when another kind is chosen.
@@ -76,8 +80,8 @@ class InputRow:
             typed |= {key: middle for key in kind.arguments if key in _MIDDLES}
         if self.kind.is_call and kind.family != self.kind.family:
             typed["text"] = self.text
-            if "distribution" in kind.arguments:
-                typed |= dict.fromkeys(kind.arguments, "") | {"distribution": self.text, **self.others}
+            if nested := [key for key in kind.arguments if key in NESTED]:
+                typed |= dict.fromkeys(kind.arguments, "") | {nested[0]: self.text * all(self.cells)}
         return self.edited(kind=kind, typed=typed, df="" if kind.is_sample else self.df)
 
     def with_text(self, text: str) -> "InputRow":
@@ -102,13 +106,12 @@ class InputRow:
 
     def with_argument(self, argument: str, text: str) -> "InputRow":
         called = _CALL.fullmatch(text)
-        if self.kind.is_call and argument != "distribution" and called and "=" in text:
-            return self.with_text(text) if called[1] in FAMILIES else self._with_typed(argument, text)
-        row = self._with_typed(argument, text)
+        # gamma(3) is a function's value, but gamma(shape=3, scale=1) is a whole distribution.
+        is_whole = called and called[1] in FAMILIES and (called[1] not in FUNCTIONS or "=" in text)
+        if is_whole and self.kind.is_call and argument not in NESTED:
+            return self.with_text(text)
+        row = self.edited(typed={**self.typed, argument: text})
         return replace(row, table=_NO_TABLE, column=None) if self.kind.is_sample else row
-
-    def _with_typed(self, argument: str, text: str) -> "InputRow":
-        return self.edited(typed={**self.typed, argument: text})
 
     def with_sample(self, table: Given, column: str | None) -> "InputRow":
         if isinstance(table.value, list | tuple):
@@ -162,7 +165,7 @@ class InputRow:
     def value(self) -> Any:
         if self.given is not None:
             return self.given.value
-        stated: dict[str, Any] = {"distribution": self.text}
+        stated: dict[str, Any] = {"distribution": self.text, **self.others}
         if self.kind.is_sample:
             sample = listed(self.text) if self.table.value is None else self.table.value
             stated = {self.kind.family: sample, "column": self.column, "paired": self.paired or None}
@@ -197,7 +200,7 @@ def taken_apart(text: str) -> tuple[Kind, dict[str, str]]:
             arguments[named[1]], unnamed = named[2].strip(), []
         elif unnamed:
             arguments[unnamed.pop(0)] = item.strip()
-    if items is None or len(arguments) != len(items):
+    if items is None or len(arguments) != len(items) or len(items) > MOST_ARGUMENTS:
         return TEXT, {"text": text}
     return kind_with(family.name, arguments), arguments
 

@@ -241,7 +241,7 @@ def _in_text(text: str) -> _Found:
     if not text.strip():
         raise InputError("The clipboard holds no text.")
     cells = [
-        [cell.strip() for cell in line]
+        [cell.strip().removeprefix("'") for cell in line]
         for line in csv.reader(io.StringIO(text.rstrip("\r\n")), delimiter="\t")
     ]
     if cells[0] == [HEADINGS[place] for place in WHOLE]:
