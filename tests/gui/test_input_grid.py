@@ -1,12 +1,10 @@
 """Inputs, entered as people have them."""
 
-import numpy as np
-import pytest
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt
 from PySide6.QtWidgets import QApplication, QMenu
 
 from mcstudio.gui import dialogs
-from mcstudio.gui.forms.input_columns import ARGUMENTS, DESCRIPTION, DF, KIND, NAME, PREVIEW, UNIT
+from mcstudio.gui.forms.input_columns import ARGUMENTS, KIND, NAME
 from mcstudio.workspace.documents import Document
 
 Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
@@ -27,7 +25,9 @@ def parameters(user):
 def keys(user, text):
     """Types wherever the focus is. A tab or a new line is that key."""
     for letter in text:
-        user.bot.keyClick(QApplication.focusWidget(), {"\t": Key.Key_Tab, "\n": Key.Key_Return}.get(letter, letter))
+        user.bot.keyClick(
+            QApplication.focusWidget(), {"\t": Key.Key_Tab, "\n": Key.Key_Return}.get(letter, letter)
+        )
         QApplication.processEvents()
 
 
@@ -67,7 +67,11 @@ def test_rows_follow_the_names_typed_and_none_with_anything_in_it_is_lost(user):
     user.type_in_cell(editor.grid, 2, ARGUMENTS[1], "sqrt(12)")
     editor.grid.go_to(2, NAME)
     user.wait_until(lambda: "mean 1.732, sd 1\n" in editor.figures.text())
-    assert editor.value() == {"d": NORMAL, "lambda": "constant(value=5)", "dt": "uniform(low=0, high=sqrt(12))"}
+    assert editor.value() == {
+        "d": NORMAL,
+        "lambda": "constant(value=5)",
+        "dt": "uniform(low=0, high=sqrt(12))",
+    }
     user.click("Remove unused")
     assert list(editor.value()) == ["lambda", "dt"]
 

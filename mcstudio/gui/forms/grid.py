@@ -105,7 +105,9 @@ class _Delegate(QStyledItemDelegate):
 
     def eventFilter(self, editor: Any, event: QEvent) -> bool:
         """Enter goes down, or from a menu's cell on to what that choice asks for."""
-        if not (isinstance(event, QKeyEvent) and event.type() == event.Type.KeyPress and event.key() in _ENTER):
+        if not (
+            isinstance(event, QKeyEvent) and event.type() == event.Type.KeyPress and event.key() in _ENTER
+        ):
             return super().eventFilter(editor, event)
         grid, now, onward = self._grid, self._grid.currentIndex(), editor.completer() is not None
         self.commitData.emit(editor)

@@ -8,7 +8,6 @@ from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from mcstudio.core.errors import InputError
-from mcstudio.formula import Formulas
 from mcstudio.gui import theme
 from mcstudio.gui.forms import input_columns as columns
 from mcstudio.gui.forms.base import FieldEditor
@@ -17,7 +16,7 @@ from mcstudio.gui.forms.input_columns import ARGUMENTS, NAME, PREVIEW
 from mcstudio.gui.forms.input_previews import Previews
 from mcstudio.gui.forms.input_row import InputRow
 from mcstudio.gui.forms.input_sheet import InputSheet
-from mcstudio.gui.forms.renaming import Followed
+from mcstudio.gui.forms.renaming import Followed, names_in
 from mcstudio.gui.forms.wording import about_arguments
 from mcstudio.gui.widgets.tables import selected_block
 from mcstudio.toolkit.input_fields import MAX_INPUTS
@@ -92,7 +91,7 @@ class InputGrid(FieldEditor):
         if not self._followed.take(text):
             return
         with contextlib.suppress(InputError):
-            names = Formulas.parse(text).variables[:MAX_INPUTS] if text else ()
+            names = names_in(text)[0][:MAX_INPUTS]
             filled = [each.name for each in self.rows if not each.is_blank]
             renames = self._followed.renames(names, filled)
             self.sheet = self.sheet.following(names, dict(renames))
@@ -177,6 +176,8 @@ class InputGrid(FieldEditor):
         grid, room = self.grid, self._scrolled.height() if self._scrolled else 0
         most = max(room // grid.verticalHeader().defaultSectionSize() - LINES_AROUND, FEWEST_ROWS)
         grid.present(len(self.rows) + 1, most)
+        if not self.isVisible():
+            return
         needed = [place for _, place in grid.faults]
         widths = columns.widths_for(self.rows, grid.fontMetrics(), grid.viewport().width(), needed)
         grid.share(widths)

@@ -48,7 +48,12 @@ USUAL = (
     Kind("Half-width", "uniform", ("center", "half_width"), "Equally likely anywhere within ± a half-width."),
     READINGS,
     Kind("Three-point", "pert", ("low", "mode", "high"), "The least, the likeliest and the most (PERT)."),
-    Kind("Risk event", "risk", ("p", "impact"), "An impact that has some chance: a number, or such as pert(1, 2, 5)."),
+    Kind(
+        "Risk event",
+        "risk",
+        ("p", "impact"),
+        "An impact that has some chance: a number, or such as pert(1, 2, 5).",
+    ),
     Kind(
         "Percentile range",
         "normal",
@@ -66,6 +71,7 @@ USUAL = (
 )
 
 
+@functools.cache
 def label_of(argument: str) -> str:
     if percentile_level(argument):
         return "P" + argument[1:].replace("_", ".")

@@ -29,7 +29,7 @@ class InputsEditor(InputGrid):
 
     def __init__(self) -> None:
         super().__init__()
-        self.figures, self._news, self.picker = Line(style="help"), Text(style="help"), SamplePicker()
+        self.figures, self._news = Line(style="help"), Text(style="help")
         self.transfer = Transfer(self, self._news.say)
         self.source = self.transfer.source
         self._picked: InputRow | None = None
@@ -38,17 +38,12 @@ class InputsEditor(InputGrid):
         )
         self._total = link("Add their total", self._add_total, f"Add the formula {TOTAL}.")
         self._tidy = link("Remove unused", self._remove_unused, "Remove the rows that no formula uses.")
-        self.picker.buttons.addWidget(
-            link("Fit…", self.transfer.fit, "Find a distribution that fits these values.")
-        )
         offers = row(self._total, self._tidy, STRETCH, spacing=2)
-        column(self.grid, self._news, self.figures, offers, self.picker, on=self, spacing=2)
+        self._layout = column(self.grid, self._news, self.figures, offers, on=self, spacing=2)
         self.redrawn.connect(self._show_tools)
         self.previews.arrived.connect(self._show_current)
         self.grid.chosen.connect(self._offer_kinds)
         self.grid.selectionModel().currentRowChanged.connect(lambda: self._show_current())
-        self.picker.changed.connect(self._take_sample)
-        self.picker.complained.connect(self.complained)
         add_action(self.grid, "Copy", self.transfer.copy, _Keys.Copy)
         add_action(self.grid, "Copy the whole table", lambda: self.transfer.copy_rows(self.rows))
         add_action(self.grid, "Paste", self.transfer.paste, _Keys.Paste)
@@ -62,6 +57,14 @@ class InputsEditor(InputGrid):
             link("Paste", self.source.paste, "Take a table copied from a spreadsheet."),
             self._widen,
         ]
+
+    @functools.cached_property
+    def picker(self) -> SamplePicker:
+        picker = SamplePicker(link("Fit…", self.transfer.fit, "Find a distribution that fits these values."))
+        picker.changed.connect(self._take_sample)
+        picker.complained.connect(self.complained)
+        self._layout.addWidget(picker)
+        return picker
 
     def restore(self, state: Any) -> QWidget | None:
         self.source.cancel()  # What it brought would overwrite this later change.
@@ -145,7 +148,8 @@ class InputsEditor(InputGrid):
             about = filter(None, (second, each.df and f"df {each.df}", each.description))
             self.figures.setText(f"{each.name}: {first or each.kind.title}\n{' · '.join(about)}")
         is_sample = each is not None and each.kind.is_sample
-        self.picker.setVisible(is_sample)
+        if is_sample or self._picked is not None:
+            self.picker.setVisible(is_sample)
         if each is not None and is_sample and each is not self._picked:
             self._picked = each
             with QSignalBlocker(self.picker):

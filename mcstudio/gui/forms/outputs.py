@@ -8,12 +8,11 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from mcstudio.core.errors import InputError
-from mcstudio.formula import FormulasWithUnits
 from mcstudio.gui import theme
 from mcstudio.gui.forms.base import FieldEditor, Given
 from mcstudio.gui.forms.fold import Opener
 from mcstudio.gui.forms.grid import Cell, Grid
-from mcstudio.gui.forms.renaming import Followed
+from mcstudio.gui.forms.renaming import Followed, names_in
 from mcstudio.gui.widgets.basic import STRETCH, column, link, row
 from mcstudio.gui.widgets.tables import add_action, selected_block
 from mcstudio.study.settings import parse_value, text_of
@@ -107,7 +106,7 @@ class OutputsEditor(FieldEditor):
         if not self._followed.take(text):
             return
         with contextlib.suppress(InputError):
-            self._arrange(tuple(FormulasWithUnits.parse(text).outputs) if text else ())
+            self._arrange(tuple(names_in(text)[1]))
 
     def _arrange(self, names: tuple[str, ...]) -> None:
         listed = [line.name for line in self.lines]

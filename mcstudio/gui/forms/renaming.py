@@ -1,7 +1,10 @@
 """Tells, from a formula's successive texts, when a name is being changed into another."""
 
+import functools
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+
+from mcstudio.formula import FormulasWithUnits
 
 _WORD = re.compile(r"\w*")
 
@@ -23,6 +26,13 @@ class Renaming:
             self._before, words = self.text, _replaced(self.text, text)
         self.text, self.words = text, words
         return goes_on
+
+
+@functools.lru_cache(maxsize=1)
+def names_in(text: str) -> tuple[Sequence[str], Sequence[str]]:
+    """Those that some lines of formulas need, and those that they define. Several editors ask in turn."""
+    formulas = FormulasWithUnits.parse(text) if text else None
+    return (formulas.variables, tuple(formulas.outputs)) if formulas else ((), ())
 
 
 class Followed:
