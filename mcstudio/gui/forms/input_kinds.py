@@ -52,7 +52,7 @@ USUAL = (
         "Risk event",
         "risk",
         ("p", "impact"),
-        "An impact that has some chance: a number, or such as pert(1, 2, 5).",
+        "Its impact is a number, or such as pert(1, 2, 5).",
     ),
     Kind(
         "Percentile range",
