@@ -3,10 +3,11 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication
 
 from mcstudio.api import Answer, Estimate, Report
 from mcstudio.gui import theme
+from mcstudio.gui.forms.input_columns import ARGUMENTS
 from mcstudio.storage import store
 from mcstudio.study import examples
 from mcstudio.workspace.documents import Document
@@ -174,15 +175,14 @@ def test_the_red_banner_goes_with_the_matrix_that_it_is_about(user):
 def test_a_stepped_number_reruns_over_a_ghost_and_stores_nothing(user):
     user.window.study_files.show(Document({**TWO_OUTPUTS, "seed": None}))
     first = user.run()
-    line = next(
-        each for each in user.page.findChildren(QLineEdit) if each.text() == "50" and each.isVisible()
-    )
-    line.setFocus()
-    user.bot.keyClick(line, Qt.Key.Key_Up, Qt.KeyboardModifier.AltModifier)
+    grid = user.page.form.editor("inputs").grid
+    grid.setFocus()
+    grid.go_to(0, ARGUMENTS[0])
+    user.bot.keyClick(grid, Qt.Key.Key_Up, Qt.KeyboardModifier.AltModifier)
     report, results = user.finish(), user.window.views.results
     assert report.seed == first.seed
     shift = report.estimates["cost.mean"].value - first.estimates["cost.mean"].value
-    assert shift == pytest.approx(100 * (float(line.text()) - 50)) and shift > 0
+    assert shift == pytest.approx(100 * (float(grid.cell(0, ARGUMENTS[0]).text) - 50)) and shift > 0
     assert results.plots.cards[0].ghost in first.plots
     assert "Before: " + first.answers[0].text in results.card.standing.text()
     assert len(store.stored_runs()) == 1

@@ -166,7 +166,7 @@ class ColumnsEditor(FieldEditor):
 class SamplePicker(FieldEditor):
     """A column of a table, as an input's readings or data."""
 
-    def __init__(self, tool: QWidget) -> None:
+    def __init__(self, *tools: QWidget) -> None:
         super().__init__()
         self.table, self.column = DataEditor(), ColumnEditor()
         self.paired = QCheckBox("Paired")
@@ -177,7 +177,7 @@ class SamplePicker(FieldEditor):
         self.table.complained.connect(self.complained)
         choices = row(Line("column", "help"), self.column, self.paired)
         choices.setStretch(1, 1)
-        column(row(*self.table.tools(), STRETCH, tool, spacing=2), choices, self.table, on=self, spacing=3)
+        column(row(*self.table.tools(), STRETCH, *tools, spacing=2), choices, self.table, on=self, spacing=3)
 
     def state(self) -> Any:
         return self.table.state(), self.column.value(), self.paired.isChecked()

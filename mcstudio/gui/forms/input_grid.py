@@ -91,17 +91,17 @@ class InputGrid(FieldEditor):
         if not self._followed.take(text):
             return
         with contextlib.suppress(InputError):
-            names = names_in(text)[0][:MAX_INPUTS]
+            names, lines = names_in(text)
             filled = [each.name for each in self.rows if not each.is_blank]
             renames = self._followed.renames(names, filled)
-            self.sheet = self.sheet.following(names, dict(renames))
+            self.sheet = self.sheet.following(names[:MAX_INPUTS], lines, dict(renames))
             for old, new in renames:
                 self.renamed.emit(old, new)
             self._show()
 
     def take(self, sheet: InputSheet, *, afresh: bool = False) -> None:
         """An edit by the user."""
-        before, self.sheet = self.sheet, sheet.with_needed_rows()._replace(renames=())
+        before, self.sheet = self.sheet, sheet.with_wanted_rows()._replace(renames=())
         for old, new in sheet.renames:
             self.renamed.emit(old, new)
         if afresh or sheet.formulas != before.formulas:

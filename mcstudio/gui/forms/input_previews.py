@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from mcstudio.formula import Distribution
+from mcstudio.formula import Distribution, unit_text
 from mcstudio.gui.forms.input_kinds import READINGS
 from mcstudio.gui.forms.input_row import InputRow
 from mcstudio.gui.forms.preview import NO_PREVIEW, Preview, preview_of
@@ -41,12 +41,16 @@ class Previews(QObject):
 
 
 def _preview(row: InputRow) -> Preview:
+    if row.names:
+        return NO_PREVIEW._replace(figures=f"depends on {', '.join(row.names)}")
     try:
-        if row.kind is READINGS and row.sample is not None:
+        unit = unit_text(row.unit)
+        if row.sample is None or not row.kind.is_sample:
+            distribution = Distribution.parse(row.text, row.unit or None)
+            return preview_of(distribution, distribution.unit or unit)
+        if row.kind is READINGS:
             found = of_readings(row.sample)
-            return preview_of(found.drawn, (found.value, found.uncertainty))
-        if row.kind.is_sample and row.sample is not None:
-            return preview_of(Distribution.of_data(row.sample))
-        return preview_of(Distribution.parse(row.text))
+            return preview_of(found.drawn, unit, (found.value, found.uncertainty))
+        return preview_of(Distribution.of_data(row.sample), unit)
     except Exception:  # The form's own check says what is wrong.
         return NO_PREVIEW

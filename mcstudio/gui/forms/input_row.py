@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError
 from mcstudio.core.tables import DataTable
-from mcstudio.formula import FAMILIES
+from mcstudio.formula import FAMILIES, DependentDistribution, parse_input
 from mcstudio.formula.distributions.families import NESTED
 from mcstudio.formula.language.operations import FUNCTIONS
 from mcstudio.gui.forms.base import Given
@@ -152,6 +152,17 @@ class InputRow:
             return self.cells[0]
         pairs = zip(self.kind.arguments, map(str.strip, self.cells), strict=True)
         return f"{self.kind.family}({', '.join(f'{key}={text}' for key, text in pairs if text)})"
+
+    @functools.cached_property
+    def names(self) -> Sequence[str]:
+        """Those of the inputs and lines that its arguments depend on."""
+        if self.kind.is_sample or not any(re.search(r"(?<![\d.])[^\W\d]", text) for text in self.cells):
+            return ()
+        try:
+            found = parse_input(self.text, self.unit or None)
+        except InputError:
+            return ()
+        return found.variables if isinstance(found, DependentDistribution) else ()
 
     @property
     def written(self) -> str:

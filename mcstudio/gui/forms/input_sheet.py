@@ -1,18 +1,20 @@
 """The rows of the grid of inputs, with the formulas that name them. Each edit gives a new sheet."""
 
+import functools
+import itertools
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from mcstudio.core.errors import InputError
+from mcstudio.formula.language.tokens import Token, scan, tokenise, written_name
 from mcstudio.gui.forms.base import Given
 from mcstudio.gui.forms.input_columns import ARGUMENTS, DF, FIELDS, KIND, NAME
 from mcstudio.gui.forms.input_row import InputRow
 
 TOTAL = "total = sum(inputs)"
-#: A name, but not a function's, an argument's, or a unit after its number.
-_NAME = re.compile(r"#.*|(?<![\w.])[\d.]+(?:[eE][-+]?\d+)? *(?!(?:and|or)\b)\w*|([^\W\d]\w*)\b(?!\s*\()")
+_RUN = re.compile(r"""sum\(\s*["'`]?(.+?)["'`]?\s*:\s*["'`]?(.+?)["'`]?\s*\)""")
 _ALL = re.compile(r"\(\s*inputs\s*\)")
 
 
@@ -22,8 +24,9 @@ class InputSheet(NamedTuple):
     unread: Given | None = None
     #: The text of each field that may name them.
     formulas: tuple[str, ...] = ()
-    #: The inputs that the formulas named when they last could be read.
+    #: The inputs that the formulas named, and their own lines, when they last could be read.
     needed: Sequence[str] = ()
+    defined: Sequence[str] = ()
     #: The old and new names of the rows that this edit has renamed. One that is removed has no new name.
     renames: tuple[tuple[str, str], ...] = ()
 
@@ -38,23 +41,34 @@ class InputSheet(NamedTuple):
             return self.unread.value
         return {row.name: row.value for row in self.rows}
 
+    def wanted(self) -> list[str]:
+        """The inputs that the formulas name, and those that other inputs do."""
+        named = (*self.needed, *(name for row in self.rows for name in row.names))
+        return [name for name in dict.fromkeys(named) if name not in self.defined]
+
     def used(self) -> frozenset[str]:
-        names = frozenset(row.name for row in self.rows)
-        if any(map(_ALL.search, self.formulas)):
-            return names
-        texts = [*self.formulas, *(text for row in self.rows if row.kind.is_call for text in row.cells)]
-        return names & {*self.needed, *_NAME.findall("\n".join(texts))}
+        names, text = [row.name for row in self.rows], "\n".join(self.formulas)
+        if _ALL.search(text):
+            return frozenset(names)
+        spoken = [each.text for each in _names_in(text, has_lines=True)]
+        used = {*self.wanted(), *spoken}
+        for first, last in _RUN.findall(text):
+            ends = sorted(names.index(each) for each in (first, last) if each in names)
+            used.update(names[ends[0] : ends[-1] + 1] if ends else ())
+        return frozenset(used.intersection(names))
 
-    def following(self, needed: Sequence[str], renames: Mapping[str, str]) -> "InputSheet":
+    def following(
+        self, needed: Sequence[str], defined: Sequence[str], renames: Mapping[str, str]
+    ) -> "InputSheet":
         """The formulas have changed. A row that is renamed takes the place of any blank one of that name."""
-        wanted = set(needed) - set(renames.values())
-        rows = [row for row in self.rows if not row.is_blank or row.name in wanted]
-        return self._replace(rows=_renamed(rows, renames), needed=needed).with_needed_rows()
+        rows = [row for row in self.rows if not (row.is_blank and row.name in renames.values())]
+        return self._replace(rows=_renamed(rows, renames), needed=needed, defined=defined).with_wanted_rows()
 
-    def with_needed_rows(self) -> "InputSheet":
-        names = {row.name for row in self.rows}
-        added = (InputRow(name, is_blank=True) for name in self.needed if name not in names)
-        return self._replace(rows=(*self.rows, *added))
+    def with_wanted_rows(self) -> "InputSheet":
+        wanted = dict.fromkeys(self.wanted())
+        rows = {row.name: row for row in self.rows if not row.is_blank or row.name in wanted}
+        added = (InputRow(name, is_blank=True) for name in wanted if name not in rows)
+        return self._replace(rows=(*rows.values(), *added))
 
     def with_row(self, at: int, row: InputRow) -> "InputSheet":
         return self._replace(rows=(*self.rows[:at], row, *self.rows[at + 1 :]))
@@ -65,7 +79,7 @@ class InputSheet(NamedTuple):
 
     def without(self, names: Collection[str]) -> "InputSheet":
         """A row that the formulas need is only emptied."""
-        gone = set(names) - set(self.needed)
+        gone = set(names) - set(self.wanted())
         rows = (InputRow(row.name, is_blank=True) if row.name in names else row for row in self.rows)
         return self._replace(
             rows=tuple(row for row in rows if row.name not in gone),
@@ -97,23 +111,42 @@ class InputSheet(NamedTuple):
         renames = {self.rows[at].name: name}
         return self._replace(
             rows=_renamed(self.rows, renames),
-            formulas=tuple(_with_names(text, renames) for text in self.formulas),
+            formulas=tuple(_with_names(text, renames, has_lines=True) for text in self.formulas),
             needed=[renames.get(each, each) for each in self.needed],
             renames=(*self.renames, *renames.items()),
         )
 
 
-def _with_names(text: str, renames: Mapping[str, str]) -> str:
-    return _NAME.sub(lambda found: renames.get(found[1], found[0]), text)
+@functools.lru_cache(maxsize=8)
+def _names_in(text: str, *, has_lines: bool) -> list[Token]:
+    """Those of values, and not of functions, units, lines or arguments."""
+    try:
+        tokens = tokenise(text, units=True, has_lines=has_lines)
+    except InputError:
+        tokens = list(scan(text))
+    following = [each.text for each in tokens[1:]]
+    return [
+        each
+        for each, after in itertools.zip_longest(tokens, following)
+        if each.kind == "name" and after not in ("(", "=")
+    ]
+
+
+def _with_names(text: str, renames: Mapping[str, str], *, has_lines: bool = False) -> str:
+    for each in reversed(_names_in(text, has_lines=has_lines)):
+        if name := renames.get(each.text):
+            written = written_name(name) if has_lines or " " not in name else f'"{name}"'
+            text = text[: each.start] + written + text[each.end :]
+    return text
 
 
 def _renamed(rows: Sequence[InputRow], renames: Mapping[str, str]) -> tuple[InputRow, ...]:
     """Arguments that depend on a renamed input go on doing so."""
 
     def followed(row: InputRow) -> InputRow:
-        if row.kind.is_call and any(old in text for old in renames for text in row.cells):
+        if not renames.keys().isdisjoint(row.names):
             typed = {key: _with_names(text, renames) for key, text in row.typed.items()}
-            row = row if typed == row.typed else row.edited(typed=typed)
+            row = row.edited(typed=typed)
         return replace(row, name=renames[row.name]) if row.name in renames else row
 
     return tuple(map(followed, rows) if renames else rows)

@@ -15,6 +15,7 @@ from mcstudio.files import tables
 from mcstudio.files.exports import inert
 from mcstudio.gui import dialogs
 from mcstudio.gui.forms.base import Given
+from mcstudio.gui.forms.fit_dialog import FitDialog
 from mcstudio.gui.forms.input_columns import (
     ARGUMENTS,
     DESCRIPTION,
@@ -34,6 +35,7 @@ from mcstudio.gui.forms.sources import TableSource
 from mcstudio.gui.widgets.tables import copy_cells
 from mcstudio.study.settings import text_of
 from mcstudio.toolkit.input_fields import MAX_INPUTS
+from mcstudio.toolkit.input_table import NoHeadingsError, read_inputs
 
 #: The columns of a copy of the whole table, in which a distribution is one cell.
 WHOLE = (NAME, DESCRIPTION, UNIT, KIND, DF)
@@ -70,14 +72,20 @@ class Transfer:
         self.source.paste(self._take_block)
 
     def fit(self) -> None:
-        pass
+        if (row := self._editor.current) is not None:
+            self._fit(row, row.as_table, row.column)
+
+    def _fit(self, row: InputRow, table: Given, column: str | None) -> None:
+        dialog = FitDialog(self._editor, row.name, table, column)
+        dialog.chosen.connect(lambda text: self._put([row.with_text(text).edited(df="")]))
+        dialog.open()
 
     def _take_table(self, found: _Found, origin: str) -> None:
         """It goes by its names, wherever the cursor is."""
         if found.inputs:
             self._add(found.inputs, found.notes)
         elif found.numbers is not None:
-            self._take_sample(found.numbers, origin)
+            self._take_sample(found.numbers, origin, found.notes)
         elif _is_named_numbers(found.cells):
             self._take_named_numbers(found.cells)
         else:
@@ -164,9 +172,13 @@ class Transfer:
                 )
             self._add(rows)
 
-    def _take_sample(self, table: DataTable, origin: str) -> None:
+    def _take_sample(self, table: DataTable, origin: str, notes: Sequence[str] = ()) -> None:
         """Values are never resampled unless the user says so."""
         editor, current = self._editor, self._editor.current
+
+        def ask(question: str, *answers: str) -> str | None:
+            return dialogs.ask(editor, "\n\n".join([*notes, question]), *answers)
+
         if table.row_count == 1:
             table = DataTable(
                 ("values",), (np.array([table.column(name)[0] for name in table.numeric_names]),)
@@ -176,7 +188,7 @@ class Transfer:
             question = (
                 f"Each of the {len(names)} columns becomes an input. What are their {table.row_count:,} rows?"
             )
-            answer = dialogs.ask(editor, question, PAIRED, "Separate readings", DATA.title)
+            answer = ask(question, PAIRED, "Separate readings", DATA.title)
             rows = [self._row_named(name) for name in names]
         else:
             rows = [self._row_named(names[0])]
@@ -184,11 +196,9 @@ class Transfer:
                 rows = [current]
             question = f"What are these {table.row_count:,} values of {rows[0].name}?"
             is_known = rows[0].kind is READINGS
-            answer = (
-                READINGS.title if is_known else dialogs.ask(editor, question, READINGS.title, DATA.title, FIT)
-            )
+            answer = READINGS.title if is_known else ask(question, READINGS.title, DATA.title, FIT)
         if answer == FIT:
-            self._fit(rows[0], table.column(names[0]))
+            self._fit(rows[0], Given(table, origin), names[0])
         elif answer is not None:
             kind, given = DATA if answer == DATA.title else READINGS, Given(table, origin)
             paired = len(names) > 1 and answer in (PAIRED, DATA.title)
@@ -246,12 +256,21 @@ def _in_text(text: str) -> _Found:
     ]
     if cells[0] == [HEADINGS[place] for place in WHOLE]:
         return _Found(cells, _own_rows(cells[1:]))
-    found = _Found(cells)
+    numbers = None
     with contextlib.suppress(InputError):
         table = tables.parse_table(text)
-        if len(table.numeric_names) == len(table.names) and not table.row_labels:
-            found = found._replace(numbers=table)
-    return found
+        numbers = table if len(table.numeric_names) == len(table.names) and not table.row_labels else None
+    try:
+        return _inputs_in(text)
+    except InputError as error:
+        if numbers is None and len(cells) > 1 and not isinstance(error, NoHeadingsError):
+            raise
+    return _Found(cells, numbers=numbers)
+
+
+def _inputs_in(source: Path | str, sheet: str | None = None) -> _Found:
+    table = read_inputs(source, sheet)
+    return _Found(inputs=InputSheet.of(table).rows, notes=table.notes)
 
 
 def _own_rows(cells: Sequence[Sequence[str]]) -> Sequence[InputRow]:
@@ -263,4 +282,10 @@ def _own_rows(cells: Sequence[Sequence[str]]) -> Sequence[InputRow]:
 
 
 def _in_file(path: Path, sheet: str | None) -> _Found:
-    return _Found(numbers=tables.read_table(path, sheet))
+    try:
+        return _inputs_in(path, sheet)
+    except NoHeadingsError as error:
+        if not (table := tables.read_table(path, sheet)).numeric_names:
+            raise
+        has_words = bool(table.row_labels) or len(table.numeric_names) < len(table.names)
+        return _Found(numbers=table, notes=[error.message] * has_words)

@@ -19,6 +19,7 @@ from mcstudio.gui.forms.input_sheet import TOTAL
 from mcstudio.gui.forms.input_transfer import Transfer
 from mcstudio.gui.widgets.basic import STRETCH, Line, Text, column, link, row, tooltip
 from mcstudio.gui.widgets.tables import add_action
+from mcstudio.toolkit.input_table import InputTable
 
 _Keys = QKeySequence.StandardKey
 
@@ -33,6 +34,8 @@ class InputsEditor(InputGrid):
         self.transfer = Transfer(self, self._news.say)
         self.source = self.transfer.source
         self._picked: InputRow | None = None
+        #: How the table that the study names was read.
+        self._notes = ""
         self._widen = link(
             "Full width", self.room_wanted.emit, "Give the inputs the whole window, or give it back."
         )
@@ -65,6 +68,11 @@ class InputsEditor(InputGrid):
         picker.complained.connect(self.complained)
         self._layout.addWidget(picker)
         return picker
+
+    def set_value(self, value: Any) -> None:
+        super().set_value(value)
+        self._notes = " ".join(value.notes) if isinstance(value, InputTable) else ""
+        self._news.say(self._notes)
 
     def restore(self, state: Any) -> QWidget | None:
         self.source.cancel()  # What it brought would overwrite this later change.
@@ -135,7 +143,7 @@ class InputsEditor(InputGrid):
         is_idle = len(self.used) < len(self.rows)
         self._total.setVisible(is_idle and len(self.rows) > 1 and "total" not in "".join(self.sheet.formulas))
         self._tidy.setVisible(is_idle and bool(self.used))
-        self._news.say("")
+        self._news.say(self._notes)
         self._show_current()
 
     def _show_current(self) -> None:

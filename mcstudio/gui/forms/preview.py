@@ -24,7 +24,9 @@ class Preview(NamedTuple):
 NO_PREVIEW = Preview(np.empty(0), "")
 
 
-def preview_of(distribution: Distribution, evaluated: tuple[float, float] | None = None) -> Preview:
+def preview_of(
+    distribution: Distribution, unit: str = "", evaluated: tuple[float, float] | None = None
+) -> Preview:
     """`evaluated` is a mean and its standard uncertainty, to give in place of its moments."""
     first, low, high, last = (
         float(end) for end in distribution.quantile(np.array([0.003, 0.025, 0.975, 0.997]))
@@ -39,7 +41,7 @@ def preview_of(distribution: Distribution, evaluated: tuple[float, float] | None
         return "undefined" if math.isnan(value) else f"{value:.{digits}g}"
 
     mean, sd = evaluated or (distribution.mean, distribution.sd)
-    figures = f"mean {shown(mean, digits)}, {'u' if evaluated else 'sd'} {shown(sd, 4)}"
+    figures = f"mean {shown(mean, digits)}, {'u' if evaluated else 'sd'} {shown(sd, 4)} {unit}".strip()
     return Preview(masses / (masses.max() or 1), f"{figures}\n95% in [{low:.{digits}g}, {high:.{digits}g}]")
 
 

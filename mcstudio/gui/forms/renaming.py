@@ -75,7 +75,14 @@ class Followed:
         """The old and new name of each of `rows` that changes, now that the formulas have `names`."""
         self._is_applied, found, taken = True, [], set(rows)
         comebacks = {now: old for now, old in self._former.items() if now not in self._called.values()}
-        for old, word in (comebacks | self._words).items():
+        before = {now: old for old, now in self._called.items()}
+        changes = {  # A name may have several words.
+            name: re.sub(rf"\b{old}\b", word, name)
+            for name in (before.get(now, now) for now in rows)
+            for old, word in self._words.items()
+            if old in re.findall(r"\w+", name)
+        }
+        for old, word in (comebacks | changes).items():
             now = self._called.get(old, old)
             new = word if word in names and old not in names and word not in taken - {now} else old
             if now in taken and new not in taken:
