@@ -50,7 +50,7 @@ class InputSheet(NamedTuple):
         names, text = [row.name for row in self.rows], "\n".join(self.formulas)
         if _ALL.search(text):
             return frozenset(names)
-        spoken = [each.text for each in _names_in(text, has_lines=True)]
+        spoken = [each.text for each in _names_in(text)]
         used = {*self.wanted(), *spoken}
         for first, last in _RUN.findall(text):
             ends = sorted(names.index(each) for each in (first, last) if each in names)
@@ -111,17 +111,17 @@ class InputSheet(NamedTuple):
         renames = {self.rows[at].name: name}
         return self._replace(
             rows=_renamed(self.rows, renames),
-            formulas=tuple(_with_names(text, renames, has_lines=True) for text in self.formulas),
+            formulas=tuple(_with_names(text, renames) for text in self.formulas),
             needed=[renames.get(each, each) for each in self.needed],
             renames=(*self.renames, *renames.items()),
         )
 
 
 @functools.lru_cache(maxsize=8)
-def _names_in(text: str, *, has_lines: bool) -> list[Token]:
+def _names_in(text: str) -> list[Token]:
     """Those of values, and not of functions, units, lines or arguments."""
     try:
-        tokens = tokenise(text, units=True, has_lines=has_lines)
+        tokens = tokenise(text, units=True)
     except InputError:
         tokens = list(scan(text))
     following = [each.text for each in tokens[1:]]
@@ -132,11 +132,10 @@ def _names_in(text: str, *, has_lines: bool) -> list[Token]:
     ]
 
 
-def _with_names(text: str, renames: Mapping[str, str], *, has_lines: bool = False) -> str:
-    for each in reversed(_names_in(text, has_lines=has_lines)):
+def _with_names(text: str, renames: Mapping[str, str]) -> str:
+    for each in reversed(_names_in(text)):
         if name := renames.get(each.text):
-            written = written_name(name) if has_lines or " " not in name else f'"{name}"'
-            text = text[: each.start] + written + text[each.end :]
+            text = text[: each.start] + written_name(name) + text[each.end :]
     return text
 
 
