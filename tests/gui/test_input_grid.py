@@ -1,11 +1,15 @@
 """Inputs, entered as people have them."""
 
+import numpy as np
+import pytest
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt
 from PySide6.QtWidgets import QApplication, QMenu
 
 from mcstudio.gui import dialogs
+from mcstudio.gui.forms.fit_dialog import FitDialog
 from mcstudio.gui.forms.input_columns import ARGUMENTS, KIND, NAME
 from mcstudio.workspace.documents import Document
+from tests.gui.user import pixels_in
 
 Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 NORMAL = "normal(mean=1, sd=0.1)"
@@ -144,3 +148,54 @@ def test_pasted_numbers_are_never_silently_resampled(user, monkeypatch):
     assert editor.grid.cell(2, ARGUMENTS[0]).text == "19.663, 19.639, 19.64"
     editor.picker.paired.click()
     assert "paired" not in editor.value()["V"]
+
+
+def test_a_dropped_cost_sheet_replaces_the_example_and_is_summed(user, tmp_path):
+    sheet = "Item,Min,Most likely,Max\nSite preparation,2,5,14\nFit-out,10,20,30\nTotal,12,25,44\n"
+    (tmp_path / "costs.csv").write_text(sheet)
+    user.open_example("model-mass-calibration")
+    editor, example = user.page.form.editor("inputs"), parameters(user)
+    user.window.study_files.open_any(tmp_path / "costs.csv")
+    user.wait_until(lambda: not editor.source.is_reading)
+    assert parameters(user)["formulas"] == "total = sum(inputs)"
+    assert list(editor.value()) == ["Site preparation", "Fit-out"]
+    user.type_in(user.page.form.editor("percentiles").line, "P10, P50, P90")
+    estimates = user.run().estimates
+    assert abs(estimates["total.mean"].value - 26) < 2.5 * estimates["total.mean"].half_width
+    assert estimates["total.p10"].value < estimates["total.p50"].value < estimates["total.p90"].value
+    user.type_in(user.page.form.editor("formulas").text, 'both = Site preparation + "Fit-out"')
+    user.type_in_cell(editor.grid, 0, NAME, "2nd fix")
+    assert parameters(user)["formulas"] == 'both = "2nd fix" + "Fit-out"'
+    paste(user, editor, "Item\tMin\tMost likely\tMax\nRoof\t1\t2\t3\n")  # It is no longer an example.
+    assert list(editor.value()) == ["2nd fix", "Fit-out", "Roof"]
+    while user.window.panel.undo.isEnabled():
+        user.window.panel.undo.trigger()
+    assert parameters(user) == example
+
+
+def test_arguments_carry_units_and_name_other_inputs(user):
+    editor = show(user, "Y = n*m + 5 m", {"n": "poisson(3)", "m": "normal(mean=2 m, U=6 mm, k=2)"})
+    user.type_in_cell(editor.grid, 0, ARGUMENTS[0], "rate")
+    assert list(editor.value()) == ["n", "m", "rate"]
+    user.type_in_cell(editor.grid, 2, NAME, "pace")
+    user.type_in_cell(editor.grid, 1, NAME, "span")
+    assert parameters(user)["formulas"] == "Y = n*span + 5 m"
+    assert editor.value()["n"] == "poisson(mean=pace)"
+    editor.grid.go_to(1, ARGUMENTS[1])
+    user.bot.keyClick(editor.grid, Key.Key_Up, Qt.KeyboardModifier.AltModifier)
+    user.wait_until(lambda: "span: mean 2, sd 0.0035 m" in editor.figures.text())
+    assert editor.grid.cell(1, KIND).text == "Certificate"
+
+
+def test_pasted_data_is_fitted_and_one_click_uses_the_best(user):
+    editor = show(user, "Y = load", {})
+    user.answer(ask="Fit a distribution…")
+    select(editor.grid, 0, KIND, 0, KIND)
+    paste(user, editor, "\n".join(map(str, np.random.default_rng(1).lognormal(1, 0.8, 2000))))
+    dialog = editor.findChild(FitDialog)
+    user.wait_until(lambda: dialog.fits)
+    user.wait_until(lambda: pixels_in(dialog.canvas, 1) > 200)
+    user.click("Use Lognormal", dialog)
+    # The standard errors are 0.8 over the root of 2,000 and of 4,000.
+    assert [float(text) for text in editor.rows[0].cells] == pytest.approx([1, 0.8], abs=0.07)
+    assert editor.value()["load"].startswith("lognormal(log_mean=")
