@@ -18,6 +18,7 @@ TURN, MOST_TOKENS = 0.01, 2400
 #: On a light field, and on a dark one.
 COLOURS = {
     "number": ("#a84300", "#f5a962"),
+    "unit": ("#a84300", "#f5a962"),
     "function": ("#0059b3", "#6cbcf5"),
     "constant": ("#7a35b8", "#c9a5f7"),
     "keyword": ("#a8206b", "#f28fc2"),

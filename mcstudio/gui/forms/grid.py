@@ -37,6 +37,8 @@ class Cell(NamedTuple):
     text: str = ""
     #: Stands before the text, where there is room.
     label: str = ""
+    #: Stands in for a text that does not fit.
+    short: str = ""
     #: Stands in for no text.
     hint: str = ""
     help: str = ""
@@ -206,7 +208,7 @@ class Grid(QTableView):
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setMinimumSectionSize(10)
-        header.setStyleSheet("QHeaderView::section { padding-left: 1px; padding-right: 0; }")
+        header.setStyleSheet("QHeaderView::section { padding-left: 3px; padding-right: 0; }")
         header.setDefaultAlignment(_LEFT)
         header.setTextElideMode(Qt.TextElideMode.ElideRight)
 
@@ -251,6 +253,7 @@ class Grid(QTableView):
         if room.width() < 2 * PADDING:
             return "", room
         if not cell.numeric:
+            text = cell.short if cell.short and metrics.horizontalAdvance(text) > room.width() else text
             return elided(text, metrics, room.width()), room
         if metrics.horizontalAdvance(text) > room.width():
             # The middle goes, so that a number keeps its sign and its exponent.

@@ -18,6 +18,7 @@ HEADINGS = ("Name", "Description", "Unit", "Distribution", "", "", "", "", "df",
 FIELDS = {NAME: "name", DESCRIPTION: "description", UNIT: "unit", DF: "df"}
 #: From this width on, every column is shown.
 WIDE = 700
+_SHORT = {"Three-point": "PERT", "Repeated readings": "Readings", "Data to resample": "Data", "Risk event": "Risk"}
 _HELP = {
     NAME: "The name that formulas know it by. Changing it here changes it there too.",
     UNIT: "The unit of its bare numbers, such as mm, degC, % or EUR. A number may also carry its own.",
@@ -34,7 +35,7 @@ def cell_of(row: InputRow, column: int) -> Cell:
         return Cell(getattr(row, FIELDS[column]), help=_HELP.get(column, ""), numeric=column == DF)
     if column == KIND:
         help = f"{kind.title}: {kind.help} Click to choose another, or type one, as in normal(5, 0.1)."
-        return Cell(kind.title, help=help, choices=list(all_kinds()))
+        return Cell(kind.title, short=_SHORT.get(kind.title, ""), help=help, choices=list(all_kinds()))
     if (at := column - ARGUMENTS[0]) >= len(kind.arguments):
         return NO_CELL
     if kind.is_sample:
@@ -42,9 +43,9 @@ def cell_of(row: InputRow, column: int) -> Cell:
         return Cell(row.cells[0], hint=hint, help=kind.help, numeric=True)
     if not kind.is_call:
         return Cell(row.text, hint="normal(mean=0, sd=1)", help=kind.help, numeric=True)
-    text, label = row.cells[at], label_of(kind.arguments[at])
+    text, label, is_whole = row.cells[at], label_of(kind.arguments[at]), kind.is_whole(kind.arguments[at])
     help = f"{kind.title}, {label}: a number with any unit, or a formula. {kind.help}"
-    return Cell(text, label * bool(text), label, help, numeric=True, whole=kind.is_whole(kind.arguments[at]))
+    return Cell(text, label * bool(text), hint=label, help=help, numeric=True, whole=is_whole)
 
 
 def at_fault(row: InputRow, error: InputError) -> int:
@@ -83,7 +84,7 @@ def widths_for(
     # The least that each column can do with, and what it would like.
     sizes = {
         NAME: (need(names, 46, 76), need(names, 110 if is_wide else 46, 200)),
-        KIND: (theme.scaled(66), need(titles, 140 if is_wide else 84, 200, theme.scaled(ARROW))),
+        KIND: (theme.scaled(72), need(titles, 140 if is_wide else 84, 200, theme.scaled(ARROW))),
     }
     for at, column in enumerate(ARGUMENTS):
         pairs = [(row.kind.arguments[at], row.cells[at]) for row in calls if at < len(row.cells)]

@@ -11,7 +11,7 @@ from mcstudio.core.errors import InputError
 from mcstudio.gui import theme
 from mcstudio.gui.forms import input_columns as columns
 from mcstudio.gui.forms.base import FieldEditor
-from mcstudio.gui.forms.grid import NO_CELL, Cell, Grid
+from mcstudio.gui.forms.grid import NO_CELL, SHAPE, Cell, Grid
 from mcstudio.gui.forms.input_columns import ARGUMENTS, NAME, PREVIEW
 from mcstudio.gui.forms.input_previews import Previews
 from mcstudio.gui.forms.input_row import InputRow
@@ -23,7 +23,7 @@ from mcstudio.toolkit.input_fields import MAX_INPUTS
 
 FEWEST_ROWS = 6
 #: The lines of the form that stay in view around a long grid.
-LINES_AROUND = 7
+LINES_AROUND = 11
 
 
 class InputGrid(FieldEditor):
@@ -180,6 +180,7 @@ class InputGrid(FieldEditor):
             return
         needed = [place for _, place in grid.faults]
         widths = columns.widths_for(self.rows, grid.fontMetrics(), grid.viewport().width(), needed)
+        grid.headings[PREVIEW] = columns.HEADINGS[PREVIEW] * (widths[PREVIEW] > theme.scaled(SHAPE))
         grid.share(widths)
         listing = [at for at, each in enumerate(self.rows) if not each.kind.is_call]
         if (spanned := (listing, sum(bool(widths[place]) for place in ARGUMENTS))) != self._spanned:

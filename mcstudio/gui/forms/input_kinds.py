@@ -9,7 +9,7 @@ from mcstudio.formula.distributions.families import percentile_level
 from mcstudio.gui.forms.wording import in_words
 
 _TITLES = {"t": "Student's t", "pert": "PERT"}
-_LABELS = {"mode": "most likely", "half_width": "half-width", "center": "centre", "p": "chance"}
+_LABELS = {"mode": "likely", "half_width": "half-width", "center": "centre", "p": "chance"}
 
 
 class Kind(NamedTuple):

@@ -7,7 +7,8 @@ from mcstudio.gui.forms.input_kinds import READINGS
 from mcstudio.gui.forms.input_row import InputRow
 from mcstudio.gui.forms.preview import NO_PREVIEW, Preview, preview_of
 from mcstudio.gui.tasks import Tasks, ignore
-from mcstudio.toolkit.evaluations import of_readings
+from mcstudio.toolkit.evaluations import of_readings, of_stated
+from mcstudio.toolkit.input_fields import StatedInput
 
 
 class Previews(QObject):
@@ -47,10 +48,14 @@ def _preview(row: InputRow) -> Preview:
         unit = unit_text(row.unit)
         if row.sample is None or not row.kind.is_sample:
             distribution = Distribution.parse(row.text, row.unit or None)
-            return preview_of(distribution, distribution.unit or unit)
-        if row.kind is READINGS:
+            unit = distribution.unit or unit
+            if not row.df.strip():
+                return preview_of(distribution, unit)
+            found = of_stated(StatedInput.parse(row.value))
+        elif row.kind is READINGS:
             found = of_readings(row.sample)
-            return preview_of(found.drawn, unit, (found.value, found.uncertainty))
-        return preview_of(Distribution.of_data(row.sample), unit)
+        else:
+            return preview_of(Distribution.of_data(row.sample), unit)
+        return preview_of(found.drawn, unit, (found.value, found.uncertainty))
     except Exception:  # The form's own check says what is wrong.
         return NO_PREVIEW

@@ -55,7 +55,6 @@ class Transfer:
     def __init__(self, editor: InputGrid, tell: Callable[[str], None]) -> None:
         self._editor, self._tell = editor, tell
         self.source = TableSource(editor, _in_file, _in_text, self._take_table)
-        self.source.reading.connect(tell)
 
     def copy(self) -> None:
         rows, places = self._editor.selection()
@@ -150,7 +149,7 @@ class Transfer:
         if sheet.formulas and not any(sheet.formulas):
             sheet = sheet._replace(formulas=(*sheet.formulas[:-1], TOTAL))
         editor.take(sheet.with_rows(rows), afresh=afresh)
-        self._tell(" ".join([f"Took {len(rows):,} input{'s' * (len(rows) != 1)}.", *notes]))
+        self._tell(" ".join(notes))
 
     def _take_named_numbers(self, cells: Sequence[Sequence[str]]) -> None:
         """Without headings, only the user knows what the numbers after each name are."""

@@ -17,7 +17,7 @@ from mcstudio.gui.forms.input_grid import InputGrid
 from mcstudio.gui.forms.input_row import InputRow
 from mcstudio.gui.forms.input_sheet import TOTAL
 from mcstudio.gui.forms.input_transfer import Transfer
-from mcstudio.gui.widgets.basic import STRETCH, Line, Text, column, link, row, tooltip
+from mcstudio.gui.widgets.basic import STRETCH, Banner, Line, column, link, row, tooltip
 from mcstudio.gui.widgets.tables import add_action
 from mcstudio.toolkit.input_table import InputTable
 
@@ -30,19 +30,18 @@ class InputsEditor(InputGrid):
 
     def __init__(self) -> None:
         super().__init__()
-        self.figures, self._news = Line(style="help"), Text(style="help")
-        self.transfer = Transfer(self, self._news.say)
+        self.figures, self.news = Line(style="help"), Banner()
+        self.transfer = Transfer(self, self._tell)
         self.source = self.transfer.source
         self._picked: InputRow | None = None
-        #: How the table that the study names was read.
-        self._notes = ""
         self._widen = link(
             "Full width", self.room_wanted.emit, "Give the inputs the whole window, or give it back."
         )
         self._total = link("Add their total", self._add_total, f"Add the formula {TOTAL}.")
         self._tidy = link("Remove unused", self._remove_unused, "Remove the rows that no formula uses.")
         offers = row(self._total, self._tidy, STRETCH, spacing=2)
-        self._layout = column(self.grid, self._news, self.figures, offers, on=self, spacing=2)
+        self._layout = column(self.news, self.grid, self.figures, offers, on=self, spacing=2)
+        self.source.reading.connect(lambda text: self.figures.setText(text) if text else self._show_current())
         self.redrawn.connect(self._show_tools)
         self.previews.arrived.connect(self._show_current)
         self.grid.chosen.connect(self._offer_kinds)
@@ -71,11 +70,14 @@ class InputsEditor(InputGrid):
 
     def set_value(self, value: Any) -> None:
         super().set_value(value)
-        self._notes = " ".join(value.notes) if isinstance(value, InputTable) else ""
-        self._news.say(self._notes)
+        self._tell(" ".join(value.notes) if isinstance(value, InputTable) else "")
+
+    def _tell(self, news: str) -> None:
+        self.news.say(news, "note")
 
     def restore(self, state: Any) -> QWidget | None:
         self.source.cancel()  # What it brought would overwrite this later change.
+        self._tell("")
         return super().restore(state)
 
     def _clear(self) -> None:
@@ -143,7 +145,6 @@ class InputsEditor(InputGrid):
         is_idle = len(self.used) < len(self.rows)
         self._total.setVisible(is_idle and len(self.rows) > 1 and "total" not in "".join(self.sheet.formulas))
         self._tidy.setVisible(is_idle and bool(self.used))
-        self._news.say(self._notes)
         self._show_current()
 
     def _show_current(self) -> None:

@@ -80,10 +80,6 @@ class _Entered:
     def of(cls, value: Any) -> "_Entered":
         return cls(Given(value), value)
 
-    @property
-    def bytes(self) -> int:
-        return Given(self.value.get("data")).bytes if isinstance(self.value, Mapping) else 0
-
 
 @dataclass(eq=False)
 class _Variable:
@@ -231,7 +227,6 @@ class VariablesEditor(FieldEditor):
             editor = self._make_editor()
             variable.fill(editor)
             editor.changed.connect(take)
-            editor.complained.connect(lambda text: self.complained.emit(f"{variable.name}: {text}"))
             variable.row = _VariableRow(editor, lambda: self._pin(variable.name, False), self)
             self._label(variable)
             above = sum(each.row is not None for each in self._used[: self._used.index(variable)])
