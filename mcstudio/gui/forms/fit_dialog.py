@@ -10,6 +10,7 @@ from mcstudio.gui.forms.base import Given
 from mcstudio.gui.forms.data import SamplePicker
 from mcstudio.gui.forms.input_kinds import label_of, title_of
 from mcstudio.gui.plots.canvas import Canvas
+from mcstudio.gui.plots.heading import Heading
 from mcstudio.gui.tasks import Tasks
 from mcstudio.gui.widgets.basic import STRETCH, Text, button, column, row
 from mcstudio.gui.widgets.tables import Content, TableView
@@ -17,7 +18,7 @@ from mcstudio.toolkit import fitting
 
 HEADINGS = ("Family", "Behind the best (AIC)", "Largest gap", "Arguments")
 #: The best few stay in the plot, beside the one that is chosen.
-ALWAYS_DRAWN = 2
+ALWAYS_DRAWN = 3
 
 
 class FitDialog(QDialog):
@@ -30,6 +31,7 @@ class FitDialog(QDialog):
         self._name, self._tasks = name, Tasks(self)
         self.fits: fitting.Fits | None = None
         self.picker, self.canvas, self.verdict = SamplePicker(), Canvas(), Text()
+        self._legend = Heading(())
         self.ranking = TableView("Families")
         self.ranking.setSelectionBehavior(TableView.SelectionBehavior.SelectRows)
         self.ranking.setSelectionMode(TableView.SelectionMode.SingleSelection)
@@ -38,10 +40,10 @@ class FitDialog(QDialog):
         self.picker.paired.hide()
         self.picker.setFixedWidth(theme.scaled(260))
         self.picker.restore((table, column_name, False))
-        upper, buttons = (
-            row(column(self.picker, STRETCH), self.canvas),
-            row(STRETCH, button("Cancel", self.reject), self.use),
-        )
+        plot = column(self._legend, self.canvas, spacing=0)
+        plot.setStretch(1, 1)
+        upper = row(column(self.picker, STRETCH), plot)
+        buttons = row(STRETCH, button("Cancel", self.reject), self.use)
         upper.setStretch(1, 1)
         layout = column(upper, self.verdict, self.ranking, buttons, on=self, margins=(12, 12, 12, 12))
         layout.setStretch(0, 3)
@@ -87,7 +89,8 @@ class FitDialog(QDialog):
         ]
         doubtful = [at for at, each in enumerate(ranked) if not each.is_plausible]
         self.ranking.present(Content.of_rows(HEADINGS, rows, doubtful))
-        self.canvas.setVisible(fits is not None)
+        for part in (self._legend, self.canvas):
+            part.setVisible(fits is not None)
         if fits is not None:
             self.ranking.selectRow(0)
             self.ranking.setFocus()
@@ -100,7 +103,8 @@ class FitDialog(QDialog):
         if self.fits and (chosen := self._chosen()):
             others = [each for each in self.fits.ranked[:ALWAYS_DRAWN] if each is not chosen]
             self.canvas.start_afresh()
-            self.canvas.present(self.fits.plot([chosen, *others], self._name), None, False)
+            self.canvas.present(plot := self.fits.plot([*others, chosen], self._name), None, False)
+            self._legend.present(plot, 0, False, [plot.note] if plot.note else [])
             self.use.setText(f"Use {title_of(chosen.distribution.family)}")
 
     def _use(self) -> None:
