@@ -18,7 +18,12 @@ HEADINGS = ("Name", "Description", "Unit", "Distribution", "", "", "", "", "df",
 FIELDS = {NAME: "name", DESCRIPTION: "description", UNIT: "unit", DF: "df"}
 #: From this width on, every column is shown.
 WIDE = 700
-_SHORT = {"Three-point": "PERT", "Repeated readings": "Readings", "Data to resample": "Data", "Risk event": "Risk"}
+_SHORT = {
+    "Three-point": "PERT",
+    "Repeated readings": "Readings",
+    "Data to resample": "Data",
+    "Risk event": "Risk",
+}
 _HELP = {
     NAME: "The name that formulas know it by. Changing it here changes it there too.",
     UNIT: "The unit of its bare numbers, such as mm, degC, % or EUR. A number may also carry its own.",
