@@ -1,5 +1,6 @@
 """Checks a model's units before it runs, and rewrites its formulas in plain numbers."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -17,6 +18,7 @@ from mcstudio.toolkit.inputs import Inputs
 
 #: An input in °C that is within so many standard uncertainties of 0 may be a correction.
 NEAR_ZERO = 3
+_ANGLES = re.compile("a(rc)?(sin|cos|tan2?)|degrees|radians")
 
 
 def without_units(
@@ -32,9 +34,15 @@ def without_units(
         name: _input(name, each, parse_unit(inputs.units.get(name, "")))
         for name, each in zip(inputs.names, inputs.evaluations, strict=True)
     }
-    # Where nothing else has a unit, that of an output is only its label. A ratio such as % still converts.
+    # Where nothing else has a unit, that of an output is only its label. But a plain number can
+    # be given in %, and an angle that a function has found can be given in degrees.
     is_bare = not (inputs.units or numbers)
-    asked = {name: unit for name, unit in stated.items() if not is_bare or parse_unit(unit).is_ratio}
+    has_angles = any(node.kind == "call" and _ANGLES.fullmatch(node.text) for node in nodes)
+    asked = {
+        name: unit
+        for name, unit in stated.items()
+        if not is_bare or parse_unit(unit).is_ratio or (has_angles and not parse_unit(unit).dimension)
+    }
     try:
         for node in numbers:
             _check_not_a_name(formulas.text, node, {*known, *formulas.roots}, bool(inputs.units))

@@ -134,8 +134,8 @@ def _operation(node: Node, words: str, operands: list[Quantity]) -> Quantity:
         raise UnitError(f"{first.described}, so {name} needs a step, as in {name}(x/(1 {unit})) * 1 {unit}.")
     if name == "radians" and first.unit.angle:
         return _applied(node, words, [converted(first, Unit.of("deg"))], Unit.of("rad"))
-    unit = Unit.of("deg") if name == "degrees" else Unit()
-    return _applied(node, words, [_plain(each, name) for each in operands], unit)
+    result = _applied(node, words, [_plain(each, name) for each in operands], Unit())
+    return replace(result, unit=Unit.of("deg"), lends_unit=True) if name == "degrees" else result
 
 
 def _plain(each: Quantity, user: str) -> Quantity:
@@ -147,7 +147,10 @@ def _plain(each: Quantity, user: str) -> Quantity:
 
 def _one_of(result: Quantity, choices: Sequence[Quantity]) -> Quantity:
     weights = frozenset().union(*(each.weights for each in choices))
-    return replace(result, unit=choices[0].unit, is_product=choices[0].is_product, weights=weights)
+    first = choices[0]
+    return replace(
+        result, unit=first.unit, is_product=first.is_product, lends_unit=first.lends_unit, weights=weights
+    )
 
 
 def _leader(operands: Sequence[Quantity], is_compared: bool = False) -> Quantity:
@@ -157,8 +160,13 @@ def _leader(operands: Sequence[Quantity], is_compared: bool = False) -> Quantity
     for other in fitting[1:]:
         bare, rest = (first, other) if first.is_number and not first.unit else (other, first)
         unit = rest.tidied().unit if bare.is_number and not bare.unit else Unit()
-        # Beside degrees, 30 is unlikely to mean radians; nor need 0.5 mean 50%.
-        is_unclear = (unit.angle and unit.size_in(Unit()) != 1) or (is_compared and unit.is_ratio)
+        # Beside degrees, 30 is unlikely to mean radians; nor need 0.5 mean 50%, or 100 mean 10,000%.
+        size = unit.size_in(Unit())
+        is_unclear = (
+            size != 1
+            if unit.angle
+            else unit.is_ratio and (is_compared or math.isclose(bare.typical * size, 1))
+        )
         if first.unit.dimension != other.unit.dimension or is_unclear:
             advice = f" Give the number a unit, as in {bare.words} {unit}." if unit else ""
             raise UnitError(
@@ -173,6 +181,10 @@ def _leader(operands: Sequence[Quantity], is_compared: bool = False) -> Quantity
 
 
 def _alike(operands: Sequence[Quantity], is_compared: bool = False) -> list[Quantity]:
+    if lender := next((each for each in operands if each.lends_unit), None):
+        operands = [
+            each if each.unit else replace(each, unit=lender.unit, lends_unit=True) for each in operands
+        ]
     leader = _leader(operands, is_compared)
     is_same = all(each.unit == leader.unit for each in operands) and not temperatures.is_degrees(leader.unit)
     first = leader if is_same else leader.tidied()

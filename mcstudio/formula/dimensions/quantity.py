@@ -25,6 +25,8 @@ class Quantity:
     #: The product of the bare numbers among its factors.
     coefficient: float = 1.0
     has_pi: bool = False
+    #: Whether it came from `degrees`, so that plain numbers beside it are degrees too.
+    lends_unit: bool = False
     #: In degrees, how many temperatures it may add up to: 1 for a temperature, and 0 for a difference.
     weights: frozenset[float] = frozenset()
     #: A factor in °C or °F that may be a temperature or a difference, and the power of all such factors.

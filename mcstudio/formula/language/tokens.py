@@ -98,9 +98,9 @@ def tokenise(text: str, units: bool = False) -> list[Token]:
     tokens: list[Token] = []
     position, starts_line = 0, True
     while position < len(text):
-        if units and (more := _unit_tokens(text, position, tokens[-1] if tokens else None)):
-            tokens += more
-            position, starts_line = more[-1].end, False
+        if units and (added := _unit_tokens(text, position, tokens[-1] if tokens else None)):
+            tokens += added
+            position, starts_line = added[-1].end, False
             continue
         found = _TOKEN.match(text, position)
         if units and text[position] == ":" and [each.text for each in tokens[-3:-1]] == ["sum", "("]:
