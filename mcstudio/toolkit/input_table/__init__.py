@@ -1,6 +1,7 @@
 """A table with a row for each input, from a file or a paste, and the way back to one."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -107,7 +108,7 @@ def _lines(grid: "Grid", top: int) -> dict[int, list[str]]:
     if len(grid.head) + sum(block.height for block in grid.rest) > MOST_ROWS:
         raise InputError(f"There are more than {MOST_ROWS:,} rows, which is too many for a table of inputs.")
     rest = (row for block in grid.rest for row in block.cells.reshape((-1, block.width)).to_list())
-    lines = [[" ".join(cell.split()) for cell in row] for row in (*grid.head, *rest)]
+    lines = [[" ".join(unicodedata.normalize("NFC", cell).split()) for cell in row] for row in (*grid.head, *rest)]
     width, last = max(map(len, lines)), max(at for at, text in enumerate(lines[top]) if text)
     lines = [line + [""] * (width - len(line)) for line in lines]
     kept = {at + 1: line for at, line in enumerate(lines) if at > top and any(line) and line != lines[top]}
@@ -129,6 +130,8 @@ def _check(headings: Sequence[Heading]) -> None:
             raise InputError(
                 f"The columns '{seen[each.role].text}' and '{each.text}' mean the same. Keep one."
             )
+    if "k" in seen and "U" not in seen and "sd" in seen and seen["sd"].text == "u":
+        raise InputError("Beside k, 'u' is unclear. Head it U if it is expanded, or else Standard uncertainty.")
     amounts = [each for role, each in seen.items() if role not in (*WORDS, *RATIOS)]
     measures = {
         each.aside: each.text for each in amounts if each.aside not in ("", "%") and "=" not in each.aside

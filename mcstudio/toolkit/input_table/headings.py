@@ -51,8 +51,8 @@ def headings_of(row: Sequence[str]) -> list[Heading]:
     found = [_heading(" ".join(text.split())) for text in row]
     roles = {each.role for each in found}
     if "k" in roles and "U" not in roles:  # What has a coverage factor or a divisor is not yet standard.
-        is_lower = "".join(row).islower()
-        expanded = ("uncertainty", "u") if is_lower else ("uncertainty",)
+        is_caseless = "".join(row).islower() or "K" in row
+        expanded = ("uncertainty", "u") if is_caseless else ("uncertainty",)
         return [each._replace(role="U") if _words(each.text) in expanded else each for each in found]
     return found
 

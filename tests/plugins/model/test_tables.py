@@ -41,6 +41,7 @@ def test_untidy_tables_read_as_the_clean_one(text):
     [
         ("Value,u", "5,2%", "normal(mean=5, sd=0.1)"),
         ("Value,U,k", "5,0.2,2", "normal(mean=5, U=0.2, k=2)"),
+        ("value,u,K", "5,0.2,2", "normal(mean=5, U=0.2, k=2)"),
         ("Estimate,U (k=2)", "5,0.2", "normal(mean=5, U=0.2, k=2)"),
         ("Value,Half-width,Distribution", "5,1,U-shaped", "arcsine(center=5, half_width=1)"),
         ("Value,Std. uncertainty,Distribution", "5,1,Rectangular", "uniform(center=5, half_width=1*sqrt(3))"),
