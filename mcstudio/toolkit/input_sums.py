@@ -30,7 +30,8 @@ def _spelled_out(
         return formulas, []
     try:
         apart, elsewhere = _roles(formulas, names)
-        apart |= set(in_arguments)
+        # An argument of another input could be a mere rate, or an item that a fee is a share of.
+        doubtful = [name for name in names if name in in_arguments and name not in apart]
         terms = {
             node: _run(formulas.text, node, names)
             if node.items
@@ -38,13 +39,16 @@ def _spelled_out(
             for node in sums
         }
         for node, own in terms.items():
+            if doubtful and not node.items:
+                raise _doubt(formulas.text, node, names, doubtful)
             if not own:
                 raise error_at(formulas.text, node.position, "There are no other inputs to add up.")
     except InputError as error:
         raise error.within("formulas") from None
     notes, roots = [], {}
     for node, own in terms.items():
-        note = f"{formulas.text[slice(*node.span)]} adds up {len(own):,} of the {len(names):,} inputs"
+        count = "all" if len(own) == len(names) else f"{len(own):,} of the"
+        note = f"{node.text} adds up {count} {len(names):,} inputs"
         note += f": {listed(own)}." if len(own) < 4 else f", from {own[0]} to {own[-1]}."
         if not node.items and (out := [each for each in names if each in apart]):
             note += f" It leaves out what has another part in the result: {listed(out)}."
@@ -102,7 +106,11 @@ def _refuse_doubt(text: str, node: Node, uses: Mapping[Node, frozenset[str]], na
         return
     total, other = (uses[each] for each in node.operands[:: 1 if node.text == "-" else -1])
     if "" in total and "" not in other and (doubtful := [name for name in names if name in other - total]):
-        rest = [name for name in names if name not in doubtful] or names
-        runs = (f"sum({written_name(each[0])} : {written_name(each[-1])})" for each in (names, rest))
-        message = f"It is not clear whether sum(inputs) should include {doubtful[0]}. Name the rows to add up"
-        raise error_at(text, node.position, f"{message}, as in {' or '.join(dict.fromkeys(runs))}.")
+        raise _doubt(text, node, names, doubtful)
+
+
+def _doubt(text: str, node: Node, names: Sequence[str], doubtful: Sequence[str]) -> InputError:
+    rest = [name for name in names if name not in doubtful] or names
+    runs = (f"sum({written_name(each[0])} : {written_name(each[-1])})" for each in (names, rest))
+    message = f"It is not clear whether sum(inputs) should include {doubtful[0]}. Name the rows to add up"
+    return error_at(text, node.position, f"{message}, as in {' or '.join(dict.fromkeys(runs))}.")

@@ -266,6 +266,6 @@ class _Parser:
                 message += f" {SYNTAX_ADVICE}"
             elif is_argument and (last.kind, token.kind) == ("number", "name") and token.text[1:]:
                 message += f" {not_a_unit(token.text)}"
-            if self._units and last.kind == token.kind == "name":
+            if self._units and last.kind in ("name", "unit") and token.kind == "name":
                 message += " If this is one name, put it in quotes."
         return self._error(token, message)

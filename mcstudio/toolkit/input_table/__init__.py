@@ -1,4 +1,4 @@
-"""A table with a row for each input, from a file or a paste, and the way back to one."""
+"""A table with a row for each input, from a file or a paste."""
 
 import re
 import unicodedata
@@ -22,13 +22,6 @@ MOST_ROWS = 5000
 MOST_LISTED = 6
 THREE_POINT = ("pert", "triangular")
 _KEYS = ("file", "text", "sheet", "three_point", "totals", "hidden")
-_COLUMNS = {
-    "description": "Description",
-    "unit": "Unit",
-    "distribution": "Distribution",
-    "df": "df",
-    "type": "Type",
-}
 
 
 class NoHeadingsError(InputError):
@@ -56,15 +49,6 @@ def read_inputs(
     except InputError as error:
         place = f"{source.name}: " if isinstance(source, Path) else ""
         raise type(error)(place + error.message) from None
-
-
-def table_of(inputs: Mapping[str, Any]) -> list[list[str]]:
-    """The headings and rows that `read_inputs` turns back into these distributions."""
-    rows = [["Name", *_COLUMNS.values()]]
-    for name, given in inputs.items():
-        details = given if isinstance(given, Mapping) else {"distribution": given}
-        rows.append([name, *(str(details.get(key, "")) for key in _COLUMNS)])
-    return rows
 
 
 def tabled_inputs(value: Any, folder: Path) -> Any:
@@ -108,7 +92,9 @@ def _lines(grid: "Grid", top: int) -> dict[int, list[str]]:
     if len(grid.head) + sum(block.height for block in grid.rest) > MOST_ROWS:
         raise InputError(f"There are more than {MOST_ROWS:,} rows, which is too many for a table of inputs.")
     rest = (row for block in grid.rest for row in block.cells.reshape((-1, block.width)).to_list())
-    lines = [[" ".join(unicodedata.normalize("NFC", cell).split()) for cell in row] for row in (*grid.head, *rest)]
+    lines = [
+        [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in row] for row in (*grid.head, *rest)
+    ]
     width, last = max(map(len, lines)), max(at for at, text in enumerate(lines[top]) if text)
     lines = [line + [""] * (width - len(line)) for line in lines]
     kept = {at + 1: line for at, line in enumerate(lines) if at > top and any(line) and line != lines[top]}
@@ -131,7 +117,9 @@ def _check(headings: Sequence[Heading]) -> None:
                 f"The columns '{seen[each.role].text}' and '{each.text}' mean the same. Keep one."
             )
     if "k" in seen and "U" not in seen and "sd" in seen and seen["sd"].text == "u":
-        raise InputError("Beside k, 'u' is unclear. Head it U if it is expanded, or else Standard uncertainty.")
+        raise InputError(
+            "Beside k, 'u' is unclear. Head it U if it is expanded, or else Standard uncertainty."
+        )
     amounts = [each for role, each in seen.items() if role not in (*WORDS, *RATIOS)]
     measures = {
         each.aside: each.text for each in amounts if each.aside not in ("", "%") and "=" not in each.aside

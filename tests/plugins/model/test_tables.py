@@ -5,7 +5,7 @@ import mcstudio
 from mcstudio.cli.main import main
 from mcstudio.core.errors import InputError
 from mcstudio.formula import FormulasWithUnits, written_name
-from mcstudio.toolkit.input_table import read_inputs, table_of
+from mcstudio.toolkit.input_table import read_inputs
 
 CLEAN = "Item,Min,Most likely,Max\nSite preparation,1000,2000,9000\nFit-out,3000,4000,5000\n"
 ITEMS = {
@@ -29,7 +29,7 @@ def run(formulas, inputs):
         "No\tPESSIMISTIC\tTask\tOptimistic\tlikely cost\n1\t$9,000\tSite  preparation\t$1,000\t$2,000\n"
         "2\t$5,000\tFit-out\t$3,000\t$4,000",
         "Name;Low (€);Mode (€);High (€)\nSite preparation;1.000,00 €;2.000;9 000\nFit-out;3000;4000;5000,0",
-        "\n".join(map("\t".join, table_of(ITEMS))),
+        "\n".join(map("\t".join, [("Name", "Distribution"), *ITEMS.items()])),
     ],
 )
 def test_untidy_tables_read_as_the_clean_one(text):
@@ -138,6 +138,11 @@ def test_any_name_can_be_written(name):
 def test_what_is_unclear_is_refused(formulas, cause):
     with pytest.raises(InputError, match=cause):
         run(formulas, NAMED)
+
+
+def test_an_item_that_another_depends_on_is_not_dropped():
+    with pytest.raises(InputError, match="should include Piling"):
+        run("y = sum(inputs)", {"Piling": "pert(1, 2, 4)", "Fee": "uniform(0, Piling/10)"})
 
 
 @pytest.mark.parametrize("impact", ["1e9", "uniform(0.5e9, 1.5e9)"])
