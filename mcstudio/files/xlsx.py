@@ -82,7 +82,7 @@ def _write(sheet: Any, row: int, column: int, cell: Any, style: Any) -> None:
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
     elif isinstance(cell, int | float) and (isinstance(cell, float) or abs(cell) <= 2**53):
-        sheet.write_number(row, column, _Whole(cell))
+        sheet.write_number(row, column, _Whole(cell) if isinstance(cell, float) else cell)
     elif cell not in (None, ""):
         text = str(cell)[: LONGEST_TEXT - 1].encode(errors="replace").decode()
         # XlsxWriter would take this for its own markup.

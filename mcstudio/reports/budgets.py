@@ -1,4 +1,4 @@
-"""Tables of values and their standard uncertainties, as a metrologist would print them."""
+"""A model's budget and the tables beside it, as a metrologist would print them."""
 
 import math
 import re
@@ -10,18 +10,23 @@ from mcstudio.reports.wording import family_in_words
 BUDGET, UNCERTAINTY = "budget", "standard uncertainty"
 #: Two more than are stated in the end, so that a reader can check the sums (JCGM 100, 7.2.6).
 DIGITS = 4
+#: By table, the columns that the table of inputs or a caption makes needless.
+_LEFT_OUT = {BUDGET: ("description",), "tornado": ("low share (%)", "high share (%)")}
 
 
 def for_print(table: Table) -> Table:
-    """Any other table stays as it is. What the table of inputs says is not said again."""
+    """Any other table keeps its digits."""
     measured = {column for column, error in table.errors if error == UNCERTAINTY}
-    if not measured and table.name != "validation":
+    is_rounded = bool(measured) or table.name == "validation"
+    if not is_rounded and table.name not in _LEFT_OUT:
         return table
-    kept = [at for at, column in enumerate(table.columns) if column != "description"]
+    kept = [at for at, column in enumerate(table.columns) if column not in _LEFT_OUT.get(table.name, ())]
     rows = []
     for row in table.rows:
         cells = dict(zip(table.columns, row, strict=True))
-        rows.append(tuple(_cell(cells, table.columns[at], table.columns[at] in measured) for at in kept))
+        if is_rounded:
+            cells = {column: _cell(cells, column, column in measured) for column in cells}
+        rows.append(tuple(cells[table.columns[at]] for at in kept))
     return table.replace(
         columns=tuple(table.columns[at] for at in kept),
         column_labels=tuple(table.headings[at] for at in kept),

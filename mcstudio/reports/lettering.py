@@ -17,8 +17,8 @@ INK = "#1f2430"
 _SHAPED = re.compile(
     "[\u0300-\u036f\u0590-\u109f\u1780-\u18af\ufb1d-\ufdff\ufe70-\ufefc\U00010000-\U0010ffff]"
 )
-#: A line is not broken inside 1.2 × 10⁻⁷ or 5 ± 2.
-_WORD = re.compile(r" *(?:[^ ]+ [×±] )*[^ ]+")
+#: A line is not broken inside 1.2 × 10⁻⁷, 5 ± 2 or 75 nm.
+_WORD = re.compile(r" *(?:[^ ]+ [×±] )*[^ ]+(?:(?<=[\d⁰¹²³⁴-⁹]) (?!to )°?[^\W\d]{1,2}[.,]?(?![^ ]))?")
 #: PDF's numbers for a way to fill and a way to show text.
 _NON_ZERO: Final = 1
 _INVISIBLE: Final = 3

@@ -7,7 +7,15 @@ from mcstudio.core.report import Cell, Table
 from mcstudio.core.tables import AnyMatrix, DataTable, SparseMatrix
 from mcstudio.reports.blocks import Block, Facts, Heading, Words
 from mcstudio.reports.tables import MOST_NAMED_ROWS, printed
-from mcstudio.reports.wording import distribution_in_words, formula_in_print, sentence_case, settings_in_words
+from mcstudio.reports.wording import (
+    ITEMS,
+    SUM,
+    distribution_in_words,
+    formula_in_print,
+    sentence_case,
+    settings_in_words,
+    unit_in_print,
+)
 from mcstudio.storage.provenance import Provenance
 
 MOST_DATA_ROWS = 20
@@ -23,6 +31,7 @@ def problem(provenance: Provenance) -> Iterator[Block]:
     for label, kind, value in _parameters(provenance, without=provenance.defaults if is_model else ()):
         if kind == "formulas":
             yield from (Words(line, "formula") for line in formula_in_print(value).split("\n") if line)
+            yield from [Words(ITEMS, "remark")] * (SUM in formula_in_print(value))
         elif table := _table(label, kind, value):
             tables += [Heading(label, 2), *printed(table, MOST_NAMED_ROWS)]
         else:
@@ -94,11 +103,14 @@ def _column(table: DataTable, name: str | None, paired: bool) -> str:
 
 
 def _details(details: Mapping[str, Any]) -> dict[str, Cell]:
+    if unit := details.get("unit"):
+        details = {**details, "unit": unit_in_print(unit)}
     return {
         "Degrees of freedom" if key == "df" else sentence_case(key): (
             value if type(value) in (int, float, str) else settings_in_words(value)
         )
         for key, value in details.items()
+        if key != "type"  # The budget has it, for every input.
     }
 
 

@@ -10,9 +10,14 @@ import numpy as np
 from mcstudio.core import answers, formatting
 from mcstudio.core.errors import InputError
 from mcstudio.core.tables import AnyMatrix, DataTable
-from mcstudio.formula import FAMILIES, Distribution
+from mcstudio.formula import FAMILIES, FUNCTIONS, unit_text
+from mcstudio.formula.language.parser import parse_expression
 
 MOST_ITEMS = 100
+SUM = "the sum of the items"
+ITEMS = (
+    "The items are all inputs but those that are combined with their sum, or are arguments of other inputs."
+)
 _POWER = r"\s*(?:\^|\*\*)\s*"
 #: What is not to be touched comes first: a comment, or a name in quotes.
 _PIECE = re.compile(
@@ -54,9 +59,7 @@ def _piece(found: re.Match[str]) -> str:
             is_bound = re.match(_POWER, after) or before.endswith(("^", "**") + ("/",) * (digits != "1"))
             return f"({number})" if is_bound else number
         case "all":
-            return (
-                "the sum of all inputs" if before.endswith("=") and not after else "(the sum of all inputs)"
-            )
+            return SUM if before.endswith("=") and not after else f"({SUM})"
         case "power":
             return text.translate(_RAISED)
         case "sign" if text == "**":
@@ -70,16 +73,21 @@ def _piece(found: re.Match[str]) -> str:
 
 def distribution_in_words(text: str) -> tuple[str, str]:
     """Its family and its arguments, such as "Normal" and "mean 12, standard deviation 0.1"."""
-    call = re.fullmatch(r"\s*(\w+)\s*\((.*)\)\s*", text, re.DOTALL)
     with contextlib.suppress(InputError):
-        stated = Distribution.parse(text)
-        if not call or stated.family == "constant":
-            return "Constant", _quantity(text)
-        words = ", ".join(_argument(*each) for each in stated.argument_texts.items())
-        return family_in_words(stated.family), words
-    if not call or call[1].lower() not in FAMILIES:
-        return "Value", _quantity(text)
-    return family_in_words(call[1].lower()), formula_in_print(call[2])
+        call = parse_expression(text, units=True)
+        family = FAMILIES.get(call.text) if call.kind == "call" else None
+        # Without names, gamma(3) is the function.
+        if family and not (call.text in FUNCTIONS and not any(item.name for item in call.items)):
+            usual = [name for name, _ in family.forms[0]] + [""] * len(call.items)
+            words = (_argument(item.name or usual[at], item.text) for at, item in enumerate(call.items))
+            return family_in_words(family.name), ", ".join(words)
+    return "Constant", _quantity(text)
+
+
+def unit_in_print(text: str) -> str:
+    with contextlib.suppress(InputError):
+        return unit_text(text)
+    return text
 
 
 def family_in_words(name: str) -> str:
@@ -87,18 +95,20 @@ def family_in_words(name: str) -> str:
 
 
 def _argument(name: str, text: str) -> str:
-    if name == "distribution":
-        return "{} ({})".format(*distribution_in_words(text))
+    family, arguments = distribution_in_words(text)
+    shown = arguments if family == "Constant" else f"{family} ({arguments})"
+    if name in ("distribution", ""):
+        return shown
     word = _ARGUMENT_WORDS.get(name) or re.sub(r"^p(?=\d)", "P", name).replace("_", " ")
     is_symbol = len(word) == 1 or word[-1].isdigit()
-    return f"{word}{' =' * is_symbol} {_quantity(text)}"
+    return f"{word}{' =' * is_symbol} {shown}"
 
 
 def _quantity(text: str) -> str:
     if re.fullmatch(r"\s*-?\d+(\.\d*)?\s*", text):
         return answers.typeset(text.strip().removesuffix(".0"))
-    if found := re.fullmatch(r"\s*(-?[\d.]+(?:[eE][-+]?\d+)?) +((?:1/|[^\W\d]|[%°$€£¥]).*)", text):
-        unit = re.sub(r" ?([/·]) ?", r"\1", formula_in_print(found[2])).removeprefix("1")
+    if found := re.fullmatch(r"\s*(-?[\d.]+(?:[eE][-+]?\d+)?) +((?:1/|[^\W\d]|[%°$€£¥])\S*)\s*", text):
+        unit = unit_in_print(found[2]).removeprefix("1")
         return f"{_quantity(found[1])} {unit}"
     return formula_in_print(text)
 

@@ -125,7 +125,7 @@ def test_a_run_that_was_stopped_says_so_with_its_result():
         ("a/2e-3 + 2e3^2 + 1e-6*x1e5", "a / (2 × 10⁻³) + (2 × 10³)² + 10⁻⁶ · x1e5"),
         ("max(a, -b)<=sqrt(pi) # a-b", "max(a, −b) ≤ √(π) # a-b"),
         ("a*-b", "a · −b"),
-        ("t = 2*sum(inputs) + 'Fit-out'", "t = 2 · (the sum of all inputs) + 'Fit-out'"),
+        ("t = 2*sum(inputs) + 'Fit-out'", "t = 2 · (the sum of the items) + 'Fit-out'"),
     ],
 )
 def test_a_printed_formula_means_what_was_typed(typed, shown):
@@ -134,6 +134,12 @@ def test_a_printed_formula_means_what_was_typed(typed, shown):
 
 def test_a_distribution_names_its_arguments():
     assert distribution_in_words("normal(12, 0.1)") == ("Normal", "mean 12, standard deviation 0.1")
+    assert distribution_in_words("normal(2 mm, U=75 nm, k=3)")[1] == "mean 2 mm, U = 75 nm, k = 3"
+    assert (
+        distribution_in_words("risk(0.1, pert(1, 2, 4))")[1] == "p = 0.1, impact PERT (low 1, mode 2, high 4)"
+    )
+    assert distribution_in_words("poisson(2*n)") == ("Poisson", "mean 2 · n")
+    assert distribution_in_words("11.5e-6 1/K")[1] == "11.5 × 10⁻⁶ /K"
     assert distribution_in_words("-25000") == ("Constant", "−25,000")
 
 
