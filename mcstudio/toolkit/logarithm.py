@@ -10,6 +10,7 @@ import numpy as np
 from mcstudio.formula import Node
 from mcstudio.formula.language.operations import CONSTANTS, LOGICAL, UNIT_ROUNDOFF, compute
 from mcstudio.toolkit.precise import is_series
+from mcstudio.toolkit.special_logarithms import special_logarithm
 from mcstudio.toolkit.trees import ONE, build, number, program_of
 
 MOST_TERMS = 48
@@ -112,6 +113,8 @@ def _logarithm(operation: str, value: Node, parts: list[LogForm]) -> tuple[Node,
         case "gamma" | "factorial", [a]:
             x = a.value if operation == "gamma" else build("+", a.value, 1)
             return build("lgamma", x), build("^", -1, build("floor", build("min", x, 0))), True
+    if found := special_logarithm(operation, value):
+        return found[0], found[1] or _sign(value), True
     positive = operation == "+" and all(part.sign is ONE for part in parts)
     return build("log", build("abs", value)), ONE if positive else _sign(value), False
 

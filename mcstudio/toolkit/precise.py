@@ -10,7 +10,9 @@ import numpy as np
 
 from mcstudio.api import Array
 from mcstudio.formula import Node
+from mcstudio.formula.language.lookup import Lookup
 from mcstudio.formula.language.operations import DERIVED
+from mcstudio.toolkit.precise_special import precise_lookup, precise_special
 
 #: The bits that are tried in turn, until two results agree.
 _BITS = (1024, 1280, 2048, 2304, 4096, 4352)
@@ -55,6 +57,7 @@ class Precise:
             "log2": lambda x: mp.log(x, 2),
             "lgamma": lambda x: mp.loggamma(x).real,
         }
+        self._special = precise_special(mp)
 
     def _do(self, operation: str, *operands: Any) -> Any:
         mp = self.context
@@ -62,14 +65,17 @@ class Precise:
             return operands[0] if mp.isnan(operands[0]) else operands[1 if operands[0] else 2]
         if operation == "and":
             return mp.mpf(all(operands)) if 0 in operands or not any(map(mp.isnan, operands)) else mp.nan
-        if operation not in self._operations:
+        if isinstance(operation, Lookup):
+            return precise_lookup(mp, operation, *operands)
+        if operation not in self._operations and operation not in self._special:
             return DERIVED[operation](self._do, *operands)
         if any(map(mp.isnan, operands)):
             return mp.nan
-        function, numbers = self._operations[operation], map(mp.mpf, operands)
+        function = self._special.get(operation) or self._operations[operation]
+        is_chain, numbers = operands[1:] and operation not in self._special, map(mp.mpf, operands)
         try:
-            value = mp.mpf(functools.reduce(function, numbers) if operands[1:] else function(*numbers))
-        except (ArithmeticError, TypeError, ValueError):  # A complex result is a TypeError.
+            value = mp.mpf(functools.reduce(function, numbers) if is_chain else function(*numbers))
+        except (ArithmeticError, TypeError, ValueError, mp.NoConvergence):  # A complex result is a TypeError.
             return mp.nan
         return value * mp.inf if abs(value) > self.largest else value
 

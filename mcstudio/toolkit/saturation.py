@@ -18,6 +18,7 @@ from mcstudio.toolkit.trees import build
 
 #: A part with more limits than this is taken as it stands.
 MOST_LIMITS = 4
+_COMPLEMENTS = {"gammainc": "gammaincc", "gammaincc": "gammainc"}
 
 
 class Split(NamedTuple):
@@ -109,6 +110,14 @@ def _splits(tree: Node, inner: list[Part]) -> Iterator[tuple[Split, bool]]:
                 Split(limit, _times(sign if operation == "erfc" else -sign, _gap(operation, depth)), depth),
                 False,
             )
+    elif operation in ("ndtr", "normcdf", "expit"):
+        yield Split(0.0, tree, build("negate", u)), False
+        yield Split(1.0, build("negate", build(operation, build("negate", u))), u), False
+    elif operation in _COMPLEMENTS:
+        shape, x = tree.operands
+        other, beyond = build(_COMPLEMENTS[operation], shape, x), build("-", x, shape)
+        depth = beyond if operation == "gammainc" else build("/", shape, x)
+        yield Split(1.0, build("negate", other), depth), False
     else:
         if operation == "exp":
             yield Split(0.0, tree, build("negate", u)), False

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from mcstudio.api import Array
 from mcstudio.formula import FUNCTIONS, Formula, Node, Program
+from mcstudio.formula.language.parser import parse_expression
 
 ONE = Node("number", "1.0", 0)
 
@@ -13,6 +14,16 @@ def build(operation: str, *operands: Node | float) -> Node:
     """An operator or a function, applied to trees and numbers."""
     trees = tuple(each if isinstance(each, Node) else number(each) for each in operands)
     return Node("call" if operation in FUNCTIONS else "operator", operation, 0, trees)
+
+
+def filled(template: str, /, **trees: Node | float) -> Node:
+    """A formula of our own, with trees or numbers in place of its names. It may use any operation."""
+    copies: dict[Node, Node] = {}
+    for node in parse_expression(template).walk():
+        given = trees[node.text] if node.kind == "name" else node
+        leaf = given if isinstance(given, Node) else number(given)
+        copies[node] = build(node.text, *map(copies.__getitem__, node.operands)) if node.operands else leaf
+    return copies[node]
 
 
 def number(value: float) -> Node:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from mcstudio.core.arrays import Array
 from mcstudio.formula.language import interpreter
 from mcstudio.formula.language.graph import Graph, Slot, Step, Value
+from mcstudio.formula.language.lookup import Lookup
+from mcstudio.formula.language.special import SPECIAL, address_of
 
 
 class _Instruction(NamedTuple):
@@ -25,8 +27,12 @@ class _Instruction(NamedTuple):
 
 
 def assemble(graph: Graph, results: Sequence[Value]) -> tuple[NDArray[np.int64], Array, int]:
-    """Rows of (opcode, target, three operands), rows of (scale, shift), and the number of registers."""
-    instructions = list(_instructions(graph, results))
+    """Rows of (opcode, target, three operands), rows of (scale, shift), and the number of registers.
+
+    The points of any lookup tables follow the rows of (scale, shift).
+    """
+    tables: list[Array] = []
+    instructions = list(_instructions(graph, results, tables))
     last_use = {slot: at for at, instruction in enumerate(instructions) for slot in instruction.operands}
     registers: dict[Slot, int] = {}
     free: list[int] = []
@@ -41,10 +47,10 @@ def assemble(graph: Graph, results: Sequence[Value]) -> tuple[NDArray[np.int64],
         code[at, : 2 + len(sources)] = opcode, row if result is None else registers[result], *sources
         free.extend(registers[slot] for slot in dict.fromkeys(operands) if last_use[slot] == at)
     numbers = np.array([(each.scale, each.shift) for each in instructions]).reshape(-1, 2)
-    return code, numbers, count
+    return code, np.vstack([numbers, *tables[::-1]]), count
 
 
-def _instructions(graph: Graph, results: Sequence[Value]) -> Iterator[_Instruction]:
+def _instructions(graph: Graph, results: Sequence[Value], tables: list[Array]) -> Iterator[_Instruction]:
     loaded: set[Slot] = set()
 
     def with_operands(
@@ -70,6 +76,13 @@ def _instructions(graph: Graph, results: Sequence[Value]) -> Iterator[_Instructi
     for slot, step in graph.steps_for(results):
         if affine := _as_affine(step):
             yield from with_operands(interpreter.AFFINE, slot, affine[0], scale=affine[1], shift=affine[2])
+        elif isinstance(step.operation, Lookup):
+            tables.append(step.operation.points)
+            start, size = sum(map(len, tables)), len(tables[-1])
+            yield from with_operands(interpreter.LOOK_UP, slot, *step.operands, scale=start, shift=size)
+        elif step.operation in SPECIAL:
+            address, arity = address_of(step.operation), len(step.operands)  # A float holds 53 bits of it.
+            yield from with_operands(interpreter.CALL, slot, *step.operands, scale=address, shift=arity)
         else:
             yield from with_operands(interpreter.OPCODES[step.operation], slot, *step.operands)
         for row in rows.get(slot, ()):

@@ -7,6 +7,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from mcstudio.core.errors import InputError, suggestion
 from mcstudio.formula.language.graph import Graph, Slot
+from mcstudio.formula.language.lookup import Lookup
+from mcstudio.formula.language.lookup_calls import with_lookups
 from mcstudio.formula.language.operations import CONSTANTS, FUNCTIONS, LOGICAL, Signature
 from mcstudio.formula.language.parser import Node, parse_definitions, parse_expression
 from mcstudio.formula.language.terms import CONSTANT_TERMS, Terms
@@ -64,7 +66,7 @@ class Formula(Parsed):
     @classmethod
     def of(cls, text: str, root: Node) -> Self:
         """The formula for a tree that was parsed from `text`, or from a part of it."""
-        _check(text, root)
+        root = _checked(text, root)
         return cls(text, root, *_free_names([root]), _is_condition(root, ()))
 
     @classmethod
@@ -119,8 +121,7 @@ class Formulas(Parsed):
         for name, root in parse_definitions(text, cls.has_units):
             if name.text in roots:
                 raise error_at(text, name.start, f"'{name.text}' is defined twice.")
-            _check(text, root, UNIT_FUNCTIONS if cls.has_units else {})
-            roots[name.text] = root
+            roots[name.text] = _checked(text, root, UNIT_FUNCTIONS if cls.has_units else {})
         ordered = {name: roots[name] for name in _in_order_of_use(text, roots)}
         conditions: set[str] = set()
         for output, root in ordered.items():
@@ -162,12 +163,28 @@ def _is_condition(root: Node, conditions: Any) -> bool:
     return root.text in (LOGICAL if root.kind == "operator" else conditions if root.kind == "name" else ())
 
 
-def _check(text: str, root: Node, *more: Mapping[str, Signature]) -> None:
-    for node in root.walk():
-        if node.kind == "list":
+def read_lookups(text: str, root: Node) -> Node:
+    """The tree with a table in place of the lists in each `interp`. Lists with units have to wait."""
+
+    def number_of(entry: Node) -> float | None:
+        if entry.kind == "number":
+            return float(entry.text)
+        formula = Formula.of(text, entry)  # An input may take the place of a constant such as e.
+        return None if formula.variables or "e" in formula.constants else formula.number()
+
+    return with_lookups(text, root, number_of)
+
+
+def _checked(text: str, root: Node, *more: Mapping[str, Signature]) -> Node:
+    root = read_lookups(text, root)
+    nodes = list(root.walk())
+    tables = {each for node in nodes if node.text == "interp" for each in node.operands[1:]}
+    for node in nodes:
+        if node.kind == "list" and node not in tables:
             raise error_at(text, node.position, "A list cannot be used here. Group with round brackets.")
-        if node.kind == "call":
+        if node.kind == "call" and not isinstance(node.text, Lookup):
             _check_call(text, node, FUNCTIONS, *more)
+    return root
 
 
 def _check_call(text: str, call: Node, *tables: Mapping[str, Signature]) -> Mapping[str, Signature]:

@@ -112,3 +112,16 @@ def apply_function(function: int, out: Array, a: Array, b: Array) -> None:
     for i in range(count if gaps else 0):
         if out[i] != out[i]:
             out[i] = _from_library(function, a[i], b[i])
+
+
+@inner_kernel
+def interpolate(table: Array, x: float) -> float:
+    """`table` has a row of x and y for each point. The result is never beyond the y on either side."""
+    first, count = 0, len(table) - 1
+    while count > 1:
+        half = count // 2
+        first, count = first + half * (table[first + half, 0] <= x), count - half
+    x0, y0, x1, y1 = table[first, 0], table[first, 1], table[first + 1, 0], table[first + 1, 1]
+    if x0 < x < x1:
+        return float(min(max((y1 - y0) / (x1 - x0) * (x - x0) + y0, min(y0, y1)), max(y0, y1)))
+    return float(y0 if x <= x0 else y1 if x >= x1 else x)

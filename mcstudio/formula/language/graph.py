@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from mcstudio.formula.language.operations import DERIVED, PRIMITIVES
+from mcstudio.formula.language.operations import DERIVED, compute
 
 #: Whole and half powers up to this are multiplied out, at a cost of one rounding error for each unit.
 LARGEST_MULTIPLIED_POWER = 32
@@ -40,11 +40,15 @@ class Graph:
             return derived
         if not varies:
             with np.errstate(all="ignore"):
-                return float(PRIMITIVES[operation](*operands))
+                return float(compute(operation, *operands))
         if operation == "^" and (power := self._cheaper_power(*operands)) is not None:
             return power
         if operation in ("+", "*"):
             operands = tuple(sorted(operands, key=lambda v: v.number if isinstance(v, Slot) else math.inf))
+        return self.step(operation, operands)
+
+    def step(self, operation: str, operands: tuple[Value, ...]) -> Slot:
+        """The operation as it is, with nothing folded."""
         step = Step(operation, operands)
         key = repr(step)  # Unlike ==, this tells 0.0 from -0.0.
         if key not in self._known:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from mcstudio.core.arrays import Array
 from mcstudio.core.kernels import kernel
-from mcstudio.formula.language.function_kernels import NAMES, apply_function
+from mcstudio.formula.language.addresses import call_at
+from mcstudio.formula.language.function_kernels import NAMES, apply_function, interpolate
 from mcstudio.formula.language.operations import UNIT_ROUNDOFF
 
 #: The points in a register, and the floats in a cache line.
@@ -25,6 +26,9 @@ _NAMES = (
     *("min", "max", "abs", "sqrt", "floor", "rounding", "snap", *NAMES),
 )
 OPCODES = {name: code for code, name in enumerate(_NAMES, ADD)}
+#: In place of a scale and a shift, these have an address and a number of arguments; and how far from the
+#: end of `numbers` a table starts, and its length.
+CALL, LOOK_UP = range(ADD + len(_NAMES), ADD + len(_NAMES) + 2)
 
 
 @kernel(_nrt=False, fastmath=False)
@@ -97,5 +101,13 @@ def run_program(code: NDArray[np.int64], numbers: Array, values: Array, out: Arr
                 for i in range(count):
                     x, y, z = a[i], b[i], c[i]
                     r[i] = y if (abs(x - y) <= z) & (z < math.inf) else x
+            elif opcode == CALL:
+                c = registers[code[step, 4] * BLOCK :]
+                for i in range(count):
+                    r[i] = call_at(int(scale), int(shift), a[i], b[i], c[i])
+            elif opcode == LOOK_UP:
+                table = numbers[len(numbers) - int(scale) :][: int(shift)]
+                for i in range(count):
+                    r[i] = interpolate(table, a[i])
             else:
                 apply_function(opcode - FIRST_FUNCTION, r[:count], a, b)

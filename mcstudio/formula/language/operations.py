@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
+from mcstudio.formula.language.lookup import Lookup
+from mcstudio.formula.language.special import ALIASES, SPECIAL, UNLISTED, arity, compute_special
+
 CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e}
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 #: The operators whose result is 0 or 1.
@@ -88,6 +91,7 @@ PRIMITIVES: dict[str, Callable[..., Any]] = {
     "erfc": lambda x: scipy.special.erfc(x),
     "gamma": lambda x: scipy.special.gamma(x),
     "lgamma": lambda x: np.where(np.isinf(x), np.inf, scipy.special.gammaln(x)),
+    **{name: functools.partial(compute_special, name) for name in SPECIAL},
     **TIE_OPERATIONS,
 }
 
@@ -156,6 +160,11 @@ def _log_of_sum(do: Apply, *terms: Any) -> Any:
     return do("+", larger, do("log", do("abs", scaled)))
 
 
+def _comb(do: Apply, n: Any, k: Any) -> Any:
+    """As in SciPy, there is no way to choose more things than there are, or fewer than none."""
+    return do("where", do("<", do("min", k, do("-", n, k)), 0.0), 0.0, do("binom", n, k))
+
+
 #: Operations written in terms of others. They run vectorised, and add nothing for Numba to compile.
 DERIVED: dict[str, Callable[..., Any]] = {
     "negate": lambda do, x: do("*", x, -1.0),
@@ -181,6 +190,9 @@ DERIVED: dict[str, Callable[..., Any]] = {
     "factorial": lambda do, n: do("gamma", do("+", n, 1.0)),
     "radians": lambda do, x: do("*", x, math.pi / 180),
     "degrees": lambda do, x: do("*", x, 180 / math.pi),
+    "comb": _comb,
+    "zeta": lambda do, x: do("+", do("zetac", x), 1.0),
+    **{alias: functools.partial(lambda name, do, x: do(name, x), name) for alias, name in ALIASES.items()},
     # For formulas that are rewritten in logarithms. Users cannot call them.
     "log of sum": _log_of_sum,
     "sign of sum": lambda do, *terms: do("where", do("<", _scaled_sum(do, *terms)[1], 0.0), -1.0, 1.0),
@@ -194,9 +206,9 @@ DERIVED: dict[str, Callable[..., Any]] = {
 
 def compute(operation: str, *operands: Any) -> Any:
     """Apply an operation to numbers or arrays, with NumPy."""
-    return (
-        DERIVED[operation](compute, *operands) if operation in DERIVED else PRIMITIVES[operation](*operands)
-    )
+    if operation in DERIVED:
+        return DERIVED[operation](compute, *operands)
+    return operation.at(*operands) if isinstance(operation, Lookup) else PRIMITIVES[operation](*operands)
 
 
 class Signature(NamedTuple):
@@ -211,11 +223,15 @@ FUNCTIONS: dict[str, Signature] = {
     **{
         name: Signature()
         for name in (*PRIMITIVES, *DERIVED)
-        if name.isalnum() and name not in (*LOGICAL, "negate", *TIE_OPERATIONS)
+        if name.isalnum() and name not in (*LOGICAL, "negate", *TIE_OPERATIONS, *UNLISTED)
     },
     **dict.fromkeys(("min", "max", "hypot"), Signature("a, b, ...", 2, math.inf)),
     **dict.fromkeys(("mod", "pow"), Signature("a, b", 2, 2)),
     **dict.fromkeys(("atan2", "arctan2"), Signature("y, x", 2, 2)),
+    **{name: Signature(each, arity(name), arity(name)) for name, each in SPECIAL.items() if name not in UNLISTED},
+    "norminv": Signature("p"),
+    "comb": Signature("n, k", 2, 2),
+    "interp": Signature("x, [x1, x2, ...], [y1, y2, ...]", 3, 3),
     "where": Signature("condition, a, b", 3, 3),
     "clip": Signature("x, low, high", 3, 3),
 }

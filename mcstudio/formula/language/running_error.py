@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from mcstudio.formula.language.operations import LOGICAL, Apply
+from mcstudio.formula.language.special import ALIASES, COUNT_QUANTILES, SPECIAL
 
 WHOLE_PARTS = ("floor", "ceil", "round")
 #: The operations whose result is a whole number that moves in steps, and so is exact.
-STEPS = (*LOGICAL, *WHOLE_PARTS, "sign")
+STEPS = (*LOGICAL, *WHOLE_PARTS, "sign", *COUNT_QUANTILES)
 #: The operations whose result is one of their operands.
 SELECTIONS = ("where", "min", "max", "clip")
 #: A slope is taken over this many errors, so that the step is several floats long.
 STRIDE = 16.0
 _ROUNDINGS = {"sqrt": 1.0, "degrees": 2.0, "radians": 2.0, "gamma": 16.0, "factorial": 16.0}
+_ROUNDINGS |= dict.fromkeys((*SPECIAL, *ALIASES, "comb", "zeta"), 32.0)
 
 
 def roundings(function: str) -> float:

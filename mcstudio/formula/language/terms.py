@@ -80,7 +80,7 @@ class Terms:
                 self.added.append(terms[node])
             elif node.kind == "name":
                 terms[node] = look_up(node)
-            elif node.kind == "call" and FUNCTIONS[node.text].most == math.inf:
+            elif node.text in FUNCTIONS and FUNCTIONS[node.text].most == math.inf:
                 terms[node] = functools.reduce(functools.partial(self._apply, node, text), operands)
             else:
                 terms[node] = self._apply(node, text, *operands)
@@ -189,6 +189,8 @@ def _kind(operation: str, operands: Sequence[Term]) -> Kind:
     least = min(each.kind for each in operands)
     if operation in STEPS or least >= Kind.DISCRETE:
         return Kind.DISCRETE
+    if operation == "interp":  # It is flat beyond its points.
+        return Kind.MIXED
     if operation in SELECTIONS:
         return min(max(each.kind for each in operands), Kind.MIXED)
     factors = operands if operation == "*" else operands[:1] if operation == "/" else ()

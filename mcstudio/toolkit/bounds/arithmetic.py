@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array, kernel
-from mcstudio.formula.language.function_kernels import inner_kernel
+from mcstudio.formula.language.addresses import call_at
+from mcstudio.formula.language.function_kernels import inner_kernel, interpolate
 from mcstudio.formula.language.operations import UNIT_ROUNDOFF
 
 #: Operations in the order of their codes. From "exp" to "acos", each rises or falls over its whole domain.
@@ -20,6 +21,8 @@ OPERATIONS = (
     *("exp", "log", "expm1", "log1p", "log10", "log2", "tanh", "sinh", "atanh", "asinh", "acosh"),
     *("asin", "atan", "cbrt", "erf", "erfc", "acos"),
     *("rounding", "snap", "short decimal"),
+    # For `special_bounds`.
+    *("least", "most", "hull", "meet", "corners", "look up"),
 )
 ADD, SUBTRACT, MULTIPLY, DIVIDE, ABS, MIN, MAX, LESS, AT_MOST, EQUAL, AND, WHERE, LOG_SUM, SIGN_SUM = range(
     14
@@ -28,6 +31,7 @@ POWER, MOD, HYPOT, ATAN2, SIN, COS, TAN, COSH, GAMMA, LGAMMA, FLOOR, SQRT = rang
 EXP, LOG, EXPM1, LOG1P, LOG10, LOG2, TANH, SINH, ATANH, ASINH, ACOSH = range(26, 37)
 ASIN, ATAN, CBRT, ERF, ERFC, ACOS = range(37, 43)
 ROUNDING, SNAP, SHORT_DECIMAL = range(43, 46)
+LEAST, MOST, HULL, MEET, CORNERS, LOOK_UP = range(46, 52)
 
 #: The relative error of the interpreter's functions and the library's together, with room to spare.
 FUNCTION_ERROR = 2.0**-45
@@ -242,9 +246,36 @@ def _tie(operation: int, x: Range, target: Range, error: Range) -> Range:
     return min(a, np.fmax(c, a - reach)), max(b, np.fmin(d, b + reach))
 
 
+@inner_kernel
+def _at_corners(address: int, arity: int, x: Range, y: Range, z: Range) -> Range:
+    """Of a compiled function's values at the corners of a box. One that is undefined may be anything."""
+    if x[0] != x[0] or y[0] != y[0] or z[0] != z[0]:
+        return NAN, NAN
+    low, high = INF, -INF
+    for i in range(1 + (x[0] < x[1])):
+        for j in range(1 + (arity > 1 and y[0] < y[1])):
+            for k in range(1 + (arity > 2 and z[0] < z[1])):
+                value = call_at(address, arity, x[i], y[j], z[k])
+                low, high = (min(low, value), max(high, value)) if value == value else (-INF, INF)
+    return low, high
+
+
+@inner_kernel
+def _in_table(table: Array, a: float, b: float) -> Range:
+    first, last = interpolate(table, a), interpolate(table, b)
+    low, high = min(first, last), max(first, last)
+    for row in range(len(table)):
+        if a < table[row, 0] < b:
+            low, high = min(low, table[row, 1]), max(high, table[row, 1])
+    return low, high
+
+
 @kernel(_nrt=False, fastmath=False)
 def run_steps(steps: NDArray[np.int64], low: Array, high: Array) -> None:
-    """Each step is an operation, the place of its result in `low` and `high`, and those of four operands."""
+    """Each step is an operation, the place of its result in `low` and `high`, and those of four operands.
+
+    The last place of a call holds its address and arity, and that of a lookup its length and its points.
+    """
     for step in range(len(steps)):
         operation, target, first, second = steps[step, 0], steps[step, 1], steps[step, 2], steps[step, 3]
         a, b, c, d = low[first], high[first], low[second], high[second]
@@ -256,6 +287,18 @@ def run_steps(steps: NDArray[np.int64], low: Array, high: Array) -> None:
             x, y = (c, d) if a < 0 or b > 0 else (NAN, NAN)
             if a <= 0 <= b:
                 x, y = np.fmin(x, low[steps[step, 4]]), np.fmax(y, high[steps[step, 4]])
+        elif operation == LOOK_UP:
+            start = steps[step, 5] + 1
+            x, y = _in_table(low[start : start + 2 * int(low[start - 1])].reshape(-1, 2), a, b)
+        elif operation == CORNERS:
+            third, at = steps[step, 4], steps[step, 5]
+            x, y = _at_corners(int(low[at]), int(low[at + 1]), (a, b), (c, d), (low[third], high[third]))
+        elif operation == MEET:
+            x, y = (max(a, c), min(b, d)) if a <= d and c <= b else (NAN, NAN)
+        elif operation == HULL:
+            x, y = np.fmin(a, c), np.fmax(b, d)
+        elif operation >= LEAST:
+            x = y = a if operation == LEAST else b
         elif operation >= ROUNDING:
             x, y = _tie(operation, (a, b), (c, d), (low[steps[step, 4]], high[steps[step, 4]]))
         elif a != a or c != c:

@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 
 from mcstudio.api import Array
 from mcstudio.formula import Formula, Formulas, Node
-from mcstudio.formula.language.graph import Graph, Slot, Value
+from mcstudio.formula.language.graph import Slot, Value
+from mcstudio.formula.language.lookup import Lookup
 from mcstudio.formula.language.program import add_formulas
+from mcstudio.formula.language.special import SPECIAL, address_of, arity
 from mcstudio.formula.language.terms import Kind, Terms
-from mcstudio.toolkit.bounds.arithmetic import OPERATIONS, run_steps
+from mcstudio.toolkit.bounds.arithmetic import CORNERS, LOOK_UP, OPERATIONS, run_steps
+from mcstudio.toolkit.bounds.special_bounds import BoundingGraph
 from mcstudio.toolkit.trees import unchecked
 from mcstudio.toolkit.vectorised import allocation_free
 
@@ -43,7 +46,7 @@ class FormulaRanges:
         kinds: Mapping[str, Kind] | None = None,
     ) -> None:
         """The arguments are those of the `Program` whose values are to be bounded."""
-        graph = Graph(len(inputs), kept=OPERATIONS)
+        graph = BoundingGraph(len(inputs))
         terms = Terms(graph, tidy=kinds is not None)
         results = [terms.result(term) for term in add_formulas(terms, formulas, inputs, kinds)]
         values = [0.0] * (len(inputs) + len(graph.steps))
@@ -54,12 +57,26 @@ class FormulaRanges:
             values.append(value)
             return len(values) - 1
 
-        rows = []
+        rows, extras, helping = [], dict[str, list[list[int]]](), set[int]()
         for target, step in graph.steps_for(results):
             operands = [place(each) for each in step.operands]
-            rows.append([_CODES[step.operation], target.number, *(operands * 4)[:4]])
-        self._steps = np.array(rows, np.int64).reshape(-1, 6)
+            code = CORNERS if step.operation in SPECIAL else _CODES.get(step.operation, LOOK_UP)
+            rows.append([code, target.number, *(operands * 4)[:4]])
+            if target in graph.helpers:
+                helping.update([target.number], (at for at in operands if at >= len(inputs) + len(graph.steps)))
+            if code >= CORNERS:
+                extras.setdefault(step.operation, []).append(rows[-1])
         self._outputs = np.array([place(each) for each in results], np.int64)
+        #: The places of the values that the formulas themselves go through.
+        self._own = [at for at in range(len(inputs), len(values)) if at not in helping]
+        for operation, users in extras.items():
+            for row in users:
+                row[-1] = len(values)
+            if isinstance(operation, Lookup):
+                values += [len(operation.points), *operation.points.ravel().tolist()]
+            else:
+                values += [address_of(operation), arity(operation)]
+        self._steps = np.array(rows, np.int64).reshape(-1, 6)
         self._values = np.array(values)
         #: The rows of the inputs that some output depends on.
         self.used = np.intersect1d(np.append(self._steps[:, 2:], self._outputs), np.arange(len(inputs)))
@@ -93,7 +110,7 @@ class FormulaRanges:
         evaluator = self.evaluator()
         evaluator.low[: len(low)], evaluator.high[: len(low)] = low, high
         run_steps(self._steps, evaluator.low, evaluator.high)
-        return float(np.fmax.reduce(np.fmax(-evaluator.low, evaluator.high)[len(low) :], initial=0))
+        return float(np.fmax.reduce(np.fmax(-evaluator.low, evaluator.high)[self._own], initial=0))
 
 
 @functools.lru_cache(maxsize=8)  # A pilot asks for the same ones in several places.

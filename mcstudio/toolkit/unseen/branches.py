@@ -93,6 +93,8 @@ class Trees:
                 return [below(x, 0)]
             case "floor" | "ceil" | "round", [x]:
                 return steps(node, x)
+            case "poisson_at" | "binomial_at", [*_, score]:
+                return steps(node, score)
             case "mod", [a, b]:
                 return steps(build("floor", build("/", a, b)), build("/", a, b))
         return []

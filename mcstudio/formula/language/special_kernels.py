@@ -1,0 +1,152 @@
+"""The special functions that SciPy does not offer to compiled code. This imports Numba, so import it late.
+
+Each takes a last int, as SciPy's do.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from llvmlite import binding
+from numba import types
+
+from mcstudio.core.kernels import kernel
+from mcstudio.formula.language import special
+from mcstudio.formula.language.function_kernels import inner_kernel
+
+#: A count with a mean below this is found by adding its probabilities from 0.
+SMALL_MEAN = 100.0
+#: Beyond this score, such a sum is too near 1 to tell the counts apart.
+FAR_SCORE = 4.0
+#: Beyond this score, the probability in the tail underflows.
+LAST_SCORE = 37.0
+LARGEST_COUNT = 1e15
+
+
+def _linked(name: str) -> Any:
+    """By a symbol, which a cached kernel finds again in another process."""
+    binding.add_symbol(f"mcstudio_{name}", special.address_of(name))
+    signature = types.float64(*[types.float64] * special.arity(name), types.intc)
+    return types.ExternalFunction(f"mcstudio_{name}", signature)
+
+
+_gammainc, _gammaincc, _betainc = map(_linked, ("gammainc", "gammaincc", "betainc"))
+_gammaincinv, _gammainccinv, _betaincinv, _stdtrit = map(
+    _linked, ("gammaincinv", "gammainccinv", "betaincinv", "stdtrit")
+)
+
+
+def address_of(name: str, arity: int) -> int:
+    dispatcher = globals()[name]._numba_type_.dispatcher
+    compiled = dispatcher.get_compile_result(types.float64(*[types.float64] * arity, types.intc))
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_cfunc_wrapper_name))
+
+
+@kernel(fastmath=False)
+def sinc(x: float, _: int) -> float:
+    return math.sin(math.pi * x) / (math.pi * x) if x != 0 else 1.0
+
+
+@kernel(fastmath=False)
+def lambertw(x: float, _: int) -> float:
+    """The principal branch, by the iteration of Iacono and Boyd (2017), which doubles the digits."""
+    if abs(x) < 1e-17 or x == math.inf:
+        return x
+    # The second constant is what the float nearest to 1/e lacks.
+    above = (x + 0.36787944117144233) - 1.2428753672788363e-17
+    if above < 1e-7:
+        p = math.sqrt(2 * math.e * max(above, 0.0))
+        return -1 + p * (1 - p * (1 / 3 - p * 11 / 72)) if above > -1e-16 else math.nan
+    p = math.sqrt(math.e * above)
+    w = math.log1p(x) if x > 0 else math.e * x / (1 + p * p + p) * math.log1p(p)
+    for _step in range(7):
+        w = w / (1 + w) * (1 + math.log(x / w))
+    return w
+
+
+@inner_kernel
+def _tail(z: float) -> float:
+    """The probability beyond a score, on its own side."""
+    return math.erfc(min(abs(z), LAST_SCORE) / math.sqrt(2)) / 2 if z == z else z
+
+
+@kernel(fastmath=False)
+def gamma_at(a: float, z: float, _: int) -> float:
+    if not a > 0:
+        return math.nan
+    return float(_gammainccinv(a, _tail(z), 0) if z > 0 else _gammaincinv(a, _tail(z), 0))
+
+
+@kernel(fastmath=False)
+def beta_at(a: float, b: float, z: float, _: int) -> float:
+    if not (a > 0 and b > 0):
+        return math.nan
+    if z > FAR_SCORE:
+        return float(1 - _betaincinv(b, a, _tail(z), 0))
+    return float(_betaincinv(a, b, 1 - _tail(z) if z > 0 else _tail(z), 0))
+
+
+@kernel(fastmath=False)
+def t_at(df: float, z: float, _: int) -> float:
+    # SciPy's quantiles of t go wrong not far below this probability.
+    return math.copysign(_stdtrit(df, max(_tail(z), 1e-100), 0), z) if z == z and df >= 0.2 else math.nan
+
+
+@kernel(fastmath=False)
+def triangular_at(c: float, z: float, _: int) -> float:
+    """From 0 to 1, with its mode at c."""
+    if not 0 <= c <= 1:
+        return math.nan
+    below, above = (1 - _tail(z), _tail(z)) if z > 0 else (_tail(z), 1 - _tail(z))
+    return math.sqrt(below * c) if below < c else 1 - math.sqrt(above * (1 - c))
+
+
+@inner_kernel
+def _reaches(k: float, n: float, p: float, z: float) -> bool:
+    """Whether a count is at most k with the probability of the score. A Poisson has no n, and the mean p."""
+    if k < 0 or k >= n:
+        return k >= 0
+    if z > 0:
+        return bool((_gammainc(k + 1, p, 0) if n == math.inf else _betainc(k + 1, n - k, p, 0)) <= _tail(z))
+    return bool((_gammaincc(k + 1, p, 0) if n == math.inf else _betainc(n - k, k + 1, 1 - p, 0)) >= _tail(z))
+
+
+@inner_kernel
+def _count(n: float, p: float, z: float) -> float:
+    is_poisson = n == math.inf
+    mean, share = (p, 0.0) if is_poisson else (n * p, p)
+    if mean == 0:
+        return 0.0
+    if mean < SMALL_MEAN and z < FAR_SCORE:
+        wanted, k = 1 - _tail(z) if z > 0 else _tail(z), 0.0
+        total = mass = math.exp(-p if is_poisson else n * math.log1p(-p))
+        odds = p / (1 - share)
+        while total < wanted and k < n:
+            mass *= odds * (1.0 if is_poisson else n - k) / (k + 1)
+            total, k = total + mass, k + 1
+        return k
+    # The guess of Cornish and Fisher is nearly always right. Otherwise, the search widens and then halves.
+    score = min(max(z, -LAST_SCORE), LAST_SCORE)
+    guess = mean + score * math.sqrt(mean * (1 - share)) + (1 - 2 * share) * (score * score - 1) / 6
+    high = min(max(np.floor(guess + 0.5), 0.0), n)
+    low, step = high - 1, 1.0
+    while not _reaches(high, n, p, z) and step < LARGEST_COUNT:
+        low, high, step = high, high + step, 2 * step
+    while _reaches(low, n, p, z):
+        low, high, step = low - step, low, 2 * step
+    while high - low > 1:
+        middle = np.floor((low + high) / 2)
+        low, high = (low, middle) if _reaches(middle, n, p, z) else (middle, high)
+    return float(high)
+
+
+@kernel(fastmath=False)
+def poisson_at(mean: float, z: float, _: int) -> float:
+    return _count(math.inf, mean, z) if 0 <= mean <= LARGEST_COUNT and z == z else math.nan
+
+
+@kernel(fastmath=False)
+def binomial_at(n: float, p: float, z: float, _: int) -> float:
+    if not (0 <= n <= LARGEST_COUNT and n == np.floor(n) and 0 <= p <= 1 and z == z):
+        return math.nan
+    return _count(n, p, z) if p <= 0.5 else n - _count(n, 1 - p, -z)
