@@ -88,8 +88,9 @@ def beta_at(a: float, b: float, z: float, _: int) -> float:
 
 @kernel(fastmath=False)
 def t_at(df: float, z: float, _: int) -> float:
-    # SciPy's quantiles of t go wrong not far below this probability.
-    return math.copysign(_stdtrit(df, max(_tail(z), 1e-100), 0), z) if z == z and df >= 0.2 else math.nan
+    # SciPy's quantiles of t go wrong not far beyond this probability, or this size.
+    size = min(abs(_stdtrit(df, max(_tail(z), 1e-100), 0)), 1e100)
+    return math.copysign(size, z) if z == z and df >= 0.2 else math.nan
 
 
 @kernel(fastmath=False)
