@@ -107,7 +107,8 @@ def extremes_table(
     if not chosen:
         return []
     trials = np.array(chosen)
-    shown = trials[:, inputs.varying].tolist()
+    own_values = inputs.shown(trials.T).T
+    shown = own_values[:, inputs.varying].tolist()
     names = [inputs.names[row] for row in inputs.varying]
     own_columns = "output", "case", "trial", "value"
     labels = (f"{name} ({inputs.units[name]})" if name in inputs.units else name for name in names)
@@ -121,7 +122,7 @@ def extremes_table(
             column_labels=("Output", "Case", "Trial", "Value", *labels),
             details=named.replace(
                 titles=tuple(f"Trial {case[2]:,}" for case in cases),
-                values=np.hstack([trials, lines.evaluate(trials.T).T]),
+                values=np.hstack([own_values, lines.evaluate(trials.T).T]),
             ),
         )
     ]

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from mcstudio.api import Array, Batch, DataTable, InputError, Stream
-from mcstudio.formula import Distribution, Kind, unit_text
+from mcstudio.formula import Distribution, Kind, Node, Program, unit_text
 from mcstudio.stats import designs
 from mcstudio.toolkit import evaluations, joint_t
 from mcstudio.toolkit.copula import Copula
@@ -65,6 +65,19 @@ class Inputs:
         #: How many uniform numbers `from_points` turns into one trial.
         self.dimension = max(len(self._free_rows) + len(self._correlated_rows) + bool(self.paired), 1)
         self._standard_normal = Distribution.parse("normal(0, 1)")
+        #: For the inputs whose arguments vary, and whose rows so hold standard values: by the name of the
+        #: line that gives each its own value, the input's name, and that line to first order.
+        self.lines: dict[str, str] = {}
+        self.linear: dict[str, Node] = {}
+        self.own_values: Program | None = None
+
+    def shown(self, trials: Array) -> Array:
+        """The trials with each input's own value in its row."""
+        if self.own_values is None:
+            return trials
+        shown = trials.copy()
+        shown[[self.names.index(name) for name in self.lines.values()]] = self.own_values.evaluate(trials)
+        return shown
 
     @property
     def dependent(self) -> list[str]:

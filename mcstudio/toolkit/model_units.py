@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from mcstudio.api import InputError
-from mcstudio.formula import Formulas, Node, error_at, unit_text
+from mcstudio.formula import DependentDistribution, Formulas, Node, error_at, unit_text
 from mcstudio.formula.dimensions import temperatures
 from mcstudio.formula.dimensions.checker import checked, converted
 from mcstudio.formula.dimensions.quantity import Quantity, UnitError
 from mcstudio.formula.language.parser import missing_operator
 from mcstudio.formula.units.reading import parse_unit, words_of
 from mcstudio.formula.units.unit import Unit
+from mcstudio.toolkit.argument_units import with_varying_arguments
 from mcstudio.toolkit.evaluations import Evaluation
 from mcstudio.toolkit.input_fields import OutputDetails
 from mcstudio.toolkit.inputs import Inputs
@@ -22,9 +23,12 @@ _ANGLES = re.compile("a(rc)?(sin|cos|tan2?)|degrees|radians")
 
 
 def without_units(
-    formulas: Formulas, inputs: Inputs, wanted: Mapping[str, OutputDetails] | None
+    formulas: Formulas, inputs: Inputs, wanted: Mapping[str, OutputDetails] | None, drawn: Mapping[str, DependentDistribution]
 ) -> tuple[Formulas, dict[str, str]]:
-    """Formulas that take each input in its own unit and give each line in its own, and those units."""
+    """Formulas that take each input in its own unit and give each line in its own, and those units.
+
+    The line of an input that is `drawn` from others lists that input and its arguments.
+    """
     stated = {name: unit_text(each.unit) for name, each in (wanted or {}).items() if each.unit}
     nodes = [node for root in formulas.roots.values() for node in root.walk()]
     numbers = [node for node in nodes if node.unit]
@@ -43,13 +47,19 @@ def without_units(
         for name, unit in stated.items()
         if not is_bare or parse_unit(unit).is_ratio or (has_angles and not parse_unit(unit).dimension)
     }
-    try:
-        for node in numbers:
-            _check_not_a_name(formulas.text, node, {*known, *formulas.roots}, bool(inputs.units))
-        for name, root in formulas.roots.items():
-            known[name] = _line(formulas, name, checked(formulas.text, root, known), asked)
-    except InputError as error:
-        raise error if error.field else error.within("formulas") from None
+    names, has_units = {*known, *formulas.roots}, bool(inputs.units)
+    for name, root in formulas.roots.items():
+        text = drawn[name].text if name in drawn else formulas.text
+        try:
+            for node in (node for node in root.walk() if node.unit):
+                _check_not_a_name(text, node, names, has_units)
+            if name in drawn:
+                known[name] = with_varying_arguments(drawn[name], root, known)
+                inputs.units |= {name: str(known[name].unit)} if known[name].unit else {}
+            else:
+                known[name] = _line(formulas, name, checked(text, root, known), asked)
+        except InputError as error:
+            raise error if error.field else error.within(f"inputs.{name}" if name in drawn else "formulas") from None
     for name in inputs.names:
         if name in stated and known[name].unit and known[name].unit != parse_unit(stated[name]):
             message = f"'{name}' is an input in {known[name].unit}. Give it the unit {stated[name]} there."

@@ -135,7 +135,8 @@ class TrialRecorder:
         self._sums = np.zeros((replicates, outputs, columns)) if replicates > 1 else None
         self._limited = [each for each in reported if each.has_limits]
         self._beyond = np.zeros((replicates, outputs, 2)) if self._limited else None
-        self._lines = [name not in inputs.names for name in formulas.outputs]
+        self._lines = [name not in inputs.names and name not in inputs.lines for name in formulas.outputs]
+        self._shown = inputs.shown
 
     def next_results(self, count: int) -> Array:
         """The array to write the results of the next `count` trials in, with a row for each output."""
@@ -147,10 +148,10 @@ class TrialRecorder:
         if (room := PLOTTED_POINTS - self._batch.start - self._done) > 0:
             self._head = self._head.merge(Head(np.vstack([trials[:, :room], results[:, :room]]).T))
         if self._batch.draws is not None:
-            self._batch.draws.append(np.vstack([trials, results[self._lines]]).T)
+            self._batch.draws.append(np.vstack([self._shown(trials), results[self._lines]]).T)
         if not (finite := np.isfinite(results)).all():
             for row in np.flatnonzero(~finite.all(axis=1)):
-                example = Head(trials.T[[finite[row].argmin()]], 1)
+                example = Head(self._shown(trials[:, [finite[row].argmin()]]).T, 1)
                 self._first_undefined[row] = self._first_undefined[row].merge(example)
         if pilot is not None and self._sums is not None:
             results = np.ascontiguousarray(results)

@@ -22,6 +22,21 @@ def precise_lookup(mp: Any, table: Lookup, x: Any) -> Any:
     return y0 + (y1 - y0) * min(max((x - x0) / (x1 - x0), 0), 1)
 
 
+def _second_kind(mp: Any, sign: int, v: Any, x: Any) -> Any:
+    """Bessel's K if `sign` is 1, and otherwise Y. For a whole order, mpmath's own takes seconds."""
+    if v != int(v) or not 0 < x < mp.prec:
+        return (mp.besselk if sign > 0 else mp.bessely)(v, x)
+    n = abs(int(v))
+    with mp.extraprec(3 * int(x) + 30):  # Abramowitz and Stegun, 9.1.11 and 9.6.11.
+        square, term, total, k = sign * x * x / 4, (x / 2) ** n / mp.factorial(n), mp.zero, 0
+        weight = mp.harmonic(n) - 2 * (mp.euler + mp.log(x / 2))
+        while k < x or abs(term) > mp.eps * abs(total):
+            total, k = total + term * weight, k + 1
+            term, weight = term * square / (k * (n + k)), weight + mp.one / k + mp.one / (n + k)
+        pole = sum(mp.factorial(n - k - 1) / mp.factorial(k) * (-square) ** k for k in range(n)) / (x / 2) ** n
+        return (pole + (-1) ** n * total) / 2 if sign > 0 else -(pole + total) / mp.pi * (-1) ** (n * (v < 0))
+
+
 def precise_special(mp: Any) -> dict[str, Callable[..., Any]]:
     """For a context of mpmath. Each is undefined where SciPy's is."""
 
@@ -65,9 +80,11 @@ def precise_special(mp: Any) -> dict[str, Callable[..., Any]]:
     quick = ("beta", "betaln", "binom")
     exact: dict[str, Callable[..., Any]] = {
         **{name: getattr(mp, name) for name in ("ellipk", "ellipe", "erfinv", "beta", "lambertw")},
-        **{f"{kind}v": getattr(mp, f"bessel{kind}") for kind in "jyik"},
+        **{f"{kind}v": getattr(mp, f"bessel{kind}") for kind in "ji"},
+        "yv": functools.partial(_second_kind, mp, -1),
+        "kv": functools.partial(_second_kind, mp, 1),
         "ive": lambda v, x: mp.besseli(v, x) * mp.exp(-abs(x)),
-        "kve": lambda v, x: mp.besselk(v, x) * mp.exp(x),
+        "kve": lambda v, x: _second_kind(mp, 1, v, x) * mp.exp(x),
         "ellipkm1": lambda p: mp.pi / 2 / mp.agm(1, mp.sqrt(p)),
         "ndtr": ndtr,
         "log_ndtr": lambda x: mp.log(ndtr(x)) if x < 0 else mp.log1p(-ndtr(-x)),

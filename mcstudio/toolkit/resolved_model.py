@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mcstudio.formula import Formulas
 from mcstudio.toolkit.chosen_outputs import chosen_outputs
+from mcstudio.toolkit.dependent_inputs import with_arguments, with_quantiles
 from mcstudio.toolkit.input_fields import Correlation, InputSource, OutputDetails
 from mcstudio.toolkit.input_sums import with_sums
 from mcstudio.toolkit.inputs import Inputs
@@ -29,10 +30,12 @@ def resolve(
     wanted: Mapping[str, OutputDetails] | None,
 ) -> ResolvedModel:
     formulas, notes = with_sums(formulas, sources)
+    formulas, sources, drawn = with_arguments(formulas, sources, correlations)
     inputs = Inputs(sources, correlations)
     inputs.notes += notes
-    formulas, units = without_units(formulas, inputs, wanted)
+    formulas, units = without_units(formulas, inputs, wanted, drawn)
     formulas, outputs = chosen_outputs(formulas, inputs, wanted)
+    formulas = with_quantiles(formulas, inputs, drawn)
     return ResolvedModel(
         formulas, inputs, [each._replace(unit=units.get(each.name) or None) for each in outputs], units
     )

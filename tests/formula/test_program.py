@@ -12,6 +12,7 @@ from mcstudio.core.kernels import kernel
 from mcstudio.formula import FUNCTIONS, Formula, Kind, Program, run_program
 from mcstudio.formula.language.interpreter import BLOCK
 from mcstudio.formula.language.operations import PRIMITIVES, TIE_OPERATIONS
+from mcstudio.formula.language.special import UNLISTED
 
 RNG = np.random.default_rng(1)
 EDGES = [0.0, -0.0, 1, -1, 2, -3, 0.5, np.inf, -np.inf, np.nan, 1e308, 1e-300, 710.2, -745, 1e22, np.pi / 2]
@@ -35,7 +36,7 @@ def evaluate(text, values=POINTS):
     return Program([Formula.parse(text)], "xyz"[: len(values)]).evaluate(values)[0]
 
 
-@pytest.mark.parametrize("name", [*(name for name in PRIMITIVES if name not in TIE_OPERATIONS), *COMPOSED])
+@pytest.mark.parametrize("name", [*(name for name in PRIMITIVES if name not in (*TIE_OPERATIONS, *UNLISTED)), *COMPOSED])
 def test_each_operation_agrees_with_numpy_over_the_whole_range(name):
     count = FUNCTIONS[name].fewest if name in FUNCTIONS else 2
     text = f"{name}({', '.join('xyz'[:count])})" if name in FUNCTIONS else f"x {name} y"

@@ -17,6 +17,8 @@ def random_formula(random, depth):
         left, right = random_formula(random, depth - 1), random_formula(random, depth - 1)
         return f"({left} {random.choice(OPERATORS)} {right})"
     name = random.choice(sorted(FUNCTIONS))
+    if name == "interp":
+        return f"interp({random_formula(random, depth - 1)}, [-2, 0, 0.3, 1, 40], [3, -1, 5, 5, 0.1])"
     return f"{name}({', '.join(random_formula(random, depth - 1) for _ in range(FUNCTIONS[name].fewest))})"
 
 

@@ -124,11 +124,11 @@ def test_other_formulas_are_left_alone(text):
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_every_function_has_precise_values(name):
-    rest = [0.7, 2.5][: FUNCTIONS[name].fewest - 1]
+    rest = [0.7, 0.9][: FUNCTIONS[name].fewest - 1] if name != "interp" else [[-1, 1, 3], [2, 7, -4]]
     root = Formula.parse(f"{name}({', '.join(map(str, ['x', *rest]))})").root
     points = np.array([-2.6, -0.4, 0.3, 1.7, 24.2])
     with np.errstate(all="ignore"):
-        expected = compute(name, points, *rest)
+        expected = np.interp(points, *rest) if name == "interp" else compute(name, points, *rest)
     # A value of 0 cannot be told from one whose digits have all cancelled.
     expected = np.where(expected == 0, np.nan, expected)
     assert precise_values(["x"], root, points[None]) == pytest.approx(expected, rel=1e-12, nan_ok=True)

@@ -27,13 +27,7 @@ def in_one_unit(
 ) -> tuple[Unit, dict[Node, Node]]:
     """The unit, and a number for each argument. Bare numbers are in the `stated` unit."""
     found = [(name, node, checked(text, node, {})) for name, node in arguments]
-    units = (
-        each.tidied().unit ** (-1 if kind == "rate" else 1)
-        for kind in ("place", "spread", "rate")
-        for name, _, each in found
-        if role(name) == kind
-    )
-    unit = next(filter(None, units), Unit()) if stated is None else stated
+    unit = first_unit([(name, each) for name, _, each in found]) if stated is None else stated
     numbers: dict[Node, Node] = {}
     centre = None
     for name, node, each in sorted(found, key=lambda entry: role(entry[0]) != "place"):
@@ -45,6 +39,16 @@ def in_one_unit(
         centre = each.typical if name in ("mean", "center") else centre
         numbers[node] = Node("number", repr(as_decimal(each.typical)), node.position, span=node.span)
     return unit, numbers
+
+
+def first_unit(arguments: Sequence[tuple[str, Quantity]]) -> Unit:
+    units = (
+        each.tidied().unit ** (-1 if kind == "rate" else 1)
+        for kind in ("place", "spread", "rate")
+        for name, each in arguments
+        if role(name) == kind
+    )
+    return next(filter(None, units), Unit())
 
 
 def argument_in(name: str, each: Quantity, unit: Unit, centre: float | None = None) -> Quantity:

@@ -9,6 +9,7 @@ import numpy as np
 
 from mcstudio.formula.dimensions import temperatures
 from mcstudio.formula.dimensions.quantity import Quantity, UnitError
+from mcstudio.formula.language.formulas import read_lookups
 from mcstudio.formula.language.operations import COMPARISONS, CONSTANTS, DERIVED, PRIMITIVES, compute
 from mcstudio.formula.language.parser import Node
 from mcstudio.formula.language.tokens import error_at
@@ -35,7 +36,7 @@ def checked(text: str, root: Node, known: Mapping[str, Quantity]) -> Quantity:
             elif node.kind == "number":
                 found[node] = _number(node, words)
             elif node.text == "interp":
-                found[node] = _lookup(node, words, found)
+                found[node] = _lookup(text, node, words, found)
             else:
                 found[node] = _operation(node, words, [found[each] for each in node.operands])
             if node is root:
@@ -91,7 +92,7 @@ def _settled(each: Quantity) -> Quantity:
 
 def _applied(node: Node, words: str, operands: Sequence[Quantity], unit: Unit) -> Quantity:
     values, typical = [each.typical for each in operands], math.nan
-    if node.text in PRIMITIVES or node.text in DERIVED:
+    if node.text in PRIMITIVES or node.text in (*DERIVED, "interp"):
         with np.errstate(all="ignore"):
             typical = float(
                 compute(node.text, *values[: 2 if node.text in ("min", "max", "hypot") else None])
@@ -264,8 +265,11 @@ def _power(node: Node, words: str, base: Quantity, *given: Quantity) -> Quantity
     return replace(result, is_product=True, doubt=temperatures.doubt_of(result.unit, (base, float(power))))
 
 
-def _lookup(node: Node, words: str, found: Mapping[Node, Quantity]) -> Quantity:
+def _lookup(text: str, node: Node, words: str, found: Mapping[Node, Quantity]) -> Quantity:
     at, *lists = node.operands
+    if not lists:
+        user = "a table without units, unlike interp(x, [1, 2] mm, [5, 7] V),"
+        return _applied(node, words, [_plain(found[at], user)], Unit())
     xs, ys = ([_settled(found[each]) for each in listed.operands] for listed in lists)
     x, *xs = _alike([_settled(found[at]), *xs], is_compared=True)
     ys = _alike(ys)
@@ -274,4 +278,5 @@ def _lookup(node: Node, words: str, found: Mapping[Node, Quantity]) -> Quantity:
         for listed, column in zip(lists, (xs, ys), strict=True)
     )
     typical = float(np.interp(x.typical, [each.typical for each in xs], [each.typical for each in ys]))
-    return _one_of(Quantity(replace(node, operands=(x.node, *tables)), words, Unit(), typical), ys)
+    call = read_lookups(text, replace(node, operands=(x.node, *tables)))
+    return _one_of(Quantity(call, words, Unit(), typical), ys)

@@ -18,7 +18,8 @@ from mcstudio.formula.language.tokens import error_at
 class Argument(NamedTuple):
     """One number that the distribution takes. Each entry of a list is one."""
 
-    family: str
+    #: The place of its family among `families`.
+    depth: int
     name: str
     formula: Formula
     #: Where it stands in the text.
@@ -28,18 +29,23 @@ class Argument(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DependentDistribution(Parsed):
-    family: str
-    #: In the order of the text. They include those of a distribution that is truncated.
+    #: Its family, and then those of any distributions inside it.
+    families: tuple[str, ...]
+    #: In the order of the text.
     arguments: tuple[Argument, ...]
     #: The names that they use.
     variables: tuple[str, ...]
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        call = parse_expression(text)
-        arguments = tuple(_arguments(text, call))
+        families: list[str] = []
+        arguments = tuple(_arguments(text, parse_expression(text, units=True), families))
         names = dict.fromkeys(name for each in arguments for name in each.formula.variables)
-        return cls(text, call.text, arguments, tuple(names))
+        return cls(text, tuple(families), arguments, tuple(names))
+
+    @property
+    def family(self) -> str:
+        return self.families[0]
 
     def with_numbers(self, numbers: Sequence[float]) -> Distribution:
         """With a number for each of `arguments`. One that must be whole is rounded."""
@@ -68,24 +74,30 @@ def parse_input(text: str, unit: str | None = None) -> Distribution | DependentD
 
 def _names_others(text: str) -> bool:
     try:
-        call = parse_expression(text)
-        return call.text in FAMILIES and any(each.formula.variables for each in _arguments(text, call))
+        call = parse_expression(text, units=True)
+        return call.text in FAMILIES and bool(DependentDistribution.parse(text).variables)
     except InputError:
         return False
 
 
-def _arguments(text: str, call: Node) -> Iterator[Argument]:
+def _arguments(text: str, call: Node, families: list[str]) -> Iterator[Argument]:
+    """Each family that is met is added to `families`."""
     family = _family(text, call)
     form, names = _bind(text, call, family)
+    depth = len(families)
+    families.append(family.name)
 
     def argument(name: str, root: Node, item: Item) -> Argument:
         start = text.index(item.text, item.position + len(item.name))
         span = start, start + len(item.text)
-        return Argument(family.name, name, Formula.of(text, root), span, family.is_whole(form, name))
+        return Argument(depth, name, Formula.of(text, root), span, family.is_whole(form, name))
 
     for name, operand, item in zip(names, call.operands, call.items, strict=True):
-        if name in NESTED:
-            yield from _arguments(text, operand)
+        if name in NESTED and operand.kind == "call" and operand.text in FAMILIES:
+            yield from _arguments(text, operand, families)
+        elif name in NESTED:
+            families.append("constant")
+            yield argument("value", operand, item)._replace(depth=depth + 1)
         elif name not in ("values", "weights"):
             yield argument(name, operand, item)
         elif operand.kind == "list":

@@ -33,6 +33,8 @@ def _read(text: str, call: Node, number_of: Callable[[Node], float | None]) -> N
         raise error_at(text, ys.position, f"The table has {counts}. Give one y for each x.")
     if len(xs.operands) < 2:
         raise error_at(text, xs.position, "A table needs at least two points.")
+    if any(node.unit for side in (xs, ys) for node in side.walk()):
+        return call
     places, values = ([number_of(each) for each in side.operands] for side in (xs, ys))
     for number, item in zip([*places, *values], [*xs.items, *ys.items], strict=True):
         if number is not None and not math.isfinite(number):

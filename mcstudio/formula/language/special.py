@@ -23,19 +23,18 @@ FROM_SCIPY = {
     **dict.fromkeys(("psi", "expi", "exp1", "zetac"), "x"),
     **dict.fromkeys(("beta", "betaln"), "a, b"),
     **dict.fromkeys(("gammainc", "gammaincc"), "a, x"),
-    **dict.fromkeys(("gammaincinv", "gammainccinv"), "a, p"),
+    "gammaincinv": "a, p",
     "betainc": "a, b, x",
     "betaincinv": "a, b, p",
     "binom": "n, k",
-    "stdtrit": "df, p",
 }
 #: Quantiles at a standard normal score z, for inputs that depend on others.
 COUNT_QUANTILES = {"poisson_at": "mean, z", "binomial_at": "n, p, z"}
 QUANTILES = {**COUNT_QUANTILES, "gamma_at": "a, z", "beta_at": "a, b, z", "t_at": "df, z", "triangular_at": "c, z"}
-#: With those that SciPy does not offer to compiled code, which are in `special_kernels`.
-SPECIAL = {**FROM_SCIPY, "sinc": "x", "lambertw": "x", **QUANTILES}
+#: With those that are in `special_kernels`.
+SPECIAL = {**FROM_SCIPY, "sinc": "x", "lambertw": "x", "gammainccinv": "a, p", **QUANTILES}
 #: Those that only other operations use.
-UNLISTED = ("binom", "stdtrit", *QUANTILES)
+UNLISTED = ("binom", *QUANTILES)
 ALIASES = {"normcdf": "ndtr", "norminv": "ndtri", "digamma": "psi", "gammaln": "lgamma"}
 
 
@@ -57,16 +56,20 @@ def compute_special(name: str, *operands: Any) -> Any:
 @functools.cache
 def address_of(name: str) -> int:
     """Of a C function that takes the doubles and then an int, which it ignores. It needs no GIL."""
-    if name not in FROM_SCIPY:
-        from mcstudio.formula.language import special_kernels
+    if name in FROM_SCIPY:
+        return address_in_scipy(name, arity(name))
+    from mcstudio.formula.language import special_kernels
 
-        return special_kernels.address_of(name, arity(name))
+    return special_kernels.address_of(name, arity(name))
+
+
+def address_in_scipy(name: str, arguments: int) -> int:
     name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
     pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
         ("PyCapsule_GetPointer", ctypes.pythonapi)
     )
     # Cython numbers the versions for each type, so the one for doubles is known by its signature.
-    wanted = f"double ({'double, ' * arity(name)}int ".encode()
+    wanted = f"double ({'double, ' * arguments}int ".encode()
     for key, capsule in importlib.import_module("scipy.special.cython_special").__pyx_capi__.items():
         if re.fullmatch(rf"(__pyx_fuse_[\d_]+)?{name}", key) and name_of(capsule).startswith(wanted):
             return int(pointer_of(capsule, name_of(capsule)))

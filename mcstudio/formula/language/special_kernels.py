@@ -21,19 +21,20 @@ FAR_SCORE = 4.0
 #: Beyond this score, the probability in the tail underflows.
 LAST_SCORE = 37.0
 LARGEST_COUNT = 1e15
+#: With a larger sd, the expansion of a count's quantile is better than SciPy's far tails.
+LARGE_SD = 500.0
 
 
-def _linked(name: str) -> Any:
+def _linked(name: str, arity: int = 2) -> Any:
     """By a symbol, which a cached kernel finds again in another process."""
-    binding.add_symbol(f"mcstudio_{name}", special.address_of(name))
-    signature = types.float64(*[types.float64] * special.arity(name), types.intc)
+    binding.add_symbol(f"mcstudio_{name}", special.address_in_scipy(name, arity))
+    signature = types.float64(*[types.float64] * arity, types.intc)
     return types.ExternalFunction(f"mcstudio_{name}", signature)
 
 
-_gammainc, _gammaincc, _betainc = map(_linked, ("gammainc", "gammaincc", "betainc"))
-_gammaincinv, _gammainccinv, _betaincinv, _stdtrit = map(
-    _linked, ("gammaincinv", "gammainccinv", "betaincinv", "stdtrit")
-)
+_gammainc, _gammaincc, _stdtrit = map(_linked, ("gammainc", "gammaincc", "stdtrit"))
+_gammaincinv, _gammainccinv = map(_linked, ("gammaincinv", "gammainccinv"))
+_betainc, _betaincinv = _linked("betainc", 3), _linked("betaincinv", 3)
 
 
 def address_of(name: str, arity: int) -> int:
@@ -58,10 +59,16 @@ def lambertw(x: float, _: int) -> float:
         p = math.sqrt(2 * math.e * max(above, 0.0))
         return -1 + p * (1 - p * (1 / 3 - p * 11 / 72)) if above > -1e-16 else math.nan
     p = math.sqrt(math.e * above)
-    w = math.log1p(x) if x > 0 else math.e * x / (1 + p * p + p) * math.log1p(p)
+    w = math.log1p(x) if x > 0 else math.e * x / (p * p + p) * math.log1p(p)
     for _step in range(7):
         w = w / (1 + w) * (1 + math.log(x / w))
     return w
+
+
+@kernel(fastmath=False)
+def gammainccinv(a: float, p: float, _: int) -> float:
+    """SciPy's own gives a number for some arguments that have none."""
+    return float(_gammainccinv(a, p, 0)) if a > 0 and 0 <= p <= 1 else math.nan
 
 
 @inner_kernel
@@ -127,9 +134,12 @@ def _count(n: float, p: float, z: float) -> float:
             total, k = total + mass, k + 1
         return k
     # The guess of Cornish and Fisher is nearly always right. Otherwise, the search widens and then halves.
-    score = min(max(z, -LAST_SCORE), LAST_SCORE)
-    guess = mean + score * math.sqrt(mean * (1 - share)) + (1 - 2 * share) * (score * score - 1) / 6
-    high = min(max(np.floor(guess + 0.5), 0.0), n)
+    score, sd = min(max(z, -LAST_SCORE), LAST_SCORE), math.sqrt(mean * (1 - share))
+    skew, kurtosis, square = 1 - 2 * share, 1 - 6 * share * (1 - share), score * score
+    last = score * (kurtosis * (square - 3) / 24 - skew * skew * (2 * square - 5) / 36 + 1 / 24) / max(sd, abs(score), 1)
+    high = min(max(np.floor(mean + score * sd + skew * (square - 1) / 6 + last + 0.5), 0.0), n)
+    if sd > LARGE_SD:
+        return float(high)
     low, step = high - 1, 1.0
     while not _reaches(high, n, p, z) and step < LARGEST_COUNT:
         low, high, step = high, high + step, 2 * step

@@ -8,6 +8,7 @@ import numpy as np
 from mcstudio.api import Array, Batch
 from mcstudio.stats.histogram_2d import FIRST_DRAWS, Histogram2D, leading_share
 from mcstudio.stats.quantiles import Sketch
+from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.outputs import Output
 from mcstudio_plugins.estimators.model.margins import Margins
 
@@ -55,13 +56,14 @@ class BackdropRecorder:
             self._wanted -= trials.shape[1]
 
     def tallies(
-        self, planes: list[Plane], margins: Margins, inputs: int
+        self, planes: list[Plane], margins: Margins, inputs: Inputs
     ) -> tuple[Histogram2D | None, tuple[Sketch, ...] | None]:
         """The planes' points, and each margin in the first trials."""
         if not (planes and self._blocks):
             return None, None
         columns = np.concatenate(self._blocks, axis=1)
-        own = margins.evaluate(columns[:inputs])
-        points = np.concatenate([columns, own]).take(planes, axis=0)
+        trials, results = np.split(columns, [len(inputs.names)])
+        own = margins.evaluate(trials)
+        points = np.concatenate([inputs.shown(trials), results, own]).take(planes, axis=0)
         first = FIRST_DRAWS - self._start
         return Histogram2D(points), tuple(map(Sketch.of, own[:, :first])) if first > 0 else None

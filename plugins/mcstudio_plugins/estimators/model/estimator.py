@@ -20,6 +20,7 @@ from mcstudio.api import (
 )
 from mcstudio.formula import Formulas, Program
 from mcstudio.stats import designs
+from mcstudio.toolkit.dependent_inputs import linearised
 from mcstudio.toolkit.few_readings import FewReadingsSummary
 from mcstudio.toolkit.inputs import PLAIN_DESIGN
 from mcstudio.toolkit.output_rounding import OutputRounding, RareRounding
@@ -142,7 +143,7 @@ class Model(Estimator[ModelParameters, ModelPilot, ModelTally]):
                 sensitivity.add_swaps(program, state, inputs.varying, trials, results, partners[0], own)
         if swaps is not None:
             swaps[np.isinf(swaps)] = np.nan  # Infinities of both signs would warn when merged.
-        planes, first_margins = share.tallies(self._planes, self._margins, len(inputs.names))
+        planes, first_margins = share.tallies(self._planes, self._margins, inputs)
         return ModelTally(
             **vars(recorder.tally()),
             sensitivity=swaps,
@@ -155,7 +156,7 @@ class Model(Estimator[ModelParameters, ModelPilot, ModelTally]):
 
     def draw_columns(self) -> Sequence[str]:
         units = {each.name: each.unit for each in self._outputs} | self._inputs.units
-        names = dict.fromkeys((*self._inputs.names, *self._stated.outputs))
+        names = dict.fromkeys((*self._inputs.names, *(self._inputs.lines.get(name, name) for name in self._stated.outputs)))
         return tuple(labelled(name, units.get(name)) for name in names)
 
     def _summaries(self, state: ModelPilot, tally: ModelTally | None) -> list[OutputSummary]:
@@ -182,7 +183,10 @@ class Model(Estimator[ModelParameters, ModelPilot, ModelTally]):
     @cached_property
     def _linear(self) -> dict[str, first_order.FirstOrder]:
         """The first-order results of the outputs and of the margins."""
-        program, outputs = self._margins.program, list(self._margins.outputs.values())
+        own = self._margins
+        if self._inputs.linear:
+            own = margins.Margins(linearised(self._stated, self._inputs), self._inputs, self._outputs)
+        program, outputs = own.program, list(own.outputs.values())
         coverage = self.parameters.coverage
         return self._first_order | (
             first_order.propagate(program, self._inputs, outputs, coverage) if program else {}
@@ -240,10 +244,12 @@ class Model(Estimator[ModelParameters, ModelPilot, ModelTally]):
 
     @cached_property
     def _first_order(self) -> dict[str, first_order.FirstOrder]:
-        inputs, plain = self._inputs, None
-        if self._formulas is not self._plain_formulas and len(inputs.varying) < len(inputs.names):
+        inputs, program, plain = self._inputs, self._program, None
+        if inputs.linear:
+            program = Program(linearised(self._plain_formulas, inputs), inputs.names, inputs.kinds)
+        elif self._formulas is not self._plain_formulas and len(inputs.varying) < len(inputs.names):
             plain = Program(self._plain_formulas, inputs.names, inputs.kinds)
-        return first_order.propagate(self._program, inputs, self._outputs, self.parameters.coverage, plain)
+        return first_order.propagate(program, inputs, self._outputs, self.parameters.coverage, plain)
 
     @cached_property
     def _gum_tables(self) -> GumTables:

@@ -65,7 +65,7 @@ def propagate(
     uncertainties = np.array([each.uncertainty for each in inputs.evaluations])
     values = program.evaluate(centre[:, None].copy())[:, 0]
     slopes = np.empty((len(centre), len(values)))
-    for row, distribution in enumerate(inputs.distributions):
+    for row, distribution in enumerate(each.drawn for each in inputs.evaluations):
         along = plain if plain and distribution.sd == 0 else program
         slopes[row] = _slopes(along, centre, values, row, _step_unit(distribution))
     correlations = inputs.correlation_matrix()

@@ -57,7 +57,7 @@ class WholeRunResults:
         """`evaluated` are the model's formulas as trials evaluate them, which may rename an output."""
         stated, inputs, outputs, units = model
         self._inputs, self._outputs = inputs, outputs
-        lines = [name for name in stated.roots if name not in inputs.names]
+        lines = [name for name in stated.roots if name not in inputs.names and name not in inputs.lines]
         renamed = dict(zip(stated.outputs, evaluated.outputs, strict=True))
         every_line = replace(evaluated, outputs=tuple(renamed.get(name, name) for name in lines))
         self._lines = Program(every_line, inputs.names, inputs.kinds)
