@@ -136,7 +136,7 @@ def _count(n: float, p: float, z: float) -> float:
     # The guess of Cornish and Fisher is nearly always right. Otherwise, the search widens and then halves.
     score, sd = min(max(z, -LAST_SCORE), LAST_SCORE), math.sqrt(mean * (1 - share))
     skew, kurtosis, square = 1 - 2 * share, 1 - 6 * share * (1 - share), score * score
-    last = score * (kurtosis * (square - 3) / 24 - skew * skew * (2 * square - 5) / 36 + 1 / 24) / max(sd, abs(score), 1)
+    last = score * (kurtosis * (square - 3) / 24 - skew * skew * (2 * square - 5) / 36 - 1 / 24) / max(sd, abs(score), 1)
     high = min(max(np.floor(mean + score * sd + skew * (square - 1) / 6 + last + 0.5), 0.0), n)
     if sd > LARGE_SD:
         return float(high)

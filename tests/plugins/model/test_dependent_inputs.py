@@ -82,3 +82,23 @@ def test_arguments_are_converted_to_the_unit_of_the_input(sd):
     model = resolved("Y = X", {"L": "uniform(1 mm, 3 mm)", "X": f"normal(mean=L, sd={sd})"})
     assert model.inputs.units["X"] == model.outputs[0].unit == "mm"
     assert model.inputs.shown(np.array([[2.0], [1.5]]))[1] == pytest.approx(2.03)
+
+
+COUNTS = {"rate": "gamma(shape=4, scale=2)", "N": "poisson(rate)", "K": "binomial(N, 0.25)"}
+
+
+def test_a_chain_of_counts_has_its_moments_and_its_budget(run):
+    report = run("Y = 2*K", COUNTS, 100_000, outputs={"N": {}, "Y": {}})
+    for key, truth in {"N.mean": 8, "N.sd": 24**0.5, "Y.mean": 4, "Y.sd": 12**0.5}.items():
+        found = report.estimates[key]
+        assert abs(found.value - truth) < found.high - found.low, key
+    budget = {row[1]: row[2:6] for row in report.tables["budget"].rows if row[0] == "Y"}
+    assert budget["N"] == ("poisson(rate)", pytest.approx(8), pytest.approx(8**0.5), pytest.approx(0.5))
+    assert budget["K"] == ("binomial(N, 0.25)", pytest.approx(2), pytest.approx(1.5**0.5), pytest.approx(2))
+    assert not report.warnings and "as drawn" not in repr(report)
+
+
+def test_draws_hold_its_own_values_under_its_own_name(draws):
+    found = draws("Y = 2*K", COUNTS, 1000)
+    assert list(found) == ["rate", "N", "K", "Y"]
+    assert (found["Y"] == 2 * found["K"]).all() and (found["K"] <= found["N"]).all()
