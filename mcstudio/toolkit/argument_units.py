@@ -11,7 +11,9 @@ from mcstudio.formula.units.unit import Unit
 from mcstudio.toolkit.trees import build
 
 
-def with_varying_arguments(given: DependentDistribution, line: Node, known: Mapping[str, Quantity]) -> Quantity:
+def with_varying_arguments(
+    given: DependentDistribution, line: Node, known: Mapping[str, Quantity]
+) -> Quantity:
     """`line` lists the input and then its arguments, and so does the result's node."""
     own, *trees = line.operands
     found = [

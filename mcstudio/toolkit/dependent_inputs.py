@@ -47,16 +47,16 @@ def with_arguments(
             standard[name] = StatedInput.parse({"distribution": standard_of(each), **details})
         roots[name] = Node("list", "", 0, tuple(argument.formula.root for argument in each.arguments))
     for row, (*pair, value) in enumerate(correlations):
-        if value and (name := next((name for name in pair if name in given), None)):
-            message = f"'{name}' depends on other inputs through its arguments, so it takes no correlation."
-            raise InputError(message, "correlations", cell=(row, pair.index(name)))
+        if value and (first := next((name for name in pair if name in given), None)):
+            message = f"'{first}' depends on other inputs through its arguments, so it takes no correlation."
+            raise InputError(message, "correlations", cell=(row, pair.index(first)))
     if not given:
         return formulas, standard, given
     ordered = {name: roots[name] for name in _in_order(roots, given)}
     for name in given:
         ordered[name] = replace(roots[name], operands=(Node("name", name, 0), *roots[name].operands))
-    used = (name for each in given.values() for name in each.variables if name in sources)
-    variables = tuple(dict.fromkeys((*formulas.variables, *used)))
+    named = (name for each in given.values() for name in each.variables if name in sources)
+    variables = tuple(dict.fromkeys((*formulas.variables, *named)))
     return replace(formulas, roots=ordered, variables=variables), standard, given
 
 
@@ -82,7 +82,9 @@ def _within(name: str) -> Iterator[None]:
         raise error.within(f"inputs.{name}") from None
 
 
-def with_quantiles(formulas: Formulas, inputs: Inputs, given: Mapping[str, DependentDistribution]) -> Formulas:
+def with_quantiles(
+    formulas: Formulas, inputs: Inputs, given: Mapping[str, DependentDistribution]
+) -> Formulas:
     """With a line for each input's own value in place of those lists. `inputs` is told of the lines."""
     if not given:
         return formulas
@@ -114,7 +116,7 @@ def with_quantiles(formulas: Formulas, inputs: Inputs, given: Mapping[str, Depen
 
 
 def linearised(formulas: Formulas, inputs: Inputs) -> Formulas:
-    """For the first order, in which such an input's row holds its value with its arguments at their centres."""
+    """To first order. Such an input's row then holds its value with its arguments at their centres."""
     return replace(formulas, roots={**formulas.roots, **inputs.linear})
 
 
@@ -135,7 +137,9 @@ def _value(root: Node, known: Mapping[str, float]) -> float:
         if not operands:
             values[node] = known[node.text] if node.kind == "name" else float(node.text)
         else:
-            values[node] = functools.reduce(do, operands) if node.text in ("min", "max", "hypot") else do(*operands)
+            values[node] = (
+                functools.reduce(do, operands) if node.text in ("min", "max", "hypot") else do(*operands)
+            )
     return float(values[root])
 
 
@@ -146,7 +150,9 @@ def _linear(
 
     def at(place: int = 0, change: float = 0.0) -> Evaluation | None:
         with contextlib.suppress(InputError):
-            return of_distribution(given.with_numbers([*numbers[:place], numbers[place] + change, *numbers[place + 1 :]]))
+            return of_distribution(
+                given.with_numbers([*numbers[:place], numbers[place] + change, *numbers[place + 1 :]])
+            )
         return None
 
     text = given.text.strip()
@@ -154,7 +160,11 @@ def _linear(
         return standard._replace(value=math.nan, uncertainty=math.nan, text=text), [0.0] * len(numbers)
     value, slopes = found.value, []
     for place, (argument, middle) in enumerate(zip(given.arguments, numbers, strict=True)):
-        step = 1.0 if argument.is_whole else max(STEP * min(abs(middle) or 1, found.uncertainty or 1), 1e-9 * abs(middle))
+        step = (
+            1.0
+            if argument.is_whole
+            else max(STEP * min(abs(middle) or 1, found.uncertainty or 1), 1e-9 * abs(middle))
+        )
         sides = [(0.0, found.value)]
         for change in (-step, step) if argument.formula.variables else ():
             sides += [(change, moved.value)] if (moved := at(place, change)) else []

@@ -23,7 +23,10 @@ _ANGLES = re.compile("a(rc)?(sin|cos|tan2?)|degrees|radians")
 
 
 def without_units(
-    formulas: Formulas, inputs: Inputs, wanted: Mapping[str, OutputDetails] | None, drawn: Mapping[str, DependentDistribution]
+    formulas: Formulas,
+    inputs: Inputs,
+    wanted: Mapping[str, OutputDetails] | None,
+    drawn: Mapping[str, DependentDistribution],
 ) -> tuple[Formulas, dict[str, str]]:
     """Formulas that take each input in its own unit and give each line in its own, and those units.
 
@@ -59,7 +62,9 @@ def without_units(
             else:
                 known[name] = _line(formulas, name, checked(text, root, known), asked)
         except InputError as error:
-            raise error if error.field else error.within(f"inputs.{name}" if name in drawn else "formulas") from None
+            raise (
+                error if error.field else error.within(f"inputs.{name}" if name in drawn else "formulas")
+            ) from None
     for name in inputs.names:
         if name in stated and known[name].unit and known[name].unit != parse_unit(stated[name]):
             message = f"'{name}' is an input in {known[name].unit}. Give it the unit {stated[name]} there."

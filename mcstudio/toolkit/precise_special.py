@@ -33,7 +33,9 @@ def _second_kind(mp: Any, sign: int, v: Any, x: Any) -> Any:
         while k < x or abs(term) > mp.eps * abs(total):
             total, k = total + term * weight, k + 1
             term, weight = term * square / (k * (n + k)), weight + mp.one / k + mp.one / (n + k)
-        pole = sum(mp.factorial(n - k - 1) / mp.factorial(k) * (-square) ** k for k in range(n)) / (x / 2) ** n
+        pole = (
+            sum(mp.factorial(n - k - 1) / mp.factorial(k) * (-square) ** k for k in range(n)) / (x / 2) ** n
+        )
         return (pole + (-1) ** n * total) / 2 if sign > 0 else -(pole + total) / mp.pi * (-1) ** (n * (v < 0))
 
 
@@ -100,7 +102,7 @@ def precise_special(mp: Any) -> dict[str, Callable[..., Any]]:
         "zetac": lambda x: mp.zeta(x) - 1,
         "sinc": mp.sincpi,
         "betaln": lambda a, b: (mp.loggamma(a) + mp.loggamma(b) - mp.loggamma(a + b)).real,
-        "binom": mp.binomial,
+        "binom": lambda n, k: mp.binomial(n, k) if 0 <= k <= n else mp.nan,
         "gammainc": lower,
         "gammaincc": upper,
         "betainc": betainc,

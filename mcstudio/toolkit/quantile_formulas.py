@@ -54,14 +54,17 @@ _RECIPES = {
         rise + top + fall - sqrt(2*(1 - S)*area*fall), S*area + rise/2))""",
         *_UNIFORM,
         """low = center - half_width; rise = (1 - beta)*half_width; fall = rise; top = 2*beta*half_width;
-        rise = top_low - low; top = top_high - top_low; fall = high - top_high; area = top + (rise + fall)/2""",
+        rise = top_low - low; top = top_high - top_low; fall = high - top_high;
+        area = top + (rise + fall)/2""",
     ),
     "t": Recipe("center + scale*S", "t({df})", "t_at(df, z)", "center = 0; scale = 1"),
     "cauchy": Recipe("center + scale*S", "t(1)", "t_at(1, z)"),
     "exponential": Recipe(
         "scale*S", *_EXPONENTIAL, "scale = mean; scale = 1/rate", "-ndtri(exp(-max(x, 0)/scale))"
     ),
-    "weibull": Recipe("scale*S^(1/shape)", *_EXPONENTIAL, "", "-ndtri(exp(-(max(x, 0)/scale)^shape))", "curve"),
+    "weibull": Recipe(
+        "scale*S^(1/shape)", *_EXPONENTIAL, "", "-ndtri(exp(-(max(x, 0)/scale)^shape))", "curve"
+    ),
     "gamma": Recipe(
         "scale*S",
         *_GAMMA,
@@ -149,7 +152,9 @@ def _truncated(
         able = ", ".join(name for name, each in _RECIPES.items() if each.score)
         raise InputError(f"Where arguments depend on other inputs, only these can be truncated: {able}.")
     known, ends = _completed(family, dict(pairs)), {"low": number(-np.inf), "high": number(np.inf)}
-    scores = ends | {end: _filled(family, _RECIPES[family].score, known | {"x": x}) for end, x in limits.items()}
+    scores = ends | {
+        end: _filled(family, _RECIPES[family].score, known | {"x": x}) for end, x in limits.items()
+    }
     kept = f"where(zero < {_ABOVE} - {_BELOW}, ndtri({_BELOW}), -ndtri({_ABOVE})) + 0*log(low < high)"
     value = _at_score(inner, filled(kept, z=z, zero=_ONE_FUNCTION, **scores))
     return filled("clip(x, low, high)", x=value, **(ends | dict(limits)))
@@ -157,7 +162,9 @@ def _truncated(
 
 def _listed(pairs: Sequence[tuple[str, Node]], share: Node) -> Node:
     values = [tree for name, tree in pairs if name == "values"]
-    weights = [_checked(name, tree) for name, tree in pairs if name == "weights"] or [number(1.0)] * len(values)
+    weights = [_checked(name, tree) for name, tree in pairs if name == "weights"] or [number(1.0)] * len(
+        values
+    )
     if len(weights) != len(values):
         raise InputError(f"'weights' must be a list of {len(values)} numbers, one for each value.")
     totals = list(itertools.accumulate(weights, functools.partial(build, "+")))
@@ -178,7 +185,9 @@ def _value(family: str, pairs: Sequence[tuple[str, Node]], standard: Node) -> No
         standard, first, last = build("log", standard), float(np.log(first)), float(np.log(last))
     share = filled("(S - first)/gap", S=standard, first=first, gap=last - first)
     width = _checked("width", build("-", high, low))
-    joined = "low + width*share" if recipe.through == "line" else "low*exp(log1p(width/low)*share) + 0*log(low)"
+    joined = (
+        "low + width*share" if recipe.through == "line" else "low*exp(log1p(width/low)*share) + 0*log(low)"
+    )
     return filled(joined, low=low, width=width, share=share)
 
 

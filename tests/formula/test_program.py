@@ -36,7 +36,9 @@ def evaluate(text, values=POINTS):
     return Program([Formula.parse(text)], "xyz"[: len(values)]).evaluate(values)[0]
 
 
-@pytest.mark.parametrize("name", [*(name for name in PRIMITIVES if name not in (*TIE_OPERATIONS, *UNLISTED)), *COMPOSED])
+@pytest.mark.parametrize(
+    "name", [*(name for name in PRIMITIVES if name not in (*TIE_OPERATIONS, *UNLISTED)), *COMPOSED]
+)
 def test_each_operation_agrees_with_numpy_over_the_whole_range(name):
     count = FUNCTIONS[name].fewest if name in FUNCTIONS else 2
     text = f"{name}({', '.join('xyz'[:count])})" if name in FUNCTIONS else f"x {name} y"

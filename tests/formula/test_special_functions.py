@@ -26,7 +26,10 @@ def evaluate(text, x):
         ("gammainccinv(2, x)", lambda x: special.gammainccinv(2, x)),
         ("zeta(x)", special.zeta),
         ("comb(x, 3)", lambda x: special.comb(x, 3)),
-        ("normcdf(x) + digamma(x) + gammaln(x)", lambda x: special.ndtr(x) + special.psi(x) + special.gammaln(x)),
+        (
+            "normcdf(x) + digamma(x) + gammaln(x)",
+            lambda x: special.ndtr(x) + special.psi(x) + special.gammaln(x),
+        ),
     ],
 )
 def test_those_that_are_not_called_directly_agree_with_scipy(text, expected):
@@ -46,7 +49,7 @@ def test_a_bound_holds_every_value_and_closes_in(name):
     ranges = FormulaRanges.of_trees(names, root)
     least, most = (end[0, :, None] for end in ranges.over(centres - radii, centres + radii))
     assert ((least <= values) & (values <= most))[np.isfinite(values)].all()
-    least, most = ranges.over(*np.full((2, len(names), 1), 0.3) + [[[0]], [[1e-6]]])
+    least, most = ranges.over(*(np.full((len(names), 1), end) for end in (0.3, 0.300001)))
     assert name == "comb" or most - least < 0.01
 
 
@@ -55,8 +58,12 @@ def test_a_bound_holds_every_value_and_closes_in(name):
 )
 def test_logarithms_reach_beyond_floats(text):
     root, precise = Formula.parse(text).root, WithoutOverflow()
-    expected = [float(precise.context.log(precise.value(root, {"x": precise.context.mpf(x)}))) for x in (3, 900)]
-    assert program_of(["x"], in_logs(root).log).evaluate(np.array([[3.0, 900]]))[0] == pytest.approx(expected, rel=1e-11)
+    expected = [
+        float(precise.context.log(precise.value(root, {"x": precise.context.mpf(x)}))) for x in (3, 900)
+    ]
+    assert program_of(["x"], in_logs(root).log).evaluate(np.array([[3.0, 900]]))[0] == pytest.approx(
+        expected, rel=1e-11
+    )
 
 
 def test_the_names_of_functions_still_serve_as_variables_and_distributions():
@@ -80,7 +87,9 @@ def test_tables_agree_with_numpy():
 
 
 def test_entries_of_a_table_may_vary():
-    assert evaluate("interp(1.5, [0, x, 3], [0, 2*x, 0])", [1, 2, 4]) == pytest.approx([1.5, 3, np.nan], nan_ok=True)
+    assert evaluate("interp(1.5, [0, x, 3], [0, 2*x, 0])", [1, 2, 4]) == pytest.approx(
+        [1.5, 3, np.nan], nan_ok=True
+    )
 
 
 @pytest.mark.parametrize(

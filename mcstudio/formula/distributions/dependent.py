@@ -1,17 +1,16 @@
 """A distribution whose arguments depend on other inputs or on lines, such as poisson(rate)."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from mcstudio.core.errors import InputError
-from mcstudio.formula.distributions.distribution import Distribution, _bind, _family
+from mcstudio.formula.distributions.distribution import Distribution, bound_names, family_of
 from mcstudio.formula.distributions.families import FAMILIES, NESTED
 from mcstudio.formula.language.formulas import Formula, Parsed
 from mcstudio.formula.language.parser import Item, Node, parse_expression
-from mcstudio.formula.language.program import Program
 from mcstudio.formula.language.tokens import error_at
 
 
@@ -55,12 +54,6 @@ class DependentDistribution(Parsed):
             text = text[: each.span[0]] + written + text[each.span[1] :]
         return Distribution.parse(text)
 
-    def at(self, values: Mapping[str, float]) -> Distribution:
-        """Where `variables` have these values. It raises `InputError` if the arguments are then invalid."""
-        program = Program([each.formula for each in self.arguments], self.variables)
-        point = np.reshape([values[name] for name in self.variables], (-1, 1))
-        return self.with_numbers(program.evaluate(point)[:, 0].tolist())
-
 
 def parse_input(text: str, unit: str | None = None) -> Distribution | DependentDistribution:
     """The distribution of an input, whose arguments may name others."""
@@ -82,8 +75,8 @@ def _names_others(text: str) -> bool:
 
 def _arguments(text: str, call: Node, families: list[str]) -> Iterator[Argument]:
     """Each family that is met is added to `families`."""
-    family = _family(text, call)
-    form, names = _bind(text, call, family)
+    family = family_of(text, call)
+    form, names = bound_names(text, call, family)
     depth = len(families)
     families.append(family.name)
 

@@ -82,8 +82,8 @@ class Distribution(Parsed):
                     raise error_at(source, part.position, message)
             value = _number(source, node, "value")
             return cls(text, "constant", {"value": value}, {"value": text.strip()}, point(value))
-        family = _family(source, node)
-        form, names = _bind(source, node, family)
+        family = family_of(source, node)
+        form, names = bound_names(source, node, family)
         arguments: dict[str, Any] = {}
         for name, operand, item in zip(names, node.operands, node.items, strict=True):
             if name in NESTED:
@@ -196,7 +196,9 @@ def _numbers(source: str, node: Node) -> Iterator[tuple[str, Node]]:
     if _is_constant(node):
         yield "value", Formula.of(source, node).root
         return
-    for name, operand in zip(_bind(source, node, _family(source, node))[1], node.operands, strict=True):
+    for name, operand in zip(
+        bound_names(source, node, family_of(source, node))[1], node.operands, strict=True
+    ):
         if name in NESTED:
             yield from _numbers(source, operand)
         else:
@@ -218,14 +220,14 @@ def _number(source: str, node: Node, name: str, *, infinite: bool = False) -> fl
     return value
 
 
-def _family(source: str, node: Node) -> Family:
+def family_of(source: str, node: Node) -> Family:
     if node.text not in FAMILIES:
         advice = suggestion(_OTHER_NAMES.get(node.text.lower(), node.text), FAMILIES)
         raise error_at(source, node.position, f"Unknown distribution '{node.text}'. {advice}")
     return FAMILIES[node.text]
 
 
-def _bind(source: str, call: Node, family: Family) -> tuple[int, list[str]]:
+def bound_names(source: str, call: Node, family: Family) -> tuple[int, list[str]]:
     """The form that a call uses, and the name of each of its arguments."""
     forms = [[name for name, _ in form] for form in family.forms]
     usage = " or ".join(family.example(form) for form in range(len(forms)))

@@ -1,5 +1,6 @@
 """Reads the lists in calls of `interp`."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,7 +18,9 @@ def with_lookups(text: str, root: Node, number_of: Callable[[Node], float | None
         return root
     copies: dict[Node, Node] = {}
     for node in root.walk():
-        copy = replace(node, operands=tuple(copies[each] for each in node.operands)) if node.operands else node
+        copy = (
+            replace(node, operands=tuple(copies[each] for each in node.operands)) if node.operands else node
+        )
         is_unread = node.kind == "call" and node.text == "interp" and not isinstance(node.text, Lookup)
         copies[node] = _read(text, copy, number_of) if is_unread else copy
     return copies[root]
@@ -40,7 +43,7 @@ def _read(text: str, call: Node, number_of: Callable[[Node], float | None]) -> N
         if number is not None and not math.isfinite(number):
             raise error_at(text, item.position, f"A table holds finite numbers, but this comes to {number}.")
     known = [(place, item) for place, item in zip(places, xs.items, strict=True) if place is not None]
-    for (before, first), (after, item) in zip(known, known[1:], strict=False):
+    for (before, first), (after, item) in itertools.pairwise(known):
         if after == before:
             message = f"The x value {item.text} is given twice. For a jump, use where(condition, a, b)."
             raise error_at(text, item.position, message)

@@ -228,7 +228,11 @@ FUNCTIONS: dict[str, Signature] = {
     **dict.fromkeys(("min", "max", "hypot"), Signature("a, b, ...", 2, math.inf)),
     **dict.fromkeys(("mod", "pow"), Signature("a, b", 2, 2)),
     **dict.fromkeys(("atan2", "arctan2"), Signature("y, x", 2, 2)),
-    **{name: Signature(each, arity(name), arity(name)) for name, each in SPECIAL.items() if name not in UNLISTED},
+    **{
+        name: Signature(each, arity(name), arity(name))
+        for name, each in SPECIAL.items()
+        if name not in UNLISTED
+    },
     "norminv": Signature("p"),
     "comb": Signature("n, k", 2, 2),
     "interp": Signature("x, [x1, x2, ...], [y1, y2, ...]", 3, 3),

@@ -4,14 +4,13 @@ An address is part of a program and not of the kernel that runs it. So that kern
 is imported only for a formula that needs it.
 """
 
-import ctypes
 import functools
-import importlib
-import re
 from typing import Any
 
 import numpy as np
 import scipy
+
+from mcstudio.formula.language.scipy_exports import address_in_scipy
 
 #: The arguments of each. They are named as in `scipy.special`.
 FROM_SCIPY = {
@@ -30,7 +29,13 @@ FROM_SCIPY = {
 }
 #: Quantiles at a standard normal score z, for inputs that depend on others.
 COUNT_QUANTILES = {"poisson_at": "mean, z", "binomial_at": "n, p, z"}
-QUANTILES = {**COUNT_QUANTILES, "gamma_at": "a, z", "beta_at": "a, b, z", "t_at": "df, z", "triangular_at": "c, z"}
+QUANTILES = {
+    **COUNT_QUANTILES,
+    "gamma_at": "a, z",
+    "beta_at": "a, b, z",
+    "t_at": "df, z",
+    "triangular_at": "c, z",
+}
 #: With those that are in `special_kernels`.
 SPECIAL = {**FROM_SCIPY, "sinc": "x", "lambertw": "x", "gammainccinv": "a, p", **QUANTILES}
 #: Those that only other operations use.
@@ -61,16 +66,3 @@ def address_of(name: str) -> int:
     from mcstudio.formula.language import special_kernels
 
     return special_kernels.address_of(name, arity(name))
-
-
-def address_in_scipy(name: str, arguments: int) -> int:
-    name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
-    pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-        ("PyCapsule_GetPointer", ctypes.pythonapi)
-    )
-    # Cython numbers the versions for each type, so the one for doubles is known by its signature.
-    wanted = f"double ({'double, ' * arguments}int ".encode()
-    for key, capsule in importlib.import_module("scipy.special.cython_special").__pyx_capi__.items():
-        if re.fullmatch(rf"(__pyx_fuse_[\d_]+)?{name}", key) and name_of(capsule).startswith(wanted):
-            return int(pointer_of(capsule, name_of(capsule)))
-    raise LookupError(f"SciPy {scipy.__version__} has no compiled {name}.")

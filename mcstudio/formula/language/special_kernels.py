@@ -1,6 +1,6 @@
 """The special functions that SciPy does not offer to compiled code. This imports Numba, so import it late.
 
-Each takes a last int, as SciPy's do.
+Each public one takes a last int, as SciPy's do.
 """
 
 import math
@@ -11,8 +11,7 @@ from llvmlite import binding
 from numba import types
 
 from mcstudio.core.kernels import kernel
-from mcstudio.formula.language import special
-from mcstudio.formula.language.function_kernels import inner_kernel
+from mcstudio.formula.language.scipy_exports import address_in_scipy
 
 #: A count with a mean below this is found by adding its probabilities from 0.
 SMALL_MEAN = 100.0
@@ -27,7 +26,7 @@ LARGE_SD = 500.0
 
 def _linked(name: str, arity: int = 2) -> Any:
     """By a symbol, which a cached kernel finds again in another process."""
-    binding.add_symbol(f"mcstudio_{name}", special.address_in_scipy(name, arity))
+    binding.add_symbol(f"mcstudio_{name}", address_in_scipy(name, arity))
     signature = types.float64(*[types.float64] * arity, types.intc)
     return types.ExternalFunction(f"mcstudio_{name}", signature)
 
@@ -71,7 +70,7 @@ def gammainccinv(a: float, p: float, _: int) -> float:
     return float(_gammainccinv(a, p, 0)) if a > 0 and 0 <= p <= 1 else math.nan
 
 
-@inner_kernel
+@kernel(fastmath=False)
 def _tail(z: float) -> float:
     """The probability beyond a score, on its own side."""
     return math.erfc(min(abs(z), LAST_SCORE) / math.sqrt(2)) / 2 if z == z else z
@@ -85,12 +84,30 @@ def gamma_at(a: float, z: float, _: int) -> float:
 
 
 @kernel(fastmath=False)
+def _inner_beta(a: float, b: float, z: float, wanted: float) -> float:
+    """By Halley's method from Abramowitz and Stegun's 26.5.22, which is quicker than SciPy's. It may fail."""
+    first, second, excess = 1 / (2 * a - 1), 1 / (2 * b - 1), (z * z - 3) / 6
+    h = 2 / (first + second)
+    w = -z * math.sqrt(excess + h) / h - (second - first) * (excess + 5 / 6 - 2 / (3 * h))
+    x, log_beta = a / (a + b * math.exp(2 * w)), math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+    for _ in range(6):
+        density = math.exp((a - 1) * math.log(x) + (b - 1) * math.log1p(-x) - log_beta)
+        step = (_betainc(a, b, x, 0) - wanted) / density
+        x -= step / (1 - step * ((a - 1) / x - (b - 1) / (1 - x)) / 2)
+        if abs(step) * math.sqrt(a + b) < 3e-5 * min(x, 1 - x):
+            return float(x)
+    return math.nan
+
+
+@kernel(fastmath=False)
 def beta_at(a: float, b: float, z: float, _: int) -> float:
-    if not (a > 0 and b > 0):
+    if not (a > 0 and b > 0 and z == z):
         return math.nan
     if z > FAR_SCORE:
         return float(1 - _betaincinv(b, a, _tail(z), 0))
-    return float(_betaincinv(a, b, 1 - _tail(z) if z > 0 else _tail(z), 0))
+    wanted = 1 - _tail(z) if z > 0 else _tail(z)
+    x = _inner_beta(a, b, z, wanted) if min(a, b) >= 1 and a + b < 1e4 and z > -FAR_SCORE else math.nan
+    return x if x == x else float(_betaincinv(a, b, wanted, 0))
 
 
 @kernel(fastmath=False)
@@ -109,7 +126,7 @@ def triangular_at(c: float, z: float, _: int) -> float:
     return math.sqrt(below * c) if below < c else 1 - math.sqrt(above * (1 - c))
 
 
-@inner_kernel
+@kernel(fastmath=False)
 def _reaches(k: float, n: float, p: float, z: float) -> bool:
     """Whether a count is at most k with the probability of the score. A Poisson has no n, and the mean p."""
     if k < 0 or k >= n:
@@ -119,7 +136,7 @@ def _reaches(k: float, n: float, p: float, z: float) -> bool:
     return bool((_gammaincc(k + 1, p, 0) if n == math.inf else _betainc(n - k, k + 1, 1 - p, 0)) >= _tail(z))
 
 
-@inner_kernel
+@kernel(fastmath=False)
 def _count(n: float, p: float, z: float) -> float:
     is_poisson = n == math.inf
     mean, share = (p, 0.0) if is_poisson else (n * p, p)
@@ -136,7 +153,11 @@ def _count(n: float, p: float, z: float) -> float:
     # The guess of Cornish and Fisher is nearly always right. Otherwise, the search widens and then halves.
     score, sd = min(max(z, -LAST_SCORE), LAST_SCORE), math.sqrt(mean * (1 - share))
     skew, kurtosis, square = 1 - 2 * share, 1 - 6 * share * (1 - share), score * score
-    last = score * (kurtosis * (square - 3) / 24 - skew * skew * (2 * square - 5) / 36 - 1 / 24) / max(sd, abs(score), 1)
+    last = (
+        score
+        * (kurtosis * (square - 3) / 24 - skew * skew * (2 * square - 5) / 36 - 1 / 24)
+        / max(sd, abs(score), 1)
+    )
     high = min(max(np.floor(mean + score * sd + skew * (square - 1) / 6 + last + 0.5), 0.0), n)
     if sd > LARGE_SD:
         return float(high)

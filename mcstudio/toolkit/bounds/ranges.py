@@ -63,7 +63,9 @@ class FormulaRanges:
             code = CORNERS if step.operation in SPECIAL else _CODES.get(step.operation, LOOK_UP)
             rows.append([code, target.number, *(operands * 4)[:4]])
             if target in graph.helpers:
-                helping.update([target.number], (at for at in operands if at >= len(inputs) + len(graph.steps)))
+                helping.update(
+                    [target.number], (at for at in operands if at >= len(inputs) + len(graph.steps))
+                )
             if code >= CORNERS:
                 extras.setdefault(step.operation, []).append(rows[-1])
         self._outputs = np.array([place(each) for each in results], np.int64)

@@ -53,9 +53,15 @@ _PARTS = {
         "hull(jv(v, before(v, x, 0)), wave(jv(v, after(v, x, 0)), v, after(v, x, 0), j_cap(v)))",
     ),
     "bessel_j": ("v, x", "hull(j_right(v, x), mirrored(v, x, j_right(v, -x)))"),
-    "bessel_y": ("v, x", "hull(yv(v, before(v, x, 0.8)), wave(yv(v, after(v, x, 0.8)), v, after(v, x, 0.8), inf))"),
+    "bessel_y": (
+        "v, x",
+        "hull(yv(v, before(v, x, 0.8)), wave(yv(v, after(v, x, 0.8)), v, after(v, x, 0.8), inf))",
+    ),
     # I of a negative order has a multiple of K added.
-    "k_share": ("v", "where(least(v) < 0 and not (width(v) == 0 and v == floor(v)), loose(sin(-pi*negative(v)), 1), 0)"),
+    "k_share": (
+        "v",
+        "where(least(v) < 0 and not (width(v) == 0 and v == floor(v)), loose(sin(-pi*negative(v)), 1), 0)",
+    ),
     "i_right": ("v, x", "positive(iv(abs(v), x)) + 2/pi*hull(k_share(v), k_share(most(v)))*kv(abs(v), x)"),
     # ive has one peak, which is beyond v^2, and x*ive rises.
     "ive_peak": (
@@ -78,7 +84,10 @@ _PARTS = {
     # A probability, which at a shape of 0 may be less than that at `shape`.
     "chance": ("p", "clip(p + about(1e-280), 0, 1)"),
     "near_sinc": ("x", "hull(sinc(on(x, 0, 1)), sin(pi*on(x, 1, inf))/(pi*on(x, 1, inf)))"),
-    "zeta_left": ("x", "2*exp((x - 1)*log(2*pi) + log_gamma(1 - x))*loose(sin(pi*x/2), 1)*(1 + zetac(1 - x)) - 1"),
+    "zeta_left": (
+        "x",
+        "2*exp((x - 1)*log(2*pi) + log_gamma(1 - x))*loose(sin(pi*x/2), 1)*(1 + zetac(1 - x)) - 1",
+    ),
 }
 
 _RULES = {

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-import mcstudio
 from mcstudio.api import InputError
 from mcstudio.formula import Distribution, Program
 from mcstudio.toolkit.resolved_model import resolve
@@ -21,15 +20,18 @@ def values_of(text, a, levels):
     return Program(formulas, inputs.names, inputs.kinds).evaluate(trials)[0]
 
 
-FORMS = """normal(@, 0.1*@); normal(mean=@, U=0.2, k=@); normal(p5=1, p90=@); uniform(0, @); uniform(p10=1, p50=@)
-uniform(center=@, half_width=@/4); triangular(1, @, 7); triangular(center=@, half_width=1); pert(1, @, 9)
-pert(center=1, half_width=@); trapezoid(0, 1, @, 7); trapezoid(center=@, half_width=2, beta=0.3); t(@); t(4, @, 2)
-lognormal(mean=@, sd=1); lognormal(log_mean=1, log_sd=@/9); lognormal(p10=1, p90=@); exponential(rate=@)
-exponential(mean=@); gamma(shape=@, rate=2); gamma(shape=2, scale=@); gamma(mean=@, sd=1); beta(@, 2)
-beta(2, 5, 1, @); weibull(shape=@, scale=2); weibull(p10=1, p90=@); gumbel(mode=@, scale=2); gumbel(mean=1, sd=@)
-gumbel(p10=1, p90=@); arcsine(1, @); chi_square(@); cauchy(1, @); bernoulli(1/@); integer(-1, @); constant(@)
-poisson(@); poisson(1000*@); binomial(@, 0.3); binomial(1000*@, 0.9); discrete([1, @, 7], [1, 2, @])
-risk(1/@, pert(1, 2, 5)); risk(0.4, 2*@); risk(0.3, truncate(normal(@, 2), low=1)); truncate(normal(0, 1), low=4*@)
+FORMS = """normal(@, 0.1*@); normal(mean=@, U=0.2, k=@); normal(p5=1, p90=@); uniform(0, @)
+uniform(p10=1, p50=@); uniform(center=@, half_width=@/4); triangular(1, @, 7)
+triangular(center=@, half_width=1); pert(1, @, 9); pert(center=1, half_width=@)
+trapezoid(0, 1, @, 7); trapezoid(center=@, half_width=2, beta=0.3); t(@); t(4, @, 2)
+lognormal(mean=@, sd=1); lognormal(log_mean=1, log_sd=@/9); lognormal(p10=1, p90=@)
+exponential(rate=@); exponential(mean=@); gamma(shape=@, rate=2); gamma(shape=2, scale=@)
+gamma(mean=@, sd=1); beta(@, 2); beta(2, 5, 1, @); weibull(shape=@, scale=2)
+weibull(p10=1, p90=@); gumbel(mode=@, scale=2); gumbel(mean=1, sd=@); gumbel(p10=1, p90=@)
+arcsine(1, @); chi_square(@); cauchy(1, @); bernoulli(1/@); integer(-1, @); constant(@)
+poisson(@); poisson(1000*@); binomial(@, 0.3); binomial(1000*@, 0.9)
+discrete([1, @, 7], [1, 2, @]); risk(1/@, pert(1, 2, 5)); risk(0.4, 2*@)
+risk(0.3, truncate(normal(@, 2), low=1)); truncate(normal(0, 1), low=4*@)
 truncate(lognormal(mean=@, sd=1), low=1, high=4); truncate(gamma(shape=@, scale=1), high=2)
 truncate(weibull(shape=2, scale=@), low=1); truncate(gumbel(mode=@, scale=1), high=4)
 truncate(exponential(mean=@), high=1); truncate(uniform(0, @), low=1)"""
@@ -52,8 +54,18 @@ def test_counts_agree_with_scipy(mean):
 
 @pytest.mark.parametrize(
     "text",
-    ["normal(0, a)", "uniform(0, a)", "poisson(a)", "binomial(-a, 0.5)", "bernoulli(a)", "triangular(0, a, 1)"]
-    + ["gamma(shape=a, scale=1)", "integer(a, 3)", "risk(a, 5)", "truncate(normal(0, 1), low=0, high=a)"],
+    [
+        "normal(0, a)",
+        "uniform(0, a)",
+        "poisson(a)",
+        "binomial(-a, 0.5)",
+        "bernoulli(a)",
+        "triangular(0, a, 1)",
+        "gamma(shape=a, scale=1)",
+        "integer(a, 3)",
+        "risk(a, 5)",
+        "truncate(normal(0, 1), low=0, high=a)",
+    ],
 )
 def test_invalid_arguments_leave_a_trial_undefined(text):
     assert np.isnan(values_of(text, -0.5, np.array([0.1, 0.9]))).all()

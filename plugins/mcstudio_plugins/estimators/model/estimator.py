@@ -156,7 +156,9 @@ class Model(Estimator[ModelParameters, ModelPilot, ModelTally]):
 
     def draw_columns(self) -> Sequence[str]:
         units = {each.name: each.unit for each in self._outputs} | self._inputs.units
-        names = dict.fromkeys((*self._inputs.names, *(self._inputs.lines.get(name, name) for name in self._stated.outputs)))
+        names = dict.fromkeys(
+            (*self._inputs.names, *(self._inputs.lines.get(name, name) for name in self._stated.outputs))
+        )
         return tuple(labelled(name, units.get(name)) for name in names)
 
     def _summaries(self, state: ModelPilot, tally: ModelTally | None) -> list[OutputSummary]:

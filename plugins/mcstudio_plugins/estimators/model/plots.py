@@ -49,7 +49,11 @@ class ModelPlots:
         self.head, self._inputs, self._margins, self._first_order = head, inputs, margins, first_order
         self._program, self._planes = program, {plane: at for at, plane in enumerate(planes)}
         self._trials = head.rows[:, : len(inputs.names)].T
-        self._names = *inputs.names, *(inputs.lines.get(name, name) for name in program.outputs), *["margin"] * len(margins.outputs)
+        self._names = (
+            *inputs.names,
+            *(inputs.lines.get(name, name) for name in program.outputs),
+            *["margin"] * len(margins.outputs),
+        )
         self._rankings: dict[Output, drivers.Ranking] = {}
         self._scatters: dict[tuple[Output, Plane], tuple[Plot, tuple[float, float]]] = {}
         self._spans: dict[Output, tuple[float, float]] = {}
@@ -59,7 +63,9 @@ class ModelPlots:
     def _columns(self) -> list[Array]:
         """The first trials' inputs, outputs and margins. Plots that share one are stored with one copy."""
         results = self.head.rows.T[len(self._trials) :]
-        return list(np.concatenate([self._inputs.shown(self._trials), results, self._margins.evaluate(self._trials)]))
+        return list(
+            np.concatenate([self._inputs.shown(self._trials), results, self._margins.evaluate(self._trials)])
+        )
 
     def _column(self, output: Output, is_margin: bool = False) -> int:
         return len(self._inputs.names) + is_margin * len(self._program.outputs) + output.row
