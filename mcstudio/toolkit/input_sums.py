@@ -47,7 +47,7 @@ def _spelled_out(
         raise error.within("formulas") from None
     notes, roots = [], {}
     for node, own in terms.items():
-        count = "all" if len(own) == len(names) else f"{len(own):,} of the"
+        count = "all" if len(own) == len(names) > 2 else f"{len(own):,} of the"
         note = f"{node.text} adds up {count} {len(names):,} inputs"
         note += f": {listed(own)}." if len(own) < 4 else f", from {own[0]} to {own[-1]}."
         if not node.items and (out := [each for each in names if each in apart]):
