@@ -43,6 +43,9 @@ def with_arguments(
                 for used in (used for used in argument.formula.variables if used not in known):
                     message = f"'{used}' is neither an input nor a line. {suggestion(used, known)}"
                     raise argument.formula.error_at(used, message)
+                for used in (used for used in argument.formula.constants if used in known):
+                    message = f"In an argument, '{used}' is the constant. Give your own {used} another name."
+                    raise argument.formula.error_at(used, message)
             details = {key: getattr(sources[name], key, None) for key in ("unit", "description")}
             standard[name] = StatedInput.parse({"distribution": standard_of(each), **details})
         roots[name] = Node("list", "", 0, tuple(argument.formula.root for argument in each.arguments))

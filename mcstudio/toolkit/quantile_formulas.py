@@ -2,7 +2,10 @@
 
 import functools
 import itertools
-from collections.abc import Mapping, Sequence
+import operator
+import random
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +36,7 @@ _EXPONENTIAL = "exponential(mean=1)", "-log_ndtr(-z)"
 _GAMMA = "gamma(shape={shape}, scale=1)", "gamma_at(shape, z)"
 _BETA = "beta({a}, {b})", "beta_at(a, b, z)"
 _LIMITS = "low = center - half_width; width = 2*half_width; width = high - low"
-_PEAK = f"{_LIMITS}; peak = (mode - low)/max(width, 1e-300); peak = 0.5"
+_PEAK = f"{_LIMITS}; peak = (mode - low)/(width + 1e-300); peak = 0.5"
 _SPAN = "low + width*S"
 _RECIPES = {
     "normal": Recipe("mean + sd*S", *_NORMAL, "sd = U/k", "(x - mean)/sd", "line"),
@@ -101,13 +104,24 @@ _CHECKS = {
 }
 #: The score at which a normal that is kept between two others has the score z, from the nearer tail.
 _BELOW, _ABOVE = "(ndtr(low)*ndtr(-z) + ndtr(high)*ndtr(z))", "(ndtr(-low)*ndtr(-z) + ndtr(-high)*ndtr(z))"
+_EXACT: dict[str, Callable[..., Fraction]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "negate": operator.neg,
+}
+_OUT_OF_ORDER = "The arguments are out of order."
 _ONE_FUNCTION = SeriesRadius("number", "0.0", 0)
 
 
 def standard_of(given: DependentDistribution) -> Distribution:
     """What is drawn in its place. Where its shape is fixed, that is of its own family, which is fastest."""
-    own = _fixed_standard(given)
-    return Distribution.parse(own or _NORMAL[0])
+    try:
+        return Distribution.parse(_fixed_standard(given) or _NORMAL[0])
+    except InputError as error:  # It quotes a text that the user has not typed.
+        is_peak = given.family in ("triangular", "pert")
+        raise InputError(_OUT_OF_ORDER if is_peak else error.message.partition(" See ")[0]) from None
 
 
 def quantile_tree(given: DependentDistribution, trees: Sequence[Node], drawn: Node) -> Node:
@@ -125,9 +139,32 @@ def _fixed_standard(given: DependentDistribution) -> str | None:
         return None
     trees = {each.name: each.formula.root for each in given.arguments}
     recipe, known = _RECIPES[given.family], _completed(given.family, trees, is_checked=False)
-    shapes = {name: _number(tree) for name, tree in known.items() if f"{{{name}}}" in recipe.standard}
+    shapes = {name: _fixed_shape(tree) for name, tree in known.items() if f"{{{name}}}" in recipe.standard}
     is_fixed = len(shapes) == recipe.standard.count("{") and None not in shapes.values()
     return recipe.standard.format(**shapes) if is_fixed else None
+
+
+def _fixed_shape(tree: Node) -> float | None:
+    """Its value if it has only one, as the peak of pert(0.9*b, b, 1.3*b) has.
+
+    A ratio of polynomials is constant if exact arithmetic gives it the same value at random points.
+    """
+    found, generator = set[Fraction](), random.Random(0)
+    for _ in range(3):
+        names, values = dict[str, Fraction](), dict[Node, Fraction]()
+        for node in tree.walk():
+            operands = [values[each] for each in node.operands]
+            try:
+                if node.kind == "name":
+                    values[node] = names.setdefault(node.text, Fraction(generator.getrandbits(60)))
+                elif node.kind == "number" and not node.unit:
+                    values[node] = Fraction(repr(float(node.text)))
+                else:
+                    values[node] = _EXACT[node.text](*operands)
+            except (KeyError, ValueError, ZeroDivisionError):
+                return _number(tree)
+        found.add(values[tree])
+    return float(found.pop()) if max(found) - min(found) < 1e-280 else _number(tree)
 
 
 def _at_score(levels: Sequence[tuple[str, list[tuple[str, Node]]]], z: Node) -> Node:
@@ -220,7 +257,7 @@ def _checked(name: str, tree: Node) -> Node:
         return build("+", tree, check)
     if np.isnan(fixed):
         is_derived = name in ("width", "peak", "rise", "top", "fall")
-        raise InputError("The arguments are out of order." if is_derived else f"'{name}' must be {rule}.")
+        raise InputError(_OUT_OF_ORDER if is_derived else f"'{name}' must be {rule}.")
     return tree
 
 

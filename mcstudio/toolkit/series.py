@@ -28,7 +28,7 @@ DEGREE, ROUNDINGS = 11, 256
 DEEPEST = 12
 #: Distances from a centre. They are not round, since round numbers often cancel exactly.
 _DISTANCES = 1.37 * 2.0 ** np.arange(-200, 200)
-_NOT_SMOOTH = frozenset((*STEPS, *SELECTIONS, "abs", "mod"))
+_NOT_SMOOTH = frozenset((*STEPS, *SELECTIONS, "abs", "mod", "interp"))
 _U = Node("name", "#", 0)
 
 

@@ -268,8 +268,10 @@ def _power(node: Node, words: str, base: Quantity, *given: Quantity) -> Quantity
 def _lookup(text: str, node: Node, words: str, found: Mapping[Node, Quantity]) -> Quantity:
     at, *lists = node.operands
     if not lists:
-        user = "a table without units, unlike interp(x, [1, 2] mm, [5, 7] V),"
-        return _applied(node, words, [_plain(found[at], user)], Unit())
+        if found[at].unit.dimension:
+            example = f"interp(x, [1, 2] {found[at].tidied().unit}, [5, 7])"
+            raise UnitError(f"{found[at].described}, so the table needs a unit too, as in {example}.")
+        return _applied(node, words, [_plain(found[at], "interp")], Unit())
     xs, ys = ([_settled(found[each]) for each in listed.operands] for listed in lists)
     x, *xs = _alike([_settled(found[at]), *xs], is_compared=True)
     ys = _alike(ys)

@@ -34,7 +34,8 @@ discrete([1, @, 7], [1, 2, @]); risk(1/@, pert(1, 2, 5)); risk(0.4, 2*@)
 risk(0.3, truncate(normal(@, 2), low=1)); truncate(normal(0, 1), low=4*@)
 truncate(lognormal(mean=@, sd=1), low=1, high=4); truncate(gamma(shape=@, scale=1), high=2)
 truncate(weibull(shape=2, scale=@), low=1); truncate(gumbel(mode=@, scale=1), high=4)
-truncate(exponential(mean=@), high=1); truncate(uniform(0, @), low=1)"""
+truncate(exponential(mean=@), high=1); truncate(uniform(0, @), low=1)
+pert(0.9*@, @, 1.3*@); triangular(@ - 1, @, @ + 3); gamma(mean=@, sd=@/5)"""
 
 
 @pytest.mark.parametrize("form", FORMS.replace("\n", "; ").split("; "))
@@ -77,6 +78,7 @@ def test_invalid_arguments_leave_a_trial_undefined(text):
         ({"X": "normal(Y, 1)"}, "'X' depends on itself: X uses Y uses X"),
         ({"X": "poisson(rat)", "rate": 2}, "'rat' is neither an input nor a line. Did you mean"),
         ({"X": "normal(a, -1)", "a": 2}, "'sd' must be 0 or more"),
+        ({"X": "pert(0, 2*a, a)", "a": 2}, "out of order"),
         ({"X": "weibull(mean=a, sd=1)", "a": 2}, "cannot depend on other inputs"),
         ({"X": "truncate(poisson(a), low=1)", "a": 2}, "only these can be truncated"),
         ({"X": "normal(a, 1 kg)", "a": "2 mm"}, "units do not match"),
