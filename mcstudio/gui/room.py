@@ -35,9 +35,8 @@ class Room(QObject):
         #: While presenting: the zoom, whether the form was shown, its width and the window's state before.
         self._before: tuple[float, bool, QByteArray, Qt.WindowState] | None = None
         theme.follow(panel, self.fit_form)
-        views.tabs.currentChanged.connect(lambda: self.fill_with_form(False))
-        panel.workspace.showing.connect(lambda: self.fill_with_form(False))
-        panel.switched.connect(lambda: self.fill_with_form(False))
+        for signal in (views.tabs.currentChanged, views.wanted, panel.switched):
+            signal.connect(lambda *_: self.fill_with_form(False))
         panel.room_wanted.connect(lambda: self.fill_with_form(not self._form_fills))
         for grid in views.grids:
             grid.fill_wanted.connect(lambda: self._share())

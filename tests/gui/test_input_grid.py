@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from mcstudio.gui import dialogs
 from mcstudio.gui.forms.fit_dialog import FitDialog
@@ -199,3 +200,21 @@ def test_pasted_data_is_fitted_and_one_click_uses_the_best(user):
     # The standard errors are 0.8 over the root of 2,000 and of 4,000.
     assert [float(text) for text in editor.rows[0].cells] == pytest.approx([1, 0.8], abs=0.07)
     assert editor.value()["load"].startswith("lognormal(log_mean=")
+
+
+def test_readings_whose_commas_are_unclear_are_refused_at_their_cell(user):
+    editor = show(user, "Y = d", {"d": {"readings": [1, 2]}})
+    user.type_in_cell(editor.grid, 0, ARGUMENTS[0], "212,219, 209")
+    user.wait_until(lambda: editor.grid.faults == {(0, ARGUMENTS[0])})
+    assert "212,219, 209" in user.window.panel.foot.text()
+
+
+def test_two_hundred_rows_are_edited_with_no_widget_for_each(user):
+    editor = show(user, "Y = sum(inputs)", {f"item {at}": "pert(1, 2, 5)" for at in range(200)})
+    assert len(editor.findChildren(QWidget)) < 40
+    select(editor.grid, 0, KIND, 199, KIND)
+    user.bot.keyClick(editor.grid, Key.Key_Space)
+    menu = editor.grid.findChild(QMenu)
+    next(each for each in menu.findChildren(QAction) if each.text().startswith("Triangular\t")).trigger()
+    menu.close()
+    assert set(editor.value().values()) == {"triangular(low=1, mode=2, high=5)"}

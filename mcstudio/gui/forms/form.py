@@ -103,6 +103,8 @@ class Form(QWidget):
     #: A row, and what did not work in it.
     complained = Signal(object, str)
     room_wanted = Signal()
+    #: An import has taken the place of its example.
+    started_afresh = Signal()
 
     def __init__(self, model: type[Parameters], parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -189,6 +191,8 @@ class Form(QWidget):
         for source, text in zip(self._sources(inputs), formulas, strict=False):
             source.set_value(text)
         self._loading = False
+        if afresh:
+            self.started_afresh.emit()
 
     def open_table(self, path: Path) -> bool:
         """Read a file into the first field that takes one, if there is any."""

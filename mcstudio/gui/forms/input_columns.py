@@ -84,28 +84,28 @@ def widths_for(
         width = max(map(metrics.horizontalAdvance, longest), default=0) + 2 * PADDING + 3 + extra
         return min(max(width, theme.scaled(least)), theme.scaled(most))
 
-    is_wide, calls = room >= theme.scaled(WIDE), [row for row in rows if row.kind.is_call]
+    is_wide = room >= theme.scaled(WIDE)
+    arguments = [
+        [*zip(row.kind.arguments, row.cells, strict=True)][: -row.kind.ends_long or None] for row in rows
+    ]
+    count = max([2 + is_wide, *(len(row.cells) for row in rows)])
     names, titles = [row.name for row in rows], {row.kind.title for row in rows}
     # The least that each column can do with, and what it would like.
     sizes = {
         NAME: (need(names, 46, 76), need(names, 110 if is_wide else 46, 200)),
         KIND: (theme.scaled(72), need(titles, 140 if is_wide else 84, 200, theme.scaled(ARROW))),
     }
-    for at, column in enumerate(ARGUMENTS):
-        pairs = [(row.kind.arguments[at], row.cells[at]) for row in calls if at < len(row.cells)]
-        if pairs or at < 2 + is_wide:
-            labelled = [f"{label_of(key)}   {text}" for key, text in set(pairs)]
-            sizes[column] = (
-                need([text for _, text in pairs], 36, 130),
-                need(labelled, 120 if is_wide else 76, 220),
-            )
+    for at, column in enumerate(ARGUMENTS[:count]):
+        pairs = {each[at] for each in arguments if at < len(each)}
+        labelled = need([f"{label_of(key)}   {text}" for key, text in pairs], 120 if is_wide else 76, 220)
+        sizes[column] = need([text for _, text in pairs], 36, 130), labelled
     units, descriptions = [row.unit for row in rows], [row.description for row in rows]
     shape = theme.scaled(SHAPE) + 2 * PADDING
     optional = {
-        PREVIEW: (theme.scaled(30), shape + is_wide * theme.scaled(210)),
+        PREVIEW: (theme.scaled(30), shape + is_wide * theme.scaled(220)),
         UNIT: (need(units, 36, 60), need(units, 56 if is_wide else 36, 120)),
         DF: (theme.scaled(30), theme.scaled(44 if is_wide else 30)),
-        DESCRIPTION: (theme.scaled(80), need(descriptions, 100, 260)),
+        DESCRIPTION: (theme.scaled(80), need(descriptions, 80, 260)),
     }
     is_used = {PREVIEW: True, UNIT: any(units), DF: any(row.df for row in rows)}
     for column, size in optional.items():

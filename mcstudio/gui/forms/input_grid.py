@@ -41,7 +41,7 @@ class InputGrid(FieldEditor):
         #: Whether the form holds an example that nobody has touched, which an import replaces.
         self.is_example: Callable[[], bool] = lambda: False
         self._followed = Followed()
-        self._spanned: tuple[list[int], int] = [], 0
+        self._spans: list[tuple[int, int, int, int]] = []
         self._scrolled: QWidget | None = None
         self.grid, self.previews = Grid("Inputs", columns.HEADINGS, self._cell), Previews(self)
         self.previews.arrived.connect(self.grid.viewport().update)
@@ -182,12 +182,16 @@ class InputGrid(FieldEditor):
         widths = columns.widths_for(self.rows, grid.fontMetrics(), grid.viewport().width(), needed)
         grid.headings[PREVIEW] = columns.HEADINGS[PREVIEW] * (widths[PREVIEW] > theme.scaled(SHAPE))
         grid.share(widths)
-        listing = [at for at, each in enumerate(self.rows) if not each.kind.is_call]
-        if (spanned := (listing, sum(bool(widths[place]) for place in ARGUMENTS))) != self._spanned:
-            self._spanned = spanned
+        end = max(place for place in ARGUMENTS if widths[place]) + 1
+        starts = {
+            at: ARGUMENTS[len(each.cells) - 1] for at, each in enumerate(self.rows) if each.kind.ends_long
+        }
+        spans = [(at, start, 1, end - start) for at, start in starts.items() if end - start > 1]
+        if spans != self._spans:
+            self._spans = spans
             grid.clearSpans()
-            for at in listing:
-                grid.setSpan(at, ARGUMENTS[0], 1, max(spanned[1], 2))
+            for span in spans:
+                grid.setSpan(*span)
 
     def showEvent(self, event: object) -> None:
         """A long grid takes the height that the form has."""

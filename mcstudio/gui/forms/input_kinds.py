@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from mcstudio.formula import FAMILIES
-from mcstudio.formula.distributions.families import percentile_level
+from mcstudio.formula.distributions.families import NESTED, percentile_level
 from mcstudio.gui.forms.wording import in_words
 
 _TITLES = {"t": "Student's t", "pert": "PERT"}
@@ -26,6 +26,11 @@ class Kind(NamedTuple):
     @property
     def is_call(self) -> bool:
         return self.family in FAMILIES
+
+    @property
+    def ends_long(self) -> bool:
+        """Whether its last argument is a list or a whole distribution, which needs the room of several."""
+        return not self.is_call or self.arguments[-1] in NESTED
 
     def is_whole(self, argument: str) -> bool:
         family = FAMILIES[self.family]

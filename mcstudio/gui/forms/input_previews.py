@@ -51,7 +51,7 @@ def _preview(row: InputRow) -> Preview:
             unit = distribution.unit or unit
             if not row.df.strip():
                 return preview_of(distribution, unit)
-            found = of_stated(StatedInput.parse(row.value))
+            found = of_stated(StatedInput.parse({**row.value, "distribution": distribution}))
         elif row.kind is READINGS:
             found = of_readings(row.sample)
         else:

@@ -190,6 +190,8 @@ class InputRow:
 def listed(text: str) -> list[Any]:
     """Numbers with commas, semicolons or spaces between. In "1,5 2,5" the commas do not separate."""
     text = text.strip().strip("[]").replace("−", "-")
+    if re.search(r",\s", text) and re.search(r",\S", text):
+        return [text]  # Some of its commas may be decimal ones, so validation must refuse it.
     words = re.split(r"[,;]?\s+|;" if re.search(r"[\s;]", text) else ",", text.rstrip(",; "))
     return [_number(word) for word in words if word]
 

@@ -12,7 +12,7 @@ from mcstudio.formula import FAMILIES
 from mcstudio.gui import theme
 from mcstudio.gui.forms import input_kinds as kinds
 from mcstudio.gui.forms.data import SamplePicker
-from mcstudio.gui.forms.input_columns import ARGUMENTS, NAME
+from mcstudio.gui.forms.input_columns import ARGUMENTS, KIND, NAME
 from mcstudio.gui.forms.input_grid import InputGrid
 from mcstudio.gui.forms.input_row import InputRow
 from mcstudio.gui.forms.input_sheet import TOTAL
@@ -44,12 +44,13 @@ class InputsEditor(InputGrid):
         self.source.reading.connect(lambda text: self.figures.setText(text) if text else self._show_current())
         self.redrawn.connect(self._show_tools)
         self.previews.arrived.connect(self._show_current)
-        self.grid.chosen.connect(self._offer_kinds)
+        self.grid.chosen.connect(lambda: self._offer_kinds())
         self.grid.selectionModel().currentRowChanged.connect(lambda: self._show_current())
         add_action(self.grid, "Copy", self.transfer.copy, _Keys.Copy)
         add_action(self.grid, "Copy the whole table", lambda: self.transfer.copy_rows(self.rows))
         add_action(self.grid, "Paste", self.transfer.paste, _Keys.Paste)
         add_action(self.grid, "Clear", self._clear, [QKeySequence(_Keys.Delete), QKeySequence("Backspace")])
+        add_action(self.grid, "Change the distribution…", self._offer_kinds)
         add_action(self.grid, "Remove these rows", lambda: self._remove(self.selection()[0]))
         theme.follow(self, self._show)
 
@@ -101,7 +102,11 @@ class InputsEditor(InputGrid):
         *others, last = self.sheet.formulas
         self.take(self.sheet._replace(formulas=(*others, f"{last.rstrip()}\n{TOTAL}".lstrip())))
 
-    def _offer_kinds(self, at: int, place: int) -> None:
+    def _offer_kinds(self) -> None:
+        if self.current is None:
+            return
+        at = self.grid.currentIndex().row()
+
         def offer(menu: QMenu, kind: kinds.Kind) -> None:
             labels = (
                 ", ".join(map(kinds.label_of, kind.arguments))
@@ -125,11 +130,15 @@ class InputsEditor(InputGrid):
                 offer(within, kind)
         menu.addAction("Fit to data…", self.transfer.fit)
         offer(menu, kinds.TEXT)
-        corner = self.grid.visualRect(self.grid.model().index(at, place)).bottomLeft()
+        corner = self.grid.visualRect(self.grid.model().index(at, KIND)).bottomLeft()
         menu.popup(self.grid.viewport().mapToGlobal(corner))
 
     def _choose(self, at: int, kind: kinds.Kind) -> None:
-        self.take(self.sheet.with_row(at, chosen := self.rows[at].with_kind(kind)))
+        """It goes for all the selected rows."""
+        self.take(
+            self.sheet.with_rows(self.rows[each].with_kind(kind) for each in {at, *self.selection()[0]})
+        )
+        chosen = self.rows[at]
         if "" in chosen.cells and chosen.table.value is None:
             self.grid.go_to(at, ARGUMENTS[chosen.cells.index("")], edit=True)
 

@@ -101,6 +101,7 @@ class StudyPage(QWidget):
         form.changed.connect(self._edit_problem)
         form.complained.connect(self._complain)
         form.room_wanted.connect(self.room_wanted)
+        form.started_afresh.connect(self._forget_example)
         return form
 
     def _load(self, study: Mapping[str, Any]) -> None:
@@ -218,6 +219,10 @@ class StudyPage(QWidget):
     def _leave_example(self) -> None:
         if description := self.model.leave_example():
             self._describe(f"Edited from this example: {description}")
+
+    def _forget_example(self) -> None:
+        self.model.leave_example()
+        self._describe(self.estimator.description)
 
     def follow_plugins(self) -> None:
         """Take up the plugins as they now are, keeping what was typed."""

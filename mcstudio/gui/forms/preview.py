@@ -38,11 +38,16 @@ def preview_of(
     digits = min(4 + max(round(math.log10(size / (high - low))), 0), 15) if 0 < high - low < math.inf else 10
 
     def shown(value: float, digits: int) -> str:
-        return "undefined" if math.isnan(value) else f"{value:.{digits}g}"
+        if math.isnan(value):
+            return "undefined"
+        text = f"{value:.{digits}g}"
+        return f"{float(text):.0f}" if "e+" in text and abs(value) < 1e12 else text
 
     mean, sd = evaluated or (distribution.mean, distribution.sd)
     figures = f"mean {shown(mean, digits)}, {'u' if evaluated else 'sd'} {shown(sd, 4)} {unit}".strip()
-    return Preview(masses / (masses.max() or 1), f"{figures}\n95% in [{low:.{digits}g}, {high:.{digits}g}]")
+    return Preview(
+        masses / (masses.max() or 1), f"{figures}\n95% in [{shown(low, digits)}, {shown(high, digits)}]"
+    )
 
 
 class Thumbnail(QWidget):

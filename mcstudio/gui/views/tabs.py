@@ -1,5 +1,6 @@
 """The window's right side: one of the four views, under a banner for messages."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from mcstudio.gui.exporting import Exporter
@@ -16,6 +17,9 @@ LEAST_SIZE = 380, 300
 
 
 class Views(QWidget):
+    #: It has something to show, so it must not stay hidden.
+    wanted = Signal()
+
     def __init__(self, panel: StudyPanel, exporter: Exporter, plugin_tools: PluginTools) -> None:
         super().__init__()
         self._exporter = exporter
@@ -41,6 +45,8 @@ class Views(QWidget):
             stack.addWidget(view)
             view.plots.save_wanted.connect(exporter.plot)
         self.tabs.currentChanged.connect(stack.setCurrentIndex)
+        self.tabs.tabBarClicked.connect(self.wanted)
+        self.banner.spoke.connect(self.wanted)
         for source in (self.runs, self.compare, self.lab):
             source.complained.connect(self.banner.say)
         self.results.tables.view.refused.connect(self.banner.say)
@@ -49,6 +55,7 @@ class Views(QWidget):
         column(self.banner, stack, on=self, margins=(3, 6, 8, 6)).setStretch(1, 1)
 
     def bring_up(self, view: QWidget) -> None:
+        self.wanted.emit()
         self.tabs.setCurrentIndex(next(at for at, known in enumerate(self._views) if known is view))
 
     @property

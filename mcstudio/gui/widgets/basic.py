@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
-from PySide6.QtCore import QSize, Qt, QUrl
+from PySide6.QtCore import QSize, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QFontMetrics, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -110,6 +110,8 @@ class Line(QLabel):
 class Banner(QFrame):
     """A message across the top of a view, which stays until dismissed or replaced."""
 
+    spoke = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("banner")
@@ -126,6 +128,8 @@ class Banner(QFrame):
         restyle(self, "level", level)
         self.open_link.hide()
         self.setVisible(bool(text))
+        if text:
+            self.spoke.emit()
 
     def offer(self, path: Path) -> None:
         """Say that a file or folder was written, with a link to it."""
