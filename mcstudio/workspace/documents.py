@@ -28,6 +28,8 @@ class Document:
     sources: frozenset[Path] = frozenset()
     #: Whether it is a new study, which has yet to be filled in.
     blank: bool = False
+    #: Whether it is its estimator's own example.
+    starter: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "study", upgraded(self.study))  # Before anything can edit it.
@@ -55,9 +57,8 @@ def blank_document(estimator: str) -> Document:
 
 def starter_document(estimator: str) -> Document:
     """The estimator's own example, which is ready to run."""
-    return editable(
-        Document({"estimator": estimator, "parameters": registry.current().estimator(estimator).example})
-    )
+    parameters = registry.current().estimator(estimator).example
+    return editable(Document({"estimator": estimator, "parameters": parameters}, starter=True))
 
 
 def editable(document: Document) -> Document:
@@ -100,7 +101,9 @@ class OpenStudy:
         self.folder, self.path, self.sources = document.folder, document.path, document.sources
         self.values = {key: value for key, value in document.study.items() if key != "versions"}
         self._untitled = registry.current().estimator(self.estimator).title
-        self._first = document.study.get("parameters")
+        is_shipped = self.path is None and self.folder == examples.FOLDER
+        #: Whether it began as an example, of the gallery or of its estimator.
+        self.is_example = document.starter or (is_shipped and not document.modified)
         #: Counts all edits.
         self.revision = 0
         #: Stands for all that a result depends on but its seed and its length. It is only ever compared.
@@ -110,12 +113,6 @@ class OpenStudy:
     @property
     def modified(self) -> bool:
         return self.revision != self.saved_revision
-
-    @property
-    def is_example(self) -> bool:
-        """Whether it comes from the gallery, or is its estimator's own example."""
-        own = registry.current().estimator(self.estimator).example
-        return self.path is None and (self.folder == examples.FOLDER or self._first == own)
 
     @property
     def name(self) -> str:

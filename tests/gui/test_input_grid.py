@@ -206,7 +206,7 @@ def test_readings_whose_commas_are_unclear_are_refused_at_their_cell(user):
     editor = show(user, "Y = d", {"d": {"readings": [1, 2]}})
     user.type_in_cell(editor.grid, 0, ARGUMENTS[0], "212,219, 209")
     user.wait_until(lambda: editor.grid.faults == {(0, ARGUMENTS[0])})
-    assert "212,219, 209" in user.window.panel.foot.text()
+    assert "d: Give bare numbers" in user.window.panel.foot.text()
 
 
 def test_two_hundred_rows_are_edited_with_no_widget_for_each(user):

@@ -126,13 +126,8 @@ class InputGrid(FieldEditor):
         message = super().explain(error)
         for at, place in self.grid.faults:
             each = self.rows[at]
-            if (
-                each.kind.is_sample
-                and place in ARGUMENTS
-                and each.table.value is None
-                and not each.text.strip()
-            ):
-                return "Type or paste the values, or open a table."
+            if each.kind.is_sample and place in ARGUMENTS and each.as_table.value is None:
+                return "Give bare numbers, as in 1.5, 2.5, 3, or open a table. A unit has its own column."
             if each.kind.is_call:
                 return about_arguments(message, dict(zip(each.kind.arguments, each.cells, strict=True)))
         return message

@@ -27,6 +27,8 @@ MOST_LISTED = 100
 _MIDDLES = ("mean", "center", "value", "mode")
 _CALL = re.compile(r"\s*(\w+)\((.*)\)\s*", re.DOTALL)
 _NAMED = re.compile(r"\s*([^\W\d][\w.]*)\s*=(?!=)(.*)", re.DOTALL)
+_QUANTITY = re.compile(r"(?<![\w.])[\d.]+(?:[eE][-+]?\d+)?(?: ?(?:1/)?°?[^\W\d]\w*)?")
+_BARE_NAME = re.compile(r"\b[^\W\d]\w*\b(?!\s*[(=])")
 _NO_TABLE = Given(None)
 
 
@@ -156,7 +158,8 @@ class InputRow:
     @functools.cached_property
     def names(self) -> Sequence[str]:
         """Those of the inputs and lines that its arguments depend on."""
-        if self.kind.is_sample or not any(re.search(r"(?<![\d.])[^\W\d]", text) for text in self.cells):
+        # Parsing is slow, and most rows hold only numbers and their units.
+        if self.kind.is_sample or not _BARE_NAME.search(_QUANTITY.sub("", self.text)):
             return ()
         try:
             found = parse_input(self.text, self.unit or None)

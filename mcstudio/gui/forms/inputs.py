@@ -151,7 +151,7 @@ class InputsEditor(InputGrid):
             self.take(self.sheet.with_row(self.grid.currentIndex().row(), each))
 
     def _show_tools(self) -> None:
-        is_idle = len(self.used) < len(self.rows)
+        is_idle = bool(self.sheet.formulas) and len(self.used) < len(self.rows)
         self._total.setVisible(is_idle and len(self.rows) > 1 and "total" not in "".join(self.sheet.formulas))
         self._tidy.setVisible(is_idle and bool(self.used))
         self._show_current()
