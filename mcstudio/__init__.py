@@ -7,15 +7,17 @@ from mcstudio.core.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from mcstudio.comparison import compare
+    from mcstudio.what_if.running import sweep
     from mcstudio.workspace.scripting import export, run, sampler
 
-__all__ = ["InputError", "RunError", "compare", "export", "run", "sampler"]
+__all__ = ["InputError", "RunError", "compare", "export", "run", "sampler", "sweep"]
 
 _LAZY = {
     "compare": "mcstudio.comparison",
     "export": "mcstudio.workspace.scripting",
     "run": "mcstudio.workspace.scripting",
     "sampler": "mcstudio.workspace.scripting",
+    "sweep": "mcstudio.what_if.running",
 }
 
 

@@ -17,6 +17,7 @@ COMMANDS = (
     "run",
     "resume",
     "compare",
+    "sweep",
     "report",
     "export",
     "fit",

@@ -16,6 +16,7 @@ from mcstudio.storage.checkpoint import CHECKPOINT_FILE
 from mcstudio.storage.ownership import is_own
 from mcstudio.study import examples
 from mcstudio.study.files import STUDY_FILE, read_study
+from mcstudio.study.keys import typed_values, with_settings
 from mcstudio.study.settings import parse_value, with_setting
 from mcstudio.workspace.documents import Document
 from mcstudio.workspace.runs import Result, stored_result
@@ -65,6 +66,14 @@ def typed_value(text: str, folder: Path) -> Any:
     return value
 
 
+def varied(settings: Sequence[str], folder: Path) -> dict[str, list[Any]]:
+    """What each --vary gives. A key that is given again gains values."""
+    found: dict[str, list[Any]] = {}
+    for key, text in map(split_setting, settings):
+        found.setdefault(key, []).extend(typed_values(text, lambda each: typed_value(each, folder)))
+    return found
+
+
 def load_study(
     source: str, settings: Sequence[str] = (), seed: int | None = None, samples: str | None = None
 ) -> Document:
@@ -72,7 +81,7 @@ def load_study(
     named = _named_study(source)
     study = dict(named.study)
     for key, text in map(split_setting, settings):
-        study = with_setting(study, key, typed_value(text, named.folder))
+        study = with_settings(study, {key: typed_value(text, named.folder)}, named.folder)
     if study.get("estimator") == source and "parameters" not in study:
         study["parameters"] = dict(registry.current().estimator(source).example)
         if study["parameters"]:

@@ -34,7 +34,7 @@ def leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 
 def _field(study: Mapping[str, Any], key: str) -> tuple[Field | None, list[str]]:
     """The form's field for a key, unless its plugin has gone; and the key's parts from that field on."""
-    section, *parts = key.split(".")
+    section, *parts = key.replace('"', "").split(".")
     model: type[Parameters] = Stop if section == "stop" else Parameters
     with contextlib.suppress(InputError, LookupError):
         if section == "parameters":
@@ -51,19 +51,19 @@ def heading(study: Mapping[str, Any], key: str) -> str:
     field, (name, *within) = _field(study, key)
     if key.startswith("samplers."):
         return f"{name.capitalize()} sampler"
-    if field and field.editor and field.editor.kind == "inputs" and within:
-        return " ".join(within)
+    if field and field.editor and field.editor.kind in ("inputs", "outputs") and within:
+        return " ".join(within[:1] + [part.replace("_", " ") for part in within[1:]])
     return " ".join([field.label if field else name.replace("_", " ").capitalize(), *within])
 
 
 def in_phrase(label: str, key: str, article: str = "") -> str:
     """A label inside a phrase. A name from its key, a symbol and an abbreviation stay as they are."""
     first = label.partition(" ")[0]
-    is_word = first.isalpha() and first.istitle() and len(first) > 1 and first not in key.split(".")
+    is_word = first.isalpha() and first.istitle() and len(first) > 1 and first not in re.split('[. "]', key)
     return article + label[0].lower() + label[1:] if is_word else label
 
 
-def _noun(study: Mapping[str, Any], key: str) -> str:
+def noun(study: Mapping[str, Any], key: str) -> str:
     return in_phrase(heading(study, key), key)
 
 
@@ -74,7 +74,7 @@ def phrase(study: Mapping[str, Any], key: str, value: Any) -> str:
     is_name = key.partition(".")[0] in ("samplers", "estimator") or (field and value in field.options)
     if is_name and isinstance(value, str):
         return text
-    return f"{_noun(study, key)} { {'true': 'on', 'false': 'off'}.get(text, text) }"
+    return f"{noun(study, key)} { {'true': 'on', 'false': 'off'}.get(text, text) }"
 
 
 def of_estimate(estimate: Estimate) -> str:
@@ -136,7 +136,7 @@ def _column(runs: Sequence[Provenance], key: str, values: Sequence[Any]) -> list
         return [""] * len(values)
     if all(isinstance(value, str) for value in values):
         if arguments := _arguments(values):
-            return [f"{_noun(study, key)} {words}" for words in arguments]
+            return [f"{noun(study, key)} {words}" for words in arguments]
         shared = set.intersection(*(set(value.splitlines()) for value in values))
         values = ["; ".join(line for line in value.splitlines() if line not in shared) for value in values]
     given = [value for value in values if value is not None]
@@ -145,7 +145,7 @@ def _column(runs: Sequence[Provenance], key: str, values: Sequence[Any]) -> list
             "" if value in (None, "") else phrase(run.study, key, value)
             for run, value in zip(runs, values, strict=True)
         ]
-    return [f"{_noun(study, key)} no. {distinct.index(d) + 1}" if d in distinct else "" for d in digests]
+    return [f"{noun(study, key)} no. {distinct.index(d) + 1}" if d in distinct else "" for d in digests]
 
 
 def _is_short(value: Any) -> bool:

@@ -62,7 +62,7 @@ class Overlay:
         for place, (label, (folder, _, report)) in enumerate(zip(named, stored, strict=True)):
             twin = f" ({named[: place + 1].count(label)})" if named.count(label) > 1 else ""
             runs.append(
-                StoredCurves(folder, label + twin, replace(report, plots=()), _outlines(report.plots))
+                StoredCurves(folder, label + twin, replace(report, plots=()), outlines_of(report.plots))
             )
         nouns = {provenance.sample_noun for _, provenance, _ in stored}
         return cls(runs, nouns.pop() if len(nouns) == 1 else "samples")
@@ -79,7 +79,7 @@ class Overlay:
     def choices(self) -> dict[str, str]:
         """By an estimate's name, its label. Each stands for its output too, so the first of each leads."""
         estimates = self._estimates()
-        firsts = {_output(each): name for name, each in reversed(estimates.items())}.values()
+        firsts = {output_of(each): name for name, each in reversed(estimates.items())}.values()
         return {
             name: labels.of_estimate(estimates[name])
             for name in sorted(estimates, key=lambda n: n not in firsts)
@@ -88,11 +88,12 @@ class Overlay:
     def plots(self, name: str) -> tuple[Plot, ...]:
         if (estimate := self._estimates().get(name)) is None:
             return ()
-        histograms, cumulative = self._distributions(_output(estimate))
+        histograms, cumulative = self.distributions(output_of(estimate))
         return (*histograms, *self._convergence(estimate), *cumulative)
 
-    def _distributions(self, output: str) -> tuple[list[Plot], list[Plot]]:
-        outputs = set(map(_output, self._estimates().values()))
+    def distributions(self, output: str) -> tuple[list[Plot], list[Plot]]:
+        """The histograms, and the cumulative curves."""
+        outputs = set(map(output_of, self._estimates().values()))
         histograms: dict[tuple[str, str], list[Layer]] = {}
         cumulative: dict[str, list[Layer]] = {}
         left_out: dict[str, list[Beyond]] = {}
@@ -143,7 +144,7 @@ class Overlay:
         )
 
 
-def _output(estimate: Estimate) -> str:
+def output_of(estimate: Estimate) -> str:
     """Older runs tell it only in a name such as "gap.mean"."""
     return estimate.output or estimate.name.partition(".")[0]
 
@@ -163,7 +164,7 @@ def _range(plot: Plot) -> tuple[float, float]:
     return float(x.min()), float(x.max())
 
 
-def _outlines(plots: Sequence[Plot]) -> list[Outline]:
+def outlines_of(plots: Sequence[Plot]) -> list[Outline]:
     """Of the plots that say that they are distributions. In older runs, only their words tell."""
     for candidates in (
         [plot for plot in plots if plot.cumulative is not None],

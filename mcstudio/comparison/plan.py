@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +16,8 @@ from mcstudio.core.errors import InputError, suggestion
 from mcstudio.study import fingerprint
 from mcstudio.study.files import input_files
 from mcstudio.study.job import Job, Study, fresh_seed, placing_keys, prepare
-from mcstudio.study.settings import text_of, with_setting
+from mcstudio.study.keys import with_settings
+from mcstudio.study.settings import text_of
 
 DEFAULT_REPEATS = 100
 MAX_REPEATS = 100_000
@@ -26,7 +26,7 @@ VARIABLE = ("samplers", "sampler_parameters", "parameters", "stop", "estimator")
 LONGEST_LABEL = 60
 
 
-def _dotted(table: Any) -> Any:
+def dotted(table: Any) -> Any:
     """TOML reads an unquoted `a.b = 1` as a table in a table; this makes it the key "a.b" again."""
     return dict(labels.leaves(table)) if isinstance(table, Mapping) else table
 
@@ -37,7 +37,7 @@ class Printed(Parameters):
     when: dict[str, Any] = {}
     values: dict[str, float]
 
-    _flatten = pydantic.field_validator("when", "values", mode="before")(_dotted)
+    _flatten = pydantic.field_validator("when", "values", mode="before")(dotted)
 
 
 class Settings(Parameters):
@@ -48,7 +48,7 @@ class Settings(Parameters):
     #: Settings that all the printed results share.
     printed_for: dict[str, Any] = {}
 
-    _flatten = pydantic.field_validator("vary", "truth", "printed_for", mode="before")(_dotted)
+    _flatten = pydantic.field_validator("vary", "truth", "printed_for", mode="before")(dotted)
 
     @classmethod
     def of(
@@ -87,6 +87,8 @@ class Plan:
     combinations: tuple[Combination, ...]
     #: The files that its study and data came from.
     inputs: frozenset[Path]
+    #: What the study's paths are relative to.
+    folder: Path
 
     @property
     def varies_count(self) -> bool:
@@ -111,33 +113,37 @@ class Plan:
             yield "Runs that stop by time vary in length, so the seed does not fix these figures."
 
 
-def plan(study: Mapping[str, Any], settings: Settings, folder: Path, source: Sequence[Path] = ()) -> Plan:
-    """Validates every combination. `source` is the study's own file, if any. Raises `InputError`."""
+def plan(
+    study: Mapping[str, Any],
+    settings: Settings,
+    folder: Path,
+    source: Sequence[Path] = (),
+    field: str = "compare.vary",
+) -> Plan:
+    """Validates every combination. `source` is the study's own file, if any; `field` is for errors."""
     for key, values in settings.vary.items():
-        _check_varied(key, values)
+        _check_varied(key, values, field)
     count = math.prod(map(len, settings.vary.values()))
     if count > MAX_COMBINATIONS:
-        raise InputError(
-            f"That makes {count:,} combinations; the limit is {MAX_COMBINATIONS}.", "compare.vary"
-        )
+        raise InputError(f"That makes {count:,} combinations; the limit is {MAX_COMBINATIONS}.", field)
     columns = [list(zip(values, _cells(values), strict=True)) for values in settings.vary.values()]
     combinations = tuple(
         _combination(study, settings, chosen, folder) for chosen in itertools.product(*columns)
     )
     seed = Study.parse(study).seed
     inputs = frozenset({*source, *input_files([study, settings.vary], folder)})
-    return Plan(study, settings, fresh_seed() if seed is None else seed, combinations, inputs)
+    return Plan(study, settings, fresh_seed() if seed is None else seed, combinations, inputs, folder)
 
 
-def _check_varied(key: str, values: list[Any]) -> None:
+def _check_varied(key: str, values: list[Any], field: str) -> None:
     section = key.partition(".")[0]
     if section not in VARIABLE:
         hint = f"A key looks like samplers.normal, parameters.{key} or stop.samples."
         if "." in key:
             hint = suggestion(section, VARIABLE)
-        raise InputError(f"'{key}' cannot be varied. {hint}", "compare.vary")
+        raise InputError(f"'{key}' cannot be varied. {hint}", field)
     if not values:
-        raise InputError(f"Give at least one value for {key}.", "compare.vary")
+        raise InputError(f"Give at least one value for {key}.", field)
 
 
 def _cells(values: list[Any]) -> list[str | int | float]:
@@ -158,7 +164,7 @@ def _combination(
     named = [f"{key} = {cell}" for key, cell in zip(settings.vary, cells, strict=True)]
     try:
         study = with_settings(
-            study, {key: value for key, (value, _) in zip(settings.vary, chosen, strict=True)}
+            study, {key: value for key, (value, _) in zip(settings.vary, chosen, strict=True)}, folder
         )
         job = prepare(study, folder)
     except InputError as error:
@@ -179,12 +185,14 @@ def _printed(
     study: Mapping[str, Any], job: Job, settings: Settings, folder: Path | None
 ) -> Mapping[str, float]:
     """A result from elsewhere is shown only beside the very settings that gave it."""
-    flat = _dotted(study)
+    flat = dotted(study)
     for entry in settings.printed:
         named = {*entry.when, *settings.printed_for} >= settings.vary.keys()
         if named and all(flat.get(key) == value for key, value in entry.when.items()):
             try:
-                theirs = prepare(with_settings({**study, "seed": job.seed}, settings.printed_for), folder)
+                theirs = prepare(
+                    with_settings({**study, "seed": job.seed}, settings.printed_for, folder), folder
+                )
             except InputError:
                 break
             if (theirs.stop, fingerprint.inputs(theirs.study())) == (
@@ -195,23 +203,5 @@ def _printed(
     return {}
 
 
-def with_settings(study: Mapping[str, Any], changes: Mapping[str, Any]) -> Mapping[str, Any]:
-    for key, value in changes.items():
-        study = with_setting(study, key, value)
-    return study
-
-
 def _is_stop(key: str) -> bool:
     return key.partition(".")[0] == "stop"
-
-
-def split_values(text: str) -> list[str]:
-    """Split typed values at each comma that is outside brackets and quotes."""
-    pieces, depth = [""], 0
-    for token in re.findall(r"""'[^']*'|"[^"]*"|.""", text, re.DOTALL):
-        depth += (token in "([{") - (token in ")]}")
-        if token == "," and depth == 0:
-            pieces.append("")
-        else:
-            pieces[-1] += token
-    return [piece.strip() for piece in pieces if piece.strip()]

@@ -61,7 +61,7 @@ class Repeats:
 
     def repeat(self, seed: int, workers: Workers, cancelled: threading.Event) -> Report:
         job = self.combination.job.replace(seed=seed)
-        states = functools.partial(_states, workers=workers, cancelled=cancelled)
+        states = functools.partial(states_of, workers=workers, cancelled=cancelled)
         # The first run compiles kernels, and one that is seldom needed may be compiled later. The same
         # seed does the same work again, without that.
         if self.done == 0:
@@ -70,7 +70,7 @@ class Repeats:
         if self.done and seconds > SUSPECT_FACTOR * self._timed_seconds / self.done + SUSPECT_SECONDS:
             seconds = self._timed_run(job, states(job)).seconds
         self._timed_seconds += seconds
-        self._early.record(self.done, job, kept, lambda shorter: _last(states(shorter)))
+        self._early.record(self.done, job, kept, lambda shorter: last_of(states(shorter)))
         for name, estimate in report.estimates.items():
             if name not in self.results:
                 self.results[name] = np.full(len(self._costs), np.nan, RESULT)
@@ -121,7 +121,7 @@ class _Run(NamedTuple):
     kept: dict[int, RunState]
 
 
-def _states(job: Job, workers: Workers, cancelled: threading.Event) -> Iterator[RunState]:
+def states_of(job: Job, workers: Workers, cancelled: threading.Event) -> Iterator[RunState]:
     with contextlib.closing(iter(Loop(job, workers, history=False))) as states:
         for state in states:
             if cancelled.is_set():
@@ -129,5 +129,5 @@ def _states(job: Job, workers: Workers, cancelled: threading.Event) -> Iterator[
             yield state
 
 
-def _last(states: Iterator[RunState]) -> RunState | None:
+def last_of(states: Iterator[RunState]) -> RunState | None:
     return next(iter(deque(states, maxlen=1)), None)

@@ -9,15 +9,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcstudio.comparison import finding, plots, slopes, tables
-from mcstudio.comparison.export import export
+from mcstudio.comparison.export import export, folder_for, portable_study
 from mcstudio.comparison.finding import FEW_REPEATS
 from mcstudio.comparison.plan import Plan
 from mcstudio.comparison.repeats import Outcome
 from mcstudio.comparison.slopes import has_truth
-from mcstudio.core.errors import InputError
 from mcstudio.core.plots import Plot
 from mcstudio.core.report import Status, Table, strict
-from mcstudio.storage.checkpoint import CHECKPOINT_FILE
 from mcstudio.storage.output_folder import OutputFolder
 
 
@@ -140,9 +138,7 @@ class Comparison:
 
     def export(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the figures and every repeat as CSV, and a study.toml that gives them again anywhere."""
-        if Path(folder, CHECKPOINT_FILE).exists():
-            raise InputError(f"{folder} holds a saved run. Export the comparison into another folder.")
-        with OutputFolder.for_new_results(Path(folder), self.plan.inputs, overwrite=True) as held:
+        with folder_for(Path(folder), self.plan, "comparison") as held:
             return self.export_to(held)
 
     def export_to(self, folder: OutputFolder) -> list[Path]:
@@ -151,7 +147,7 @@ class Comparison:
             self.table,
             tables.errors(self.outcomes, self.curves),
         )
-        return export(folder, self.plan, every, self.warnings)
+        return export(folder, portable_study(self.plan), every, self.warnings)
 
 
 def _listed(names: list[str]) -> str:

@@ -195,7 +195,7 @@ class Commands:
         return self._bar
 
     def stop_everything(self) -> None:
-        for work in (self._workspace, self._views.compare, self._views.lab):
+        for work in (self._workspace, self._views.compare, self._views.lab, self._views.what_if):
             work.stop()
 
     def set_theme(self, choice: str) -> None:
@@ -210,7 +210,9 @@ class Commands:
         for action in (self.run, self.step):
             action.setEnabled(workspace.study is not None and state != "preparing")
         self.pause.setEnabled(state == "running")
-        self.stop.setEnabled(state != "idle" or views.compare.is_busy or views.lab.is_busy)
+        self.stop.setEnabled(
+            state != "idle" or any(v.is_busy for v in (views.compare, views.lab, views.what_if))
+        )
         for action in (self.continue_run, self.continue_tenfold):
             action.setEnabled(workspace.can_continue)
         self.rerun.setEnabled(state == "idle" and result is not None and result.can_rerun)
@@ -233,6 +235,7 @@ class Commands:
         pages: dict[object, str] = {
             views.runs: "window#runs",
             views.compare: "compare",
+            views.what_if: "what-if",
             views.lab: "sampler-lab",
         }
         return pages.get(views.in_view) or (page_for(study.estimator) if study else "window")

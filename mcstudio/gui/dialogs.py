@@ -67,6 +67,11 @@ def pick(parent: QWidget, question: str, items: list[str]) -> str | None:
     return item if accepted else None
 
 
+def text(parent: QWidget, question: str, offered: str) -> str | None:
+    typed, accepted = QInputDialog.getText(parent, "MC Studio", question, text=offered)
+    return typed if accepted else None
+
+
 def ask(parent: QWidget, question: str, *answers: str) -> str | None:
     """One of `answers`, or None for Cancel."""
     box = QMessageBox(

@@ -53,7 +53,9 @@ class Exporter(QObject):
 
         def done(remarks: object) -> None:
             self.succeeded.emit(path)
-            if isinstance(remarks, list) and remarks:
+            if (
+                isinstance(remarks, list) and remarks and isinstance(remarks[0], str)
+            ):  # Not the files written.
                 self.began.emit(" ".join([f"Wrote {path}.", *remarks]), "warning")
             then(True)
 

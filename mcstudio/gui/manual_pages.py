@@ -21,7 +21,17 @@ FOLDER = _PACKAGE / "docs" if (_PACKAGE / "docs").is_dir() else _PACKAGE.parent.
 FIRST_PAGE = "getting-started"
 #: A page that is not named here goes under "Estimators" or "More", by its folder.
 CONTENTS = {
-    "Basics": (FIRST_PAGE, "window", "studies", "formulas", "reference", "files", "exports", "long-runs"),
+    "Basics": (
+        FIRST_PAGE,
+        "window",
+        "studies",
+        "formulas",
+        "reference",
+        "files",
+        "what-if",
+        "exports",
+        "long-runs",
+    ),
     "Estimators": (),
     "Samplers": ("samplers", "designs", "sampler-lab", "compare"),
     "Scripts and plugins": ("commands", "plugin-tutorial", "plugin-api"),

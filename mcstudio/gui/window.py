@@ -93,7 +93,7 @@ class MainWindow(QMainWindow):
         self.exporter.began.connect(self.banner.say)
         self.exporter.succeeded.connect(self.banner.offer)
         self.views.tabs.currentChanged.connect(lambda: self.commands.follow_state())
-        for view in (self.views.runs, self.views.compare, self.views.lab):
+        for view in (self.views.runs, self.views.compare, self.views.lab, self.views.what_if):
             view.changed.connect(self.commands.follow_state)
         self.panel.checked.connect(lambda: self.banner.withdraw(REFUSED))
         self.panel.complained.connect(self.banner.say)

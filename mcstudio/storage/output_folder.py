@@ -112,6 +112,7 @@ class OutputFolder:
         others: Mapping[str, Content] = {},
         *,
         final: bool = True,
+        figures: Mapping[str, bytes] = {},
     ) -> list[Path]:
         """Put tables, their study and `others` in place of any results here. `rule` is the run's stop rule.
 
@@ -126,6 +127,9 @@ class OutputFolder:
 
         names = run_export.files_of(tables, may_write)
         written = {name: table_content(table, Path(name).suffix) for name, table in names.items() if final}
+        for stem, content in figures.items():
+            name = free_name(stem, ".png", lambda name: name in own or not os.path.lexists(self.path / name))
+            written[name] = content
         study, side_files = split_off(study, folder=self.path)
         text = run_export.study_file(study, rule)
         contents = with_manifest(text, written)

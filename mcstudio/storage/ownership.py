@@ -116,7 +116,7 @@ def own_files(folder: Path, matters: Callable[[Path], bool] = lambda _: True) ->
                 digests[STUDY_FILE] = _digest(study)
     own = {
         path.name
-        for path in (*folder.glob("*.csv"), *folder.glob("*.npy"))
+        for path in (*folder.glob("*.csv"), *folder.glob("*.npy"), *folder.glob("*.png"))
         if digests.get(path.name, "") and matters(path) and digests[path.name] == _file_digest(path)
     }
     if digests.get(STUDY_FILE) == _digest(study):

@@ -44,6 +44,9 @@ class Study(Parameters):
     parameters: dict[str, Any] = {}
     #: What a comparison of this study varies. A single run ignores it.
     compare: dict[str, Any] = {}
+    #: What a sweep of it varies, and its named scenarios as their differences from it. A run ignores both.
+    sweep: dict[str, Any] = {}
+    scenarios: dict[str, dict[str, Any]] = {}
     #: What produced an exported study. A run ignores it.
     versions: dict[str, str] = {}
 

@@ -9,11 +9,12 @@ from mcstudio.api.parameters import Parameters
 from mcstudio.api.schedule import Stop
 from mcstudio.core.errors import InputError, suggestion
 from mcstudio.plugin_host import registry
-from mcstudio.study import examples
+from mcstudio.study import examples, scenarios
 from mcstudio.study.fields import fields_of, with_tables_read
 from mcstudio.study.files import input_files, read_study
 from mcstudio.study.job import Study, placing_keys, preferred_samplers
 from mcstudio.study.migrations import FORMAT, upgraded
+from mcstudio.study.scenarios import Scenario
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,17 @@ class OpenStudy:
         #: Stands for all that a result depends on but its seed and its length. It is only ever compared.
         self.problem: object = object()
         self.saved_revision = -1 if document.modified else 0
+        self._scenarios: dict[str, Scenario] | None = None
+
+    @property
+    def scenarios(self) -> Mapping[str, Scenario]:
+        """Each is held whole from before the first edit, so that no edit to the study changes it."""
+        if self._scenarios is None:
+            self._scenarios = scenarios.read(self.values, self.folder)
+        return self._scenarios
+
+    def set_scenarios(self, named: Mapping[str, Scenario]) -> None:
+        self._scenarios = dict(named)
 
     @property
     def modified(self) -> bool:
@@ -133,6 +145,7 @@ class OpenStudy:
 
     def edit(self, changes: Mapping[str, Any], problem: object = None) -> None:
         """Without a `problem`, it is one that the study has never had."""
+        self.set_scenarios(self.scenarios)
         self.values |= changes
         self.revision += 1
         self.problem = object() if problem is None else problem
@@ -146,5 +159,7 @@ class OpenStudy:
 
     def document(self) -> Document:
         values = {**self.values, "format": FORMAT}
+        if self._scenarios is not None:
+            values["scenarios"] = scenarios.stored(values, self._scenarios)
         study = {key: values[key] for key in Study.model_fields if values.get(key) not in (None, {})}
         return Document(study, self.folder, self.path, self.modified, self.sources)

@@ -118,6 +118,16 @@ class StudyPage(QWidget):
         self._summarise()
         self._rest.start(0)
 
+    def take(self, settings: Mapping[str, Any]) -> None:
+        """Put parameters and samplers in place of the form's, as one edit."""
+        self._restoring = True
+        self._named_kinds.clear()
+        self._named_kinds.update(settings["samplers"])
+        own = {kind: {} for kind in KINDS} | settings["sampler_parameters"]
+        self._load({**self.model.values, **settings, "sampler_parameters": own})
+        self._restoring = False
+        self.note_edit()
+
     def _describe(self, text: str) -> None:
         self.description = text
         self.about.say(text)

@@ -1,44 +1,40 @@
 """The Compare view: crosses settings of the study in the form, and repeats each."""
 
 import functools
-import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from mcstudio.comparison import Comparison, compare, labels, split_values
+from mcstudio.comparison import Comparison, compare, labels
 from mcstudio.comparison.plan import DEFAULT_REPEATS, MAX_REPEATS, Settings
 from mcstudio.comparison.result import Picture
 from mcstudio.core.answers import typeset
 from mcstudio.core.errors import InputError
 from mcstudio.core.formatting import MISSING
-from mcstudio.gui import theme
 from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.forms.page import StudyPage
 from mcstudio.gui.forms.panel import StudyPanel
-from mcstudio.gui.views.results import STALE
-from mcstudio.gui.views.task_view import TaskView
+from mcstudio.gui.views.many_runs import ManyRunsView
 from mcstudio.gui.widgets.basic import (
     Choice,
     Counter,
     Line,
-    Text,
     column,
     discard,
     link,
     row,
-    stacked,
     tooltip,
 )
 from mcstudio.gui.widgets.fitted_table import FittedTable
 from mcstudio.gui.widgets.tables import Content
 from mcstudio.plugin_host import registry
 from mcstudio.study.fields import fields_of
-from mcstudio.study.settings import parse_value, text_of
+from mcstudio.study.keys import typed_values
+from mcstudio.study.settings import text_of
+from mcstudio.what_if.offers import numbers_in
 
-MOST_OFFERED = 1000
 PLACEHOLDER = (
     "Choose what to vary in the study on the left.\n"
     "Each combination is repeated, to measure its bias, spread, coverage and time."
@@ -67,7 +63,17 @@ def _offers(page: StudyPage) -> dict[str, list[Any]]:
                     for name, text in inputs.items()
                     if isinstance(text, str)
                 }
+    for number in numbers_in(page.model.values):
+        if number.value is not None and number.key.startswith("parameters."):
+            offers.setdefault(number.key, [number.value])
     return {**offers, "stop.samples": [1000, 10_000, 100_000]}
+
+
+def _values(text: str) -> list[Any]:
+    try:
+        return typed_values(text)
+    except InputError:  # A range that is half typed.
+        return [text]
 
 
 class _Varied(QWidget):
@@ -109,33 +115,15 @@ class _Varied(QWidget):
         self.values.setToolTip(tooltip(self.values.text()))
 
 
-class CompareView(TaskView[Comparison]):
+class CompareView(ManyRunsView[Comparison]):
     def __init__(self, panel: StudyPanel, exporter: Exporter) -> None:
         table = FittedTable("Comparison", {0: 130}, folds=True)
-        super().__init__("Compare", PLACEHOLDER, table)
+        super().__init__("Compare", PLACEHOLDER, table, panel, exporter)
         self._mark = table.mark
-        self._panel, self._exporter = panel, exporter
         self.varied: list[_Varied] = []
         self._followed: StudyPage | None = None
         self.repeats = Counter("Repeats", 2, MAX_REPEATS, DEFAULT_REPEATS)
         self.repeats.valueChanged.connect(lambda: self.note_edit())
-        #: The page that was compared, and its settings then.
-        self._source: tuple[StudyPage, object] | None = None
-        self.stale = Text(style="caution")
-        panel.switched.connect(self._show_staleness)
-        panel.edited.connect(self._show_staleness)
-        self._latest: Comparison | None = None
-        self._offered: list[tuple[str, str]] = []
-        #: The estimate that the user chose, in a list that the worker reads too.
-        self._picked: list[str | None] = [None]
-        self.estimate = Choice("Estimate to show")
-        self.estimate.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
-        self.estimate.setMinimumContentsLength(2)
-        theme.follow(self, lambda: self.estimate.setMaximumWidth(theme.scaled(190)))
-        self.remarks.most_lines = 2
-        self.estimate.activated.connect(lambda: self._pick())
-        self.caption = Text(style="help")
-        self.progress.setFixedWidth(110)
         self._rows = column(spacing=3)
         tools = row(
             self.start_button,
@@ -147,17 +135,10 @@ class CompareView(TaskView[Comparison]):
         tools.addStretch()
         tools.addWidget(self.progress)
         tools.addWidget(self.export_button)
-        finding = row(self.summary, self.estimate)
-        finding.setStretch(0, 1)
-        split = stacked(self.plots, self.table, (1, 1))
-        column(
-            self._rows, tools, self.stale, finding, split, self.caption, self.remarks, on=self, spacing=4
-        ).setStretch(4, 1)
-        self.estimate.hide()
+        self.lay_out(self._rows, tools, (1, 1))
 
-    def _show_staleness(self) -> None:
-        page = self._panel.page
-        self.stale.say(STALE if page and self._source not in (None, (page, page.model.settings)) else "")
+    def asked(self, page: StudyPage) -> object:
+        return page.model.settings
 
     def showEvent(self, event: object) -> None:
         self.follow_study()
@@ -200,10 +181,7 @@ class CompareView(TaskView[Comparison]):
         self.note_edit()
 
     def _vary(self) -> dict[str, list[Any]]:
-        return {
-            line.key.currentData(): [*map(parse_value, split_values(line.values.text()))]
-            for line in self.varied
-        }
+        return {line.key.currentData(): _values(line.values.text()) for line in self.varied}
 
     def note_edit(self) -> None:
         """What is varied is saved with the study."""
@@ -215,71 +193,20 @@ class CompareView(TaskView[Comparison]):
     def start(self) -> None:
         self.follow_study()
         self.repeats.interpretText()
-        if (page := self._panel.page_as_typed()) is None:
-            return
-        self._source = page, page.model.settings
-        self._show_staleness()
-        options = self._panel.workspace.options
-        arguments = page.study(), self._vary(), self.repeats.value()
-        run = functools.partial(
-            compare, *arguments, workers=options.workers, cluster=options.cluster, folder=page.model.folder
-        )
+        if (page := self._panel.page_as_typed()) is not None:
+            self.run(page, compare, page.study(), self._vary(), self.repeats.value())
 
-        picked = self._picked
-
-        def work(progress: Callable[[Any], None], cancelled: threading.Event) -> Comparison:
-            result = run(progress=lambda now: progress(_worked_out(now, picked[0])), cancelled=cancelled)
-            return _worked_out(result, picked[0])
-
-        self.launch(work)
-
-    def clear(self) -> None:
-        super().clear()
-        self._latest = None
-        self.caption.say("")
-        self.estimate.hide()
-
-    def show_progress(self, progress: Comparison) -> None:
-        self._latest = progress
-        self.progress.setValue(round(1000 * progress.progress))
-        offered = list(progress.labels.items())[:MOST_OFFERED]
-        if offered != self._offered:
-            self._offered = offered
-            self.estimate.clear()
-            for name, label in offered:
-                self.estimate.add(label, name, label)
-        self.estimate.setVisible(len(offered) > 1)
-        self._draw()
-
-    def show_result(self, result: Comparison) -> None:
-        self.show_progress(result)
-
-    def _pick(self) -> None:
-        self._picked[0] = self.estimate.currentData()
-        self._draw()
-
-    def _draw(self) -> None:
-        if (comparison := self._latest) is None:
-            return
-        picture, running = comparison.about(self._picked[0]), comparison.status == "running"
-        self.estimate.setCurrentIndex(self.estimate.findData(picture.name))
+    def draw(self, result: Comparison, name: str) -> None:
+        picture, running = result.about(name), result.status == "running"
         # A test that is made again at every look would sooner or later find something.
         self.summary.say("Comparing…" if running else picture.finding or "Stopped.")
         self.table.present(_content(picture))
         self._mark(dict(enumerate(picture.colours)))
-        self.plots.present(picture.plots, moving=running)
-        self.remarks.present(comparison.warnings)
-        self.caption.say(f"{comparison.summary}; {picture.table.caption}.")
+        self.caption.say(f"{result.summary}; {picture.table.caption}.")
 
     def export(self) -> None:
         if self.result is not None and (folder := self._exporter.results_folder("comparison")):
             self._exporter.write(folder, functools.partial(self.result.export, folder))
-
-
-def _worked_out(comparison: Comparison, name: str | None) -> Comparison:
-    """Fills its cached tables and plots, so that the window's thread need not."""
-    _ = comparison.about(name), comparison.warnings
-    return comparison
 
 
 def _content(picture: Picture) -> Content:

@@ -1,4 +1,4 @@
-"""The window's right side: one of the four views, under a banner for messages."""
+"""The window's right side: one of the views, under a banner for messages."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
@@ -11,6 +11,7 @@ from mcstudio.gui.views.compare import CompareView
 from mcstudio.gui.views.lab import LabView
 from mcstudio.gui.views.results import ResultsView
 from mcstudio.gui.views.runs import RunsView
+from mcstudio.gui.views.what_if import WhatIfView
 from mcstudio.gui.widgets.basic import Banner, column
 
 LEAST_SIZE = 380, 300
@@ -28,18 +29,20 @@ class Views(QWidget):
         self.runs = RunsView(panel.workspace, exporter)
         self.compare = CompareView(panel, exporter)
         self.lab = LabView(exporter, plugin_tools.new_sampler, plugin_tools.reload)
-        self._views: tuple[ResultsView | RunsView | CompareView | LabView, ...] = (
+        self.what_if = WhatIfView(panel, exporter)
+        self._views: tuple[ResultsView | RunsView | CompareView | LabView | WhatIfView, ...] = (
             self.results,
             self.runs,
             self.compare,
             self.lab,
+            self.what_if,
         )
         #: It stands in the toolbar.
         self.tabs = QTabBar(drawBase=False, usesScrollButtons=False)
         self.tabs.setObjectName("views")
         self.tabs.setAccessibleName("Views")
         stack = QStackedWidget()
-        for title in ("Results", "Runs", "Compare", "Sampler lab"):
+        for title in ("Results", "Runs", "Compare", "Sampler lab", "What-if"):
             self.tabs.addTab(title)
         for view in self._views:
             stack.addWidget(view)
@@ -47,7 +50,7 @@ class Views(QWidget):
         self.tabs.currentChanged.connect(stack.setCurrentIndex)
         self.tabs.tabBarClicked.connect(self.wanted)
         self.banner.spoke.connect(self.wanted)
-        for source in (self.runs, self.compare, self.lab):
+        for source in (self.runs, self.compare, self.lab, self.what_if):
             source.complained.connect(self.banner.say)
         self.results.tables.view.refused.connect(self.banner.say)
         # Left to Qt, the widest view would set it, and at a high zoom push the window off the screen.
@@ -59,7 +62,7 @@ class Views(QWidget):
         self.tabs.setCurrentIndex(next(at for at, known in enumerate(self._views) if known is view))
 
     @property
-    def in_view(self) -> ResultsView | RunsView | CompareView | LabView:
+    def in_view(self) -> ResultsView | RunsView | CompareView | LabView | WhatIfView:
         return self._views[self.tabs.currentIndex()]
 
     @property

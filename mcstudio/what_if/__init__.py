@@ -1,0 +1,1 @@
+"""Runs a study once for each value of a setting, or for each named scenario, all on one seed."""
