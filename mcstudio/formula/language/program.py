@@ -9,7 +9,7 @@ from mcstudio.core.errors import suggestion
 from mcstudio.formula.language.assembler import assemble
 from mcstudio.formula.language.formulas import Formula, Formulas
 from mcstudio.formula.language.graph import Graph, Slot
-from mcstudio.formula.language.interpreter import BLOCK, LINE, run_program
+from mcstudio.formula.language.interpreter import BLOCK, CALL, LINE, run_program
 from mcstudio.formula.language.parser import Node
 from mcstudio.formula.language.terms import CONSTANT_TERMS, Kind, Term, Terms
 from mcstudio.formula.language.tokens import error_at
@@ -64,6 +64,8 @@ class Program:
         self.compares = any(term.tolerant for term in self._terms.added)
         values = [self._terms.result(term) for term in self.results]
         self.code, self.numbers, self._registers = assemble(self._graph, values)
+        #: How many special functions it calls. Each costs as much as hundreds of other steps.
+        self.calls = int(np.count_nonzero(self.code[:, 0] == CALL))
 
     def trace(self, values: Array) -> dict[Term, Array]:
         """The values of every term on the way to the outputs, each after those of its operands."""

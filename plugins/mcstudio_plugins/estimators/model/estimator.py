@@ -112,7 +112,7 @@ class Model(Estimator[ModelParameters, ModelPilot, ModelTally]):
 
     def schedule(self, state: ModelPilot) -> Schedule:
         inputs = len(self._inputs.varying)
-        evaluation = 1 + len(self._stated.text) / 40
+        evaluation = 1 + len(self._stated.text) / 40 + 200 * self._program.calls
         drawing = 2 if self._design.name == PLAIN_DESIGN else 8
         nanoseconds = inputs * drawing + evaluation + 4 * len(self._outputs)
         nanoseconds += 40 * len(self._inputs.copula.names) ** 0.5
