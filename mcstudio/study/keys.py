@@ -150,17 +150,23 @@ def _set(holder: Any, path: str, value: Any, name: str = "") -> Any:
         return call.text(**{path: text_of(value)})
     if path in call.arguments:
         return call.text(**{path: _in_unit(value, _own_unit(call.arguments[path]))})
-    if call.inner:
-        inner = _set(call.arguments["distribution"], path.removeprefix("distribution."), value, name)
-        return call.text(distribution=inner)
+    outer, rest = _nested(call, path)
+    if Call.of(inner := call.arguments.get(outer)):
+        return call.text(**{outer: _set(inner, rest, value, name)})
     raise InputError(f"'{name}' has no argument '{path}'. It has {', '.join(call.arguments)}.")
 
 
 def _argument(text: Any, path: str) -> str | None:
     if (call := Call.of(text)) is None:
         return None
-    inner = call.arguments.get("distribution")
-    return call.arguments.get(path) or _argument(inner, path.removeprefix("distribution."))
+    outer, rest = _nested(call, path)
+    return call.arguments.get(path) or _argument(call.arguments.get(outer), rest)
+
+
+def _nested(call: Call, path: str) -> tuple[str, str]:
+    """The argument that a path leads into, and the rest. What `truncate` holds need not be named."""
+    outer, _, rest = path.partition(".")
+    return (outer, rest) if rest and outer in call.arguments else ("distribution", path)
 
 
 def _with_input(inputs: Mapping[str, Any], path: str, value: Any) -> dict[str, Any]:

@@ -66,7 +66,8 @@ def _course(axis: Axis, values: Series, cases: Mapping[int, str]) -> str:
     if not (rises or falls) and all(each.half_width == 0 for each in values.values()):
         return f"stays at {_said(start)}"
     if not (rises or falls):
-        return f"stays near {_said(start)}, within the simulation's error"
+        surest = min(values.values(), key=lambda each: each.half_width or math.inf)
+        return f"stays near {_said(surest)}, within the simulation's error"
     if axis.is_one_line and rises != falls and (end.value > start.value) == rises:
         return f"{'rises' if rises else 'falls'} from {_said(start)} to {_said(end)}"
     low, high = (

@@ -3,18 +3,20 @@
 import math
 import operator
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcstudio.core.errors import InputError
+from mcstudio.core.errors import InputError, RunError
 from mcstudio.core.tables import DataTable
 from mcstudio.formula import Distribution
 from mcstudio.formula.distributions.calls import Call, quantity
 from mcstudio.formula.distributions.families import FAMILIES
 from mcstudio.formula.units.reading import parse_unit
 from mcstudio.study.fields import Field
-from mcstudio.study.keys import ENDS, is_place, kind_of, parameter_fields, spaced
+from mcstudio.study.job import prepare
+from mcstudio.study.keys import ENDS, is_place, kind_of, parameter_fields, spaced, with_settings
 
 SAMPLES = "stop.samples"
 _LIMITS = {"gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
@@ -45,6 +47,26 @@ def numbers_in(study: Mapping[str, Any]) -> list[Number]:
         if not field.known_for and all(given[other] in each for other, each in field.shown_when.items()):
             found += _numbers(f"parameters.{name}", given[name], field)
     return [*found, Number(SAMPLES, 100_000, lambda: (1000, 1_000_000), is_whole=True)]
+
+
+def valid_ends(study: Mapping[str, Any], folder: Path, number: Number) -> tuple[float, float]:
+    """Its ends, drawn in until the whole study takes them, as a queue must stay stable."""
+
+    def allows(value: float) -> bool:
+        try:
+            prepare(with_settings(study, {number.key: value}, folder), folder)
+        except (InputError, RunError):
+            return False
+        return True
+
+    ends, value = number.ends(), number.value
+    if value is None or not allows(value):
+        return ends
+    low, high = (
+        end if allows(end) else _around(value, abs(end - value) / 2, number.is_whole, allows)[side]
+        for side, end in enumerate(ends)
+    )
+    return low, high
 
 
 def _numbers(key: str, given: Any, field: Field) -> Iterator[Number]:
@@ -123,6 +145,8 @@ def _arguments(key: str, text: Any, own: str | None = None, outer: Call | None =
     for name, typed in call.arguments.items():
         if name == "distribution":
             yield from _arguments(key, typed, own, call)
+        elif Call.of(typed):
+            yield from _arguments(f"{key}.{name}", typed, own)
         elif found := quantity(typed):
             inside = "distribution." * bool(outer and name in outer.arguments)
             yield _argument(f"{key}.{inside}{name}", call, name, own, *found)

@@ -12,7 +12,7 @@ from mcstudio.core.plots import Band
 from mcstudio.study.files import write_study
 from mcstudio.study.job import prepare
 from mcstudio.study.keys import typed_values, with_settings
-from mcstudio.what_if.offers import numbers_in
+from mcstudio.what_if.offers import numbers_in, valid_ends
 from mcstudio.workspace.documents import Document, OpenStudy, read_document
 
 SD = "parameters.inputs.gap.sd"
@@ -31,6 +31,7 @@ def model(gap="normal(1, 0.2)", formulas="Y = 2*gap", **more):
         ("normal(5 mm, 20 um)", "sd", 30, "normal(mean=5 mm, sd=30 um)"),
         ("normal(5 mm, 20 um)", "sd", "1 mm", "normal(mean=5 mm, sd=1 mm)"),
         ("normal(1e-6 1/K, 2 * 3)", "mean", 2e-6, "normal(mean=2e-06 1/K, sd=2 * 3)"),
+        ("risk(0.1, uniform(1, 2))", "impact.high", 5, "risk(p=0.1, impact=uniform(low=1, high=5))"),
         ("normal($20k, 2*m)", "mean", 5, "normal(mean=5 $, sd=2*m)"),
         ("normal(1, 2 mm + b)", "sd", 5, "normal(mean=1, sd=5)"),
         ("normal(5 mm, 20 um)", "", 6, "6 mm"),
@@ -164,3 +165,10 @@ def test_the_ranges_that_are_offered_can_be_run(gap):
         assert len(values) == 3
         for value in values:
             prepare(with_settings(model(gap), {number.key: value}))
+
+
+def test_a_range_is_drawn_in_to_keep_a_queue_stable(tmp_path):
+    parameters = {"interarrival": "exponential(mean=1)", "service_rate": 1.1}
+    study = {"estimator": "queue-root", "parameters": parameters}
+    low, high = valid_ends(study, tmp_path, numbers_in(study)[0])
+    assert 1 / 1.1 < low < 1 < high

@@ -19,7 +19,6 @@ class ScenarioRow(QWidget):
         super().__init__()
         self._panel = panel
         self.names = Choice("Scenarios")
-        self.names.setPlaceholderText("none yet")
         keep = link("Keep…", self._keep, "Keep the form's present settings under a name")
         self._tools = (
             link("Go back to it", self._go_back, "Put its settings in the form. Undo takes that back"),
@@ -37,6 +36,8 @@ class ScenarioRow(QWidget):
         self.names.clear()
         for name, scenario in self.scenarios.items():
             self.names.add(f"{name} – {self._remark(scenario)}", name)
+        if not self.scenarios:
+            self.names.add("none yet", None)
         self.names.setCurrentIndex(max(self.names.findData(chosen), 0))
         for each in (self.names, *self._tools):
             each.setEnabled(bool(self.scenarios))
@@ -90,5 +91,5 @@ class ScenarioRow(QWidget):
         scenario = self.scenarios[self.names.currentData()]
         if scenario.fault:
             self.complained.emit(str(scenario.fault))
-        elif page := self._panel.page_as_typed():
+        elif (page := self._panel.page_as_typed()) and differences(page.model.values, scenario):
             page.take(scenario.settings)

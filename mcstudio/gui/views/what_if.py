@@ -16,6 +16,7 @@ from mcstudio.gui import theme
 from mcstudio.gui.exporting import Exporter
 from mcstudio.gui.forms.page import REST_MILLISECONDS, StudyPage
 from mcstudio.gui.forms.panel import StudyPanel
+from mcstudio.gui.tasks import ignore
 from mcstudio.gui.views.many_runs import ManyRunsView
 from mcstudio.gui.views.scenarios import ScenarioRow
 from mcstudio.gui.widgets.basic import STRETCH, Choice, Counter, Line, button, row
@@ -23,7 +24,7 @@ from mcstudio.gui.widgets.fitted_table import FittedTable
 from mcstudio.gui.widgets.tables import Content
 from mcstudio.study.keys import DEFAULT_COUNT, MOST_VALUES, unit_at
 from mcstudio.study.settings import text_of
-from mcstudio.what_if.offers import Number, numbers_in
+from mcstudio.what_if.offers import Number, numbers_in, valid_ends
 from mcstudio.what_if.result import Sweep
 from mcstudio.what_if.running import sweep
 
@@ -80,6 +81,7 @@ class WhatIfView(ManyRunsView[Sweep]):
         for end, name in ((self.first, "From"), (self.last, "To")):
             end.setAccessibleName(name)
             end.textChanged.connect(lambda: self.show_staleness())
+            end.textEdited.connect(lambda: self._tasks.cancel("range"))
             end.returnPressed.connect(self.start)
         theme.follow(self, self._restyle)
         self.scenarios.complained.connect(self.complained)
@@ -114,11 +116,16 @@ class WhatIfView(ManyRunsView[Sweep]):
         if page := self._panel.page:
             number = self._numbers[self.key.currentData()]
             self._filled = page, number.key, number.value
-            for end, value in zip((self.first, self.last), number.ends(), strict=True):
-                end.setText(text_of(value))
-                end.setCursorPosition(0)
+            self._show_range(number.ends())
             self.unit.setText(unit_at(page.model.values, number.key, page.model.folder))
-            self.show_staleness()
+            work = functools.partial(valid_ends, page.study(), page.model.folder, number)
+            self._tasks.start("range", work, self._show_range, ignore)
+
+    def _show_range(self, ends: tuple[float, float]) -> None:
+        for end, value in zip((self.first, self.last), ends, strict=True):
+            end.setText(text_of(value))
+            end.setCursorPosition(0)
+        self.show_staleness()
 
     def asked(self, page: StudyPage) -> object:
         shared = [page.model.values.get(key) for key in ("stop", "seed")]
@@ -162,9 +169,10 @@ class WhatIfView(ManyRunsView[Sweep]):
 
     def _launch(self, vary: Mapping[str, list[Any]]) -> None:
         if page := self._panel.page:
+            self._tasks.cancel("range")
             self._of_scenarios = not vary
             self.plots.start_afresh()
-            self.run(page, sweep, page.study(), vary)
+            self.run(page, _sweep_in_words, page.study(), vary)
 
     def draw(self, result: Sweep, name: str) -> None:
         picture, is_running = result.about(name), result.status == "running"
@@ -178,6 +186,17 @@ class WhatIfView(ManyRunsView[Sweep]):
     def export(self) -> None:
         if self.result is not None and (folder := self._exporter.results_folder("what-if")):
             self._exporter.write(folder, functools.partial(self.result.export, folder, self._picked[0]))
+
+
+def _sweep_in_words(study: Mapping[str, Any], vary: Mapping[str, list[Any]], **options: Any) -> Sweep:
+    """Its refusals name no key."""
+    try:
+        return sweep(study, vary, **options)
+    except InputError as error:
+        message = error.message
+        for key in vary:
+            message = message.replace(key, labels.noun(study, key))
+        raise InputError(message) from None
 
 
 def _content(table: Table, keys: int, flagged: tuple[int, ...]) -> Content:
