@@ -17,6 +17,7 @@ from mcstudio.api import InputError
 from mcstudio.core.errors import suggestion
 from mcstudio.formula import DependentDistribution, Formulas, Node, Program
 from mcstudio.formula.language.operations import CONSTANTS, compute
+from mcstudio.formula.language.parser import parse_expression
 from mcstudio.toolkit.evaluations import Evaluation, of_distribution
 from mcstudio.toolkit.input_fields import Correlation, DependentInput, InputSource, StatedInput
 from mcstudio.toolkit.inputs import Inputs
@@ -37,14 +38,12 @@ def with_arguments(
         if isinstance(source, DependentInput | DependentDistribution)
     }
     standard, roots, known = dict(sources), dict(formulas.roots), [*sources, *formulas.roots]
+    _refuse_own_constants(sources, known)
     for name, each in given.items():
         with _within(name):
             for argument in each.arguments:
                 for used in (used for used in argument.formula.variables if used not in known):
                     message = f"'{used}' is neither an input nor a line. {suggestion(used, known)}"
-                    raise argument.formula.error_at(used, message)
-                for used in (used for used in argument.formula.constants if used in known):
-                    message = f"In an argument, '{used}' is the constant. Give your own {used} another name."
                     raise argument.formula.error_at(used, message)
             details = {key: getattr(sources[name], key, None) for key in ("unit", "description")}
             standard[name] = StatedInput.parse({"distribution": standard_of(each), **details})
@@ -61,6 +60,19 @@ def with_arguments(
     named = (name for each in given.values() for name in each.variables if name in sources)
     variables = tuple(dict.fromkeys((*formulas.variables, *named)))
     return replace(formulas, roots=ordered, variables=variables), standard, given
+
+
+def _refuse_own_constants(sources: Mapping[str, InputSource], known: Sequence[str]) -> None:
+    """In an argument, e and pi are the constants, even if the model has its own."""
+    for constant in CONSTANTS.keys() & known:
+        for name, source in sources.items():
+            stated = getattr(source, "distribution", source)
+            if name == constant or getattr(stated, "family", "data") == "data":
+                continue
+            nodes = parse_expression(getattr(stated, "text", ""), units=True).walk()
+            if any((node.kind, node.text) == ("name", constant) for node in nodes):
+                message = f"In an argument, '{constant}' is the constant. Give your own another name."
+                raise InputError(message, f"inputs.{name}")
 
 
 def _in_order(roots: Mapping[str, Node], given: Mapping[str, DependentDistribution]) -> list[str]:

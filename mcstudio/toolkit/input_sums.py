@@ -101,12 +101,16 @@ def _roles(formulas: Formulas, names: Sequence[str]) -> tuple[set[str], set[str]
 
 
 def _refuse_doubt(text: str, node: Node, uses: Mapping[Node, frozenset[str]], names: Sequence[str]) -> None:
-    """In total - x and x / total, x could as well be one of the items as something else."""
-    if node.kind != "operator" or node.text not in ("-", "/"):
+    """In total - x, x / total and total + 0.1*x, x could as well be one of the items as something else."""
+    if node.kind != "operator" or node.text not in ("-", "/", "+"):
         return
-    total, other = (uses[each] for each in node.operands[:: 1 if node.text == "-" else -1])
-    if "" in total and "" not in other and (doubtful := [name for name in names if name in other - total]):
-        raise _doubt(text, node, names, doubtful)
+    for total, other in [node.operands] * (node.text != "/") + [node.operands[::-1]] * (node.text != "-"):
+        # An input that is only added counts once either way.
+        is_added = node.text == "+" and all(each.text in ("+", *names) for each in other.walk())
+        if "" in uses[total] and "" not in uses[other] and not is_added:
+            doubtful = [name for name in names if name in uses[other] - uses[total]]
+            if doubtful:
+                raise _doubt(text, node, names, doubtful)
 
 
 def _doubt(text: str, node: Node, names: Sequence[str], doubtful: Sequence[str]) -> InputError:

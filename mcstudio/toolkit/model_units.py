@@ -41,6 +41,10 @@ def without_units(
         name: _input(name, each, parse_unit(inputs.units.get(name, "")))
         for name, each in zip(inputs.names, inputs.evaluations, strict=True)
     }
+    if scaled := [name for name, each in known.items() if each.weights == temperatures.TEMPERATURE]:
+        inputs.notes.append(
+            f"Taken as temperatures: {', '.join(scaled)}. Give a difference or a correction in K or Δ°C."
+        )
     # Where nothing else has a unit, that of an output is only its label. But a plain number can
     # be given in %, and an angle that a function has found can be given in degrees.
     is_bare = not (inputs.units or numbers)

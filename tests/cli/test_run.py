@@ -126,7 +126,7 @@ def test_a_changed_input_or_plugin_is_named(command, saved, add_plugin):
     assert "has changed since the checkpoint: seed" in command("resume", saved).err
     study.write_text(original)
     add_plugin("mean", MEAN + "# edited\n")
-    assert "estimator mean has changed" in command("resume", saved).err
+    assert "estimator “mean” has changed" in command("resume", saved).err
     assert store.report_of(saved).samples == 1000
 
 

@@ -131,6 +131,7 @@ def test_any_name_can_be_written(name):
     ("formulas", "cause"),
     [
         ("total = sum(inputs); share = M&E / total", "should include M&E"),
+        ("total = sum(inputs) + 0.1*M&E", "should include M&E"),
         ("y = Health and safety", 'in quotes: "Health and safety"'),
         ("y = sum(M&E : Roof)", "'Roof' is not an input"),
     ],
@@ -155,3 +156,8 @@ def test_the_fit_command(tmp_path, capsys):
     (tmp_path / "faults.csv").write_text("day,faults\n" + "".join(f"{at},{at % 2}\n" for at in range(40)))
     assert main(["fit", str(tmp_path / "faults.csv"), "--column", "faults"]) == 0
     assert "bernoulli(p=0.5)" in capsys.readouterr().out
+
+
+def test_an_input_called_e_is_not_taken_for_the_constant():
+    with pytest.raises(InputError, match="'e' is the constant"):
+        run("y = x + e", {"e": "uniform(1, 2)", "x": "normal(0, e)"})

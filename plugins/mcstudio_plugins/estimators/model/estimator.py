@@ -59,7 +59,7 @@ BLOCK_NUMBERS = 1 << 18
 
 class Model(Estimator[ModelParameters, ModelPilot, ModelTally]):
     name = "model"
-    state_version = 2
+    state_version = 3
     title = "Uncertainty of a model"
     description = "Propagates the distributions of inputs through your formulas, as in JCGM 101."
     sample_noun = "trials"
