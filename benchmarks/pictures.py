@@ -75,12 +75,17 @@ def screens(driver: Driver) -> None:
         parameters = read_study(examples.paths()["model-mass-calibration"])["parameters"]
         parameters["inputs"]["m"] = f"normal(mean=100000, sd={sd})"
         run("model-mass-calibration", parameters=parameters)
-    keep("window")
     runs = window.views.runs
     window.views.bring_up(runs)
     driver.wait(lambda: not runs.is_busy)
     runs.table.selectAll()
     keep("runs")
+    run("model-gauge-block")
+    tabs = window.views.results.tables.tabs
+    tabs.setCurrentIndex([tabs.tabText(at) for at in range(tabs.count())].index("Uncertainty budget"))
+    keep("window")
+    run("model-cost-estimate")
+    keep("costs")
     run("statistic-central-limit")
     window.workspace.begin_previews()
     window.panel.page.form.editor("size").set_value(6)

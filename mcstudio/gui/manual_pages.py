@@ -32,6 +32,7 @@ CONTENTS = {
         "exports",
         "long-runs",
     ),
+    "Models": ("gum", "units", "input-tables"),
     "Estimators": (),
     "Samplers": ("samplers", "designs", "sampler-lab", "compare"),
     "Scripts and plugins": ("commands", "plugin-tutorial", "plugin-api"),

@@ -102,8 +102,8 @@ def widths_for(
     units, descriptions = [row.unit for row in rows], [row.description for row in rows]
     shape = theme.scaled(SHAPE) + 2 * PADDING
     optional = {
-        PREVIEW: (theme.scaled(30), shape + is_wide * theme.scaled(220)),
         UNIT: (need(units, 36, 60), need(units, 56 if is_wide else 36, 120)),
+        PREVIEW: (theme.scaled(30), shape + is_wide * theme.scaled(220)),
         DF: (theme.scaled(30), theme.scaled(44 if is_wide else 30)),
         DESCRIPTION: (theme.scaled(80), need(descriptions, 80, 260)),
     }
