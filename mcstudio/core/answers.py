@@ -185,7 +185,7 @@ def about(table: Table, output: str, outputs: Sequence[str]) -> Table | None:
     """What a table says of one of these outputs. Its first column may name each row's."""
     if table.output not in ("", output):
         return None
-    if len(outputs) < 2 or tuple(table.columns[:1]) != ("output",) or table.row_labels:
+    if tuple(table.columns[:1]) != ("output",) or table.row_labels:
         return table
     if not {row[0] for row in table.rows} <= set(outputs):
         return table

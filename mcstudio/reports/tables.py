@@ -49,7 +49,7 @@ def _by_output(table: Table) -> list[Table]:
     outputs = list(dict.fromkeys(str(row[0]) for row in table.rows))
     if len(outputs) > (MOST_BUDGETS if table.name == budgets.BUDGET else 1):
         return [table]
-    parts = {name: answers.about(table, name, [*outputs, ""]) for name in outputs}
+    parts = {name: answers.about(table, name, outputs) for name in outputs}
     return [part.replace(output=name) for name, part in parts.items() if part] or [table]
 
 

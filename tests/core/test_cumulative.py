@@ -17,22 +17,22 @@ DIE = Cumulative(Curve(np.repeat(np.arange(1, 7), 2), np.repeat(np.arange(7) / 6
 
 
 def test_a_chance_has_no_more_digits_than_the_curve():
-    assert normal(1000).at_value(50.3)[1:] == ("=", "84.1%", "15.9%")
-    assert normal(100).at_value(50.3)[1:] == ("=", "84%", "16%")
-    assert normal(100_000).at_value(50.9)[1:] == ("=", "99.87%", "0.13%")
+    assert normal(1000).at_value(50.3)[1:4] == ("=", "84.1%", "15.9%")
+    assert normal(100).at_value(50.3)[1:4] == ("=", "84%", "16%")
+    assert normal(100_000).at_value(50.9)[1:4] == ("=", "99.87%", "0.13%")
 
 
 def test_a_tail_beyond_the_curve_is_only_bounded():
-    assert normal(1000).at_value(52)[1:] == (">", "99.9%", "< 0.1%")
-    assert normal(1000).at_value(0)[1:] == ("<", "0.1%", "> 99.9%")
-    assert normal(1000).at_chance(0.999999) == (pytest.approx(50.927, abs=0.005), "=", "99.90%", "0.10%")
+    assert normal(1000).at_value(52)[1:4] == (">", "99.9%", "< 0.1%")
+    assert normal(1000).at_value(0)[1:4] == ("<", "0.1%", "> 99.9%")
+    assert normal(1000).at_chance(0.999999)[:4] == (pytest.approx(50.927, abs=0.005), "=", "99.90%", "0.10%")
     to_the_largest = Cumulative(Curve(np.array([0, 1, 2, 9]), np.array([0, 0.001, 0.999, 1])))
-    assert to_the_largest.at_value(8.99)[1:] == (">", "99.9%", "< 0.1%")
-    assert to_the_largest.at_value(10)[1:] == ("≈", "100%", "none seen")
+    assert to_the_largest.at_value(8.99)[1:4] == (">", "99.9%", "< 0.1%")
+    assert to_the_largest.at_value(10)[1:4] == ("≈", "100%", "none seen")
 
 
 def test_a_percentile_has_the_digits_of_the_spread():
-    assert normal(1000).at_chance(0.975) == (50.588, "=", "97.5%", "2.5%")
+    assert normal(1000).at_chance(0.975)[:4] == (50.588, "=", "97.5%", "2.5%")
     assert normal(1000, 50000838, 0.05).at_chance(0.975).value == 50000838.098
 
 
