@@ -286,3 +286,38 @@ def test_a_long_run_through_noise_is_the_same_on_any_number_of_workers():
     one, two = (run(formula, SQUARE, stop, 1, n, True, goal="max") for n in (1, 2))
     assert one.samples == 200_001 and not one.warnings
     assert values(one) == values(two) and values(one)[0] == pytest.approx(0.5, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("formula", "end", "goal", "place", "stated"),
+    [
+        ("x^520*(1 - x)^580", 1, "max", 520 / 1100, "3.78461e-331"),
+        ("x^40*exp(-x*4e10)", 1, "max", 1e-9, "4.24835e-378"),
+        ("(0.3 - x)*exp(-900 - x)", "inf", "min", 1.3, "-3.71863e-392"),
+        ("factorial(x)*factorial(500 - x)", 500, "min", 250, "1.04514e+985"),
+        ("factorial(400)/factorial(x)/factorial(400 - x)/2^400", 400, "max", 200, "0.0398693"),
+    ],
+)
+def test_an_optimum_that_floats_cannot_reach_is_found_in_logarithms(formula, end, goal, place, stated):
+    report = run(formula, {"x": [0, end]}, goal=goal, plots=True)
+    assert values(report) == pytest.approx([float(stated), place], rel=1e-5, abs=0)
+    assert stated in report.answers[0].text and report.estimates["x"].trusted
+    assert report.estimates["optimum"].trusted == math.isfinite(float(stated)) == (not report.warnings)
+
+
+@pytest.mark.parametrize("method", METHODS[:2])
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "exp(-(1 - m)^2/(2*s^2))/s",
+        "log(exp(-(1 - m)^2/(2*s^2))/s + 0.6) + log(exp(-(2 - m)^2/(2*s^2))/s + 0.14)",
+    ],
+)
+def test_a_likelihood_that_narrows_onto_one_observation_is_unbounded(formula, method):
+    report = run(formula, {"m": [-5, 5], "s": [0, 5]}, goal="max", method=method)
+    assert "appears unbounded" in report.warnings[0] and not report.estimates["optimum"].trusted
+
+
+@pytest.mark.parametrize("method", METHODS[:2])
+def test_a_valley_that_curves_away_for_ever_has_no_minimum(method):
+    assert "levels off as y" in run("x^2 + (x*y - 1)^2", {"x": LINE, "y": LINE}, method=method).warnings[0]

@@ -10,6 +10,7 @@ from mcstudio.formula import Distribution
 from mcstudio.toolkit.bounds.poles import SingularitySearch, with_rounding
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.growth import SLOWEST_DECAY, growth_power
+from mcstudio.toolkit.logarithm import in_logs
 from mcstudio.toolkit.precise import precise_values
 from mcstudio.toolkit.rounding import POINTS, rounding, wide_scores
 from mcstudio.toolkit.trees import build, program_of
@@ -19,10 +20,15 @@ from mcstudio.toolkit.unseen.scout import ORDINARY, Scout
 
 #: Growth is measured at these scores, which are as far as the longest runs reach.
 _FAR = np.array([4.625, 5.375, 6.25, 7.0])
+#: Growth that quickens is measured again as far out as intervals allow for.
+_FURTHEST = REACH - 2 * STEP * np.arange(len(_FAR))[::-1]
+#: A power law keeps this share of its slope from one of those to the next.
+STEADY = 0.99
 #: A value whose error is above this share of it could hide a power.
 SPOILT = 1e-5
 #: A pole is sought this near, in scores, to the most extreme point that is not too unlikely.
 NEAR = 0.01
+_MOMENTS = (1, "mean"), (2, "variance")
 
 
 class Cause(NamedTuple):
@@ -56,25 +62,50 @@ def _tails(scout: Scout, origins: Array) -> Iterator[Cause]:
     program = program_of(space.names, scout.root)
     loses_digits = rounding(program, space.values(wide_scores(len(space.names), POINTS)))[0].loses_digits
     for axis in sorted(set(range(len(space.names))) - set(space.discrete)):
-        axes, weights = space.direction(axis)
-        far = np.array([_resolved(space.distributions[axis], side) for side in (1, -1)])
+        far = np.array([far_scores(space.distributions[axis], side) for side in (1, -1)])
         scores = np.concatenate([far[0], -far[1], [0]])
-        points = np.repeat(origins[:, :, None], len(scores), axis=2)
-        points[axes] += np.multiply.outer(weights, scores - (weights @ origins[axes])[:, None])
-        values = space.values(points.reshape(len(points), -1))
+        values = _along(scout, origins, axis, scores)
         results = program.evaluate(values)[0]
         if loses_digits:
             spoilt = rounding(program, values)[0].error.size > SPOILT * np.abs(results)
             results[spoilt] = precise_values(space.names, scout.root, values[:, spoilt])
         results = results.reshape(-1, len(scores))
         logs = np.log(np.abs(results[:, :-1] - results[:, -1:])).reshape(-1, *far.shape)
-        power = growth_power(1 / chance_between(far, far + np.inf), logs, steadiness=0.99).max()
-        for order, moment in enumerate(("mean", "variance"), 1):
-            if order * (power - SLOWEST_DECAY) > 1:
-                yield Cause(moment, f"because of the extremes of {space.names[axis]}", space.names[axis])
+        power = growth_power(1 / chance_between(far, far + np.inf), logs, STEADY).max()
+        for moment in (*lost_moments(power), *_quickening(scout, origins, axis)):
+            yield Cause(moment, f"because of the extremes of {space.names[axis]}", space.names[axis])
 
 
-def _resolved(distribution: Distribution, side: int) -> Array:
+def lost_moments(power: float) -> list[str]:
+    """Those that are infinite if values grow as their chance to minus this power."""
+    return [moment for order, moment in _MOMENTS if order * (power - SLOWEST_DECAY) > 1]
+
+
+def _quickening(scout: Scout, origins: Array, axis: int) -> list[str]:
+    """The moments lost to growth that outruns every power, as exp of a t does, though only far out.
+
+    It counts once the furthest values, for all their rarity, outweigh the ordinary ones.
+    """
+    form, chances = in_logs(scout.root), chance_between(_FURTHEST, _FURTHEST + np.inf)
+    if not form.extreme:
+        return []
+    values = _along(scout, origins, axis, np.append(_FURTHEST, -_FURTHEST))
+    logs = program_of(scout.space.names, form.log).evaluate(values).reshape(-1, len(chances))
+    powers = growth_power(1 / chances, logs, 1 / STEADY)
+    excess = logs[powers.argmax(), -1] - np.log(np.abs(scout.values[:ORDINARY]).max())
+    lost = lost_moments(powers.max())
+    return [moment for order, moment in _MOMENTS if moment in lost and order * excess > -np.log(chances[-1])]
+
+
+def _along(scout: Scout, origins: Array, axis: int, scores: Array) -> Array:
+    """The inputs as one of them goes to each score, from each origin in turn."""
+    axes, weights = scout.space.direction(axis)
+    points = np.repeat(origins[:, :, None], len(scores), axis=2)
+    points[axes] += np.multiply.outer(weights, scores - (weights @ origins[axes])[:, None])
+    return scout.space.values(points.reshape(len(points), -1))
+
+
+def far_scores(distribution: Distribution, side: int) -> Array:
     """The far scores, drawn in until floats still tell the input from its end."""
     scores = np.arange(0, _FAR[-1] + STEP, STEP)
     *values, end = distribution.at_scores(side * np.append(scores, REACH))

@@ -45,6 +45,13 @@ def test_a_linear_model_of_normals_agrees(run):
         ("1 / X", "normal(1e-30, 1e-31)", -1e60),
         ("X^3", "normal(0, 1)", 0),
         ("X^2", 3, 6),
+        ("log(X)", "exponential(mean=1)", 1),
+        ("1 / X", "exponential(mean=1000)", -1e-6),
+        ("1 / X", "normal(1, 1)", -1),
+        ("1 / X", "normal(1e-8, 1)", -1e16),
+        ("sin(128 * pi * X)", "normal(0, 1)", 128 * math.pi),
+        ("exp(-1e6 * X^2)", "normal(1e-3, 1)", -2e3 / math.e),
+        ("X + max(0, 0.01 - abs(X))", "normal(0.005, 1)", 0),
     ],
 )
 def test_sensitivity_coefficients(budget, formula, distribution, slope):

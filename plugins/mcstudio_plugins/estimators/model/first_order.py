@@ -7,15 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from mcstudio.api import Array
 from mcstudio.formula import Distribution, Program
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.outputs import Output
+from mcstudio.toolkit.rounding import rounding
 
 #: Steps for numerical derivatives, in standard uncertainties. The long ones see through rounding,
 #: and the short ones through curvature.
-STEPS = 0.5 ** np.arange(24)
+STEPS = 0.5 ** np.arange(40)
+#: A step overrules a longer one that differs from it by this many times its own error.
+OVERRULING = 16
 
 
 class FirstOrder(NamedTuple):
@@ -132,16 +136,29 @@ def _slopes(program: Program, centre: Array, values: Array, row: int, unit: floa
     # Rounding inside a formula can exceed that of its result, and then short steps agree by chance
     # or see no change at all. So a step is judged with its neighbour, and longer ones are preferred.
     steepest = np.maximum(np.abs(up - values[:, None]), np.abs(down - values[:, None]))[:, :-3] / widths[:-3]
-    rounding = 4 * sys.float_info.epsilon * np.abs(values[:, None]) / widths[3:]
-    errors = np.maximum(changes[:, :-1], changes[:, 1:]) + rounding
-    settled = errors <= 1e-6 * steepest
-    best = np.where(
-        settled.any(axis=1), settled.argmax(axis=1), np.nan_to_num(errors, nan=np.inf).argmin(axis=1)
-    )
+    noise = 4 * sys.float_info.epsilon * np.abs(values[:, None]) / widths[3:]
+    estimates, errors = estimates[:, 1:-1], np.maximum(changes[:, :-1], changes[:, 1:]) + noise
+    errors[~np.isfinite(errors + steepest)] = np.nan
+    # Long steps also agree where they pass over a kink, a narrow peak or whole periods.
+    if (missed := _missed(estimates, errors)).any():
+        lost = np.array([each.error.size for each in rounding(program, points)])
+        lost = np.add(*np.split(lost, 2, axis=1)) / widths
+        errors += np.maximum(lost[:, 2:-1], lost[:, 3:])
+        missed = _missed(estimates, errors)
+    errors = np.where(missed | np.isnan(errors), np.inf, errors)
+    settled = (errors < np.inf) & (errors <= 1e-6 * steepest)
+    best = np.where(settled.any(axis=1), settled.argmax(axis=1), errors.argmin(axis=1))
     each = np.arange(len(values))
-    slope, error = estimates[each, best + 1], errors[each, best]
-    exists = error <= 0.01 * steepest[each, best] + 2 * rounding[each, best]
+    slope, error = estimates[each, best], errors[each, best]
+    exists = (error < np.inf) & (error <= 0.01 * steepest[each, best] + 2 * noise[each, best])
     # Only the digits that stand above the error are kept.
     digits = np.clip(np.nan_to_num(np.log10(np.abs(slope) / error)) - 1, 1, 11).astype(int)
     rounded = [float(f"{value:.{places}e}") for value, places in zip(slope, digits, strict=True)]
     return np.where(exists, np.where(np.abs(slope) <= error, 0.0, rounded), np.nan)
+
+
+def _missed(estimates: Array, errors: Array) -> NDArray[np.bool_]:
+    """The steps whose estimates lie outside what some shorter step allows."""
+    low = np.fmax.accumulate((estimates - OVERRULING * errors)[:, ::-1], axis=1)[:, ::-1]
+    high = np.fmin.accumulate((estimates + OVERRULING * errors)[:, ::-1], axis=1)[:, ::-1]
+    return np.asarray((estimates + errors < low) | (estimates - errors > high))

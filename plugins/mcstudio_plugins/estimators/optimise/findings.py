@@ -1,7 +1,9 @@
 """The best point, and what can be said of it: on a bound, at an edge, unconfirmed, or no optimum at all."""
 
 import math
+import sys
 from collections.abc import Iterable
+from decimal import Decimal
 
 import numpy as np
 
@@ -11,7 +13,8 @@ from mcstudio.toolkit.domains import FAR, SCATTERED
 from mcstudio.toolkit.growth import along_rays
 from mcstudio.toolkit.rounding import rounding
 from mcstudio.toolkit.worst_case import CAUTION
-from mcstudio_plugins.estimators.optimise.limit import Limit
+from mcstudio_plugins.estimators.optimise.limit import Limit, open_valleys
+from mcstudio_plugins.estimators.optimise.magnitudes import WIDE
 from mcstudio_plugins.estimators.optimise.objective import COST, NEGLIGIBLE, Objective
 from mcstudio_plugins.estimators.optimise.restarts import KEPT_RESULTS, SearchResults, SearchTally
 from mcstudio_plugins.estimators.optimise.search import SearchMethod
@@ -28,39 +31,52 @@ COARSEST = 1e-4
 def estimates_of(objective: Objective, found: SearchTally) -> tuple[Estimate, ...]:
     point, cost = found.best[:COST].tolist(), objective.as_computed(found.best)
     variables = (Estimate(name, at, label=name) for name, at in zip(objective.box.names, point, strict=True))
-    return (Estimate("optimum", objective.sign * cost + 0.0, label=_best_value(objective)), *variables)
+    return (Estimate("optimum", float(objective.value(cost)), label=_best_value(objective)), *variables)
 
 
 def _best_value(objective: Objective) -> str:
     return "Lowest value" if objective.sign > 0 else "Highest value"
 
 
-def answer_of(objective: Objective, found: SearchTally, findings: Findings, reached: bool) -> Answer:
+def _is_beyond_floats(value: float | Decimal) -> bool:
+    is_held = sys.float_info.min <= abs(float(value)) < math.inf
+    return isinstance(value, Decimal) and value.is_normal(WIDE) and not is_held
+
+
+def _stated(value: float | Decimal) -> str:
+    return f"{value:.6g}" if _is_beyond_floats(value) else stated(float(value))
+
+
+def answer_of(
+    objective: Objective, found: SearchTally, findings: Findings, limit: Limit, reached: bool
+) -> Answer:
     """`reached` is whether the best point is within the searches' margin of the limit."""
     best, *variables = findings.estimates
     limits = [table.rows[0] for table in findings.tables if table.name == "limit"]
     words = ("Minimum", "Lowest found:", "lower"), ("Maximum", "Highest found:", "higher")
     proven, unproven, better = words[objective.sign < 0]
     detail = f"It is not proven: a {better} value may exist."
+    cost = objective.as_computed(found.best)
     if not best.trusted:
         detail = findings.warnings[0]
-    elif limits and (gap := float(f"{limits[0][2]:.2g}")):
-        proof = f"bounds on the formula show that no value is {better} by more than {stated(gap)}."
+    elif limits and (gap := objective.gap(cost, min(cost, limit.cost))):
+        gap = type(gap)(f"{gap:.2g}")
+        proof = f"bounds on the formula show that no value is {better} by more than {_stated(gap)}."
         detail = f"It is proven: {proof}" if reached else f"{detail[:-1]}, though {proof}"
     elif limits:
         detail = f"It is proven: bounds on the formula show that no value is {better}."
     tidy, widths = _tidied(objective, found), (objective.box.high - objective.box.low).tolist()
-    *places, value = tidy or [*(each.value for each in variables), best.value]
+    *places, cost = tidy or [*(each.value for each in variables), cost]
     point = [
         each.replace(value=at, scale=width / 1000)
         for each, at, width in zip(variables, places, widths, strict=True)
     ]
-    lead = f"{proven if limits and reached else unproven} {stated(value)} at "
+    lead = f"{proven if limits and reached else unproven} {_stated(objective.value(cost))} at "
     return Answer(answer_for_all(point, lead).text, detail, "", best.trusted)
 
 
 def _tidied(objective: Objective, found: SearchTally) -> list[float]:
-    """The best point with zeros for its tiny coordinates, and then its value, if that is no worse."""
+    """The best point with zeros for its tiny coordinates, and then its cost, if that is no worse."""
     point, box = found.best[:COST], objective.box
     is_tiny = (np.abs(point) < CLOSE * objective.sizes(point)) & (box.low <= 0) & (box.high >= 0)
     if found.noise is not None or not is_tiny.any():
@@ -68,7 +84,7 @@ def _tidied(objective: Objective, found: SearchTally) -> list[float]:
     tidy = np.where(is_tiny, 0.0, point)
     cost = float(objective.costs(tidy[:, None])[0])
     is_as_good = -math.inf < cost <= found.best[COST] + 4 * math.ulp(cost) < math.inf
-    return [*tidy.tolist(), objective.sign * cost + 0.0] if is_as_good else []
+    return [*tidy.tolist(), cost] if is_as_good else []
 
 
 def findings_of(
@@ -90,6 +106,9 @@ def findings_of(
     best = tuple(each.replace(trusted=not warning) for each in estimates_of(objective, found))
     notes = [] if warning else _edges(objective, found.best, found.margin(method))
     notes += [noise] if noise else []
+    beyond = "" if warning else _beyond_floats(objective, found.best)
+    overflows = bool(beyond) and math.isinf(best[0].value)
+    notes += [beyond] if beyond and not overflows else []
     # Bounds hold the values as they are computed, noise and all.
     limit = limit.replace(cost=-math.inf) if warning or found.noise is not None else limit
     summary, tables = _proof(objective, found, limit, proven)
@@ -99,14 +118,26 @@ def findings_of(
         summary += f" {agreeing} of {counted} finished searches reached it."
     if found.ended:
         results = SearchResults.of(found.results)
-        costs = np.array([objective.as_computed(each) for each in found.results[:-1].T])
-        rows = np.vstack([objective.sign * costs + 0.0, results.points, results.evaluations]).T
+        values = [float(objective.value(objective.as_computed(each))) for each in found.results[:-1].T]
+        rows = np.vstack([values, results.points, results.evaluations]).T
         columns = ("optimum", *objective.box.names, "evaluations used")
         labels = (_best_value(objective), *objective.box.names, "Evaluations used")
         tables.append(
             Table("searches", columns, rows, (), "Where the best searches ended", (), "Searches", labels)
         )
+    if overflows:
+        best, warning = (best[0].replace(trusted=False), *best[1:]), warning or beyond
     return Findings(best, tuple(tables), (warning,) if warning else (), (summary, *notes))
+
+
+def _beyond_floats(objective: Objective, best: Array) -> str:
+    """The best value, if no float can hold it; or nothing."""
+    if not _is_beyond_floats(value := objective.value(objective.as_computed(best))):
+        return ""
+    return (
+        f"The best value, {value:.10g}, {'overflows' if math.isinf(value) else 'underflows'} in floats, so "
+        f"estimates and tables give it as {float(value) + 0.0:g}. Its place was found in logarithms."
+    )
 
 
 def _noise(objective: Objective, formula: Formula, found: SearchTally) -> str:
@@ -164,22 +195,22 @@ def _proof(objective: Objective, found: SearchTally, limit: Limit, proven: bool)
             "Bounds on the formula give no limit" if limit.evaluations else "No limit was sought so early"
         )
         return f"The optimum is the best found, not proven. {reason}, so a better point may exist.", []
-    row = objective.sign * cost + 0.0, objective.sign * least + 0.0, cost - least
+    row = objective.value(cost), objective.value(least), objective.gap(cost, least)
     beyond = "below" if objective.sign > 0 else "above"
     table = Table(
         "limit",
         ("best found", "proven limit", "gap"),
-        (row,),
+        (tuple(map(float, row)),),
         caption=f"No value is {beyond} the limit",
         label="Proof",
         column_labels=("Best found", "Proven limit", "Gap"),
     )
     if proven:
-        within = f" by more than {cost - least:.2g}" if cost > least else ""
+        within = f" by more than {row[2]:.2g}" if cost > least else ""
         return f"The optimum is proven: bounds on the formula show that no point beats it{within}.", [table]
     return (
         f"The optimum is the best found, not proven. Bounds on the formula prove that no value is {beyond} "
-        f"{row[1]:.10g}, so a better point could gain at most {cost - least:.2g}."
+        f"{row[1]:.10g}, so a better point could gain at most {row[2]:.2g}."
     ), [table]
 
 
@@ -226,6 +257,8 @@ def _no_optimum(objective: Objective, best: Array, limit: Limit, converged: bool
         )
     if limit.pole is not None:
         return f"The formula appears unbounded near {box.describe(limit.pole)}, so there may be no optimum."
+    if converged and (valleys := open_valleys(objective, best, FAR_OFF)):
+        return _levels_off(valleys)
     if best[COST] > -math.inf:
         return ""
     return f"The formula overflows, or divides by zero, at {box.describe(point)}, so its optimum is unknown."

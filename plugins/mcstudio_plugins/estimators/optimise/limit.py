@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from mcstudio.api import Array, Record
-from mcstudio.toolkit.bounds.poles import SingularitySearch, with_rounding
+from mcstudio.toolkit.bounds.poles import FEW_AXES, SingularitySearch, with_rounding
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.bounds.survey import Goal, survey
 from mcstudio.toolkit.trees import build
-from mcstudio_plugins.estimators.optimise.objective import COST, Objective
+from mcstudio_plugins.estimators.optimise.objective import COST, NEGLIGIBLE, Objective
 
 #: Enough to follow each variable down to the spacing of floats at a few places.
 SPLITS_A_VARIABLE = 256
@@ -34,6 +34,22 @@ class Limit(Record, stored_as="optimise.limit"):
     widths: Array | None = None
     #: A point towards which the cost falls without limit.
     pole: Array | None = None
+
+
+def open_valleys(objective: Objective, best: Array, times: float) -> list[str]:
+    """The variables that have run far, and do better so many times further out if the others follow."""
+    box, point, names = objective.box, best[:COST], []
+    has_run = np.where(point < 0, box.open_below, box.open_above) & (np.abs(point) > times)
+    for axis in np.flatnonzero(has_run & (best[COST] > -math.inf))[:FEW_AXES]:
+        ranges = FormulaRanges.of_trees(box.names, build("negate", objective.cost))
+        reach = times**2 * objective.sizes(point)
+        low, high = np.clip([point - reach, point + reach], box.low, box.high)
+        low[axis] = high[axis] = times * point[axis]
+        splits = min(SPLITS_A_VARIABLE * box.dimension, MOST_WORK // FEW_AXES // ranges.size // box.dimension)
+        left = survey(ranges, low, high, splits + 1, Goal(by_mass=False, floor=-float(best[COST])))
+        if left.low.size and objective.wary.costs((left.low + left.high) / 2).min() < best[COST]:
+            names.append(box.names[axis])
+    return names
 
 
 class LimitSearch:
@@ -82,5 +98,13 @@ class LimitSearch:
         """A bound can be infinite where the formula is not, as for sin(x)/x, so the growth is measured."""
         box, objective = self._box, self._objective
         gain = build("log", build("max", build("-", float(known[COST]), objective.cost), 0))
-        poles = SingularitySearch(box.names, gain, box.low, box.high).poles(best[:COST, None])
-        return poles[0].point if poles else None
+        # A pole may show only along one axis, as where a likelihood's width shrinks about one observation.
+        point, moving = best[:COST, None], np.eye(box.dimension, dtype=bool)
+        reach = moving * NEGLIGIBLE * objective.sizes(point[:, 0])
+        near = np.clip([point - reach, point + reach], box.low[:, None], box.high[:, None])
+        suspects = moving[(self._ranges.over(*near)[1][0] == math.inf) & (box.dimension > 1)]
+        for free in (True, *suspects):
+            low, high = np.where(free, [box.low, box.high], point.T)
+            if poles := SingularitySearch(box.names, gain, low, high).poles(point):
+                return poles[0].point
+        return None

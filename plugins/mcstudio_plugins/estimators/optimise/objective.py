@@ -3,6 +3,7 @@
 import copy
 import math
 import sys
+from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
@@ -35,6 +36,9 @@ class CostFunction(NamedTuple):
 
 
 class Objective:
+    #: What a plot of the signed cost shows.
+    label = "formula"
+
     def __init__(
         self, root: Node, region: Formula | None, box: Box, sign: float = 1, target: float | None = None
     ) -> None:
@@ -82,7 +86,18 @@ class Objective:
         return CostFunction(program.code, program.numbers, program.scratch(), box.low, box.high, self._units)
 
     def meets_target(self, best: Array) -> bool:
-        return self.target is not None and best[COST] <= self.sign * self.target
+        if self.target is None:
+            return False
+        value = self.value(float(best[COST]))
+        return value <= self.target if self.sign > 0 else value >= self.target
+
+    def value(self, cost: float) -> float | Decimal:
+        """The formula's, at a point with this cost."""
+        return self.sign * cost + 0.0
+
+    def gap(self, cost: float, other: float) -> float | Decimal:
+        """Between the formula's values."""
+        return abs(cost - other)
 
     def sizes(self, point: Array) -> Array:
         return np.asarray(np.maximum(np.abs(point), self._units))

@@ -18,7 +18,7 @@ def landscape(objective: Objective, best: Array, earlier: Array, current: Array)
     if box.dimension == 1:
         grid = np.linspace(left, right, 600)
         backdrop: Layer = Curve(grid, _shown(sign * objective.costs(grid[None])), "", "ink")
-        y_label, y_range, y_sign = "formula", None, sign
+        y_label, y_range, y_sign = objective.label, None, sign
     else:
         bottom, top = y_range = _view(objective, 1, best, earlier)
         centres = (np.arange(CELLS) + 0.5) / CELLS

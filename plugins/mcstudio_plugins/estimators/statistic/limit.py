@@ -17,24 +17,35 @@ LARGE = 2**26
 NUDGE = 1e-9
 
 
-def limit(statistic: Statistic, whole: WeightedValues, known: Mapping[str, float]) -> Estimand:
+def limit(
+    statistic: Statistic, whole: WeightedValues, known: Mapping[str, float], precisely: bool = False
+) -> Estimand:
     """One that shrinks as a power of n, like a standard error, estimates its leading term.
 
     One with no such term or limit, like a sum, keeps the sample's n. `known` is as for `of_population`.
+    `precisely` keeps twice the digits of each mean, for a formula in which they cancel.
     """
     kept = statistic.joined(statistic.of_population(whole, known))
-    if not statistic.depends_on_size:
+    if not (statistic.depends_on_size or precisely):
         return Estimand(float(kept[0]))
     if statistic.simple:
         return Estimand(float(kept[0]), power=math.inf)
     precise = WithoutOverflow()
     mp = precise.context
     mp.prec = BITS
+    means = statistic.precise_means(whole) if precisely else {}
 
     def at(size: int, nudge: float = 0.0) -> Any:
         results = statistic.of_population(whole._replace(size=size), known, nudge)
-        return precise.value(statistic.root, {name: mp.mpf(float(each[0])) for name, each in results.items()})
+        values = {name: mp.mpf(float(each[0])) for name, each in results.items()}
+        for stage in (each for each in statistic.stages if each.name in means and not nudge):
+            values[stage.name] = mp.fsum(means[stage.name]) * (size if stage.function == "sum" else 1)
+        return precise.value(statistic.root, values)
 
+    if precisely:
+        kept[0] = float(at(whole.size))
+    if not statistic.depends_on_size:
+        return Estimand(float(kept[0]))
     first, second, third = (at(size, NUDGE) for size in VAST)
     power, later = (
         0.0 if a == b else float(mp.log(abs(b / a), VAST[1] // VAST[0])) if a else math.nan

@@ -13,12 +13,12 @@ from mcstudio.formula import Distribution, Node
 from mcstudio.stats.intervals import UNSEEN_EVENTS
 from mcstudio.stats.moments import Moments
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
-from mcstudio.toolkit.growth import SLOWEST_DECAY, growth_power
+from mcstudio.toolkit.growth import growth_power
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.trees import program_of
 from mcstudio.toolkit.unseen.allowance import SAFETY, Allowance, beyond_extremes
 from mcstudio.toolkit.unseen.branches import Trees, as_formulas
-from mcstudio.toolkit.unseen.divergence import Cause
+from mcstudio.toolkit.unseen.divergence import STEADY, Cause, far_scores, lost_moments
 from mcstudio.toolkit.unseen.envelope import POLE_CHANCE, POLE_SCORE
 from mcstudio.toolkit.unseen.scores import REACH, Marginals, Scores
 from mcstudio.toolkit.unseen.scout import FEWEST_HITS
@@ -39,6 +39,8 @@ OUT_OF_REACH = 4
 GROWING = 3
 #: A line is searched for a pole at so many points, narrowing each time to two of their steps.
 LINE_POINTS, NARROWINGS = 17, 12
+#: Up to so many of a sample's values are moved out into a tail together.
+MOST_EXTREMES = 32
 _NEAR = np.array([1e-4, 1e-5, 1e-6])
 
 #: The reductions' results for some samples.
@@ -81,13 +83,33 @@ class SampleScout:
         if weights[np.isinf(values)].sum() > POLE_CHANCE:
             return Cause("mean", "because a rare sample makes it overflow or divide by 0")
         reason = "because a sample can reach a pole, such as a divisor of 0"
-        if self._statistic.simple or self._blocks.population.discrete:
+        if self._blocks.population.discrete:
             return Cause("variance", reason) if _keeps_growing(tail) else None
-        power = max(map(_pole_power, self._lines()))
-        for order, moment in enumerate(("mean", "variance"), 1):
-            if order * (power - SLOWEST_DECAY) > 1:
-                return Cause(moment, reason)
-        return None
+        pole = 0.0 if self._statistic.simple else max(map(_pole_power, self._lines()))
+        extremes = self._tail_power(), "because of a sample's most extreme values"
+        causes = [
+            Cause(moment, why) for power, why in ((pole, reason), extremes) for moment in lost_moments(power)
+        ]
+        return min(causes, key=lambda each: each.moment, default=None)
+
+    def _tail_power(self) -> float:
+        """If k values each go out to the tail chance p, the sample has the chance p^k. This is the power
+        of that chance at which the statistic grows fastest."""
+        blocks, powers = self._blocks, [0.0]
+        # The others are drawn in, so that even in a vast sample they stay well short of those.
+        usual = blocks.drawn(1, np.random.default_rng(0))[0] / 2
+        most = min(len(usual), int(np.clip(VALUES / 8 / len(usual), 4, MOST_EXTREMES)))
+        for side in (1, -1):
+            far, outermost = far_scores(blocks.population, side), np.argsort(-side * usual)[:most]
+            # They differ a little, since equal values may be special.
+            moved = side * -scipy.special.ndtri(np.outer(scipy.special.ndtr(-far), np.linspace(1, 2, most)))
+            scores = np.tile(usual, (most + 1, len(far), 1))
+            scores[1:, :, outermost] = np.where(np.tri(most)[:, None], moved, usual[outermost])
+            samples = blocks.values(scores.reshape(-1, len(usual)))
+            found = self._statistic.of_samples(samples, blocks.counts).reshape(most + 1, -1)
+            each = growth_power(1 / scipy.special.ndtr(-far), np.log(np.abs(found[1:] - found[0])), STEADY)
+            powers += (each / (blocks.shares[outermost].cumsum() * blocks.size)).tolist()
+        return max(powers)
 
     def _lines(self) -> Iterator[Callable[[Array], Array]]:
         """The statistic as one value of an ordinary sample moves, and as all move together."""

@@ -215,6 +215,19 @@ class Statistic:
         return self._reduced(whole.values[None], whole.size, reduce)
 
     @np.errstate(all="ignore")
+    def precise_means(self, whole: WeightedValues) -> dict[str, tuple[float, float]]:
+        """For each mean or sum, the population's mean as a float and what rounding took from that."""
+        results, found = self.of_population(whole, {}), {}
+        for stage in (each for each in self.stages if each.function in ("mean", "sum")):
+            values, shift = whole.values, np.zeros(1)
+            if stage.program:
+                (inner,) = rounding(stage.program, _inputs_of(stage.program, values[None], results))
+                values, shift = inner.values, inner.error.shift
+            mean = whole._replace(values=values).mean()
+            found[stage.name] = mean, float(np.sum(whole.weights * (values - mean + shift)))
+        return found
+
+    @np.errstate(all="ignore")
     def joined(self, results: Mapping[str, Array]) -> Array:
         """The statistic, from its stages' results and n."""
         return np.asarray(

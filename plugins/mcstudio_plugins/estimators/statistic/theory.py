@@ -1,6 +1,7 @@
 """What needs no sampling: the value that a statistic estimates, and the answers that theory gives."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 import scipy
@@ -14,6 +15,10 @@ from mcstudio_plugins.estimators.statistic.tally import Estimand
 
 #: Two grids, as (cells, the log-odds that they reach). What they disagree by measures their error.
 FINE, COARSE = (1 << 16, 36.0), (23_457, 27.0)
+#: A value that rounding can move by this share of it is worked out with more digits.
+CANCELLED = 1e-10
+#: About this share of that rounding is then left.
+LEFT = 1e-8
 
 
 def true_value(statistic: Statistic, population: Distribution, size: int) -> Estimand:
@@ -23,9 +28,34 @@ def true_value(statistic: Statistic, population: Distribution, size: int) -> Est
     if len(known) == len(exact):
         return limit(statistic, WeightedValues(np.zeros(1), np.ones(1), size), known)
     if population.atoms is not None and math.isfinite(population.support[1]):
-        return limit(statistic, WeightedValues(*population.atoms, size), known)
-    fine, coarse = (limit(statistic, _grid(population, size, *grid), known) for grid in (FINE, COARSE))
-    return fine.replace(error=fine.error + abs(fine.value - coarse.value))
+        wholes = [WeightedValues(*population.atoms, size)]
+    else:
+        wholes = [_grid(population, size, *grid) for grid in (FINE, COARSE)]
+    found = _agreed([limit(statistic, whole, known) for whole in wholes])
+    # Where means cancel, as in mean(x^2) - mean(x)^2, they must have more digits and come from one grid.
+    if (lost := _lost(statistic, wholes[0], known)) > CANCELLED * abs(found.value):
+        precise = _agreed([limit(statistic, whole, {}, precisely=True) for whole in wholes])
+        if precise.error < found.error + lost < math.inf:
+            return precise.replace(error=precise.error + LEFT * lost)
+    return found
+
+
+def _agreed(found: list[Estimand]) -> Estimand:
+    """The finest grid's, with what the coarsest differs by."""
+    fine, *others = found
+    return fine.replace(error=fine.error + sum(abs(fine.value - each.value) for each in others))
+
+
+def _lost(statistic: Statistic, whole: WeightedValues, known: Mapping[str, float]) -> float:
+    """How far the rounding of its reductions' results can move the statistic."""
+    if len(statistic.stages) == 1:
+        return 0.0
+    results = statistic.of_population(whole, known)
+    moved = (
+        statistic.joined({**results, each.name: np.nextafter(results[each.name], math.inf)})
+        for each in statistic.stages
+    )
+    return float(np.nansum([abs(float(each[0]) - float(statistic.joined(results)[0])) for each in moved]))
 
 
 def of_data(statistic: Statistic, data: Array, observed: float) -> Estimand:
