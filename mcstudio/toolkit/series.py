@@ -51,7 +51,11 @@ def with_series(root: Node, names: Sequence[str], low: Array, high: Array) -> No
     for node in shared.walk():
         copies[node] = replace(node, operands=tuple(copies[each] for each in node.operands))
         for core, centre in places.get(node, ()):
-            if mended := _mended(copies[node], copies[core], centre, ranges[used.index(core)]):
+            function = _with(copies[node], {copies[core]: _U})
+            if any(_is_in(each, names) for each in function.walk()):
+                # A series within the part has gone round this core, to one further in.
+                function = _with(node, {core: _U})
+            if mended := _mended(copies[node], function, copies[core], centre, ranges[used.index(core)]):
                 copies[node], changed = mended, True
     return copies[shared] if changed else root
 
@@ -201,14 +205,14 @@ def _with(root: Node, replacements: Mapping[Node, Node]) -> Node:
     return copies[root]
 
 
-def _mended(part: Node, core: Node, centre: Node, reach: Array) -> Node | None:
-    """`reach` is the least and greatest value of the core."""
+def _mended(part: Node, function: Node, core: Node, centre: Node, reach: Array) -> Node | None:
+    """The part is the `function` of the core. `reach` is the least and greatest value of the core."""
     start = float(program_of([_U.text], centre).evaluate(np.zeros((1, 1)))[0, 0])
-    radius = _spoilt_within(_with(part, {core: _U}), start)
+    radius = _spoilt_within(function, start)
     if not abs(np.clip(start, *reach) - start) < radius:
         return None
     for _ in range(8):
-        if found := _fit(_with(part, {core: build("+", centre, build("*", radius, _U))})):
+        if found := _fit(_with(function, {_U: build("+", centre, build("*", radius, _U))})):
             power, coefficients = found
             distance = core if centre.text == "0.0" else build("-", core, centre)
             share, series = build("/", distance, radius), coefficients[-1]
