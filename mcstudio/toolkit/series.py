@@ -212,7 +212,9 @@ def _mended(part: Node, function: Node, core: Node, centre: Node, reach: Array) 
     if not abs(np.clip(start, *reach) - start) < radius:
         return None
     for _ in range(8):
-        if found := _fit(_with(function, {_U: build("+", centre, build("*", radius, _U))})):
+        if found := _fit(
+            _with(function, {_U: build("+", centre, build("*", radius, _U))}), 1e-12 / max(radius, 1)
+        ):
             power, coefficients = found
             distance = core if centre.text == "0.0" else build("-", core, centre)
             share, series = build("/", distance, radius), coefficients[-1]
@@ -242,7 +244,7 @@ def _spoilt_within(function: Node, start: float) -> float:
     return float(distances[best] / 1.37)
 
 
-def _fit(function: Node) -> tuple[int, list[Node]] | None:
+def _fit(function: Node, nearest: float) -> tuple[int, list[Node]] | None:
     """A power and the coefficients of a polynomial, if their product is the function from -1 to 1."""
     precise = Precise()
 
@@ -258,6 +260,9 @@ def _fit(function: Node) -> tuple[int, list[Node]] | None:
     # The constant is kept apart, so that the fit's own rounding is far below one of the whole.
     constant = (rest[DEGREE] + rest[DEGREE + 1]) / 2
     if not (constant and np.isfinite(changes := np.array([each - constant for each in rest], float)).all()):
+        return None
+    # Over a wide radius, the way that it falls towards infinity would pass for its series.
+    if not abs(at(nearest) / precise.context.mpf(nearest) ** power / constant - 1) < 0.5:
         return None
     coefficients = np.polynomial.polynomial.polyfit(shares, changes, DEGREE)
     if not np.abs(

@@ -8,10 +8,11 @@ import numpy as np
 from mcstudio.api import Array
 from mcstudio.toolkit.bounds.poles import Singularity
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
+from mcstudio.toolkit.bounds.sections import curved_tails, is_thread
 from mcstudio.toolkit.domains import FAR, Box
 from mcstudio.toolkit.growth import growth_power, integral_beyond
 from mcstudio.toolkit.logarithm import LogForm
-from mcstudio.toolkit.precise import precise_values
+from mcstudio.toolkit.precise import is_series, precise_values
 from mcstudio.toolkit.rounding import Rounding, rounding
 from mcstudio.toolkit.trees import program_of
 
@@ -94,7 +95,19 @@ def unsound_ends(form: LogForm, box: Box, moment: int = 0) -> list[Cut]:
                 logs = precise_values(box.names, form.log, points[:, first:stop])
                 masses[first:] = np.exp(np.fmax(logs, -np.inf) + np.log(spans[first:stop]))
                 cuts.append(Cut(axis, side, float(places[last]), _share_past(last, masses) if stop else 0.0))
-    return cuts
+    return cuts or _threads(form, box)
+
+
+def _threads(form: LogForm, box: Box) -> list[Cut]:
+    """Where a region that runs to infinity becomes too thin for floats."""
+    if not any(node.text in ("<", "<=", ">", ">=") and not is_series(node) for node in form.value.walk()):
+        return []
+    return [
+        Cut(axis, int(each.tail.point[axis] > 0), float(each.path[axis, -1]), each.share)
+        for each in curved_tails(box, form.log, ())
+        for axis in each.tail.axes.tolist()
+        if is_thread(box, form.log, each)
+    ]
 
 
 def _sizes_and_errors(form: LogForm, names: tuple[str, ...], points: Array) -> tuple[Array, Array]:

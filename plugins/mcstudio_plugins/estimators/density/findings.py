@@ -23,6 +23,10 @@ ROUNDED_AWAY = (
     "Part of the density is lost to rounding, which moves {}. Write the formula without a difference of "
     "nearly equal numbers."
 )
+STEEP_POLE = (
+    "The pole is too steep: part of the density lies closer to it than floats can reach, which moves {}. "
+    "Sample the logarithm of the distance from the pole."
+)
 UNRESOLVED = "Bounds on this formula are too loose to rule out another narrow part, away from those found."
 
 
@@ -84,13 +88,15 @@ class DrawSummary:
         )
         away = np.abs(values[:, 0] - tails.poles)
         coarse = tails.unresolved[:, None] * np.column_stack([away, (away + values[:, 1]) / 2]) > errors / 2
+        steep = coarse & (tails.poles == 0)[:, None]
         coarse |= (np.spacing(np.abs(state.scale.centre)) * 1e3 > state.scale.spread)[:, None]
         lost = (tails.lost > errors / 2) & ~missing
         doubts = {
             "The density's tails are so heavy that these do not exist: {}.": missing,
             "The density's tails are too heavy for a reliable interval on {}.": heavy & ~missing,
             "Too few draws have reached the tails for a reliable interval on {}. Draw more.": uneven & ~heavy,
-            "Floating point is too coarse for {}. Shift the variable, or its pole, to 0.": coarse,
+            "Floating point is too coarse for {}. Shift the variable, or its pole, to 0.": coarse & ~steep,
+            STEEP_POLE: steep,
             ROUNDED_AWAY: lost,
         }
         names = np.reshape([each.name for each in estimates], (-1, 2))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from mcstudio.api import Array, Record
 from mcstudio.toolkit.bounds.poles import SingularitySearch
+from mcstudio.toolkit.bounds.sections import curved_tails
 from mcstudio.toolkit.factors import Factor, joined
 from mcstudio.toolkit.growth import SLOWEST_DECAY, along_rays
 from mcstudio.toolkit.lost_mass import losses
@@ -39,10 +40,11 @@ class Tails(Record, stored_as="density.tails"):
         places, defect = survey.peaks[:, :8], ""
         # Tails go on beyond where the density is trimmed.
         whole = Factor(box, list(range(box.dimension)), factor.root) if factor.is_trimmed else factor
-        outwards = SingularitySearch(box.names, whole.where_defined(whole.form.log), box.low, box.high)
-        for tail in outwards.tails(np.column_stack([base, places])):
-            power = followed_outwards(tail, whole.form, box.names).power
-            orders[tail.axes] = np.minimum(orders[tail.axes], -power - len(tail.axes))
+        log = whole.where_defined(whole.form.log)
+        found = SingularitySearch(box.names, log, box.low, box.high).tails(np.column_stack([base, places]))
+        straight = [followed_outwards(each, whole.form, box.names) for each in found]
+        for tail in straight + [each.tail for each in curved_tails(box, log, straight)]:
+            orders[tail.axes] = np.minimum(orders[tail.axes], -tail.power - len(tail.axes))
         for pole in poles_of(factor, places):
             if pole.diverges():
                 defect = f"its integral is infinite near {box.describe(pole.point)}"

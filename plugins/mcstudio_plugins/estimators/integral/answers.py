@@ -1,15 +1,14 @@
 """The integral in words. One that diverges, or has no interval, is given no number."""
 
-import math
-
 from mcstudio.api import Answer, Estimate, answer_for
 from mcstudio.toolkit.output_answers import two_digits, within
+from mcstudio_plugins.estimators.integral.edges import divergence
 from mcstudio_plugins.estimators.integral.sampling import IntegralPlan, Scores
 
 
 def answer(plan: IntegralPlan, scores: Scores, estimate: Estimate) -> Answer:
-    if place := next((part.place for part in plan.unreached if math.isinf(part.share)), None):
-        return Answer("The integral diverges", f"It has no finite value, because of its part at {place}.")
+    if found := divergence(plan.unreached):
+        return found.answer
     if not (scores.hits or plan.is_zero):
         detail = "The integral may be 0, or lie in a part too small to have been hit."
         if estimate.half_width:

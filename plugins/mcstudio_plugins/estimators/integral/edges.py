@@ -1,13 +1,16 @@
 """Where the integral diverges, and how much of it lies closer to a pole or infinity than points can come."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from mcstudio.api import Array, Record
+from mcstudio.api import Answer, Array, Record
 from mcstudio.toolkit.bounds.poles import Singularity, SingularitySearch
-from mcstudio.toolkit.growth import along_rays
+from mcstudio.toolkit.bounds.sections import curved_tails
+from mcstudio.toolkit.growth import SLOWEST_DECAY, along_rays
+from mcstudio.toolkit.precise import precise_values
 from mcstudio.toolkit.sound_range import followed_outwards
 from mcstudio_plugins.estimators.integral.grid import MOST_TAIL
 from mcstudio_plugins.estimators.integral.integrand import Integrand
@@ -15,6 +18,8 @@ from mcstudio_plugins.estimators.integral.placing import BINS
 
 #: About as near to a pole at 0 as a grid's points surely come; and how many times its last knot they reach.
 NEAREST, REACH = 1e-150, 2.0 ** (12 * MOST_TAIL)
+#: Why an integral may yet have a value, though its size has no finite integral that could be found.
+OSCILLATES, BORDERLINE = "oscillates", "borderline"
 
 
 class Unreached(Record, stored_as="integral.unreached"):
@@ -26,12 +31,58 @@ class Unreached(Record, stored_as="integral.unreached"):
     #: Near a pole, the chance of a value above v falls as v to minus this power.
     #: It is inf if the variance is finite there, and 0 if the place is no pole.
     index: float = 0.0
+    #: One of the reasons above, if divergence is not certain.
+    doubt: str = ""
+
+
+class Divergence(NamedTuple):
+    answer: Answer
+    warning: str
+
+
+def divergence(parts: Sequence[Unreached]) -> Divergence | None:
+    """In words, from the part that is most certain; None if every part is finite."""
+    part = min((each for each in parts if math.isinf(each.share)), key=lambda each: each.doubt, default=None)
+    if part is None:
+        return None
+    if not part.doubt:
+        answer = Answer(
+            "The integral diverges", f"It has no finite value, because of its part at {part.place}."
+        )
+        return Divergence(answer, f"The integral diverges at {part.place}. No interval can be given.")
+    if part.doubt == OSCILLATES:
+        verdict = "The integral does not converge absolutely"
+        grounds = (
+            f"The integral of the absolute value diverges at {part.place}, where the sign keeps changing. "
+            "Any value comes from cancellation, which sampling cannot find. Integrate by parts until the "
+            "absolute value has an integral, or damp the integrand and let the damping go to 0."
+        )
+    else:
+        verdict = "The integral may diverge"
+        grounds = (
+            f"Towards {part.place}, each decade that floats reach adds almost as much as the last. "
+            "Integrate over the logarithm of the distance to find out."
+        )
+    return Divergence(Answer(verdict, grounds, trusted=False), f"{verdict}. {grounds}")
 
 
 def cut_off(integrand: Integrand) -> Iterator[Unreached]:
     """What lies beyond the ends that were pulled in."""
+    box = integrand.given
     for axis, side, _, share in integrand.cuts:
-        yield _at(integrand, integrand.given.bounds[:, side], [axis], share)
+        point = np.where(
+            box.finite, box.low + 0.61 * (box.high - box.low), box.anchor + 0.61 - box.open_below
+        )
+        point[axis] = box.bounds[axis, side]
+        if 1 < share < math.inf:
+            # An oscillation can hide a divergence over the few decades that gave the share.
+            path = _path_to(integrand, point, [axis])
+            distances = np.abs(path[axis] - (box.anchor if np.isinf(point[axis]) else point)[axis])
+            masses = np.abs(precise_values(integrand.names, integrand.form.value, path)) * distances
+            _, earlier, _, later = np.fmax.reduce(masses.reshape(4, -1), axis=1)
+            depth = abs(math.log(distances[-1] / distances[0])) / 2
+            share = math.inf if later > earlier * math.exp(SLOWEST_DECAY * depth) else share
+        yield _at(integrand, point, [axis], share)
 
 
 def unreached(integrand: Integrand, points: Array) -> Iterator[Unreached]:
@@ -39,22 +90,49 @@ def unreached(integrand: Integrand, points: Array) -> Iterator[Unreached]:
     box = integrand.box
     search = SingularitySearch(box.names, integrand.form.log, box.low, box.high)
     tails = [each for each in search.tails(points) if not integrand.finite[each.axes].any()]
-    for each in search.poles(points) + [followed_outwards(each, integrand.form, box.names) for each in tails]:
+    tails = [followed_outwards(each, integrand.form, box.names) for each in tails]
+    for each, share, path in curved_tails(box, integrand.form.log, tails):
+        if share > np.finfo(float).eps:
+            yield _at(integrand, each.point, each.axes.tolist(), share, path)
+    for each in search.poles(points) + tails:
         if share := math.inf if each.diverges() else _share_beyond(integrand, each):
             found = _at(integrand, each.point, each.axes.tolist(), share)
+            if math.isinf(share) and not each.diverges():
+                found = found.replace(doubt=BORDERLINE)
             if not found.is_infinite:
                 found = found.replace(index=len(each.axes) / each.power if each.diverges(2) else math.inf)
             yield found
 
 
-def _at(integrand: Integrand, point: Array, axes: list[int], share: float) -> Unreached:
+def _at(
+    integrand: Integrand, point: Array, axes: list[int], share: float, path: Array | None = None
+) -> Unreached:
     place = ", ".join(f"{integrand.names[axis]} = {point[axis]:g}" for axis in axes[:4])
-    return Unreached(place, bool(np.isinf(point[axes]).any()), share)
+    found = Unreached(place, bool(np.isinf(point[axes]).any()), share)
+    if math.isinf(share):
+        path = _path_to(integrand, point, axes) if path is None else path
+        values = precise_values(integrand.names, integrand.form.value, path[:, path.shape[1] // 4 :])
+        if np.count_nonzero(np.diff(values[np.abs(values) > 0] > 0)) > 2:
+            return found.replace(doubt=OSCILLATES)
+    return found
+
+
+def _path_to(integrand: Integrand, point: Array, axes: list[int]) -> Array:
+    """From one side, since a pole such as that of 1/x changes sign without oscillating."""
+    box, ray = integrand.given, np.zeros(len(point))
+    ray[axes] = np.linspace(1, 1.5, len(axes))
+    if (far := np.isinf(point)).any():
+        return np.where(far, box.anchor, point)[:, None] + np.outer(
+            ray * np.sign(point), np.logspace(0, 70, 48)
+        )
+    ray *= np.where(point - box.low < box.high - point, 1, -1)
+    width, nearest = min((box.high - box.low)[axes].min() / 4, 1), np.spacing(np.abs(point[axes]).max())
+    return np.asarray(point[:, None] + np.outer(ray, np.geomspace(width, max(nearest, 1e-70 * width), 48)))
 
 
 @np.errstate(all="ignore")
 def _share_beyond(integrand: Integrand, found: Singularity) -> float:
-    """Measured along one line through the place, and from there on by its power law."""
+    """Measured along one line through the place, and from there on by its power law; inf if it has none."""
     (point, axes, power), box = found, integrand.box
     is_tail = np.isinf(point).any()
     decay = -power - len(axes) if is_tail else len(axes) - power
@@ -73,6 +151,8 @@ def _share_beyond(integrand: Integrand, found: Singularity) -> float:
 
     sides = along_rays(logs, origin, np.outer(ray, [1, -1]), distances)
     sizes = np.logaddexp(*np.where(sides < np.inf, sides, -np.inf)) + len(axes) * np.log(distances)
+    if _is_borderline(np.log(distances) * (1 if is_tail else -1), sizes):
+        return math.inf
     masses = np.exp(sizes - sizes.max())
     if is_tail:
         past = masses[::-1].cumsum()[::-1] + masses[-1] / decay
@@ -80,3 +160,13 @@ def _share_beyond(integrand: Integrand, found: Singularity) -> float:
         return float(np.nan_to_num(np.interp(REACH * last_knot, distances, past) / past[0]))
     sound = int((masses > 0).argmax())
     return float(np.nan_to_num(masses[sound] * (nearest / distances[sound]) ** decay / decay / masses.sum()))
+
+
+def _is_borderline(depths: Array, log_masses: Array) -> bool:
+    """Whether the mass in a decade falls about as 1/depth, as for 1/(x*log(x)). Depth is log(distance)."""
+    order, marks = depths.argsort(), depths.max(initial=0) * np.array([0.25, 0.5, 1])
+    if not marks[0] > 1:
+        return False
+    first, second = -np.diff(np.interp(marks, depths[order], log_masses[order])) / math.log(2)
+    # Under a power law the second is twice the first. Under 1/depth both are 1.
+    return bool(0 < second < 1.5 * min(first, 1) and first < math.inf)

@@ -9,6 +9,7 @@ import numpy as np
 from mcstudio.api import DesignSampler, Estimate
 from mcstudio.stats import intervals
 from mcstudio.stats.tails import FEWEST_VALUES, Tail
+from mcstudio_plugins.estimators.integral.edges import divergence
 from mcstudio_plugins.estimators.integral.integrand import Integrand
 from mcstudio_plugins.estimators.integral.sampling import IntegralPlan, Scores
 
@@ -140,8 +141,8 @@ def _unsampled(
     plan: IntegralPlan, scores: Scores, typical: float, half_width: float
 ) -> Iterator[tuple[float, str]]:
     """Parts of the integral that the points do not reach: the size of each, and a warning if it matters."""
-    if divergent := next((part for part in plan.unreached if math.isinf(part.share)), None):
-        yield math.inf, f"The integral diverges at {divergent.place}. No interval can be given."
+    if found := divergence(plan.unreached):
+        yield math.inf, found.warning
         return
     for part in plan.unreached:
         if part.is_infinite:
