@@ -91,7 +91,9 @@ def _followed(
     else:
         return
     last = outermost
-    if not section(outermost).is_measured:
+    if not found.is_measured:
+        if not ((nearer := section(whole / 4)).is_measured or nearer.is_thin or nearer.most == -math.inf):
+            return  # The bounds are too loose.
         # It has become too thin for floats, so it is measured up to where that happens.
         last, beyond = 0.0, outermost
         while beyond - last > 0.5:
