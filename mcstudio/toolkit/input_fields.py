@@ -152,7 +152,9 @@ def _inputs(
     value: Any, validate: pydantic.ValidatorFunctionWrapHandler, info: pydantic.ValidationInfo
 ) -> Any:
     value = tabled_inputs(value, (info.context or {}).get("folder", Path()))
-    return InputTable(validate(value), value.notes) if isinstance(value, InputTable) else validate(value)
+    if isinstance(value, InputTable):
+        return InputTable(validate(value), value.notes, value.formula)
+    return validate(value)
 
 
 def _correlations(value: Any) -> list[Correlation]:

@@ -11,6 +11,8 @@ from mcstudio.files import tables
 from mcstudio.files.reading import locate
 from mcstudio.files.tables.options import Options
 from mcstudio.formula import Distribution
+from mcstudio.toolkit.input_table.choices import Choice as Choice
+from mcstudio.toolkit.input_table.choices import UnsettledError as UnsettledError
 from mcstudio.toolkit.input_table.headings import WORDS, Heading, headings_of, is_header
 from mcstudio.toolkit.input_table.statement import family_named, statement
 
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 MOST_ROWS = 5000
 MOST_LISTED = 6
 THREE_POINT = ("pert", "triangular")
+TOTAL = "total = sum(inputs)"
 _KEYS = ("file", "text", "sheet", "three_point", "totals", "hidden")
 
 
@@ -31,9 +34,11 @@ class NoHeadingsError(InputError):
 class InputTable(dict[str, Any]):
     """Inputs by name, as a study has them, with notes on how they were read."""
 
-    def __init__(self, inputs: Mapping[str, Any], notes: Sequence[str] = ()) -> None:
+    def __init__(self, inputs: Mapping[str, Any], notes: Sequence[str] = (), formula: str = TOTAL) -> None:
         super().__init__(inputs)
         self.notes = tuple(notes)
+        #: What the table implies: its sum, with any sensitivity coefficients and markups.
+        self.formula = formula
 
 
 def read_inputs(
@@ -48,6 +53,8 @@ def read_inputs(
         return _inputs(*_header(grids), family, chosen)
     except InputError as error:
         place = f"{source.name}: " if isinstance(source, Path) else ""
+        if isinstance(error, UnsettledError):
+            raise UnsettledError(place + error.question, *error.choices) from None
         raise type(error)(place + error.message) from None
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from mcstudio.core.errors import InputError
 from mcstudio.files.tables.grid import SHEET, Block
 from mcstudio.files.tables.numbers import BLANK, GAP, NUMBER, UNCLEAR, read_cells
+from mcstudio.toolkit.input_table.choices import Choice, UnsettledError
 from mcstudio.toolkit.input_table.headings import NAMING, WORDS, Heading
 
 #: The numbers that are not in the input's unit.
@@ -129,9 +130,10 @@ def without_totals(rows: Sequence[Row], totals: str | None) -> tuple[list[Row], 
         )
         is_doubtful = not is_total and (adds_up or (is_large and bool(items)))
         if is_doubtful and totals is None:
-            raise row.error(
-                "This looks like a total of the rows above. Remove it, or call it Total. "
-                'If it is an item, move it to the top, or give the file totals = "keep".'
+            raise UnsettledError(
+                row.error("This looks like a total of the rows above. Remove it, or call it Total.").message,
+                Choice("It is a total", {"totals": "skip"}),
+                Choice("It is an item", {"totals": "keep"}),
             )
         if is_total or (is_doubtful and totals == "skip"):
             skipped.append(row)
