@@ -22,7 +22,7 @@ from mcstudio.engine.pace import Pace, watch_delay
 from mcstudio.engine.state import RunState, report_at
 from mcstudio.study.job import Job
 
-FRAME_SECONDS = 1 / 33
+FRAME_SECONDS = 1 / 32
 QUIET_SECONDS = 0.2
 #: The fraction of one core that reports may take, live and otherwise. Dearer ones come less often.
 REPORT_SHARE, QUIET_SHARE = 0.15, 0.04

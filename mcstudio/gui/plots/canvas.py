@@ -55,6 +55,8 @@ class Canvas(QWidget):
         self.drawn = self._plot = Plot("", "", "", ())
         self.ghosts = 0
         self.is_turned = False
+        #: Whether its last plot looked just like the one before.
+        self.is_still = False
         self.readout: Readout | None = None
         self.cumulative: Cumulative | None = None
         self.reading: Reading | None = None
@@ -101,6 +103,7 @@ class Canvas(QWidget):
         held = [axis ^ self.is_turned for axis in self.setting.zoomed] + [1] * bool(self._rows)
         held += [0] * bool(self._kept_range)
         changed = self.picture.compose(plot, self.size(), self.ghosts, self._moving, held)
+        self.is_still = changed.isNull()
         self.reading = self.setting.reading(self.cumulative)
         self._read()
         self.update(changed if before == (self.readout, self._marker_x(), self.marker_side) else self.rect())

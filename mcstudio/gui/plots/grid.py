@@ -20,6 +20,8 @@ from mcstudio.gui.plots.setting import Setting
 from mcstudio.gui.widgets.basic import Text, menu_text
 
 TURN_SECONDS = 0.01
+#: During a run, a plot that has not visibly changed is looked at again only after so long.
+STILL_SECONDS = 0.1
 REHEARSED = 4
 
 
@@ -50,6 +52,8 @@ class PlotGrid(QWidget):
         self._arranged: tuple[object, ...] = ()
         self._later = QTimer(self, singleShot=True, interval=1)
         self._later.timeout.connect(self._draw)
+        self._after_rest = QTimer(self, singleShot=True, interval=round(1000 * STILL_SECONDS))
+        self._after_rest.timeout.connect(self._draw)
         theme.follow(self, self._restyle)
 
     def present(
@@ -157,6 +161,10 @@ class PlotGrid(QWidget):
             wanted = plot, self._ghosts.get(plot.title), self._moving
             is_current = card.canvas.setting is self._settings[plot.title] and not card.isHidden()
             if is_current and (card.plot, card.ghost, card.moving) == wanted:
+                continue
+            is_resting = card.canvas.is_still and began < card.presented_at + STILL_SECONDS
+            if is_current and is_resting and self._moving and not self._ghosts:
+                self._after_rest.start()
                 continue
             if began + TURN_SECONDS < time.perf_counter():
                 self._later.start()
