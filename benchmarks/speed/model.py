@@ -1,4 +1,7 @@
-"""Two models at ten million trials: the mean, the sd, the median and the ends of the 95% interval."""
+"""Two models at ten million trials: the mean, the sd, the median and the ends of the 95% interval.
+
+MC Studio also checks the units of the first, and makes a tornado and lists the extreme trials of both.
+"""
 
 import functools
 import math
@@ -24,6 +27,13 @@ MASS = (
     },
     lambda m, d, a, w, r: (m + d) * (1 + (a - 1.2) * (1 / w - 1 / r)) - 100000,
 )
+#: What MC Studio is given for the first, and each input's unit.
+WITH_UNITS = {
+    MASS[0]: (
+        "(m + d) * (1 + (a - 1.2 g/L) * (1/w - 1/r)) - 100 g",
+        {"m": "mg", "d": "mg", "a": "kg/m^3", "w": "kg/m^3", "r": "kg/m^3"},
+    )
+}
 ISHIGAMI = (
     "sin(x1) + 7 * sin(x2)^2 + 0.1 * x3^4 * sin(x1)",
     dict.fromkeys(("x1", "x2", "x3"), ("uniform", -math.pi, math.pi)),
@@ -33,7 +43,9 @@ ISHIGAMI = (
 
 def ours(formula, inputs, workers):
     texts = {name: f"{family}({first}, {second})" for name, (family, first, second) in inputs.items()}
-    parameters = {"formulas": f"Y = {formula}", "inputs": texts}
+    formula, units = WITH_UNITS.get(formula, (formula, {}))
+    given = {name: {"distribution": text, "unit": units.get(name)} for name, text in texts.items()}
+    parameters = {"formulas": f"Y = {formula}", "inputs": given}
     study = {"estimator": "model", "seed": 1, "stop": {"samples": TRIALS}, "parameters": parameters}
     return mcstudio.run(study, workers=workers)
 
@@ -75,6 +87,6 @@ def rows():
             "OpenTURNS": functools.partial(with_openturns, formula, inputs),
             "Suncal": functools.partial(with_suncal, formula, inputs),
         }
-        for workers, label, target in ((1, "one worker", 2), (2, "two workers", 4)):
+        for workers, label, target in ((1, "one worker", 4), (2, "two workers", 4)):
             work = functools.partial(ours, formula, inputs, workers)
             yield Row(f"{name}, {label}", work, peers, target, TRIALS, "trial", rounds=3)
