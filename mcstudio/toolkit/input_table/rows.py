@@ -1,31 +1,20 @@
-"""The rows under the headings of a table of inputs: their names, their numbers, and which are totals."""
+"""The rows under the headings of a table of inputs: their names and their numbers."""
 
-import math
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from mcstudio.core.errors import InputError
 from mcstudio.files.tables.grid import SHEET, Block
 from mcstudio.files.tables.numbers import BLANK, GAP, NUMBER, UNCLEAR, read_cells
-from mcstudio.toolkit.input_table.choices import Choice, UnsettledError
-from mcstudio.toolkit.input_table.headings import NAMING, WORDS, Heading
+from mcstudio.toolkit.input_table.headings import RATIOS, SPREADS, WORDS, Heading
 
-#: The numbers that are not in the input's unit.
-RATIOS = ("probability", "k", "df", "shape")
-SPREADS = ("sd", "U", "half_width")
+TOTAL = re.compile(r"\b((sub)?totals?|sum|summe|gesamt)\b", re.IGNORECASE)
 
 _WITH_UNIT = re.compile(r"[-+−]?\d*\.?\d+([eE][-+]?\d+)? +(1/)?[^\W\d]\S*|[-+−]?\d*\.?\d+ *°[CF]?")
 _ROOT = re.compile(r"(?:√|sqrt) ?\(?(\d+)\)?", re.IGNORECASE)
 _INFINITE = re.compile(r"∞|inf(inite|inity)?", re.IGNORECASE)
-_TOTAL = re.compile(r"\b((sub)?totals?|sum|summe|gesamt)\b", re.IGNORECASE)
-_ONLY_TOTAL = re.compile(
-    rf"\W*((grand|sub|project|overall)\W*)?{_TOTAL.pattern}( (project )?(costs?|estimate))?\W*"
-    r"|(combined|expanded) (standard )?uncertainty.*",
-    re.IGNORECASE,
-)
+_MULTIPLES = {"k": 1e3, "K": 1e3, "m": 1e6, "M": 1e6, "bn": 1e9}
 
 
 class Row(NamedTuple):
@@ -41,27 +30,48 @@ class Row(NamedTuple):
     def error(self, message: str) -> InputError:
         return InputError(f"Row {self.number}{f' ({self.name})' if self.name else ''}: {message}")
 
+    @property
+    def percents(self) -> list[str]:
+        return [role for role in self.values if role not in RATIOS and self.cells[role].endswith("%")]
+
+    @property
+    def amounts(self) -> dict[str, float]:
+        """The numbers that a total would add up."""
+        apart = {*RATIOS, *self.percents}
+        return {role: value for role, value in self.values.items() if role not in apart and value}
+
+    @property
+    def is_percent(self) -> bool:
+        return 0 < len(self.percents) == sum(role not in RATIOS for role in self.cells)
+
+    def with_roles(self, **roles: str) -> "Row":
+        """With each of these roles changed to another. The cell of one that is changed to "" goes."""
+        cells = {new: text for role, text in self.cells.items() if (new := roles.get(role, role))}
+        values = {new: value for role, value in self.values.items() if (new := roles.get(role, role))}
+        return self._replace(cells=cells, values=values)
+
 
 def rows_of(lines: dict[int, list[str]], headings: Sequence[Heading], separator: str) -> list[Row]:
     """`headings` have different roles, of which one is "name"."""
     places = [at for at, each in enumerate(headings) if each.role and each.role not in WORDS]
-    block = Block.of([[line[at] for at in places] or [""] for line in lines.values()])
-    read, rows = read_cells(block, separator), []
-    for (number, line), values, kinds in zip(lines.items(), read.values, read.kinds, strict=True):
+    plain = [[_plain(line[at]) for at in places] for line in lines.values()]
+    read, rows = read_cells(Block.of([[text for text, _ in line] or [""] for line in plain]), separator), []
+    for (number, line), own, values, kinds in zip(lines.items(), plain, read.values, read.kinds, strict=True):
         words = {
             each.role: text for each, text in zip(headings, line, strict=True) if text and each.role in WORDS
         }
         row = Row(number, words.pop("name", ""), words, {}, {})
-        for at, value, kind in zip(places, values.tolist(), kinds, strict=False):
+        for at, (_, factor), value, kind in zip(places, own, values.tolist(), kinds, strict=False):
             role, text = headings[at].role, line[at]
             if kind == UNCLEAR and "," in text and (separator == "," or re.search("[$£¥]", text)):
                 kind, value = NUMBER, round(value * 1000, 6)  # These never go with a decimal comma.
             elif "€" in text and separator != SHEET and abs(value) < 1000 and re.search(r"\.\d{3}\b", text):
                 kind = UNCLEAR
             if kind not in (BLANK, GAP) and not (role == "df" and _INFINITE.fullmatch(text)):
-                row.cells[role] = text
+                row.cells[role] = re.sub(r"%\)$", ")%", text)
                 if kind == NUMBER:
-                    has_sign = text.endswith("%") or headings[at].aside != "%"
+                    has_sign = "%" in text or headings[at].aside != "%"
+                    value = value if factor == 1 else float(f"{value * factor:.15g}")
                     row.values[role] = value if has_sign else value / 100
                     row.cells[role] += "" if has_sign else "%"
                 elif kind == UNCLEAR:
@@ -69,106 +79,67 @@ def rows_of(lines: dict[int, list[str]], headings: Sequence[Heading], separator:
                         f"'{text}' could have a decimal mark or thousands. Write it without groups."
                     )
         if not row.name:
-            row = row._replace(name=next(filter(_TOTAL.search, line), ""))
+            row = row._replace(name=next(filter(TOTAL.search, line), ""))
         rows.append(row)
     return rows
 
 
-def numbers_of(row: Row, headings: Sequence[Heading]) -> dict[str, str]:
-    """The row's numbers as arguments, by role."""
-    values = dict(row.values)
-    amounts = [role for role in row.cells if role not in RATIOS]
-    percents = [role for role in amounts if row.cells[role].endswith("%") and role in values]
-    base = next(
-        (values[role] for role in ("value", "mean", "mode") if role in values.keys() - percents), None
-    )
-    for role in percents:
-        if len(percents) < len(amounts):
-            if role not in SPREADS or base is None:
-                raise row.error(
-                    f"'{row.cells[role]}' is a percentage beside amounts. Give the amount itself."
-                )
-            values[role] *= abs(base)
-        elif row.words.get("unit") in ("%", "percent"):
-            values[role] *= 100
+def _plain(text: str) -> tuple[str, float]:
+    """A number and its factor, from the ways of accounts: (300), $ - and $900k."""
+    if re.fullmatch(r"[$€£¥] ?[-–]|[-–] ?[$€£¥]", text):
+        return "0", 1.0
+    text, factor = text.removeprefix("±").strip(), 1.0
+    if found := re.fullmatch(r"([$€£¥]?) ?\(([^-+−()]*\d[^()]*)\)( ?[$€£¥])?", text):
+        text, factor = found[1] + found[2], -1.0
+    # Without a currency, K and m may be kelvins and metres.
+    multiples = "k|K|m|M|bn" if re.search("[$€£¥]", text) else "k|M|bn"
+    if found := re.fullmatch(rf"(.*\d)(?: (?=\w+ ?[$€£¥]))?({multiples})( ?[$€£¥])?", text):
+        text, factor = found[1], factor * _MULTIPLES[found[2]]
+    return text, factor
+
+
+def numbers_of(row: Row, headings: Sequence[Heading], times: float = 1.0) -> dict[str, str]:
+    """The row's numbers as arguments, by role. Its amounts are multiplied by `times`."""
+    values = row.values if row.is_percent else row.values | _of_base(row)
     if values.get("probability", 0) > 1:
         raise row.error(f"The probability is {row.cells['probability']}. Write it as 0.3 or 30%.")
     numbers = {}
     for heading in headings:
         if (role := heading.role) in values:
-            short = f"{values[role]:.15g}"
-            numbers[role] = short if role in percents or float(short) == values[role] else repr(values[role])
+            value = values[role] * (1 if role in RATIOS else abs(times) if role in SPREADS else times)
+            short = f"{value:.15g}"
+            is_exact = value != row.values[role] or role in row.percents or float(short) == value
+            numbers[role] = short if is_exact else repr(value)
         elif role == "k" and (root := _ROOT.fullmatch(row.cells.get(role, ""))):
             numbers[role] = f"sqrt({root[1]})"
         elif role in row.cells:
-            text = row.cells[role]
-            if role in RATIOS or not _WITH_UNIT.fullmatch(text):
+            text = row.cells[role].removeprefix("±").strip()
+            if (role in RATIOS and role != "sensitivity") or not _WITH_UNIT.fullmatch(text):
                 raise row.error(f"'{text}', under '{heading.text}', is not a number.")
-            numbers[role] = text
+            numbers[role] = text if times == 1 or role in RATIOS else f"{times:.15g}*{text}"
         if role == "U" and role in numbers and (k := re.search(r"k ?= ?(\d+\.?\d*)", heading.aside)):
             numbers.setdefault("k", k[1])
+    is_reversed = times < 0
+    if {"low", "high"} <= set(row.percents) and not row.is_percent:
+        is_reversed ^= values["low"] > values["high"]  # The base is a saving.
+    if is_reversed and {"low", "high"} <= numbers.keys():
+        numbers["low"], numbers["high"] = numbers["high"], numbers["low"]
     return numbers
 
 
-def without_totals(rows: Sequence[Row], totals: str | None) -> tuple[list[Row], list[Row]]:
-    """The items and the totals. A row that could be either is refused, unless `totals` settles it."""
-    items: list[Row] = []
-    skipped: list[Row] = []
-    start = 0
-    for row in rows:
-        amounts = {role: value for role, value in row.values.items() if role not in RATIOS and value}
-        is_labelled = bool(_TOTAL.search(row.name))
-        fewest = 1 if is_labelled else 2 if not row.name else 3
-        may_sum = is_labelled or not row.name or row is rows[-1] or len(amounts) > 1
-        adds_up = may_sum and any(
-            len(above) >= fewest and _adds_up(above, amounts) for above in (items, items[start:])
-        )
-        is_total = bool(_ONLY_TOTAL.fullmatch(row.name)) or (adds_up and (is_labelled or not row.name))
-        # "Total station hire" is an item, which shows in its being smaller than another.
-        is_large = is_labelled and all(
-            value >= each.values.get(role, 0) for role, value in amounts.items() for each in items[start:]
-        )
-        is_doubtful = not is_total and (adds_up or (is_large and bool(items)))
-        if is_doubtful and totals is None:
-            raise UnsettledError(
-                row.error("This looks like a total of the rows above. Remove it, or call it Total.").message,
-                Choice("It is a total", {"totals": "skip"}),
-                Choice("It is an item", {"totals": "keep"}),
-            )
-        if is_total or (is_doubtful and totals == "skip"):
-            skipped.append(row)
-            start = len(items)
-        else:
-            items.append(row)
-    return items, skipped
-
-
-def _adds_up(above: Sequence[Row], amounts: dict[str, float]) -> bool:
-    return bool(amounts) and all(
-        math.isclose(sum(each.values.get(role, 0) for each in above), value, rel_tol=1e-4)
-        for role, value in amounts.items()
-    )
-
-
-def with_one_name(headings: Sequence[Heading], lines: Sequence[Sequence[str]]) -> list[Heading]:
-    """The best column of words names the rows, and the next best describes them."""
-
-    def rank(at: int) -> tuple[bool, int]:
-        filled = [line[at] for line in lines if line[at]]
-        is_wordy = bool(filled) and np.mean([any(map(str.isalpha, text)) for text in filled]) >= 0.5
-        return not is_wordy, NAMING.index(headings[at].role)
-
-    naming = sorted((at for at, each in enumerate(headings) if each.role in NAMING), key=rank)
-    if not naming or (rank(naming[0])[0] and headings[naming[0]].role == "quantity"):
-        naming = [
-            at for at, each in enumerate(headings) if not each.role and any(line[at] for line in lines)
-        ][:1]
-    if not naming:
-        raise InputError("No column names the inputs. Head one Name or Item.")
-    others = [at for at in naming[1:] if not rank(at)[0] and headings[at].role != "id"]
-    others.sort(key=lambda at: headings[at].role != "description")
-    roles = dict(zip([naming[0], *others], ("name", "description"), strict=False))
-    return [
-        each._replace(role=roles.get(at, "" if each.role in NAMING else each.role))
-        for at, each in enumerate(headings)
-    ]
+def _of_base(row: Row) -> dict[str, float]:
+    """The amounts for which percentages stand: -10% to +30% of a base, or 90% to 130%, or a spread of 2%."""
+    shares = {role: row.values[role] for role in row.percents}
+    bases = (role for role in ("value", "mean", "mode", "impact") if role in row.values.keys() - shares)
+    base = next((row.values[role] for role in bases), None)
+    ends = [share for role, share in shares.items() if role not in SPREADS] or [0.0]
+    # 10% to 30%, or 50% to 100%, may have lost a minus sign.
+    is_change, is_whole = min(ends) <= 0, min(ends) > 0.5 and max(ends) >= 1 and len(ends) > 1
+    if shares and (base is None or not (is_change or is_whole)):
+        advice = "" if base is None else ", or a signed change such as -10%"
+        text = row.cells[next(iter(shares))]
+        raise row.error(f"'{text}' is a percentage beside amounts. Give the amount itself{advice}.")
+    return {
+        role: abs(base or 0) * share if role in SPREADS else (base or 0) * (share + is_change)
+        for role, share in shares.items()
+    }
