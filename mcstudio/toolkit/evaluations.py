@@ -23,7 +23,7 @@ class Evaluation(NamedTuple):
     drawn: Distribution
     #: Whether it is drawn as a t only because its uncertainty is itself an estimate.
     is_studentised: bool = False
-    #: Whether it was given in a way that only a measurement is: by readings, with a df, or by U and k.
+    #: Whether it was given in a way that only a measurement is: by readings, with a df or type, or by U and k.
     is_measured: bool = False
 
 
@@ -46,7 +46,8 @@ def of_distribution(given: Distribution) -> Evaluation:
 
 def of_stated(source: StatedInput) -> Evaluation:
     given, df = source.distribution, source.df
-    found = of_distribution(given)._replace(type=source.type or "B")
+    found = of_distribution(given)
+    found = found._replace(type=source.type or "B", is_measured=found.is_measured or bool(source.type))
     if df is None or given.sd == 0:
         return found
     found = found._replace(df=df, is_measured=True)

@@ -1,5 +1,6 @@
 """Parameter types for uncertain inputs, their correlations, and the outputs that are wanted."""
 
+import re
 from collections.abc import Collection, Mapping, Sized
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar, cast
@@ -32,12 +33,22 @@ def _unit(text: str | None) -> str | None:
 UnitField = Annotated[str | None, pydantic.AfterValidator(_unit)]
 
 
+def _sensitivity(given: Any) -> str:
+    found = re.fullmatch(r"([-+]?\d*\.?\d+(?:[eE][-+]?\d{1,2})?)(?: +(.+))?", text := str(given).replace("−", "-"))
+    if not found:
+        raise InputError("It must be a number, which may have a unit, as in 0.01 mm/K.")
+    unit_text(found[2] or "")
+    return text
+
+
 class InputDetails(Parameters):
     """What may be said of any input."""
 
     description: str | None = None
     #: Of its bare numbers.
     unit: UnitField = None
+    #: What `sum` multiplies it by.
+    sensitivity: Annotated[str, pydantic.BeforeValidator(_sensitivity)] | None = None
 
 
 class StatedInput(InputDetails):

@@ -10,21 +10,22 @@ from mcstudio.core.errors import InputError
 from mcstudio.files import tables
 from mcstudio.files.reading import locate
 from mcstudio.files.tables.options import Options
-from mcstudio.formula import Distribution
 from mcstudio.toolkit.input_table.choices import Choice as Choice
+from mcstudio.toolkit.input_table.choices import Decisions
 from mcstudio.toolkit.input_table.choices import UnsettledError as UnsettledError
-from mcstudio.toolkit.input_table.headings import WORDS, Heading, headings_of, is_header
-from mcstudio.toolkit.input_table.statement import family_named, statement
+from mcstudio.toolkit.input_table.columns import columns_of
+from mcstudio.toolkit.input_table.headings import headings_of, is_header
+from mcstudio.toolkit.input_table.implied import TOTAL as TOTAL
+from mcstudio.toolkit.input_table.statement import family_named
 
 if TYPE_CHECKING:
     from mcstudio.files.tables.grid import Grid
-    from mcstudio.toolkit.input_table.rows import Row
 
 MOST_ROWS = 5000
 MOST_LISTED = 6
 THREE_POINT = ("pert", "triangular")
-TOTAL = "total = sum(inputs)"
-_KEYS = ("file", "text", "sheet", "three_point", "totals", "hidden")
+_DECISIONS = ("ignore", "headings", "amounts")
+_KEYS = ("file", "text", "sheet", "three_point", "totals", "hidden", *_DECISIONS)
 
 
 class NoHeadingsError(InputError):
@@ -45,12 +46,13 @@ def read_inputs(
     source: Path | str, sheet: str | None = None, *, three_point: str = "pert", **options: Any
 ) -> InputTable:
     """From a file if `source` is a `Path`, and otherwise from the text itself. `options` are the reader's."""
+    decisions = Decisions(**{key: options.pop(key) for key in _DECISIONS if key in options})
     chosen = Options(**options)
     if (family := family_named(str(three_point))) not in THREE_POINT:
         raise InputError(f"""'three_point' must be "pert" or "triangular", not {three_point!r}.""")
     grids = tables.word_grids(source, sheet, chosen)
     try:
-        return _inputs(*_header(grids), family, chosen)
+        return _inputs(*_header(grids), family, chosen, decisions)
     except InputError as error:
         place = f"{source.name}: " if isinstance(source, Path) else ""
         if isinstance(error, UnsettledError):
@@ -114,104 +116,18 @@ def _lines(grid: "Grid", top: int) -> dict[int, list[str]]:
     return kept
 
 
-def _check(headings: Sequence[Heading]) -> None:
-    from mcstudio.toolkit.input_table.rows import RATIOS
-
-    seen: dict[str, Heading] = {}
-    for each in headings:
-        if each.role and seen.setdefault(each.role, each) is not each:
-            raise InputError(
-                f"The columns '{seen[each.role].text}' and '{each.text}' mean the same. Keep one."
-            )
-    if "k" in seen and "U" not in seen and "sd" in seen and seen["sd"].text == "u":
-        raise InputError(
-            "Beside k, 'u' is unclear. Head it U if it is expanded, or else Standard uncertainty."
-        )
-    amounts = [each for role, each in seen.items() if role not in (*WORDS, *RATIOS)]
-    measures = {
-        each.aside: each.text for each in amounts if each.aside not in ("", "%") and "=" not in each.aside
-    }
-    if len(measures) > 1:
-        raise InputError(f"The columns {listed(measures.values())} are in different units. Use one for all.")
-
-
-def _inputs(grid: "Grid", top: int, three_point: str, options: Options) -> InputTable:
-    from mcstudio.toolkit.input_table import rows as reading
+def _inputs(grid: "Grid", top: int, three_point: str, options: Options, chosen: Decisions) -> InputTable:
+    from mcstudio.toolkit.input_table.items import Items
+    from mcstudio.toolkit.input_table.rows import rows_of
 
     lines = _lines(grid, top)
     width = len(next(iter(lines.values())))
-    headings = reading.with_one_name(headings_of((grid.head[top] + [""] * width)[:width]), [*lines.values()])
-    _check(headings)
-    rows = reading.rows_of(lines, headings, grid.separator)
-    filled = [row for row in rows if row.cells or "distribution" in row.words]
-    items, totals = reading.without_totals(filled, options.totals)
-    inputs: dict[str, Any] = {}
-    assumed: dict[str, list[str]] = {}
-    unused: dict[str, list[str]] = {}
-    for row in items:
-        if not row.name or row.name in inputs:
-            raise row.error("An earlier row has this name too." if row.name else "It has no name.")
-        inputs[row.name], family, left = _input(row, reading.numbers_of(row, headings), three_point)
-        assumed.setdefault(family, []).append(row.name)
-        for each in headings:
-            if each.role in left:
-                unused.setdefault(each.text, []).append(row.name)
-    if not inputs:
-        raise InputError("No row below the headings has numbers or a distribution.")
-
-    def which(names: Sequence[str]) -> str:
-        return "every row" if len(names) == len(inputs) > 1 else listed(names)
-
-    notes = [f"{_TAKEN[family]} was taken for {which(names)}." for family, names in assumed.items() if family]
-    if three_point in assumed:
-        notes[-1] += " A Distribution column can name another, such as triangular or PERT."
-    ignored = (
-        each.text or f"column {at + 1 + grid.margin}"
+    headings = columns_of((grid.head[top] + [""] * width)[:width], [*lines.values()], grid.margin, chosen)
+    items = Items(headings, rows_of(lines, headings, grid.separator), three_point, options.totals, chosen)
+    ignored = [
+        each.text
         for at, each in enumerate(headings)
-        if not each.role and any(line[at] for line in lines.values())
-    )
-    left_out = {
-        "Columns that were not used": list(ignored),
-        "Left out as totals": [f"row {row.number} ({row.name or 'no name'})" for row in totals],
-        "Left out for having no numbers": [row.name for row in rows if row.name and row not in filled],
-    }
-    notes += [f"{reason}: {listed(names)}." for reason, names in left_out.items() if names]
-    notes += [f"'{heading}' was not used for {which(names)}." for heading, names in unused.items()]
-    return InputTable(inputs, [*notes, *grid.warnings, *grid.notes])
-
-
-_TAKEN = {
-    "pert": "A PERT distribution",
-    "triangular": "A triangular distribution",
-    "normal": "A normal distribution",
-    "uniform": "A uniform distribution",
-    "constant": "A constant",
-}
-
-
-def _input(row: "Row", numbers: dict[str, str], three_point: str) -> tuple[Any, str, set[str]]:
-    """The input as a study has it, the family if it was assumed, and the roles of the cells left unused."""
-    details: dict[str, Any] = {key: row.words[key] for key in ("description", "unit") if key in row.words}
-    named, kind, left = row.words.get("distribution", ""), row.words.get("type", ""), set(numbers)
-    if found := re.fullmatch(r"(?:type )?([ab])", kind.lower()):
-        details["type"] = found[1].upper()
-    elif kind and not named and _is_family(kind):
-        named = kind
-    elif kind:
-        left.add("type")
-    try:
-        text, family, used = statement(named, numbers, three_point)
-        if text != named and row.cells.keys() <= row.values.keys() and not re.search(r"\(.*\d", named):
-            Distribution.parse(text)
-    except InputError as error:
-        raise row.error(error.message.partition(" See character")[0]) from None
-    if "df" in numbers and "df" not in used:
-        details["df"] = row.values["df"]
-    return {"distribution": text, **details} if details else text, family, left - used - {"df"}
-
-
-def _is_family(text: str) -> bool:
-    try:
-        return bool(family_named(text))
-    except InputError:
-        return False
+        if each.role in ("", "id") and any(line[at] for line in lines.values())
+    ]
+    notes = [*items.notes(), *[f"Columns that were not used: {listed(ignored)}."] * bool(ignored)]
+    return InputTable(items.inputs, [*notes, *grid.warnings, *grid.notes], items.formula)

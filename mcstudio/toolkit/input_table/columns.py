@@ -69,7 +69,7 @@ def _role(heading: Heading, cells: Sequence[str]) -> str:
 def _unknown(texts: Sequence[str], seen: dict[str, Heading], chosen: Decisions) -> UnsettledError:
     free = {text.lower(): text for text, role in USUAL.items() if role not in seen}
     nearest = [free[each] for each in difflib.get_close_matches(texts[0].lower(), free, n=2)]
-    others = f" So is '{"', '".join(texts[1:6])}'." if texts[1:] else ""
+    others = " So is " + ", ".join(f"'{text}'" for text in texts[1:6]) + "." if texts[1:] else ""
     choices = [
         Choice(f"It is {each}", {"headings": {**chosen.headings, texts[0]: each}}) for each in nearest
     ]

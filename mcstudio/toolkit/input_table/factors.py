@@ -6,10 +6,9 @@ from collections.abc import Sequence
 
 from mcstudio.formula import percentile_level
 from mcstudio.toolkit.input_table.choices import Choice, Decisions, UnsettledError
-from mcstudio.toolkit.input_table.headings import RATIOS, SPREADS, Heading
+from mcstudio.toolkit.input_table.headings import CENTRES, RATIOS, SPREADS, Heading
 from mcstudio.toolkit.input_table.rows import Row
 
-_CENTRES = ("mode", "value", "mean", "impact")
 _PER_UNIT = re.compile(r"\b(rates?|unit|each|per)\b", re.IGNORECASE)
 _PER_ROW = re.compile(r"\b(total|amount|extended)\b", re.IGNORECASE)
 
@@ -45,8 +44,11 @@ def is_budget(headings: Sequence[Heading]) -> bool:
     )
 
 
-def without_workings(row: Row) -> Row:
+def without_workings(row: Row, is_rate: bool) -> Row:
     """Less the cells that are worked out from its others."""
+    if {"low", "high"} <= row.cells.keys() and not row.cells.keys() & CENTRES:
+        is_single = row.values.get("count", 1) == 1 and "rate" in row.cells
+        row = row.with_roles(**{"rate" if is_rate or is_single else "extended": "value"})
     if {"U", "k", "sd"} <= row.cells.keys():
         if not _is_standard(row, "U"):
             raise row.error(
@@ -79,7 +81,7 @@ def are_rates(headings: Sequence[Heading], rows: Sequence[Row], chosen: Decision
         odd = (row for row in rows if role in row.values and not row.is_percent and not _shown(row, role))
         if row := next(odd, None):
             question = f"'{row.cells[role]}', under '{by_role[role]}', does not follow from its other numbers."
-            raise UnsettledError(row.error(question).message, chosen.ignoring(by_role[role], "Ignore that column"))
+            raise UnsettledError(row.error(question).message, chosen.ignoring(by_role[role]))
     if not counted or chosen.amounts:
         return chosen.amounts == "rates"
     possible = {True, False}
@@ -106,7 +108,7 @@ def _shown(row: Row, role: str) -> set[bool]:
     """What a Rate or a Total allows: True if the row's other amounts can be rates, False if totals."""
     count, value = row.values.get("count", 1), row.values[role]
     amounts = {each: row.values[each] for each in row.values.keys() - row.percents}
-    places = [v for each, v in amounts.items() if each in ("low", "high", *_CENTRES) or percentile_level(each)]
+    places = [v for each, v in amounts.items() if each in ("low", "high", *CENTRES) or percentile_level(each)]
     if not places or not count:
         return {True, False}
     rate, total = (value, value * count) if role == "rate" else (value / count, value)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mcstudio.core.errors import InputError
 from mcstudio.files.tables.grid import SHEET, Block
 from mcstudio.files.tables.numbers import BLANK, GAP, NUMBER, UNCLEAR, read_cells
-from mcstudio.toolkit.input_table.headings import RATIOS, SPREADS, WORDS, Heading
+from mcstudio.toolkit.input_table.headings import CENTRES, RATIOS, SPREADS, WORDS, Heading
 
 TOTAL = re.compile(r"\b((sub)?totals?|sum|summe|gesamt)\b", re.IGNORECASE)
 
@@ -104,21 +104,22 @@ def numbers_of(row: Row, headings: Sequence[Heading], times: float = 1.0) -> dic
     if values.get("probability", 0) > 1:
         raise row.error(f"The probability is {row.cells['probability']}. Write it as 0.3 or 30%.")
     numbers = {}
-    for heading in headings:
-        if (role := heading.role) in values:
+    texts = {each.role: each.text for each in headings}
+    for role in row.cells:
+        if role in values:
             value = values[role] * (1 if role in RATIOS else abs(times) if role in SPREADS else times)
             short = f"{value:.15g}"
             is_exact = value != row.values[role] or role in row.percents or float(short) == value
             numbers[role] = short if is_exact else repr(value)
         elif role == "k" and (root := _ROOT.fullmatch(row.cells.get(role, ""))):
             numbers[role] = f"sqrt({root[1]})"
-        elif role in row.cells:
+        else:
             text = row.cells[role].removeprefix("±").strip()
             if (role in RATIOS and role != "sensitivity") or not _WITH_UNIT.fullmatch(text):
-                raise row.error(f"'{text}', under '{heading.text}', is not a number.")
+                raise row.error(f"'{text}', under '{texts.get(role, role)}', is not a number.")
             numbers[role] = text if times == 1 or role in RATIOS else f"{times:.15g}*{text}"
-        if role == "U" and role in numbers and (k := re.search(r"k ?= ?(\d+\.?\d*)", heading.aside)):
-            numbers.setdefault("k", k[1])
+    if "U" in numbers and (k := re.search(r"k ?= ?(\d+\.?\d*)", texts["U"])):
+        numbers.setdefault("k", k[1])
     is_reversed = times < 0
     if {"low", "high"} <= set(row.percents) and not row.is_percent:
         is_reversed ^= values["low"] > values["high"]  # The base is a saving.
@@ -130,7 +131,7 @@ def numbers_of(row: Row, headings: Sequence[Heading], times: float = 1.0) -> dic
 def _of_base(row: Row) -> dict[str, float]:
     """The amounts for which percentages stand: -10% to +30% of a base, or 90% to 130%, or a spread of 2%."""
     shares = {role: row.values[role] for role in row.percents}
-    bases = (role for role in ("value", "mean", "mode", "impact") if role in row.values.keys() - shares)
+    bases = (role for role in CENTRES if role in row.values.keys() - shares)
     base = next((row.values[role] for role in bases), None)
     ends = [share for role, share in shares.items() if role not in SPREADS] or [0.0]
     # 10% to 30%, or 50% to 100%, may have lost a minus sign.

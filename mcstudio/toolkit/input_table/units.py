@@ -8,6 +8,8 @@ from mcstudio.formula import is_unit
 from mcstudio.toolkit.input_table.headings import RATIOS, SPREADS, WORDS, Heading, role_of
 from mcstudio.toolkit.input_table.rows import Row
 
+PERCENT = ("%", "percent")
+
 _SIGN = re.compile("[$€£¥]")
 _MONEY = re.compile(r"[kMG]?([$€£¥]|[A-Z]{3})")
 _COST = re.compile(r"\b(cost|price)s?\b", re.IGNORECASE)
@@ -21,7 +23,7 @@ def heading_units(headings: Sequence[Heading]) -> dict[str, str]:
         for each in headings
         if each.role not in ("", "extended", "contribution", *WORDS, *RATIOS)
         and each.aside not in ("", "%")
-        and "=" not in each.aside
+        and _tidied(each.aside)
     }
     if len(set(asides.values())) > 1 and not all(map(is_unit, asides.values())):
         texts = ", ".join(each.text for each in asides)
@@ -38,7 +40,7 @@ def heading_units(headings: Sequence[Heading]) -> dict[str, str]:
 
 def _tidied(aside: str) -> str:
     """£'000 is k£, and $m is M$."""
-    text = re.sub(r"^in |, ?k ?=.*", "", aside)
+    text = re.sub(r"^in |,? ?\bk ?=.*", "", aside)
     money = re.search(r"[$€£¥]|[A-Z]{3}$|^[A-Z]{3}", text)
     if money and (found := re.fullmatch(_MULTIPLE, text.replace(money[0], "").strip(" ,"))):
         return ("k" if found[1] else "M") + money[0]
@@ -56,15 +58,15 @@ def row_units(headings: Sequence[Heading], rows: Sequence[Row], is_bill: bool) -
     units = [_unit(row, headed, is_priced) for row in rows]
     # A list of costs often shows its currency in the first row only.
     is_list = any(each.role == "name" and role_of(each.text) in ("item", "description") for each in headings)
-    if is_list and len(stated := set(units) - {""}) == 1 and _is_money(only := stated.pop()):
+    if is_list and len(stated := set(units) - {"", *PERCENT}) == 1 and _is_money(only := stated.pop()):
         return [unit or ("" if row.is_percent else only) for unit, row in zip(units, rows, strict=True)]
     return units
 
 
 def _unit(row: Row, headed: dict[str, str], is_priced: bool) -> str:
     unit = row.words.get("currency") or row.words.get("unit", "")
-    if row.is_percent:
-        return unit if unit in ("%", "percent") else ""
+    if row.is_percent or unit in PERCENT:
+        return unit if unit in PERCENT else ""
     signs = {sign for role, text in row.cells.items() if role != "sensitivity" for sign in _SIGN.findall(text)}
     places = [each for role, each in headed.items() if role not in SPREADS]
     if (signs or is_priced or any(map(_is_money, places))) and "currency" not in row.words:
