@@ -23,7 +23,7 @@ class Evaluation(NamedTuple):
     drawn: Distribution
     #: Whether it is drawn as a t only because its uncertainty is itself an estimate.
     is_studentised: bool = False
-    #: Whether it was given in a way that only a measurement is: by readings, with a df or type, or by U and k.
+    #: Whether it was given as only a measurement is: by readings, with a df or type, or by U and k.
     is_measured: bool = False
 
 

@@ -34,7 +34,9 @@ UnitField = Annotated[str | None, pydantic.AfterValidator(_unit)]
 
 
 def _sensitivity(given: Any) -> str:
-    found = re.fullmatch(r"([-+]?\d*\.?\d+(?:[eE][-+]?\d{1,2})?)(?: +(.+))?", text := str(given).replace("−", "-"))
+    found = re.fullmatch(
+        r"([-+]?\d*\.?\d+(?:[eE][-+]?\d{1,2})?)(?: +(.+))?", text := str(given).replace("−", "-")
+    )
     if not found:
         raise InputError("It must be a number, which may have a unit, as in 0.01 mm/K.")
     unit_text(found[2] or "")

@@ -31,7 +31,9 @@ def _spelled_out(
     if not sums:
         return formulas, []
     names = list(sources)
-    weights = {name: weight for name, each in sources.items() if (weight := getattr(each, "sensitivity", None))}
+    weights = {
+        name: weight for name, each in sources.items() if (weight := getattr(each, "sensitivity", None))
+    }
     try:
         apart, elsewhere, factors = _roles(formulas, names)
         # An argument of another input could be a mere rate, or an item that a fee is a share of.
@@ -49,7 +51,9 @@ def _spelled_out(
                 raise _doubt(formulas.text, node, names, doubtful)
             if not own:
                 raise error_at(formulas.text, node.position, "There are no other inputs to add up.")
-        _refuse_percentages(formulas, terms, {name: unit_of(each) for name, each in sources.items() if name not in weights})
+        _refuse_percentages(
+            formulas, terms, {name: unit_of(each) for name, each in sources.items() if name not in weights}
+        )
     except InputError as error:
         raise error.within("formulas") from None
     notes, roots = [], {}
@@ -83,10 +87,14 @@ def _added(names: Sequence[str], weights: Mapping[str, str], at: Node) -> Node:
         weight = Node("number", size, at.position, span=at.span, unit=unit.strip())
         return Node("operator", "*", at.position, (weight, term), span=at.span)
     halves = names[: len(names) // 2], names[len(names) // 2 :]
-    return Node("operator", "+", at.position, tuple(_added(half, weights, at) for half in halves), span=at.span)
+    return Node(
+        "operator", "+", at.position, tuple(_added(half, weights, at) for half in halves), span=at.span
+    )
 
 
-def _refuse_percentages(formulas: Formulas, terms: Mapping[Node, Sequence[str]], units: Mapping[str, str]) -> None:
+def _refuse_percentages(
+    formulas: Formulas, terms: Mapping[Node, Sequence[str]], units: Mapping[str, str]
+) -> None:
     """Added to amounts, 10% would be 0.1, which nobody means."""
     kinds: dict[Node, str] = {}
     for root in formulas.roots.values():
@@ -95,7 +103,10 @@ def _refuse_percentages(formulas: Formulas, terms: Mapping[Node, Sequence[str]],
             if node in terms:
                 shares = [name for name in terms[node] if units.get(name) == "%"]
                 # Parts per million and the like can be added to percentages.
-                has_amounts = any(name in units and not (units[name] and parse_unit(units[name]).is_ratio) for name in terms[node])
+                has_amounts = any(
+                    name in units and not (units[name] and parse_unit(units[name]).is_ratio)
+                    for name in terms[node]
+                )
                 if shares and has_amounts:
                     advice = f"write sum(inputs) * (1 + {written_name(shares[0])})"
                     message = f"{shares[0]} is a percentage among amounts. If it is a markup, {advice}."
@@ -106,7 +117,7 @@ def _refuse_percentages(formulas: Formulas, terms: Mapping[Node, Sequence[str]],
             elif node.kind in ("name", "number"):
                 kind = "share" if (node.unit or units.get(node.text)) in ("%", "percent") else ""
             elif node.text in ("+", "-") and own == {"amount", "share"}:
-                message = f"A percentage cannot be added to amounts. Multiply, as in sum(inputs) * (1 {node.text} 10%)."
+                message = f"A percentage cannot be added to amounts. Write sum(inputs) * (1 {node.text} 10%)."
                 raise error_at(formulas.text, node.position, message)
             elif node.text in ("+", "-", "*"):
                 kind = "amount" if "amount" in own else "share" if own == {"share"} else ""

@@ -28,7 +28,9 @@ class Decisions:
     def __post_init__(self) -> None:
         if not isinstance(self.ignore, list | tuple):
             raise InputError("""'ignore' must be a list of headings, as in ["Year"].""")
-        if not isinstance(self.headings, Mapping) or any(type(each) is not str for each in self.headings.values()):
+        if not isinstance(self.headings, Mapping) or any(
+            type(each) is not str for each in self.headings.values()
+        ):
             raise InputError("""'headings' must be as in { "Typical" = "Most likely" }.""")
         if self.amounts not in (None, "rates", "totals"):
             raise InputError(f"""'amounts' must be "rates" or "totals", not {self.amounts!r}.""")

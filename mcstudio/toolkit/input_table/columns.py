@@ -61,7 +61,11 @@ def _role(heading: Heading, cells: Sequence[str]) -> str:
     if heading.role in FACTORS and not _is_numeric(cells):
         return ""
     # "No." is the number of a row, or the number of its things.
-    if heading.role == "id" and heading.text.lower() in ("no", "no.", "nr") and all(map(str.isdecimal, cells)):
+    if (
+        heading.role == "id"
+        and heading.text.lower() in ("no", "no.", "nr")
+        and all(map(str.isdecimal, cells))
+    ):
         return "id" if all(int(text) - int(cells[0]) == at for at, text in enumerate(cells)) else ""
     return heading.role
 
@@ -70,9 +74,7 @@ def _unknown(texts: Sequence[str], seen: dict[str, Heading], chosen: Decisions) 
     free = {text.lower(): text for text, role in USUAL.items() if role not in seen}
     nearest = [free[each] for each in difflib.get_close_matches(texts[0].lower(), free, n=2)]
     others = " So is " + ", ".join(f"'{text}'" for text in texts[1:6]) + "." if texts[1:] else ""
-    choices = [
-        Choice(f"It is {each}", {"headings": {**chosen.headings, texts[0]: each}}) for each in nearest
-    ]
+    choices = [Choice(f"It is {each}", {"headings": {**chosen.headings, texts[0]: each}}) for each in nearest]
     choices.append(chosen.ignoring(texts[0], "Ignore that column"))
     if texts[1:]:
         choices.append(Choice(f"Ignore all {len(texts)}", {"ignore": [*chosen.ignore, *texts]}))
@@ -93,9 +95,12 @@ def _with_one_name(
         return not is_wordy, NAMING.index(headings[at].role)
 
     naming = sorted((at for at, each in enumerate(headings) if each.role in NAMING), key=rank)
-    naming = naming or [
-        at for at, each in enumerate(headings) if not each.role and cells[at] and each.text not in ignored
-    ][:1]
+    naming = (
+        naming
+        or [
+            at for at, each in enumerate(headings) if not each.role and cells[at] and each.text not in ignored
+        ][:1]
+    )
     if not naming:
         raise InputError("No column names the inputs. Head one Name or Item.")
     others = [at for at in naming[1:] if not rank(at)[0] and headings[at].role != "id"]

@@ -80,7 +80,9 @@ def are_rates(headings: Sequence[Heading], rows: Sequence[Row], chosen: Decision
     for role in by_role.keys() & {"rate", "extended"}:
         odd = (row for row in rows if role in row.values and not row.is_percent and not _shown(row, role))
         if row := next(odd, None):
-            question = f"'{row.cells[role]}', under '{by_role[role]}', does not follow from its other numbers."
+            question = (
+                f"'{row.cells[role]}', under '{by_role[role]}', does not follow from its other numbers."
+            )
             raise UnsettledError(row.error(question).message, chosen.ignoring(by_role[role]))
     if not counted or chosen.amounts:
         return chosen.amounts == "rates"

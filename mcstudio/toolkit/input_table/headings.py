@@ -52,7 +52,8 @@ _SPELLINGS = {
     "k": "k( factor)?|coverage factor|divisor",
     "half_width": "(half|semi) ?(width|range)|tolerance|±",
     "p50": "median",
-    "probability": "((risk|event|occurrence) )?(prob(ability)?|likelihood|chance)( (of )?occur\\w*)?|occurrence|p",
+    "probability": "((risk|event|occurrence) )?(prob(ability)?|likelihood|chance)( (of )?occur[a-z]*)?"
+    "|occurrence|p",
     "impact": "impact|consequence",
     "df": "d ?o? ?f|deg(rees)? (of )?freedom|(ν|v|nu) ?i?",
     "count": "qty|qnty|quantities|no off?|number off?",
@@ -65,7 +66,9 @@ _SPELLINGS = {
 }
 #: Words that say what the numbers measure, as in "Min cost", and not which of them this is.
 _MEASURE = r"(unit |total )?(cost|estimate|value|duration|impact|price|amount|case|rate|total)s?"
-_ASIDE = re.compile(r"[(\[]([^)\]]*)[)\]]|(%|(?:\b[kM])?[$€£¥](?:['’]?000s?|[kKmM]\b)?)|(?<=\s)(?:in|/) (\S+)$")
+_ASIDE = re.compile(
+    r"[(\[]([^)\]]*)[)\]]|(%|(?:\b[kM])?[$€£¥](?:['’]?000s?|[kKmM]\b)?)|(?<=\s)(?:in|/) (\S+)$"
+)
 
 
 class Heading(NamedTuple):
@@ -82,13 +85,17 @@ def headings_of(row: Sequence[str]) -> list[Heading]:
     if "k" in roles and "U" not in roles:  # What has a coverage factor or a divisor is not yet standard.
         is_caseless = "".join(row).islower() or "K" in row
         expanded = ("uncertainty", "u") if is_caseless else ("uncertainty",)
-        return [each._replace(role="U") if _words(each.text).strip("± ") in expanded else each for each in found]
+        return [
+            each._replace(role="U") if _words(each.text).strip("± ") in expanded else each for each in found
+        ]
     return found
 
 
 def is_header(headings: Sequence[Heading]) -> bool:
     roles = {each.role for each in headings} - {""}
-    return bool({"count", "rate"} <= roles or roles - {*NAMING, *FACTORS, "unit", "currency", "type"}) and (len(roles) > 2 or bool(roles & set(NAMING)))
+    return bool({"count", "rate"} <= roles or roles - {*NAMING, *FACTORS, "unit", "currency", "type"}) and (
+        len(roles) > 2 or bool(roles & set(NAMING))
+    )
 
 
 def role_of(text: str) -> str:

@@ -43,7 +43,9 @@ class Items:
         is_budget = factors.is_budget(headings)
         amounts = {role for row in items for role in row.cells} - {*RATIOS}
         self._is_about_zero = is_budget and amounts <= {*SPREADS} and not self._texts.keys() & CENTRES
-        is_bill = "count" in self._texts or any(role_of(each) in ("count", "quantity") for each in chosen.ignore)
+        is_bill = "count" in self._texts or any(
+            role_of(each) in ("count", "quantity") for each in chosen.ignore
+        )
         units = row_units(headings, items, is_bill)
         if is_budget or not all(row.is_percent for row in items):
             units = [unit or "%" * row.is_percent for unit, row in zip(units, items, strict=True)]
@@ -57,7 +59,9 @@ class Items:
         details = {row.name: self._input(row, weights.get(row.name)) for row in items}
         if is_budget and not any("U=" in each["distribution"] or "df" in each for each in details.values()):
             details = {name: {**each, "type": each.get("type", "B")} for name, each in details.items()}
-        self.inputs = {name: each if len(each) > 1 else each["distribution"] for name, each in details.items()}
+        self.inputs = {
+            name: each if len(each) > 1 else each["distribution"] for name, each in details.items()
+        }
         self.formula = implied_formula(list(details), weights, markups)
 
     def notes(self) -> Iterator[str]:
@@ -71,8 +75,12 @@ class Items:
         items, skipped = without_totals(filled, totals)
         if not items:
             raise InputError("No row below the headings has numbers or a distribution.")
-        self._said["Left out as totals: {}."] += [f"row {row.number} ({row.name or 'no name'})" for row in skipped]
-        self._said["Left out for having no numbers: {}."] += [row.name for row in rows if row.name and row not in filled]
+        self._said["Left out as totals: {}."] += [
+            f"row {row.number} ({row.name or 'no name'})" for row in skipped
+        ]
+        self._said["Left out for having no numbers: {}."] += [
+            row.name for row in rows if row.name and row not in filled
+        ]
         return items
 
     def _named(self, rows: Sequence[Row]) -> list[Row]:
@@ -101,19 +109,31 @@ class Items:
         result, weights = direct.pop() if len(direct) == 1 else None, {}
         for row in rows:
             if not (text := numbers_of(row, self._headings).get("sensitivity")):
-                raise row.error(f"It has nothing under '{self._texts['sensitivity']}'. Write 1 if it counts as it is.")
+                raise row.error(
+                    f"It has nothing under '{self._texts['sensitivity']}'. Write 1 if it counts as it is."
+                )
             size, own = abs(row.values.get("sensitivity", 0)), units.get(row.name)
             if size not in (0, 1) and own:
-                ratios = (own.size_in(each) for each in set(units.values()) if each.dimension == own.dimension)
+                ratios = (
+                    own.size_in(each) for each in set(units.values()) if each.dimension == own.dimension
+                )
                 if any(math.isclose(size, ratio) for ratio in ratios):
-                    raise row.error(f"Its coefficient, {text}, seems to convert its unit, which is done anyway. Write 1.")
-            if "sensitivity" in row.values and size != 1 and own and result and own.dimension != result.dimension:
+                    raise row.error(
+                        f"Its coefficient, {text}, seems to convert its unit, which is done anyway. Write 1."
+                    )
+            if (
+                "sensitivity" in row.values
+                and size != 1
+                and own
+                and result
+                and own.dimension != result.dimension
+            ):
                 text += f" {result * own**-1}"
             if text != "1":
                 weights[row.name] = text
             if size != 1 and any(row.values.get(role) for role in CENTRES):
                 self._said[
-                    "The coefficient multiplies the value too for {}. If the model is not linear, write its formula."
+                    "The coefficient multiplies the value of {} too, which suits only a linear model."
                 ].append(row.name)
         return weights
 
@@ -134,7 +154,11 @@ class Items:
             if self._headed.get(role, unit) != unit and unit not in PERCENT:
                 numbers[role] += f" {self._headed[role]}"
         numbers = {role: text for role, text in numbers.items() if role not in ("count", "sensitivity")}
-        details: dict[str, Any] = {"description": row.words.get("description"), "unit": unit, "sensitivity": weight}
+        details: dict[str, Any] = {
+            "description": row.words.get("description"),
+            "unit": unit,
+            "sensitivity": weight,
+        }
         named, kind, left = row.words.get("distribution", ""), row.words.get("type", ""), set(numbers)
         if found := re.fullmatch(r"(?:type )?([ab])", kind.lower()):
             details["type"] = found[1].upper()
@@ -145,7 +169,9 @@ class Items:
         if times != 1 and named and _family(named) in ("", *_COUNTS) and not row.is_percent:
             raise row.error(f"'{named}' cannot be multiplied by a quantity. Give the whole amount, and 1.")
         try:
-            text, family, used = statement(named, numbers | ({"value": "0"} if self._is_about_zero else {}), self._three_point)
+            text, family, used = statement(
+                named, numbers | ({"value": "0"} if self._is_about_zero else {}), self._three_point
+            )
             if text != named and row.cells.keys() <= row.values.keys() and not re.search(r"\(.*\d", named):
                 Distribution.parse(text, unit if is_unit(unit) else None)
         except InputError as error:
@@ -153,8 +179,12 @@ class Items:
         if "df" in numbers and "df" not in used:
             details["df"] = row.values["df"]
         if family:
-            other = " A Distribution column can name another, such as triangular or PERT." * (family == self._three_point)
-            self._said[f"{_TAKEN.get(family, f'A {family} distribution')} was taken for {{}}.{other}"].append(row.name)
+            other = " A Distribution column can name another, such as triangular or PERT." * (
+                family == self._three_point
+            )
+            self._said[f"{_TAKEN.get(family, f'A {family} distribution')} was taken for {{}}.{other}"].append(
+                row.name
+            )
         if "unit" in row.words and not unit.startswith(row.words["unit"]):
             left.add("unit")
         for role in sorted(left - used - {"df"}):

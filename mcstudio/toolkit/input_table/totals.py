@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mcstudio.core.arrays import Array
 from mcstudio.toolkit.input_table.choices import Choice, UnsettledError
 from mcstudio.toolkit.input_table.rows import TOTAL, Row
 
@@ -28,7 +29,7 @@ def without_totals(rows: Sequence[Row], totals: str | None) -> tuple[list[Row], 
             continue
         amounts = row.amounts
         is_labelled = bool(TOTAL.search(row.name))
-        fewest = 1 if is_labelled else 2 if not row.name or len(set(amounts.values())) > 2 else 3
+        fewest = 1 if is_labelled else 2 if not row.name or (items and _differ(row, items[-1])) else 3
         may_sum = is_labelled or not row.name or row is rows[-1] or len(amounts) > 1
         adds_up = may_sum and any(
             len(above) >= fewest and _adds_up(above, amounts) for above in (items, items[start:])
@@ -58,10 +59,14 @@ def _is_skipped(row: Row, where: str, totals: str | None) -> bool:
 
 def _parents(rows: Sequence[Row], totals: str | None) -> list[Row]:
     """The totals that stand above their parts, as 1 does above 1.1 and 1.2."""
-    rows = [row for row in rows if row.name and not _ONLY_TOTAL.fullmatch(row.name)]
+    rows = [row for row in rows if row.name and not row.is_percent and not _ONLY_TOTAL.fullmatch(row.name)]
     roles = list({role: None for row in rows for role in row.amounts})
     table = np.array([[row.amounts.get(role, 0.0) for role in roles] for row in rows])
     codes, parents = [_code(row) for row in rows], []
+    heads, at = list[int](), 0
+    while at < len(rows) and (run := _run(table[at], table[at + 1 :])):
+        heads, at = [*heads, at], at + 1 + run
+    heads = heads if all(TOTAL.search(row.name) for row in rows[at:]) else []
     below: list[int] = []
     for at in reversed(range(len(rows))):
         row, code, amounts = rows[at], codes[at], rows[at].amounts
@@ -70,15 +75,26 @@ def _parents(rows: Sequence[Row], totals: str | None) -> list[Row]:
             if codes[each][: len(code)] != code or codes[each] == code:
                 break
             parts.append(rows[each])
-        # A single round number is too often the sum of the next few by chance.
-        has_range = len(set(amounts.values())) > 1
-        sums = np.cumsum(table[below], axis=0)[1:] if has_range else np.empty((0, len(roles)))
-        is_like = np.isclose(sums, table[at], rtol=_CLOSE, atol=0)[:, table[at] != 0].all(axis=1).any()
+        run = _run(table[at], table[below])
+        # One round number is often the sum of the next few by chance, unless all rows fall into such runs.
+        is_like = at in heads or (run and _differ(row, rows[below[0]]))
         if (parts and _adds_up(parts, amounts)) or ((parts or is_like) and _is_skipped(row, "below", totals)):
             parents.append(row)
         else:
             below.insert(0, at)
     return parents
+
+
+def _run(total: Array, below: Array) -> int:
+    """How many of the next rows, two or more, add up to it. Otherwise 0."""
+    matches = np.isclose(np.cumsum(below, axis=0), total, rtol=_CLOSE, atol=0)[1:, total != 0].all(axis=1)
+    return int(matches.argmax()) + 2 if total.any() and matches.any() else 0
+
+
+def _differ(row: Row, other: Row) -> bool:
+    """Whether their amounts are out of proportion, so that a sum must be right more than once."""
+    ratios = [other.values.get(role, 0) / value for role, value in row.amounts.items()]
+    return bool(ratios) and not math.isclose(min(ratios), max(ratios), rel_tol=_CLOSE)
 
 
 def _code(row: Row) -> list[str]:

@@ -67,7 +67,9 @@ def _unit(row: Row, headed: dict[str, str], is_priced: bool) -> str:
     unit = row.words.get("currency") or row.words.get("unit", "")
     if row.is_percent or unit in PERCENT:
         return unit if unit in PERCENT else ""
-    signs = {sign for role, text in row.cells.items() if role != "sensitivity" for sign in _SIGN.findall(text)}
+    signs = {
+        sign for role, text in row.cells.items() if role != "sensitivity" for sign in _SIGN.findall(text)
+    }
     places = [each for role, each in headed.items() if role not in SPREADS]
     if (signs or is_priced or any(map(_is_money, places))) and "currency" not in row.words:
         money = re.split(" ?/| per ", unit)[0]

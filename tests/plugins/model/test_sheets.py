@@ -20,14 +20,18 @@ def run(inputs, formulas="total = sum(inputs)"):
 def assert_mean(result, value, unit=None):
     mean = result.estimates["total.mean"]
     assert abs(mean.value - value) <= 2.5 * (mean.high - mean.value) + 1e-9
-    assert mean.unit == unit
+    assert (mean.unit or None) == unit
 
 
 @pytest.mark.parametrize(
     ("text", "total", "unit"),
     [
         (f"Risk,Prob. of occurrence,{RANGE}\nA,10%,1000,2000,3000\nB,50%,100,200,300", 300, None),
-        ("Item,Quantity,Unit,Low rate,Likely rate,High rate\nA,100,m3,90,100,110\nB,-5,t,10,20,30", 9900, None),
+        (
+            "Item,Quantity,Unit,Low rate,Likely rate,High rate\nA,100,m3,90,100,110\nB,-5,t,10,20,30",
+            9900,
+            None,
+        ),
         (f"Item,Qty,Unit,Rate,{RANGE}\nA,5,week,£20,£90,£100,£110\nB,2,day,£5,9,10,11", 110, "£"),
         (f"Item,Qty,{RANGE},Total\nA,5,9,10,11,50\nB,2,1,2,3,4\nTotal,,,,,54", 54, None),
         ("Item,Qty,Unit cost,Low,High\nA,10,100,-10%,+40%\nB,1,(100),-10%,+40%", 945, None),
