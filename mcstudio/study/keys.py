@@ -9,6 +9,7 @@ from typing import Any
 
 from mcstudio.core.errors import InputError, suggestion
 from mcstudio.formula import Distribution
+from mcstudio.formula.dimensions.arguments import role
 from mcstudio.formula.distributions.calls import Call, quantity, split_values
 from mcstudio.plugin_host import registry
 from mcstudio.study.fields import Field, fields_of
@@ -109,13 +110,8 @@ def unit_at(study: Mapping[str, Any], key: str, folder: Path | None = None) -> s
     return (found and found[1]) or str(stated or "") * is_in_own_unit(argument.rpartition(".")[2])
 
 
-def is_place(argument: str) -> bool:
-    """Whether an argument is a value that its distribution could take."""
-    return bool(re.fullmatch(r"mean|median|mode|center|low|high|p\d.*", argument))
-
-
 def is_in_own_unit(argument: str) -> bool:
-    return is_place(argument) or argument in ("sd", "U", "half_width", "scale")
+    return role(argument) in ("place", "spread")
 
 
 def _inputs(study: Mapping[str, Any], name: str, folder: Path | None) -> Mapping[str, Any]:

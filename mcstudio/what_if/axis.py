@@ -8,7 +8,7 @@ import numpy as np
 from mcstudio.comparison import labels
 from mcstudio.comparison.plan import Plan
 from mcstudio.core.answers import typeset
-from mcstudio.core.formatting import number
+from mcstudio.core.formatting import labelled, number
 from mcstudio.formula.distributions.calls import quantity
 from mcstudio.study.keys import unit_at
 
@@ -35,7 +35,7 @@ class Axis(NamedTuple):
         units = [unit_at(plan.study, key, plan.folder) for key in keys] or [""]
         are_bare = [not any(isinstance(run.cells[at], str) for run in runs) for at in range(len(names))]
         headings = tuple(
-            with_unit(n, unit * bare) for n, unit, bare in zip(names, units, are_bare, strict=True)
+            labelled(n, unit * bare) for n, unit, bare in zip(names, units, are_bare, strict=True)
         )
         for at in sorted(range(len(keys)), key=lambda at: len(plan.settings.vary[keys[at]]) == 1):
             found = [each for run in runs if (each := quantity(run.cells[at])) and math.isfinite(each[0])]
@@ -73,7 +73,3 @@ class Axis(NamedTuple):
 
     def value(self, place: int) -> str:
         return f"{typeset(number(self.x[place]))} {self.unit}".rstrip()
-
-
-def with_unit(name: str, unit: str) -> str:
-    return f"{name} ({unit})" if unit else name

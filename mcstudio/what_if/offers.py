@@ -11,12 +11,13 @@ import numpy as np
 from mcstudio.core.errors import InputError, RunError
 from mcstudio.core.tables import DataTable
 from mcstudio.formula import Distribution
+from mcstudio.formula.dimensions.arguments import role
 from mcstudio.formula.distributions.calls import Call, quantity
 from mcstudio.formula.distributions.families import FAMILIES
 from mcstudio.formula.units.reading import parse_unit
 from mcstudio.study.fields import Field
 from mcstudio.study.job import prepare
-from mcstudio.study.keys import ENDS, is_place, kind_of, parameter_fields, spaced, with_settings
+from mcstudio.study.keys import ENDS, kind_of, parameter_fields, spaced, with_settings
 
 SAMPLES = "stop.samples"
 _LIMITS = {"gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
@@ -157,8 +158,8 @@ def _argument(key: str, call: Call, name: str, own: str | None, value: float, un
     is_whole = any(family.is_whole(at, name) for at, form in enumerate(family.forms) if name in dict(form))
 
     def ends() -> tuple[float, float]:
-        whole, reach = _parsed(call.text(), own), abs(value) / (10 if is_place(name) else 2)
-        if whole and is_place(name) and 0 < whole.sd < math.inf:
+        whole, reach = _parsed(call.text(), own), abs(value) / (10 if role(name) == "place" else 2)
+        if whole and role(name) == "place" and 0 < whole.sd < math.inf:
             reach = 2 * whole.sd * (parse_unit(whole.unit).size_in(parse_unit(unit)) if unit else 1)
         return _around(
             value,

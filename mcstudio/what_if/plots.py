@@ -6,8 +6,9 @@ import numpy as np
 
 from mcstudio.comparison.overlay import MOST_BANDS
 from mcstudio.core.arrays import Array
+from mcstudio.core.formatting import labelled
 from mcstudio.core.plots import Band, Colour, Curve, Layer, Plot, Scatter
-from mcstudio.what_if.axis import Axis, with_unit
+from mcstudio.what_if.axis import Axis
 from mcstudio.what_if.series import Series, Subject, first
 
 #: Positive values that span this ratio get a log axis.
@@ -30,8 +31,8 @@ def against(axis: Axis, subject: Subject) -> Plot:
     lowest, highest = _y(subject.low or centre, places), _y(subject.high or centre, places)
     return Plot(
         f"{subject.label} against {axis.name}" if axis.name else f"{subject.label} in each case",
-        with_unit(axis.name, axis.unit),
-        with_unit(subject.label, first(centre).unit),
+        labelled(axis.name, axis.unit),
+        labelled(subject.label, first(centre).unit),
         tuple(layers),
         log_x=axis.is_logarithmic,
         log_y=bool(0 < WIDE_RATIO * lowest.min() < highest.max()),

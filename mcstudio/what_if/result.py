@@ -12,6 +12,7 @@ from mcstudio.comparison.export import export, folder_for, portable_study
 from mcstudio.comparison.overlay import MOST_RUNS, Overlay, StoredCurves, output_of
 from mcstudio.comparison.plan import Plan
 from mcstudio.core import answers, formatting
+from mcstudio.core.formatting import labelled
 from mcstudio.core.plots import Plot
 from mcstudio.core.report import Cell, Estimate, Status, Table, strict
 from mcstudio.files import figures
@@ -19,7 +20,7 @@ from mcstudio.files.names import free_name
 from mcstudio.storage.output_folder import OutputFolder
 from mcstudio.study import scenarios
 from mcstudio.what_if import finding, plots
-from mcstudio.what_if.axis import SCENARIO, Axis, with_unit
+from mcstudio.what_if.axis import SCENARIO, Axis
 from mcstudio.what_if.series import Point, Series, Subject, first
 
 FIGURES = ("value", "low", "high", "stderr", "trusted", "unit")
@@ -133,7 +134,7 @@ class Sweep:
     def _shown(self, subject: Subject) -> tuple[Table, tuple[int, ...]]:
         columns = [subject.centre, subject.low, subject.high, *subject.percentiles, subject.outside]
         columns = [each for each in columns if each]
-        headings = [with_unit(first(each).label or first(each).name, first(each).unit) for each in columns]
+        headings = [labelled(first(each).label or first(each).name, first(each).unit) for each in columns]
         if subject.low:
             share = subject.interval.removesuffix(" interval")
             headings[1:3] = f"{share} from", f"{share} to"
