@@ -81,7 +81,7 @@ def word_grids(source: Path | str, sheet: str | None, options: Options) -> list[
     with _opened(source) as file:
         data = _whole(file)
         if workbooks.is_workbook(data[:_HEAD_LENGTH]) and not binary.is_npz(data[:_HEAD_LENGTH]):
-            return [workbooks.read_sheet(data, sheet, options.hidden)]
+            return [workbooks.read_sheet(data, sheet, options.hidden, with_signs=True)]
         if data.startswith((binary.NPY_MAGIC, binary.PARQUET_MAGIC)) or binary.is_npz(data[:_HEAD_LENGTH]):
             return []
         return word_grids(decode(data), None, options)

@@ -38,7 +38,7 @@ def hidden_in(data: bytes, name: str, index: int) -> Hidden:
         if "content.xml" in archive.namelist():
             with archive.open("content.xml") as file:
                 return _hidden_in_ods(file, index)
-        with archive.open(_xlsx_member(archive, name)) as file:
+        with archive.open(xlsx_member(archive, name)) as file:
             # Most sheets hide nothing, and a plain search is far quicker than counting their rows.
             if not any(sign in chunk for chunk in chunks(file) for sign in _XLSX_SIGNS):
                 return [], []
@@ -46,7 +46,7 @@ def hidden_in(data: bytes, name: str, index: int) -> Hidden:
             return _hidden_in_xlsx(file)
 
 
-def _xlsx_member(archive: zipfile.ZipFile, name: str) -> str:
+def xlsx_member(archive: zipfile.ZipFile, name: str) -> str:
     book, links = (
         ElementTree.fromstring(archive.read(f"xl/{part}"))
         for part in ("workbook.xml", "_rels/workbook.xml.rels")

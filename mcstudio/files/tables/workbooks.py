@@ -5,14 +5,14 @@ import dataclasses
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
 from mcstudio.core.errors import InputError, suggestion
 from mcstudio.core.tables import Choice
-from mcstudio.files.tables import sheet_xml
+from mcstudio.files.tables import sheet_signs, sheet_xml
 from mcstudio.files.tables.limits import MAX_UNPACKED_BYTES, check_shape
 from mcstudio.files.tables.options import advice
 
@@ -39,7 +39,8 @@ def sheet_names(data: bytes) -> list[str]:
         return _worksheets(workbook)
 
 
-def read_sheet(data: bytes, name: str | None, hidden_cells: str | None) -> "Grid":
+def read_sheet(data: bytes, name: str | None, hidden_cells: str | None, with_signs: bool = False) -> "Grid":
+    """`with_signs` keeps the % or the currency with which a number is shown."""
     from python_calamine import SheetVisibleEnum
 
     with _opened(data, whole=True) as workbook:
@@ -64,16 +65,28 @@ def read_sheet(data: bytes, name: str | None, hidden_cells: str | None) -> "Grid
             raise InputError(f"The sheet '{name}' is empty." if name else "Every sheet is empty.")
         notes = [f"Read the sheet '{filled[0].name}'."] if len(names) > 1 else []
         unseen: sheet_xml.Hidden = [], []
+        signs = {}
         if data.startswith(ZIP_MAGIC):
-            unseen = sheet_xml.hidden_in(data, filled[0].name, workbook.sheet_names.index(filled[0].name))
+            place = filled[0].name, workbook.sheet_names.index(filled[0].name)
+            unseen = sheet_xml.hidden_in(data, *place)
+            signs = sheet_signs.signs_in(data, *place) if with_signs else {}
         elif hidden_cells == "skip":
             raise InputError("An xls file does not show this reader what is hidden. Save it as xlsx.")
         else:
             notes.append("Any hidden rows of an xls file are read like the others.")
-        return _grid(filled[0], unseen, hidden_cells, notes)
+            notes += [
+                "In an xls file, 5% is read as 0.05. If it has percentages, save it as xlsx."
+            ] * with_signs
+        return _grid(filled[0], unseen, hidden_cells, notes, signs)
 
 
-def _grid(sheet: Any, hidden: sheet_xml.Hidden, chosen: str | None, notes: list[str]) -> "Grid":
+def _grid(
+    sheet: Any,
+    hidden: sheet_xml.Hidden,
+    chosen: str | None,
+    notes: list[str],
+    signs: Mapping[tuple[int, int], str],
+) -> "Grid":
     from mcstudio.files.tables.grid import SHEET, Grid
 
     margin, kept = sheet.start[1], chosen != "skip"
@@ -90,6 +103,8 @@ def _grid(sheet: Any, hidden: sheet_xml.Hidden, chosen: str | None, notes: list[
             for at in range(len(row)) if in_rows[index] else columns:
                 if _NUMBER.fullmatch(row[at]):
                     found["row" if in_rows[index] else "column"].add(index if in_rows[index] else at + margin)
+            for at in range(len(row)) if signs else ():
+                row[at] = _signed(row[at], signs.get((index, at + margin), ""))
             for at in () if kept else columns:
                 row[at] = ""
             yield row
@@ -123,6 +138,15 @@ def _text(cell: Any) -> str:
         text = repr(cell).removesuffix(".0")
         return f"{text}0" if text[-4:-3] == "." and text[-3:].isdigit() else text  # Never thousands.
     return str(getattr(cell, "value", cell))  # An error such as #DIV/0! has its text in `value`.
+
+
+def _signed(text: str, sign: str) -> str:
+    if not sign or not re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", text):
+        return text
+    if sign != "%":
+        return f"{text} {sign}"
+    percent = float(f"{float(text) * 100:.15g}")
+    return f"{_text(percent) if abs(percent) >= 1e-4 else np.format_float_positional(percent, trim='-')}%"
 
 
 def _has_numbers(sheet: Any) -> bool:

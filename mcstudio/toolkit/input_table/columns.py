@@ -8,7 +8,9 @@ from mcstudio.core.errors import InputError
 from mcstudio.toolkit.input_table.choices import Choice, Decisions, UnsettledError
 from mcstudio.toolkit.input_table.headings import FACTORS, NAMING, USUAL, Heading, headings_of
 
-_NUMBER = re.compile(r"([A-Z]{1,3}(?=[ $]))?[-+−±(~<>√ $€£¥]*\.?\d[\d.,'’ ]*([eE][-+]?\d+)?(\D{0,12}|[ ]\S+)")
+_NUMBER = re.compile(r"([A-Z]{1,3}(?=[ $]))?[-+−±(~<>√ x×$€£¥]*\.?\d[\d.,'’ ]*([eE][-+]?\d+)?(\D{0,12}|[ ]\S+)")
+_REMARKS = re.compile(r"(notes?|comments?|remarks?)\W*", re.IGNORECASE)
+_SWITCH = re.compile(r"(in|ex)clude|active|selected|in scope", re.IGNORECASE)
 
 
 def columns_of(
@@ -20,16 +22,22 @@ def columns_of(
         raise InputError(f"No column is headed '{absent[0]}'.")
     cells = [[line[at] for line in lines if line[at]] for at in range(len(texts))]
     found = headings_of(["" if text in chosen.ignore else chosen.headings.get(text, text) for text in texts])
-    headings = [
+    found = [
         each._replace(text=text, role=_role(each, own))
         for each, text, own in zip(found, texts, cells, strict=True)
     ]
-    unknown = [
-        each.text
-        for each, own in zip(headings, cells, strict=True)
-        if not each.role and each.text not in chosen.ignore and _is_numeric(own) and not _is_serial(own)
-    ]
-    headings = _with_one_name(headings, cells, chosen.ignore)
+    headings = _with_one_name(found, cells, chosen.ignore)
+    unknown, is_leading = [], True
+    for each, before, own in zip(headings, found, cells, strict=True):
+        is_leading &= each.role != "name"
+        is_serial = is_leading and own == [str(at + 1) for at in range(len(own))]
+        if each.role or each.text in chosen.ignore or is_serial or _REMARKS.fullmatch(each.text):
+            continue
+        if _SWITCH.match(each.text) and own and (len(set(own)) > 1 or len(own) < len(lines)):
+            question = f"'{each.text}' seems to choose among the rows. Remove those that do not count, and it."
+            raise UnsettledError(question, chosen.ignoring(each.text, "Take all the rows"))
+        if _is_numeric(own) and before.role not in NAMING:
+            unknown.append(each.text)
     seen: dict[str, Heading] = {}
     for each in headings:
         if each.role and (first := seen.setdefault(each.role, each)) is not each:
@@ -37,7 +45,7 @@ def columns_of(
                 f"The columns '{first.text}' and '{each.text}' mean the same. Keep one.",
                 *(chosen.ignoring(text, f"Ignore '{text}'") for text in (first.text, each.text)),
             )
-    if unknown := [each.text for each in headings if each.text in unknown and not each.role]:
+    if unknown:
         raise _unknown(unknown, seen, chosen)
     if "k" in seen and "U" not in seen and "sd" in seen and seen["sd"].text == "u":
         raise InputError(
@@ -51,14 +59,10 @@ def _is_numeric(cells: Sequence[str]) -> bool:
     return 2 * sum(bool(_NUMBER.fullmatch(text)) for text in filled) >= max(len(filled), 1)
 
 
-def _is_serial(cells: Sequence[str]) -> bool:
-    return len(cells) > 2 and list(cells) == [str(at + 1) for at in range(len(cells))]
-
-
 def _role(heading: Heading, cells: Sequence[str]) -> str:
     if heading.role == "quantity" and _is_numeric(cells):
         return "count"
-    if heading.role in FACTORS and not _is_numeric(cells):
+    if heading.role in FACTORS and not any(map(_NUMBER.fullmatch, cells)):
         return ""
     # "No." is the number of a row, or the number of its things.
     if (

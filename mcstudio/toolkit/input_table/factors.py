@@ -18,7 +18,8 @@ def with_roles(headings: Sequence[Heading], rows: Sequence[Row]) -> tuple[list[H
     by_role = {each.role: each for each in headings}
     amounts = {role for row in rows for role in row.cells.keys() - {*RATIOS, *row.percents}}
     changes = {}
-    if "value" in by_role and "k" in by_role and not by_role.keys() & {"U", "half_width"}:
+    has_divisor = "k" in by_role and "divisor" in by_role["k"].text.lower()
+    if "value" in by_role and has_divisor and not by_role.keys() & {"U", "half_width"}:
         # A budget without estimates heads its limits Value.
         stated = [row for row in rows if {"value", "k", "sd"} <= row.cells.keys()]
         if all(_is_standard(row, "value") for row in stated):
@@ -32,6 +33,8 @@ def with_roles(headings: Sequence[Heading], rows: Sequence[Row]) -> tuple[list[H
     is_expected = "mean" in by_role and "expected" in by_role["mean"].text.lower()
     if is_expected and {"low", "high"} <= by_role.keys() and not by_role.keys() & {"mode", "value", *SPREADS}:
         changes["mean"] = "mode"
+    elif is_expected and {"probability", "impact"} <= by_role.keys() and "extended" not in by_role:
+        changes["mean"] = "extended"
     headings = [each._replace(role=changes.get(each.role, each.role)) for each in headings]
     return headings, [row.with_roles(**changes) for row in rows]
 

@@ -45,7 +45,8 @@ _SPELLINGS = {
     "low": "min(imum)?|low(est|er)?( limit| bound)?|optimistic|best case",
     "mode": "(most )?(likely|probable)|mode|ml|likeliest|realistic",
     "high": "max(imum)?|(high(est)?|upper)( limit| bound)?|pessimistic|worst case",
-    "value": "value|(best |point )?estimate|estimated|nominal|base(line| case)?|cent(er|re)|cost|price|amount|x ?i",
+    "value": "value|(best |point )?estimate|estimated|nominal|base(line| case)?|cent(er|re)"
+    "|cost|price|amount|x ?i",
     "mean": "mean|average|expected|expectation",
     "sd": "s ?d|st(d|andard)? ?(dev(iation)?|unc(ert(ainty)?)?)|std|sigma|σ|u ?(i|x ?i?)",
     "U": "expanded( unc(ert(ainty)?)?)?",

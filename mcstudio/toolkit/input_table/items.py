@@ -40,9 +40,9 @@ class Items:
         items = self._named(self._items(rows, totals))
         self._are_rates = factors.are_rates(headings, items, chosen)
         items = [factors.without_workings(row, self._are_rates) for row in items]
-        is_budget = factors.is_budget(headings)
         amounts = {role for row in items for role in row.cells} - {*RATIOS}
-        self._is_about_zero = is_budget and amounts <= {*SPREADS} and not self._texts.keys() & CENTRES
+        self._is_about_zero = set() < amounts <= {*SPREADS} and not self._texts.keys() & CENTRES
+        is_budget = self._is_about_zero or factors.is_budget(headings)
         is_bill = "count" in self._texts or any(
             role_of(each) in ("count", "quantity") for each in chosen.ignore
         )

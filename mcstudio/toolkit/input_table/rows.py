@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mcstudio.core.errors import InputError
 from mcstudio.files.tables.grid import SHEET, Block
 from mcstudio.files.tables.numbers import BLANK, GAP, NUMBER, UNCLEAR, read_cells
+from mcstudio.formula.units.reading import is_unit, parse_unit
 from mcstudio.toolkit.input_table.headings import CENTRES, RATIOS, SPREADS, WORDS, Heading
 
 TOTAL = re.compile(r"\b((sub)?totals?|sum|summe|gesamt)\b", re.IGNORECASE)
@@ -14,6 +15,7 @@ TOTAL = re.compile(r"\b((sub)?totals?|sum|summe|gesamt)\b", re.IGNORECASE)
 _WITH_UNIT = re.compile(r"[-+−]?\d*\.?\d+([eE][-+]?\d+)? +(1/)?[^\W\d]\S*|[-+−]?\d*\.?\d+ *°[CF]?")
 _ROOT = re.compile(r"(?:√|sqrt) ?\(?(\d+)\)?", re.IGNORECASE)
 _INFINITE = re.compile(r"∞|inf(inite|inity)?", re.IGNORECASE)
+_MONEY = re.compile(r"[kMG]?([$€£¥]|[A-Z]{3})")
 _MULTIPLES = {"k": 1e3, "K": 1e3, "m": 1e6, "M": 1e6, "bn": 1e9}
 
 
@@ -42,7 +44,8 @@ class Row(NamedTuple):
 
     @property
     def is_percent(self) -> bool:
-        return 0 < len(self.percents) == sum(role not in RATIOS for role in self.cells)
+        has_any = "%" in "".join(self.cells.values())  # A quick test, since totals ask this often.
+        return has_any and 0 < len(self.percents) == sum(role not in RATIOS for role in self.cells)
 
     def with_roles(self, **roles: str) -> "Row":
         """With each of these roles changed to another. The cell of one that is changed to "" goes."""
@@ -65,7 +68,12 @@ def rows_of(lines: dict[int, list[str]], headings: Sequence[Heading], separator:
             role, text = headings[at].role, line[at]
             if kind == UNCLEAR and "," in text and (separator == "," or re.search("[$£¥]", text)):
                 kind, value = NUMBER, round(value * 1000, 6)  # These never go with a decimal comma.
-            elif "€" in text and separator != SHEET and abs(value) < 1000 and re.search(r"\.\d{3}\b", text):
+            elif (
+                re.search("€|EUR", text)
+                and separator != SHEET
+                and abs(value) < 1000
+                and re.search(r"\.\d{3}\b", text)
+            ):
                 kind = UNCLEAR
             if kind not in (BLANK, GAP) and not (role == "df" and _INFINITE.fullmatch(text)):
                 row.cells[role] = re.sub(r"%\)$", ")%", text)
@@ -84,8 +92,19 @@ def rows_of(lines: dict[int, list[str]], headings: Sequence[Heading], separator:
     return rows
 
 
+def is_money(unit: str) -> bool:
+    return bool(_MONEY.fullmatch(unit)) and is_unit(unit) and parse_unit(unit).has("money")
+
+
+def currencies_in(text: str) -> set[str]:
+    """Signs, and codes such as CHF. That of a rate, as in 5 EUR/h, is part of its unit."""
+    return set() if "/" in text else set(filter(is_money, re.findall(r"[$€£¥]|\b[A-Z]{3}\b", text)))
+
+
 def _plain(text: str) -> tuple[str, float]:
     """A number and its factor, from the ways of accounts: (300), $ - and $900k."""
+    for code in currencies_in(text):
+        text = text.replace(code, "$")
     if re.fullmatch(r"[$€£¥] ?[-–]|[-–] ?[$€£¥]", text):
         return "0", 1.0
     text, factor = text.removeprefix("±").strip(), 1.0

@@ -105,7 +105,14 @@ def _code(row: Row) -> list[str]:
 
 
 def _adds_up(parts: Sequence[Row], amounts: dict[str, float]) -> bool:
-    return bool(amounts) and all(
-        math.isclose(sum(each.values.get(role, 0) for each in parts), value, rel_tol=_CLOSE)
-        for role, value in amounts.items()
-    )
+    def total(role: str) -> float:
+        """With any markups."""
+        found = 0.0
+        for each in parts:
+            if each.is_percent:
+                found *= 1 + each.values.get(role, each.values[each.percents[0]])
+            else:
+                found += each.values.get(role, 0)
+        return found
+
+    return bool(amounts) and all(math.isclose(total(role), value, rel_tol=_CLOSE) for role, value in amounts.items())

@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from mcstudio.core.errors import InputError
 from mcstudio.formula import is_unit
 from mcstudio.toolkit.input_table.headings import RATIOS, SPREADS, WORDS, Heading, role_of
-from mcstudio.toolkit.input_table.rows import Row
+from mcstudio.toolkit.input_table.rows import Row, currencies_in, is_money
 
 PERCENT = ("%", "percent")
 
-_SIGN = re.compile("[$€£¥]")
-_MONEY = re.compile(r"[kMG]?([$€£¥]|[A-Z]{3})")
-_COST = re.compile(r"\b(cost|price)s?\b", re.IGNORECASE)
+_COST = re.compile(r"\b(cost|price|(?P<rate>rate))s?\b", re.IGNORECASE)
 _MULTIPLE = r"(k|K|['’]?000['’]?s?|thousands?)|(m|M|mn|millions?)"
 
 
@@ -25,6 +23,9 @@ def heading_units(headings: Sequence[Heading]) -> dict[str, str]:
         and each.aside not in ("", "%")
         and _tidied(each.aside)
     }
+    letters = {each: text for each, text in asides.items() if len(text) == 1 and text.isalpha()}
+    if len({letters[each] for each in letters if each.role not in SPREADS}) > 1:  # As in (O), (M) and (P).
+        asides = {each: text for each, text in asides.items() if each not in letters}
     if len(set(asides.values())) > 1 and not all(map(is_unit, asides.values())):
         texts = ", ".join(each.text for each in asides)
         raise InputError(f"The columns {texts} are in different units. Use one for all.")
@@ -47,42 +48,41 @@ def _tidied(aside: str) -> str:
     return text
 
 
-def _is_money(unit: str) -> bool:
-    return bool(_MONEY.fullmatch(unit)) and is_unit(unit)
-
-
 def row_units(headings: Sequence[Heading], rows: Sequence[Row], is_bill: bool) -> list[str]:
     """In a bill of quantities, the Unit is that of the quantity."""
     headed = heading_units(headings)
-    is_priced = is_bill or any(_COST.search(each.text) for each in headings if each.role not in ("", *WORDS))
-    units = [_unit(row, headed, is_priced) for row in rows]
-    # A list of costs often shows its currency in the first row only.
     is_list = any(each.role == "name" and role_of(each.text) in ("item", "description") for each in headings)
-    if is_list and len(stated := set(units) - {"", *PERCENT}) == 1 and _is_money(only := stated.pop()):
+    costs = (_COST.search(each.text) for each in headings if each.role not in ("", *WORDS))
+    is_priced = is_bill or any(found and (is_list or not found["rate"]) for found in costs)
+    units = [_unit(row, headed, is_priced, is_bill) for row in rows]
+    # A list of costs often shows its currency in the first row only.
+    if is_list and len(stated := set(units) - {"", *PERCENT}) == 1 and is_money(only := stated.pop()):
         return [unit or ("" if row.is_percent else only) for unit, row in zip(units, rows, strict=True)]
     return units
 
 
-def _unit(row: Row, headed: dict[str, str], is_priced: bool) -> str:
+def _unit(row: Row, headed: dict[str, str], is_priced: bool, is_bill: bool) -> str:
     unit = row.words.get("currency") or row.words.get("unit", "")
     if row.is_percent or unit in PERCENT:
         return unit if unit in PERCENT else ""
     signs = {
-        sign for role, text in row.cells.items() if role != "sensitivity" for sign in _SIGN.findall(text)
+        sign for role, text in row.cells.items() if role != "sensitivity" for sign in currencies_in(text)
     }
     places = [each for role, each in headed.items() if role not in SPREADS]
-    if (signs or is_priced or any(map(_is_money, places))) and "currency" not in row.words:
+    if (signs or is_priced or any(map(is_money, places))) and "currency" not in row.words:
         money = re.split(" ?/| per ", unit)[0]
-        unit = "" if not _is_money(_tidied(money)) else _tidied(money) if is_priced else unit
+        unit = "" if not is_money(_tidied(money)) else _tidied(money) if is_bill or money == unit else unit
     if not unit and not places and headed and any(row.values.get(each) for each in ("value", "mean")):
         raise row.error(f"Its uncertainty is in {next(iter(headed.values()))}, but its value has no unit.")
     unit = unit or next(iter(places or headed.values()), "")
-    if len(signs) > 1 or (signs and unit and _currency(unit) != _currency(*signs)):
+    if len(signs) > 1 or (signs and unit and not _is_same(unit, *signs)):
         found = " and ".join(sorted({*signs, unit} - {""}))
         raise row.error(f"It is in both {found}. Use one currency.")
     return unit or "".join(signs)
 
 
-def _currency(unit: str) -> str:
-    """Only these two signs stand for one currency each."""
-    return next((each for each in ("£|GBP", "€|EUR") if re.search(each, unit)), "")
+def _is_same(unit: str, currency: str) -> bool:
+    """Whether a cell's sign or code fits the unit. Many currencies are shown as $ or ¥."""
+    first, second = (each.replace("£", "GBP").replace("€", "EUR") for each in (unit, currency))
+    is_loose = bool(re.search("[$¥]", first + second)) and not re.search("GBP|EUR", first + second)
+    return second in first or is_loose

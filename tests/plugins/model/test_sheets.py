@@ -3,6 +3,9 @@
 import math
 
 import pytest
+import xlsxwriter
+from odf import opendocument, table
+from odf import text as odf_text
 
 import mcstudio
 from mcstudio.core.errors import InputError
@@ -39,6 +42,7 @@ def assert_mean(result, value, unit=None):
         ("Item,Best case (£'000),Expected (£'000),Worst case (£'000)\nA,1,2,9\nA,1,2,3", 5, "k£"),
         (f"Item,{RANGE}\nA,$ -,$900k,$1.8M\nB,$ (300),$ (200),$ (100)", 899_800, "$"),
         (f"WBS,Item,{RANGE}\n1,P,4,7,10\n1.1,Q,3,5,7\n1.1.1,A,3,5,7\n1.2,B,1,2,3\n2,C,9,10,11", 17, None),
+        ("Item,Cost\nA,CHF 300\nB,1.5k CHF\nTotal,CHF 1800", 1800, "CHF"),
         ("Item,Cost\nA,300\nB,100\nC,200\nD,50\nE,70", 720, None),
         (MARKED_UP + "Fee,10,20,30\nVAT,20%,20%,20%", 1344, None),
     ],
@@ -72,6 +76,7 @@ def test_budgets(text, uncertainty):
         (f"Item,Qty,Unit,{RANGE}\nA,5,week,9,10,11\nB,2,day,1,2,3", [54, 12]),
         (f"Item,{RANGE}\nP,10,12,14\nA,1,2,3\nB,9,10,11\nC,4,5,6", [17, 29]),
         ("Item,Cost\nP,30\nA,10\nB,20\nQ,7\nC,3\nD,4", [37, 74]),
+        ("Item,Cost\nA,100\nB,300\nFee,10%\nTender price,440", [440, 880]),
         ("WBS,Item,Cost\n1.0,P,31\n1.1,A,10\n1.2,B,20", [30, 61]),
     ],
 )
@@ -79,7 +84,8 @@ def test_each_choice_settles_its_question(text, totals):
     with pytest.raises(UnsettledError) as raised:
         read_inputs(text)
     for choice, total in zip(raised.value.choices, totals, strict=True):
-        assert_mean(run({"text": text, **choice.options}), total)
+        formula = read_inputs(text, **choice.options).formula
+        assert_mean(run({"text": text, **choice.options}, formula), total)
 
 
 @pytest.mark.parametrize(
@@ -97,3 +103,25 @@ def test_each_choice_settles_its_question(text, totals):
 def test_what_would_be_wrong_is_refused(inputs, formulas, cause):
     with pytest.raises(InputError, match=cause):
         run(inputs, formulas)
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "ods"])
+def test_a_workbook_keeps_its_percentages_and_currency(tmp_path, suffix):
+    path, rows = tmp_path / f"book.{suffix}", [("Item", "Cost"), ("A", 1000.125), ("Fee", 0.07)]
+    if suffix == "xlsx":
+        with xlsxwriter.Workbook(path) as book:
+            sheet = book.add_worksheet()
+            for at, (row, shown) in enumerate(zip(rows, ("", "[$£-809]#,##0", "0.0%"), strict=True)):
+                sheet.write_row(at + 2, 1, row, book.add_format({"num_format": shown}))
+    else:
+        book, sheet = opendocument.OpenDocumentSpreadsheet(), table.Table(name="Costs")
+        kinds = {}, {"valuetype": "currency", "currency": "GBP"}, {"valuetype": "percentage"}
+        for row, kind in zip(rows, kinds, strict=True):
+            sheet.addElement(line := table.TableRow())
+            for value in row:
+                shown = {"valuetype": "string"} if isinstance(value, str) else {"value": value, **kind}
+                line.addElement(cell := table.TableCell(**shown))
+                cell.addElement(odf_text.P(text=str(value)))
+        book.spreadsheet.addElement(sheet)
+        book.save(str(path))
+    assert_mean(run(str(path), read_inputs(path).formula), 1000.125 * 1.07, "£")
