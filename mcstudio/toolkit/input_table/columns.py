@@ -8,7 +8,9 @@ from mcstudio.core.errors import InputError
 from mcstudio.toolkit.input_table.choices import Choice, Decisions, UnsettledError
 from mcstudio.toolkit.input_table.headings import FACTORS, NAMING, USUAL, Heading, headings_of
 
-_NUMBER = re.compile(r"([A-Z]{1,3}(?=[ $]))?[-+−±(~<>√ x×$€£¥]*\.?\d[\d.,'’ ]*([eE][-+]?\d+)?(\D{0,12}|[ ]\S+)")
+_NUMBER = re.compile(
+    r"([A-Z]{1,3}(?=[ $]))?[-+−±(~<>√ x×$€£¥]*\.?\d[\d.,'’ ]*([eE][-+]?\d+)?(\D{0,12}|[ ]\S+)"
+)
 _REMARKS = re.compile(r"(notes?|comments?|remarks?)\W*", re.IGNORECASE)
 _SWITCH = re.compile(r"(in|ex)clude|active|selected|in scope", re.IGNORECASE)
 
@@ -34,7 +36,9 @@ def columns_of(
         if each.role or each.text in chosen.ignore or is_serial or _REMARKS.fullmatch(each.text):
             continue
         if _SWITCH.match(each.text) and own and (len(set(own)) > 1 or len(own) < len(lines)):
-            question = f"'{each.text}' seems to choose among the rows. Remove those that do not count, and it."
+            question = (
+                f"'{each.text}' seems to choose among the rows. Remove those that do not count, and it."
+            )
             raise UnsettledError(question, chosen.ignoring(each.text, "Take all the rows"))
         if _is_numeric(own) and before.role not in NAMING:
             unknown.append(each.text)

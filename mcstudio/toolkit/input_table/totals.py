@@ -115,4 +115,6 @@ def _adds_up(parts: Sequence[Row], amounts: dict[str, float]) -> bool:
                 found += each.values.get(role, 0)
         return found
 
-    return bool(amounts) and all(math.isclose(total(role), value, rel_tol=_CLOSE) for role, value in amounts.items())
+    return bool(amounts) and all(
+        math.isclose(total(role), value, rel_tol=_CLOSE) for role, value in amounts.items()
+    )
