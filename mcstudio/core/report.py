@@ -126,6 +126,8 @@ class Table(Record, stored_as="table"):
     #: False keeps it for scripts and exported files, and out of what people read.
     shown: bool = True
     details: Details | None = None
+    #: What people read in its place, as with a fitting unit on each figure. Files keep the numbers.
+    readable: "Table | None" = None
 
     @property
     def headings(self) -> Sequence[str]:
@@ -202,7 +204,7 @@ class Report:
 
     @property
     def shown_tables(self) -> list[Table]:
-        return [table for table in self.tables.values() if table.shown]
+        return [table.readable or table for table in self.tables.values() if table.shown]
 
     @property
     def estimate_columns(self) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ _LEFT_OUT = {BUDGET: ("description",), "tornado": ("low share (%)", "high share 
 def for_print(table: Table) -> Table:
     """Any other table keeps its digits."""
     measured = {column for column, error in table.errors if error == UNCERTAINTY}
-    is_rounded = bool(measured) or table.name == "validation"
+    is_rounded = bool(measured) or table.name in (BUDGET, "validation")
     if not is_rounded and table.name not in _LEFT_OUT:
         return table
     kept = [at for at, column in enumerate(table.columns) if column not in _LEFT_OUT.get(table.name, ())]

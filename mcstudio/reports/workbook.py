@@ -23,7 +23,7 @@ def sheets_of(provenance: Provenance, report: Report) -> list[Table]:
         )
         for each in report.estimates.values()
     )
-    results = [table.replace(label=tables.title_of(table)) for table in report.shown_tables]
+    results = [table.replace(label=tables.title_of(table)) for table in report.tables.values() if table.shown]
     return [
         _summary(provenance, report, results),
         Table("estimates", _ESTIMATE_HEADINGS, estimates),

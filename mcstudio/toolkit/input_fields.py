@@ -16,6 +16,7 @@ from mcstudio.formula import (
     unit_text,
     written_name,
 )
+from mcstudio.formula.distributions.calls import quantity
 from mcstudio.toolkit.input_table import InputTable, tabled_inputs
 
 MAX_INPUTS = 1000
@@ -41,6 +42,14 @@ def _sensitivity(given: Any) -> str:
         raise InputError("It must be a number, which may have a unit, as in 0.01 mm/K.")
     unit_text(found[2] or "")
     return text
+
+
+def _limit(given: Any, validate: pydantic.ValidatorFunctionWrapHandler) -> Any:
+    return given if (found := quantity(given)) and found[1] else validate(given)
+
+
+#: A number, or until the model is resolved, the text of one with a unit.
+LimitField = Annotated[float | None, pydantic.WrapValidator(_limit)]
 
 
 class InputDetails(Parameters):
@@ -80,12 +89,13 @@ class DependentInput(InputDetails):
 class OutputDetails(Parameters):
     description: str | None = None
     unit: UnitField = None
-    low_limit: float | None = pydantic.Field(None, allow_inf_nan=False)
-    high_limit: float | None = pydantic.Field(None, allow_inf_nan=False)
+    low_limit: LimitField = None
+    high_limit: LimitField = None
 
     @pydantic.model_validator(mode="after")
     def _limits_in_order(self) -> Self:
-        if self.low_limit is not None and self.high_limit is not None and self.low_limit >= self.high_limit:
+        low, high = self.low_limit, self.high_limit
+        if isinstance(low, float) and isinstance(high, float) and low >= high:
             raise InputError("The low limit must be below the high limit.", "low_limit")
         return self
 

@@ -49,6 +49,13 @@ def sized(spread: float, unit: str) -> str:
     return with_unit(two_digits(spread * times), finer)
 
 
+def sized_like(lead: float, unit: str, size: float, digits: int = 2) -> str:
+    """In the unit that fits `lead`, so that the figures of a sentence can be compared."""
+    finer, times = finer_unit(unit, lead)
+    size *= times
+    return with_unit(stated(size, size * 10.0 ** (2 - digits), with_error=False), finer)
+
+
 def two_digits(value: float) -> str:
     return stated(value, abs(value), with_error=False)
 

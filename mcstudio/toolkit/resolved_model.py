@@ -33,7 +33,7 @@ def resolve(
     formulas, sources, drawn = with_arguments(formulas, sources, correlations)
     inputs = Inputs(sources, correlations)
     inputs.notes += notes
-    formulas, units = without_units(formulas, inputs, wanted, drawn)
+    formulas, units, wanted = without_units(formulas, inputs, wanted, drawn)
     formulas, outputs = chosen_outputs(formulas, inputs, wanted)
     formulas = with_quantiles(formulas, inputs, drawn)
     return ResolvedModel(

@@ -10,6 +10,7 @@ import numpy as np
 from mcstudio.formula.dimensions import temperatures
 from mcstudio.formula.dimensions.quantity import Quantity, UnitError
 from mcstudio.formula.language.formulas import read_lookups
+from mcstudio.formula.language.lookup import Lookup
 from mcstudio.formula.language.operations import COMPARISONS, CONSTANTS, DERIVED, PRIMITIVES, compute
 from mcstudio.formula.language.parser import Node
 from mcstudio.formula.language.tokens import error_at
@@ -48,7 +49,8 @@ def checked(text: str, root: Node, known: Mapping[str, Quantity]) -> Quantity:
 
 def converted(each: Quantity, unit: Unit) -> Quantity:
     """In a unit that is asked for."""
-    if each.fits_any:
+    is_level = unit.only and unit.has("logarithmic") and not each.unit
+    if each.fits_any or (is_level and any(node.text == "log10" for node in each.node.walk())):
         return replace(each, unit=unit)
     if each.unit.dimension != unit.dimension or (each.unit.is_ratio and unit.angle and not each.is_product):
         wanted = f"cannot be given in {unit}" if unit else "a plain number is needed"
@@ -124,8 +126,10 @@ def _operation(node: Node, words: str, operands: list[Quantity]) -> Quantity:
     if name == "kelvin":
         if not temperatures.is_degrees(first.unit):
             raise UnitError(f"kelvin needs a temperature, but {first.described}.")
-        if first.weights == temperatures.DIFFERENCE:
+        if first.weights & temperatures.EITHER == temperatures.DIFFERENCE:
             raise UnitError(f"'{first.words}' is a difference. Put kelvin round the temperature alone.")
+        if first.open_term and temperatures.is_open(first):
+            raise temperatures.ambiguous(first)
         return replace(temperatures.as_temperature(first.tidied(), Unit.of("K")), words=words)
     if name in ("and", "or", "not"):
         return _applied(node, words, operands, Unit())
@@ -148,7 +152,7 @@ def _plain(each: Quantity, user: str) -> Quantity:
 
 def _one_of(result: Quantity, choices: Sequence[Quantity]) -> Quantity:
     weights = frozenset().union(*(each.weights for each in choices))
-    first = choices[0]
+    first, result = choices[0], replace(result, open_term=max(each.open_term for each in choices))
     return replace(
         result, unit=first.unit, is_product=first.is_product, lends_unit=first.lends_unit, weights=weights
     )
@@ -207,8 +211,11 @@ def _alike(operands: Sequence[Quantity], is_compared: bool = False) -> list[Quan
 def _sum(node: Node, words: str, a: Quantity, b: Quantity) -> Quantity:
     if temperatures.is_degrees(a.unit) and temperatures.is_degrees(b.unit):
         a, b = (replace(each.tidied(), is_product=each.is_product) for each in (a, b))
-        a, b, weights = temperatures.for_sum(a, b, 1 if node.text == "+" else -1)
-        return replace(_applied(node, words, (a, b), a.unit), weights=weights)
+        a, b, sign = temperatures.as_term(a, b), temperatures.as_term(b, a), 1 if node.text == "+" else -1
+        term = temperatures.open_term(a, b, sign)
+        a, b, weights = temperatures.for_sum(a, b, sign)
+        term *= weights >= temperatures.EITHER
+        return replace(_applied(node, words, (a, b), a.unit), weights=weights, open_term=term)
     # A gain moves a level such as dBm, and two levels differ by a gain.
     left, right = (str(each.unit) if each.unit.only else "" for each in (a, b))
     if left.startswith("dB") and right.startswith("dB") and (left, right) != ("dB", "dB"):
@@ -234,6 +241,8 @@ def _product(node: Node, words: str, a: Quantity, b: Quantity) -> Quantity:
         _applied(node, words, (a, b), a.unit * b.unit**power),
         coefficient=coefficient,
         has_pi=a.has_pi or b.has_pi,
+        has_force=any((x.is_product and x.has_force) or x.unit.is_force_or_acceleration for x in (a, b)),
+        open_term=scaled.open_term * is_multiple,
     )
     if not is_multiple:
         return replace(result, is_product=True, doubt=temperatures.doubt_of(result.unit, (a, 1), (b, power)))
@@ -281,4 +290,7 @@ def _lookup(text: str, node: Node, words: str, found: Mapping[Node, Quantity]) -
     )
     typical = float(np.interp(x.typical, [each.typical for each in xs], [each.typical for each in ys]))
     call = read_lookups(text, replace(node, operands=(x.node, *tables)))
+    for each in call.walk():
+        if isinstance(each.text, Lookup) and each.position == node.position:
+            each.text.unit = str(x.unit)
     return _one_of(Quantity(call, words, Unit(), typical), ys)

@@ -29,6 +29,10 @@ class Quantity:
     lends_unit: bool = False
     #: In degrees, how many temperatures it may add up to: 1 for a temperature, and 0 for a difference.
     weights: frozenset[float] = frozenset()
+    #: The term that leaves it open whether a sum in °C or °F is a temperature or a difference.
+    open_term: str = ""
+    #: Whether a force or an acceleration is among its factors, so that it may be a torque.
+    has_force: bool = False
     #: A factor in °C or °F that may be a temperature or a difference, and the power of all such factors.
     doubt: tuple["Quantity", float] | None = None
 
@@ -45,7 +49,7 @@ class Quantity:
 
     @property
     def described(self) -> str:
-        unit = self.unit.tidied() if self.is_product else self.unit
+        unit = self.unit.tidied(self.has_force) if self.is_product else self.unit
         return f"'{self.words}' is in {unit}" if unit else f"'{self.words}' has no unit"
 
     def to(self, unit: Unit, shift: float = 0.0) -> "Quantity":
@@ -65,11 +69,16 @@ class Quantity:
         return replace(self, node=node, unit=unit, typical=typical, is_product=False, coefficient=coefficient)
 
     def tidied(self) -> "Quantity":
-        return self.to(self.unit.tidied()) if self.is_product else self
+        return self.to(self.unit.tidied(self.has_force)) if self.is_product else self
 
     def _check(self, unit: Unit, factor: float) -> None:
         if math.isnan(factor):
             raise UnitError(f"The unit of '{self.words}' is too large or too small to convert.")
+        if (self.unit * unit**-1).has("gauge") and (self.unit * unit**-1).has("absolute"):
+            raise UnitError(
+                f"'{self.words}' cannot go from {self.unit} to {unit}, since that takes the air's pressure. "
+                "Give both in a plain unit such as psi, and add or subtract that pressure in the formula."
+            )
         if factor == 1:
             return
         # As in sin(angle*pi/180) or price*rate/100, which would otherwise be converted twice.

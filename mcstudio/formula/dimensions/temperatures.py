@@ -13,6 +13,8 @@ from mcstudio.formula.units.unit import Unit, as_decimal
 TEMPERATURE, DIFFERENCE, EITHER = frozenset({1.0}), frozenset({0.0}), frozenset({0.0, 1.0})
 #: Fewer kelvins than this, beside °C or °F, are a difference: air is solid at such a temperature.
 COLDEST = 50.0
+#: A correction may be a tenth of the temperature beside it, but within these numbers of degrees.
+CORRECTIONS = 1.0, 10.0
 _MOST_WEIGHTS = 64
 
 
@@ -32,7 +34,36 @@ def weights_of(each: Quantity) -> frozenset[float]:
     return DIFFERENCE if kelvins < COLDEST else TEMPERATURE if kelvins >= COLDEST else EITHER
 
 
+def may_be_correction(degrees: float, beside: float) -> bool:
+    return abs(degrees) < min(max(CORRECTIONS[0], abs(beside) / 10), CORRECTIONS[1])
+
+
+def is_open(each: Quantity) -> bool:
+    return weights_of(each) >= EITHER
+
+
+def open_term(a: Quantity, b: Quantity, sign: int) -> str:
+    """Of a + sign*b, where kelvin round the whole could take a difference of temperatures for one."""
+    for term, other in ((b, a), (a, b)):
+        may_leave_difference = (term is b and sign < 0) or weights_of(other) & EITHER == DIFFERENCE
+        if term.unit.zero and other.unit.zero and is_open(term) and may_leave_difference:
+            return term.open_term or term.words
+    return b.open_term or a.open_term
+
+
+def as_term(each: Quantity, other: Quantity) -> Quantity:
+    """A small number of °C that is typed into a sum may be a correction too."""
+    if each.is_number and each.unit.zero and each.typical and may_be_correction(each.typical, other.typical):
+        return replace(each, weights=EITHER)
+    return each
+
+
 def ambiguous(each: Quantity) -> UnitError:
+    if term := each.open_term:
+        return UnitError(
+            f"{each.described}, and may be a temperature or a difference. If '{term}' is a temperature, "
+            f"write kelvin({term}) in its place. If it is a correction, give it in K or Δ°C."
+        )
     return UnitError(
         f"{each.described}, and may be a temperature or a difference. For a temperature, write "
         f"kelvin({each.words}). Give a difference or a correction in {'K or ' * bool(each.unit.zero)}Δ°C."
@@ -51,6 +82,11 @@ def on_scale(each: Quantity, unit: Unit) -> Quantity:
         return replace(each.to(unit), weights=DIFFERENCE if str(unit).startswith("Δ") else weights_of(each))
     if weights == TEMPERATURE:
         return as_temperature(each, unit)
+    if weights == DIFFERENCE and each.unit.zero and unit.zero:
+        raise UnitError(
+            f"'{each.words}' seems to be a difference of temperatures, but {unit} asks for a temperature. "
+            f"For a difference, ask for Δ{unit}. If a correction is taken off, give that in K or Δ°C."
+        )
     # A few kelvins on their own may be a temperature after all.
     if weights == DIFFERENCE and each.weights:
         return each.to(unit)
@@ -95,7 +131,8 @@ def _on_one_scale(a: Quantity, b: Quantity, sign: int) -> tuple[Quantity, Quanti
         return replace(a, weights=left), replace(b.to(a.unit), weights=right)
     if left == DIFFERENCE and (sign > 0 or a.weights):
         return replace(a.to(b.unit), weights=left), b
-    if sign < 0 and left & EITHER == right & EITHER == TEMPERATURE:
+    # Nobody takes a temperature from a correction.
+    if sign < 0 and 1 in left and right & EITHER == TEMPERATURE:
         rest = as_temperature(a, Unit.of("K")).typical - b.typical * b.unit.size_in(Unit.of("K"))
         if b.unit.zero or rest < COLDEST or b.words.startswith("kelvin("):
             return replace(a, weights=TEMPERATURE), as_temperature(b, a.unit)

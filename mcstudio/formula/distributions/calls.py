@@ -9,7 +9,7 @@ from mcstudio.formula.units.reading import is_unit
 _CALL = re.compile(r"\s*(\w+)\s*\((.*)\)\s*", re.DOTALL)
 _NAMED = re.compile(r"([^\W\d]\w*)\s*=(?!=)\s*(.*)", re.DOTALL)
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?+"
-_QUANTITY = re.compile(rf"\s*({_NUMBER})\s*((?:[^-+*/^\d\s.]|(?<=\s)1/)\S*)?\s*")
+_QUANTITY = re.compile(rf"\s*({_NUMBER})\s*((?:[^-+*/^\d\s.]|(?<=\s)1?/)\S*)?\s*")
 _MONEY = re.compile(rf"\s*([$€£¥])({_NUMBER})([kM]?)\s*")
 
 

@@ -14,6 +14,8 @@ class Lookup(str):
 
     #: A row of x and y for each point.
     points: Array
+    #: That of x, for messages.
+    unit = ""
     _digest: str
 
     @staticmethod

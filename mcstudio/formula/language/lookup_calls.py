@@ -52,12 +52,12 @@ def _read(text: str, call: Node, number_of: Callable[[Node], float | None]) -> N
             raise error_at(text, item.position, message)
     numbers = [each for each in (*places, *values) if each is not None]
     if len(numbers) < 2 * len(places):
-        return _ramps(call)
+        return _ramps(call, [place for place, _ in known])
     table = Lookup.of(numbers[: len(places)], numbers[len(places) :])
     return replace(call, text=table, operands=(x,), items=call.items[:1])
 
 
-def _ramps(call: Node) -> Node:
+def _ramps(call: Node, places: list[float]) -> Node:
     """A table whose entries vary, as a sum of ramps. It is undefined where its x values do not increase."""
 
     def do(operation: str, *operands: Node) -> Node:
@@ -71,5 +71,9 @@ def _ramps(call: Node) -> Node:
         width = do("-", xs[at], xs[at - 1])
         positive = do("^", do("sqrt", width), Node("number", "2", call.position))
         share = do("clip", do("/", do("-", x, xs[at - 1]), positive), zero, one)
+        if len(places) == len(xs) and at in (1, len(xs) - 1):  # These show where the table ends.
+            ends = sorted({0, at - 1, at, len(xs) - 1})
+            ramp = Lookup.of([places[each] for each in ends], [float(each >= at) for each in ends])
+            share = replace(call, text=ramp, operands=(x,), items=call.items[:1])
         total = do("+", total, do("*", do("-", ys[at], ys[at - 1]), share))
     return total

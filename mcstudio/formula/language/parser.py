@@ -52,7 +52,7 @@ class Node:
 
 
 def parse_expression(text: str, units: bool = False) -> Node:
-    tokens = tokenise(text, units)
+    tokens = tokenise(text, units, per=units)
     if not tokens:
         raise InputError("A formula is needed.", position=0)
     return _Parser(text, tokens, units).whole()

@@ -90,15 +90,18 @@ def written_name(name: str) -> str:
     return f"`{name}`" if '"' in name else f'"{name}"'
 
 
-def tokenise(text: str, units: bool = False) -> list[Token]:
-    """With `units`, as in a model, a number or a list may have one, and a name may have several words."""
+def tokenise(text: str, units: bool = False, per: bool = False) -> list[Token]:
+    """With `units`, as in a model, a number or a list may have one, and a name may have several words.
+
+    With `per`, as in an input, 9e-6 /K has a unit too.
+    """
     if len(text) > MAX_LENGTH:
         message = f"The text has {len(text):,} characters; the limit is {MAX_LENGTH:,}."
         raise InputError(message, position=MAX_LENGTH)
     tokens: list[Token] = []
     position, starts_line = 0, True
     while position < len(text):
-        if units and (added := _unit_tokens(text, position, tokens[-1] if tokens else None)):
+        if units and (added := _unit_tokens(text, position, tokens[-1] if tokens else None, per)):
             tokens += added
             position, starts_line = added[-1].end, False
             continue
@@ -143,12 +146,20 @@ def scan(text: str, start: int = 0) -> Iterator[Token]:
                 yield Token("comment", "#", found.start() + found[0].index("#"), found.end())
 
 
-def _unit_tokens(text: str, position: int, last: Token | None) -> list[Token]:
+def _unit_tokens(text: str, position: int, last: Token | None, per: bool = False) -> list[Token]:
     """The unit of the number that ends here, or else the number and the unit of a price such as $5k/day."""
     if last and last.end == position and (last.kind == "number" or last.text == "]"):
         gap = _GAP.match(text, position)
         if gap and (found := read_unit(text, gap.end())):
             return [Token("unit", text[gap.end() : found[1]], gap.end(), found[1])]
+        at = gap.end() if gap else position
+        if (
+            per
+            and at > position
+            and text[at : at + 1] == "/"
+            and (found := read_unit("1" + text[at : at + 200], 0))
+        ):
+            return [Token("unit", text[at : at + found[1] - 1], at, at + found[1] - 1)]
     if text[position] in CURRENCY_SIGNS and (price := _PRICE.match(text, position)):
         money = (price[3] or "") + price[1]
         whole = money + text[price.end() : price.end() + 200]

@@ -15,8 +15,11 @@ _LETTER = rf"(?:[^\W\d{RAISED}]|[°℃℉∆{CURRENCY_SIGNS}])"
 #: A word before a bracket is a function, and % before a value is meant as a remainder.
 _PERCENT = r"%(?![ \t]*(?:[\d(]|(?!(?:and|or)\b)\w))"
 _WORD = re.compile(
+    r"% ?(?:RH|rh)\b|(?:(?:ft|in)-(?:lb[sf]?|ozf?)|(?:lb[sf]?|ozf?)-(?:ft|in))\b|"
     rf"(?:°|deg) [CF]\b|{_LETTER}(?:{_LETTER}|[0-9])*+(?![ \t]*\()|‰|{_PERCENT}|\{{\w[\w -]{{0,40}}\}}"
 )
+#: Powers that are typed without their sign, as in m3/h and m/s2.
+_BARE_POWER = re.compile("([µumcdk]?m|in|ft|yd|s)([234])")
 _POWER = re.compile(
     r"(?:\^|\*\*)(?:([-−]?\d{1,2}(?:\.\d{1,3})?)(?![\d.])|"
     rf"\(([-−]?\d{{1,2}}(?:/[1-9]|\.\d{{1,3}})?)\))|(⁻?[{RAISED}]{{1,3}})"
@@ -52,6 +55,8 @@ def _factor(text: str, start: int, depth: int) -> tuple[Unit, int] | None:
         unit, end = inner[0], inner[1] + 1
     elif (found := _WORD.match(text, start)) and found[0] not in _KEYWORDS and word(found[0]):
         unit, end = Unit.of(found[0]), found.end()
+    elif found and (raised := _BARE_POWER.fullmatch(found[0])):
+        return Unit.of(raised[1]) ** int(raised[2]), found.end()
     else:
         return None
     if power := _POWER.match(text, end):
@@ -68,7 +73,7 @@ def parse_unit(text: str) -> Unit:
     tight = "1" * tight.startswith("/") + tight
     unit, end = read_unit(tight, 0) or (Unit(), 0)
     if end < len(tight):
-        unknown = next((each for each in words_of(tight) if not word(each)), None)
+        unknown = next((each for each in words_of(tight) if not read_unit(each, 0)), None)
         raise InputError(not_a_unit(unknown) if unknown else f"The unit cannot be read. {SYNTAX_ADVICE}")
     return unit
 

@@ -69,6 +69,10 @@ class Unit:
         return bool(self) and not self.dimension and not self.angle
 
     @property
+    def is_force_or_acceleration(self) -> bool:
+        return {root: power for root, power in self.dimension if root != "gram"} == {"meter": 1, "second": -2}
+
+    @property
     def dimensionless_part(self) -> "Unit":
         return Unit(tuple((each, power) for each, power in self.powers if not each.dimension))
 
@@ -83,8 +87,8 @@ class Unit:
             return math.nan
         return as_decimal(size) if 0 < size < math.inf else math.nan
 
-    def tidied(self) -> "Unit":
-        """The unit in which people would give a product that has this one."""
+    def tidied(self, has_force: bool = False) -> "Unit":
+        """The unit in which people would give a product that has this one. Force times length is not J."""
         if not self.dimension:
             own = self.dimensionless_part
             if own.only and own.angle == self.angle:
@@ -102,15 +106,18 @@ class Unit:
             second = Unit.of("s").powers[0][0]
             kept = [(second, -power) if each.is_speed_of_rotation else (each, power) for each, power in kept]
         merged = Unit(_collected((first.setdefault(each.dimension, each), power) for each, power in kept))
-        return merged._named() if len(merged.powers) > 1 else merged
+        return merged._named(has_force) if len(merged.powers) > 1 else merged
 
-    def _named(self) -> "Unit":
+    def _named(self, has_force: bool) -> "Unit":
         symbol = next((each for each in _NAMED if Unit.of(each).dimension == self.dimension), None)
         is_torque = {each.dimension for each, _ in self.powers} == {Unit.of(each).dimension for each in "Nm"}
         if symbol is None or (symbol == "J" and is_torque):
             return self
         thousands = math.log10(self.size_in(Unit.of(symbol))) / 3
-        if (prefix := PREFIXES.get(round(thousands, 9))) is not None:
+        prefix = PREFIXES.get(round(thousands, 9))
+        if symbol == "J" and has_force:
+            return Unit.of(f"{prefix or ''}N") * Unit.of("m")
+        if prefix is not None:
             return Unit.of(prefix + symbol)
         is_readable = len(self.powers) == 2 and all(power.denominator == 1 for _, power in self.powers)
         return self if is_readable else Unit.of("kg" if symbol == "g" else symbol)

@@ -22,6 +22,7 @@ _SIGNS = {"€": "EUR", "£": "GBP", "₹": "INR"}
 _COUNTED = re.compile(r"\{(.+)\}|(item|piece|part|unit|person|event|lot|FTE)s?|(pcs|people)")
 _SAME_THINGS = {"pcs": "piece", "people": "person"}
 _LOGARITHMIC = re.compile(r"dB\w*|Np|pH")
+_PRESSURE = re.compile("(psi|bar|kPa|MPa)([ga])")
 _SPELLINGS = {
     "(?:deg|°)[ _]?C|celsius|degree_Celsius|℃|ºC": "°C",
     "(?:deg|°)[ _]?F|fahrenheit|degree_Fahrenheit|℉|ºF": "°F",
@@ -29,6 +30,7 @@ _SPELLINGS = {
     "([mkMGµ]?)(?:[oO]hms?|\u2126)": r"\1Ω",
     "[uμ](m|s|g|V|A|W|F|H|L|l|N|J|T|S|Ω|Pa|rad|mol|in)": r"µ\1",
     "percent": "%",
+    "% ?(?:RH|rh)": "%RH",
     "°": "deg",
     "decibels?": "dB",
 }
@@ -40,6 +42,22 @@ _MEANINGS = {
     "ppb": "ppm*permille",
     "‰": "permille",
     "%": "percent",
+    "%RH": "percent",
+    **dict.fromkeys(("gpm", "GPM"), "gallon/minute"),
+    **dict.fromkeys(("cfm", "CFM"), "foot**3/minute"),
+    "lpm": "liter/minute",
+    **{
+        spelling: f"{length}*force_{force}"
+        for short, length in (("ft", "foot"), ("in", "inch"))
+        for weight, force in (
+            ("lb", "pound"),
+            ("lbs", "pound"),
+            ("lbf", "pound"),
+            ("oz", "ounce"),
+            ("ozf", "ounce"),
+        )
+        for spelling in (f"{short}-{weight}", f"{weight}-{short}")
+    },
     "rev": "turn",
     "Δ°C": "delta_degC",
     "Δ°F": "delta_degF",
@@ -66,7 +84,7 @@ class Word(NamedTuple):
     angle: float = 0
     #: For a scale such as Celsius, its zero in kelvins.
     zero: float = 0
-    kind: Literal["physical", "money", "counted", "logarithmic"] = "physical"
+    kind: Literal["physical", "money", "counted", "logarithmic", "gauge", "absolute"] = "physical"
 
     @property
     def is_speed_of_rotation(self) -> bool:
@@ -91,6 +109,8 @@ def word(text: str) -> Word | None:
         return Word(text, 1.0, _own(f"{{{thing}}}"), kind="counted")
     if _LOGARITHMIC.fullmatch(text):
         return Word(text, 1.0, _own(text), kind="logarithmic")
+    if (found := _PRESSURE.fullmatch(text)) and (plain := word(found[1])):
+        return plain._replace(symbol=text, kind="gauge" if found[2] == "g" else "absolute")
     if text in AMBIGUOUS or len(text) > 60:
         return None
     with _LOCK:  # Pint's registry fills its caches as it is used.

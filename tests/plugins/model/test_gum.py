@@ -140,6 +140,11 @@ def test_the_gauge_block_of_the_gum():
     assert simulated["standard uncertainty"] == pytest.approx(36e-6, abs=0.5e-6)  # JCGM 101, 9.5
     d = rows(report.tables["budget"])[1]
     assert (d["type"], d["unit"], d["df"], d["description"]) == ("A", "nm", 24, "Mean measured difference")
+    shown = {row["input"]: row for row in rows(next(t for t in report.shown_tables if t.name == "budget"))}
+    figures = ("value", "standard uncertainty", "sensitivity coefficient", "contribution")
+    assert [shown["ls"][key] for key in figures] == ["50.000623 mm", "25 nm", "1", "25 nm"]
+    assert [shown["d_theta"][key] for key in figures] == ["0 K", "0.02887 K", "−575 nm/K", "16.6 nm"]
+    assert d["contribution"] == pytest.approx(5.8e-6)
 
 
 def test_the_resistance_and_reactance_of_the_gum():

@@ -33,6 +33,13 @@ def at_centre(formula, inputs, unit=None):
     ], output.unit
 
 
+BATH = {
+    "t": "normal(0.15 °C, 0.01 °C)",
+    "ice": "normal(0 °C, 0.005 °C)",
+    "hot": "normal(99.98 °C, 0.01 °C)",
+    "c": "normal(0.12 °C, 0.01 °C)",
+}
+LEVER = {"m": "2 kg", "g": "10 m/s^2", "L": "500 mm"}
 ROOM = {
     "T": "normal(25 degC, 0.1 K)",
     "T0": "normal(20 °C, 0.1 °C)",
@@ -55,6 +62,17 @@ ROOM = {
         ("normal(20 degC, 0.9 degF)", None, 20, 0.5, "°C"),
         ("normal(20 degC, 0.1 degC)", "K", 293.15, 0.1, "K"),
         ("normal(-40 °F, 1 K)", "°C", -40, 1, "°C"),
+        ("normal(mean=2 mV/V, U=0.05 %, k=2)", None, 2, 0.0005, "mV/V"),
+        ("normal(2 mV/V, 5 uV/V)", None, 2, 0.005, "mV/V"),
+        ("normal(10, 2 %)", "mg/kg", 10, 0.2, "mg/kg"),
+        ("normal(10 ppm, 2 %)", None, 10, 0.2, "ppm"),
+        ("normal(30 deg, 1 %)", None, 30, 0.3, "deg"),
+        ("normal(50 %, 2 %)", None, 50, 2, "%"),
+        ("normal(0, 2 %)", None, 0, 2, "%"),
+        ("normal(50 %RH, 2 % RH)", None, 50, 2, "%RH"),
+        ("normal(mean=10 V, U=0.01 % + 2 mV, k=2)", None, 10, 0.0015, "V"),
+        ("normal(10, 0.01 % + 0.002)", "V", 10, 0.003, "V"),
+        ("normal(9.1e-6 /K, 1e-6 /K)", None, 9.1e-6, 1e-6, "1/K"),
         ("normal(10 V, 2 %)", None, 10, 0.2, "V"),
         ("normal(0 V, 0.3 mV/sqrt(9))", None, 0, 1e-4, "V"),
         ("exponential(rate=4 1/h)", "min", 15, 15, "min"),
@@ -83,7 +101,7 @@ def test_arguments_take_one_unit(text, stated, mean, sd, unit):
         ("F*L^3/(E*I)", {"F": "1 kN", "L": "2 m", "E": "200 GPa", "I": "1e6 mm^4"}, None, 0.04, "m"),
         ("sqrt(L*C)", {"L": "1 mH", "C": "4 nF"}, None, 2, "µs"),
         ("m * 9.81 m/s^2", {"m": "2 kg"}, None, 19.62, "N"),
-        ("m/s + K", {"m": "6 km", "s": "2 h", "K": "1 m/s"}, None, 6.6, "km/h"),
+        ("m/s + K", {"m": "6 km", "s": "2 h", "K": "1 m/s"}, None, 11 / 6, "m/s"),
         ("100 m / t", {"t": "10 s"}, None, 10, "m/s"),
         ("s > 250 MPa and s > 0", {"s": "0.26 GPa"}, None, 1, None),
         ("r*sin(a) + r*sin(30°)", {"r": "2 m", "a": "30 deg"}, None, 2, "m"),
@@ -109,7 +127,22 @@ def test_arguments_take_one_unit(text, stated, mean, sd, unit):
         ("P - loss", {"P": "normal(10 dBm, 0.1 dB)", "loss": "3 dB"}, None, 7, "dBm"),
         ("10^(G/(10 dB))", {"G": "20 dB"}, None, 100, None),
         ("T - T0", ROOM, "K", 5, "K"),
-        ("T - F", ROOM, "degF", 9, "°F"),
+        ("T - F", ROOM, "delta_degF", 9, "Δ°F"),
+        ("T - T0", {"T": "800 degC", "T0": "20 degC"}, "K", 780, "K"),
+        ("t - kelvin(ice)", BATH, "mK", 150, "mK"),
+        ("kelvin(t) - kelvin(ice)", BATH, "mK", 150, "mK"),
+        ("hot - c", BATH, None, 99.86, "°C"),
+        ("hot - c", BATH | {"c": "0.12 K"}, "degF", 211.748, "°F"),
+        ("m*g*L", LEVER, None, 10, "N·m"),
+        ("m*L*g", LEVER | {"M": "1 N*cm"}, None, 1000, "N·cm"),
+        ("m*g*L", LEVER | {"E": "1 J"}, None, 10, "J"),
+        ("m*v^2", LEVER | {"v": "3 m/s"}, None, 18, "J"),
+        ("I*R", {"I": "1 A", "R": "10 ohm", "noise": "1 uV"}, None, 10, "V"),
+        ("q*t", {"q": "6 m3/h", "t": "10 min"}, "L", 1000, "L"),
+        ("q", {"q": "1 gpm"}, "L/min", 3.785411784, "L/min"),
+        ("a + b", {"a": "1 ft-lb", "b": "12 in-lb"}, "Nm", 2 * 1.3558179483314, "Nm"),
+        ("p*A", {"p": "10 psig", "A": "2 in2"}, "lbf", 20, "lbf"),
+        ("10*log10(P/(1 mW))", {"P": "1 W"}, "dBm", 30, "dBm"),
         ("T", ROOM, "degF", 77, "°F"),
         ("Tk", ROOM, "degC", 26.85, "°C"),
         ("alpha*(T - 20 degC)", ROOM, None, 5e-5, None),
@@ -160,6 +193,20 @@ def test_conversions(formula, inputs, stated, value, unit):
         ("a", {"a": {"distribution": "5", "unit": "widgets"}}, None, "in braces"),
         ("a", {"a": {"distribution": "5", "unit": "mil"}}, None, "thou or mrad"),
         ("a", {"a": "5 k"}, None, "operator is missing"),
+        ("a", {"a": "normal(-20 dBm, 1 %)"}, None, "0.0432 dB of a power"),
+        ("a", {"a": "normal(10 mg/kg, 2 ppm)"}, None, "write 2e-05 mg/kg. Otherwise write 2 mg/kg"),
+        ("a", {"a": "normal(50 %RH, 2 %)"}, None, "write 1 %RH. Otherwise write 2 %RH"),
+        ("a", {"a": "normal(0.5, 1 %)"}, None, r"write 0.005\. Otherwise write 0.01\."),
+        ("a", {"a": "normal(0 mV/V, 1 %)"}, None, "the mean is 0"),
+        ("a*N", {"a": "normal(0, 1 /N)", "N": "4"}, None, "both a unit and a name"),
+        ("p", {"p": "10 psig"}, "psia", "the air's pressure"),
+        ("t - ice", BATH, "mK", r"write kelvin\(ice\)"),
+        ("kelvin(t - ice)", BATH, "mK", r"write kelvin\(ice\)"),
+        ("hot - c", BATH, "degF", "If 'c' is a temperature"),
+        ("hot - c", BATH, "K", "If 'c' is a temperature"),
+        ("hot - 0.12 degC", BATH, "K", "If it is a correction"),
+        ("hot - 99 degC + c", BATH, "mK", "If 'c' is a temperature"),
+        ("T - T0", ROOM, "degF", "ask for Δ°F"),
         ("E/T", ROOM, None, r"kelvin\(T\)"),
         ("alpha*T", ROOM, None, r"kelvin\(T\)"),
         ("T/T0", ROOM, None, r"kelvin\(T\)"),
@@ -175,6 +222,42 @@ def test_refusals(formula, inputs, stated, message):
     with pytest.raises(InputError, match=message) as caught:
         at_centre(formula, inputs, stated)
     assert caught.value.field
+
+
+def test_a_spread_may_be_a_share_of_a_mean_that_varies(run):
+    inputs = {"x": "2 mV/V", "y": "normal(x, 1 % + 10 uV/V)"}
+    assert run("z = y", inputs, 10).tables["first_order"].rows[1][3] == pytest.approx(0.03)
+
+
+def test_limits_and_coverage_as_people_type_them():
+    def limits(formula, inputs, **details):
+        given = {"formulas": formula, "inputs": inputs, "outputs": {"y": details}, "coverage": "99.73 %"}
+        parsed = ModelParameters.parse(ModelParameters.parse(given).plain())
+        assert parsed.coverage == 0.9973
+        return resolve(parsed.formulas, parsed.inputs, [], parsed.outputs).outputs[0].limits
+
+    assert limits("y = a", {"a": "10 mm"}, low_limit="9990 um", high_limit="10.02 mm") == (9.99, 10.02)
+    assert limits("y = T", ROOM, low_limit="68 °F", high_limit=30) == (20, 30)
+    assert limits("y = T - T0", ROOM, unit="mK", low_limit="-0.1 °C", high_limit="1 K") == (-100, 1000)
+    for limit, message in (("1 s", "cannot be given in mm"), ("2 cm", "below the high"), ("x", "a number")):
+        with pytest.raises(InputError, match=message) as caught:
+            limits("y = a", {"a": "10 mm"}, low_limit=limit, high_limit=11)
+        assert caught.value.field == "outputs.y.low_limit"
+
+
+@pytest.mark.parametrize(
+    ("formula", "mean", "warns"),
+    [
+        ("interp(f, [10, 200] Hz, [3, 4])", 200, True),
+        ("interp(f, [10, 200] Hz, [3, 4])", 150, False),
+        ("interp(f, [10, 100, 200] Hz, [3, 4, f/(1 Hz)])", 200, True),
+        ("interp(f, [10, 100, 200] Hz, [3, 4, 4])", 200, False),
+        ("where(f < 200 Hz, interp(f, [10, 200] Hz, [3, 4]), 5)", 200, False),
+    ],
+)
+def test_a_lookup_warns_where_its_end_is_held(run, formula, mean, warns):
+    report = run(f"y = {formula}", {"f": f"normal({mean} Hz, 5 Hz)"}, 5000)
+    assert any("covers 10 to 200 Hz" in each for each in report.warnings) == warns
 
 
 def test_other_formulas_have_no_units():

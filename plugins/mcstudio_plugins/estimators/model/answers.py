@@ -46,7 +46,12 @@ def answers(
             usual[0] = usual[0].replace(trusted=all(estimates[f"{name}.{key}"].trusted for key in QUANTILES))
         if name in checks:
             usual = gum.answers(
-                usual[0], first_order[name], checks[name], summary.output.unit or "", summary.coverage
+                usual[0],
+                first_order[name],
+                checks[name],
+                summary.output.unit or "",
+                summary.coverage,
+                gum.simulated_k(name, estimates),
             )
         lead, *rest = filter(None, (percentiles_answer(summary, estimates), *usual))
         found += lead, limits_answer(summary, estimates), *rest

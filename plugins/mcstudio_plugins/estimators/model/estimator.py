@@ -23,6 +23,7 @@ from mcstudio.stats import designs
 from mcstudio.toolkit.dependent_inputs import linearised
 from mcstudio.toolkit.few_readings import FewReadingsSummary
 from mcstudio.toolkit.inputs import PLAIN_DESIGN
+from mcstudio.toolkit.lookup_ranges import LookupRanges
 from mcstudio.toolkit.output_rounding import OutputRounding, RareRounding
 from mcstudio.toolkit.output_summary import OutputSummary, tracked_estimates
 from mcstudio.toolkit.outputs import PilotRun, TrialRecorder, quantile_levels
@@ -80,6 +81,7 @@ class Model(Estimator[ModelParameters, ModelPilot, ModelTally]):
         self._plots: plots.ModelPlots | None = None
         self._steps = answers.steps_of(self._stated)
         self._is_measurement = gum.is_measurement(parameters.measurement, self._inputs)
+        self._lookups = LookupRanges(self._stated, self._inputs)
         self._design = samplers["design"]
         self._replicates = designs.replicates(self._design)
         self._sobol = parameters.sensitivity and not self._inputs.dependent
@@ -274,7 +276,10 @@ class Model(Estimator[ModelParameters, ModelPilot, ModelTally]):
         )
         notes = [each.note for each in branches] + [each.note for each in splits]
         tables = self._whole_run.tables(summaries, state, tally.whole_run)
-        return found.replace(notes=(*notes, *found.notes), tables=(*found.tables, *tables))
+        beyond = self._lookups.warnings(tally.head.rows[:, : len(self._inputs.names)].T)
+        return found.replace(
+            notes=(*notes, *found.notes), tables=(*found.tables, *tables), warnings=(*found.warnings, *beyond)
+        )
 
     @np.errstate(all="ignore")
     def answers(self, state: ModelPilot, tally: ModelTally | None, findings: Findings) -> Sequence[Answer]:

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator, Mapping
 from decimal import ROUND_CEILING, Decimal
+from functools import partial
 from typing import NamedTuple
 
 from mcstudio.api import Answer, Estimate, stated
 from mcstudio.toolkit.few_readings import degrees
 from mcstudio.toolkit.inputs import Inputs
-from mcstudio.toolkit.output_answers import sized
+from mcstudio.toolkit.output_answers import sized_like
 from mcstudio.toolkit.output_summary import OutputSummary, percent
 from mcstudio_plugins.estimators.model.first_order import FirstOrder, whole_df
 
@@ -75,10 +76,20 @@ def statement(name: str, result: FirstOrder, unit: str, coverage: float) -> str:
     return f"{name} = {figures}, with k = {result.k:.2f} for {basis}{percent(coverage)} coverage"
 
 
+def simulated_k(name: str, estimates: Mapping[str, Estimate]) -> float | None:
+    """None unless the standard deviation is known to 1%."""
+    sd, low, high = (estimates[f"{name}.{key}"] for key in ("sd", "low", "high"))
+    is_known = sd.trusted and sd.half_width is not None and sd.half_width < sd.value / 100
+    return (high.value / 2 - low.value / 2) / sd.value if is_known else None
+
+
 def answers(
-    simulated: Answer, result: FirstOrder, check: Validation, unit: str, coverage: float
+    simulated: Answer, result: FirstOrder, check: Validation, unit: str, coverage: float, k: float | None
 ) -> list[Answer]:
-    """Both methods' answers, each under its name. The one to quote comes first."""
+    """Both methods' answers, each under its name. The one to quote comes first. `k` is Monte Carlo's own."""
+    if k and check.verdict == NOT_VALIDATED and "±" in simulated.text:
+        detail = f"{simulated.detail} Its k is the half-width of the range over the standard deviation."
+        simulated = simulated.replace(text=f"{simulated.text}, with k = {k:.2f}", detail=detail)
     simulated = simulated.replace(text=f"{simulated.text}, by Monte Carlo")
     if not result.uncertainty:
         return [
@@ -87,16 +98,21 @@ def answers(
             )
         ]
 
-    tolerance = f"{stated(check.delta, 0.0)} {unit}".strip()
-    basis = f"The GUM result, from a standard uncertainty of {sized(result.uncertainty, unit)}."
+    size = partial(sized_like, result.uncertainty, unit)
+    tolerance = size(check.delta, 1)
+    basis = f"The GUM result, from a standard uncertainty of {size(result.uncertainty)}."
+    gap = max(check[:2])
+    fits_one_digit = check.delta < gap + check.error <= 0.5 * 10.0 ** _last_place(result.uncertainty, 1)
     verdict = {
         VALIDATED: f"Quote this one: Monte Carlo validates it to {tolerance}.",
         UNDECIDED: f"Quote this one: Monte Carlo does not contradict it, "
         f"but needs more trials to validate it to {tolerance}."
         if check.error < math.inf
         else "Monte Carlo needs more trials to check it.",
-        NOT_VALIDATED: f"It is not validated: an end is {sized(max(check[:2]), unit)} from Monte Carlo's, "
-        f"and the tolerance is {tolerance}.",
+        NOT_VALIDATED: f"It is not validated: before rounding, U is {size(result.expanded, 4)} and an end is "
+        f"{size(gap)} from Monte Carlo's, but the tolerance is {tolerance}."
+        + " It would be if only one digit of that uncertainty were validated."
+        * fits_one_digit,
     }[check.verdict]
     linear = Answer(
         statement(simulated.output, result, unit, coverage), f"{basis} {verdict}", simulated.output

@@ -9,11 +9,12 @@ import numpy as np
 from mcstudio.api import Estimate, Findings, Table
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.outputs import Output
+from mcstudio.toolkit.readable_budget import UNCERTAINTY, with_fitting_units
 from mcstudio_plugins.estimators.model.first_order import FirstOrder
 from mcstudio_plugins.estimators.model.gum import Validation
 
 Row = tuple[float | str | None, ...]
-UNCERTAINTY, SHARE = "standard uncertainty", "share of variance (%)"
+SHARE = "share of variance (%)"
 _LABELS = {
     UNCERTAINTY: "Std. uncertainty",
     "sensitivity coefficient": "Sensitivity",
@@ -53,6 +54,7 @@ class GumTables:
         self._inputs, self._coverage = inputs, coverage
         self._outputs = {each.name: each for each in outputs if each.name in results}
         self._has_units = bool(inputs.units) or any(each.unit for each in self._outputs.values())
+        self._readable: tuple[object, Table | None] = None, None
         amounts = "value", UNCERTAINTY, *["unit"] * self._has_units
         effects = "sensitivity coefficient", "contribution", SHARE
         # A measurement's budget is wide, so its figures come before its words.
@@ -151,11 +153,16 @@ class GumTables:
         label, rule = "Uncertainty budget", "|sensitivity| × standard uncertainty"
         if not self.is_measurement:
             label, rule = "Contributions", "|slope| × standard deviation, as if the model were linear"
-        return self._table("budget", label, self._budget_columns, rows).replace(
+        table = self._table("budget", label, self._budget_columns, rows).replace(
             caption=f"Contribution = {rule}{', in the unit of the output' * self._has_units}."
             + _DF * self.is_measurement,
             errors=(("value", UNCERTAINTY),),
         )
+        if not (self.is_measurement and self._has_units):
+            return table
+        if self._readable[0] != table.rows:
+            self._readable = table.rows, with_fitting_units(table)
+        return table.replace(readable=self._readable[1])
 
     def _row(self, output: str, name: str, cells: Mapping[str, float | str | None]) -> Row:
         return output, name, *map(cells.get, self._budget_columns[2:])

@@ -1,5 +1,6 @@
 """What a user tells the model estimator."""
 
+import re
 from typing import Literal, Self
 
 import pydantic
@@ -58,6 +59,12 @@ class ModelParameters(Parameters):
         help="Also find each input's share of each output's variance. It costs one more evaluation "
         "for each input, and the inputs must be independent.",
     )
+
+    @pydantic.field_validator("coverage", mode="before")
+    @classmethod
+    def _from_percent(cls, given: object) -> object:
+        found = re.fullmatch(r"\s*(\d+\.?\d*)\s*%\s*", given) if isinstance(given, str) else None
+        return float(f"{found[1]}e-2") if found else given
 
     @pydantic.model_validator(mode="after")
     def _names_fit(self) -> Self:
