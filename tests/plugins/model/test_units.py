@@ -199,6 +199,7 @@ def test_conversions(formula, inputs, stated, value, unit):
         ("a", {"a": "normal(0.5, 1 %)"}, None, r"write 0.005\. Otherwise write 0.01\."),
         ("a", {"a": "normal(0 mV/V, 1 %)"}, None, "the mean is 0"),
         ("a*N", {"a": "normal(0, 1 /N)", "N": "4"}, None, "both a unit and a name"),
+        ("9.1e-6 /K * a", {"a": "1 mm"}, None, "as in 9.1e-6 1/K"),
         ("p", {"p": "10 psig"}, "psia", "the air's pressure"),
         ("t - ice", BATH, "mK", r"write kelvin\(ice\)"),
         ("kelvin(t - ice)", BATH, "mK", r"write kelvin\(ice\)"),

@@ -70,5 +70,9 @@ class ModelParameters(Parameters):
     def _names_fit(self) -> Self:
         if (count := len(self.formulas.outputs)) > MAX_OUTPUTS:
             raise InputError(f"There are {count:,} formulas; the limit is {MAX_OUTPUTS:,}.", "formulas")
+        for number, name in re.findall(r"\b(\d[\d.]*(?:[eE][-+]?\d+)?) +/(K|deg[CF])\b", self.formulas.text):
+            if name in self.formulas.variables and name not in self.inputs:
+                message = f"In a formula, write the unit as in {number} 1/{name}. Or make {name} an input."
+                raise InputError(message, f"inputs.{name}")
         check_inputs(self.inputs, self.formulas.variables, self.formulas.outputs)
         return self
