@@ -113,6 +113,9 @@ class Items:
                     f"It has nothing under '{self._texts['sensitivity']}'. Write 1 if it counts as it is."
                 )
             size, own = abs(row.values.get("sensitivity", 0)), units.get(row.name)
+            if size not in (0, 1) and "U" in self._texts and "sd" in row.cells and "U" not in row.cells:
+                doubt = f"'{self._texts['sd']}' may or may not include its coefficient"
+                raise row.error(f"{doubt}. Fill in '{self._texts['U']}'.")
             if size not in (0, 1) and own:
                 ratios = (
                     own.size_in(each) for each in set(units.values()) if each.dimension == own.dimension

@@ -97,6 +97,7 @@ def test_each_choice_settles_its_question(text, totals):
         ({"Qty": "1", "Rate": "2", "B": "3"}, "conc = Qty*Rate; total = sum(inputs)", "should include Qty"),
         ("Item,Cost\nA,$10\nB,€20", "total = sum(inputs)", "€"),
         ("Item,Min,Max\nA,$10,€20", "total = A", "one currency"),
+        ("Source,U,k,ui,ci\na,2,2,1,1\nb,,,1,0.5", "total = a + b", "may not include"),
         ("Symbol,Unit,u,ci\na,µm,1,1\nb,mm,0.002,1000", "total = a + b", "convert its unit"),
     ],
 )
