@@ -1,5 +1,6 @@
 """Opening and saving studies: files, examples, the recent list, and the question before edits are lost."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 from pathlib import Path
@@ -7,11 +8,16 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu
 
+from mcstudio.core.errors import InputError
 from mcstudio.gui import dialogs
 from mcstudio.gui.exporting import Exporter
+from mcstudio.gui.forms.data import DataEditor
+from mcstudio.gui.forms.input_transfer import holds_inputs
+from mcstudio.gui.forms.inputs import InputsEditor
 from mcstudio.gui.forms.panel import StudyPanel
 from mcstudio.gui.tasks import Tasks
 from mcstudio.gui.widgets.basic import menu_text
+from mcstudio.plugin_host import registry
 from mcstudio.storage.checkpoint import CHECKPOINT_FILE
 from mcstudio.study.files import write_study
 from mcstudio.workspace import gallery
@@ -19,6 +25,7 @@ from mcstudio.workspace.documents import Document, OpenStudy, blank_document, re
 from mcstudio.workspace.exports import file_stem
 
 MOST_RECENT = 10
+MODEL = "model"
 
 
 class StudyFiles(QObject):
@@ -54,7 +61,33 @@ class StudyFiles(QObject):
             self._panel.workspace.open_run(path if path.is_dir() else path.parent)
         elif path.suffix.lower() == ".toml":
             self.open(path)
-        elif self._panel.page is None or not self._panel.page.form.open_table(path):
+        else:
+            self._route_table(path)
+
+    def _route_table(self, path: Path) -> None:
+        """A table of inputs goes to a model, whichever estimator is in view."""
+        editor = self._panel.page.form.table_editor() if self._panel.page else None
+        if isinstance(editor, InputsEditor) or MODEL not in registry.current().names("estimator"):
+            self._open_table(path, False)
+            return
+
+        def look() -> bool:
+            with contextlib.suppress(InputError, OSError):  # The field's own reader will say so.
+                return holds_inputs(path, or_data=isinstance(editor, DataEditor))
+            return False
+
+        done = functools.partial(self._open_table, path)
+        if editor is not None:  # Run waits for what a field is reading.
+            editor.source.start(f"Reading {path.name}…", look, done)
+        else:
+            self._tasks.start("open", look, done, lambda error: self.failed.emit(str(error)))
+
+    def _open_table(self, path: Path, is_of_inputs: bool) -> None:
+        if is_of_inputs:
+            self._panel.switch_to(MODEL)
+        if (editor := self._panel.page.form.table_editor() if self._panel.page else None) is not None:
+            editor.source.open(path)
+        else:
             self.failed.emit(f"{path.name} is not a study (.toml), and this estimator takes no table.")
 
     def choose_file(self) -> None:

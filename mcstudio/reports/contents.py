@@ -20,7 +20,7 @@ from mcstudio.reports.blocks import (
     Words,
 )
 from mcstudio.reports.budgets import BUDGET
-from mcstudio.reports.problem import problem
+from mcstudio.reports.problem import is_model, problem
 from mcstudio.reports.wording import sentence_case, settings_in_words
 from mcstudio.storage.provenance import Provenance
 from mcstudio.study.files import study_bytes
@@ -29,6 +29,7 @@ from mcstudio.study.tables import split_off
 
 MOST_LARGE_ANSWERS = 3
 MOST_PLOTS = 16
+LEADING_PLOTS = 2
 MOST_ATTACHED_BYTES = 20_000_000
 
 
@@ -36,11 +37,14 @@ def contents_of(provenance: Provenance, report: Report) -> Contents:
     study = provenance.study
     author, notes = study.get("author", ""), study.get("notes", "").strip()
     noted: list[Block] = [Heading("Notes"), Words(notes)] if notes else []
+    # A measurement's reader wants its budget first, and that of any other model its charts.
+    leading = LEADING_PLOTS if is_model(provenance) and not tables.is_measurement(report) else 0
     blocks: list[Block] = [
         *_result(provenance, report),
+        *([Figures(report.plots[:leading])] if report.plots[:leading] else []),
         *problem(provenance),
         *_details(report),
-        *_plots(report.plots),
+        *_plots(report.plots, leading),
         *noted,
         Signatures([("Prepared by", author), ("Approved by", "")]),
         *_rerunning(provenance, report),
@@ -117,20 +121,20 @@ def _details(report: Report) -> Iterator[Block]:
         yield from map(Words, report.notes)
 
 
-def _plots(plots: Sequence[Plot]) -> Iterator[Block]:
-    """Of too many, each output's most telling are kept."""
+def _plots(plots: Sequence[Plot], shown: int) -> Iterator[Block]:
+    """Of too many, each output's most telling are kept. The first few have been `shown`."""
     seen: Counter[str] = Counter()
     ranks = []
     for at, plot in enumerate(plots):
         ranks.append((seen[plot.output], at))
         seen[plot.output] += 1
-    kept = sorted(at for _, at in sorted(ranks)[:MOST_PLOTS])
+    kept = sorted(at for _, at in sorted(ranks)[:MOST_PLOTS] if at >= shown)
     if kept:
         yield Heading("Plots")
         yield Figures([plots[at] for at in kept])
-    if len(kept) < len(plots):
+    if len(kept) + shown < len(plots):
         yield Words(
-            f"These are {len(kept)} of the run's {len(plots):,} plots. The window saves any.", "remark"
+            f"These are {len(kept) + shown} of the run's {len(plots):,} plots. The window saves any.", "remark"
         )
 
 

@@ -21,14 +21,18 @@ from mcstudio.storage.provenance import Provenance
 MOST_DATA_ROWS = 20
 
 
+def is_model(provenance: Provenance) -> bool:
+    return any(kind == "formulas" for _, kind, _ in _parameters(provenance))
+
+
 def problem(provenance: Provenance) -> Iterator[Block]:
-    is_model = any(kind == "formulas" for _, kind, _ in _parameters(provenance))
-    yield Heading("The model" if is_model else "The problem")
+    has_formulas = is_model(provenance)
+    yield Heading("The model" if has_formulas else "The problem")
     if description := provenance.study.get("description"):
         yield Words(description.strip())
     facts: list[tuple[str, str]] = []
     tables: list[Block] = []
-    for label, kind, value in _parameters(provenance, without=provenance.defaults if is_model else ()):
+    for label, kind, value in _parameters(provenance, without=provenance.defaults if has_formulas else ()):
         if kind == "formulas":
             yield from (Words(line, "formula") for line in formula_in_print(value).split("\n") if line)
             yield from [Words(ITEMS, "remark")] * (SUM in formula_in_print(value))
@@ -37,12 +41,12 @@ def problem(provenance: Provenance) -> Iterator[Block]:
         else:
             facts.append((label, _setting(kind, value)))
             tables += _data(label, value)
-    if is_model:  # Its inputs state it, and it shows only settings that were changed.
+    if has_formulas:  # Its inputs state it, and it shows only settings that were changed.
         yield from tables
     if facts:
-        yield from [Heading("Settings", 2)] * is_model
+        yield from [Heading("Settings", 2)] * has_formulas
         yield Facts(facts)
-    if not is_model:
+    if not has_formulas:
         yield from tables
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from mcstudio.core import answers, formatting
-from mcstudio.core.report import Report, Table
+from mcstudio.core.report import Cell, Report, Table
 from mcstudio.reports import budgets, cases
 from mcstudio.reports.blocks import Block, Grid, Heading, Words
 
@@ -33,7 +33,24 @@ def title_of(table: Table) -> str:
     return table.title if table.output in ("", *table.title.split()) else f"{table.output}: {table.title}"
 
 
+def is_measurement(report: Report) -> bool:
+    return any(table.name == "first_order" for table in report.shown_tables)
+
+
+def _largest_first(table: Table) -> Table:
+    """Within each output. Rows without a contribution, such as the combined one, stay last."""
+    outputs, at = [row[0] for row in table.rows], table.columns.index("contribution")
+
+    def rank(row: Sequence[Cell]) -> tuple[int, float]:
+        size = row[at]
+        return outputs.index(row[0]), 1 if not isinstance(size, float) else -size if size > 0 else 0
+
+    return table.replace(rows=tuple(sorted(table.rows, key=rank)))
+
+
 def result_table(table: Table, report: Report) -> Iterator[Block]:
+    if table.name == budgets.BUDGET and "contribution" in table.columns and not is_measurement(report):
+        table = _largest_first(table)
     table = budgets.for_print(table).replace(row_labels=tuple(answers.row_headings(table, report)))
     is_of_trials = table.details is not None
     for part in _by_output(cases.first_of_each(table) if is_of_trials else table):

@@ -19,10 +19,12 @@ ITEMS = (
     "The items are all inputs but those that are combined with their sum, or are arguments of other inputs."
 )
 _POWER = r"\s*(?:\^|\*\*)\s*"
+_END = r"""`[^`]*`|"[^"]*"|'[^']*'|“[^”]*”|[^:()]+?"""
 #: What is not to be touched comes first: a comment, or a name in quotes.
 _PIECE = re.compile(
     rf"""(?P<kept>\#.*|`[^`]*`|"[^"]*"|'[^']*'|“[^”]*”)
     | (?P<all>\bsum\(\s*inputs\s*\))
+    | (?P<run>\bsum\(\s*(?P<first>{_END})\s*:\s*(?P<last>{_END})\s*\))
     | (?P<number>(?<![\w.])(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)
     | {_POWER}(?P<power>-?\d+)(?![\w.]|{_POWER})
     | \s*(?P<sign>\*\*|[<>=!]=|[-+*/<>=])\s*
@@ -58,8 +60,9 @@ def _piece(found: re.Match[str]) -> str:
             number = power if digits == "1" else f"{digits} × {power}"
             is_bound = re.match(_POWER, after) or before.endswith(("^", "**") + ("/",) * (digits != "1"))
             return f"({number})" if is_bound else number
-        case "all":
-            return SUM if before.endswith("=") and not after else f"({SUM})"
+        case "all" | "run":
+            words = f"the sum of the inputs from {found['first']} to {found['last']}" if found["run"] else SUM
+            return words if before.endswith("=") and not after else f"({words})"
         case "power":
             return text.translate(_RAISED)
         case "sign" if text == "**":

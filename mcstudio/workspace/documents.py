@@ -1,6 +1,6 @@
 """A study on its way from a file, an example or a form, and one that is open for editing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,10 @@ from mcstudio.study.files import input_files, read_study
 from mcstudio.study.job import Study, placing_keys, preferred_samplers
 from mcstudio.study.migrations import FORMAT, upgraded
 from mcstudio.study.scenarios import Scenario
+from mcstudio.toolkit.input_table import InputTable
+
+#: Begins a paragraph of a description that says how a table was read.
+IMPORTED = "Inputs were read from "
 
 
 @dataclass(frozen=True)
@@ -111,6 +115,9 @@ class OpenStudy:
         self.problem: object = object()
         self.saved_revision = -1 if document.modified else 0
         self._scenarios: dict[str, Scenario] | None = None
+        for value in self.values.get("parameters", {}).values():
+            if isinstance(value, InputTable):  # The form keeps only its rows.
+                self.note_import("a table", value.notes, replaces=True)
 
     @property
     def scenarios(self) -> Mapping[str, Scenario]:
@@ -152,10 +159,29 @@ class OpenStudy:
 
     def leave_example(self) -> str:
         """An example's words must not label the user's own problem. Returns the description dropped."""
-        if self.path is not None or self.folder != examples.FOLDER or "description" not in self.values:
+        own, imported = self._paragraphs()
+        if self.path is not None or self.folder != examples.FOLDER or not own:
             return ""
         self.values.pop("title", None)
-        return str(self.values.pop("description"))
+        self._describe(imported)
+        return "\n\n".join(own)
+
+    def note_import(self, origin: str, notes: Sequence[str], *, replaces: bool) -> None:
+        """What the reader assumed or left out stays with the study, and so reaches its reports."""
+        own, imported = self._paragraphs()
+        new = [" ".join(f"{IMPORTED}{origin}. {' '.join(notes)}".split())] if notes else []
+        self._describe([*own, *dict.fromkeys(new if replaces else imported + new)])
+
+    def _paragraphs(self) -> tuple[list[str], list[str]]:
+        """Those of the description that its author wrote, and those on imports."""
+        parts = [each for each in str(self.values.get("description") or "").split("\n\n") if each]
+        imported = [each for each in parts if each.startswith(IMPORTED)]
+        return [each for each in parts if each not in imported], imported
+
+    def _describe(self, paragraphs: Sequence[str]) -> None:
+        self.values.pop("description", None)
+        if paragraphs:
+            self.values["description"] = "\n\n".join(paragraphs)
 
     def document(self) -> Document:
         values = {**self.values, "format": FORMAT}

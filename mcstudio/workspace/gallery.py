@@ -24,6 +24,9 @@ class Entry(NamedTuple):
         """Each word of the query must be there, in any case and as a singular or a plural."""
         return all(word.removesuffix("s") in self.words for word in query.casefold().split())
 
+    def is_titled(self, query: str) -> bool:
+        return self._replace(words=self.title.casefold()).matches(query)
+
 
 def entries() -> tuple[Sequence[Entry], Sequence[Entry]]:
     """The tasks and the examples, of the plugins that are switched on."""

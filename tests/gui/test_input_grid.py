@@ -158,15 +158,15 @@ def test_a_dropped_cost_sheet_replaces_the_example_and_is_summed(user, tmp_path)
     editor, example = user.page.form.editor("inputs"), parameters(user)
     user.window.study_files.open_any(tmp_path / "costs.csv")
     user.wait_until(lambda: not editor.source.is_reading)
-    assert parameters(user)["formulas"] == "total = sum(inputs)"
+    assert parameters(user)["formulas"] == 'total = sum(Site preparation : "Fit-out")'
     assert list(editor.value()) == ["Site preparation", "Fit-out"]
-    user.type_in(user.page.form.editor("percentiles").line, "P10, P50, P90")
     estimates = user.run().estimates
     assert abs(estimates["total.mean"].value - 26) < 2.5 * estimates["total.mean"].half_width
     assert estimates["total.p10"].value < estimates["total.p50"].value < estimates["total.p90"].value
     user.type_in(user.page.form.editor("formulas").text, 'both = Site preparation + "Fit-out"')
     user.type_in_cell(editor.grid, 0, NAME, "2nd fix")
     assert parameters(user)["formulas"] == 'both = "2nd fix" + "Fit-out"'
+    user.answer(ask="Add to them")
     paste(user, editor, "Item\tMin\tMost likely\tMax\nRoof\t1\t2\t3\n")  # It is no longer an example.
     assert list(editor.value()) == ["2nd fix", "Fit-out", "Roof"]
     while user.window.panel.undo.isEnabled():

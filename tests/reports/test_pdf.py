@@ -168,3 +168,15 @@ def test_notes_written_into_a_saved_study_are_reported_and_do_not_stop_it_going_
     )
     assert command("resume", "out", "--samples", 200, "--author", "Cy").status == 0
     assert "Added later" in study.read_text("utf-8") and "Cy" in study.read_text("utf-8")
+
+
+def test_a_cost_model_leads_with_its_charts_and_its_largest_items(tmp_path):
+    inputs = {"Small": "pert(1, 2, 3)", "Fit-out": "pert(10, 20, 90)"}
+    parameters = {"formulas": 'total = sum(Small : "Fit-out")', "inputs": inputs}
+    report = mcstudio.run({**MODEL, "parameters": parameters}, report=tmp_path / "r.pdf")
+    pages = pages_of(tmp_path / "r.pdf")
+    text = "\n".join(pages)
+    assert all(plot.title in pages[0] for plot in report.plots[:2]) and "JCGM" not in text
+    assert 'the sum of the inputs from Small to "Fit-out"' in text
+    contributions = text.partition("Contributions")[2]
+    assert contributions.index("Fit-out") < contributions.index("Small") < contributions.index("(combined)")

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, get_origin
 
 from PySide6.QtCore import Qt, Signal
@@ -16,6 +15,7 @@ from mcstudio.gui.forms.correlations import CorrelationsEditor
 from mcstudio.gui.forms.data import ColumnEditor, ColumnsEditor, DataEditor
 from mcstudio.gui.forms.distribution import DistributionEditor
 from mcstudio.gui.forms.formulas import FormulaEditor
+from mcstudio.gui.forms.input_grid import Import
 from mcstudio.gui.forms.inputs import InputsEditor
 from mcstudio.gui.forms.known_answer import KnownAnswerEditor
 from mcstudio.gui.forms.matrix import MatrixEditor
@@ -105,6 +105,7 @@ class Form(QWidget):
     room_wanted = Signal()
     #: An import has taken the place of its example.
     started_afresh = Signal()
+    imported = Signal(object)
 
     def __init__(self, model: type[Parameters], parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -130,6 +131,7 @@ class Form(QWidget):
             if isinstance(line.editor, InputsEditor):
                 line.editor.is_example = lambda: self.state() == self.example
                 line.editor.rewrote.connect(functools.partial(self._rewrite, field))
+                line.editor.imported.connect(self._follow_import)
                 line.editor.room_wanted.connect(self.room_wanted)
         self._show_relevant()
 
@@ -194,13 +196,16 @@ class Form(QWidget):
         if afresh:
             self.started_afresh.emit()
 
-    def open_table(self, path: Path) -> bool:
-        """Read a file into the first field that takes one, if there is any."""
-        for line in self.rows.values():
-            if isinstance(line.editor, MatrixEditor | DataEditor | InputsEditor):
-                line.editor.source.open(path)
-                return True
-        return False
+    def _follow_import(self, table: Import) -> None:
+        for line in self.rows.values() if table.is_three_point else ():
+            if isinstance(line.editor, PercentilesEditor) and not line.editor.value():
+                line.editor.set_value([10, 50, 90])
+        self.imported.emit(table)
+
+    def table_editor(self) -> MatrixEditor | DataEditor | InputsEditor | None:
+        """That of the first field that takes a file."""
+        editors = (line.editor for line in self.rows.values())
+        return next((each for each in editors if isinstance(each, MatrixEditor | DataEditor | InputsEditor)), None)
 
     def mark(self, error: InputError | None) -> FieldRow | None:
         """Show an error whose `field` is relative to this form. Returns the row that took it, if any."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPointF, QRect, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QStatusTipEvent
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPen, QStatusTipEvent
 from PySide6.QtWidgets import (
     QApplication,
     QCompleter,
@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from mcstudio.core.arrays import Array
 from mcstudio.gui import theme
 from mcstudio.gui.forms.entry import Entry
+from mcstudio.gui.forms.figures import shortened
 from mcstudio.gui.forms.preview import draw_shape
 from mcstudio.gui.widgets.basic import elided, tooltip
 from mcstudio.gui.widgets.tables import ROOT, Index, compact
@@ -30,6 +31,7 @@ _TIPS = {int(_Role.ToolTipRole), int(_Role.StatusTipRole), int(_Role.AccessibleD
 _FIXED = _Flag.ItemIsEnabled | _Flag.ItemIsSelectable
 _EDITABLE = _FIXED | _Flag.ItemIsEditable
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -256,12 +258,12 @@ class Grid(QTableView):
             text = cell.short if cell.short and metrics.horizontalAdvance(text) > room.width() else text
             return elided(text, metrics, room.width()), room
         if metrics.horizontalAdvance(text) > room.width():
-            # The middle goes, so that a number keeps its sign and its exponent.
-            text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, room.width())
+            fitting = (each for each in shortened(text) if metrics.horizontalAdvance(each) <= room.width())
+            text = next(fitting, "") or metrics.elidedText(text, Qt.TextElideMode.ElideRight, room.width())
         return text, room.adjusted(room.width() - metrics.horizontalAdvance(text), 0, 0, 0)
 
     def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
-        """Tab, from a cell that is being edited, goes to the next one that can be."""
+        """Tab goes to the next cell that can be edited."""
         step = {self.CursorAction.MoveNext: 1, self.CursorAction.MovePrevious: -1}.get(action)
         if step is None:
             return super().moveCursor(action, modifiers)
@@ -277,8 +279,23 @@ class Grid(QTableView):
         if self.hasFocus():
             QApplication.sendEvent(self, QStatusTipEvent(self.cell_at(current).help))
 
+    def keyboardSearch(self, search: str) -> None:
+        """Qt would jump to a cell that starts with the key, and the next key would overwrite that."""
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """Whoever is only passing through the form by Tab is not led through every cell."""
+        is_passing = event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        self.setTabKeyNavigation(not is_passing)
+        super().focusInEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.setTabKeyNavigation(True)
+        super().mousePressEvent(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         now, is_editing = self.currentIndex(), self.state() == self.State.EditingState
+        if event.key() in _ARROWS or event.key() == Qt.Key.Key_Escape:
+            self.setTabKeyNavigation(event.key() in _ARROWS)
         if event.key() == Qt.Key.Key_Space and self._offers_choice(now):
             self.chosen.emit(now.row(), now.column())
         elif event.key() in _ENTER and now.isValid() and not is_editing:

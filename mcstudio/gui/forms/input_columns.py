@@ -68,10 +68,15 @@ def at_fault(row: InputRow, error: InputError) -> int:
     return ARGUMENTS[arguments.index(found[0])] if found else KIND
 
 
-def argument_headings(row: InputRow) -> list[str]:
-    labels = [label_of(key) for key in row.kind.arguments] if row.kind.is_call else []
-    labels = ["Values"] if row.kind.is_sample else labels
-    return [*labels, *[""] * len(ARGUMENTS)][: len(ARGUMENTS)]
+def argument_headings(rows: Sequence[InputRow]) -> list[str]:
+    """Each holds for its whole column. Where there are many meanings, only the cells have labels."""
+    labels: list[dict[str, None]] = [{} for _ in ARGUMENTS]
+    for row in [row for row in rows if not row.is_blank] or rows:
+        kind = row.kind
+        own = [*map(label_of, kind.arguments)] if kind.is_call else ["values" if kind.is_sample else "text"]
+        for column, label in zip(labels, own, strict=False):
+            column[label] = None
+    return [" or ".join(column) if len(column) <= 2 else "" for column in labels]
 
 
 def widths_for(

@@ -1,8 +1,9 @@
 """A grid with a row for each of a model's inputs, which keeps in step with the formulas."""
 
 import contextlib
-from collections.abc import Callable, Sequence
-from typing import Any
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtWidgets import QScrollArea, QWidget
@@ -11,6 +12,7 @@ from mcstudio.core.errors import InputError
 from mcstudio.gui import theme
 from mcstudio.gui.forms import input_columns as columns
 from mcstudio.gui.forms.base import FieldEditor
+from mcstudio.gui.forms.figures import meanings
 from mcstudio.gui.forms.grid import NO_CELL, SHAPE, Cell, Grid
 from mcstudio.gui.forms.input_columns import ARGUMENTS, NAME, PREVIEW
 from mcstudio.gui.forms.input_previews import Previews
@@ -26,12 +28,23 @@ FEWEST_ROWS = 6
 LINES_AROUND = 11
 
 
+class Import(NamedTuple):
+    """What the rest of the study should know of a table that has come in."""
+
+    origin: str
+    notes: Sequence[str]
+    replaces: bool
+    is_three_point: bool
+
+
 class InputGrid(FieldEditor):
     """Formulas add rows and rename them, but only the user takes away one that has anything in it."""
 
     wide = True
     #: The fields of formulas must take these texts. With the flag, the rest of the form starts afresh.
     rewrote = Signal(object, bool)
+    #: The edit that is under way is this `Import`.
+    imported = Signal(object)
     #: Its rows have changed, by an edit or otherwise.
     redrawn = Signal()
 
@@ -47,7 +60,6 @@ class InputGrid(FieldEditor):
         self.previews.arrived.connect(self.grid.viewport().update)
         self.grid.edited.connect(self._write)
         self.grid.resized.connect(self._lay_out)
-        self.grid.selectionModel().currentRowChanged.connect(lambda: self._head_arguments())
         self.setFocusProxy(self.grid)
 
     @property
@@ -99,7 +111,7 @@ class InputGrid(FieldEditor):
                 self.renamed.emit(old, new)
             self._show()
 
-    def take(self, sheet: InputSheet, *, afresh: bool = False) -> None:
+    def take(self, sheet: InputSheet, *, afresh: bool = False, table: Import | None = None) -> None:
         """An edit by the user."""
         before, self.sheet = self.sheet, sheet.with_wanted_rows()._replace(renames=())
         for old, new in sheet.renames:
@@ -107,6 +119,8 @@ class InputGrid(FieldEditor):
         if afresh or sheet.formulas != before.formulas:
             self._followed = Followed()
             self.rewrote.emit(sheet.formulas, afresh)
+        if table is not None:
+            self.imported.emit(table)
         self._followed.settle()
         self._show()
         self.changed.emit()
@@ -131,6 +145,14 @@ class InputGrid(FieldEditor):
             if each.kind.is_call:
                 return about_arguments(message, dict(zip(each.kind.arguments, each.cells, strict=True)))
         return message
+
+    def remedies(self, error: InputError) -> Mapping[str, Callable[[], object]]:
+        return {
+            f"Use {text}": functools.partial(self._write, at, place, text)
+            for at, place in self.grid.faults
+            if place in ARGUMENTS and self.rows[at].kind.is_call
+            for text in meanings(self._cell(at, place).text)
+        }
 
     def reveal(self) -> None:
         for cell in self.grid.faults:
@@ -163,9 +185,8 @@ class InputGrid(FieldEditor):
         self.redrawn.emit()
 
     def _head_arguments(self) -> None:
-        if headed := self.current or next(iter(self.rows), None):
-            self.grid.headings[ARGUMENTS[0] : ARGUMENTS[-1] + 1] = columns.argument_headings(headed)
-            self.grid.horizontalHeader().viewport().update()
+        self.grid.headings[ARGUMENTS[0] : ARGUMENTS[-1] + 1] = columns.argument_headings(self.rows)
+        self.grid.horizontalHeader().viewport().update()
 
     def _lay_out(self) -> None:
         grid, room = self.grid, self._scrolled.height() if self._scrolled else 0

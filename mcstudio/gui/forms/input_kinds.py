@@ -1,12 +1,15 @@
 """The ways to state an input, in the words of those who have one."""
 
+import contextlib
 import functools
 from collections.abc import Collection
 from typing import NamedTuple
 
+from mcstudio.core.errors import InputError
 from mcstudio.formula import FAMILIES
 from mcstudio.formula.distributions.families import NESTED, percentile_level
 from mcstudio.gui.forms.wording import in_words
+from mcstudio.toolkit.input_table.statement import family_named
 
 _TITLES = {"t": "Student's t", "pert": "PERT"}
 _LABELS = {"mode": "likely", "half_width": "half-width", "center": "centre", "p": "chance"}
@@ -115,7 +118,7 @@ def kind_with(family: str, arguments: Collection[str]) -> Kind:
 
 
 def kind_named(text: str) -> Kind | None:
-    """By its title or family, or by the start of a word in its title."""
+    """By its title or family, by the start of a word in its title, or as a table may call it."""
     text, kinds = text.strip().casefold(), all_kinds().values()
     ranked = (
         *(kind for kind in kinds if kind.title.casefold() == text),
@@ -123,4 +126,8 @@ def kind_named(text: str) -> Kind | None:
         *(kind for kind in kinds if kind.title.casefold().startswith(text)),
         *(kind for kind in kinds if f" {text}" in kind.title.casefold()),
     )
-    return ranked[0] if text and ranked else None
+    if text and ranked:
+        return ranked[0]
+    with contextlib.suppress(InputError):
+        return forms_of(family_named(text))[0]
+    return None

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,10 +11,11 @@ import numpy as np
 from mcstudio.core.arrays import Array
 from mcstudio.core.errors import InputError
 from mcstudio.core.tables import DataTable
-from mcstudio.formula import FAMILIES, DependentDistribution, parse_input
+from mcstudio.formula import FAMILIES, DependentDistribution, is_unit, parse_input
 from mcstudio.formula.distributions.families import NESTED
 from mcstudio.formula.language.operations import FUNCTIONS
 from mcstudio.gui.forms.base import Given
+from mcstudio.gui.forms.figures import ungrouped
 from mcstudio.gui.forms.input_kinds import CONSTANT, DATA, NORMAL, READINGS, TEXT, Kind, kind_named, kind_with
 from mcstudio.study.settings import parse_value, text_of
 
@@ -99,6 +100,8 @@ class InputRow:
         if found := re.fullmatch(r"(paired )?(readings|data):(.*)", text.strip(), re.DOTALL):
             row = self.with_kind(READINGS if found[2] == "readings" else DATA)
             return row.with_argument("sample", found[3].strip()).edited(paired=bool(found[1]))
+        if re.search(r",0\d\d", text):  # No reading is written so.
+            return self.with_text(ungrouped(text))
         items = listed(text)
         if len(items) > 1 and all(isinstance(item, int | float) for item in items):
             return self.with_kind(self.kind if self.kind.is_sample else READINGS).with_argument(
@@ -112,13 +115,16 @@ class InputRow:
         is_whole = called and called[1] in FAMILIES and (called[1] not in FUNCTIONS or "=" in text)
         if is_whole and self.kind.is_call and argument not in NESTED:
             return self.with_text(text)
-        row = self.edited(typed={**self.typed, argument: text})
+        row = self.edited(typed={**self.typed, argument: ungrouped(text) if self.kind.is_call else text})
         return replace(row, table=_NO_TABLE, column=None) if self.kind.is_sample else row
 
     def with_sample(self, table: Given, column: str | None) -> "InputRow":
         if isinstance(table.value, list | tuple):
             return self.edited(typed={**self.typed, "sample": text_of(table.value)[1:-1]}, table=_NO_TABLE)
         return self.edited(typed={**self.typed, "sample": ""}, table=table, column=column)
+
+    def with_unit_of(self, heading: str) -> "InputRow":
+        return self.edited(unit=name_and_unit(heading, [self.name])[1] or self.unit)
 
     @functools.cached_property
     def sample(self) -> Array | None:
@@ -188,6 +194,14 @@ class InputRow:
         stated |= {"unit": self.unit.strip() or None, "description": self.description.strip() or None}
         stated = {key: item for key, item in stated.items() if item is not None}
         return self.text if stated.keys() == {"distribution"} else stated
+
+
+def name_and_unit(heading: str, known: Collection[str]) -> tuple[str, str]:
+    """Of I (mA), I [mA], I / mA or I in mA. I/mA could be a ratio, unless I is a `known` name."""
+    found = re.fullmatch(r"(.+?)\s*(?:\((.+)\)|\[(.+)\]| (?:/|in) (.+)|(/)(.+))", heading.strip())
+    if found and (not found[5] or found[1] in known) and is_unit(unit := found[found.lastindex or 0].strip()):
+        return found[1], unit
+    return heading, ""
 
 
 def listed(text: str) -> list[Any]:

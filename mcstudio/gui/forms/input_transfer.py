@@ -2,10 +2,11 @@
 
 import contextlib
 import csv
+import functools
 import io
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,19 +28,24 @@ from mcstudio.gui.forms.input_columns import (
     UNIT,
     cell_of,
 )
-from mcstudio.gui.forms.input_grid import InputGrid
-from mcstudio.gui.forms.input_kinds import DATA, READINGS, USUAL, forms_of, label_of
-from mcstudio.gui.forms.input_row import InputRow, listed
-from mcstudio.gui.forms.input_sheet import TOTAL, InputSheet
+from mcstudio.gui.forms.input_grid import Import, InputGrid
+from mcstudio.gui.forms.input_kinds import CONSTANT, DATA, READINGS, USUAL, forms_of, label_of
+from mcstudio.gui.forms.input_row import InputRow, listed, name_and_unit
+from mcstudio.gui.forms.input_sheet import InputSheet, named_in
 from mcstudio.gui.forms.sources import TableSource
+from mcstudio.gui.widgets.basic import menu_text
 from mcstudio.gui.widgets.tables import copy_cells
 from mcstudio.study.settings import text_of
+from mcstudio.toolkit import input_table
 from mcstudio.toolkit.input_fields import MAX_INPUTS
-from mcstudio.toolkit.input_table import NoHeadingsError, read_inputs
+from mcstudio.toolkit.input_table import TOTAL, NoHeadingsError, UnsettledError, read_inputs
 
 #: The columns of a copy of the whole table, in which a distribution is one cell.
 WHOLE = (NAME, DESCRIPTION, UNIT, KIND, DF)
+#: A larger file is not searched for inputs unless it is opened as such.
+MOST_BYTES = 1_000_000
 FIT, PAIRED = "Fit a distribution…", "Paired readings"
+REPLACE, ADD = "Replace the inputs", "Add to them"
 
 
 class _Found(NamedTuple):
@@ -49,12 +55,17 @@ class _Found(NamedTuple):
     inputs: Sequence[InputRow] = ()
     numbers: DataTable | None = None
     notes: Sequence[str] = ()
+    formula: str = TOTAL
+    #: What the user must settle, and how to read it again then.
+    doubt: tuple[UnsettledError, Callable[..., "_Found"]] | None = None
 
 
 class Transfer:
     def __init__(self, editor: InputGrid, tell: Callable[[str], None]) -> None:
         self._editor, self._tell = editor, tell
         self.source = TableSource(editor, _in_file, _in_text, self._take_table)
+        #: The formula that the latest table implied.
+        self._implied = ""
 
     def copy(self) -> None:
         rows, places = self._editor.selection()
@@ -81,14 +92,22 @@ class Transfer:
 
     def _take_table(self, found: _Found, origin: str) -> None:
         """It goes by its names, wherever the cursor is."""
-        if found.inputs:
-            self._add(found.inputs, found.notes)
+        if found.doubt:
+            self._settle(*found.doubt, origin)
+        elif found.inputs:
+            self._add(found, origin)
         elif found.numbers is not None:
             self._take_sample(found.numbers, origin, found.notes)
         elif _is_named_numbers(found.cells):
             self._take_named_numbers(found.cells)
         else:
             self._write(found.cells, len(self._editor.rows), NAME)
+
+    def _settle(self, error: UnsettledError, again: Callable[..., _Found], origin: str) -> None:
+        choices = {menu_text(each.label): each.options for each in error.choices}
+        if answer := dialogs.ask(self._editor, error.question, *choices):
+            read = functools.partial(again, **choices[answer])
+            self.source.start(f"Reading {origin}…", read, lambda found: self._take_table(found, origin))
 
     def _take_block(self, found: _Found, origin: str) -> None:
         editor, cells = self._editor, found.cells
@@ -97,7 +116,7 @@ class Transfer:
         under = editor.rows[top : top + len(cells)]
         width = max(map(len, cells), default=0)
         is_single = len(cells) == width == 1
-        if found.inputs or not editor.grid.currentIndex().isValid():
+        if found.inputs or found.doubt or not editor.grid.currentIndex().isValid():
             self._take_table(found, origin)
         elif is_single and len(rows) * len(places) > 1:
             self._write([[cells[0][0]] * len(places)] * len(rows), top, left, rows, places)
@@ -139,17 +158,42 @@ class Transfer:
         else:
             editor.take(sheet)
 
-    def _add(self, rows: Sequence[InputRow], notes: Sequence[str] = ()) -> None:
-        """A table of inputs takes the place of an untouched example, and is summed if no formula is left."""
-        editor, sheet = self._editor, self._editor.sheet
-        names = {row.name for row in rows}
-        afresh = editor.is_example() and not names <= {row.name for row in sheet.rows}
+    def _add(self, found: _Found, origin: str) -> None:
+        """A table of inputs takes the place of an untouched example, and brings a formula if none is left."""
+        editor, sheet, rows, notes = self._editor, self._editor.sheet, found.inputs, [*found.notes]
+        names = [row.name for row in rows]
+        afresh = editor.is_example() and not set(names) <= set(sheet.names)
         if afresh:
             sheet = InputSheet(formulas=("",) * len(sheet.formulas))
-        if sheet.formulas and not any(sheet.formulas):
-            sheet = sheet._replace(formulas=(*sheet.formulas[:-1], TOTAL))
-        editor.take(sheet.with_rows(rows), afresh=afresh)
+        if (answer := self._replace_or_add(sheet, names, origin)) is None:
+            return
+        apart = named_in(found.formula)
+        is_outdated = answer == REPLACE and found.formula != self._implied
+        is_written = bool(sheet.formulas) and (
+            not any(sheet.formulas) or (is_outdated and sheet.lines_of(self._implied) is not None)
+        )
+        if answer == REPLACE:
+            sheet = sheet.replaced_by(rows, apart)
+        else:
+            new = [name for name in names if name not in sheet.names and name not in apart]
+            sheet = sheet.with_rows(rows).with_summed(new)
+        if is_written:
+            sheet, self._implied = sheet.with_formula(found.formula, names, self._implied), found.formula
+        elif found.formula != TOTAL and sheet.formulas and sheet.lines_of(found.formula) is None:
+            notes.append(f"The formulas were kept, though the table implies {found.formula}.")
+        is_three_point = any(row.kind.family == "pert" or "mode" in row.kind.arguments for row in rows)
+        editor.take(sheet, afresh=afresh, table=Import(origin, notes, answer == REPLACE, is_three_point))
         self._tell(" ".join(notes))
+
+    def _replace_or_add(self, sheet: InputSheet, names: Sequence[str], origin: str) -> str | None:
+        """Only the user knows whether a row that the table lacks has been dropped from it."""
+        kept = {*names, *sheet.beside_the_sums()}
+        filled = [row.name for row in sheet.rows if not row.is_blank]
+        if not (missing := [name for name in filled if name not in kept]):
+            return REPLACE
+        question = f"These inputs are not in {origin}: {input_table.listed(missing)}."
+        answers = (REPLACE, ADD) if 2 * len(missing) < len(filled) else (ADD, REPLACE)
+        return dialogs.ask(self._editor, f"{question}\n\nReplacing removes them. Adding keeps them.", *answers)
 
     def _take_named_numbers(self, cells: Sequence[Sequence[str]]) -> None:
         """Without headings, only the user knows what the numbers after each name are."""
@@ -169,7 +213,7 @@ class Transfer:
                         kind=kind, typed=dict(zip(kind.arguments, texts, strict=True))
                     )
                 )
-            self._add(rows)
+            self._add(_Found(inputs=rows), "the clipboard")
 
     def _take_sample(self, table: DataTable, origin: str, notes: Sequence[str] = ()) -> None:
         """Values are never resampled unless the user says so."""
@@ -183,19 +227,23 @@ class Transfer:
                 ("values",), (np.array([table.column(name)[0] for name in table.numeric_names]),)
             )
         names = table.numeric_names
+        bare = [name_and_unit(name, editor.sheet.names)[0] for name in names]
+        rows = [
+            self._row_named(own if bare.count(own) == 1 and name not in editor.sheet.names else name)
+            for own, name in zip(bare, names, strict=True)
+        ]
         if len(names) > 1:
             question = (
                 f"Each of the {len(names)} columns becomes an input. What are their {table.row_count:,} rows?"
             )
             answer = ask(question, PAIRED, "Separate readings", DATA.title)
-            rows = [self._row_named(name) for name in names]
         else:
-            rows = [self._row_named(names[0])]
             if current is not None and rows[0] not in editor.rows:
                 rows = [current]
             question = f"What are these {table.row_count:,} values of {rows[0].name}?"
             is_known = rows[0].kind is READINGS
             answer = READINGS.title if is_known else ask(question, READINGS.title, DATA.title, FIT)
+        rows = [row.with_unit_of(name) for row, name in zip(rows, names, strict=True)]
         if answer == FIT:
             self._fit(rows[0], Given(table, origin), names[0])
         elif answer is not None:
@@ -267,9 +315,14 @@ def _in_text(text: str) -> _Found:
     return _Found(cells, numbers=numbers)
 
 
-def _inputs_in(source: Path | str, sheet: str | None = None) -> _Found:
-    table = read_inputs(source, sheet)
-    return _Found(inputs=InputSheet.of(table).rows, notes=table.notes)
+def _inputs_in(source: Path | str, sheet: str | None = None, **options: Any) -> _Found:
+    try:
+        table = read_inputs(source, sheet, **options)
+    except UnsettledError as error:
+        if not error.choices:
+            raise
+        return _Found(doubt=(error, functools.partial(_inputs_in, source, sheet, **options)))
+    return _Found(inputs=InputSheet.of(table).rows, notes=table.notes, formula=table.formula)
 
 
 def _own_rows(cells: Sequence[Sequence[str]]) -> Sequence[InputRow]:
@@ -278,6 +331,20 @@ def _own_rows(cells: Sequence[Sequence[str]]) -> Sequence[InputRow]:
         for place, text in zip(WHOLE, line, strict=False):
             sheet = sheet.with_cell(at, place, text)
     return sheet.rows
+
+
+def holds_inputs(path: Path, *, or_data: bool) -> bool:
+    """Whether it is a table of inputs. Where it could be data instead, some row must be uncertain."""
+    for sheet in tables.sheet_names(path) or [""] if path.stat().st_size <= MOST_BYTES else ():
+        try:
+            found = _inputs_in(path, sheet or None)
+        except NoHeadingsError:
+            continue
+        except InputError:
+            found = _Found()
+        if not or_data or any(row.kind is not CONSTANT for row in found.inputs):
+            return True
+    return False
 
 
 def _in_file(path: Path, sheet: str | None) -> _Found:

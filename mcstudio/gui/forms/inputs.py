@@ -15,11 +15,10 @@ from mcstudio.gui.forms.data import SamplePicker
 from mcstudio.gui.forms.input_columns import ARGUMENTS, KIND, NAME
 from mcstudio.gui.forms.input_grid import InputGrid
 from mcstudio.gui.forms.input_row import InputRow
-from mcstudio.gui.forms.input_sheet import TOTAL
 from mcstudio.gui.forms.input_transfer import Transfer
-from mcstudio.gui.widgets.basic import STRETCH, Banner, Line, column, link, row, tooltip
+from mcstudio.gui.widgets.basic import STRETCH, Banner, Line, Text, column, link, row, tooltip
 from mcstudio.gui.widgets.tables import add_action
-from mcstudio.toolkit.input_table import InputTable
+from mcstudio.toolkit.input_table import TOTAL, InputTable, listed
 
 _Keys = QKeySequence.StandardKey
 
@@ -37,10 +36,11 @@ class InputsEditor(InputGrid):
         self._widen = link(
             "Full width", self.room_wanted.emit, "Give the inputs the whole window, or give it back."
         )
-        self._total = link("Add their total", self._add_total, f"Add the formula {TOTAL}.")
+        self._total = link("Add their total", self._add_total, "Add up the rows.")
+        self.outside = Text(style="caution")
         self._tidy = link("Remove unused", self._remove_unused, "Remove the rows that no formula uses.")
         offers = row(self._total, self._tidy, STRETCH, spacing=2)
-        self._layout = column(self.news, self.grid, self.figures, offers, on=self, spacing=2)
+        self._layout = column(self.news, self.grid, self.outside, offers, self.figures, on=self, spacing=2)
         self.source.reading.connect(lambda text: self.figures.setText(text) if text else self._show_current())
         self.redrawn.connect(self._show_tools)
         self.previews.arrived.connect(self._show_current)
@@ -99,8 +99,13 @@ class InputsEditor(InputGrid):
         self._remove([at for at, each in enumerate(self.rows) if each.name not in self.used])
 
     def _add_total(self) -> None:
-        *others, last = self.sheet.formulas
-        self.take(self.sheet._replace(formulas=(*others, f"{last.rstrip()}\n{TOTAL}".lstrip())))
+        if self.sheet.runs():
+            self.take(self.sheet.with_summed(self._unused()))
+        else:
+            self.take(self.sheet.with_formula(TOTAL, [each.name for each in self.rows if not each.is_blank]))
+
+    def _unused(self) -> list[str]:
+        return [each.name for each in self.rows if each.name not in self.used]
 
     def _offer_kinds(self) -> None:
         if self.current is None:
@@ -147,12 +152,17 @@ class InputsEditor(InputGrid):
             table, name, paired = self.picker.state()
             if table is not each.as_table:
                 each = each.with_sample(table, name)
+            if name and name != each.column:
+                each = each.with_unit_of(name)
             each = each.edited(column=name if each.table.value else None, paired=paired)
             self.take(self.sheet.with_row(self.grid.currentIndex().row(), each))
 
     def _show_tools(self) -> None:
         is_idle = bool(self.sheet.formulas) and len(self.used) < len(self.rows)
-        self._total.setVisible(is_idle and len(self.rows) > 1 and "total" not in "".join(self.sheet.formulas))
+        runs, has_total = self.sheet.runs(), "total" in "".join(self.sheet.formulas)
+        self.outside.say(f"Not in the sum: {listed(self._unused())}." if is_idle and runs else "")
+        self._total.setText("Add to the sum" if runs else "Add their total")
+        self._total.setVisible(is_idle and (len(runs) == 1 if runs else len(self.rows) > 1 and not has_total))
         self._tidy.setVisible(is_idle and bool(self.used))
         self._show_current()
 

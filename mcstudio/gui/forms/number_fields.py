@@ -221,8 +221,8 @@ class _GridCell(_Cell):
         shown, box = self.widget.placed(cell, self.widget.visualRect(index))
         x = point.x() - box.left()
         position = sum(width(shown[: end + 1]) <= x for end in range(len(shown)))
-        if position > shared_length(shown, cell.text):  # It is past an ellipsis.
-            position += len(cell.text) - len(shown)
+        if position > shared_length(shown, cell.text):  # It is past where the text was shortened.
+            position = shared_length(shown, cell.text)
         return self._numeral(index, position) if x >= -REACH else None
 
     def at_caret(self) -> Numeral | None:

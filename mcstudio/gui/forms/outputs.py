@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from mcstudio.core.errors import InputError
 from mcstudio.gui import theme
 from mcstudio.gui.forms.base import FieldEditor, Given
+from mcstudio.gui.forms.figures import ungrouped
 from mcstudio.gui.forms.fold import Opener
 from mcstudio.gui.forms.grid import Cell, Grid
 from mcstudio.gui.forms.renaming import Followed, names_in
@@ -145,7 +146,8 @@ class OutputsEditor(FieldEditor):
         return Cell(text, help=help, editable=place != NAME, numeric=is_limit, muted=not line.reported)
 
     def _write(self, rows: Sequence[int], places: Sequence[int], content: Any) -> None:
-        changes = {_Line._fields[place]: content for place in places}
+        keys = [_Line._fields[place] for place in places]
+        changes: dict[str, Any] = {key: ungrouped(content) if "limit" in key else content for key in keys}
         self._take([line._replace(**changes) if at in rows else line for at, line in enumerate(self.lines)])
 
     def _clear(self) -> None:

@@ -14,6 +14,7 @@ from mcstudio.core.errors import InputError
 from mcstudio.gui.forms.fold import Fold, unfold
 from mcstudio.gui.forms.foot import Notice
 from mcstudio.gui.forms.form import FieldRow, Form
+from mcstudio.gui.forms.input_grid import Import
 from mcstudio.gui.forms.samplers import SamplerPicker
 from mcstudio.gui.forms.scalars import LineEditor
 from mcstudio.gui.forms.sources import TableSource
@@ -102,6 +103,7 @@ class StudyPage(QWidget):
         form.complained.connect(self._complain)
         form.room_wanted.connect(self.room_wanted)
         form.started_afresh.connect(self._forget_example)
+        form.imported.connect(self._note_import)
         return form
 
     def _load(self, study: Mapping[str, Any]) -> None:
@@ -233,6 +235,11 @@ class StudyPage(QWidget):
     def _forget_example(self) -> None:
         self.model.leave_example()
         self._describe(self.estimator.description)
+
+    def _note_import(self, table: Import) -> None:
+        self._leave_example()
+        self.model.note_import(table.origin, table.notes, replaces=table.replaces)
+        self._describe(self.model.values.get("description") or self.estimator.description)
 
     def follow_plugins(self) -> None:
         """Take up the plugins as they now are, keeping what was typed."""

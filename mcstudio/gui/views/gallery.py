@@ -182,7 +182,8 @@ class Gallery(QWidget):
     def _list(self) -> None:
         query, current = self.search.text(), self.tiles.currentRow()
         tasks, found = ([entry for entry in kind if entry.matches(query)] for kind in self._entries)
-        found.sort(key=lambda entry: entry.estimator != self._estimator)
+        found.sort(key=lambda entry: (not entry.is_titled(query), entry.estimator != self._estimator))
+        tasks.sort(key=lambda entry: not entry.is_titled(query))
         sections: dict[str, Sequence[Entry]] = {"Tasks": tasks, "Examples, which run at a click": found}
         # Whoever searches is more likely after an example, which is the more particular.
         self.tiles.present(dict(reversed(sections.items())) if query.strip() else sections)

@@ -62,7 +62,7 @@ class Model(Estimator[ModelParameters, ModelPilot, ModelTally]):
     name = "model"
     state_version = 3
     title = "Uncertainty of a model"
-    description = "Propagates the distributions of inputs through your formulas, as in JCGM 101."
+    description = "Propagates the distributions of inputs through your formulas."
     sample_noun = "trials"
     example: ClassVar[Mapping[str, Any]] = {
         "formulas": "P = V^2 / R\noverload = P > 1.6",
