@@ -134,7 +134,8 @@ def _plots(plots: Sequence[Plot], shown: int) -> Iterator[Block]:
         yield Figures([plots[at] for at in kept])
     if len(kept) + shown < len(plots):
         yield Words(
-            f"These are {len(kept) + shown} of the run's {len(plots):,} plots. The window saves any.", "remark"
+            f"These are {len(kept) + shown} of the run's {len(plots):,} plots. The window saves any.",
+            "remark",
         )
 
 

@@ -205,7 +205,9 @@ class Form(QWidget):
     def table_editor(self) -> MatrixEditor | DataEditor | InputsEditor | None:
         """That of the first field that takes a file."""
         editors = (line.editor for line in self.rows.values())
-        return next((each for each in editors if isinstance(each, MatrixEditor | DataEditor | InputsEditor)), None)
+        return next(
+            (each for each in editors if isinstance(each, MatrixEditor | DataEditor | InputsEditor)), None
+        )
 
     def mark(self, error: InputError | None) -> FieldRow | None:
         """Show an error whose `field` is relative to this form. Returns the row that took it, if any."""

@@ -117,7 +117,9 @@ class InputSheet(NamedTuple):
         if not names:
             return self
         start, ranks = self.names.index(names[0]), {name: at for at, name in enumerate(names)}
-        places = {name: (start, ranks[name]) if name in ranks else (at, 0) for at, name in enumerate(self.names)}
+        places = {
+            name: (start, ranks[name]) if name in ranks else (at, 0) for at, name in enumerate(self.names)
+        }
         return self._replace(rows=tuple(sorted(self.rows, key=lambda row: places[row.name])))
 
     def following(

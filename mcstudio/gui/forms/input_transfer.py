@@ -193,7 +193,9 @@ class Transfer:
             return REPLACE
         question = f"These inputs are not in {origin}: {input_table.listed(missing)}."
         answers = (REPLACE, ADD) if 2 * len(missing) < len(filled) else (ADD, REPLACE)
-        return dialogs.ask(self._editor, f"{question}\n\nReplacing removes them. Adding keeps them.", *answers)
+        return dialogs.ask(
+            self._editor, f"{question}\n\nReplacing removes them. Adding keeps them.", *answers
+        )
 
     def _take_named_numbers(self, cells: Sequence[Sequence[str]]) -> None:
         """Without headings, only the user knows what the numbers after each name are."""

@@ -39,8 +39,12 @@ class InputsEditor(InputGrid):
         self._total = link("Add their total", self._add_total, "Add up the rows.")
         self.outside = Text(style="caution")
         self._tidy = link("Remove unused", self._remove_unused, "Remove the rows that no formula uses.")
+        # What is left out of a sum is said above the grid, as the end of a long one is out of view.
         offers = row(self._total, self._tidy, STRETCH, spacing=2)
-        self._layout = column(self.news, self.grid, self.outside, offers, self.figures, on=self, spacing=2)
+        self._join = link("Add to the sum", lambda: self.take(self.sheet.with_summed(self._unused())))
+        left_out = row(self.outside, self._join, spacing=2)
+        left_out.setStretch(0, 1)
+        self._layout = column(self.news, left_out, self.grid, offers, self.figures, on=self, spacing=2)
         self.source.reading.connect(lambda text: self.figures.setText(text) if text else self._show_current())
         self.redrawn.connect(self._show_tools)
         self.previews.arrived.connect(self._show_current)
@@ -99,10 +103,7 @@ class InputsEditor(InputGrid):
         self._remove([at for at, each in enumerate(self.rows) if each.name not in self.used])
 
     def _add_total(self) -> None:
-        if self.sheet.runs():
-            self.take(self.sheet.with_summed(self._unused()))
-        else:
-            self.take(self.sheet.with_formula(TOTAL, [each.name for each in self.rows if not each.is_blank]))
+        self.take(self.sheet.with_formula(TOTAL, [each.name for each in self.rows if not each.is_blank]))
 
     def _unused(self) -> list[str]:
         return [each.name for each in self.rows if each.name not in self.used]
@@ -161,8 +162,8 @@ class InputsEditor(InputGrid):
         is_idle = bool(self.sheet.formulas) and len(self.used) < len(self.rows)
         runs, has_total = self.sheet.runs(), "total" in "".join(self.sheet.formulas)
         self.outside.say(f"Not in the sum: {listed(self._unused())}." if is_idle and runs else "")
-        self._total.setText("Add to the sum" if runs else "Add their total")
-        self._total.setVisible(is_idle and (len(runs) == 1 if runs else len(self.rows) > 1 and not has_total))
+        self._join.setVisible(is_idle and len(runs) == 1)
+        self._total.setVisible(is_idle and len(self.rows) > 1 and not (runs or has_total))
         self._tidy.setVisible(is_idle and bool(self.used))
         self._show_current()
 
