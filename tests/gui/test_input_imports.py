@@ -106,3 +106,12 @@ def test_the_gallery_puts_matching_titles_first(user):
     gallery.search.setText("cost")
     user.wait_until(lambda: gallery.tiles.entries)
     assert "cost" in gallery.tiles.entries[1].title.lower()
+
+
+def test_a_revised_budget_brings_its_coefficients(user):
+    editor, headings = show(user, "", {}), "Name\tValue\tStandard uncertainty\tSensitivity coefficient\n"
+    paste(user, editor, headings + "a\t1\t0.1\t1\nb\t0\t0.2\t3\n")
+    assert parameters(user)["formulas"] == "total = a + 3 * b"
+    user.answer(ask="Replace the inputs")
+    paste(user, editor, headings + "a\t1\t0.1\t2\nc\t0\t0.2\t1\n")
+    assert parameters(user)["formulas"] == "total = 2 * a + c" and list(editor.value()) == ["a", "c"]

@@ -174,6 +174,8 @@ class Transfer:
         )
         if answer == REPLACE:
             sheet = sheet.replaced_by(rows, apart)
+            if kept := [row.name for row in sheet.rows if not row.is_blank and row.name not in names]:
+                notes.append(f"Not in the table, but kept: {input_table.listed(kept)}.")
         else:
             new = [name for name in names if name not in sheet.names and name not in apart]
             sheet = sheet.with_rows(rows).with_summed(new)
