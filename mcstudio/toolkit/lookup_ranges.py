@@ -29,13 +29,13 @@ class LookupRanges:
         ]
         self._known: tuple[int, list[str]] = 0, []
 
-    def warnings(self, trials: Array) -> list[str]:
+    def notes(self, trials: Array) -> list[str]:
         """From the first trials, one to a column. Those soon stop changing, so the last result is kept."""
         if self._calls and self._known[0] != (key := hash(trials.tobytes())):
-            self._known = key, list(self._warnings(np.ascontiguousarray(trials)))
+            self._known = key, list(self._notes(np.ascontiguousarray(trials)))
         return self._known[1]
 
-    def _warnings(self, trials: Array) -> Iterator[str]:
+    def _notes(self, trials: Array) -> Iterator[str]:
         arguments = {f"lookup {at}": call.operands[0] for at, (_, call, _) in enumerate(self._calls)}
         places = self._values({**self._formulas.roots, **arguments}, list(arguments), trials)
         beyond = [
@@ -45,12 +45,12 @@ class LookupRanges:
         ]
         outputs = self._formulas.outputs
         flat = self._values(self._formulas.roots, outputs, trials) if beyond else places
-        warned = set()  # A table whose entries vary is several calls.
+        named = set()  # A table whose entries vary is several calls.
         for line, call, table in beyond[:MOST_TABLES]:
             sloped = self._values(self._continued(call, table), outputs, trials)
             share = np.mean(((flat != sloped) & np.isfinite(flat)).any(axis=0))
-            if share >= NOTABLE_SHARE and (line, call.position) not in warned:
-                warned.add((line, call.position))
+            if share >= NOTABLE_SHARE and (line, call.position) not in named:
+                named.add((line, call.position))
                 low, high = (stated(float(f"{each:.10g}"), 0.0) for each in table.points[[0, -1], 0])
                 yield (
                     f"The lookup table in {line} covers {low} to {with_unit(high, table.unit)}, but about "

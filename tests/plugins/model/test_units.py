@@ -247,7 +247,7 @@ def test_limits_and_coverage_as_people_type_them():
 
 
 @pytest.mark.parametrize(
-    ("formula", "mean", "warns"),
+    ("formula", "mean", "is_noted"),
     [
         ("interp(f, [10, 200] Hz, [3, 4])", 200, True),
         ("interp(f, [10, 200] Hz, [3, 4])", 150, False),
@@ -256,9 +256,9 @@ def test_limits_and_coverage_as_people_type_them():
         ("where(f < 200 Hz, interp(f, [10, 200] Hz, [3, 4]), 5)", 200, False),
     ],
 )
-def test_a_lookup_warns_where_its_end_is_held(run, formula, mean, warns):
+def test_a_lookup_is_noted_where_its_end_is_held(run, formula, mean, is_noted):
     report = run(f"y = {formula}", {"f": f"normal({mean} Hz, 5 Hz)"}, 5000)
-    assert any("covers 10 to 200 Hz" in each for each in report.warnings) == warns
+    assert any("covers 10 to 200 Hz" in each for each in report.notes) == is_noted
 
 
 def test_other_formulas_have_no_units():

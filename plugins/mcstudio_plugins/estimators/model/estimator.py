@@ -276,10 +276,8 @@ class Model(Estimator[ModelParameters, ModelPilot, ModelTally]):
         )
         notes = [each.note for each in branches] + [each.note for each in splits]
         tables = self._whole_run.tables(summaries, state, tally.whole_run)
-        beyond = self._lookups.warnings(tally.head.rows[:, : len(self._inputs.names)].T)
-        return found.replace(
-            notes=(*notes, *found.notes), tables=(*found.tables, *tables), warnings=(*found.warnings, *beyond)
-        )
+        beyond = self._lookups.notes(tally.head.rows[:, : len(self._inputs.names)].T)
+        return found.replace(notes=(*beyond, *notes, *found.notes), tables=(*found.tables, *tables))
 
     @np.errstate(all="ignore")
     def answers(self, state: ModelPilot, tally: ModelTally | None, findings: Findings) -> Sequence[Answer]:
