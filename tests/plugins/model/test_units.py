@@ -256,7 +256,7 @@ def test_limits_and_coverage_as_people_type_them():
         ("where(f < 200 Hz, interp(f, [10, 200] Hz, [3, 4]), 5)", 200, False),
     ],
 )
-def test_a_lookup_is_noted_where_its_end_is_held(run, formula, mean, is_noted):
+def test_a_lookup_has_a_note_where_its_end_is_held(run, formula, mean, is_noted):
     report = run(f"y = {formula}", {"f": f"normal({mean} Hz, 5 Hz)"}, 5000)
     assert any("covers 10 to 200 Hz" in each for each in report.notes) == is_noted
 
