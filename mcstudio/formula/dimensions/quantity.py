@@ -100,3 +100,10 @@ class Quantity:
                 f"'{self.words}' cannot go from {self.unit} to {unit}: a hertz may be a turn or a radian "
                 "each second. Divide or multiply by 1 turn."
             )
+        # A speed over rpm may be a feed or a radius. A power over rpm is always a torque.
+        is_per_turn = any(each.counts_turns and power < 0 for each, power in self.unit.powers)
+        if is_per_turn and self.unit.angle < min(unit.angle, 0) and unit.dimension != Unit.of("J").dimension:
+            raise UnitError(
+                f"'{self.words}' may be meant for each turn or for each radian. Multiply it by 1 turn "
+                "for the first, as with a feed or a period, or by 1 rad for the second, as with a radius."
+            )

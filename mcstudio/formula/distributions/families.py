@@ -121,6 +121,7 @@ def _certificate(mean: float, U: float, k: float) -> RandomVariable:
 
 
 def _peaked(shape: Callable[[float], StandardForm], low: float, mode: float, high: float) -> RandomVariable:
+    _require(low <= high, "high", "at least 'low', so swap them")
     _require(low <= mode <= high, "mode", "between 'low' and 'high'")
     _require(math.isfinite(high - low), "high", "within 1e308 of 'low'")
     return _between(shape((mode - low) / (high - low or 1)), low, high)

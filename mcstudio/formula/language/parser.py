@@ -8,6 +8,7 @@ from mcstudio.core.errors import InputError
 from mcstudio.formula.language.operations import COMPARISONS, FUNCTIONS
 from mcstudio.formula.language.tokens import Token, error_at, tokenise
 from mcstudio.formula.units.reading import SYNTAX_ADVICE, not_a_unit
+from mcstudio.formula.units.words import AMBIGUOUS
 
 MAX_NESTING = 50
 
@@ -265,7 +266,8 @@ class _Parser:
             if last.kind == "unit":
                 message += f" {SYNTAX_ADVICE}"
             elif is_argument and (last.kind, token.kind) == ("number", "name") and token.text[1:]:
-                message += f" {not_a_unit(token.text)}"
+                advice = not_a_unit(token.text)
+                message = advice if token.text in AMBIGUOUS else f"{message} {advice}"
             if self._units and last.kind in ("name", "unit") and token.kind == "name":
                 message += " If this is one name, put it in quotes."
         return self._error(token, message)

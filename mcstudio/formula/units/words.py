@@ -91,6 +91,11 @@ class Word(NamedTuple):
         return self.angle == 1 and dict(self.dimension) == {"second": -1}
 
     @property
+    def counts_turns(self) -> bool:
+        """Such as turn or rpm."""
+        return self.is_other_angle and (self.is_speed_of_rotation or self.factor > 1)
+
+    @property
     def is_other_angle(self) -> bool:
         """Such as deg, turn or rpm, which a factor of π takes to radians."""
         return self.angle == 1 and not self.symbol.endswith(("rad", "radian", "radians"))
