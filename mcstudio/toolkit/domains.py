@@ -67,6 +67,17 @@ class Box:
             np.where(self.open_above, self.low, (self.low + self.high) / 2),
         )
 
+    @property
+    def units(self) -> Array:
+        """A length that suits each range."""
+        return np.where(self.finite, (self.high - self.low) / 4, np.maximum(np.abs(self.anchor), 1))
+
+    @property
+    def ordinary(self) -> Array:
+        """A point whose coordinates are neither round nor alike, since a formula may be special at those."""
+        shares = 0.61 * np.linspace(1, 2, self.dimension) ** 0.5
+        return self.anchor + self.units * np.where(self.open_above | self.finite, shares, -shares)
+
     def with_remarks(self, findings: Findings) -> Findings:
         """The findings, with a word on the variables that no formula uses."""
         warnings, notes = (*findings.warnings, *self._warnings), (*findings.notes, *self._notes)

@@ -26,6 +26,7 @@ _STOPS = np.array([0.011, 0.137, 0.309, 0.521, 0.743, 0.919, 0.993])
 #: A width is sought among these distances, and then among these shares of the first that was too far.
 _DISTANCES: Array = np.logspace(-150, 99, 84)
 _SHARES: tuple[Array, ...] = np.logspace(-2.8, 0, 15), np.logspace(-0.19, 0, 20)
+_FINE_SHARES: tuple[Array, ...] = np.logspace(-0.01, 0, 33), np.logspace(-0.01 / 32, 0, 33)
 
 
 class Peak(NamedTuple):
@@ -127,10 +128,15 @@ def _at_bound(density: LogDensity, top: Array, above: Array, below: Array) -> ND
     )
 
 
-def _distances_to_fall(density: LogDensity, top: Array, log: float) -> Array:
+def widths_at(density: LogDensity, top: Array, log: float) -> Array:
+    """As a `Peak` has them, but to five digits."""
+    return np.asarray(_distances_to_fall(density, top, log, *_FINE_SHARES).max(axis=0))
+
+
+def _distances_to_fall(density: LogDensity, top: Array, log: float, *finer: Array) -> Array:
     """Up and then down each axis."""
     axes = np.hstack([np.eye(len(top)), -np.eye(len(top))])
-    for distances in (_DISTANCES, *_SHARES):
+    for distances in (_DISTANCES, *_SHARES, *finer):
         fallen = along_rays(density.at, top, axes, distances) < log - FALL
         axes *= distances[np.where(fallen.any(axis=1), fallen.argmax(axis=1), -1)]
     return np.asarray(np.abs(axes).max(axis=0).reshape(2, -1))

@@ -63,9 +63,7 @@ def unsound_ends(form: LogForm, box: Box, moment: int = 0) -> list[Cut]:
 
     Towards infinity, the mass that counts is that of the `moment` of this order.
     """
-    units = np.where(box.finite, (box.high - box.low) / 4, np.maximum(np.abs(box.anchor), 1))
-    origin = box.anchor + units * np.where(box.open_above | box.finite, 0.61, -0.61)
-    rays, cuts = {}, []
+    units, origin, rays, cuts = box.units, box.ordinary, {}, []
     for axis, side in np.ndindex(box.dimension, 2):
         end, sign = box.bounds[axis, side], 2 * side - 1
         distances = units[axis] * (_SCALES if math.isinf(end) else 1 / _SCALES)

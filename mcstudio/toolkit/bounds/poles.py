@@ -44,10 +44,21 @@ class Singularity(NamedTuple):
     #: The axes that locate it. It extends along the others.
     axes: NDArray[np.int64]
     power: float
+    #: The power of the distance as which a funnel's cross-section shrinks.
+    narrowing: float = 0.0
+
+    @property
+    def dimension(self) -> float:
+        """The volume within a distance of it grows as this power."""
+        return len(self.axes) + self.narrowing
+
+    @property
+    def is_pole(self) -> bool:
+        return self.power > -SLOWEST_DECAY
 
     def diverges(self, order: float = 1) -> bool:
         """Whether the integral of this power of the formula's size is infinite there."""
-        volume = len(self.axes) if np.isinf(self.point).any() else -len(self.axes)
+        volume = self.dimension if np.isinf(self.point).any() else -self.dimension
         return order * self.power + volume > SLOWEST_DECAY
 
 
@@ -66,6 +77,10 @@ class SingularitySearch:
 
     def poles(self, targets: Array) -> list[Singularity]:
         """Poles that are reached from the points by moving few axes. A bounded formula has none."""
+        return [each for each in self.unbounded(targets) if each.is_pole]
+
+    def unbounded(self, targets: Array) -> list[Singularity]:
+        """The same, with the places at which only the bounds grow."""
         found: list[Singularity] = []
         for slack in (0.0, RESOLUTION):
             for turn in range(max(targets.shape[1], 2 * len(self._ranges.used))):
@@ -82,8 +97,7 @@ class SingularitySearch:
             if self._ranges.over(*with_rounding(*self._box)[:, :, None])[1][0, 0] < np.inf:
                 break
         # One that runs out to the stand-in for infinity cannot be measured there.
-        found = [each for each in found if np.abs(each.point[each.axes]).max() < FAR / 2]
-        return [each for each in found if each.power > -SLOWEST_DECAY]
+        return [each for each in found if np.abs(each.point[each.axes]).max() < FAR / 2]
 
     def tails(self, origins: Array) -> list[Singularity]:
         """The slowest decay from any of the points along each infinite axis, and along all at once."""

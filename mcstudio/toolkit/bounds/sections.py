@@ -16,7 +16,7 @@ from mcstudio.toolkit.domains import FAR, Box
 from mcstudio.toolkit.growth import SLOWEST_DECAY, growth_power
 
 #: With more variables than this, boxes cannot measure a section; and the operations that one may spend.
-MOST_AXES, WORK = 4, 1 << 19
+MOST_AXES, WORK = 6, 1 << 19
 #: A section is measured if no more than this share of its bound is in boxes that are left in doubt.
 DOUBT = 0.1
 #: Powers that differ by less than this are the same tail, measured in two ways.

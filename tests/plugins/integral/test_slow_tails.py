@@ -23,6 +23,12 @@ def test_a_narrowing_tail_diverges(formula):
     assert report.answers[0].text == "The integral diverges" and not estimate.trusted
 
 
+def test_points_show_a_narrowing_tail_in_too_many_variables_for_bounds():
+    bounds = STRIP | {name: [0, 1] for name in "abcdf"}
+    estimate, report = run("(y < 1/x)*(1 + a*b*c*d*f*y)", bounds)
+    assert report.answers[0].text == "The integral may diverge" and not estimate.trusted
+
+
 @pytest.mark.parametrize(
     ("formula", "truth", "trusted"),
     [("y < x^-1.02", 50, False), ("y < x^-1.5", 2, True), ("abs(y - 0.5) < 0.1/x^2", 0.2, True)],
@@ -37,6 +43,7 @@ def test_a_narrowing_tail_is_allowed_for(formula, truth, trusted):
     ("formula", "bounds", "words"),
     [
         ("y < 1/x", STRIP, "appears improper"),
+        ("y + a + b < x^(-1/3)", STRIP | {"a": [0, 1], "b": [0, 1]}, "appears improper"),
         ("y < 1/x^2", STRIP, "do not exist: x.mean"),
         ("x^-0.999*exp(-0.001*x)", {"x": [0, inf]}, "The pole is too steep"),
     ],

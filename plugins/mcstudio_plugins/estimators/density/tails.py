@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from mcstudio.api import Array, Record
 from mcstudio.toolkit.bounds.poles import SingularitySearch
 from mcstudio.toolkit.bounds.sections import curved_tails
+from mcstudio.toolkit.domains import FAR
 from mcstudio.toolkit.factors import Factor, joined
 from mcstudio.toolkit.growth import SLOWEST_DECAY, along_rays
 from mcstudio.toolkit.lost_mass import losses
@@ -45,7 +46,7 @@ class Tails(Record, stored_as="density.tails"):
         straight = [followed_outwards(each, whole.form, box.names) for each in found]
         for tail in straight + [each.tail for each in curved_tails(box, log, straight)]:
             orders[tail.axes] = np.minimum(orders[tail.axes], -tail.power - len(tail.axes))
-        for pole in poles_of(factor, places):
+        for pole in poles_of(factor, places)[0]:
             if pole.diverges():
                 defect = f"its integral is infinite near {box.describe(pole.point)}"
             poles[pole.axes] = pole.point[pole.axes]
@@ -56,6 +57,8 @@ class Tails(Record, stored_as="density.tails"):
         logs = along_rays(factor.density.at, base, rays, _RADII)
         fitted = np.where(survey.stretched, 0, np.abs(survey.mixture.factors).max(axis=(0, 2)))
         far = has_run_away(np.abs(base), np.maximum(np.abs(survey.peaks).max(axis=1), fitted))
+        # Draws that reach the stand-in for infinity show a tail that bounds could not follow.
+        far |= (np.abs(survey.pilot).max(axis=1) > FAR / 100) & (orders > 1)
         if survey.ran_away or far[~box.finite].any() or orders.min() <= -SLOWEST_DECAY:
             defect = "it does not fall off fast enough towards an infinite bound to have a finite integral"
         lost = np.zeros((len(base), 2))

@@ -10,7 +10,7 @@ from mcstudio.toolkit.factors import Factor
 from mcstudio.toolkit.peaks import MOST_PEAKS
 from mcstudio_plugins.estimators.density.metropolis import Sweeps, sweep
 from mcstudio_plugins.estimators.density.modes import Survey, fit_modes, refuse_if_negative
-from mcstudio_plugins.estimators.density.poles import poles_of
+from mcstudio_plugins.estimators.density.poles import poles_of, with_slices
 from mcstudio_plugins.estimators.density.terms import search_term
 from mcstudio_plugins.estimators.density.tuning import TUNING
 
@@ -23,7 +23,9 @@ def warm_up(factor: Factor, stream: Stream) -> Survey:
     for peak in peaks:
         pressing |= (peak.z - box.low < 2 * peak.widths) & ~box.open_below
         pressing |= (box.high - peak.z < 2 * peak.widths) & ~box.open_above
-    poles = poles_of(factor, np.reshape([peak.z for peak in peaks], (-1, box.dimension)).T)
+    poles, funnels = poles_of(factor, np.reshape([peak.z for peak in peaks], (-1, box.dimension)).T)
+    for funnel in funnels:
+        terms = with_slices(terms, factor, funnel)
     for pole in poles:  # Stretching would cost digits near one that is not on a bound.
         pressing[pole.axes] &= ((pole.point == box.low) | (pole.point == box.high))[pole.axes]
     first = _burn_in(factor, fit_modes(factor.density.variant(pressing), terms, poles, stream), stream)

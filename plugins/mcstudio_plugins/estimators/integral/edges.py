@@ -7,19 +7,24 @@ from typing import NamedTuple
 import numpy as np
 
 from mcstudio.api import Answer, Array, Record
+from mcstudio.toolkit.bounds.funnels import poles_and_funnels
 from mcstudio.toolkit.bounds.poles import Singularity, SingularitySearch
+from mcstudio.toolkit.bounds.ranges import FormulaRanges
 from mcstudio.toolkit.bounds.sections import curved_tails
+from mcstudio.toolkit.domains import FAR
 from mcstudio.toolkit.growth import SLOWEST_DECAY, along_rays
 from mcstudio.toolkit.precise import precise_values
-from mcstudio.toolkit.sound_range import followed_outwards
+from mcstudio.toolkit.sound_range import VANISHED, followed_outwards
 from mcstudio_plugins.estimators.integral.grid import MOST_TAIL
-from mcstudio_plugins.estimators.integral.integrand import Integrand
+from mcstudio_plugins.estimators.integral.integrand import Integrand, Probe
 from mcstudio_plugins.estimators.integral.placing import BINS
 
 #: About as near to a pole at 0 as a grid's points surely come; and how many times its last knot they reach.
 NEAREST, REACH = 1e-150, 2.0 ** (12 * MOST_TAIL)
 #: Why an integral may yet have a value, though its size has no finite integral that could be found.
 OSCILLATES, BORDERLINE = "oscillates", "borderline"
+#: As a share of an end at infinity: where the last tenth of the decades before it begins.
+_LAST_TENTH = FAR**-0.1
 
 
 class Unreached(Record, stored_as="integral.unreached"):
@@ -70,9 +75,7 @@ def cut_off(integrand: Integrand) -> Iterator[Unreached]:
     """What lies beyond the ends that were pulled in."""
     box = integrand.given
     for axis, side, _, share in integrand.cuts:
-        point = np.where(
-            box.finite, box.low + 0.61 * (box.high - box.low), box.anchor + 0.61 - box.open_below
-        )
+        point = box.ordinary
         point[axis] = box.bounds[axis, side]
         if 1 < share < math.inf:
             # An oscillation can hide a divergence over the few decades that gave the share.
@@ -94,14 +97,31 @@ def unreached(integrand: Integrand, points: Array) -> Iterator[Unreached]:
     for each, share, path in curved_tails(box, integrand.form.log, tails):
         if share > np.finfo(float).eps:
             yield _at(integrand, each.point, each.axes.tolist(), share, path)
-    for each in search.poles(points) + tails:
+    for each in poles_and_funnels(box, integrand.form.log, points)[0] + tails:
         if share := math.inf if each.diverges() else _share_beyond(integrand, each):
             found = _at(integrand, each.point, each.axes.tolist(), share)
             if math.isinf(share) and not each.diverges():
                 found = found.replace(doubt=BORDERLINE)
             if not found.is_infinite:
-                found = found.replace(index=len(each.axes) / each.power if each.diverges(2) else math.inf)
+                found = found.replace(index=each.dimension / each.power if each.diverges(2) else math.inf)
             yield found
+
+
+def at_the_ends(integrand: Integrand, probe: Probe) -> Iterator[Unreached]:
+    """Points that carry weight out to the stand-in for infinity show a tail that bounds could not follow."""
+    box, masses = integrand.box, np.abs(probe.weights)
+    for side, axis in np.argwhere([box.open_below, box.open_above]).tolist():
+        low, high = ends = np.array([box.low, box.high])
+        end = ends[side, axis]
+        if not (outer := masses[probe.points[axis] / end > _LAST_TENTH].sum()) or abs(end) > FAR:
+            continue
+        ends[1 - side, axis] = end / 10
+        bounds = FormulaRanges.of_trees(box.names, integrand.form.log).over(low[:, None], high[:, None])
+        if bounds[1][0, 0] > VANISHED:
+            # This is 1 for a tail like 1/x. Up to a half, it is more than a power law leaves beyond the end.
+            share = float(10 * outer / masses.sum())
+            found = Unreached(f"{box.names[axis]} = {end * math.inf:g}", True, share)
+            yield found if share < 0.5 else found.replace(share=math.inf, doubt=BORDERLINE)
 
 
 def _at(
@@ -133,9 +153,9 @@ def _path_to(integrand: Integrand, point: Array, axes: list[int]) -> Array:
 @np.errstate(all="ignore")
 def _share_beyond(integrand: Integrand, found: Singularity) -> float:
     """Measured along one line through the place, and from there on by its power law; inf if it has none."""
-    (point, axes, power), box = found, integrand.box
+    (point, axes, power, _), box = found, integrand.box
     is_tail = np.isinf(point).any()
-    decay = -power - len(axes) if is_tail else len(axes) - power
+    decay = -power - found.dimension if is_tail else found.dimension - power
     if is_tail and 2 * decay * MOST_TAIL > 1:  # An end bin follows it with a finite variance.
         return 0.0
     ray = np.zeros(len(point))
@@ -150,7 +170,7 @@ def _share_beyond(integrand: Integrand, found: Singularity) -> float:
         return np.where(box.holds(x), integrand.log_sizes(x), -np.inf)
 
     sides = along_rays(logs, origin, np.outer(ray, [1, -1]), distances)
-    sizes = np.logaddexp(*np.where(sides < np.inf, sides, -np.inf)) + len(axes) * np.log(distances)
+    sizes = np.logaddexp(*np.where(sides < np.inf, sides, -np.inf)) + found.dimension * np.log(distances)
     if _is_borderline(np.log(distances) * (1 if is_tail else -1), sizes):
         return math.inf
     masses = np.exp(sizes - sizes.max())

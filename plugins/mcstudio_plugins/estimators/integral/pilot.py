@@ -34,6 +34,8 @@ def plan_of(integrand: Integrand, method: str, design: type[DesignSampler], stre
     plan = plan.replace(rounded_away=integrand.lost_share(probe) if cause else 0.0)
     reference = None if isinstance(plan.proposal, Product) else integrand.quadrature(pilot.channels.peaks)
     unreached = (*edges.cut_off(integrand), *plan.unreached)
+    if not any(each.is_infinite for each in unreached):
+        unreached += tuple(edges.at_the_ends(integrand, probe))
     return plan.replace(unreached=unreached, reference=reference, rounding=rounding, rounding_cause=cause)
 
 
