@@ -143,3 +143,34 @@ def test_so_are_large_samples_and_bootstraps(statistic, population, size):
 def test_a_true_value_of_zero_is_not_given_as_rounding_error():
     notes = run("mean((x - mean(x))^3)", "normal(0, 1)", 20).notes
     assert "The bias is measured from the population's own value, 0." in notes
+
+
+@pytest.mark.parametrize(
+    ("statistic", "size", "moment"),
+    [
+        ("sqrt(n)*mean(x)/sd(x)", 3, "variance"),
+        ("mean(x)/(max(x) - min(x))", 3, "variance"),
+        ("1/var(x)", 3, "mean"),
+        ("1/var(x)", 5, "variance"),
+        ("1/(quantile(x, 0.75) - quantile(x, 0.25))", 5, "variance"),
+    ],
+)
+def test_a_spread_of_few_values_is_too_often_small_to_divide_by(statistic, size, moment):
+    report = run(statistic, "normal(0, 1)", size)
+    assert not report.estimates["sd"].trusted and report.estimates["sd"].high == math.inf
+    assert f"{moment} looks infinite, because a sample's values can be nearly equal" in report.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("statistic", "size"),
+    [
+        ("sqrt(n)*mean(x)/sd(x)", 4),
+        ("1/var(x)", 6),
+        ("log(sd(x))", 2),
+        ("1/(sd(x) + 0.01)", 3),
+        # It is bounded, but its rounding error is not.
+        ("(mean(x^3) - 3*mean(x)*mean(x^2) + 2*mean(x)^3)/sd(x)^3", 4),
+    ],
+)
+def test_nearly_equal_values_are_not_blamed_where_the_variance_is_finite(statistic, size):
+    assert not any("looks infinite" in each for each in run(statistic, "normal(0, 1)", size).warnings)

@@ -26,6 +26,7 @@ from mcstudio.toolkit.unseen.strata import KEPT_SHARE, Level, Stratum, along_inp
 from mcstudio_plugins.estimators.statistic.blocks import Blocks
 from mcstudio_plugins.estimators.statistic.counts import count_strata
 from mcstudio_plugins.estimators.statistic.statistic import Statistic
+from mcstudio_plugins.estimators.statistic.ties import tie_power
 
 #: The samples have about so many values between them, or more if they must. A bootstrap is a shorter run.
 VALUES, BOOTSTRAP_VALUES = 1 << 19, 1 << 15
@@ -87,9 +88,9 @@ class SampleScout:
             return Cause("variance", reason) if _keeps_growing(tail) else None
         pole = 0.0 if self._statistic.simple else max(map(_pole_power, self._lines()))
         extremes = self._tail_power(), "because of a sample's most extreme values"
-        causes = [
-            Cause(moment, why) for power, why in ((pole, reason), extremes) for moment in lost_moments(power)
-        ]
+        ties = tie_power(self._statistic, self._blocks), "because a sample's values can be nearly equal"
+        powers = (pole, reason), extremes, ties
+        causes = [Cause(moment, why) for power, why in powers for moment in lost_moments(power)]
         return min(causes, key=lambda each: each.moment, default=None)
 
     def _tail_power(self) -> float:
