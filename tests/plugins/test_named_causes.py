@@ -45,3 +45,24 @@ def test_a_mean_keeps_the_sign_of_its_output(size):
     report = mcstudio.run({**study, "parameters": {"formulas": f"Y = {size}*A*B", "inputs": inputs}})
     mean = report.estimates["Y.mean"]
     assert mean.low < size * 3e-5 < mean.high and mean.low * mean.high >= 0
+
+
+def test_rare_events_that_meet_a_whole_number_are_not_called_rounding():
+    parameters = {"formulas": "Y = 1e9*(A + B + C >= 2)", "inputs": dict.fromkeys("ABC", "bernoulli(1e-4)")}
+    study = {"estimator": "model", "seed": 1, "stop": {"samples": 20_000}, "parameters": parameters}
+    assert "have met one branch of A + B + C >= 2" in mcstudio.run(study).notes[0]
+
+
+@pytest.mark.parametrize("estimator", ["model", "statistic"])
+@pytest.mark.parametrize(
+    ("formula", "x"),
+    [
+        ("x/(1 - x)", "beta(9, 2)"),
+        ("1000*(1 - x)^(-1/2.1)", "uniform(0, 1)"),
+        ("((-log(x))^-0.48 - 1)/0.48", "uniform(0, 1)"),
+        ("(1/x - 1)^-0.48", "uniform(0, 1)"),
+    ],
+)
+def test_the_last_floats_of_a_range_are_not_held_against_the_formula(estimator, formula, x):
+    report = run(estimator, formula, x)
+    assert not any("Rounding" in each for each in (*report.warnings, *report.notes))

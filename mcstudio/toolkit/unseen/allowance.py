@@ -14,7 +14,6 @@ from mcstudio.toolkit.bounds.arithmetic import FUNCTION_ERROR
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.outputs import Output
 from mcstudio.toolkit.rounding import rounding
-from mcstudio.toolkit.trees import program_of
 from mcstudio.toolkit.unseen.branches import Branch, Trees
 from mcstudio.toolkit.unseen.divergence import Cause, cause_of
 from mcstudio.toolkit.unseen.envelope import Envelope, envelopes
@@ -147,7 +146,7 @@ class Unseen:
         sizes = (excess / excess.max()) * (np.abs(scout.values - mean) / excess.max())
         shares = scout.weightings.max(axis=0) * sizes
         point = int(shares.argmax())
-        (worst,) = rounding(program_of(scout.space.names, self.root), scout.inputs[:, [point]])
+        worst, *_ = rounding(scout.program, scout.inputs[:, [point]])
         if worst.error.size[0] > abs(scout.values[point] - mean) / 2:
             return f"a value of {scout.input_behind(point)} at which rounding spoils the formula"
         # A branch stands out if it holds far more of the allowance than of the probability.

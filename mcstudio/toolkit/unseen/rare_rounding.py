@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcstudio.api import Array
-from mcstudio.formula import Node, Program
+from mcstudio.formula import Distribution, Node, Program
 from mcstudio.toolkit.output_rounding import RareRounding
 from mcstudio.toolkit.precise import precise_values
 from mcstudio.toolkit.rounding import NEGLIGIBLE, POINTS, Error, Rounding, rounding, wide_scores
 from mcstudio.toolkit.trees import build
 from mcstudio.toolkit.unseen.allowance import SAFETY, Unseen
 from mcstudio.toolkit.unseen.coincidences import RARE
+from mcstudio.toolkit.unseen.divergence import SPOILT
 from mcstudio.toolkit.unseen.scores import REACH, Scores
 from mcstudio.toolkit.unseen.scout import Scout
 
@@ -31,8 +32,10 @@ def rare_roundings(program: Program, unseen: dict[int, Unseen]) -> dict[int, Rar
     if not (axes := [axis for axis, each in enumerate(space.distributions) if each.sd != 0]):
         return {}
     wide = wide_scores(len(space.names), POINTS)
-    extremes, chances = _extremes(wide / wide.std(), axes)
+    extremes, chances, moved = _extremes(wide / wide.std(), axes)
     points = space.values(np.hstack([wide, extremes]))
+    for axis in axes:
+        chances[(moved == axis) & is_at_end(space.distributions[axis], points[axis, POINTS:])] = 0
     found = rounding(program, points)
     lossy = {row: each for row, each in unseen.items() if found[row].loses_digits}
     placed, weights = _in_branches({row: each for row, each in lossy.items() if each.branches}, space, points)
@@ -52,13 +55,23 @@ def rare_roundings(program: Program, unseen: dict[int, Unseen]) -> dict[int, Rar
     return rare
 
 
-def _extremes(ordinary: Array, axes: list[int]) -> tuple[Array, Array]:
-    """Points that step through each end of each axis in turn, and the chance that each stands for."""
+def is_at_end(distribution: Distribution, values: Array) -> NDArray[np.bool_]:
+    """Where floats hardly tell a continuous input from an end of its range, such as 1 for a share.
+
+    The input itself has run out of digits there, so no way of writing a formula would do better.
+    """
+    ends = np.array([] if distribution.discrete else distribution.support)[:, None]
+    return np.asarray((np.abs(values - ends) * SPOILT < np.abs(ends) * np.finfo(float).eps).any(axis=0))
+
+
+def _extremes(ordinary: Array, axes: list[int]) -> tuple[Array, Array, NDArray[np.intp]]:
+    """Points that step through each end of each axis in turn, with the chance and the axis of each."""
     step = 2 * len(axes) / POINTS
     sides, shares = np.divmod((np.arange(POINTS) + 0.5) * step, 1)
     scores, far = ordinary.copy(), EXTREME + (REACH - EXTREME) * shares
-    scores[np.take(axes, sides.astype(int) // 2), range(POINTS)] = far * (-1) ** sides
-    return scores, (REACH - EXTREME) * step * np.exp(-(far**2) / 2) / math.sqrt(math.tau)
+    moved = np.take(axes, sides.astype(int) // 2)
+    scores[moved, range(POINTS)] = far * (-1) ** sides
+    return scores, (REACH - EXTREME) * step * np.exp(-(far**2) / 2) / math.sqrt(math.tau), moved
 
 
 def _spoilt(found: Rounding, chances: Array) -> tuple[NDArray[np.intp], Array]:

@@ -96,6 +96,8 @@ class Scout:
         self._generator = np.random.Generator(np.random.SFC64(0))
         self._piece = Piece(marginals, root, *(each.way for each in branches))
         self.root, self.space = root, self._piece.space
+        #: Its first output is the root. It knows which inputs are discrete, and so may tie exactly.
+        self.program = self._piece.program
         self._ranges = self._ranges_of(root)
         ordinary = self._normal(ORDINARY)
         self._whole = self.space.ranges(*np.multiply.outer([-1.0, 1.0], np.full((len(ordinary), 1), REACH)))

@@ -9,6 +9,7 @@ from mcstudio.api import Array
 from mcstudio.toolkit.output_rounding import OutputRounding, RareRounding
 from mcstudio.toolkit.rounding import POINTS, Error, wide_scores
 from mcstudio.toolkit.unseen.allowance import SAFETY
+from mcstudio.toolkit.unseen.rare_rounding import is_at_end
 from mcstudio.toolkit.unseen.scores import chance_between
 from mcstudio_plugins.estimators.statistic.blocks import Blocks
 from mcstudio_plugins.estimators.statistic.statistic import Statistic
@@ -40,12 +41,11 @@ def rounding_of(statistic: Statistic, blocks: Blocks) -> OutputRounding:
     edges = np.linspace(nearest, FURTHEST, min(most, POINTS) // 2 + 1)
     extreme, chances = samples(2 * len(edges) - 2), chance_between(edges[:-1], edges[1:])
     extreme[:, 0] = population.at_scores(np.append(edges[1:], -edges[1:]))
+    weights = np.tile(SAFETY * blocks.size * chances, 2) * ~is_at_end(population, extreme[:, 0])
     far = statistic.rounding(extreme, counts)
     # Beside 0/0 the error is huge but the exact value is ordinary, and a run that never goes there is right.
     sizes = np.fmin(
         far.error.size, np.abs(far.values + far.error.shift - np.median(np.nan_to_num(found.values)))
     )
-    rare = RareRounding(
-        replace(far, error=Error(0 * sizes, sizes)), np.tile(SAFETY * blocks.size * chances, 2)
-    )
+    rare = RareRounding(replace(far, error=Error(0 * sizes, sizes)), weights)
     return OutputRounding(statistic.label, statistic.rounding(samples(most), counts), False, rare)
