@@ -19,12 +19,18 @@ UNSEEN = 2.5
 
 
 def sd_estimate(
-    name: str, moments: Moments, sketch: Sketch, tail: Tail | None, replicates: Array | None = None
+    name: str,
+    moments: Moments,
+    sketch: Sketch,
+    tail: Tail | None,
+    replicates: Array | None = None,
+    is_finite: bool = False,
 ) -> Estimate:
     """The variance is the mean of the squared deviations, so it gets the interval of a skewed mean.
 
     With a design, `replicates` are each replicate's variance, in any unit. All errors below are
     relative to the variance. Without `tail`, the caller must allow for what lies beyond the largest draw.
+    If the variance `is_finite` on other evidence, a tail that looks too heavy only widens the interval.
     """
     count, sd = moments.count, float(moments.sd[0])
     if count < 4 or not 0 < sd < math.inf:
@@ -41,7 +47,7 @@ def sd_estimate(
     if tail is not None:
         up = math.hypot(up, UNSEEN * _unseen_squares(tail, sd) / count)
     low, high = sd * math.sqrt(max(1 - down, 0)), sd * math.sqrt(1 + up)
-    if tail is not None and tail.infinite:
+    if tail is not None and not is_finite and tail.infinite:
         return Estimate(name, sd, low, math.inf, trusted=False)
     return Estimate(name, sd, low, high, sd * error / 2, trusted=not intervals.mean_doubt(moments))
 

@@ -174,3 +174,21 @@ def test_a_spread_of_few_values_is_too_often_small_to_divide_by(statistic, size,
 )
 def test_nearly_equal_values_are_not_blamed_where_the_variance_is_finite(statistic, size):
     assert not any("looks infinite" in each for each in run(statistic, "normal(0, 1)", size).warnings)
+
+
+@pytest.mark.parametrize("seed", range(1, 7))
+def test_extremes_that_only_look_too_heavy_leave_the_variance_finite(seed):
+    parameters = {"statistic": "-1/mean(log(x))", "population": "uniform(0, 1)", "size": 3}
+    report = mcstudio.run({"estimator": "statistic", "seed": seed, "parameters": parameters}, workers=1)
+    # It is 3 over a gamma of shape 3, whose sd is 1.5. At 95%, two half-widths all but always hold that.
+    sd = report.estimates["sd"]
+    assert not report.warnings and sd.trusted and abs(sd.value - 1.5) < 2 * sd.half_width
+
+
+@pytest.mark.parametrize(
+    ("statistic", "size"), [("1/sum(x^2)", 4), ("1/(quantile(x, 0.52) - quantile(x, 0.48))", 51)]
+)
+def test_a_tail_that_only_the_extremes_show_to_be_too_heavy_is_still_doubted(statistic, size):
+    parameters = {"statistic": statistic, "population": "normal(0, 1)", "size": size}
+    report = mcstudio.run({"estimator": "statistic", "seed": 1, "parameters": parameters}, workers=1)
+    assert "variance may be infinite" in report.warnings[0] and not report.estimates["sd"].trusted

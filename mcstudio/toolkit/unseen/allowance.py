@@ -16,7 +16,7 @@ from mcstudio.toolkit.outputs import Output
 from mcstudio.toolkit.rounding import rounding
 from mcstudio.toolkit.unseen.branches import Branch, Trees
 from mcstudio.toolkit.unseen.divergence import Cause, cause_of
-from mcstudio.toolkit.unseen.envelope import Envelope, envelopes
+from mcstudio.toolkit.unseen.envelope import STEEPEST_GROWTH, Envelope, envelopes
 from mcstudio.toolkit.unseen.scores import Marginals
 from mcstudio.toolkit.unseen.scout import Scout
 
@@ -61,7 +61,10 @@ class Unseen:
     def __init__(self, output: Output, envelope: Envelope, trees: Trees, marginals: Marginals) -> None:
         self._output, self.envelope, self.trees, self.marginals = output, envelope, trees, marginals
         self.root = trees.roots[output.row]
-        self._is_tame = output.is_condition or not output.drivers or envelope.has_finite_variance
+        growth = 0.0 if output.is_condition or not output.drivers else envelope.growth
+        self._is_tame = growth < STEEPEST_GROWTH
+        # Steps can hide up to half of a rise.
+        self._may_diverge = not self._is_tame or (2 * growth >= STEEPEST_GROWTH and self._has_jumps)
 
     @cached_property
     def is_fixed(self) -> bool:
@@ -87,11 +90,11 @@ class Unseen:
     @cached_property
     def cause(self) -> Cause | None:
         """Why a moment is infinite, where the formula shows that."""
-        return None if self._is_tame else cause_of(self.scout, self.envelope.may_have_pole)
+        return cause_of(self.scout, self.envelope.may_have_pole) if self._may_diverge else None
 
     @cached_property
     def has_finite_variance(self) -> bool:
-        return self._is_tame or (not self.cause and self.scout.has_finite_variance)
+        return not self.cause and (self._is_tame or self.scout.has_finite_variance)
 
     def could_matter(self, moments: Moments, widths: tuple[float, float], doubtful: bool = False) -> bool:
         """By the bounds alone. `widths` are the half-widths of the mean and the sd so far."""

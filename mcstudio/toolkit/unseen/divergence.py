@@ -6,29 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from mcstudio.api import Array
-from mcstudio.formula import Distribution
 from mcstudio.toolkit.bounds.poles import SingularitySearch, with_rounding
 from mcstudio.toolkit.bounds.ranges import FormulaRanges
-from mcstudio.toolkit.growth import SLOWEST_DECAY, growth_power
+from mcstudio.toolkit.growth import growth_power
 from mcstudio.toolkit.logarithm import in_logs
-from mcstudio.toolkit.precise import precise_values
-from mcstudio.toolkit.rounding import POINTS, rounding, wide_scores
 from mcstudio.toolkit.trees import build, program_of
 from mcstudio.toolkit.unseen.envelope import POLE_CHANCE, POLE_SCORE
 from mcstudio.toolkit.unseen.scores import REACH, STEP, chance_between
 from mcstudio.toolkit.unseen.scout import ORDINARY, Scout
+from mcstudio.toolkit.unseen.tail_growth import FAR_SCORES, MOMENTS, STEADY, TailGrowth, lost_moments, moved
 
-#: Growth is measured at these scores, which are as far as the longest runs reach.
-_FAR = np.array([4.625, 5.375, 6.25, 7.0])
 #: Growth that quickens is measured again as far out as intervals allow for.
-_FURTHEST = REACH - 2 * STEP * np.arange(len(_FAR))[::-1]
-#: A power law keeps this share of its slope from one of those to the next.
-STEADY = 0.99
-#: A value whose error is above this share of it could hide a power.
-SPOILT = 1e-5
+_FURTHEST = REACH - 2 * STEP * np.arange(len(FAR_SCORES))[::-1]
 #: A pole is sought this near, in scores, to the most extreme point that is not too unlikely.
 NEAR = 0.01
-_MOMENTS = (1, "mean"), (2, "variance")
 
 
 class Cause(NamedTuple):
@@ -58,27 +49,14 @@ def cause_of(scout: Scout, may_have_pole: bool) -> Cause | None:
 
 def _tails(scout: Scout, origins: Array) -> Iterator[Cause]:
     """An output that grows as p^-k at an input's tail probability p has no moment of order 1/k."""
-    space = scout.space
-    program = program_of(space.names, scout.root)
-    loses_digits = rounding(program, space.values(wide_scores(len(space.names), POINTS)))[0].loses_digits
+    space, growth = scout.space, TailGrowth(scout)
     for axis in sorted(set(range(len(space.names))) - set(space.discrete)):
-        far = np.array([far_scores(space.distributions[axis], side) for side in (1, -1)])
-        scores = np.concatenate([far[0], -far[1], [0]])
-        values = _along(scout, origins, axis, scores)
-        results = program.evaluate(values)[0]
-        if loses_digits:
-            spoilt = rounding(program, values)[0].error.size > SPOILT * np.abs(results)
-            results[spoilt] = precise_values(space.names, scout.root, values[:, spoilt])
-        results = results.reshape(-1, len(scores))
-        logs = np.log(np.abs(results[:, :-1] - results[:, -1:])).reshape(-1, *far.shape)
-        power = growth_power(1 / chance_between(far, far + np.inf), logs, STEADY).max()
-        for moment in (*lost_moments(power), *_quickening(scout, origins, axis)):
-            yield Cause(moment, f"because of the extremes of {space.names[axis]}", space.names[axis])
-
-
-def lost_moments(power: float) -> list[str]:
-    """Those that are infinite if values grow as their chance to minus this power."""
-    return [moment for order, moment in _MOMENTS if order * (power - SLOWEST_DECAY) > 1]
+        name = space.names[axis]
+        for power, other in growth.powers(origins, axis):
+            reason = f"because of the extremes of {name}" + f" at some values of {other}" * bool(other)
+            yield from (Cause(moment, reason, name) for moment in lost_moments(power))
+        for moment in _quickening(scout, origins, axis):
+            yield Cause(moment, f"because of the extremes of {name}", name)
 
 
 def _quickening(scout: Scout, origins: Array, axis: int) -> list[str]:
@@ -89,28 +67,12 @@ def _quickening(scout: Scout, origins: Array, axis: int) -> list[str]:
     form, chances = in_logs(scout.root), chance_between(_FURTHEST, _FURTHEST + np.inf)
     if not form.extreme:
         return []
-    values = _along(scout, origins, axis, np.append(_FURTHEST, -_FURTHEST))
+    values = scout.space.values(moved(scout.space, origins, axis, np.append(_FURTHEST, -_FURTHEST)))
     logs = program_of(scout.space.names, form.log).evaluate(values).reshape(-1, len(chances))
     powers = growth_power(1 / chances, logs, 1 / STEADY)
     excess = logs[powers.argmax(), -1] - np.log(np.abs(scout.values[:ORDINARY]).max())
     lost = lost_moments(powers.max())
-    return [moment for order, moment in _MOMENTS if moment in lost and order * excess > -np.log(chances[-1])]
-
-
-def _along(scout: Scout, origins: Array, axis: int, scores: Array) -> Array:
-    """The inputs as one of them goes to each score, from each origin in turn."""
-    axes, weights = scout.space.direction(axis)
-    points = np.repeat(origins[:, :, None], len(scores), axis=2)
-    points[axes] += np.multiply.outer(weights, scores - (weights @ origins[axes])[:, None])
-    return scout.space.values(points.reshape(len(points), -1))
-
-
-def far_scores(distribution: Distribution, side: int) -> Array:
-    """The far scores, drawn in until floats still tell the input from its end."""
-    scores = np.arange(0, _FAR[-1] + STEP, STEP)
-    *values, end = distribution.at_scores(side * np.append(scores, REACH))
-    last = scores[np.abs(np.array(values) - end) * SPOILT > np.spacing(abs(end))].max(initial=0)
-    return _FAR if last == _FAR[-1] else last - STEP * np.arange(len(_FAR))[::-1]
+    return [moment for order, moment in MOMENTS if moment in lost and order * excess > -np.log(chances[-1])]
 
 
 def _poles(scout: Scout, origins: Array) -> Iterator[Cause]:

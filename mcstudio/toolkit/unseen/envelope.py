@@ -36,13 +36,12 @@ class Envelope:
         self._outside = 2 * drivers * scipy.special.ndtr(-LEVELS[finite])
 
     @property
-    def has_finite_variance(self) -> bool:
+    def growth(self) -> float:
+        """The power of their chance at which the last bounds widen."""
         if self.may_have_pole:
-            return False
+            return math.inf
         spans = (self.most / 2 - self.least / 2)[-2:]
-        return bool(
-            spans[0] == spans[1] or growth_power(1 / self._outside[-2:], np.log(spans)) < STEEPEST_GROWTH
-        )
+        return 0.0 if spans[0] == spans[1] else float(growth_power(1 / self._outside[-2:], np.log(spans)))
 
     @property
     def span(self) -> float:

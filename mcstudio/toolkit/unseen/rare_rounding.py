@@ -15,9 +15,9 @@ from mcstudio.toolkit.rounding import NEGLIGIBLE, POINTS, Error, Rounding, round
 from mcstudio.toolkit.trees import build
 from mcstudio.toolkit.unseen.allowance import SAFETY, Unseen
 from mcstudio.toolkit.unseen.coincidences import RARE
-from mcstudio.toolkit.unseen.divergence import SPOILT
 from mcstudio.toolkit.unseen.scores import REACH, Scores
 from mcstudio.toolkit.unseen.scout import Scout
+from mcstudio.toolkit.unseen.tail_growth import SPOILT
 
 #: An input's extremes begin at this score, which few of the first trials pass.
 EXTREME = 2.5

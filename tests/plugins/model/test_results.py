@@ -288,3 +288,44 @@ def test_rounding_does_not_discredit_the_first_order_result(run):
 @pytest.mark.parametrize("formula", ["exp(300 * X)", "1e-320 * X"])
 def test_the_ends_of_the_range_of_floats_raise_no_numpy_warning(run, formula):
     assert math.isfinite(run(f"Y = {formula}", {"X": UNIT}, 20_000).estimates["Y.median"].value)
+
+
+@pytest.mark.parametrize(
+    ("formula", "shape", "moment"),
+    [
+        ("(U^-k - 1)/k", "uniform(0.1, 0.5)", "variance"),
+        ("(U^-k - 1)/k", "pert(0.1, 0.15, 0.51)", "variance"),
+        ("(U^-k - 1)/k", "truncate(normal(0.2, 0.1), low=0.01, high=0.5)", "variance"),
+        ("((-log(U))^-k - 1)/k", "uniform(0.1, 0.5)", "variance"),
+        ("U^(-1/k)", "uniform(2, 20)", "variance"),
+        ("U^(-1/k)", "uniform(1, 4)", "mean"),
+    ],
+)
+def test_an_uncertain_power_is_judged_at_its_steepest(run, formula, shape, moment):
+    report = run(f"Y = {formula}", {"U": "uniform(0, 1)", "k": shape}, 20_000)
+    assert f"The {moment} of Y looks infinite, because of the extremes of U" in report.warnings[0]
+    assert not report.estimates["Y.sd"].trusted and report.estimates["Y.sd"].high == math.inf
+
+
+# The variance is about the mean of 1/(1 - 2k), which is finite for a density that falls to 0 at 1/2.
+@pytest.mark.parametrize("shape", ["uniform(0.1, 0.49)", "triangular(0.1, 0.3, 0.5)", "normal(0.1, 0.05)"])
+def test_an_uncertain_power_that_leaves_the_variance_finite_is_not_blamed(run, shape):
+    report = run("Y = (U^-k - 1)/k", {"U": "uniform(0, 1)", "k": shape}, 20_000)
+    assert not any("looks infinite" in each for each in report.warnings)
+
+
+@pytest.mark.parametrize(
+    ("payoff", "moment"),
+    [
+        ("2^N", "mean"),
+        ("2^N + 1000*U", "mean"),
+        ("1.5^N", "variance"),
+        ("2^(N/2)", "variance"),
+        ("1.4^N", ""),
+        ("min(2^N, 1e7)", ""),
+    ],
+)
+def test_a_tail_that_rises_in_steps_is_judged_by_its_power(run, payoff, moment):
+    report = run(f"N = ceil(-log2(U)); Y = {payoff}", {"U": "uniform(0, 1)"}, 20_000)
+    found = [each.split()[1] for each in report.warnings if "looks infinite" in each]
+    assert found == [moment] * bool(moment)

@@ -77,10 +77,14 @@ class StatisticSummary:
         low, high = sketch.quantile([0.05, 0.95]).tolist()
         self._spread = float(high - low or moments.max[0] - moments.min[0]) / 3.3
         mean = mean_estimate("mean", moments, reference=references.get("mean"))
-        sd = sd_estimate("sd", moments, sketch, tally.tail).replace(reference=references.get("sd"))
         scout = problem.scout if moments.count >= FEWEST_SAMPLES and not tally.undefined else None
         self._cause, self._widened = scout.cause if scout else None, list[str]()
         self.known_infinite = problem.infinite or (self._cause.moment if self._cause else "")
+        self.infinite = self.known_infinite or tally.tail.infinite
+        if scout and self.infinite and not self.known_infinite and scout.has_finite_variance:
+            self.infinite = ""
+        sd = sd_estimate("sd", moments, sketch, tally.tail, is_finite=not self.infinite)
+        sd = sd.replace(reference=references.get("sd"))
         if scout and not self.known_infinite:
             allowance, drawn = scout.beyond(moments), (mean, sd)
             mean, sd = allowance.on_mean(mean), allowance.on_sd(sd)
@@ -99,10 +103,6 @@ class StatisticSummary:
         ]
         self.estimates = [self._scaled(estimate) for estimate in (mean, sd, self._bias_of(mean), *ends)]
         self._mean, self._sd, self._bias, self._low, self._high = self.estimates
-
-    @cached_property
-    def infinite(self) -> str:
-        return self.known_infinite or self.tally.tail.infinite
 
     def findings(self) -> Findings:
         infinite, moments = self.infinite, [self._mean, self._sd, self._bias]

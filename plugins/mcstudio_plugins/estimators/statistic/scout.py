@@ -18,11 +18,12 @@ from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.trees import program_of
 from mcstudio.toolkit.unseen.allowance import SAFETY, Allowance, beyond_extremes
 from mcstudio.toolkit.unseen.branches import Trees, as_formulas
-from mcstudio.toolkit.unseen.divergence import STEADY, Cause, far_scores, lost_moments
+from mcstudio.toolkit.unseen.divergence import Cause
 from mcstudio.toolkit.unseen.envelope import POLE_CHANCE, POLE_SCORE
 from mcstudio.toolkit.unseen.scores import REACH, Marginals, Scores
 from mcstudio.toolkit.unseen.scout import FEWEST_HITS
 from mcstudio.toolkit.unseen.strata import KEPT_SHARE, Level, Stratum, along_input, climb
+from mcstudio.toolkit.unseen.tail_growth import STEADY, far_scores, lost_moments
 from mcstudio_plugins.estimators.statistic.blocks import Blocks
 from mcstudio_plugins.estimators.statistic.counts import count_strata
 from mcstudio_plugins.estimators.statistic.statistic import Statistic
@@ -38,6 +39,9 @@ FURTHEST = POLE_CHANCE**2
 OUT_OF_REACH = 4
 #: A pole shows in so many levels of a climb, which goes on that far beyond the least chance that counts.
 GROWING = 3
+DEEPEST = POLE_CHANCE * KEPT_SHARE**GROWING
+#: A climb to that chance moves each sample about so many times.
+CLIMB_MOVES = 64
 #: A line is searched for a pole at so many points, narrowing each time to two of their steps.
 LINE_POINTS, NARROWINGS = 17, 12
 #: Up to so many of a sample's values are moved out into a tail together.
@@ -92,6 +96,22 @@ class SampleScout:
         powers = (pole, reason), extremes, ties
         causes = [Cause(moment, why) for power, why in powers for moment in lost_moments(power)]
         return min(causes, key=lambda each: each.moment, default=None)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def has_finite_variance(self) -> bool:
+        """Whether a climb along the tail gets beyond the least chance that counts, and adds next to nothing
+        to the variance there. The extremes of a run can look heavier than the tail is."""
+        blocks, root = self._blocks, self._statistic.root
+        if self.cause or blocks.population.discrete:
+            return False
+        count = int(np.clip(VALUES / blocks.dimension / CLIMB_MOVES, FEWEST / 2, MOST))
+        start = self._generator.standard_normal((blocks.dimension, count))
+        centre = np.median(np.nan_to_num(_of(self._reduced(blocks.scores(start.T)), root)))
+        climbs = self._climb(lambda each: np.abs(_of(each, root)[0] - centre), start, DEEPEST, False)
+        heights, chances = np.reshape([each.level[:2] for each in climbs], (-1, 2)).T
+        gains, beyond = heights**2 * chances, chances < POLE_CHANCE
+        return bool(beyond.any() and gains[beyond].sum() < gains.sum() / 100)
 
     def _tail_power(self) -> float:
         """If k values each go out to the tail chance p, the sample has the chance p^k. This is the power
@@ -169,8 +189,7 @@ class SampleScout:
         if np.isfinite(FormulaRanges.of_trees(list(strata), root).over(*box)).all():
             return []
         start = self._generator.standard_normal((self._blocks.dimension, min(self._count, FEWEST)))
-        least_chance = POLE_CHANCE * KEPT_SHARE**GROWING
-        climbs = self._climb(lambda each: np.abs(_of(each, root)[0] - centre), start, least_chance, False)
+        climbs = self._climb(lambda each: np.abs(_of(each, root)[0] - centre), start, DEEPEST, False)
         return list(climbs)
 
     def _strata(self) -> Iterator[Array]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mcstudio.toolkit.growth import SLOWEST_DECAY, growth_power
-from mcstudio.toolkit.unseen.divergence import STEADY
+from mcstudio.toolkit.unseen.tail_growth import STEADY
 from mcstudio_plugins.estimators.statistic.blocks import Blocks
 from mcstudio_plugins.estimators.statistic.statistic import Statistic
 
