@@ -1,6 +1,5 @@
 """Records as a zip of JSON and .npy members. Nothing is pickled, and reading imports nothing."""
 
-import functools
 import io
 import json
 import zipfile
@@ -62,39 +61,45 @@ def read(
         # We never compress, so a small file cannot unpack into a huge one.
         if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
             raise ValueError("it has been repacked")
-
-        @functools.cache
-        def array(name: str) -> Any:
-            with archive.open(name) as member:
-                values = np.lib.format.read_array(member, allow_pickle=False)
-                member.read()  # The checksum is compared only at the end.
-            return values
-
-        def decoded(value: Any) -> Any:
-            match value:
-                case list():
-                    return tuple(decoded(item) for item in value)
-                case {"scalar": dtype, "value": item}:
-                    return np.dtype(dtype).type(item)
-                case {"texts": texts}:
-                    return np.array(texts, dtype=object)
-                case {"array": name}:
-                    return array(name)
-                case {"record": name, "fields": fields}:
-                    return make_record(name, decoded({"dict": fields}))
-                case {"dict": items}:
-                    return {key: decoded(item) for key, item in items.items()}
-                case {"list": items}:
-                    return [decoded(item) for item in items]
-            return value
-
         found = json.loads(archive.read(f"{part}.json"))
         for key in without:
             found["dict"].pop(key, None)
-        try:
-            return decoded(found)
-        finally:
-            array.cache_clear()  # These functions are in a cycle, which would hold the arrays.
+        return _Decoder(archive, make_record).decoded(found)
+
+
+class _Decoder:
+    """A recursive closure would be a cycle, and would hold the zip and its arrays until a collection."""
+
+    def __init__(
+        self, archive: zipfile.ZipFile, make_record: Callable[[str, dict[str, Any]], Record]
+    ) -> None:
+        self._archive, self._make_record = archive, make_record
+        self._arrays: dict[str, Any] = {}
+
+    def decoded(self, value: Any) -> Any:
+        match value:
+            case list():
+                return tuple(self.decoded(item) for item in value)
+            case {"scalar": dtype, "value": item}:
+                return np.dtype(dtype).type(item)
+            case {"texts": texts}:
+                return np.array(texts, dtype=object)
+            case {"array": name}:
+                return self._array(name)
+            case {"record": name, "fields": fields}:
+                return self._make_record(name, self.decoded({"dict": fields}))
+            case {"dict": items}:
+                return {key: self.decoded(item) for key, item in items.items()}
+            case {"list": items}:
+                return [self.decoded(item) for item in items]
+        return value
+
+    def _array(self, name: str) -> Any:
+        if name not in self._arrays:
+            with self._archive.open(name) as member:
+                self._arrays[name] = np.lib.format.read_array(member, allow_pickle=False)
+                member.read()  # The checksum is compared only at the end.
+        return self._arrays[name]
 
 
 def to_bytes(value: Any) -> bytes:
