@@ -5,6 +5,8 @@ import threading
 import time
 
 import pytest
+import shiboken6
+from PySide6.QtWidgets import QSpacerItem, QWidgetItem
 
 import mcstudio
 from mcstudio.engine.pace import Pace
@@ -83,3 +85,13 @@ def test_random_use_leaves_no_crash_hang_stale_result_or_thread(add_plugin, open
     linger()
     window.close()
     user.wait_until(lambda: window.isHidden() and set(threading.enumerate()) <= threads)
+
+
+def test_python_holds_no_item_of_a_layout(open_window):
+    """Qt frees one without a word to PySide, which then takes the next thing at that address for it."""
+    user = open_window()
+    for name in registry.current().names("estimator"):
+        user.pick_estimator(name)
+        user.window.focusNextChild()
+    user.reload_plugins()
+    assert not [each for each in shiboken6.getAllValidWrappers() if type(each) in (QWidgetItem, QSpacerItem)]

@@ -249,7 +249,7 @@ class StudyPage(QWidget):
             if self.estimator.Parameters is not self.form.model:
                 form = self._new_form()
                 form.set_values(self.form.values())
-                self._layout.replaceWidget(self.form, form)
+                self._layout.insertWidget(self._layout.indexOf(self.form), form)
                 discard(self.form)
                 form.show()
                 self.form, self._error, self._complaint, self._saved = form, None, None, None

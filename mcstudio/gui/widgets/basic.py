@@ -301,13 +301,9 @@ def chain_tab_order(root: QWidget) -> None:
     """Make Tab follow the layout under `root`, whatever the order in which its widgets were made."""
     previous: QWidget | None = None
 
-    def visit(item: QWidget | QLayout) -> None:
+    def visit(item: QWidget) -> None:
         nonlocal previous
-        if isinstance(item, QLayout):
-            for child in (item.itemAt(index) for index in range(item.count())):
-                if child is not None and (inner := child.widget() or child.layout()) is not None:
-                    visit(inner)
-        elif isinstance(item, QScrollArea) and (content := item.widget()) is not None:
+        if isinstance(item, QScrollArea) and (content := item.widget()) is not None:
             visit(content)
         elif isinstance(item, QSplitter):
             for index in range(item.count()):
@@ -316,11 +312,25 @@ def chain_tab_order(root: QWidget) -> None:
             if previous is not None:
                 QWidget.setTabOrder(previous, item)
             previous = item
-        elif (layout := item.layout()) is not None:
-            visit(layout)
-        else:  # It places its parts itself.
+        else:
             parts = [each for each in item.children() if isinstance(each, QWidget) and not each.isWindow()]
-            for part in sorted(parts, key=lambda each: (each.y(), each.x())):
+            if (layout := item.layout()) is not None:
+                parts = _laid_out(layout, parts)
+            else:  # It places its parts itself.
+                parts.sort(key=lambda each: (each.y(), each.x()))
+            for part in parts:
                 visit(part)
 
     visit(root)
+
+
+def _laid_out(layout: QLayout, widgets: list[QWidget]) -> list[QWidget]:
+    """Those of `widgets` that the layout holds, at any depth, in its order.
+
+    `itemAt` is avoided: PySide keeps its result after Qt has freed it, and that corrupts memory.
+    """
+    places = {layout.indexOf(each): [each] for each in widgets}
+    for inner in layout.children():
+        if isinstance(inner, QLayout):
+            places[layout.indexOf(inner)] = _laid_out(inner, widgets)
+    return [each for place in sorted(places) if place >= 0 for each in places[place]]
