@@ -16,6 +16,7 @@ def open_window(qtbot, monkeypatch):
     users = []
     interval = sys.getswitchinterval()
     sys.setswitchinterval(SWITCH_SECONDS)
+    gc.freeze()  # As at a real start, so that a collection does not walk all that was imported.
 
     def open_one(study=None):
         users.append(User(qtbot, monkeypatch, study))
@@ -30,6 +31,7 @@ def open_window(qtbot, monkeypatch):
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     users.clear()
     gc.collect()
+    gc.unfreeze()
     gc.enable()
     sys.setswitchinterval(interval)
 

@@ -17,7 +17,7 @@ ACTIONS = 250
 EXAMPLES = ["eigen-paper", "eigen-published", "pi-primer", "model-four-uniforms", "statistic-dice"]
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_random_use_leaves_no_crash_hang_stale_result_or_thread(add_plugin, open_window, tmp_path, seed):
     threads = set(threading.enumerate())
     chance = random.Random(seed)

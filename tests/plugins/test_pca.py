@@ -240,7 +240,9 @@ def test_intervals_of_equal_variances_hold_them(variances, standardise):
     assert coverage.min() > 0.95 - 3.5 * math.sqrt(0.95 * 0.05 / tables)
 
 
-@pytest.mark.parametrize("variances", [[1.5] * 8 + [1] * 8, [2] + [1] * 15])
+@pytest.mark.parametrize(
+    "variances", [[1.5] * 8 + [1] * 8, pytest.param([2] + [1] * 15, marks=pytest.mark.slow)]
+)
 def test_intervals_hold_where_the_runs_of_equal_variances_are_unclear(variances):
     tables = 50
     coverage = tied_coverage(variances, 200, POPULATIONS["normal"], tables)

@@ -55,7 +55,7 @@ def test_the_interval_holds_what_rare_samples_add(statistic, population, size, u
     ("branch", "size", "chance"),
     [
         ("sum(x > 4) >= 6", 3000, binom.sf(5, 3000, norm.sf(4))),
-        ("sum(x > 4) == 7", 3000, binom.pmf(7, 3000, norm.sf(4))),
+        pytest.param("sum(x > 4) == 7", 3000, binom.pmf(7, 3000, norm.sf(4)), marks=pytest.mark.slow),
         ("sum(x > 2) == 0", 1000, norm.cdf(2) ** 1000),
     ],
 )

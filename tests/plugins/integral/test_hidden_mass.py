@@ -98,7 +98,7 @@ FOUND = {
 }
 
 
-@pytest.mark.parametrize("design", ["sobol", "random"])
+@pytest.mark.parametrize("design", ["sobol", pytest.param("random", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", FOUND)
 def test_every_part_is_counted(name, design):
     formula, variables, ends, exact = FOUND[name]

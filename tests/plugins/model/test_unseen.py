@@ -119,7 +119,7 @@ RARE = {
 }
 
 
-@pytest.mark.parametrize("design", ["random", "sobol"])
+@pytest.mark.parametrize("design", ["random", pytest.param("sobol", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("case", RARE)
 def test_an_interval_holds_what_was_never_drawn(run, case, design):
     formula, inputs, first, second = RARE[case]
