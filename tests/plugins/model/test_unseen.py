@@ -273,7 +273,7 @@ def test_the_history_is_widened_too(run):
     assert high[-1] > 200
 
 
-@pytest.mark.parametrize("design", ["random", "sobol"])
+@pytest.mark.parametrize("design", ["random", pytest.param("sobol", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     ("plain", "guarded", "inputs"),
     [
