@@ -56,3 +56,15 @@ def test_selected_rows_stay_selected_through_a_sort(qtbot, view):
     view.select_rows([0, 1])
     click_header(qtbot, view)
     assert view.selected_rows() == [1, 0]
+
+
+def test_painting_a_long_selection_asks_only_about_the_rows_in_view(qtbot, monkeypatch):
+    asked = []
+    monkeypatch.setattr("mcstudio.gui.widgets.tables._Model.rowCount", lambda *_: asked.append(1) or 5000)
+    view = TableView("Table")
+    qtbot.addWidget(view)
+    view.present(Content(("a", "b"), 5000))
+    view.selectAll()
+    asked.clear()
+    view.grab()
+    assert 0 < len(asked) < 5000

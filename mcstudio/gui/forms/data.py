@@ -14,7 +14,7 @@ from mcstudio.gui.forms.base import FieldEditor, Given
 from mcstudio.gui.forms.scalars import ChoiceEditor
 from mcstudio.gui.forms.sources import ReaderChoices, TableSource
 from mcstudio.gui.widgets.basic import STRETCH, Line, Text, column, link, row
-from mcstudio.gui.widgets.tables import Content, TableView, compact
+from mcstudio.gui.widgets.tables import Content, TableView, fit_rows
 
 PREVIEW_ROWS = 4
 LISTED_COLUMNS = 6
@@ -37,7 +37,7 @@ class DataEditor(FieldEditor):
         theme.follow(self, self._fit)
 
     def _fit(self) -> None:
-        compact(self.preview)
+        fit_rows(self.preview)
         lines = min(self.preview.content.row_count, PREVIEW_ROWS) + 1
         self.preview.setFixedHeight(lines * self.preview.verticalHeader().defaultSectionSize() + 12)
 

@@ -35,7 +35,14 @@ from mcstudio.gui.forms.sheet_model import SheetModel
 from mcstudio.gui.forms.sources import ReaderChoices, TableSource
 from mcstudio.gui.tasks import Tasks
 from mcstudio.gui.widgets.basic import STRETCH, Counter, Line, Text, button, column, link, row
-from mcstudio.gui.widgets.tables import MEASURED_ROWS, add_action, compact, copy_cells, selected_block
+from mcstudio.gui.widgets.tables import (
+    MEASURED_ROWS,
+    add_action,
+    compact,
+    copy_cells,
+    fit_rows,
+    selected_block,
+)
 
 VISIBLE_ROWS = 7
 SCROLL_BAR = 10
@@ -230,7 +237,7 @@ class MatrixEditor(FieldEditor):
         return False
 
     def _fit(self) -> None:
-        compact(self.view)
+        fit_rows(self.view)
         corner = self.model.sheet.values[:MEASURED_ROWS, :MEASURED_ROWS].ravel().tolist()
         for digits in DIGITS:
             self.model.digits = digits

@@ -166,17 +166,24 @@ _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
+def fit_rows(view: QTableView) -> None:
+    view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 7)
+
+
 def compact(view: QTableView) -> None:
+    """Call it once, after the view has its model."""
     rows = view.verticalHeader()
     rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
     rows.setMinimumSectionSize(10)
-    theme.follow(view, lambda: rows.setDefaultSectionSize(view.fontMetrics().height() + 7))
+    theme.follow(view, lambda: fit_rows(view))
     view.setWordWrap(False)
     view.setTabKeyNavigation(False)
     view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
     view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
     for header in (rows, view.horizontalHeader()):
         header.setHighlightSections(False)
+        # Or else each paint of a header asks the model for every selected cell.
+        header.setSelectionModel(QItemSelectionModel(view.model(), header))
         header.setResizeContentsPrecision(MEASURED_ROWS)
 
 
