@@ -192,3 +192,32 @@ def test_a_tail_that_only_the_extremes_show_to_be_too_heavy_is_still_doubted(sta
     parameters = {"statistic": statistic, "population": "normal(0, 1)", "size": size}
     report = mcstudio.run({"estimator": "statistic", "seed": 1, "parameters": parameters}, workers=1)
     assert "variance may be infinite" in report.warnings[0] and not report.estimates["sd"].trusted
+
+
+@pytest.mark.parametrize(
+    ("statistic", "population", "size"),
+    [
+        ("where(mean(x) > 1, 1/sd(x), mean(x))", "normal(0, 1)", 3),
+        ("where(mean(x) > -2.5, mean(x), 1/sd(x))", "normal(0, 1)", 3),
+        ("mean(x) + max(mean(x) - 2, 0)/var(x)", "exponential(mean=1)", 5),
+        ("mean(x) + (mean(x) > 1)*(max(x) < 2)/sd(x)", "normal(0, 1)", 3),
+        ("where(sd(x) > 2, 1/mean(x), sd(x))", "normal(0, 1)", 10),
+    ],
+)
+def test_a_pole_is_found_in_a_branch_that_ordinary_samples_do_not_take(statistic, population, size):
+    report = run(statistic, population, size)
+    assert not report.estimates["sd"].trusted and report.estimates["sd"].high == math.inf
+    assert "looks infinite, because" in report.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("statistic", "size"),
+    [
+        ("where(sd(x) > 0.1, 1/sd(x), 0)", 3),
+        ("where(abs(mean(x)) > 1, 1/mean(x), 0)", 3),
+        ("where(mean(x) > 1, 1/sd(x), mean(x))", 8),
+        ("where(mean(x) > 5, 1/sd(x), mean(x))", 3),
+    ],
+)
+def test_a_branch_that_is_guarded_or_out_of_reach_has_no_pole(statistic, size):
+    assert not any("looks infinite" in each for each in run(statistic, "normal(0, 1)", size).warnings)

@@ -17,7 +17,7 @@ from mcstudio.toolkit.growth import growth_power
 from mcstudio.toolkit.inputs import Inputs
 from mcstudio.toolkit.trees import program_of
 from mcstudio.toolkit.unseen.allowance import SAFETY, Allowance, beyond_extremes
-from mcstudio.toolkit.unseen.branches import Trees, as_formulas
+from mcstudio.toolkit.unseen.branches import Branch, Trees, as_formulas
 from mcstudio.toolkit.unseen.divergence import Cause
 from mcstudio.toolkit.unseen.envelope import POLE_CHANCE, POLE_SCORE
 from mcstudio.toolkit.unseen.scores import REACH, Marginals, Scores
@@ -59,6 +59,19 @@ class Climb(NamedTuple):
     height: Callable[[Reduced], Array]
 
 
+class Points(NamedTuple):
+    """All the samples that were tried."""
+
+    scores: Array
+    reduced: Reduced
+    values: Array
+    #: The probability that each stands for: one over the density of all the samples there. A second row
+    #: leaves out the climbs, which can stray and so understate a chance.
+    weightings: Array
+    #: The levels on the way to any pole.
+    tail: list[Level]
+
+
 class SampleScout:
     """It works in normal scores, and its samples depend on the problem alone. No estimate uses them."""
 
@@ -74,7 +87,7 @@ class SampleScout:
 
     @np.errstate(all="ignore")
     def beyond(self, moments: Moments) -> Allowance:
-        values, weightings, _ = self._points
+        values, weightings = self._points.values, self._points.weightings
         finite = np.isfinite(values)
         # The run would have met anything likelier.
         chances = np.minimum(SAFETY * weightings[:, finite], UNSEEN_EVENTS / moments.count)
@@ -84,16 +97,21 @@ class SampleScout:
     @np.errstate(all="ignore")
     def cause(self) -> Cause | None:
         """Why a moment is infinite, where a sample that is not too unlikely shows that."""
-        values, (weights, _), tail = self._points
-        if weights[np.isinf(values)].sum() > POLE_CHANCE:
+        points = self._points
+        if points.weightings[0, np.isinf(points.values)].sum() > POLE_CHANCE:
             return Cause("mean", "because a rare sample makes it overflow or divide by 0")
         reason = "because a sample can reach a pole, such as a divisor of 0"
         if self._blocks.population.discrete:
-            return Cause("variance", reason) if _keeps_growing(tail) else None
-        pole = 0.0 if self._statistic.simple else max(map(_pole_power, self._lines()))
-        extremes = self._tail_power(), "because of a sample's most extreme values"
-        ties = tie_power(self._statistic, self._blocks), "because a sample's values can be nearly equal"
-        powers = (pole, reason), extremes, ties
+            return Cause("variance", reason) if _keeps_growing(points.tail) else None
+        origins = self._origins()
+        lines = (line for each in origins for line in self._lines(each))
+        pole = 0.0 if self._statistic.simple else max(map(_pole_power, lines))
+        ties = max(tie_power(self._statistic, self._blocks, each) for each in origins)
+        powers = (
+            (pole, reason),
+            (max(map(self._tail_power, origins)), "because of a sample's most extreme values"),
+            (ties, "because a sample's values can be nearly equal"),
+        )
         causes = [Cause(moment, why) for power, why in powers for moment in lost_moments(power)]
         return min(causes, key=lambda each: each.moment, default=None)
 
@@ -113,12 +131,35 @@ class SampleScout:
         gains, beyond = heights**2 * chances, chances < POLE_CHANCE
         return bool(beyond.any() and gains[beyond].sum() < gains.sum() / 100)
 
-    def _tail_power(self) -> float:
+    def _origins(self) -> Array:
+        """The scores of an ordinary sample, and of a typical one wherever a condition goes the other way."""
+        points, ordinary = self._points, self._blocks.drawn(1, np.random.default_rng(0))
+        reduced, chosen = self._reduced(ordinary), set()
+        for branch, margin in self._conditions:
+            ways, margins = _of(points.reduced, branch.way, margin)
+            others = np.flatnonzero(np.abs(ways - _of(reduced, branch.way)[0]) > 0)
+            others = others[np.argsort(margins[others], kind="stable")]
+            chances = points.weightings[0, others].cumsum()
+            if len(others) and chances[-1] > POLE_CHANCE:
+                chosen.add(others[np.searchsorted(chances, chances[-1] / 2)])
+        return np.vstack([ordinary, points.scores[sorted(chosen)]])
+
+    @cached_property
+    def _conditions(self) -> list[tuple[Branch, Node]]:
+        """Those outside the reductions, each with its margin."""
+        trees = Trees(as_formulas(self._statistic.root), Inputs({}))
+        return [
+            (each, each.margin)
+            for each in trees.branches(trees.roots[0])
+            if each.is_condition and each.margin
+        ]
+
+    def _tail_power(self, origin: Array) -> float:
         """If k values each go out to the tail chance p, the sample has the chance p^k. This is the power
         of that chance at which the statistic grows fastest."""
         blocks, powers = self._blocks, [0.0]
         # The others are drawn in, so that even in a vast sample they stay well short of those.
-        usual = blocks.drawn(1, np.random.default_rng(0))[0] / 2
+        usual = origin / 2
         most = min(len(usual), int(np.clip(VALUES / 8 / len(usual), 4, MOST_EXTREMES)))
         for side in (1, -1):
             far, outermost = far_scores(blocks.population, side), np.argsort(-side * usual)[:most]
@@ -132,10 +173,9 @@ class SampleScout:
             powers += (each / (blocks.shares[outermost].cumsum() * blocks.size)).tolist()
         return max(powers)
 
-    def _lines(self) -> Iterator[Callable[[Array], Array]]:
-        """The statistic as one value of an ordinary sample moves, and as all move together."""
+    def _lines(self, usual: Array) -> Iterator[Callable[[Array], Array]]:
+        """The statistic as one value of this sample moves, and as all move together."""
         blocks = self._blocks
-        (usual,) = blocks.drawn(1, np.random.default_rng(0))
         for direction in (np.eye(1, len(usual))[0], np.full(len(usual), blocks.size**-0.5)):
             origin = usual - direction * (direction * blocks.shares @ usual) * blocks.size
 
@@ -159,16 +199,13 @@ class SampleScout:
 
     def _into_branches(self, strata: Reduced) -> Iterator[Climb]:
         """Into each rare branch outside the reductions."""
-        trees = Trees(as_formulas(self._statistic.root), Inputs({}))
-        for branch in trees.branches(trees.roots[0]):
-            if not (branch.is_condition and branch.margin):
-                continue
+        for branch, margin in self._conditions:
             start = self._generator.standard_normal((self._blocks.dimension, self._count))
             ways = _of(self._reduced(self._blocks.scores(start.T)), branch.way)[0]
             usual = float(np.sort(ways)[self._count // 2])
 
             def height(
-                reduced: Reduced, roots: tuple[Node, Node] = (branch.way, branch.margin), usual: float = usual
+                reduced: Reduced, roots: tuple[Node, Node] = (branch.way, margin), usual: float = usual
             ) -> Array:
                 way, margin = _of(reduced, *roots)
                 return np.where(np.abs(way - usual) > 0, np.inf, margin if usual else -margin)
@@ -237,13 +274,9 @@ class SampleScout:
         return np.asarray(placed + counted + sum(self._whole.density(each[None]) for each in rarities))
 
     @cached_property
-    def _points(self) -> tuple[Array, Array, list[Level]]:
-        """The statistics, the probability that each stands for, and the levels on the way to any pole.
-
-        That probability is one over the density of all the samples there. A second row leaves out the
-        climbs, which can stray and so understate a chance.
-        """
-        parts = [(self._reduced(each), self._density(each)) for each in self._strata()]
+    def _points(self) -> Points:
+        scores = list(self._strata())
+        parts = [(self._reduced(each), self._density(each)) for each in scores]
         (strata, unclimbed), root = _joined(parts), self._statistic.root
         tail = self._towards_pole(strata, float(np.median(np.nan_to_num(_of(strata, root)))))
         climbs = [*self._into_branches(strata), *tail]
@@ -252,7 +285,10 @@ class SampleScout:
         for level, height in climbs:
             density += (height(reduced) >= level.height) * (len(level.scores) / level.chance)
         weightings = np.array([1 / density, np.pad(1 / unclimbed, (0, len(density) - len(unclimbed)))])
-        return _of(reduced, root)[0], weightings, [each.level for each in tail]
+        scores += [level.scores for level, _ in climbs]
+        return Points(
+            np.vstack(scores), reduced, _of(reduced, root)[0], weightings, [each.level for each in tail]
+        )
 
 
 def _joined(parts: list[tuple[Reduced, Array]]) -> tuple[Reduced, Array]:
